@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: MIT
+#
+# Everything built goes to $(BUILD). Each folder with rules of its own has a rules.mk, which adds
+# to TESTS (programs that print TAP), TEST_DEPS (what they need built) and LINT (check targets).
+
+VERSION := 0.1.0
+
+BUILD ?= build
+export SQTRACE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sqtrace
+export SQTRACE_REFERENCE ?= $(abspath ../shared)
+export SQTRACE_BUILD = $(abspath $(BUILD))
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+ifeq ($(V),1)
+Q :=
+say = @:
+else
+Q := @
+say = @printf '  %-7s %s\n' '$(1)' '$(2)'
+endif
+
+# Targets that set up first run their real work in a second make, which sees what was installed.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+PACKAGES := libdrm_amdgpu libdrm libdw libelf libzstd zlib yajl libxxhash
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+PACKAGE_LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSQTRACE_VERSION='"$(VERSION)"' \
+	-Iinclude -Iinclude/uapi -Ilibuser $(PACKAGE_CFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZE_FLAGS) $(CFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE_FLAGS) $(LDFLAGS)
+ALL_LDLIBS = $(PACKAGE_LIBS) -liberty -ldl -lm $(LDLIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+define link
+$(call say,LINK,$@)
+@mkdir -p $(@D)
+$(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(ALL_LDLIBS)
+endef
+
+LIB_SOURCES := $(wildcard libuser/*/*.c)
+TOOL_SOURCES := $(wildcard tools/*.c)
+# The library with its internal symbols still visible: for the command and the tests only.
+LIB_INTERNAL := $(BUILD)/obj/libsqtrace-internal.a
+
+.PHONY: all
+all: $(BUILD)/sqtrace
+
+$(BUILD)/sqtrace: $(call objects,$(TOOL_SOURCES)) $(LIB_INTERNAL)
+	$(link)
+
+$(LIB_INTERNAL): $(call objects,$(LIB_SOURCES))
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/obj/%.o: %.c | check-dependencies
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+.PHONY: check-dependencies
+check-dependencies:
+	@pkg-config --exists --print-errors $(PACKAGES) || \
+		{ echo 'Run "scripts/setup.sh build" to install what is missing.' >&2; exit 1; }
+
+.PHONY: clean
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard kmod/rules.mk libuser/rules.mk libuser/*/rules.mk tools/*/rules.mk \
+	selftests/*/rules.mk packaging/rules.mk)
+include selftests/rules.mk scripts/rules.mk
+
+-include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

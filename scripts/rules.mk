@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: MIT
+#
+# Lint. Each file has a stamp, so a second run checks only what changed. FILES='a.c b.h' narrows
+# "make lint-files" and "make format" to those.
+
+CLANG_FORMAT ?= clang-format-14
+CLANG_TIDY ?= clang-tidy-14
+
+FILES ?= $(shell find .ci $(wildcard examples include kmod libuser packaging scripts selftests tools) \
+	-name '*.[ch]' -o -name '*.cl' -o -name '*.sh' -o -name '*.bash' -o -path .ci/run)
+C_FILES := $(filter %.c %.h %.cl,$(FILES))
+SHELL_FILES := $(filter %.sh %.bash .ci/run,$(FILES))
+KERNEL_FILES := $(filter kmod/% include/uapi/% selftests/sim/%,$(C_FILES))
+USER_SOURCES := $(filter-out $(KERNEL_FILES),$(filter %.c,$(C_FILES)))
+
+stamps = $(patsubst %,$(BUILD)/lint/%.$(1),$(2))
+
+.PHONY: lint lint-all lint-files lint-layers format
+lint:
+	@scripts/setup.sh build lint
+	@$(MAKE) $(JOBS) lint-all
+
+lint-all: lint-files $(LINT)
+
+lint-files: lint-layers $(call stamps,format,$(C_FILES)) $(call stamps,tidy,$(USER_SOURCES)) \
+	$(call stamps,checkpatch,$(KERNEL_FILES)) $(call stamps,shellcheck,$(SHELL_FILES))
+
+lint-layers:
+	$(Q)scripts/check-layers.sh
+
+format:
+	$(Q)$(CLANG_FORMAT) -i $(C_FILES)
+
+$(BUILD)/lint/%.format: % .clang-format
+	@mkdir -p $(@D)
+	$(Q)$(CLANG_FORMAT) --dry-run -Werror $<
+	@touch $@
+
+# clang-tidy counts the warnings that it hides in system headers; only a failure is worth showing.
+$(BUILD)/lint/%.tidy: % .clang-tidy
+	$(call say,TIDY,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
+	$(Q)$(CLANG_TIDY) --quiet $< -- $(ALL_CPPFLAGS) -std=gnu11 >$@ 2>&1 || { cat $@; exit 1; }
+
+# clang-format settles alignment and where lines break, so checkpatch's views on those are off.
+$(BUILD)/lint/%.checkpatch: %
+	$(call say,CHECK,$<)
+	@mkdir -p $(@D)
+	$(Q)perl "$$(scripts/kernel-files.sh)/scripts/checkpatch.pl" --no-tree --strict --terse --quiet \
+		--show-types --ignore PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE,LINUX_VERSION_CODE --file $<
+	@touch $@
+
+$(BUILD)/lint/%.shellcheck: %
+	@mkdir -p $(@D)
+	$(Q)shellcheck --external-sources --source-path=SCRIPTDIR $<
+	@touch $@

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: MIT
+
+# One cmocka program for each *_test.c; the other files there are helpers that they share.
+UNIT_SOURCES := $(wildcard selftests/unit/*_test.c)
+UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard selftests/unit/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
+UNIT_LIBRARY := $(BUILD)/obj/libunit.a
+CLI_TESTS := $(wildcard selftests/cli/*_test.sh)
+
+$(BUILD)/obj/selftests/%.o $(BUILD)/lint/selftests/%: ALL_CPPFLAGS += -Iselftests
+
+$(UNIT_LIBRARY): $(call objects,$(UNIT_HELPERS) $(ASSEMBLER_SOURCES))
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(UNIT_TESTS): LDLIBS += -lcmocka
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(UNIT_LIBRARY) $(LIB_INTERNAL)
+	$(link)
+
+HOST_TESTS := $(UNIT_TESTS) $(CLI_TESTS)
+
+.PHONY: test test-programs test-host host-test-programs
+test:
+	@scripts/setup.sh build test vm
+	@$(MAKE) $(JOBS) test-programs
+	@selftests/run.sh $(TESTS) $(HOST_TESTS)
+
+test-programs: host-test-programs $(TEST_DEPS)
+
+# The tests that need no virtual machine. ONLY='rgp spm' picks by name.
+test-host: host-test-programs
+	@selftests/run.sh $(if $(ONLY),$(foreach test,$(HOST_TESTS),$(if \
+		$(strip $(foreach name,$(ONLY),$(findstring $(name),$(notdir $(test))))),$(test))),$(HOST_TESTS))
+
+host-test-programs: $(BUILD)/sqtrace $(UNIT_TESTS) $(HOST_TEST_DEPS)
