@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Content hashes (XXH3, 128 bits): identity and checksums, not security. */
+#ifndef BASE_HASH_H
+#define BASE_HASH_H
+
+#include "base/util.h"
+
+struct hash {
+	u64 low, high;
+};
+
+static inline bool hash_equal(struct hash a, struct hash b)
+{
+	return a.low == b.low && a.high == b.high;
+}
+
+struct hash hash_bytes(const void *bytes, size_t size);
+
+/* The same hash, for bytes that come in pieces. hasher_new() gives NULL without memory. */
+struct hasher *hasher_new(void);
+void hasher_add(struct hasher *hasher, const void *bytes, size_t size);
+struct hash hasher_result(const struct hasher *hasher);
+void hasher_free(struct hasher *hasher);
+
+#endif

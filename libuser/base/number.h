@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Numbers as text, and back. */
+#ifndef BASE_NUMBER_H
+#define BASE_NUMBER_H
+
+#include "base/output.h"
+
+/* The room that format_u64() needs; it may write past the end that it returns. */
+#define U64_TEXT_MAX 24
+
+/* Decimal, with no NUL. Gives the end. */
+char *format_u64(char *to, u64 value);
+
+static inline void output_u64(struct output *output, u64 value)
+{
+	output->at = format_u64(output_reserve(output, U64_TEXT_MAX), value);
+}
+
+/* Short text for people, returned by value: printf("%s", count_text(n).text). */
+struct short_text {
+	char text[32];
+};
+
+struct short_text count_text(u64 count);	  /* 1,234,567 */
+struct short_text size_text(u64 bytes);		  /* 1.5 MiB */
+struct short_text duration_text(u64 nanoseconds); /* 12.3 ms */
+
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Each takes the whole of @text, and gives false if it is anything else or too large. */
+bool parse_u64(const char *text, u64 *value);		 /* decimal, or hexadecimal after 0x */
+bool parse_hex(const char *text, u64 *value);		 /* with or without 0x */
+bool parse_size(const char *text, u64 *bytes);		 /* 4096, 64K, 1.5M, 2GiB */
+bool parse_duration(const char *text, u64 *nanoseconds); /* 100ms, 2.5s, 50us, 3m; bare is s */
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Buffered output. A file appears whole, at output_commit(), or not at all. The first failure is
+ * kept and later writes do nothing, so writers need only look at @error to stop early.
+ */
+#ifndef BASE_OUTPUT_H
+#define BASE_OUTPUT_H
+
+#include <string.h>
+
+#include "base/source.h"
+
+/* The most that output_reserve() gives at once. */
+#define OUTPUT_BUFFER_SIZE ((size_t)KIB(256))
+
+struct output {
+	char *at, *end; /* the free part of the buffer */
+	char *buffer;
+	u64 flushed;
+	int fd;
+	int error; /* a positive errno */
+	bool owns_fd;
+	char *name;
+	char *temporary; /* what the file is called until it is committed */
+};
+
+/*
+ * Starts the file @path, with @mode less the umask. "-" is standard output. A symbolic link is
+ * replaced, never followed; a device or FIFO is written in place.
+ */
+int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag);
+
+/* Writes to a descriptor that stays the caller's. @name is for messages. */
+int output_to_fd(struct output *output, int fd, const char *name, struct diag *diag);
+
+/* Each ends the output. One that is all zeros, failed to start or has ended may be discarded. */
+__must_check int output_commit(struct output *output, struct diag *diag);
+void output_discard(struct output *output);
+
+/* Commits if @result is 0, else discards and passes @result on. */
+__must_check int output_finish(struct output *output, int result, struct diag *diag);
+
+/* The kept failure as a negative errno, or 0. */
+int output_status(const struct output *output, struct diag *diag);
+
+void output_flush(struct output *output);
+void output_write(struct output *output, const void *bytes, size_t size);
+void output_zeros(struct output *output, size_t count);
+__printf(2, 3) void output_printf(struct output *output, const char *format, ...);
+
+/* Copies inside the kernel where it can. */
+int output_copy(struct output *output, const struct source *source, struct diag *diag);
+
+static inline u64 output_position(const struct output *output)
+{
+	return output->flushed + (u64)(output->at - output->buffer);
+}
+
+/* Room for @size bytes. The caller fills some and moves output->at past them. */
+static inline char *output_reserve(struct output *output, size_t size)
+{
+	if (unlikely((size_t)(output->end - output->at) < size))
+		output_flush(output);
+	return output->at;
+}
+
+static inline void output_char(struct output *output, char c)
+{
+	*output_reserve(output, 1) = c;
+	output->at++;
+}
+
+static inline void output_string(struct output *output, const char *text)
+{
+	output_write(output, text, strlen(text));
+}
+
+#endif

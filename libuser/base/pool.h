@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Allocations that are all freed together. All zeros is an empty pool. */
+#ifndef BASE_POOL_H
+#define BASE_POOL_H
+
+#include "base/vec.h"
+
+struct pool {
+	VEC(void *) blocks;
+};
+
+/* Each gives NULL when memory has run out. */
+void *pool_alloc(struct pool *pool, size_t count, size_t size); /* zeroed */
+void *pool_copy(struct pool *pool, const void *bytes, size_t size);
+char *pool_strdup(struct pool *pool, const char *text);
+char *pool_strndup(struct pool *pool, const char *text, size_t limit);
+__printf(2, 3) char *pool_printf(struct pool *pool, const char *format, ...);
+
+/* Takes over a block from malloc(), and frees it if that fails. */
+void *pool_adopt(struct pool *pool, void *block);
+
+/* Leaves an empty pool. */
+void pool_free(struct pool *pool);
+
+#endif

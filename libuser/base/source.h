@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A source says where some bytes are: in memory, or in a range of a file, perhaps compressed.
+ * It owns nothing and holds no descriptor, so a capture can have any number of them. Files are
+ * read with pread(), never mapped: one that shrinks is an error and not a signal.
+ */
+#ifndef BASE_SOURCE_H
+#define BASE_SOURCE_H
+
+#include <sys/types.h>
+
+#include "base/diag.h"
+#include "base/hash.h"
+
+struct source {
+	const char *path; /* the file; for memory, only a name for messages */
+	const u8 *memory; /* if set, stands in for the file's contents */
+	u64 offset;	  /* of the bytes, or of their zstd frame */
+	u64 size;	  /* as a reader sees it */
+	u64 zstd_size;	  /* of the frame; 0 if not compressed */
+	u64 zstd_skip;	  /* bytes of the frame's content that come before ours */
+};
+
+/* All of a regular file. @path must outlive the source. */
+int source_from_file(struct source *source, const char *path, struct diag *diag);
+
+static inline struct source source_from_memory(const char *name, const void *bytes, size_t size)
+{
+	return (struct source){ .path = name,
+				.memory = size ? bytes : (const u8 *)"",
+				.size = size };
+}
+
+/* A part of @source, cut short where it would pass the end. */
+struct source source_slice(const struct source *source, u64 offset, u64 size);
+
+/* Where byte @offset of @source lies in its file, for messages; if compressed, the frame's start. */
+static inline u64 source_file_offset(const struct source *source, u64 offset)
+{
+	return source->offset + (source->zstd_size ? 0 : offset);
+}
+
+/* An open source. Belongs to one thread. */
+struct source_reader {
+	struct source source;
+	int fd;
+	struct inflater *inflater;
+};
+
+int source_open(struct source_reader *reader, const struct source *source, struct diag *diag);
+void source_close(struct source_reader *reader);
+
+/*
+ * Reads exactly @size bytes. Going backwards in a compressed source starts it again, so read
+ * those in order.
+ */
+int source_read(struct source_reader *reader, u64 offset, void *to, size_t size, struct diag *diag);
+
+/* Opens, reads and closes. */
+int source_peek(const struct source *source, u64 offset, void *to, size_t size, struct diag *diag);
+
+/* All of it, with a NUL after it, for free(). More than @limit bytes is -EFBIG. */
+int source_load(const struct source *source, u64 limit, u8 **bytes, struct diag *diag);
+
+/* Passes all of it to @consume in pieces, and stops if that gives anything but 0. */
+typedef int source_consumer(void *context, const u8 *bytes, size_t size);
+int source_for_each_piece(const struct source *source, source_consumer *consume, void *context,
+			  struct diag *diag);
+
+int source_hash(const struct source *source, struct hash *hash, struct diag *diag);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Names that stay text wherever they are shown, and small string helpers. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/output.h"
+
+/*
+ * Names come from strangers' files. In every style, bytes that are not UTF-8 and characters that
+ * a terminal would act on (controls, direction overrides) come out as visible escapes.
+ */
+enum text_style {
+	TEXT_TERMINAL,
+	TEXT_CSV,  /* a whole field, quoted if it must be; a formula gets a leading ' */
+	TEXT_JSON, /* a whole string, quotes included; safe inside an HTML script element */
+	TEXT_HTML, /* for an element's content or a quoted attribute */
+};
+
+void output_text(struct output *output, const char *text, enum text_style style);
+
+/* The columns that TEXT_TERMINAL takes, counting one for each character. */
+size_t text_width(const char *text);
+
+/* At most @width columns of TEXT_TERMINAL, ending in "..." if cut. Gives the columns used. */
+size_t output_text_cut(struct output *output, const char *text, size_t width);
+
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+
+/* What follows the last slash. */
+const char *path_leaf(const char *path);
+
+#endif

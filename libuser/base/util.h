@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's short types and everyday macros. */
+#ifndef BASE_UTIL_H
+#define BASE_UTIL_H
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int8_t s8;
+typedef int16_t s16;
+typedef int32_t s32;
+typedef int64_t s64;
+
+#define __printf(string, first) __attribute__((format(printf, string, first)))
+#define __must_check __attribute__((warn_unused_result))
+#define __maybe_unused __attribute__((unused))
+#define __packed __attribute__((packed))
+#define __cold __attribute__((cold))
+#define fallthrough __attribute__((fallthrough))
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+#define BIT(n) (UINT32_C(1) << (n))
+#define BIT_ULL(n) (UINT64_C(1) << (n))
+#define GENMASK(high, low) ((UINT32_MAX >> (31 - (high))) & (UINT32_MAX << (low)))
+#define GENMASK_ULL(high, low) ((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
+#define FIELD_GET(mask, word) (((word) & (mask)) >> __builtin_ctzll(mask))
+#define FIELD_PREP(mask, value) (((typeof(mask))(value) << __builtin_ctzll(mask)) & (mask))
+
+#define DIV_ROUND_UP(value, divisor) (((value) + (divisor)-1) / (divisor))
+#define round_up(value, step) (DIV_ROUND_UP(value, step) * (step))
+
+#define KIB(n) ((u64)(n) << 10)
+#define MIB(n) ((u64)(n) << 20)
+#define GIB(n) ((u64)(n) << 30)
+
+#define NSEC_PER_USEC UINT64_C(1000)
+#define NSEC_PER_MSEC UINT64_C(1000000)
+#define NSEC_PER_SEC UINT64_C(1000000000)
+
+#define __paste(a, b) a##b
+#define __unique(prefix, number) __paste(prefix, number)
+#define __choose(a, op, b, x, y)     \
+	({                           \
+		__auto_type x = (a); \
+		__auto_type y = (b); \
+		x op y ? x : y;      \
+	})
+#define min(a, b) __choose(a, <, b, __unique(x, __COUNTER__), __unique(y, __COUNTER__))
+#define max(a, b) __choose(a, >, b, __unique(x, __COUNTER__), __unique(y, __COUNTER__))
+
+#define swap(a, b)                     \
+	do {                           \
+		__auto_type was = (a); \
+		(a) = (b);             \
+		(b) = was;             \
+	} while (0)
+
+/* -1, 0 or 1, for sorting. */
+#define cmp_int(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* An index that refers to nothing. */
+#define NO_INDEX UINT32_MAX
+
+/* Whether @size bytes at @offset lie inside @total, for any values. */
+static inline bool range_fits(u64 offset, u64 size, u64 total)
+{
+	return offset <= total && size <= total - offset;
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* Growable arrays. All zeros is an empty one; growing moves the items. */
+#ifndef BASE_VEC_H
+#define BASE_VEC_H
+
+#include <stdlib.h>
+
+#include "base/util.h"
+
+#define VEC(type)             \
+	struct {              \
+		type *items;  \
+		u32 count;    \
+		u32 capacity; \
+	}
+
+/* Appends @n zeroed items and gives the first, or NULL when memory has run out. */
+#define vec_extend(vec, n)                                                              \
+	((typeof((vec)->items))vec_grow(&(vec)->items, &(vec)->count, &(vec)->capacity, \
+					sizeof(*(vec)->items), n))
+
+#define vec_push(vec) vec_extend(vec, 1)
+
+#define vec_last(vec) (&(vec)->items[(vec)->count - 1])
+
+#define vec_index(vec, item) ((u32)((item) - (vec)->items))
+
+#define vec_for_each(item, vec)                        \
+	for (typeof((vec)->items) item = (vec)->items; \
+	     (item) && vec_index(vec, item) < (vec)->count; (item)++)
+
+#define vec_sort(vec, compare) \
+	vec_sort_items((vec)->items, (vec)->count, sizeof(*(vec)->items), compare)
+
+#define vec_free(vec)                               \
+	do {                                        \
+		free((vec)->items);                 \
+		(vec)->items = NULL;                \
+		(vec)->count = (vec)->capacity = 0; \
+	} while (0)
+
+void *vec_grow(void *items, u32 *count, u32 *capacity, size_t item_size, size_t extra);
+
+static inline void vec_sort_items(void *items, u32 count, size_t item_size,
+				  int (*compare)(const void *, const void *))
+{
+	if (count)
+		qsort(items, count, item_size, compare);
+}
+
+#endif
