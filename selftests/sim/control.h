@@ -16,10 +16,10 @@
 #define SIM_MAX_ENGINES 8
 #define SIM_NAME_SIZE 16
 
-#define SIM_PLUG_LOCKDOWN 0x1 /* No register files in debugfs. */
+#define SIM_PLUG_LOCKDOWN 0x1  /* No register files in debugfs. */
 #define SIM_PLUG_ISOLATION 0x2 /* enforce_isolation reads 1 in sysfs. */
-#define SIM_PLUG_SRIOV 0x4 /* ids_flags say "virtual function"; debugfs gives EPERM. */
-#define SIM_PLUG_TWO_XCCS 0x8 /* ip_discovery lists a second GC instance. */
+#define SIM_PLUG_SRIOV 0x4     /* ids_flags say "virtual function"; debugfs gives EPERM. */
+#define SIM_PLUG_TWO_XCCS 0x8  /* ip_discovery lists a second GC instance. */
 
 struct sim_plug {
 	char chip[SIM_NAME_SIZE]; /* vega10, navi10, navi21, navi31, strix1 or gfx1201 */
@@ -86,10 +86,10 @@ struct sim_state {
 	__u32 slot; /* In. */
 	char chip[SIM_NAME_SIZE];
 	char pci_address[SIM_NAME_SIZE];
-	__u32 card; /* N of /dev/dri/cardN and of /sys/kernel/debug/dri/N */
-	__u32 render; /* N of /dev/dri/renderDN */
+	__u32 card;	  /* N of /dev/dri/cardN and of /sys/kernel/debug/dri/N */
+	__u32 render;	  /* N of /dev/dri/renderDN */
 	__u32 gc_version; /* major << 16 | minor << 8 | revision */
-	__u32 engines; /* Mask of the shader engines that are not fused off. */
+	__u32 engines;	  /* Mask of the shader engines that are not fused off. */
 
 	__u32 changed; /* SIM_CHANGED_* */
 	__u32 sqtt_on; /* Mask of the engines that are on or still BUSY. */
@@ -99,11 +99,11 @@ struct sim_state {
 	__u32 pstate; /* AMDGPU_CTX_STABLE_PSTATE_* */
 	__u32 pm_references;
 	__u32 reserved_vmids;
-	__u32 files; /* Open DRM files. */
-	__u32 jobs; /* Queued or running. */
+	__u32 files;	    /* Open DRM files. */
+	__u32 jobs;	    /* Queued or running. */
 	__u32 stalled_jobs; /* Waiting because of HOLD_JOBS or STALL_JOBS. */
-	__u32 workloads; /* Files that have waves running. */
-	__u32 tapes; /* Tapes that wait for a window. */
+	__u32 workloads;    /* Files that have waves running. */
+	__u32 tapes;	    /* Tapes that wait for a window. */
 
 	/* Totals since the GPU was plugged in. */
 	__u32 windows; /* Thread traces that have ended. */
@@ -175,9 +175,9 @@ struct sim_waves {
 
 struct sim_progress {
 	__u32 tapes_left; /* Not yet played into a window that has ended. */
-	__u32 samples; /* Wave reads that found this process. */
-	__u32 windows; /* Of the whole GPU. */
-	__u32 engines; /* As in struct sim_state, */
+	__u32 samples;	  /* Wave reads that found this process. */
+	__u32 windows;	  /* Of the whole GPU. */
+	__u32 engines;	  /* As in struct sim_state, */
 	__u32 gc_version; /* and this too. */
 };
 

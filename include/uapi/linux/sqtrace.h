@@ -37,7 +37,7 @@
 #define SQTRACE_ABI_VERSION 1
 
 #define SQTRACE_MAX_ENGINES 8 /* shader engines (SE) of a GPU */
-#define SQTRACE_MAX_ARRAYS 2 /* shader arrays (SA, SH) of an engine */
+#define SQTRACE_MAX_ARRAYS 2  /* shader arrays (SA, SH) of an engine */
 
 /*
  * The phase word is a __u32 in a pinned buffer, named by SQTRACE_PIN_STATUS. A job writes
@@ -47,9 +47,9 @@
  * A job should idle for some 100 us after writing an odd phase, to let a read in flight finish.
  * If a job is cut short, the owner writes an even phase itself.
  */
-#define SQTRACE_PHASE_IDLE 0 /* before the first job, and after the stop packets */
+#define SQTRACE_PHASE_IDLE 0	 /* before the first job, and after the stop packets */
 #define SQTRACE_PHASE_STARTING 1 /* before the start packets */
-#define SQTRACE_PHASE_RUNNING 2 /* after the start packets */
+#define SQTRACE_PHASE_RUNNING 2	 /* after the start packets */
 #define SQTRACE_PHASE_STOPPING 3 /* before the stop packets */
 #define SQTRACE_PHASE_MASK 3
 #define SQTRACE_PHASE(window, phase) ((window) << 2 | (phase))
@@ -107,7 +107,7 @@ struct sqtrace_info {
 #define SQTRACE_CAP_PIN (1U << 0)
 #define SQTRACE_CAP_SNAPSHOT (1U << 1)
 #define SQTRACE_CAP_SQTT (1U << 2) /* ARM with SQTRACE_ARM_SQTT */
-#define SQTRACE_CAP_SPM (1U << 3) /* ARM with SQTRACE_ARM_SPM */
+#define SQTRACE_CAP_SPM (1U << 3)  /* ARM with SQTRACE_ARM_SPM */
 #define SQTRACE_CAP_SAMPLER (1U << 4)
 
 /**

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A capture's code, opened on first use, so that code which never ran costs almost nothing.
+ * Every function here may be called from any thread.
+ */
+#ifndef CODE_CACHE_H
+#define CODE_CACHE_H
+
+#include "capture/capture.h"
+#include "code/image.h"
+
+/* A place in the code. @object indexes the capture's objects, or is NO_INDEX for no address. */
+struct code_address {
+	u32 object;
+	u64 vaddr;
+};
+
+/* Where and when a GPU address was seen. */
+struct code_scope {
+	u32 origin;
+	u32 process; /* NO_INDEX: any of the origin's, as long as they agree on the code */
+	u64 begin_time, end_time; /* both 0: whenever */
+};
+
+struct code_cache;
+
+/* Covers what @capture holds now. NULL without memory. */
+struct code_cache *code_cache_new(const struct capture *capture);
+void code_cache_free(struct code_cache *cache);
+
+/* NULL if it cannot be opened. code_cache_report() says why. */
+const struct code_image *code_cache_image(struct code_cache *cache, u32 object);
+
+/*
+ * Objects with the same content are the same code, whatever their names, numbers or origins.
+ * This gives the lowest index among them, and is what a code_address holds.
+ */
+u32 code_cache_canonical(struct code_cache *cache, u32 object);
+
+/*
+ * Finds the code at GPU address @pc, comparing only the bits in @known (GPU_ADDRESS_MASK, unless
+ * a trace lacks the high ones). No address if nothing was loaded there, or different things were.
+ */
+struct code_address code_locate(struct code_cache *cache, const struct code_scope *scope, u64 pc,
+				u64 known);
+
+/* The object that a process's in-stream markers call @number, or NO_INDEX. */
+u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number);
+
+/* Reports, in order and once each, the objects that were wanted and could not be opened. */
+void code_cache_report(struct code_cache *cache, struct diag *diag);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* What a subcommand is. Help, manual pages and completions are all made from this. */
+#ifndef TOOLS_COMMAND_H
+#define TOOLS_COMMAND_H
+
+#include "options.h"
+
+enum exit_status {
+	EXIT_DONE,
+	EXIT_FAILED,
+	EXIT_USAGE,
+	EXIT_CHECK_FAILED,
+};
+
+struct command {
+	const char *name;
+	const char *summary;	 /* one line, with no full stop */
+	const char *operands;	 /* "[KERNEL]"; NULL if it takes none */
+	const char *description; /* paragraphs, with a newline between them; they are wrapped */
+	const char *examples;	 /* a line each; "# " starts a remark */
+	/* The first operand ends the options, because the rest is a program's command line. */
+	bool runs_program;
+	/* Its own options, then any shared groups. */
+	const struct option_spec *options[OPTION_GROUPS_MAX];
+	/* Gets the operands alone, and gives the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+/* In the order that help lists them, ending with NULL. */
+extern const struct command *const commands[];
+
+extern const struct command info_command;
+extern const struct command script_command;
+
+#endif

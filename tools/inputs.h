@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* The capture that a command reads. */
+#ifndef TOOLS_INPUTS_H
+#define TOOLS_INPUTS_H
+
+#include "base/progress.h"
+#include "code/cache.h"
+#include "options.h"
+
+/* -i; and --input-format, --target and -j, which also suit inputs named as operands. */
+extern const struct option_spec input_options[];
+extern const struct option_spec reading_options[];
+
+struct inputs {
+	struct capture capture;
+	struct code_cache *code;
+	u32 threads; /* -j; 0 is one for each CPU */
+	struct progress progress;
+};
+
+/* Each leaves @inputs fit to close. The first takes the paths of -i, or the default. */
+int inputs_open(struct inputs *inputs);
+int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count);
+
+/* Reports the code objects that could not be opened, then frees. */
+void inputs_close(struct inputs *inputs);
+
+#endif
