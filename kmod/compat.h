@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Every difference between the kernels that the module builds on, from 6.1 up. */
+#ifndef SQTRACE_COMPAT_H
+#define SQTRACE_COMPAT_H
+
+#include <linux/dma-buf.h>
+#include <linux/module.h>
+#include <linux/version.h>
+
+/* Until 6.2 the plain calls were the ones made without the reservation lock. */
+#if KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE
+#define dma_buf_vmap_unlocked dma_buf_vmap
+#define dma_buf_vunmap_unlocked dma_buf_vunmap
+#endif
+
+/* From 6.13 a symbol namespace is a string. */
+#if KERNEL_VERSION(6, 13, 0) > LINUX_VERSION_CODE
+#define SQTRACE_IMPORT_DMA_BUF() MODULE_IMPORT_NS(DMA_BUF)
+#else
+#define SQTRACE_IMPORT_DMA_BUF() MODULE_IMPORT_NS("DMA_BUF")
+#endif
+
+/*
+ * An importer that pins is never asked to let go, yet older kernels insist on the callback.
+ * Newer ones call it invalidate_mappings. It is the second member under either name.
+ */
+#define SQTRACE_IMPORTER_OPS(callback)             \
+	{                                          \
+		.allow_peer2peer = false, callback \
+	}
+
+#endif

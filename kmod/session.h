@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * A session is one open file of /dev/sqtrace. It outlives the file if it goes into quarantine.
+ *
+ * Lock order: the list of sessions, session->lock, sampler.lock, then the owner's mmap_lock and
+ * amdgpu's locks.
+ */
+#ifndef SQTRACE_SESSION_H
+#define SQTRACE_SESSION_H
+
+#include <linux/iosys-map.h>
+#include <linux/kfifo.h>
+#include <linux/mutex.h>
+#include <linux/sqtrace.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "chip.h"
+
+#define SQTRACE_MAX_BUFFERS 64
+#define SQTRACE_MAX_DEADLINE_MS 60000
+#define SQTRACE_MAX_RATE 50000
+#define SQTRACE_MAX_RING_SAMPLES 262144
+
+struct dma_buf_attachment;
+struct drm_device;
+
+/* Fixed from ATTACH until release, but for @vetoed and @phase. */
+struct sqtrace_gpu {
+	const struct sqtrace_chip *chip;
+	struct drm_device *drm;
+	struct file *drm_file, *regs, *gfxoff, *wave;
+	unsigned long engine_mask;
+	u32 capabilities;
+	/* The owner's address space, which lends the page that register accesses go through. */
+	struct mm_struct *mm;
+	bool awake;
+	bool vetoed;
+
+	/* A GPU has one claimant at most. These are under the lock of the list of claims. */
+	struct list_head claim;
+	struct iosys_map phase;
+	bool quarantined;
+};
+
+struct sqtrace_pins {
+	struct dma_buf_attachment *buffers[SQTRACE_MAX_BUFFERS];
+	unsigned int count;
+	u64 bytes;
+	struct dma_buf *status;
+	struct iosys_map status_map;
+};
+
+struct sqtrace_trace {
+	/* SQTRACE_ARM_SQTT and SQTRACE_ARM_SPM; not 0 from ARM until a final, verified stop. */
+	u32 units;
+	u32 forced;
+	u32 switches_at_arm[SQTRACE_SWITCH_COUNT];
+	unsigned long deadline;
+	struct delayed_work deadline_work;
+	/* What stopped the hardware ahead of DISARM, if anything. */
+	enum sqtrace_stop_cause stopped_by;
+	enum sqtrace_stop_cause last_cause;
+	int last_error;
+	/* As the last stop saw them. */
+	struct sqtrace_engine_status engines[SQTRACE_MAX_ENGINES];
+};
+
+struct sqtrace_wave_sampler {
+	/* Orders the ring's readers and its replacement. The thread alone fills it. */
+	struct mutex lock;
+	DECLARE_KFIFO_PTR(ring, struct sqtrace_wave_sample);
+	struct sqtrace_wave_sample *storage;
+	wait_queue_head_t wait;
+	struct task_struct *thread;
+	struct sqtrace_sampler config;
+	bool failed;
+	spinlock_t totals_lock; /* keeps the totals' sum true */
+	struct sqtrace_sampler_totals totals;
+};
+
+enum sqtrace_stage {
+	SESSION_NEW,
+	SESSION_ATTACHED,
+	SESSION_QUARANTINED,
+	SESSION_CLOSED,
+};
+
+struct sqtrace_session {
+	struct mutex lock; /* all below, unless stated; INFO and owner checks peek without it */
+	enum sqtrace_stage stage;
+	struct pid *owner;
+	struct sqtrace_gpu gpu;
+	struct sqtrace_pins pins;
+	struct sqtrace_trace trace;
+	struct sqtrace_wave_sampler sampler;
+
+	/* Under the lock of the list of sessions. */
+	struct list_head link;
+	bool file_released;
+};
+
+/* session.c: lifetimes */
+int sqtrace_sessions_init(void);
+void sqtrace_sessions_exit(void);
+struct sqtrace_session *sqtrace_session_create(void);
+void sqtrace_session_close(struct sqtrace_session *session);
+void sqtrace_session_put(struct sqtrace_session *session);
+int sqtrace_attach(struct sqtrace_session *session, struct sqtrace_attach *args);
+int sqtrace_arm(struct sqtrace_session *session, const struct sqtrace_arm *args);
+int sqtrace_disarm(struct sqtrace_session *session, struct sqtrace_disarm *args);
+int sqtrace_recover(struct sqtrace_recover *args);
+void sqtrace_info(struct sqtrace_session *session, struct sqtrace_info *args);
+
+/* gpu.c: the references that keep a GPU reachable */
+int sqtrace_gpu_get(struct sqtrace_gpu *gpu, const struct sqtrace_attach *args);
+int sqtrace_gpu_drop_veto(struct sqtrace_gpu *gpu);
+void sqtrace_gpu_put(struct sqtrace_gpu *gpu);
+void sqtrace_gpu_quarantine(struct sqtrace_gpu *gpu);
+bool sqtrace_gpu_is_gone(const struct sqtrace_gpu *gpu);
+void sqtrace_gpu_set_phase_word(struct sqtrace_gpu *gpu, const struct iosys_map *word);
+u32 sqtrace_gpu_phase(const struct sqtrace_gpu *gpu);
+
+static inline bool sqtrace_phase_is_quiet(u32 phase)
+{
+	return !(phase & 1);
+}
+
+/* pin.c */
+int sqtrace_pin(struct sqtrace_session *session, struct device *importer, struct sqtrace_pin *args);
+int sqtrace_pins_wait(const struct sqtrace_pins *pins, long timeout);
+void sqtrace_unpin_all(struct sqtrace_session *session);
+void sqtrace_pins_info(struct sqtrace_info *args);
+
+/* trace.c: the SQTT and SPM units */
+int sqtrace_snapshot(const struct sqtrace_gpu *gpu, struct sqtrace_snapshot *args);
+int sqtrace_trace_prepare(struct sqtrace_session *session, u32 flags);
+int sqtrace_trace_stop(struct sqtrace_session *session);
+
+/* sampler.c */
+void sqtrace_sampler_init(struct sqtrace_wave_sampler *sampler);
+void sqtrace_sampler_fini(struct sqtrace_wave_sampler *sampler);
+int sqtrace_sampler_configure(struct sqtrace_session *session, struct sqtrace_sampler *args);
+int sqtrace_read_samples(struct sqtrace_session *session, struct sqtrace_read_samples *args);
+
+#endif
