@@ -114,10 +114,11 @@ struct snapshot {
 };
 
 enum sample_format {
-	SAMPLES_MODULE,	   /* struct sqtrace_sample */
+	SAMPLES_MODULE,	   /* struct sqtrace_wave_sample */
 	SAMPLES_HOST_TRAP, /* ROCr's records, in three layouts */
 	SAMPLES_STOCHASTIC,
 	SAMPLES_STOCHASTIC_MEMORY,
+	SAMPLES_RESOLVED, /* what a runtime has decoded already: see decode/sample_record.c */
 	SAMPLE_FORMAT_COUNT,
 };
 

@@ -5,7 +5,7 @@
 
 #include "code/cache.h"
 
-/* Why a wave did not issue, in rocprofiler's order. */
+/* Why a wave did not issue, in rocprofiler's order. SAMPLES_RESOLVED stores these numbers. */
 enum stall_reason {
 	REASON_NONE,
 	REASON_NO_INSTRUCTION_AVAILABLE,
@@ -20,11 +20,65 @@ enum stall_reason {
 	REASON_COUNT,
 };
 
-/* The groups of fields that a sample's source provides. */
+/* What a wave issued; likewise. */
+enum issue_type {
+	ISSUE_NONE,
+	ISSUE_VALU,
+	ISSUE_MATRIX,
+	ISSUE_SCALAR,
+	ISSUE_TEX,
+	ISSUE_LDS,
+	ISSUE_LDS_DIRECT,
+	ISSUE_FLAT,
+	ISSUE_EXPORT,
+	ISSUE_MESSAGE,
+	ISSUE_BARRIER,
+	ISSUE_BRANCH_NOT_TAKEN,
+	ISSUE_BRANCH_TAKEN,
+	ISSUE_JUMP,
+	ISSUE_OTHER,
+	ISSUE_NO_INST,
+	ISSUE_DUAL_VALU,
+	ISSUE_TYPE_COUNT,
+};
+
+/* The pipes that an arbiter feeds; likewise. No generation has them all. */
+enum arbiter_pipe {
+	PIPE_VALU,
+	PIPE_MATRIX,
+	PIPE_LDS,
+	PIPE_LDS_DIRECT,
+	PIPE_SCALAR,
+	PIPE_VMEM_TEX,
+	PIPE_FLAT,
+	PIPE_EXP,
+	PIPE_MISC,
+	PIPE_BRMSG,
+	PIPE_COUNT,
+};
+
+/* A wave's counts of memory instructions in flight. */
+enum memory_counter {
+	MEMORY_LOAD,
+	MEMORY_STORE,
+	MEMORY_BVH,
+	MEMORY_SAMPLE,
+	MEMORY_DS,
+	MEMORY_KM,
+	MEMORY_COUNTER_COUNT,
+};
+
+/* The groups of fields that a sample's source provides. SAMPLES_RESOLVED stores these bits. */
 enum sample_field {
-	SAMPLE_HAS_PLACE = BIT(0), /* engine to slot */
-	SAMPLE_HAS_ISSUE = BIT(1), /* issued, reason */
+	SAMPLE_HAS_PLACE = BIT(0), /* engine, array, cu, simd, slot, vmid */
+	SAMPLE_HAS_ISSUE = BIT(1), /* issued, reason, type, dual_issue, pipes_* */
 	SAMPLE_HAS_WAVE_COUNT = BIT(2),
+	SAMPLE_HAS_GROUP = BIT(3),  /* chiplet, group, wave_in_group */
+	SAMPLE_HAS_QUEUE = BIT(4),  /* me, pipe, queue, group_slot */
+	SAMPLE_HAS_MEMORY = BIT(5), /* memory */
+	SAMPLE_HAS_DISPATCH = BIT(6),
+	SAMPLE_HAS_DOORBELL = BIT(7),
+	SAMPLE_HAS_OBJECT = BIT(8), /* object_number; @pc is then an ELF address in that object */
 };
 
 struct sample {
@@ -35,10 +89,24 @@ struct sample {
 	u64 exec_mask;
 	u32 process; /* or NO_INDEX */
 	struct code_address address;
-	u8 engine, array, cu, simd, slot;
+	u32 object_number;
+
+	u8 engine, array, cu, simd, slot, vmid;
+	u8 me, pipe, queue, group_slot;
+	u8 chiplet;
+	u8 wave_in_group;
+	u32 group[3];
+	u32 dispatch; /* ROCr: the packet's index in its queue; rocprofv3: its dispatch id */
+	u16 doorbell; /* of that queue */
+
 	bool issued;
-	enum stall_reason reason;
+	bool dual_issue;	  /* two VALU instructions left in that cycle */
+	enum stall_reason reason; /* means nothing if @issued */
+	enum issue_type type;	  /* means nothing unless @issued */
+	u16 pipes_issued;	  /* a bit for each arbiter_pipe, whichever wave it served */
+	u16 pipes_stalled;
 	u8 wave_count;
+	u8 memory[MEMORY_COUNTER_COUNT];
 };
 
 typedef int sample_consumer(void *context, const struct sample *sample);
@@ -47,6 +115,10 @@ typedef int sample_consumer(void *context, const struct sample *sample);
 int sample_for_each(const struct capture *capture, struct code_cache *code, u32 sample_set,
 		    sample_consumer *consume, void *context, struct diag *diag);
 
-const char *stall_reason_name(enum stall_reason reason);
+/* rocprofiler's names, in lower case. */
+const char *stall_reason_name(enum stall_reason reason);      /* "waitcnt" */
+const char *issue_type_name(enum issue_type type);	      /* "branch_taken" */
+const char *arbiter_pipe_name(enum arbiter_pipe pipe);	      /* "vmem_tex" */
+const char *memory_counter_name(enum memory_counter counter); /* "load_cnt" */
 
 #endif

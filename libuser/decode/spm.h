@@ -5,9 +5,13 @@
 
 #include "capture/capture.h"
 
+/* A reader holds one set in memory. */
+#define SPM_MAX_SIZE GIB(1)
+
 struct spm_reader;
 
-int spm_open(const struct capture *capture, u32 counter_set, struct spm_reader **reader,
+/* A set that is cut short, or whose write pointer is wild, gives what is intact and says so. */
+int spm_open(const struct capture *capture, u32 counter_set, struct spm_reader **opened,
 	     struct diag *diag);
 void spm_close(struct spm_reader *reader);
 
@@ -16,8 +20,8 @@ u32 spm_sample_count(const struct spm_reader *reader);
 /* Whether the ring wrapped, so that its oldest samples are gone. */
 bool spm_wrapped(const struct spm_reader *reader);
 
-/* Sample 0 is the oldest. @series indexes the set's series. */
+/* Sample 0 is the oldest. @index is that of one of the set's series. */
 u64 spm_timestamp(const struct spm_reader *reader, u32 sample);
-u32 spm_value(const struct spm_reader *reader, u32 series, u32 sample);
+u32 spm_value(const struct spm_reader *reader, u32 index, u32 sample);
 
 #endif

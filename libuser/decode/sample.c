@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+#include "decode/sample.h"
+
+#include "decode/sample_record.h"
+
+#define RECORDS_PER_READ 256
+
+/* Whose a PASID is from @begin up to @end. */
+struct tenancy {
+	u32 pasid;
+	u32 process;
+	u64 begin, end;
+};
+
+/* The hardware has 16 VMIDs, so few address spaces are live at once. */
+#define TENANCY_CACHE_SIZE 64
+
+struct attribution {
+	const struct capture *capture;
+	struct code_cache *code;
+	const struct sample_set *set;
+	struct tenancy tenancies[TENANCY_CACHE_SIZE];
+};
+
+/*
+ * A recorder learns of a process a little after its first samples, so the first owner of a PASID
+ * also gets those that came earlier.
+ */
+static struct tenancy find_tenancy(const struct capture *capture, u32 device, u32 pasid, u64 time)
+{
+	const struct pasid_owner *current = NULL, *next = NULL;
+
+	vec_for_each(owner, &capture->pasid_owners) {
+		if (owner->device != device || owner->pasid != pasid)
+			continue;
+		if (owner->time <= time && (!current || owner->time >= current->time))
+			current = owner;
+		if (owner->time > time && (!next || owner->time < next->time))
+			next = owner;
+	}
+	return (struct tenancy){
+		.pasid = pasid,
+		.process = current ? current->process : (next ? next->process : NO_INDEX),
+		.begin = current ? current->time : 0,
+		.end = next ? next->time : UINT64_MAX,
+	};
+}
+
+static u32 process_of(struct attribution *attribution, u32 pasid, u64 time)
+{
+	struct tenancy *tenancy = &attribution->tenancies[pasid % TENANCY_CACHE_SIZE];
+
+	if (!pasid)
+		return NO_INDEX;
+	if (tenancy->pasid != pasid || time < tenancy->begin || time >= tenancy->end)
+		*tenancy = find_tenancy(attribution->capture, attribution->set->device, pasid,
+					time);
+	return tenancy->process;
+}
+
+static struct code_address address_of(const struct attribution *attribution,
+				      const struct sample *sample)
+{
+	const struct sample_set *set = attribution->set;
+	struct code_scope scope = { set->origin, sample->process, set->begin_time, set->end_time };
+	struct code_address none = { .object = NO_INDEX };
+	u32 object;
+
+	if (!sample->valid)
+		return none;
+	if (set->format == SAMPLES_MODULE) {
+		/* Processes load code at like addresses, so a stranger's PC must borrow none. */
+		if (sample->process == NO_INDEX)
+			return none;
+		scope.begin_time = scope.end_time = sample->timestamp;
+	}
+	if (!(sample->fields & SAMPLE_HAS_OBJECT))
+		return code_locate(attribution->code, &scope, sample->pc & GPU_ADDRESS_MASK,
+				   GPU_ADDRESS_MASK);
+
+	object = code_cache_numbered(attribution->code, sample->process, sample->object_number);
+	if (object == NO_INDEX)
+		return none;
+	return (struct code_address){ code_cache_canonical(attribution->code, object), sample->pc };
+}
+
+static void decode_record(struct attribution *attribution, const u8 *record, struct sample *sample)
+{
+	const struct sample_set *set = attribution->set;
+
+	sample_unpack(sample, record, set->format,
+		      attribution->capture->devices.items[set->device].target);
+	sample->process = set->process;
+	if (sample->process == NO_INDEX && set->format == SAMPLES_MODULE)
+		sample->process = process_of(attribution, sample_pasid(record), sample->timestamp);
+	sample->address = address_of(attribution, sample);
+}
+
+int sample_for_each(const struct capture *capture, struct code_cache *code, u32 sample_set,
+		    sample_consumer *consume, void *context, struct diag *diag)
+{
+	const struct sample_set *set = &capture->sample_sets.items[sample_set];
+	struct attribution attribution = { .capture = capture, .code = code, .set = set };
+	u64 whole = set->source.size - set->source.size % SAMPLE_RECORD_SIZE;
+	u8 records[RECORDS_PER_READ * SAMPLE_RECORD_SIZE];
+	struct source_reader reader;
+	int err = source_open(&reader, &set->source, diag);
+
+	if (err)
+		return err;
+	for (u64 offset = 0; !err && offset < whole; offset += sizeof(records)) {
+		size_t size = min(whole - offset, sizeof(records));
+
+		err = source_read(&reader, offset, records, size, diag);
+		for (size_t at = 0; !err && at < size; at += SAMPLE_RECORD_SIZE) {
+			struct sample sample;
+
+			decode_record(&attribution, records + at, &sample);
+			err = consume(context, &sample);
+		}
+	}
+	source_close(&reader);
+	if (!err && whole < set->source.size)
+		diag_damage(diag, "%s: offset %" PRIu64 ": the last PC sample is cut short",
+			    set->source.path, source_file_offset(&set->source, whole));
+	return err;
+}
+
+const char *stall_reason_name(enum stall_reason reason)
+{
+	static const char *const names[REASON_COUNT] = {
+		[REASON_NONE] = "none",
+		[REASON_NO_INSTRUCTION_AVAILABLE] = "no_instruction_available",
+		[REASON_ALU_DEPENDENCY] = "alu_dependency",
+		[REASON_WAITCNT] = "waitcnt",
+		[REASON_INTERNAL_INSTRUCTION] = "internal_instruction",
+		[REASON_BARRIER_WAIT] = "barrier_wait",
+		[REASON_ARBITER_NOT_WIN] = "arbiter_not_win",
+		[REASON_ARBITER_WIN_EX_STALL] = "arbiter_win_ex_stall",
+		[REASON_OTHER_WAIT] = "other_wait",
+		[REASON_SLEEP_WAIT] = "sleep_wait",
+	};
+
+	return names[reason];
+}
+
+const char *issue_type_name(enum issue_type type)
+{
+	static const char *const names[ISSUE_TYPE_COUNT] = {
+		[ISSUE_NONE] = "none",
+		[ISSUE_VALU] = "valu",
+		[ISSUE_MATRIX] = "matrix",
+		[ISSUE_SCALAR] = "scalar",
+		[ISSUE_TEX] = "tex",
+		[ISSUE_LDS] = "lds",
+		[ISSUE_LDS_DIRECT] = "lds_direct",
+		[ISSUE_FLAT] = "flat",
+		[ISSUE_EXPORT] = "export",
+		[ISSUE_MESSAGE] = "message",
+		[ISSUE_BARRIER] = "barrier",
+		[ISSUE_BRANCH_NOT_TAKEN] = "branch_not_taken",
+		[ISSUE_BRANCH_TAKEN] = "branch_taken",
+		[ISSUE_JUMP] = "jump",
+		[ISSUE_OTHER] = "other",
+		[ISSUE_NO_INST] = "no_inst",
+		[ISSUE_DUAL_VALU] = "dual_valu",
+	};
+
+	return names[type];
+}
+
+const char *arbiter_pipe_name(enum arbiter_pipe pipe)
+{
+	static const char *const names[PIPE_COUNT] = {
+		[PIPE_VALU] = "valu",	  [PIPE_MATRIX] = "matrix",
+		[PIPE_LDS] = "lds",	  [PIPE_LDS_DIRECT] = "lds_direct",
+		[PIPE_SCALAR] = "scalar", [PIPE_VMEM_TEX] = "vmem_tex",
+		[PIPE_FLAT] = "flat",	  [PIPE_EXP] = "exp",
+		[PIPE_MISC] = "misc",	  [PIPE_BRMSG] = "brmsg",
+	};
+
+	return names[pipe];
+}
+
+const char *memory_counter_name(enum memory_counter counter)
+{
+	static const char *const names[MEMORY_COUNTER_COUNT] = {
+		[MEMORY_LOAD] = "load_cnt", [MEMORY_STORE] = "store_cnt",
+		[MEMORY_BVH] = "bvh_cnt",   [MEMORY_SAMPLE] = "sample_cnt",
+		[MEMORY_DS] = "ds_cnt",	    [MEMORY_KM] = "km_cnt",
+	};
+
+	return names[counter];
+}
