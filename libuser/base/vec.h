@@ -25,8 +25,8 @@
 
 #define vec_index(vec, item) ((u32)((item) - (vec)->items))
 
-#define vec_for_each(item, vec)                        \
-	for (typeof((vec)->items) item = (vec)->items; \
+#define vec_for_each(item, vec)                          \
+	for (typeof(*(vec)->items) *item = (vec)->items; \
 	     (item) && vec_index(vec, item) < (vec)->count; (item)++)
 
 #define vec_sort(vec, compare) \
