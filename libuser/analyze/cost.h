@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+/* What some code cost, and why. Every view of a profile sums these same figures. */
+#ifndef ANALYZE_COST_H
+#define ANALYZE_COST_H
+
+#include "base/util.h"
+
+/* Traces fill the cycles, summed over traced waves; PC samples fill the last two. */
+struct cost {
+	u64 hits;
+	u64 latency; /* from the first attempt to completion */
+	u64 stall;   /* of @latency: before the issue */
+	u64 idle;    /* before the first attempt, after all that the wave had done */
+	u64 exposed; /* of @latency: no other wave of the SIMD issued, and no matrix pipe was busy */
+	u64 samples; /* valid ones */
+	u64 issued;  /* of @samples: the wave issued in that cycle. Only stochastic samples say. */
+};
+
+/* The time of waves, which the causes divide among them. */
+static inline u64 cost_cycles(const struct cost *cost)
+{
+	return cost->latency + cost->idle;
+}
+
+static inline void cost_add(struct cost *sum, const struct cost *cost)
+{
+	sum->hits += cost->hits;
+	sum->latency += cost->latency;
+	sum->stall += cost->stall;
+	sum->idle += cost->idle;
+	sum->exposed += cost->exposed;
+	sum->samples += cost->samples;
+	sum->issued += cost->issued;
+}
+
+/* Costliest first: by exposed cycles, then all cycles, then samples. */
+int cost_compare(const struct cost *a, const struct cost *b);
+
+enum cause {
+	CAUSE_EXECUTING,
+	CAUSE_WAIT_LOAD,
+	CAUSE_WAIT_STORE,
+	CAUSE_WAIT_LDS,
+	CAUSE_WAIT_SCALAR,
+	CAUSE_WAIT_EXPORT,
+	CAUSE_WAIT_OTHER,
+	CAUSE_BARRIER,
+	CAUSE_STALL_ALU,
+	CAUSE_STALL_MATRIX,
+	CAUSE_STALL_MEMORY,
+	CAUSE_STALL_LDS,
+	CAUSE_STALL_SCALAR,
+	CAUSE_ENDING,
+	CAUSE_IDLE, /* traces only; the rest are for samples only */
+	CAUSE_FETCH,
+	CAUSE_DEPENDENCY,
+	CAUSE_ARBITRATION,
+	CAUSE_INTERNAL,
+	CAUSE_SLEEP,
+	CAUSE_UNKNOWN,
+	CAUSE_COUNT,
+};
+
+/* The causes in few enough groups for a line of a table, or the colours of a plot. */
+enum cause_group {
+	GROUP_EXECUTING,
+	GROUP_MEMORY,
+	GROUP_LDS,
+	GROUP_BARRIER,
+	GROUP_STALLED,
+	GROUP_OTHER,
+	GROUP_COUNT,
+};
+
+struct cause_info {
+	const char *name;	 /* "wait_load": public for ever */
+	const char *description; /* "waiting for vector memory loads" */
+	const char *advice;	 /* what usually helps; may be NULL */
+	enum cause_group group;
+};
+
+const struct cause_info *cause_info(enum cause cause);
+const char *cause_group_name(enum cause_group group);
+
+/* A part of a cost. The parts of all causes add up to cost_cycles(), exposed and samples. */
+struct share {
+	u64 cycles;
+	u64 exposed;
+	u64 samples;
+};
+
+static inline void share_add(struct share *sum, const struct share *share)
+{
+	sum->cycles += share->cycles;
+	sum->exposed += share->exposed;
+	sum->samples += share->samples;
+}
+
+static inline struct share share_of(const struct cost *cost)
+{
+	return (struct share){ cost_cycles(cost), cost->exposed, cost->samples };
+}
+
+/* In the order of cost_compare(). */
+int share_compare(const struct share *a, const struct share *b);
+
+struct breakdown {
+	struct share of[CAUSE_COUNT];
+};
+
+void breakdown_add(struct breakdown *sum, const struct breakdown *breakdown);
+struct share breakdown_group(const struct breakdown *breakdown, enum cause_group group);
+
+/* The cause with the most cycles, or samples where there are none; CAUSE_COUNT if all are 0. */
+enum cause breakdown_main_cause(const struct breakdown *breakdown);
+
+/* 0 if @whole is. */
+static inline double percent_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+#endif

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A profile is a capture summed up: one pass over every thread trace and PC sample, shared among
+ * threads. Code is identified by its content and address, so the ranks of a job merge and two
+ * builds of a kernel do not. The result is the same for any number of threads, and its size
+ * follows the code and the dispatches that ran, not the length of the trace.
+ *
+ * Items refer to each other by index. Views that need more than sums are made from a profile:
+ * lines.h, loops.h, occupancy.h, queues.h and diff.h. Counters have their own, in counters.h.
+ */
+#ifndef ANALYZE_PROFILE_H
+#define ANALYZE_PROFILE_H
+
+#include <regex.h>
+
+#include "analyze/cost.h"
+#include "analyze/series.h"
+#include "analyze/timeline.h"
+
+/* Sites and kernels always get their cost. Each of these takes more time. */
+enum profile_part {
+	PROFILE_CAUSES = BIT(0),    /* breakdowns, blame and branches taken */
+	PROFILE_WAVES = BIT(1),	    /* wave sums, dispatches, processes, pipes and the timeline */
+	PROFILE_OCCUPANCY = BIT(2), /* waves over time; implies PROFILE_WAVES */
+	PROFILE_MARKERS = BIT(3),   /* regions; implies PROFILE_WAVES */
+};
+
+/* All zeros lets everything through. What is set must all hold. */
+struct profile_filter {
+	/* Waves that start in a kernel whose symbol or demangled name matches, and such code. */
+	const regex_t *kernel;
+	const u32 *pids;
+	u32 pid_count;
+	bool by_dispatch;
+	u64 first_dispatch, last_dispatch;
+	/* Instructions first tried, and samples taken, in this time; waves that are alive in it. */
+	bool by_time;
+	u64 begin_ns, end_ns;
+};
+
+struct profile_request {
+	u32 parts; /* enum profile_part */
+	struct profile_filter filter;
+	u32 threads;		   /* 0: one for each CPU */
+	struct progress *progress; /* may be NULL */
+};
+
+/* Every wave of a traced engine is seen; only those of one CU or SIMD are traced. */
+struct wave_sums {
+	u64 seen;
+	u64 traced;	/* with at least one instruction */
+	u64 incomplete; /* the trace does not hold all of their life */
+	u64 cycles;	/* from begin to end, over all that were seen */
+};
+
+static inline void wave_sums_add(struct wave_sums *sum, const struct wave_sums *waves)
+{
+	sum->seen += waves->seen;
+	sum->traced += waves->traced;
+	sum->incomplete += waves->incomplete;
+	sum->cycles += waves->cycles;
+}
+
+/* An instruction that ran or was sampled. Those with no address share one site, the last. */
+struct profile_site {
+	struct code_address address;
+	struct insn insn;
+	u32 kernel;
+	struct cost cost;
+	/* PROFILE_CAUSES */
+	struct breakdown *causes;
+	struct share blamed; /* of a load or store: the time of the waits for it */
+	u64 taken;	     /* of a branch, in traces */
+};
+
+/* The part of a wait's time that is charged to one load or store. Both index the sites. */
+struct profile_blame {
+	u32 wait;
+	u32 access;
+	struct share share;
+};
+
+/* The steps in a kernel's shape. */
+#define PROFILE_SHAPE_STEPS 32
+
+/*
+ * A symbol of a code object. As in perf, a function that was called and not inlined has its own
+ * entry, with no waves. Code outside every symbol has one for each object, and what has no address
+ * has one too.
+ */
+struct profile_kernel {
+	struct code_address entry;
+	const char *symbol; /* as in the file; NULL if there is none */
+	const char *name;   /* demangled */
+	const char *label;  /* short, and unlike that of any other kernel here */
+	u32 first_site, site_count;
+	struct cost cost;
+	struct breakdown causes; /* PROFILE_CAUSES */
+	u64 matrix_cycles;	 /* for which its instructions kept matrix pipes busy */
+
+	/* PROFILE_WAVES. The dispatch figures are sums. */
+	struct wave_sums waves;
+	u32 dispatches;
+	u64 dispatch_cycles;
+	u64 dispatch_ns;
+	u64 traced_simd_cycles; /* for which SIMDs held a traced wave of it */
+	u64 used_simd_cycles;	/* each dispatch's length, times the SIMDs that had waves of it */
+	u32 peak_waves;		/* on one SIMD at once, other kernels' included */
+	u32 longest_dispatch;	/* or NO_INDEX */
+
+	/* PROFILE_OCCUPANCY: mean waves on a SIMD, from the start of a dispatch to its end. */
+	double shape[PROFILE_SHAPE_STEPS];
+};
+
+/*
+ * One launch, over all engines. Waves whose launch the trace does not show, such as those of
+ * draws, are gathered by window and kernel into dispatches with no number.
+ */
+struct profile_dispatch {
+	u64 number; /* the runtime's where a file name gives it, else counted; 0 if it has none */
+	u32 origin;
+	u32 window;  /* NO_INDEX if only samples show it */
+	u32 process; /* or NO_INDEX */
+	u32 kernel;
+	struct cost cost; /* called functions included */
+	struct wave_sums waves;
+	/* From the first wave's begin to the last one's end, on the engine that took longest. */
+	u64 cycles;
+	u64 duration_ns;
+	u64 begin_ns;
+	enum clock_basis basis; /* the worst of its streams' */
+	u32 engines;		/* that had waves of it */
+	/* Sums over those engines of a wave's mean life there, and of its square. */
+	double engine_means, engine_squares;
+	/* As launched; 0 if not known. */
+	u32 group_size[3];
+	u32 rsrc1, rsrc2;
+	u8 wave_size;
+	u8 me, pipe; /* the hardware queue, if it has a number */
+};
+
+struct profile_process {
+	u32 process; /* NO_INDEX: it cannot be told whose */
+	struct cost cost;
+	struct wave_sums waves;
+};
+
+enum region_kind {
+	REGION_COMMAND_BUFFER,
+	REGION_LABEL,
+	REGION_EVENT, /* a draw, dispatch or copy */
+	REGION_BARRIER,
+	REGION_UNMARKED, /* the waves of a window that follow no event */
+	REGION_KIND_COUNT,
+};
+
+/* A stretch of a frame that RGP markers name. Its figures include the regions inside it. */
+struct profile_region {
+	enum region_kind kind;
+	const char *name;
+	u64 id;
+	u32 window;
+	u32 depth;  /* the regions around it */
+	u32 kernel; /* that an event launched, or NO_INDEX */
+	struct cost cost;
+	struct wave_sums waves;
+	/* From its marker until it and its waves have ended, on the engine that took longest. */
+	u64 begin_ns;
+	u64 duration_ns;
+	u64 idle_ns; /* of that: the engine had no wave; the least of any engine */
+};
+
+struct profile_samples {
+	u64 valid; /* whether or not the filter let them through */
+	u64 invalid;
+	u64 with_reason; /* of those let through: stochastic ones, which say why a wave stalled */
+};
+
+struct profile {
+	const struct capture *capture;
+	struct code_cache *code;
+
+	struct cost total;
+	struct breakdown causes; /* PROFILE_CAUSES */
+	struct wave_sums waves;	 /* PROFILE_WAVES */
+
+	VEC(struct profile_site) sites;	    /* by kernel, then address */
+	VEC(struct profile_kernel) kernels; /* by object, then address; see profile_rank() */
+	VEC(struct profile_blame) blames;   /* by wait, then costliest first */
+	VEC(struct profile_dispatch) dispatches; /* by window, then launch */
+	VEC(struct profile_process) processes;
+	VEC(struct profile_region) regions; /* in time order, each before those inside it */
+
+	/* What the capture held, whatever the filter. */
+	struct trace_summary *summaries; /* for each stream */
+	struct profile_samples samples;
+	struct timeline timeline; /* PROFILE_WAVES */
+
+	struct series *alive; /* PROFILE_OCCUPANCY: for each stream; see occupancy_over_time() */
+	struct pool pool;
+};
+
+/* Damage is reported through @diag and costs only itself. Leaves @profile fit to free. */
+int profile_build(struct profile *profile, const struct capture *capture, struct code_cache *code,
+		  const struct profile_request *request, struct diag *diag);
+void profile_free(struct profile *profile);
+
+/* The site or kernel at exactly this address, or NO_INDEX. */
+u32 profile_find_site(const struct profile *profile, struct code_address address);
+u32 profile_find_kernel(const struct profile *profile, struct code_address entry);
+
+/* The blame of the wait at @site, costliest first; *@count may be 0. */
+const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count);
+
+/*
+ * The indices of an array of items that have a member called cost, in the order of
+ * cost_compare(), for free(). NULL without memory.
+ */
+#define profile_rank(vec)                                                    \
+	rank_costs((vec)->items, (vec)->count, sizeof(*(vec)->items), \
+		   offsetof(typeof(*(vec)->items), cost))
+u32 *rank_costs(const void *items, u32 count, size_t item_size, size_t cost_offset);
+
+/* How busy the matrix pipes of the traced SIMDs were while they held its waves, in percent. */
+static inline double kernel_matrix_percent(const struct profile_kernel *kernel)
+{
+	return percent_of(min(kernel->matrix_cycles, kernel->traced_simd_cycles),
+			  kernel->traced_simd_cycles);
+}
+
+const char *region_kind_name(enum region_kind kind);
+
+#endif
