@@ -85,6 +85,7 @@ struct sample {
 	u32 fields;    /* enum sample_field */
 	bool valid;    /* one that is not must be counted, and nothing else */
 	u64 timestamp; /* on its source's clock */
+	u64 time;      /* the same in nanoseconds, or 0 where that clock's rate is not known */
 	u64 pc;
 	u64 exec_mask;
 	u32 process; /* or NO_INDEX */

@@ -277,6 +277,7 @@ static void unpack_rocr(struct sample *sample, const u8 *record, enum sample_for
 static void unpack_module(struct sample *sample, const u8 *record)
 {
 	sample->fields = SAMPLE_HAS_PLACE;
+	sample->time = sample->timestamp;
 	sample->vmid = record[offsetof(struct sqtrace_wave_sample, vmid)];
 	sample->engine = record[offsetof(struct sqtrace_wave_sample, engine)];
 	sample->array = record[offsetof(struct sqtrace_wave_sample, array)];
@@ -287,6 +288,7 @@ static void unpack_module(struct sample *sample, const u8 *record)
 
 static void unpack_resolved(struct sample *sample, const u8 *record)
 {
+	sample->time = sample->timestamp;
 	unpack_bits(sample, record, resolved_bits);
 	unpack_bits(sample, record, memory_bits);
 	if (sample->type >= ISSUE_TYPE_COUNT)
