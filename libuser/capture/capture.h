@@ -20,12 +20,36 @@
 
 #define GPU_ADDRESS_MASK GENMASK_ULL(47, 0)
 
+/* One more than RGP's numbers, so that 0 is not known. Others than these may occur. */
+enum api {
+	API_UNKNOWN,
+	API_DIRECTX_12,
+	API_VULKAN,
+	API_GENERIC,
+	API_OPENCL,
+	API_HIP = 6,
+};
+
+/* The computer that ran the program. What is empty or 0 is not known. */
+struct host {
+	char cpu_vendor[16 + 1];
+	char cpu_brand[48 + 1];
+	u32 cpu_mhz;
+	u32 cpu_threads;
+	u32 cpu_cores;
+	u32 memory_mib;
+	u64 tick_hz; /* the clock that its file gave times in, before they became nanoseconds */
+};
+
 /* A file or folder that was read, or one run of the recorder. */
 struct origin {
 	const char *path;
 	const char *format;  /* for people: "RGP 1.6", "rocprofv3 folder" */
 	const char *command; /* the command line that was traced */
 	u64 date;	     /* seconds since 1970, or 0 */
+	enum api api;
+	u16 api_major, api_minor;
+	struct host host;
 };
 
 /* An address space. An input that names no process still has one, with pid 0. */
@@ -50,6 +74,16 @@ struct code_object {
 	u64 number;  /* as in its file's name; else counted from 1 within the origin */
 	const char *name;
 	struct source source;
+	struct hash driver_hash; /* what its driver knew it by, or zeros */
+};
+
+/* A pipeline as the program knew it. Bind markers in the streams hold @api_hash. */
+struct pipeline {
+	u32 process;
+	u32 object; /* or NO_INDEX */
+	u64 api_hash;
+	struct hash driver_hash;
+	const char *name;
 };
 
 /* A code object comes into an address space, or leaves it. Each process's are in time order. */
@@ -57,7 +91,8 @@ struct code_load {
 	u32 process;
 	u32 object;
 	bool unload;
-	u64 base; /* GPU address minus ELF address, cut to 48 bits */
+	u16 base_top; /* the bits that were cut off @base */
+	u64 base;     /* GPU address minus ELF address, cut to 48 bits */
 	u64 time;
 };
 
@@ -166,6 +201,77 @@ struct counter_set {
 	u32 series_count;
 };
 
+/* As RGP numbers them. Others than these may occur. */
+enum derived_unit {
+	UNIT_PERCENT = 1,
+	UNIT_CYCLES = 2,
+	UNIT_BYTES = 4,
+	UNIT_ITEMS = 5,
+};
+
+enum derived_level {
+	DERIVED_GROUP,	   /* "Cache": has no values */
+	DERIVED_COUNTER,   /* "L2 cache hit" */
+	DERIVED_COMPONENT, /* "Requests" */
+	DERIVED_LEVEL_COUNT,
+};
+
+struct derived_item {
+	const char *name;
+	const char *description;
+	u32 unit;	     /* enum derived_unit */
+	const u32 *children; /* index the next level */
+	u32 child_count;
+};
+
+/* SPM data that a driver has already turned into rates and sizes. */
+struct derived_set {
+	u32 window;
+	u32 interval; /* shader cycles */
+	u32 sample_count;
+	struct source source;
+	u64 timestamp_offset; /* 8 bytes each */
+	u64 value_offset;     /* doubles: those of each counter, then those of each component */
+	const struct derived_item *items[DERIVED_LEVEL_COUNT];
+	u32 counts[DERIVED_LEVEL_COUNT];
+};
+
+/* As RGP numbers them. Others than these may occur. */
+enum queue_type {
+	QUEUE_UNKNOWN,
+	QUEUE_GRAPHICS,
+	QUEUE_COMPUTE,
+	QUEUE_DMA,
+};
+
+/* A queue of the program, whose driver timed its work. */
+struct queue {
+	u32 window;
+	u64 id; /* the API's handle */
+	u64 context;
+	u8 type;   /* enum queue_type */
+	u8 engine; /* RGP's number for the kind of hardware engine */
+};
+
+enum queue_event_kind {
+	QUEUE_SUBMIT,
+	QUEUE_SIGNAL,
+	QUEUE_WAIT,
+	QUEUE_PRESENT,
+	QUEUE_EVENT_KIND_COUNT,
+};
+
+struct queue_event {
+	u32 queue;
+	enum queue_event_kind kind;
+	u32 command_buffer; /* as the streams' markers number it */
+	u32 submit_index;   /* among the command buffers of one submission */
+	u64 frame;
+	u64 api_id; /* the API's handle of the command buffer or semaphore */
+	u64 time;
+	u64 begin_timestamp, end_timestamp; /* only a submission has both */
+};
+
 /* All zeros is an empty capture. */
 struct capture {
 	VEC(struct origin) origins;
@@ -179,6 +285,10 @@ struct capture {
 	VEC(struct snapshot) snapshots;
 	VEC(struct sample_set) sample_sets;
 	VEC(struct counter_set) counter_sets;
+	VEC(struct derived_set) derived_sets;
+	VEC(struct pipeline) pipelines;
+	VEC(struct queue) queues;
+	VEC(struct queue_event) queue_events;
 	struct pool pool;
 };
 
@@ -205,5 +315,14 @@ static inline const struct device *stream_device(const struct capture *capture,
 
 /* Such as "never_written". */
 const char *stream_verdict_name(enum stream_verdict verdict);
+const char *queue_type_name(u32 type);			       /* "compute" */
+const char *queue_event_kind_name(enum queue_event_kind kind); /* "submit" */
+const char *derived_unit_name(u32 unit);		       /* "percent", or empty */
+const char *api_name(enum api api);			       /* "Vulkan", or empty */
+
+/* Each fills @set->sample_count items. @level is that of counters or of components. */
+int derived_read_timestamps(const struct derived_set *set, u64 *timestamps, struct diag *diag);
+int derived_read_values(const struct derived_set *set, enum derived_level level, u32 index,
+			double *values, struct diag *diag);
 
 #endif
