@@ -19,4 +19,8 @@ struct input_hints {
 int capture_read(struct capture *capture, const char *path, const struct input_hints *hints,
 		 struct diag *diag);
 
+/* The same for one self-contained file, whose path and bytes must outlive @capture. */
+int capture_read_source(struct capture *capture, const struct source *source,
+			const struct input_hints *hints, struct diag *diag);
+
 #endif

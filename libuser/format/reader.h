@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* What the readers of every format share. */
+#ifndef FORMAT_READER_H
+#define FORMAT_READER_H
+
+#include "format/input.h"
+
+/* One input being added to a capture. */
+struct reading {
+	struct capture *capture;
+	const struct input_hints *hints;
+	struct diag *diag;
+	u32 origin;
+};
+
+/* Appends the item that the initializer describes. Is 0 or -ENOMEM. */
+#define reading_add(reading, list, ...)                                              \
+	({                                                                           \
+		__auto_type added = vec_push(&(reading)->capture->list);             \
+		added ? (*added = __VA_ARGS__, 0) : diag_no_memory((reading)->diag); \
+	})
+
+/* The index that the next item will have. */
+#define reading_next(reading, list) ((reading)->capture->list.count)
+
+/* Adds the input's origin. It copies both strings. */
+int reading_begin(struct reading *reading, const char *path, const char *format);
+
+static inline struct origin *reading_origin(const struct reading *reading)
+{
+	return &reading->capture->origins.items[reading->origin];
+}
+
+int reading_add_process(struct reading *reading, u32 pid, u32 *process);
+
+__cold __printf(4, 5) void describe_bad_data(struct diag *diag, const struct source *source,
+					     u64 offset, const char *format, ...);
+
+/* Sets "file: offset N: cause" as the reason, for @offset in @source, and is -EBADMSG. */
+#define bad_data(diag, source, offset, ...) \
+	(describe_bad_data(diag, source, offset, __VA_ARGS__), -EBADMSG)
+
+/* The same, for damage that costs only a part of the input. */
+#define report_bad_data(diag, ...) ((void)diag_contain(diag, bad_data(diag, __VA_ARGS__)))
+
+#endif
