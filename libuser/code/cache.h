@@ -37,9 +37,13 @@ const struct code_image *code_cache_image(struct code_cache *cache, u32 object);
  */
 u32 code_cache_canonical(struct code_cache *cache, u32 object);
 
+/* No address unless @object has code at @vaddr. It is opened only if it may have. */
+struct code_address code_cache_address(struct code_cache *cache, u32 object, u64 vaddr);
+
 /*
- * Finds the code at GPU address @pc, comparing only the bits in @known (GPU_ADDRESS_MASK, unless
- * a trace lacks the high ones). No address if nothing was loaded there, or different things were.
+ * Finds the code at GPU address @pc, comparing only the low bits in @known (GPU_ADDRESS_MASK,
+ * unless a trace lacks the high ones). No address if nothing was loaded there, or different things
+ * were.
  */
 struct code_address code_locate(struct code_cache *cache, const struct code_scope *scope, u64 pc,
 				u64 known);
@@ -47,7 +51,7 @@ struct code_address code_locate(struct code_cache *cache, const struct code_scop
 /* The object that a process's in-stream markers call @number, or NO_INDEX. */
 u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number);
 
-/* Reports, in order and once each, the objects that were wanted and could not be opened. */
+/* Reports, in order and once each, the objects that were wanted and are damaged. */
 void code_cache_report(struct code_cache *cache, struct diag *diag);
 
 #endif
