@@ -42,13 +42,17 @@ struct trace_site {
 
 #define NO_SITE 0
 
-/* One executed instruction. */
+/*
+ * One executed instruction. A cycle of its duration is exposed if no other wave of the SIMD issued
+ * an instruction in it and the SIMD's matrix pipe was not busy; docs/decoding.md has the details.
+ * Counts of cycles stop at UINT32_MAX.
+ */
 struct trace_row {
 	u64 time;     /* of the first attempt */
 	u32 stall;    /* it issued at time + stall */
 	u32 duration; /* it completed at time + duration */
 	u32 idle;     /* the gap before @time, after all that its wave had done */
-	u32 exposed; /* of @duration: no other wave of the SIMD issued, and no matrix pipe was busy */
+	u32 exposed;
 	u32 site;
 	u8 track;    /* its wave's */
 	u8 category; /* enum trace_category */
@@ -119,6 +123,8 @@ struct trace_marker {
 	u64 address, size; /* of a code object */
 	u32 grid[3];	   /* of a dispatch event, where given */
 	u8 me, pipe;
+	u8 queue;	/* at a command buffer's begin: the driver's queue family */
+	bool preloaded; /* of a code object: it was there before the trace began */
 };
 
 enum gap_kind {
@@ -198,10 +204,13 @@ struct trace_summary {
 /* Belongs to one thread, and decodes one stream after another. Its sites outlast the streams. */
 struct trace_decoder;
 
-/* @progress may be NULL. NULL without memory. */
+/* @progress may be NULL. With no @code, nothing has an address. NULL without memory. */
 struct trace_decoder *trace_decoder_new(const struct capture *capture, struct code_cache *code,
 					struct progress *progress);
 void trace_decoder_free(struct trace_decoder *decoder);
+
+/* How much of a stream to read at once, if less than the default. It changes no result. */
+void trace_set_read_size(struct trace_decoder *decoder, size_t bytes);
 
 /* @wanted has BIT(kind) for each kind of event to deliver. @diag serves until the next start. */
 int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct diag *diag);
@@ -217,6 +226,26 @@ const struct trace_summary *trace_summary(const struct trace_decoder *decoder);
 /* The count only grows. */
 u32 trace_site_count(const struct trace_decoder *decoder);
 struct trace_site trace_site(const struct trace_decoder *decoder, u32 site);
+
+/* A code object as ROCm's markers announce it inside a stream. */
+struct stream_load {
+	u64 number; /* as in struct code_object */
+	u64 address, size;
+	bool preloaded;
+};
+
+struct stream_loads {
+	VEC(struct stream_load) list;
+};
+
+enum load_search {
+	LOADS_BEFORE_WAVES, /* reads only the stream's head, where ROCm lists what is loaded */
+	LOADS_ANYWHERE,
+};
+
+/* Appends a stream's loads, in order. Damage is not reported. The caller frees the list. */
+int trace_list_loads(const struct capture *capture, u32 stream, enum load_search search,
+		     struct stream_loads *loads, struct diag *diag);
 
 const char *trace_category_name(enum trace_category category); /* "VALU" */
 const char *wave_state_name(enum wave_state state);	       /* "executing" */

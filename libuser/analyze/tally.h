@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* What each instruction cost, summed over the rows of one decoder. */
+#ifndef ANALYZE_TALLY_H
+#define ANALYZE_TALLY_H
+
+#include "decode/trace.h"
+
+/* Sums of the fields of struct trace_row; @latency is that of the durations. */
+struct site_cost {
+	u64 hits;
+	u64 latency;
+	u64 stall;
+	u64 idle;
+	u64 exposed;
+};
+
+/*
+ * Indexed by the decoder's site numbers, so NO_SITE holds the rows that have no address. Sites
+ * that never ran have no hits, or lie past the count. All zeros is an empty tally.
+ */
+struct tally {
+	VEC(struct site_cost) sites;
+};
+
+/* Adds the rows of a TRACE_ROWS event. Fails only with -ENOMEM. */
+__must_check int tally_rows(struct tally *tally, const struct trace_decoder *decoder,
+			    const struct trace_row *rows, u32 count);
+
+/* Decodes a whole stream and adds its rows. Afterwards trace_summary() describes it. */
+int tally_stream(struct tally *tally, struct trace_decoder *decoder, u32 stream, struct diag *diag);
+
+/* Leaves an empty tally. */
+void tally_free(struct tally *tally);
+
+/* How long the instruction kept its SIMD's matrix pipe busy. */
+static inline u64 site_matrix_cycles(const struct site_cost *cost, struct insn insn)
+{
+	return cost->hits * insn.matrix_cycles;
+}
+
+#endif

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Inside the trace decoder: what all generations share, and what each one's back end supplies.
+ * Nothing that a back end calls here can fail. Running out of memory is remembered, and ends the
+ * stream once the back end's step is over.
+ */
+#ifndef DECODE_DECODER_H
+#define DECODE_DECODER_H
+
+#include "base/bytes.h"
+#include "decode/input.h"
+#include "decode/marker.h"
+#include "decode/site.h"
+#include "decode/token.h"
+
+/* The most rows that can be asked for at once. */
+#define DECODER_MAX_ROWS 4096
+
+struct trace_backend {
+	size_t state_size; /* zeroed when it is made, then kept from stream to stream */
+
+	/* The input's window is empty. */
+	void (*start)(struct trace_decoder *decoder, void *state);
+
+	/*
+	 * Decodes a piece: some hundreds of rows, so that they are still in the cache when they are
+	 * read. Gives 1 if there is more, 0 once all is queued, or trace_input_slide()'s failure.
+	 */
+	int (*step)(struct trace_decoder *decoder, void *state);
+
+	/* token_for_each() over @input, which is open and empty. */
+	int (*list_tokens)(struct trace_input *input, const struct stream *stream,
+			   token_consumer *consume, void *context, struct diag *diag);
+};
+
+extern const struct trace_backend gfx9_backend, rdna_backend;
+
+/* Dword numbers from COMPUTE_DISPATCH_INITIATOR. */
+enum compute_register {
+	COMPUTE_DISPATCH_INITIATOR = 0x00,
+	COMPUTE_NUM_THREAD_X = 0x07,
+	COMPUTE_NUM_THREAD_Y = 0x08,
+	COMPUTE_NUM_THREAD_Z = 0x09,
+	COMPUTE_PGM_LO = 0x0c,
+	COMPUTE_PGM_HI = 0x0d,
+	COMPUTE_PGM_RSRC1 = 0x12,
+	COMPUTE_PGM_RSRC2 = 0x13,
+	COMPUTE_REGISTER_COUNT,
+};
+
+#define INITIATOR_COMPUTE_SHADER_EN BIT(0)
+
+#define DECODER_MES 2
+#define DECODER_PIPES 4
+
+/* A shader's address, which two registers hold. */
+struct program_address {
+	u32 low, high;
+	bool has_low, has_high;
+};
+
+struct compute_pipe {
+	u32 registers[COMPUTE_REGISTER_COUNT];
+	struct program_address program;
+	u32 dispatch; /* its latest, or NO_INDEX */
+};
+
+#define PC_CACHE_SIZE 64
+
+/* From GPU addresses to sites, for one stream. */
+struct locator {
+	struct code_scope scope;
+	struct stream_loads loaded; /* what the stream's markers have loaded so far */
+	struct stream_loads later;  /* all that they ever load, once @searched */
+	bool searched;
+	u64 cached; /* a bit for each valid entry */
+	struct {
+		u64 key;
+		u32 site;
+	} cache[PC_CACHE_SIZE];
+};
+
+struct queued_event {
+	struct trace_event event;
+	size_t offset; /* of its rows or its name, which may move until it is delivered */
+};
+
+struct trace_decoder {
+	/* For back ends: */
+	const struct stream *stream;
+	const struct target *target;
+	u32 wanted;
+	struct diag *diag;
+	struct trace_input input;
+	struct site_table sites;
+	struct marker_parser markers;
+	struct trace_summary summary;
+
+	const struct capture *capture;
+	const struct trace_backend *backend;
+	void *state;
+	bool running;
+	bool failed;
+	struct compute_pipe pipes[DECODER_MES][DECODER_PIPES];
+	struct locator locator;
+	u64 first_gaps[GAP_KIND_COUNT]; /* their offsets */
+
+	VEC(struct queued_event) events;
+	u32 events_delivered;
+	struct buffer names;
+	struct trace_row *rows;
+	size_t row_count, row_capacity;
+	size_t rows_queued; /* those that an event already covers */
+};
+
+static inline bool decoder_wants(const struct trace_decoder *decoder, enum trace_event_kind kind)
+{
+	return decoder->wanted & BIT(kind);
+}
+
+/* Events are delivered in the order of these calls. One that is not wanted is dropped. */
+void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event);
+
+/*
+ * Room for @count rows, to be filled in place and then committed up to @end. No other row or event
+ * may be added in between. @unresolved is how many of them have NO_SITE.
+ */
+struct trace_row *decoder_reserve_rows(struct trace_decoder *decoder, u32 count);
+
+static inline void decoder_commit_rows(struct trace_decoder *decoder, const struct trace_row *end,
+				       u64 unresolved)
+{
+	size_t count = (size_t)(end - decoder->rows);
+
+	decoder->summary.rows += count - decoder->row_count;
+	decoder->summary.unresolved_rows += unresolved;
+	decoder->row_count = count;
+}
+
+/* Each of these also keeps the summary. Its cycles are the back end's to set. */
+void decoder_row(struct trace_decoder *decoder, const struct trace_row *row);
+void decoder_wave_begin(struct trace_decoder *decoder, const struct trace_wave *wave);
+void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wave, bool had_rows);
+void decoder_state(struct trace_decoder *decoder, u8 track, enum wave_state state, u64 begin,
+		   u64 end);
+
+/* Raise GAP_NO_CODE at a wave's first row without code, since many waves never have a row. */
+void decoder_gap(struct trace_decoder *decoder, u64 time, struct trace_gap gap);
+
+/* Takes any register write, and picks out the markers and gfx9's realtime stamps. */
+void decoder_user_data(struct trace_decoder *decoder, u64 time, struct user_data write);
+
+/* @me is the index that wave starts use. */
+static inline struct compute_pipe *decoder_pipe(struct trace_decoder *decoder, u32 me, u32 pipe)
+{
+	return &decoder->pipes[me % DECODER_MES][pipe % DECODER_PIPES];
+}
+
+/* Takes any compute register, and launches nothing. */
+void compute_pipe_write(struct compute_pipe *pipe, u32 reg, u32 value);
+void decoder_dispatch(struct trace_decoder *decoder, u64 time, u32 me, u32 pipe);
+
+/* Through the stream's own markers, else the capture's loads. NO_SITE if there is no code. */
+u32 decoder_site_at(struct trace_decoder *decoder, u64 pc);
+u32 decoder_program_site(struct trace_decoder *decoder, const struct program_address *program);
+
+static inline u32 saturate_u32(u64 value)
+{
+	return value > UINT32_MAX ? UINT32_MAX : (u32)value;
+}
+
+/* Between the files of the common part. */
+void locator_start(struct trace_decoder *decoder);
+void locator_apply(struct trace_decoder *decoder, const struct trace_marker *marker);
+void locator_free(struct locator *locator);
+u64 program_pc(const struct program_address *program);
+void queue_clear(struct trace_decoder *decoder);
+const struct trace_event *queue_pop(struct trace_decoder *decoder);
+
+#endif

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* The events of one step of a back end, held until the caller has pulled them. */
+#include "decode/decoder.h"
+
+#define GROUP_SIZE GENMASK(15, 0)
+
+void queue_clear(struct trace_decoder *decoder)
+{
+	decoder->events.count = 0;
+	decoder->events_delivered = 0;
+	decoder->names.size = 0;
+	decoder->row_count = 0;
+	decoder->rows_queued = 0;
+}
+
+static void push(struct trace_decoder *decoder, const struct trace_event *event, size_t offset)
+{
+	struct queued_event *queued = vec_push(&decoder->events);
+
+	if (queued)
+		*queued = (struct queued_event){ *event, offset };
+	else
+		decoder->failed = true;
+}
+
+static void push_new_rows(struct trace_decoder *decoder)
+{
+	struct trace_event event = { .kind = TRACE_ROWS };
+
+	event.rows.count = (u32)(decoder->row_count - decoder->rows_queued);
+	if (event.rows.count && decoder_wants(decoder, TRACE_ROWS))
+		push(decoder, &event, decoder->rows_queued);
+	decoder->rows_queued = decoder->row_count;
+}
+
+const struct trace_event *queue_pop(struct trace_decoder *decoder)
+{
+	struct queued_event *queued;
+
+	if (decoder->rows_queued < decoder->row_count)
+		push_new_rows(decoder);
+	if (decoder->failed || decoder->events_delivered == decoder->events.count)
+		return NULL;
+
+	queued = &decoder->events.items[decoder->events_delivered++];
+	if (queued->event.kind == TRACE_ROWS)
+		queued->event.rows.items = decoder->rows + queued->offset;
+	else if (queued->event.kind == TRACE_MARKER)
+		queued->event.marker.name = (const char *)decoder->names.bytes + queued->offset;
+	return &queued->event;
+}
+
+void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event)
+{
+	if (!decoder_wants(decoder, event->kind))
+		return;
+	push_new_rows(decoder);
+	push(decoder, event, decoder->names.size);
+	if (event->kind == TRACE_MARKER) {
+		buffer_add(&decoder->names, event->marker.name, strlen(event->marker.name) + 1);
+		decoder->failed |= decoder->names.failed;
+	}
+}
+
+struct trace_row *decoder_reserve_rows(struct trace_decoder *decoder, u32 count)
+{
+	if (unlikely(decoder->row_capacity - decoder->row_count < count)) {
+		size_t capacity = 2 * decoder->row_capacity;
+		struct trace_row *rows = reallocarray(decoder->rows, capacity, sizeof(*rows));
+
+		if (rows) {
+			decoder->rows = rows;
+			decoder->row_capacity = capacity;
+		} else {
+			/* Nothing more will be delivered, so the old rows can make room. */
+			decoder->failed = true;
+			queue_clear(decoder);
+		}
+	}
+	return decoder->rows + decoder->row_count;
+}
+
+void decoder_row(struct trace_decoder *decoder, const struct trace_row *row)
+{
+	struct trace_row *place = decoder_reserve_rows(decoder, 1);
+
+	*place = *row;
+	decoder_commit_rows(decoder, place + 1, row->site == NO_SITE);
+}
+
+void decoder_wave_begin(struct trace_decoder *decoder, const struct trace_wave *wave)
+{
+	struct trace_event event = { .kind = TRACE_WAVE_BEGIN, .time = wave->begin, .wave = *wave };
+
+	decoder->summary.waves++;
+	decoder_emit(decoder, &event);
+}
+
+void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wave, bool had_rows)
+{
+	struct trace_event event = { .kind = TRACE_WAVE_END, .time = wave->end, .wave = *wave };
+
+	decoder->summary.traced_waves += had_rows;
+	decoder->summary.incomplete_waves += wave->incomplete;
+	decoder_emit(decoder, &event);
+}
+
+void decoder_state(struct trace_decoder *decoder, u8 track, enum wave_state state, u64 begin,
+		   u64 end)
+{
+	struct trace_event event = { .kind = TRACE_STATE, .time = begin };
+
+	event.state = (struct trace_state){ end - begin, track, (u8)state };
+	decoder_emit(decoder, &event);
+}
+
+void decoder_gap(struct trace_decoder *decoder, u64 time, struct trace_gap gap)
+{
+	struct trace_event event = { .kind = TRACE_GAP, .time = time, .gap = gap };
+
+	if (!decoder->summary.gaps[gap.kind]++)
+		decoder->first_gaps[gap.kind] = gap.offset;
+	if (gap.kind == GAP_DATA_LOST)
+		marker_parser_resync(&decoder->markers);
+	decoder_emit(decoder, &event);
+}
+
+void decoder_user_data(struct trace_decoder *decoder, u64 time, struct user_data write)
+{
+	struct trace_event event;
+
+	if (!marker_parse(&decoder->markers, write, &event))
+		return;
+	event.time = time;
+	if (event.kind == TRACE_MARKER) {
+		decoder->summary.event_markers += event.marker.kind == MARKER_EVENT;
+		locator_apply(decoder, &event.marker);
+	}
+	decoder_emit(decoder, &event);
+}
+
+void compute_pipe_write(struct compute_pipe *pipe, u32 reg, u32 value)
+{
+	if (reg == COMPUTE_PGM_LO) {
+		pipe->program.low = value;
+		pipe->program.has_low = true;
+	} else if (reg == COMPUTE_PGM_HI) {
+		pipe->program.high = value;
+		pipe->program.has_high = true;
+	} else if (reg < COMPUTE_REGISTER_COUNT) {
+		pipe->registers[reg] = value;
+	}
+}
+
+void decoder_dispatch(struct trace_decoder *decoder, u64 time, u32 me, u32 pipe)
+{
+	struct compute_pipe *from = decoder_pipe(decoder, me, pipe);
+	struct trace_event event = { .kind = TRACE_DISPATCH, .time = time };
+
+	from->dispatch = (u32)decoder->summary.dispatches++;
+	if (!decoder_wants(decoder, TRACE_DISPATCH))
+		return;
+	event.dispatch = (struct trace_dispatch){
+		.index = from->dispatch,
+		.site = decoder_program_site(decoder, &from->program),
+		.pc = program_pc(&from->program),
+		.rsrc1 = from->registers[COMPUTE_PGM_RSRC1],
+		.rsrc2 = from->registers[COMPUTE_PGM_RSRC2],
+		.me = (u8)me,
+		.pipe = (u8)pipe,
+	};
+	for (u32 axis = 0; axis < ARRAY_SIZE(event.dispatch.group_size); axis++)
+		event.dispatch.group_size[axis] =
+			FIELD_GET(GROUP_SIZE, from->registers[COMPUTE_NUM_THREAD_X + axis]);
+	decoder_emit(decoder, &event);
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+#include "base/number.h"
+#include "decode/decoder.h"
+
+static const struct trace_backend *backend_for(const struct target *target)
+{
+	return target_is_rdna(target) ? &rdna_backend : &gfx9_backend;
+}
+
+struct trace_decoder *trace_decoder_new(const struct capture *capture, struct code_cache *code,
+					struct progress *progress)
+{
+	struct trace_decoder *decoder = calloc(1, sizeof(*decoder));
+
+	if (!decoder)
+		return NULL;
+	decoder->capture = capture;
+	decoder->row_capacity = DECODER_MAX_ROWS;
+	decoder->rows = malloc(decoder->row_capacity * sizeof(*decoder->rows));
+	if (!decoder->rows || trace_input_init(&decoder->input, progress) ||
+	    site_table_init(&decoder->sites, code)) {
+		trace_decoder_free(decoder);
+		return NULL;
+	}
+	return decoder;
+}
+
+void trace_decoder_free(struct trace_decoder *decoder)
+{
+	if (!decoder)
+		return;
+	trace_input_free(&decoder->input);
+	site_table_free(&decoder->sites);
+	locator_free(&decoder->locator);
+	vec_free(&decoder->events);
+	buffer_free(&decoder->names);
+	free(decoder->rows);
+	free(decoder->state);
+	free(decoder);
+}
+
+void trace_set_read_size(struct trace_decoder *decoder, size_t bytes)
+{
+	decoder->input.read_size = max(bytes, (size_t)1);
+}
+
+static int choose_backend(struct trace_decoder *decoder, const struct trace_backend *backend)
+{
+	if (decoder->backend == backend)
+		return 0;
+	free(decoder->state);
+	decoder->state = calloc(1, backend->state_size);
+	decoder->backend = decoder->state ? backend : NULL;
+	vec_for_each(link, &decoder->sites.links)
+		link->note = 0;
+	return decoder->state ? 0 : -ENOMEM;
+}
+
+int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct diag *diag)
+{
+	int result;
+
+	decoder->stream = &decoder->capture->streams.items[stream];
+	decoder->target = stream_device(decoder->capture, decoder->stream)->target;
+	decoder->wanted = wanted;
+	decoder->diag = diag;
+	decoder->running = false;
+	decoder->summary = (struct trace_summary){ 0 };
+	queue_clear(decoder);
+	locator_start(decoder);
+	marker_parser_start(&decoder->markers, !target_is_rdna(decoder->target));
+	for (u32 me = 0; me < DECODER_MES; me++) {
+		for (u32 pipe = 0; pipe < DECODER_PIPES; pipe++)
+			decoder->pipes[me][pipe] = (struct compute_pipe){ .dispatch = NO_INDEX };
+	}
+
+	if (choose_backend(decoder, backend_for(decoder->target)))
+		return diag_no_memory(diag);
+	result = trace_input_open(&decoder->input, &decoder->stream->source, diag);
+	if (result)
+		return result;
+	decoder->backend->start(decoder, decoder->state);
+	decoder->running = true;
+	return 0;
+}
+
+/* Names the worst kind of gap only: the others mostly follow from it. */
+static void report_gaps(struct trace_decoder *decoder)
+{
+	static const struct {
+		enum gap_kind kind;
+		enum diag_level level;
+		const char *cause;
+	} causes[] = {
+		{ GAP_BAD_TOKEN, DIAG_DAMAGE, "not a valid token, so the rest cannot be read" },
+		{ GAP_DATA_LOST, DIAG_DAMAGE, "the hardware lost trace data" },
+		{ GAP_MISFIT, DIAG_DAMAGE, "a wave's tokens do not fit its code" },
+		{ GAP_NO_CODE, DIAG_WARNING, "a wave ran where no code object is known" },
+	};
+	const struct trace_summary *summary = &decoder->summary;
+	const struct source *source = &decoder->stream->source;
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		enum gap_kind kind = causes[i].kind;
+
+		/* Whoever opened a capture without code has said so, once for all its streams. */
+		if (!summary->gaps[kind] ||
+		    (kind == GAP_NO_CODE && !decoder->capture->objects.count))
+			continue;
+		diag_notify(decoder->diag, causes[i].level,
+			    "%s: offset %" PRIu64 ": %s; %s of %s instructions have no address",
+			    source->path, source_file_offset(source, decoder->first_gaps[kind]),
+			    causes[i].cause, count_text(summary->unresolved_rows).text,
+			    count_text(summary->rows).text);
+		return;
+	}
+}
+
+static void finish(struct trace_decoder *decoder)
+{
+	struct trace_input *input = &decoder->input;
+
+	decoder->summary.realtime_hz = decoder->markers.realtime_hz;
+	report_gaps(decoder);
+	if (input->cut)
+		decoder_gap(decoder, decoder->summary.cycles,
+			    (struct trace_gap){ GAP_BAD_TOKEN, input->offset + input->size,
+						NO_TRACK });
+}
+
+int trace_next(struct trace_decoder *decoder, const struct trace_event **event)
+{
+	while (!(*event = queue_pop(decoder))) {
+		int result;
+
+		if (decoder->failed)
+			return diag_no_memory(decoder->diag);
+		if (!decoder->running)
+			return 0;
+		queue_clear(decoder);
+		result = decoder->backend->step(decoder, decoder->state);
+		decoder->failed |= decoder->sites.failed;
+		if (result > 0)
+			continue;
+		if (!result)
+			finish(decoder);
+		decoder->running = false;
+		trace_input_close(&decoder->input);
+		if (result)
+			return result;
+	}
+	return 1;
+}
+
+const struct trace_summary *trace_summary(const struct trace_decoder *decoder)
+{
+	return &decoder->summary;
+}
+
+u32 trace_site_count(const struct trace_decoder *decoder)
+{
+	return decoder->sites.sites.count;
+}
+
+struct trace_site trace_site(const struct trace_decoder *decoder, u32 site)
+{
+	return decoder->sites.sites.items[site];
+}
+
+int token_for_each(const struct capture *capture, u32 stream, token_consumer *consume,
+		   void *context, struct diag *diag)
+{
+	const struct stream *from = &capture->streams.items[stream];
+	const struct trace_backend *backend = backend_for(stream_device(capture, from)->target);
+	struct trace_input input;
+	int result;
+
+	if (trace_input_init(&input, NULL))
+		return diag_no_memory(diag);
+	result = trace_input_open(&input, &from->source, diag);
+	if (!result)
+		result = backend->list_tokens(&input, from, consume, context, diag);
+	trace_input_free(&input);
+	return result;
+}
