@@ -7,6 +7,8 @@
 #define VECTOR_SOURCE0 GENMASK(8, 0)
 #define VECTOR_SOURCE1 GENMASK(17, 9)
 #define VECTOR_SOURCE2 GENMASK(26, 18)
+#define VOP1_OPCODE GENMASK(16, 9)
+#define VOPC_OPCODE GENMASK(24, 17)
 #define VOPD_OPCODE_X GENMASK(25, 22)
 #define VOPD_OPCODE_Y GENMASK(21, 17)
 #define GFX10_MIMG_ADDRESS_WORDS GENMASK(2, 1)
@@ -25,6 +27,11 @@ enum {
 enum {
 	VOPD_FMAAK = 1,
 	VOPD_FMAMK = 2,
+};
+
+enum {
+	VOP_IS_VOPC = 62,
+	VOP_IS_VOP1 = 63,
 };
 
 struct format_row {
@@ -97,6 +104,11 @@ static const u8 families[GENERATION_COUNT] = {
 	[GFX9] = ISA_GFX9,   [GFX10] = ISA_GFX10,   [GFX10_3] = ISA_GFX10,
 	[GFX11] = ISA_GFX11, [GFX11_5] = ISA_GFX11, [GFX12] = ISA_GFX12,
 };
+
+enum isa_family isa_family_of(const struct target *target)
+{
+	return families[target->generation];
+}
 
 static const struct format_row *find_format(enum isa_family family, u32 word)
 {
@@ -173,8 +185,7 @@ static u32 extra_words(const struct encoding *encoding)
 
 struct encoding encoding_of(const struct target *target, const u8 *bytes, size_t size)
 {
-	const struct encoding unknown = { .family = families[target->generation],
-					  .length = WORD_SIZE };
+	const struct encoding unknown = { .family = isa_family_of(target), .length = WORD_SIZE };
 	struct encoding encoding = unknown;
 	const struct format_row *row;
 
@@ -193,4 +204,15 @@ struct encoding encoding_of(const struct target *target, const u8 *bytes, size_t
 		encoding.opcode |= FIELD_PREP(BIT(7), encoding.words[0] & GFX10_MIMG_OPCODE_HIGH);
 	encoding.length = row->length + WORD_SIZE * extra_words(&encoding);
 	return encoding.length <= size ? encoding : unknown;
+}
+
+u32 encoding_inner_opcode(const struct encoding *encoding)
+{
+	if (encoding->format == FORMAT_VOPD)
+		return FIELD_GET(VOPD_OPCODE_Y, encoding->words[0]);
+	if (encoding->format == FORMAT_VOP && encoding->opcode == VOP_IS_VOP1)
+		return FIELD_GET(VOP1_OPCODE, encoding->words[0]);
+	if (encoding->format == FORMAT_VOP && encoding->opcode == VOP_IS_VOPC)
+		return FIELD_GET(VOPC_OPCODE, encoding->words[0]);
+	return 0;
 }

@@ -78,6 +78,11 @@ static inline bool encoding_in(const struct encoding *encoding, const struct opc
 /* One that does not fit in @size bytes has FORMAT_UNKNOWN. */
 struct encoding encoding_of(const struct target *target, const u8 *bytes, size_t size);
 
+/* That of VOP1 and VOPC, or of the second half of a VOPD; else 0. */
+u32 encoding_inner_opcode(const struct encoding *encoding);
+
+enum isa_family isa_family_of(const struct target *target);
+
 /* How long it keeps the matrix pipe busy; 0 if it is no matrix instruction. */
 u8 matrix_cycles(const struct target *target, const struct encoding *encoding);
 

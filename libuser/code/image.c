@@ -19,6 +19,7 @@ struct code_range {
 	u64 size;
 	u64 offset;
 	u32 section; /* SHN_UNDEF for a segment */
+	bool absent; /* the file has its symbols but not its bytes */
 };
 
 struct code_image {
@@ -64,7 +65,7 @@ static int add_range(struct code_image *image, struct code_range range)
 	u64 file_size = image->file.source.size;
 	struct code_range *added;
 
-	if (!range_fits(range.offset, range.size, file_size)) {
+	if (!range.absent && !range_fits(range.offset, range.size, file_size)) {
 		note_bad(image, file_size, "it ends before its code does");
 		range.size = file_size - min(range.offset, file_size);
 	}
@@ -89,7 +90,7 @@ static int add_sections(struct code_image *image)
 	int err = 0;
 
 	while (!err && (section = elf_file_next(&image->file, section, &header))) {
-		if (header.sh_type != SHT_PROGBITS || !(header.sh_flags & SHF_EXECINSTR))
+		if (!(header.sh_flags & SHF_EXECINSTR))
 			continue;
 		if (image->file.header.e_type == ET_REL) {
 			u64 alignment = min(header.sh_addralign, CODE_OBJECT_SIZE_MAX) ?: 1;
@@ -99,7 +100,8 @@ static int add_sections(struct code_image *image)
 		}
 		err = add_range(image,
 				(struct code_range){ header.sh_addr, header.sh_size,
-						     header.sh_offset, (u32)elf_ndxscn(section) });
+						     header.sh_offset, (u32)elf_ndxscn(section),
+						     header.sh_type == SHT_NOBITS });
 	}
 	return err;
 }
@@ -112,8 +114,9 @@ static int add_segments(struct code_image *image)
 	for (int i = 0; !err && i < image->file.header.e_phnum; i++) {
 		if (gelf_getphdr(image->file.elf, i, &header) && header.p_type == PT_LOAD &&
 		    (header.p_flags & PF_X))
-			err = add_range(image, (struct code_range){ header.p_vaddr, header.p_filesz,
-								    header.p_offset, SHN_UNDEF });
+			err = add_range(image,
+					(struct code_range){ header.p_vaddr, header.p_filesz,
+							     header.p_offset, SHN_UNDEF, false });
 	}
 	return err;
 }
@@ -328,7 +331,7 @@ const u8 *image_code_at(const struct code_image *image, u64 vaddr, size_t *size)
 	u64 offset, wanted;
 
 	*size = 0;
-	if (!range)
+	if (!range || range->absent)
 		return NULL;
 	offset = range->offset + (vaddr - range->vaddr);
 	wanted = (symbol ? symbol->vaddr + symbol->size - vaddr : 0) + INSN_MAX_LENGTH;

@@ -2,6 +2,10 @@
 #include "code/encoding.h"
 #include "code/isa.h"
 
+#define OPERATION_FORMAT GENMASK(31, 24)
+#define OPERATION_OPCODE GENMASK(23, 8)
+#define OPERATION_INNER_OPCODE GENMASK(7, 0)
+
 static const u8 format_classes[FORMAT_COUNT] = {
 	[FORMAT_SOPP] = INSN_CONTROL, [FORMAT_SOPC] = INSN_SALU,    [FORMAT_SOP1] = INSN_SALU,
 	[FORMAT_SOPK] = INSN_SALU,    [FORMAT_SOP2] = INSN_SALU,    [FORMAT_SMEM] = INSN_SMEM,
@@ -105,6 +109,15 @@ struct insn isa_decode(const struct target *target, const u8 *bytes, size_t size
 	if (insn.matrix_cycles)
 		insn.class = INSN_MATRIX;
 	return insn;
+}
+
+u32 isa_operation(const struct target *target, const u8 *bytes, size_t size)
+{
+	struct encoding encoding = encoding_of(target, bytes, size);
+
+	return FIELD_PREP(OPERATION_FORMAT, encoding.format) |
+	       FIELD_PREP(OPERATION_OPCODE, encoding.opcode) |
+	       FIELD_PREP(OPERATION_INNER_OPCODE, encoding_inner_opcode(&encoding));
 }
 
 const char *insn_class_name(enum insn_class class)

@@ -46,6 +46,9 @@ struct insn {
 /* One that does not fit in @size bytes is invalid. */
 struct insn isa_decode(const struct target *target, const u8 *bytes, size_t size);
 
+/* A number for what it does, whatever its operands. Comparable only within a generation. */
+u32 isa_operation(const struct target *target, const u8 *bytes, size_t size);
+
 const char *insn_class_name(enum insn_class class);
 
 #endif
