@@ -11,6 +11,9 @@
 extern const struct option_spec input_options[];
 extern const struct option_spec reading_options[];
 
+/* What is wrong with those options taken together, or NULL. */
+const char *inputs_usage_problem(void);
+
 struct inputs {
 	struct capture capture;
 	struct code_cache *code;

@@ -3,6 +3,7 @@
 #ifndef TOOLS_OPTIONS_H
 #define TOOLS_OPTIONS_H
 
+#include "base/bytes.h"
 #include "base/diag.h"
 #include "base/vec.h"
 
@@ -40,6 +41,15 @@ struct option_spec {
 };
 
 struct command;
+
+/* All of a command's options in turn, --help last, then NULL. */
+const struct option_spec *command_option(const struct command *command, size_t index);
+
+/* What to call the argument of an option that takes one. */
+const char *option_argument(const struct option_spec *option);
+
+/* Appends its help and its choices. */
+void option_describe(const struct option_spec *option, struct buffer *text);
 
 enum options_result {
 	OPTIONS_RUN,

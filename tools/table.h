@@ -52,7 +52,9 @@ void table_u64(struct table *table, u64 value);
 void table_s64(struct table *table, s64 value);
 void table_real(struct table *table, double value);	/* empty unless finite */
 void table_text(struct table *table, const char *text); /* empty if NULL */
-void table_empty(struct table *table);			/* null in JSON */
+/* The same, and quicker, for text that stays at its address unchanged until the table ends. */
+void table_label(struct table *table, const char *text);
+void table_empty(struct table *table); /* null in JSON */
 
 static inline void table_u64_if(struct table *table, bool known, u64 value)
 {
@@ -61,6 +63,8 @@ static inline void table_u64_if(struct table *table, bool known, u64 value)
 	else
 		table_empty(table);
 }
+
+u64 table_row_count(const struct table *table);
 
 /* Frees @table. Gives @result, or else any failure to write. */
 int table_end(struct table *table, int result, struct diag *diag);

@@ -27,6 +27,9 @@ struct output *ui_output_open(bool paged);
 /* Flushes it and waits for the pager. Gives @result, or else any failure to write. */
 int ui_output_close(int result);
 
+/* Whether @fd is a terminal that can do more than print lines. */
+bool ui_is_terminal(int fd);
+
 /* The terminal's columns; a comfortable width if standard output is not one. */
 size_t ui_width(void);
 

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+
+#include "analyze/health.h"
+#include "base/number.h"
+#include "base/parallel.h"
+#include "decode/sample.h"
+#include "decode/spm.h"
+
+/* A full buffer says nothing of how much was lost, so the advice is generous. */
+#define BUFFER_GROWTH 4
+
+struct scan {
+	const struct capture *capture;
+	struct trace_decoder **decoders; /* one for each worker */
+	struct trace_summary *summaries; /* one for each stream */
+};
+
+static void add_window_times(struct health *health, const struct capture *capture)
+{
+	/* Enough for the GPUs of one recording, whose windows interleave. */
+	struct {
+		u32 device;
+		u64 end_time;
+	} latest[64] = { 0 };
+
+	vec_for_each(window, &capture->windows) {
+		typeof(latest[0]) *last = &latest[window->device % ARRAY_SIZE(latest)];
+
+		if (!window->begin_time || window->end_time < window->begin_time)
+			continue;
+		health->covered_ns += window->end_time - window->begin_time;
+		if (last->device == window->device && last->end_time &&
+		    last->end_time < window->begin_time)
+			health->uncovered_ns += window->begin_time - last->end_time;
+		last->device = window->device;
+		last->end_time = window->end_time;
+	}
+}
+
+void health_init(struct health *health, const struct capture *capture)
+{
+	*health = (struct health){ 0 };
+	add_window_times(health, capture);
+	vec_for_each(stream, &capture->streams) {
+		health->trace_bytes += stream->source.size;
+		health->verdicts[stream->verdict]++;
+	}
+	vec_for_each(set, &capture->sample_sets) {
+		health->probes += set->probes;
+		health->empty_probes += set->empty;
+		health->rejected_samples += set->rejected;
+		health->dropped_samples += set->dropped;
+	}
+}
+
+void health_add_stream(struct health *health, const struct stream *stream,
+		       const struct trace_summary *summary)
+{
+	struct trace_summary *total = &health->trace;
+
+	total->cycles += summary->cycles;
+	total->waves += summary->waves;
+	total->traced_waves += summary->traced_waves;
+	total->incomplete_waves += summary->incomplete_waves;
+	total->rows += summary->rows;
+	total->unresolved_rows += summary->unresolved_rows;
+	total->dispatches += summary->dispatches;
+	total->event_markers += summary->event_markers;
+	for (u32 kind = 0; kind < GAP_KIND_COUNT; kind++)
+		total->gaps[kind] += summary->gaps[kind];
+	/* Where the hardware vouches for the whole stream, a wave can only have outlived the window. */
+	if (stream->verdict != VERDICT_COMPLETE)
+		health->cut_waves += summary->incomplete_waves;
+}
+
+static int scan_stream(void *context, u32 worker, u32 stream, struct diag *diag)
+{
+	const struct scan *scan = context;
+	struct trace_decoder *decoder = scan->decoders[worker];
+	const struct trace_event *event;
+	int result = trace_start(decoder, stream, 0, diag);
+
+	if (result)
+		return diag_contain(diag, result);
+	do
+		result = trace_next(decoder, &event);
+	while (result > 0);
+	scan->summaries[stream] = *trace_summary(decoder);
+	return diag_contain(diag, result);
+}
+
+static int scan_streams(struct health *health, const struct capture *capture,
+			struct code_cache *code, u32 threads, struct progress *progress,
+			struct diag *diag)
+{
+	u32 workers = parallel_workers(threads, capture->streams.count), ready = 0;
+	struct scan scan = {
+		.capture = capture,
+		.decoders = calloc(workers, sizeof(*scan.decoders)),
+		.summaries = calloc(capture->streams.count + 1, sizeof(*scan.summaries)),
+	};
+	int err;
+
+	while (scan.decoders && ready < workers &&
+	       (scan.decoders[ready] = trace_decoder_new(capture, code, progress)))
+		ready++;
+	progress_expect(progress, health->trace_bytes);
+	if (ready == workers && scan.summaries)
+		err = parallel_run(workers, capture->streams.count, scan_stream, &scan, diag);
+	else
+		err = diag_no_memory(diag);
+
+	for (u32 i = 0; !err && i < capture->streams.count; i++)
+		health_add_stream(health, &capture->streams.items[i], &scan.summaries[i]);
+	while (ready)
+		trace_decoder_free(scan.decoders[--ready]);
+	free(scan.decoders);
+	free(scan.summaries);
+	return err;
+}
+
+static int count_sample(void *context, const struct sample *sample)
+{
+	struct health *health = context;
+
+	health->valid_samples += sample->valid;
+	health->invalid_samples += !sample->valid;
+	health->unplaced_samples += sample->valid && sample->address.object == NO_INDEX;
+	return 0;
+}
+
+static int scan_counters(struct health *health, const struct capture *capture, u32 set,
+			 struct diag *diag)
+{
+	struct spm_reader *reader;
+	int err = spm_open(capture, set, &reader, diag);
+
+	if (err)
+		return err;
+	health->counter_samples += spm_sample_count(reader);
+	health->wrapped_rings += spm_wrapped(reader);
+	spm_close(reader);
+	return 0;
+}
+
+int health_scan(struct health *health, const struct capture *capture, struct code_cache *code,
+		u32 threads, struct progress *progress, struct diag *diag)
+{
+	int err;
+
+	health_init(health, capture);
+	err = scan_streams(health, capture, code, threads, progress, diag);
+	for (u32 set = 0; !err && set < capture->sample_sets.count; set++)
+		err = diag_contain(diag,
+				   sample_for_each(capture, code, set, count_sample, health, diag));
+	for (u32 set = 0; !err && set < capture->counter_sets.count; set++)
+		err = diag_contain(diag, scan_counters(health, capture, set, diag));
+	return err;
+}
+
+static const char *const verdict_problems[VERDICT_COUNT] = {
+	[VERDICT_FULL] = "a trace buffer filled up, so its end is missing",
+	[VERDICT_NEVER_WRITTEN] = "the hardware never wrote to a trace buffer",
+	[VERDICT_WRITE_ERROR] = "the hardware could not write to a trace buffer",
+	[VERDICT_POINTER_OUT_OF_RANGE] = "a trace's write pointer lies outside its buffer",
+};
+
+static void report_verdict(const struct capture *capture, enum stream_verdict verdict, u64 count,
+			   struct diag *diag)
+{
+	const struct stream *first = capture->streams.items;
+	char remedy[sizeof("; record again with --buffer-size 18446744073709551615M")] = "";
+
+	while (first->verdict != verdict)
+		first++;
+	if (verdict == VERDICT_FULL && first->buffer_size)
+		snprintf(remedy, sizeof(remedy), "; record again with --buffer-size %" PRIu64 "M",
+			 BUFFER_GROWTH * (first->buffer_size / MIB(1)) ?: BUFFER_GROWTH);
+	diag_damage(diag, "%s: %s (%s stream%s; the first is engine %u of window %" PRIu64 ")%s",
+		    capture->origins.items[stream_window(capture, first)->origin].path,
+		    verdict_problems[verdict], count_text(count).text, plural(count), first->engine,
+		    stream_window(capture, first)->number, remedy);
+}
+
+void health_report_losses(const struct capture *capture, struct diag *diag)
+{
+	struct health health;
+
+	health_init(&health, capture);
+	for (u32 verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+		if (verdict_problems[verdict] && health.verdicts[verdict])
+			report_verdict(capture, verdict, health.verdicts[verdict], diag);
+	}
+	if (health.dropped_samples)
+		diag_damage(diag, "%s PC sample%s lost because the recorder fell behind",
+			    count_text(health.dropped_samples).text,
+			    plural(health.dropped_samples));
+}
+
+const char *health_problem(const struct health *health)
+{
+	const u64 *gaps = health->trace.gaps;
+
+	for (u32 verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+		if (verdict_problems[verdict] && health->verdicts[verdict])
+			return verdict_problems[verdict];
+	}
+	if (gaps[GAP_BAD_TOKEN])
+		return "a stream is corrupt";
+	if (gaps[GAP_DATA_LOST])
+		return "the hardware dropped tokens";
+	if (gaps[GAP_MISFIT])
+		return "a wave's tokens do not fit its code";
+	if (health->cut_waves)
+		return "a stream holds only part of a wave's life, so it was probably cut";
+	if (health->dropped_samples)
+		return "PC samples were lost";
+	if (health->wrapped_rings)
+		return "a counter ring wrapped, so its oldest samples are gone";
+	if (!health->trace.waves && !health->valid_samples && !health->counter_samples)
+		return "it is empty: no wave, sample or counter";
+	return NULL;
+}

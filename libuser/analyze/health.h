@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* How much of what happened a capture holds, and whether it can be trusted. */
+#ifndef ANALYZE_HEALTH_H
+#define ANALYZE_HEALTH_H
+
+#include "decode/trace.h"
+
+struct health {
+	/* From the index alone. */
+	u64 trace_bytes;
+	u64 verdicts[VERDICT_COUNT]; /* streams with each */
+	u64 covered_ns;		     /* inside the windows whose times are known */
+	u64 uncovered_ns;	     /* between them */
+	u64 probes, empty_probes, rejected_samples, dropped_samples;
+
+	/* From decoding. */
+	struct trace_summary trace; /* of all streams together */
+	u64 cut_waves;		    /* incomplete, and not just by the edge of a window */
+	u64 valid_samples, invalid_samples;
+	u64 unplaced_samples; /* valid, with no code */
+	u64 counter_samples;
+	u64 wrapped_rings;
+};
+
+/* Fills the first part, and zeroes the second. */
+void health_init(struct health *health, const struct capture *capture);
+
+/* For callers that decode the streams anyway. */
+void health_add_stream(struct health *health, const struct stream *stream,
+		       const struct trace_summary *summary);
+
+/* Decodes everything, to fill all of @health. Damage goes to @diag as it is met. */
+int health_scan(struct health *health, const struct capture *capture, struct code_cache *code,
+		u32 threads, struct progress *progress, struct diag *diag);
+
+/* Reports the losses that the index shows: each bad verdict with its remedy, dropped samples. */
+void health_report_losses(const struct capture *capture, struct diag *diag);
+
+/* The first reason why the capture is not whole, or NULL. */
+const char *health_problem(const struct health *health);
+
+#endif

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: MIT
+#include "command.h"
+
+/* clang-format off */
+const struct command *const commands[] = {
+	&script_command,
+	&info_command,
+	NULL,
+};
+/* clang-format on */

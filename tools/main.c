@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include <signal.h>
+#include <string.h>
+
+#include "command.h"
+#include "help.h"
+#include "inputs.h"
+#include "ui.h"
+
+static const struct command *find_command(const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (const struct command *const *command = commands; *command; command++) {
+		if (!strcmp((*command)->name, name))
+			return *command;
+		suggestion_consider(&suggestion, (*command)->name);
+	}
+	if (suggestion.best)
+		ui_usage_error("no command '%s'; did you mean '%s'?", name, suggestion.best);
+	else if (name[0] == '-')
+		ui_usage_error("a command must come before '%s'", name);
+	else
+		ui_usage_error("no command '%s'", name);
+	return NULL;
+}
+
+static int show_help(const struct command *command)
+{
+	struct output *output = ui_output_open(false);
+
+	if (!output)
+		return ui_exit_status(-ENOMEM);
+	if (command)
+		help_command(output, command);
+	else
+		help_overview(output);
+	return ui_exit_status(ui_output_close(0));
+}
+
+static int show_version(void)
+{
+	struct output *output = ui_output_open(false);
+
+	if (!output)
+		return ui_exit_status(-ENOMEM);
+	output_string(output, "sqtrace " SQTRACE_VERSION "\n");
+	return ui_exit_status(ui_output_close(0));
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	ui_set_command(command->name);
+	switch (options_parse(command, &argc, argv, &ui_diag)) {
+	case OPTIONS_HELP:
+		return show_help(command);
+	case OPTIONS_BAD:
+		return ui_usage_error("%s", ui_diag.error);
+	case OPTIONS_RUN:
+		break;
+	}
+	if (inputs_usage_problem())
+		return ui_usage_error("%s", inputs_usage_problem());
+	return command->run(argc, argv);
+}
+
+static void ignore_signal(int number __maybe_unused)
+{
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command;
+	bool wants_help;
+
+	/* A file size limit becomes a write error. Unlike SIG_IGN, a handler ends at exec. */
+	signal(SIGXFSZ, ignore_signal);
+
+	if (argc < 2) {
+		show_help(NULL);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version"))
+		return show_version();
+
+	wants_help = !strcmp(argv[1], "help") || !strcmp(argv[1], "--help") ||
+		     !strcmp(argv[1], "-h");
+	if (wants_help && argc == 2)
+		return show_help(NULL);
+	command = find_command(argv[wants_help ? 2 : 1]);
+	if (!command)
+		return EXIT_USAGE;
+	return wants_help ? show_help(command) : run_command(command, argc - 2, argv + 2);
+}
