@@ -191,12 +191,14 @@ static u32 counter_series_count(const struct capture *capture)
 
 	vec_for_each(set, &capture->counter_sets)
 		most = max(most, set->series_count);
+	vec_for_each(set, &capture->derived_sets)
+		most = max(most, set->counts[DERIVED_COUNTER]);
 	return most;
 }
 
 static void write_counters(struct info *info)
 {
-	if (info->capture->counter_sets.count) {
+	if (info->capture->counter_sets.count || info->capture->derived_sets.count) {
 		add_count(info, "", info->health.counter_samples, "sample");
 		add_count(info, " of ", counter_series_count(info->capture), "counter");
 		add_if_any(info, info->health.wrapped_rings, "wrapped");

@@ -4,11 +4,9 @@
 #include "analyze/health.h"
 #include "base/number.h"
 #include "base/parallel.h"
+#include "capture/status.h"
 #include "decode/sample.h"
 #include "decode/spm.h"
-
-/* A full buffer says nothing of how much was lost, so the advice is generous. */
-#define BUFFER_GROWTH 4
 
 struct scan {
 	const struct capture *capture;
@@ -154,6 +152,8 @@ int health_scan(struct health *health, const struct capture *capture, struct cod
 	for (u32 set = 0; !err && set < capture->sample_sets.count; set++)
 		err = diag_contain(diag,
 				   sample_for_each(capture, code, set, count_sample, health, diag));
+	vec_for_each(set, &capture->derived_sets)
+		health->counter_samples += set->sample_count;
 	for (u32 set = 0; !err && set < capture->counter_sets.count; set++)
 		err = diag_contain(diag, scan_counters(health, capture, set, diag));
 	return err;
@@ -170,13 +170,17 @@ static void report_verdict(const struct capture *capture, enum stream_verdict ve
 			   struct diag *diag)
 {
 	const struct stream *first = capture->streams.items;
+	enum generation generation;
 	char remedy[sizeof("; record again with --buffer-size 18446744073709551615M")] = "";
 
 	while (first->verdict != verdict)
 		first++;
+	generation = stream_device(capture, first)->target->generation;
 	if (verdict == VERDICT_FULL && first->buffer_size)
 		snprintf(remedy, sizeof(remedy), "; record again with --buffer-size %" PRIu64 "M",
-			 BUFFER_GROWTH * (first->buffer_size / MIB(1)) ?: BUFFER_GROWTH);
+			 DIV_ROUND_UP(status_size_to_try(generation, &first->status,
+							 first->buffer_size),
+				      MIB(1)));
 	diag_damage(diag, "%s: %s (%s stream%s; the first is engine %u of window %" PRIu64 ")%s",
 		    capture->origins.items[stream_window(capture, first)->origin].path,
 		    verdict_problems[verdict], count_text(count).text, plural(count), first->engine,
