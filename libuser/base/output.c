@@ -236,8 +236,8 @@ static u64 copy_in_kernel(struct output *output, const struct source *source, st
 	struct source_reader reader;
 	u64 copied = 0;
 
-	if (source->memory || source->zstd_size || source->size < KERNEL_COPY_MIN ||
-	    source_open(&reader, source, diag))
+	if (source->memory || source->zstd_size || source->checked_size ||
+	    source->size < KERNEL_COPY_MIN || source_open(&reader, source, diag))
 		return 0;
 	output_flush(output);
 	while (!output->error && copied < source->size) {

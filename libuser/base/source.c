@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/bytes.h"
 #include "base/source.h"
 
 #define PIECE_SIZE ((size_t)KIB(128))
@@ -66,7 +67,7 @@ int source_open(struct source_reader *reader, const struct source *source, struc
 {
 	u64 file_size;
 
-	*reader = (struct source_reader){ .source = *source, .fd = -1 };
+	*reader = (struct source_reader){ .source = *source, .fd = -1, .block_offset = UINT64_MAX };
 	if (!source->memory && source->size) {
 		reader->fd = open_regular(source->path, &file_size, diag);
 		if (reader->fd < 0)
@@ -92,18 +93,19 @@ void source_close(struct source_reader *reader)
 	if (reader->inflater)
 		ZSTD_freeDStream(reader->inflater->stream);
 	free(reader->inflater);
+	free(reader->block);
 	if (reader->fd >= 0)
 		close(reader->fd);
 	reader->inflater = NULL;
+	reader->block = NULL;
 	reader->fd = -1;
 }
 
-static int read_stored(const struct source_reader *reader, u64 offset, u8 *to, size_t size,
-		       struct diag *diag)
+static int read_file(const struct source_reader *reader, u64 offset, u8 *to, size_t size,
+		     struct diag *diag)
 {
 	const struct source *source = &reader->source;
 
-	offset += source->offset;
 	if (source->memory) {
 		memcpy(to, source->memory + offset, size);
 		return 0;
@@ -125,6 +127,68 @@ static int read_stored(const struct source_reader *reader, u64 offset, u8 *to, s
 		size -= (size_t)got;
 	}
 	return 0;
+}
+
+static int read_block(const struct source_reader *reader, u64 start, u8 *to, size_t size,
+		      struct diag *diag)
+{
+	const struct source *source = &reader->source;
+	u64 sums = source->checked_offset + source->checked_size;
+	u8 sum[sizeof(u64)];
+	int err = read_file(reader, source->checked_offset + start, to, size, diag);
+
+	err = err
+		      ?: read_file(reader, sums + start / SOURCE_BLOCK_SIZE * sizeof(sum), sum,
+				   sizeof(sum), diag);
+	if (!err && source_checksum(to, size) != get_le64(sum))
+		return diag_fail(diag, EBADMSG,
+				 "%s: offset %" PRIu64
+				 ": the next %zu bytes do not match their checksum",
+				 source->path, source->checked_offset + start, size);
+	return err;
+}
+
+static int keep_block(struct source_reader *reader, u64 start, size_t size, struct diag *diag)
+{
+	int err;
+
+	if (reader->block_offset == start)
+		return 0;
+	if (!reader->block)
+		reader->block = malloc(min(reader->source.checked_size, SOURCE_BLOCK_SIZE));
+	if (!reader->block)
+		return diag_no_memory(diag);
+	err = read_block(reader, start, reader->block, size, diag);
+	reader->block_offset = err ? UINT64_MAX : start;
+	return err;
+}
+
+static int read_stored(struct source_reader *reader, u64 offset, u8 *to, size_t size,
+		       struct diag *diag)
+{
+	const struct source *source = &reader->source;
+	int err = 0;
+
+	offset += source->offset;
+	if (!source->checked_size)
+		return read_file(reader, offset, to, size, diag);
+	for (u64 at = offset - source->checked_offset; !err && size;) {
+		size_t skip = at % SOURCE_BLOCK_SIZE;
+		size_t whole = min(source->checked_size - (at - skip), SOURCE_BLOCK_SIZE);
+		size_t step = min(size, whole - skip);
+
+		if (step == whole) {
+			err = read_block(reader, at, to, whole, diag);
+		} else {
+			err = keep_block(reader, at - skip, whole, diag);
+			if (!err)
+				memcpy(to, reader->block + skip, step);
+		}
+		at += step;
+		to += step;
+		size -= step;
+	}
+	return err;
 }
 
 static int bad_frame(const struct source *source, const char *cause, struct diag *diag)
@@ -240,7 +304,7 @@ int source_for_each_piece(const struct source *source, source_consumer *consume,
 	u8 *piece;
 	int err;
 
-	if (source->memory && !source->zstd_size)
+	if (source->memory && !source->zstd_size && !source->checked_size)
 		return consume(context, source->memory + source->offset, source->size);
 
 	piece = malloc(min(source->size, PIECE_SIZE) + 1);
@@ -255,6 +319,17 @@ int source_for_each_piece(const struct source *source, source_consumer *consume,
 	source_close(&reader);
 	free(piece);
 	return err;
+}
+
+static int ignore_piece(void *context __maybe_unused, const u8 *bytes __maybe_unused,
+			size_t size __maybe_unused)
+{
+	return 0;
+}
+
+int source_verify(const struct source *source, struct diag *diag)
+{
+	return source_for_each_piece(source, ignore_piece, NULL, diag);
 }
 
 static int hash_piece(void *hasher, const u8 *bytes, size_t size)

@@ -19,7 +19,17 @@ struct source {
 	u64 size;	  /* as a reader sees it */
 	u64 zstd_size;	  /* of the frame; 0 if not compressed */
 	u64 zstd_skip;	  /* bytes of the frame's content that come before ours */
+	/* Unless empty, a range of the file around ours that has a checksum for each block. */
+	u64 checked_offset, checked_size;
 };
+
+/* A checked range is followed by the little-endian checksums of its blocks. */
+#define SOURCE_BLOCK_SIZE ((size_t)KIB(64))
+
+static inline u64 source_checksum(const void *bytes, size_t size)
+{
+	return hash_bytes(bytes, size).low;
+}
 
 /* All of a regular file. @path must outlive the source. */
 int source_from_file(struct source *source, const char *path, struct diag *diag);
@@ -45,6 +55,8 @@ struct source_reader {
 	struct source source;
 	int fd;
 	struct inflater *inflater;
+	u8 *block;	  /* the checked block that was last read in part */
+	u64 block_offset; /* in the checked range; UINT64_MAX if none */
 };
 
 int source_open(struct source_reader *reader, const struct source *source, struct diag *diag);
@@ -66,6 +78,9 @@ int source_load(const struct source *source, u64 limit, u8 **bytes, struct diag 
 typedef int source_consumer(void *context, const u8 *bytes, size_t size);
 int source_for_each_piece(const struct source *source, source_consumer *consume, void *context,
 			  struct diag *diag);
+
+/* Reads all of it, to learn whether that can be done. */
+int source_verify(const struct source *source, struct diag *diag);
 
 int source_hash(const struct source *source, struct hash *hash, struct diag *diag);
 
