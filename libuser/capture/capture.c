@@ -22,6 +22,35 @@ void capture_free(struct capture *capture)
 	pool_free(&capture->pool);
 }
 
+int capture_for_each_source(const struct capture *capture, source_visitor *visit, void *context)
+{
+	int err = 0;
+
+	vec_for_each(object, &capture->objects)
+		err = err ?: visit(context, &object->source);
+	vec_for_each(stream, &capture->streams)
+		err = err ?: visit(context, &stream->source);
+	vec_for_each(set, &capture->sample_sets)
+		err = err ?: visit(context, &set->source);
+	vec_for_each(set, &capture->counter_sets)
+		err = err ?: visit(context, &set->source);
+	vec_for_each(set, &capture->derived_sets)
+		err = err ?: visit(context, &set->source);
+	return err;
+}
+
+static int verify_source(void *diag, const struct source *source)
+{
+	if (!source->checked_size && !source->zstd_size)
+		return 0;
+	return diag_contain(diag, source_verify(source, diag));
+}
+
+int capture_verify(const struct capture *capture, struct diag *diag)
+{
+	return capture_for_each_source(capture, verify_source, diag);
+}
+
 const char *stream_verdict_name(enum stream_verdict verdict)
 {
 	static const char *const names[VERDICT_COUNT] = {
@@ -82,6 +111,33 @@ const char *api_name(enum api api)
 	};
 
 	return api < ARRAY_SIZE(names) && names[api] ? names[api] : "";
+}
+
+static bool children_exist(const struct derived_item *item, u32 count)
+{
+	for (u32 i = 0; i < item->child_count; i++) {
+		if (item->children[i] >= count)
+			return false;
+	}
+	return true;
+}
+
+bool derived_set_fits(const struct derived_set *set)
+{
+	u64 rows = (u64)set->counts[DERIVED_COUNTER] + set->counts[DERIVED_COMPONENT];
+	u64 row_size = set->sample_count * sizeof(u64), size;
+
+	for (u32 level = 0; level < DERIVED_LEVEL_COUNT; level++) {
+		u32 below = level + 1 < DERIVED_LEVEL_COUNT ? set->counts[level + 1] : 0;
+
+		for (u32 i = 0; i < set->counts[level]; i++) {
+			if (!children_exist(&set->items[level][i], below))
+				return false;
+		}
+	}
+	return range_fits(set->timestamp_offset, row_size, set->source.size) &&
+	       !__builtin_mul_overflow(rows, row_size, &size) &&
+	       range_fits(set->value_offset, size, set->source.size);
 }
 
 static int read_words(const struct derived_set *set, u64 offset, void *to, struct diag *diag)

@@ -49,6 +49,7 @@ struct origin {
 	u64 date;	     /* seconds since 1970, or 0 */
 	enum api api;
 	u16 api_major, api_minor;
+	u32 marker_version; /* of RGP's markers: the specification's, then the API's; or 0 */
 	struct host host;
 };
 
@@ -128,10 +129,12 @@ enum stream_verdict {
 	VERDICT_COUNT,
 };
 
+#define STREAM_ENGINE_LIMIT 256
+
 /* One shader engine's thread trace in one window. */
 struct stream {
 	u32 window;
-	u32 engine;
+	u32 engine;	      /* below STREAM_ENGINE_LIMIT */
 	const char *name;     /* the .att file's, where there is one */
 	struct source source; /* the hardware's bytes: gfx9's software header is left out */
 	u32 detail_cu; /* traced by instruction; a workgroup processor on RDNA; or NO_INDEX */
@@ -313,12 +316,23 @@ static inline const struct device *stream_device(const struct capture *capture,
 	return window_device(capture, stream_window(capture, stream));
 }
 
+typedef int source_visitor(void *context, const struct source *source);
+
+/* Passes on the source of every item that has one. Stops if @visit gives anything but 0. */
+int capture_for_each_source(const struct capture *capture, source_visitor *visit, void *context);
+
+/* Reads whatever has a checksum, and reports the damage. */
+int capture_verify(const struct capture *capture, struct diag *diag);
+
 /* Such as "never_written". */
 const char *stream_verdict_name(enum stream_verdict verdict);
 const char *queue_type_name(u32 type);			       /* "compute" */
 const char *queue_event_kind_name(enum queue_event_kind kind); /* "submit" */
 const char *derived_unit_name(u32 unit);		       /* "percent", or empty */
 const char *api_name(enum api api);			       /* "Vulkan", or empty */
+
+/* Whether its values lie within its source, and every child exists. */
+bool derived_set_fits(const struct derived_set *set);
 
 /* Each fills @set->sample_count items. @level is that of counters or of components. */
 int derived_read_timestamps(const struct derived_set *set, u64 *timestamps, struct diag *diag);

@@ -32,6 +32,13 @@ void device_set_typical(struct device *device, const struct target *target)
 	}
 }
 
+bool device_layout_fits(const struct device *device)
+{
+	return device->engines <= DEVICE_MAX_ENGINES &&
+	       device->arrays_per_engine <= DEVICE_MAX_ARRAYS &&
+	       device->cus_per_array <= DEVICE_MAX_CUS;
+}
+
 static u32 engine_cu_count(const struct device *device, u32 engine)
 {
 	u32 count = 0;

@@ -7,6 +7,7 @@
 
 #define DEVICE_MAX_ENGINES 32
 #define DEVICE_MAX_ARRAYS 2
+#define DEVICE_MAX_CUS 32 /* in an array */
 #define DEVICE_NAME_MAX 256
 
 /* A number that is 0 is not known. */
@@ -45,6 +46,9 @@ struct device {
 
 /* Fills all of @device with the facts of a typical product. */
 void device_set_typical(struct device *device, const struct target *target);
+
+/* Whether its counts are within what @cu_mask can describe. */
+bool device_layout_fits(const struct device *device);
 
 u32 device_cu_count(const struct device *device);
 bool device_has_engine(const struct device *device, u32 engine);

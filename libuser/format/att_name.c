@@ -12,7 +12,6 @@
 #include "format/att.h"
 
 #define DIGITS_MAX 18 /* cannot overflow */
-#define ENGINE_LIMIT 1024
 
 const struct target *att_header_target(u64 header)
 {
@@ -88,7 +87,7 @@ static bool parse_rocprofv3_trace(struct att_name *name, size_t length)
 	u64 dispatch, engine, gpu;
 
 	if (!drop_number(leaf, &length, &dispatch) || !drop_text(leaf, &length, "_") ||
-	    !drop_number(leaf, &length, &engine) || engine >= ENGINE_LIMIT ||
+	    !drop_number(leaf, &length, &engine) || engine >= STREAM_ENGINE_LIMIT ||
 	    !drop_text(leaf, &length, "shader_engine_"))
 		return false;
 	name->number = dispatch;
@@ -107,7 +106,7 @@ struct att_name att_trace_name(const char *path)
 	u64 engine, dispatch;
 
 	if (parse_rocprofv3_trace(&name, length) || !drop_number(leaf, &length, &engine) ||
-	    engine >= ENGINE_LIMIT || !drop_text(leaf, &length, "se") ||
+	    engine >= STREAM_ENGINE_LIMIT || !drop_text(leaf, &length, "se") ||
 	    (length && !drop_text(leaf, &length, "_")))
 		return name;
 	name.engine = (u32)engine;

@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 
 #define DATA_DEFAULT_PATH "sqtrace.data"
+#define DATA_OLD_SUFFIX ".old"
 
 /* Writes a capture while it grows. */
 struct data_writer;
@@ -15,14 +16,14 @@ int data_writer_create(const char *path, struct data_writer **writer, struct dia
 
 /*
  * Writes the items that @capture has gained since the last call, and points their sources at the
- * file, so that the memory they named may be reused.
+ * file, so that the memory they named may be reused. It takes the same capture each time.
  */
 int data_writer_append(struct data_writer *writer, struct capture *capture, struct diag *diag);
 
 /* Frees @writer. Unless @complete, the file opens as one whose recording was cut short. */
 int data_writer_close(struct data_writer *writer, bool complete, struct diag *diag);
 
-/* A finished capture, whole or not at all. */
+/* A finished capture, whole or not at all. An earlier file is kept in the same way. */
 int data_write(const struct capture *capture, const char *path, struct diag *diag);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "format/att.h"
+#include "format/data_layout.h"
 
 static int read_bare_samples(struct reading *reading, const struct source *source)
 {
@@ -37,7 +38,7 @@ int capture_read_source(struct capture *capture, const struct source *source,
 
 	if (hints->bare_samples)
 		return read_bare_samples(&reading, source);
-	return bad_data(diag, source, 0, "not a capture");
+	return data_read(&reading, source);
 }
 
 static int read_att(struct reading *reading, const char *path, bool single)
