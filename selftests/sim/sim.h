@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * A simulated AMD GPU, for tests only.
+ *
+ * One mutex per GPU covers all its state. It nests inside the buffers' reservation locks, and user
+ * memory is never touched under it. A running job holds it except while it sleeps.
+ */
+#ifndef SIM_H
+#define SIM_H
+
+#include <linux/bitfield.h>
+#include <linux/kref.h>
+#include <linux/mutex.h>
+#include <linux/pci.h>
+#include <linux/version.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include <drm/amdgpu_drm.h>
+#include <drm/drm_device.h>
+#include <drm/drm_file.h>
+#include <drm/drm_gem.h>
+#include <drm/drm_ioctl.h>
+
+#include "chips.h"
+#include "control.h"
+
+/* The simulator is built for Debian's 6.1 and 6.12, and follows the amdgpu of each. */
+#define SIM_OLD_KERNEL (LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0))
+
+#define SIM_VA_MASK GENMASK_ULL(47, 0)
+#define SIM_REGISTER_BYTES 0x40000
+#define SIM_BANKED_BYTES 0x60
+#define SIM_MUXSEL_DWORDS 2048
+#define SIM_VMIDS 16
+#define SIM_GFX_RING 0
+#define SIM_COMPUTE_RINGS 4
+#define SIM_RINGS (1 + SIM_COMPUTE_RINGS)
+#define SIM_MAX_GFX_IBS 192
+#define SIM_MAX_COMPUTE_IBS 125
+#define SIM_ALL_ENGINES (-1)
+
+#define GB_ADDR_CONFIG 0x98f8
+
+struct sim_bo {
+	struct drm_gem_object gem;
+	struct xarray pages; /* Filled as they are touched. */
+	bool always_valid;
+	u32 pins;
+};
+
+struct sim_mapping {
+	struct list_head node;
+	struct sim_client *client;
+	struct sim_bo *bo;
+	u64 va, size, offset;
+	bool writable;
+	bool unmapped; /* It lives on for the jobs up to @last_job. */
+	u64 last_job;
+};
+
+/* An open DRM file, with its GPU address space. Its jobs may outlive the file. */
+struct sim_client {
+	struct kref ref;
+	struct sim_gpu *gpu;
+	u32 pasid;
+	bool reserved_vmid;
+	struct list_head mappings;
+	struct xarray contexts;
+	struct xarray bo_lists;
+
+	struct sim_pc *pcs; /* With running totals for weights. */
+	u32 pc_count, share, samples;
+};
+
+struct sim_bo_list {
+	u32 count;
+	struct drm_gem_object **objects;
+};
+
+struct sim_ib {
+	u64 va;
+	u32 dwords;
+};
+
+struct sim_job {
+	struct work_struct work;
+	struct list_head node;
+	struct sim_client *client;
+	struct dma_fence *fence;
+	struct xarray dependencies;
+	struct sim_bo_list bos;
+	struct sim_bo *user_fence;
+	u32 user_fence_offset;
+	u32 ring;
+	u64 serial;
+	bool reserved_vmid;
+	int error;
+
+	/* Modelled time, in CLOCK_MONOTONIC nanoseconds. */
+	u64 started, time, last_sleep;
+	struct sim_mapping *recent;
+	u32 ib_count;
+	struct sim_ib ibs[SIM_MAX_GFX_IBS];
+};
+
+/* Where a unit writes. The mapping is NULL once it is gone. */
+struct sim_target {
+	struct sim_mapping *mapping;
+	u64 va, size;
+	u32 pasid;
+};
+
+struct sim_sqtt_unit {
+	u32 registers[SIM_BANKED_BYTES / 4];
+	struct sim_target target;
+	bool on, stuck, finished, full, failed;
+	u32 start, wptr, produced; /* In units of 32 bytes. */
+};
+
+struct sim_spm_unit {
+	u32 global_muxsel[SIM_MUXSEL_DWORDS];
+	u32 engine_muxsel[SIM_MAX_ENGINES][SIM_MUXSEL_DWORDS];
+	struct sim_target target;
+	bool on;
+	u64 started;
+};
+
+/* What a reset clears. */
+struct sim_hardware {
+	u32 registers[SIM_REGISTER_BYTES / 4];
+	struct sim_sqtt_unit sqtt[SIM_MAX_ENGINES];
+	struct sim_spm_unit spm;
+	bool tracing_waves;
+};
+
+struct sim_gpu {
+	struct drm_device drm;
+	const struct sim_chip *chip;
+	u32 flags; /* SIM_PLUG_* */
+	int idle_pm_references;
+	struct workqueue_struct *rings[SIM_RINGS];
+	wait_queue_head_t changed; /* Jobs, faults. */
+	struct kobject *discovery[6];
+
+	struct mutex lock; /* Everything below. */
+	bool gone;
+	struct sim_hardware *hw;
+	struct sim_fault faults[SIM_FAULT_KINDS];
+	struct list_head jobs;
+	u64 last_job;
+	struct list_head tapes;
+	struct sim_client *vmids[SIM_VMIDS]; /* Those with waves. */
+	struct sim_context *pstate_owner;
+	struct sim_state state; /* The counters; sim_judge_state() works out the rest. */
+};
+
+/* Who accesses a register: a job, or the host if that is NULL. */
+struct sim_access {
+	struct sim_gpu *gpu;
+	struct sim_job *job;
+	int engine;
+};
+
+static inline struct sim_gpu *to_sim_gpu(struct drm_device *drm)
+{
+	return container_of(drm, struct sim_gpu, drm);
+}
+
+static inline struct sim_bo *to_sim_bo(struct drm_gem_object *object)
+{
+	return container_of(object, struct sim_bo, gem);
+}
+
+/* A register that is not banked, with no side effect. */
+static inline u32 *sim_register(struct sim_gpu *gpu, u32 address)
+{
+	return &gpu->hw->registers[address / 4];
+}
+
+/* FIELD_GET() for a mask from a table. */
+static inline u32 sim_field(u32 mask, u32 value)
+{
+	return (value & mask) >> __ffs(mask);
+}
+
+/* bus.c */
+extern struct mutex sim_slots_lock;
+int sim_bus_plug(struct sim_plug *plug);
+int sim_bus_unplug(u32 slot);
+struct sim_gpu *sim_bus_gpu(u32 slot);
+int sim_bus_bind(struct pci_dev *pdev, struct sim_gpu *gpu);
+void sim_bus_unbind(struct pci_dev *pdev);
+
+/* context.c */
+drm_ioctl_t sim_ioctl_ctx, sim_ioctl_wait_cs;
+int sim_context_init_fence(struct sim_job *job, u32 id);
+struct dma_fence *sim_context_fence(struct sim_client *client, u32 id, u32 ip, u32 ring, u64 seq);
+void sim_context_free_all(struct sim_client *client);
+int sim_ring_index(u32 ip, u32 ring);
+
+/* debugfs.c */
+void sim_debugfs_init(struct sim_gpu *gpu);
+
+/* driver.c */
+extern struct pci_driver sim_pci_driver;
+void sim_client_put(struct sim_client *client);
+
+/* gem.c */
+drm_ioctl_t sim_ioctl_gem_create, sim_ioctl_gem_mmap, sim_ioctl_gem_wait_idle;
+int sim_bo_copy(struct sim_bo *bo, u64 offset, void *data, size_t size, bool write);
+
+/* info.c */
+drm_ioctl_t sim_ioctl_info;
+u64 sim_gpu_clock(const struct sim_gpu *gpu, u64 ns);
+
+/* judge.c */
+extern atomic_t sim_pins, sim_buffers, sim_files;
+__printf(3, 4) void sim_violation(struct sim_gpu *gpu, enum sim_violation kind, const char *format,
+				  ...);
+void sim_judge_verdict(struct sim_verdict *verdict, bool forgive);
+void sim_judge_state(struct sim_gpu *gpu, struct sim_state *state);
+void sim_judge_audit(struct sim_gpu *gpu);
+void sim_judge_unmap(struct sim_mapping *mapping);
+void sim_judge_unpin(struct sim_gpu *gpu, struct sim_bo *bo);
+void sim_fault_set(struct sim_gpu *gpu, const struct sim_fault *fault);
+u32 sim_fault_take(struct sim_gpu *gpu, enum sim_fault_kind kind);
+
+/* pm4.c */
+int sim_pm4_run(struct sim_job *job, struct sim_ib ib);
+
+/* registers.c */
+void sim_registers_reset(struct sim_gpu *gpu);
+u32 sim_register_read(const struct sim_access *access, u32 address);
+void sim_register_write(const struct sim_access *access, u32 address, u32 value);
+int sim_selected_engine(struct sim_gpu *gpu);
+
+/* ring.c */
+void sim_job_queue(struct sim_job *job);
+void sim_job_free(struct sim_job *job);
+int sim_job_spend(struct sim_job *job, u64 ns);
+int sim_job_stall(struct sim_job *job);
+bool sim_has_jobs(const struct sim_client *client, u64 up_to);
+void sim_reset(struct sim_gpu *gpu, u32 flags);
+void sim_rings_drain(struct sim_gpu *gpu);
+
+/* spm.c */
+void sim_spm_write(const struct sim_access *access, u32 address, u32 value);
+
+/* sqtt.c */
+bool sim_sqtt_is_banked(const struct sim_gpu *gpu, u32 address);
+u32 sim_sqtt_read(struct sim_gpu *gpu, int engine, u32 address);
+void sim_sqtt_write(const struct sim_access *access, int engine, u32 address, u32 value);
+u32 sim_sqtt_engines_on(const struct sim_gpu *gpu);
+void sim_sqtt_enable(struct sim_gpu *gpu);
+void sim_sqtt_finish(struct sim_gpu *gpu);
+void sim_sqtt_unstick(struct sim_gpu *gpu);
+void sim_sqtt_end_window(struct sim_gpu *gpu);
+
+/* submit.c */
+drm_ioctl_t sim_ioctl_bo_list, sim_ioctl_cs;
+void sim_bo_list_clear(struct sim_bo_list *list);
+void sim_bo_lists_free(struct sim_client *client);
+
+/* sysfs.c */
+extern const struct attribute_group *sim_sysfs_groups[];
+int sim_discovery_add(struct sim_gpu *gpu);
+void sim_discovery_remove(struct sim_gpu *gpu);
+
+/* vm.c */
+drm_ioctl_t sim_ioctl_gem_va, sim_ioctl_vm;
+void sim_vm_unmap_bo(struct sim_client *client, struct sim_bo *bo);
+void sim_vm_reap(struct sim_client *client);
+void sim_vm_release_vmid(struct sim_client *client);
+int sim_vm_copy(struct sim_job *job, u64 va, void *data, size_t size, bool write);
+void sim_target_aim(struct sim_target *target, struct sim_job *job, u64 va, u64 size);
+int sim_target_write(const struct sim_target *target, u64 offset, void *data, size_t size);
+
+/* workload.c */
+struct sim_queued_tape {
+	struct list_head node;
+	struct sim_client *client;
+	void *data[SIM_MAX_ENGINES];
+	u32 size[SIM_MAX_ENGINES];
+	bool any_process, playing;
+};
+
+drm_ioctl_t sim_ioctl_tape, sim_ioctl_waves, sim_ioctl_progress;
+struct sim_queued_tape *sim_tape_play(struct sim_gpu *gpu, u32 pasid, bool all_vmids);
+void sim_tape_eject(struct sim_gpu *gpu);
+bool sim_wave_pick(struct sim_gpu *gpu, u32 *vmid, u64 *pc);
+void sim_workload_end(struct sim_client *client);
+
+#endif

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: MIT
+#
+# Tests that run in QEMU. VM_KSELFTESTS run on every kernel. So does a selftests/vm/*_test.sh with
+# the line "# kernels: all"; the others run on the newest of Debian's. VM_DEPS is what they need.
+
+DEBIAN_KERNELS := 6.1 6.12
+KERNEL ?= $(lastword $(DEBIAN_KERNELS))
+CHIP ?=
+CAPTURE ?=
+
+VM_SHELL_TESTS := $(wildcard selftests/vm/*_test.sh)
+VM_PORTABLE_TESTS := $(shell grep -lx '\# kernels: all' /dev/null $(VM_SHELL_TESTS))
+VM_PROGRAMS := $(BUILD)/sqtrace $(BUILD)/vm/simctl
+SIM_SOURCES := selftests/sim/Kbuild $(wildcard selftests/sim/*.[ch])
+
+vm_release = $(shell selftests/vm/kernel.sh release $(1))
+build_sim = scripts/build-module.sh $(1) $(2) selftests/sim/Kbuild selftests/sim -- $(3)
+
+$(BUILD)/vm/simctl: $(BUILD)/obj/selftests/vm/simctl.o
+	$(link)
+
+$(BUILD)/sim/%/amdgpu.ko: $(SIM_SOURCES)
+	$(call say,KMOD,$@)
+	$(Q)$(call build_sim,$(or $(KDIR),$(call kernel_headers,$*)),$(@D))
+	@touch $@
+
+# The modules for one kernel, and its image. Naming them takes a second make, because the release
+# is known only once the headers are installed.
+.PHONY: vm-programs vm
+vm-kernel-%:
+	$(Q)image=$$(selftests/vm/kernel.sh image $*) && \
+		release=$$(selftests/vm/kernel.sh release $*) && \
+		$(MAKE) -s $(BUILD)/sim/$$release/amdgpu.ko $(BUILD)/kmod/$$release/sqtrace.ko \
+		$(if $(filter debug,$*),KDIR="$$image")
+
+vm: vm-kernel-$(KERNEL) vm-programs
+
+# A script for each boot, which selftests/run.sh runs like any other test.
+# usage: $(call vm_boot,NAME,KERNEL,PROGRAMS)
+define vm_boot
+VM_BOOTS_$(2) += $(BUILD)/vm/linux-$(2)-$(1)
+.PHONY: $(BUILD)/vm/linux-$(2)-$(1)
+$(BUILD)/vm/linux-$(2)-$(1): vm-kernel-$(2) vm-programs
+	@printf '#!/bin/sh\nexec selftests/vm/run.sh --kernel %s %s\n' '$(2)' '$(strip $(3))' >$$@
+	@chmod +x $$@
+endef
+
+vm_tests = $(if $(filter $(lastword $(DEBIAN_KERNELS)),$(1)),$(VM_SHELL_TESTS),$(VM_PORTABLE_TESTS))
+
+$(foreach kernel,$(DEBIAN_KERNELS) debug, \
+	$(if $(VM_KSELFTESTS),$(eval $(call vm_boot,kselftests,$(kernel),$(VM_KSELFTESTS)))) \
+	$(if $(call vm_tests,$(kernel)), \
+		$(eval $(call vm_boot,tests,$(kernel),$(call vm_tests,$(kernel))))))
+
+vm-programs: $(VM_PROGRAMS) $(VM_KSELFTESTS) $(VM_DEPS)
+
+VM_BOOTS := $(VM_BOOTS_6.12) $(VM_BOOTS_6.1)
+TESTS += $(VM_BOOTS)
+TEST_DEPS += $(VM_BOOTS)
+
+.PHONY: test-vm test-debug-kernel
+# One kernel's tests. ONLY='sim record' picks by name, among all of them.
+test-vm: vm
+	@selftests/vm/run.sh --kernel $(KERNEL) $(foreach test,$(VM_KSELFTESTS) $(VM_SHELL_TESTS), \
+		$(if $(strip $(foreach name,$(or $(ONLY),test),$(findstring $(name),$(notdir $(test))))),$(test)))
+
+test-debug-kernel:
+	@scripts/setup.sh build test vm debug-kernel
+	@$(MAKE) $(JOBS) $(VM_BOOTS_debug)
+	@selftests/run.sh $(VM_BOOTS_debug)
