@@ -10,14 +10,24 @@ CAPTURE ?=
 
 VM_SHELL_TESTS := $(wildcard selftests/vm/*_test.sh)
 VM_PORTABLE_TESTS := $(shell grep -lx '\# kernels: all' /dev/null $(VM_SHELL_TESTS))
-VM_PROGRAMS := $(BUILD)/sqtrace $(BUILD)/vm/simctl
+VM_PROGRAMS := $(BUILD)/sqtrace $(addprefix $(BUILD)/vm/,simctl replay workload)
 SIM_SOURCES := selftests/sim/Kbuild $(wildcard selftests/sim/*.[ch])
 
 vm_release = $(shell selftests/vm/kernel.sh release $(1))
 build_sim = scripts/build-module.sh $(1) $(2) selftests/sim/Kbuild selftests/sim -- $(3)
 
-$(BUILD)/vm/simctl: $(BUILD)/obj/selftests/vm/simctl.o
+$(BUILD)/vm/simctl $(BUILD)/vm/replay $(BUILD)/vm/workload: $(BUILD)/vm/%: \
+		$(call objects,selftests/vm/%.c selftests/vm/device.c) $(LIB_INTERNAL)
 	$(link)
+
+# Under the real runtime's name, since that is how a ROCm program is recognised.
+VM_RUNTIME := $(BUILD)/vm/libhsa-runtime64.so.1
+$(VM_RUNTIME): private LDFLAGS += -shared -Wl,-soname,$(notdir $(VM_RUNTIME))
+$(VM_RUNTIME): $(call objects,selftests/vm/runtime.c)
+	$(link)
+
+$(BUILD)/vm/workload: private LDLIBS += $(VM_RUNTIME) -Wl,-rpath,'$$ORIGIN'
+$(BUILD)/vm/workload: $(call objects,selftests/vm/tape.c) $(VM_RUNTIME)
 
 $(BUILD)/sim/%/amdgpu.ko: $(SIM_SOURCES)
 	$(call say,KMOD,$@)

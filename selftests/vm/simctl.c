@@ -3,16 +3,14 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/util.h"
-#include "sim/control.h"
+#include "vm/device.h"
 
 #define POLL_US 10000
 #define RELEASE_POLLS 500
@@ -70,7 +68,7 @@ static const struct field {
 };
 
 static int control;
-static __u32 slot;
+static u32 slot;
 
 static void call(unsigned long command, void *argument)
 {
@@ -78,43 +76,37 @@ static void call(unsigned long command, void *argument)
 		err(1, "GPU %u", slot);
 }
 
-static __u32 find_name(const char *const *names, size_t count, const char *name)
+static u32 find_name(const char *const *names, size_t count, const char *name)
 {
-	for (__u32 i = 0; i < count; i++)
+	for (u32 i = 0; i < count; i++)
 		if (!strcmp(names[i], name))
 			return i;
 	errx(2, "unknown name '%s'", name);
 }
 
-static __u32 parse_flags(const char *const *names, size_t count, char **words)
+static u32 parse_flags(const char *const *names, size_t count, char **words)
 {
-	__u32 flags = 0;
+	u32 flags = 0;
 
 	for (; *words; words++)
 		flags |= 1U << find_name(names, count, *words);
 	return flags;
 }
 
-static __u32 parse_number(const char *text)
-{
-	char *end;
-	unsigned long number = strtoul(text, &end, 0);
-
-	if (end == text || *end || number > UINT32_MAX)
-		errx(2, "'%s' is not a number", text);
-	return (__u32)number;
-}
-
-static __u32 plug_chip(const char *chip, __u32 flags)
+static u32 plug_chip(const char *chip, u32 flags)
 {
 	struct sim_plug request = { .flags = flags };
+	int gpu;
 
 	snprintf(request.chip, sizeof(request.chip), "%s", chip);
-	if (!ioctl(control, SIM_IOC_PLUG, &request))
-		return request.slot;
-	if (errno == ENOENT)
-		errx(2, "no chip is called '%s'", chip);
-	err(1, "%s", chip);
+	if (ioctl(control, SIM_IOC_PLUG, &request))
+		errx(1, "%s: %s", chip, errno == ENOENT ? "no such chip" : strerror(errno));
+
+	/* As udev would, so that tests can run as an ordinary user. */
+	gpu = device_open(request.slot);
+	if (fchmod(gpu, DEFFILEMODE) || close(gpu))
+		err(1, "the render node of %s", chip);
+	return request.slot;
 }
 
 static void plug(char **words)
@@ -143,9 +135,9 @@ static void fault(char **words)
 	struct sim_fault request = {
 		.slot = slot,
 		.kind = find_name(faults, ARRAY_SIZE(faults), words[0]),
-		.value = parse_number(words[1]),
-		.skip = words[2] ? parse_number(words[2]) : 0,
-		.times = words[2] && words[3] ? parse_number(words[3]) : 0,
+		.value = number_argument(words[1]),
+		.skip = words[2] ? number_argument(words[2]) : 0,
+		.times = words[2] && words[3] ? number_argument(words[3]) : 0,
 	};
 
 	call(SIM_IOC_FAULT, &request);
@@ -160,10 +152,9 @@ static void reset(char **words)
 
 static void state(char **words)
 {
-	struct sim_state now = { .slot = slot };
+	struct sim_state now = device_state(slot);
 	bool found = false;
 
-	call(SIM_IOC_STATE, &now);
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
 		const void *value = (const char *)&now + field->offset;
 
@@ -175,7 +166,7 @@ static void state(char **words)
 		if (field->is_text)
 			puts(value);
 		else
-			printf("%u\n", *(const __u32 *)value);
+			printf("%u\n", *(const u32 *)value);
 	}
 	if (!found)
 		errx(2, "unknown field '%s'", words[0]);
@@ -230,7 +221,7 @@ static const struct command {
 int main(int argc, char **argv)
 {
 	if (argc > 2 && !strcmp(argv[1], "--gpu")) {
-		slot = parse_number(argv[2]);
+		slot = number_argument(argv[2]);
 		argc -= 2;
 		argv += 2;
 	}

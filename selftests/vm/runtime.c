@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <err.h>
+#include <limits.h>
+#include <link.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "vm/runtime.h"
+
+#define ROCR_DEBUG_VERSION 10
+#define URI_MAX (3 * PATH_MAX + 64)
+
+struct code_object {
+	struct link_map link;
+	void *image;
+	size_t size;
+	char uri[URI_MAX];
+};
+
+__attribute__((visibility("default"))) struct r_debug _amdgpu_r_debug = {
+	.r_version = ROCR_DEBUG_VERSION,
+};
+
+/* The fences keep a reader in another process from seeing a half-made list as consistent. */
+static void set_state(int state)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	_amdgpu_r_debug.r_state = state;
+	atomic_thread_fence(memory_order_seq_cst);
+}
+
+static void name_file(struct code_object *object, const char *path)
+{
+	char absolute[PATH_MAX];
+	char *to = stpcpy(object->uri, "file://");
+
+	if (!realpath(path, absolute))
+		err(1, "%s", path);
+	for (const unsigned char *from = (unsigned char *)absolute; *from; from++)
+		to += sprintf(to, isalnum(*from) || strchr("/_.~-", *from) ? "%c" : "%%%02X", *from);
+	sprintf(to, "#offset=0&size=%zu", object->size);
+}
+
+static void copy_to_memory(struct code_object *object, const char *path)
+{
+	FILE *file = fopen(path, "rbe");
+
+	object->image = malloc(object->size);
+	if (!file || !object->image || fread(object->image, object->size, 1, file) != 1)
+		err(1, "%s", path);
+	fclose(file);
+	sprintf(object->uri, "memory://%d#offset=%p&size=%zu", getpid(), object->image,
+		object->size);
+}
+
+void runtime_load(const char *path, u64 load_address, bool from_memory)
+{
+	struct code_object *object = calloc(1, sizeof(*object));
+	struct link_map **end = &_amdgpu_r_debug.r_map;
+	struct stat status;
+
+	if (!object || stat(path, &status))
+		err(1, "%s", path);
+	object->size = (size_t)status.st_size;
+	if (from_memory)
+		copy_to_memory(object, path);
+	else
+		name_file(object, path);
+	object->link.l_addr = load_address;
+	object->link.l_name = object->uri;
+
+	set_state(RT_ADD);
+	for (; *end; end = &(*end)->l_next)
+		object->link.l_prev = *end;
+	*end = &object->link;
+	set_state(RT_CONSISTENT);
+}
+
+void runtime_unload_all(void)
+{
+	set_state(RT_DELETE);
+	while (_amdgpu_r_debug.r_map) {
+		struct code_object *object =
+			container_of(_amdgpu_r_debug.r_map, struct code_object, link);
+
+		_amdgpu_r_debug.r_map = object->link.l_next;
+		free(object->image);
+		free(object);
+	}
+	set_state(RT_CONSISTENT);
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+/* Stands in for a ROCm program: it loads code objects, and has the simulated GPU play their work. */
+#include <err.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "vm/device.h"
+#include "vm/runtime.h"
+#include "vm/tape.h"
+
+#define POLL_MS 10
+/* A profiler reads the code list now and then, so outlast the trace by this much. */
+#define LINGER_WINDOWS 2
+#define LINGER_MS 1000
+
+static const char usage[] =
+	"usage: workload [OPTION...] TAPE_FOLDER...\n"
+	"Loads, plays and unloads each folder in turn. Each ends when its traces have been played,\n"
+	"or else when every condition that is given holds.\n"
+	"  --time MS       condition: that long has passed\n"
+	"  --samples N     condition: its waves have been sampled N times\n"
+	"  --until FILE    condition: the file exists; it is removed if another folder follows\n"
+	"  --played        condition: its traces have been played\n"
+	"  --limit MS      fail after this long; 120000 by default\n"
+	"  --share N       percent of the wave slots that it fills; 75 by default\n"
+	"  --gpu SLOT      0 by default\n"
+	"  --memory        list the code as memory://, not file://\n"
+	"  --any-process   the traces count as the tracer's own work";
+
+struct settings {
+	u32 time_ms, samples, limit_ms, share, slot, tape_flags;
+	const char *until;
+	bool played, from_memory;
+};
+
+static u64 now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return ((u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec) / NSEC_PER_MSEC;
+}
+
+static struct sim_progress poll_progress(int gpu)
+{
+	struct sim_progress progress;
+
+	usleep(POLL_MS * 1000);
+	if (ioctl(gpu, SIM_DRM_PROGRESS, &progress))
+		err(1, "asking the GPU");
+	return progress;
+}
+
+static void linger(int gpu, u32 windows)
+{
+	u64 end = now_ms() + LINGER_MS;
+
+	while (poll_progress(gpu).windows - windows < LINGER_WINDOWS && now_ms() < end)
+		;
+}
+
+static void wait_for_end(int gpu, const struct settings *settings, u32 samples_before)
+{
+	struct sim_progress progress;
+	u64 start = now_ms();
+
+	do {
+		progress = poll_progress(gpu);
+		if (now_ms() - start > (u64)settings->limit_ms + settings->time_ms)
+			errx(1, "gave up, with %u tapes unplayed and %u samples taken",
+			     progress.tapes_left, progress.samples - samples_before);
+	} while (now_ms() - start < settings->time_ms ||
+		 progress.samples - samples_before < settings->samples ||
+		 (settings->played && progress.tapes_left) ||
+		 (settings->until && access(settings->until, F_OK)));
+	if (settings->played)
+		linger(gpu, progress.windows);
+}
+
+static void parse_options(int argc, char **argv, struct settings *settings)
+{
+	static const struct option options[] = {
+		{ "time", required_argument, NULL, 't' },  { "samples", required_argument, NULL, 'n' },
+		{ "until", required_argument, NULL, 'u' }, { "played", no_argument, NULL, 'p' },
+		{ "limit", required_argument, NULL, 'l' }, { "share", required_argument, NULL, 's' },
+		{ "gpu", required_argument, NULL, 'g' },   { "memory", no_argument, NULL, 'm' },
+		{ "any-process", no_argument, NULL, 'a' }, {},
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
+		switch (option) {
+		case 't':
+			settings->time_ms = number_argument(optarg);
+			break;
+		case 'n':
+			settings->samples = number_argument(optarg);
+			break;
+		case 'u':
+			settings->until = optarg;
+			break;
+		case 'p':
+			settings->played = true;
+			break;
+		case 'l':
+			settings->limit_ms = number_argument(optarg);
+			break;
+		case 's':
+			settings->share = number_argument(optarg);
+			break;
+		case 'g':
+			settings->slot = number_argument(optarg);
+			break;
+		case 'm':
+			settings->from_memory = true;
+			break;
+		case 'a':
+			settings->tape_flags = SIM_TAPE_ANY_PROCESS;
+			break;
+		default:
+			errx(2, "%s", usage);
+		}
+	}
+	if (optind == argc)
+		errx(2, "%s", usage);
+	settings->played |= !settings->time_ms && !settings->samples && !settings->until;
+}
+
+int main(int argc, char **argv)
+{
+	struct settings settings = { .limit_ms = 120000, .share = 75 };
+	int gpu;
+
+	parse_options(argc, argv, &settings);
+	gpu = device_open(settings.slot);
+	for (char **folder = argv + optind; *folder; folder++) {
+		u32 samples = poll_progress(gpu).samples;
+
+		tape_load_code(*folder, settings.from_memory);
+		tape_queue_traces(gpu, *folder, settings.tape_flags);
+		tape_start_waves(gpu, *folder, settings.share);
+		wait_for_end(gpu, &settings, samples);
+		tape_stop_waves(gpu);
+		runtime_unload_all();
+		if (settings.until && folder[1] && unlink(settings.until))
+			err(1, "%s", settings.until);
+	}
+	return 0;
+}
