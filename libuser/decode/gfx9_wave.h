@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The waves of gfx9's traced compute unit. An ISSUE token says when an instruction left, and opens
+ * a record of it. A later INST says what it was, and closes the wave's oldest open record. A record
+ * becomes a row once its successor has closed, since that may still shorten it.
+ */
+#ifndef DECODE_GFX9_WAVE_H
+#define DECODE_GFX9_WAVE_H
+
+#include "decode/gfx9_token.h"
+
+/* Real traces need 4, and one more holds the row before. The rest is for a late INST_PC. */
+#define GFX9_RING 16
+
+/* The category of a record that no INST has closed yet. */
+#define CATEGORY_OPEN CATEGORY_COUNT
+
+/*
+ * A time, and how many cycles before it were quiet on the SIMD: no wave issued in them, and the
+ * matrix pipe was idle. Exposed cycles are the difference between two such counts.
+ */
+struct gfx9_moment {
+	u64 time;
+	u64 quiet;
+};
+
+enum gfx9_exit {
+	GFX9_EXIT_BY_CODE,
+	GFX9_EXIT_AWAITED, /* it wrote the PC, and the INST_PC has not come */
+	GFX9_EXIT_KNOWN,
+};
+
+struct gfx9_record {
+	struct gfx9_moment start, end;
+	u64 issue;
+	u32 site;
+	u32 target;  /* the site that follows, with GFX9_EXIT_KNOWN */
+	u16 plain;   /* a bit for each category with which it becomes a row just as it is */
+	u8 category; /* enum trace_category */
+	u8 exit;     /* enum gfx9_exit */
+	u8 own;	     /* cycles that only its own issue kept from being quiet */
+};
+
+enum gfx9_life {
+	GFX9_ABSENT,
+	GFX9_RUNNING,
+	GFX9_SAVE_ASKED, /* still running */
+	GFX9_SAVED,
+	GFX9_RETURNING, /* restored or in a trap handler, until a write to the PC */
+};
+
+struct gfx9_span {
+	enum wave_state state;
+	u64 begin;
+};
+
+struct gfx9_wave {
+	/* Records are numbered without end, and lie in the ring by their low bits. */
+	u32 head; /* the oldest that is no row yet */
+	u32 open; /* the oldest that is open, or @tail */
+	u32 tail;
+	u32 next_site;
+	u64 latest;		  /* the latest end of its rows, or its begin */
+	struct gfx9_moment stall; /* where a stall began that no issue has ended; else GFX9_NEVER */
+	u8 track;
+	bool unusual; /* unless exactly one closed record is held, and it is the oldest */
+	bool had_rows;
+	bool has_gap; /* its lack of addresses has been explained */
+	enum gfx9_life life;
+
+	struct gfx9_moment earlier_stall;
+	struct gfx9_moment message_stall; /* where the latest MESSAGE would have started */
+	struct gfx9_span finished, current;
+	struct gfx9_record ring[GFX9_RING];
+};
+
+#define GFX9_NEVER UINT64_MAX
+
+struct gfx9_simd {
+	/* The latest run of cycles that are not quiet, and the count of quiet ones before it. */
+	u64 busy_since, busy_until;
+	u64 quiet;
+	u64 matrix_until;
+	u64 last_issue;
+	struct gfx9_record *last_issued;
+	u32 running;   /* the bits of ISSUE's codes whose slots have a running wave */
+	u32 unsettled; /* slots whose last closed record counts on the present step being quiet */
+};
+
+struct gfx9_unit {
+	struct trace_decoder *decoder;
+	struct trace_row *rows; /* the next, in room that the decoder has reserved */
+	u64 unresolved;		/* rows without a site, since the last commit */
+	const u8 *token;	/* the one being decoded, for messages */
+	u32 phase;		/* of the delay of INST tokens, which has to be estimated */
+	bool wants_states;
+	struct gfx9_simd simds[GFX9_SIMDS];
+	struct gfx9_wave waves[TRACE_TRACKS];
+};
+
+static inline struct gfx9_record *gfx9_record(struct gfx9_wave *wave, u32 number)
+{
+	return &wave->ring[number % GFX9_RING];
+}
+
+/* Ends @record by @limit, though it lasts at least one step. */
+static inline void gfx9_clip(struct gfx9_record *record, struct gfx9_moment limit)
+{
+	record->end.time = min(record->end.time, max(limit.time, record->start.time + GFX9_STEP));
+	record->end.quiet = min(record->end.quiet, limit.quiet);
+}
+
+static inline void gfx9_add_row(struct gfx9_unit *unit, struct gfx9_wave *wave,
+				const struct gfx9_record *record)
+{
+	u64 time = record->start.time, end = record->end.time;
+	u64 duration = end - time, stall = min(record->issue, end) - time;
+	u64 exposed = min(record->end.quiet - record->start.quiet + record->own, duration);
+	u64 idle = max(time, wave->latest) - wave->latest;
+
+	if (unlikely((duration | idle) > UINT32_MAX)) {
+		duration = saturate_u32(duration);
+		stall = saturate_u32(stall);
+		exposed = saturate_u32(exposed);
+		idle = saturate_u32(idle);
+	}
+	wave->latest = max(wave->latest, end);
+	*unit->rows++ = (struct trace_row){
+		.time = time,
+		.stall = (u32)stall,
+		.duration = (u32)duration,
+		.idle = (u32)idle,
+		.exposed = (u32)exposed,
+		.site = record->site,
+		.track = wave->track,
+		.category = record->category,
+	};
+}
+
+/* gfx9_issue.c: the two tokens that nearly all the time goes to. False for one that is not valid. */
+void gfx9_issue(struct gfx9_unit *unit, u32 token, u64 time);
+bool gfx9_inst(struct gfx9_unit *unit, u32 token, u64 time);
+
+/* Decodes a block up to its first token of another kind, or bad one. Gives the bytes used. */
+size_t gfx9_run(struct gfx9_unit *unit, const u8 *bytes, struct gfx9_clock *clock);
+
+/* gfx9_row.c: from records to rows. */
+
+/* Gives record @number the site @site, and those after it what follows from that. */
+void gfx9_walk(struct gfx9_unit *unit, struct gfx9_wave *wave, u32 number, u32 site);
+u32 gfx9_site_after(struct gfx9_unit *unit, const struct gfx9_record *record);
+
+/* These make rows of the records that are final; of the oldest; and of all, at @time. */
+void gfx9_release(struct gfx9_unit *unit, struct gfx9_wave *wave);
+void gfx9_release_oldest(struct gfx9_unit *unit, struct gfx9_wave *wave);
+void gfx9_release_all(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time);
+
+/* Passes on the rows so far, so that the next event comes after them. */
+void gfx9_commit_rows(struct gfx9_unit *unit);
+void gfx9_gap(struct gfx9_unit *unit, enum gap_kind kind, u8 track, u64 time);
+
+/* gfx9_wave.c: what else happens to a wave. */
+void gfx9_unit_start(struct gfx9_unit *unit, struct trace_decoder *decoder);
+void gfx9_wave_begin(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, u32 site);
+
+/* @finished: it was seen to end. */
+void gfx9_wave_end(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, bool finished);
+void gfx9_wave_lose_place(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time);
+void gfx9_wave_set_pc(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 pc);
+void gfx9_wave_discard_issue(struct gfx9_unit *unit, struct gfx9_wave *wave);
+void gfx9_wave_suspend(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time,
+		       enum gfx9_life life);
+void gfx9_wave_resume(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time);
+void gfx9_wave_enter(struct gfx9_unit *unit, struct gfx9_wave *wave, enum wave_state state,
+		     u64 time);
+
+/* gfx9.c: starts a wave whose WAVE_START the trace does not hold. */
+void gfx9_adopt_wave(struct gfx9_unit *unit, u32 track, u64 time);
+
+#endif
