@@ -154,10 +154,8 @@ static u32 extra_words(const struct encoding *encoding)
 {
 	u32 first = encoding->words[0], second = encoding->words[1];
 
-	for (size_t i = 0; i < ARRAY_SIZE(always_with_literal); i++) {
-		if (encoding_in(encoding, &always_with_literal[i]))
-			return 1;
-	}
+	if (encoding_among(encoding, always_with_literal, ARRAY_SIZE(always_with_literal)))
+		return 1;
 	switch (encoding->format) {
 	case FORMAT_SOP1:
 		return FIELD_GET(SCALAR_SOURCE0, first) == SOURCE_LITERAL &&

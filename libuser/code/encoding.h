@@ -75,6 +75,16 @@ static inline bool encoding_in(const struct encoding *encoding, const struct opc
 	       encoding->opcode >= range->first && encoding->opcode <= range->last;
 }
 
+static inline bool encoding_among(const struct encoding *encoding,
+				  const struct opcode_range *ranges, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (encoding_in(encoding, &ranges[i]))
+			return true;
+	}
+	return false;
+}
+
 /* One that does not fit in @size bytes has FORMAT_UNKNOWN. */
 struct encoding encoding_of(const struct target *target, const u8 *bytes, size_t size);
 
@@ -82,6 +92,20 @@ struct encoding encoding_of(const struct target *target, const u8 *bytes, size_t
 u32 encoding_inner_opcode(const struct encoding *encoding);
 
 enum isa_family isa_family_of(const struct target *target);
+
+enum memory_operation {
+	MEMORY_OTHER,
+	MEMORY_LOAD,
+	MEMORY_STORE,
+	MEMORY_ATOMIC,
+	MEMORY_BVH, /* gfx12's ray tracing, which has a counter of its own */
+	MEMORY_WRITE_BACK,
+	MEMORY_MESSAGE,
+	MEMORY_UNCOUNTED, /* cannot be waited for */
+	MEMORY_COUNT,
+};
+
+enum memory_operation memory_operation_of(const struct encoding *encoding);
 
 /* How long it keeps the matrix pipe busy; 0 if it is no matrix instruction. */
 u8 matrix_cycles(const struct target *target, const struct encoding *encoding);
