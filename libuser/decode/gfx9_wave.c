@@ -118,7 +118,8 @@ void gfx9_wave_end(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, boo
 		stretch_last_message(unit, wave);
 	gfx9_release_all(unit, wave, time);
 	gfx9_commit_rows(unit);
-	if (unit->wants_states) {
+	/* Many buffers have no instruction tokens, and that does not make their waves idle. */
+	if (unit->wants_states && wave->had_rows) {
 		report_finished_span(unit, wave);
 		if (time > wave->current.begin)
 			decoder_state(unit->decoder, wave->track, wave->current.state,
