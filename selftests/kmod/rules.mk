@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: MIT
+#
+# The module's kselftests: a program for each *_test.c. The other files are what they share.
+
+KSELFTEST_SOURCES := $(wildcard selftests/kmod/*_test.c)
+KSELFTEST_CALLER := selftests/kmod/compat_caller.c
+KSELFTEST_HELPERS := $(filter-out %_test.c $(KSELFTEST_CALLER),$(wildcard selftests/kmod/*.c))
+KSELFTESTS := $(patsubst %.c,$(BUILD)/%,$(KSELFTEST_SOURCES))
+KSELFTEST_FILES :=
+# A link to the part of the kernel's source that holds the harness and the runner.
+KSELFTEST_KIT := $(BUILD)/kselftest-kit
+
+$(KSELFTEST_KIT):
+	@mkdir -p $(@D)
+	$(Q)folder=$$(scripts/kernel-files.sh) && ln -sfn "$$folder/tools/testing/selftests" $@
+
+KSELFTEST_USERS := $(call objects,$(KSELFTEST_SOURCES)) $(KSELFTEST_SOURCES:%=$(BUILD)/lint/%.tidy)
+$(KSELFTEST_USERS): | $(KSELFTEST_KIT)
+$(KSELFTEST_USERS): CPPFLAGS += -isystem $(KSELFTEST_KIT)
+# The harness defines each fixture's functions with no prototype.
+$(KSELFTEST_USERS): WARNINGS += -Wno-missing-prototypes
+
+$(KSELFTESTS): ALL_LDLIBS = $(LDLIBS)
+$(KSELFTESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,$(KSELFTEST_HELPERS))
+	$(link)
+
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+KSELFTEST_FILES += $(BUILD)/selftests/kmod/compat_caller
+$(BUILD)/selftests/kmod/compat_test: | $(KSELFTEST_FILES)
+endif
+
+$(BUILD)/selftests/kmod/compat_caller: $(KSELFTEST_CALLER) selftests/kmod/compat.h \
+		selftests/kmod/layout.h include/uapi/linux/sqtrace.h
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -m32 -O2 -ffreestanding -fno-pic -fno-stack-protector -nostdlib -static $(WARNINGS) \
+		-Iinclude/uapi -idirafter /usr/include/$$($(CC) -print-multiarch) -o $@ $<
+
+# A tree such as the kernel's "make kselftest-install" gives, with one collection: sqtrace.
+KSFT_INSTALL_PATH ?= $(BUILD)/kselftest_install
+
+.PHONY: install-kselftests
+install-kselftests: $(KSELFTESTS) $(KSELFTEST_FILES) selftests/kmod/settings | $(KSELFTEST_KIT)
+	$(call say,INSTALL,$(DESTDIR)$(KSFT_INSTALL_PATH))
+	$(Q)tree='$(DESTDIR)$(KSFT_INSTALL_PATH)' && \
+		install -D -t "$$tree" $(KSELFTEST_KIT)/run_kselftest.sh && \
+		install -D -t "$$tree/kselftest" $(KSELFTEST_KIT)/kselftest/* && \
+		install -D -t "$$tree/sqtrace" $(KSELFTESTS) $(KSELFTEST_FILES) && \
+		install -m 644 -t "$$tree/sqtrace" selftests/kmod/settings && \
+		printf 'sqtrace:%s\n' $(notdir $(KSELFTESTS)) >"$$tree/kselftest-list.txt"
+
+VM_KSELFTESTS += $(KSELFTESTS)
+VM_DEPS += install-kselftests
