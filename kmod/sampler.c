@@ -18,7 +18,6 @@
 #define MAX_DUTY_PERCENT 50
 #define DEFAULT_RING_SECONDS 2
 #define MIN_RING_SAMPLES 16
-#define CUS_PER_ARRAY 16
 #define CUS_PER_WGP 2
 #define SIMDS 4
 #define PC_MASK GENMASK_ULL(47, 0)
@@ -36,24 +35,20 @@ struct pace {
 	s64 duty_ns;
 };
 
-static u32 random_below(u32 limit)
+static u32 random_below(struct sqtrace_wave_sampler *sampler, u32 limit)
 {
-	return reciprocal_scale(get_random_u32(), limit);
+	return reciprocal_scale(prandom_u32_state(&sampler->random), limit);
 }
 
-/* Drawing until a CU is present keeps the choice even, and a draw is far cheaper than a probe. */
-static void pick_slot(const struct sqtrace_sampler *config,
-		      const struct sqtrace_wave_layout *layout, struct sqtrace_wave_sample *sample)
+static void pick_slot(struct sqtrace_wave_sampler *sampler, struct sqtrace_wave_sample *sample)
 {
-	do {
-		sample->engine = random_below(SQTRACE_MAX_ENGINES);
-		sample->array = random_below(SQTRACE_MAX_ARRAYS);
-		sample->cu = random_below(CUS_PER_ARRAY);
-	} while (!(config->cu_mask[sample->engine][sample->array] & BIT(sample->cu)));
-	if (layout->has_wgp)
-		sample->cu /= CUS_PER_WGP;
-	sample->simd = random_below(SIMDS);
-	sample->slot = random_below(config->slots);
+	const struct sqtrace_cu *cu = &sampler->cus[random_below(sampler, sampler->cu_count)];
+
+	sample->engine = cu->engine;
+	sample->array = cu->array;
+	sample->cu = cu->index;
+	sample->simd = random_below(sampler, SIMDS);
+	sample->slot = random_below(sampler, sampler->config.slots);
 }
 
 static bool field_is(u32 word, u32 mask, u32 value)
@@ -125,7 +120,7 @@ static bool probe(struct sqtrace_io *io, struct sqtrace_wave_sampler *sampler)
 	struct sqtrace_wave_sample sample = {};
 	u64 *outcome;
 
-	pick_slot(&sampler->config, io->gpu->chip->wave, &sample);
+	pick_slot(sampler, &sample);
 	sample.timestamp_ns = ktime_get_ns();
 	sample.phase = sqtrace_gpu_phase(io->gpu);
 	if (!sqtrace_phase_is_quiet(sample.phase))
@@ -185,7 +180,7 @@ static int sampler_thread(void *data)
 
 	set_freezable();
 	while (!kthread_freezable_should_stop(NULL)) {
-		ktime_t pause = MIN_PAUSE_NS + random_below(PAUSE_SPREAD_NS);
+		ktime_t pause = MIN_PAUSE_NS + random_below(sampler, PAUSE_SPREAD_NS);
 
 		refill(&pace, &sampler->config);
 		if (!sampler->failed && is_due(&pace, &sampler->config)) {
@@ -221,19 +216,27 @@ static void replace_ring(struct sqtrace_wave_sampler *sampler, struct sqtrace_wa
 	mutex_unlock(&sampler->lock);
 }
 
-static bool is_valid_cu_mask(const struct sqtrace_gpu *gpu, const struct sqtrace_sampler *args)
+/* Returns false if the masks are not valid. */
+static bool list_cus(struct sqtrace_wave_sampler *sampler, const struct sqtrace_gpu *gpu,
+		     const struct sqtrace_sampler *args)
 {
-	unsigned int engine, array;
-	u32 any = 0;
+	unsigned int cus_per_index = gpu->chip->wave->has_wgp ? CUS_PER_WGP : 1;
+	unsigned int engine, array, cu;
 
+	sampler->cu_count = 0;
 	for (engine = 0; engine < SQTRACE_MAX_ENGINES; engine++) {
 		for (array = 0; array < SQTRACE_MAX_ARRAYS; array++) {
-			if (args->cu_mask[engine][array] && !(gpu->engine_mask & BIT(engine)))
+			unsigned long mask = args->cu_mask[engine][array];
+
+			if (mask >> SQTRACE_CUS_PER_ARRAY ||
+			    (mask && !(gpu->engine_mask & BIT(engine))))
 				return false;
-			any |= args->cu_mask[engine][array];
+			for_each_set_bit(cu, &mask, SQTRACE_CUS_PER_ARRAY)
+				sampler->cus[sampler->cu_count++] =
+					(struct sqtrace_cu){ engine, array, cu / cus_per_index };
 		}
 	}
-	return any && !(any >> CUS_PER_ARRAY);
+	return sampler->cu_count;
 }
 
 static void grant(const struct sqtrace_chip *chip, struct sqtrace_sampler *args)
@@ -261,11 +264,11 @@ int sqtrace_sampler_configure(struct sqtrace_session *session, struct sqtrace_sa
 		stop_thread(sampler);
 		return 0;
 	}
-	if (args->duty_percent > MAX_DUTY_PERCENT || args->slots > gpu->chip->wave_slots ||
-	    !is_valid_cu_mask(gpu, args))
-		return -EINVAL;
 	if (sampler->thread)
 		return -EBUSY;
+	if (args->duty_percent > MAX_DUTY_PERCENT || args->slots > gpu->chip->wave_slots ||
+	    !list_cus(sampler, gpu, args))
+		return -EINVAL;
 
 	grant(gpu->chip, args);
 	storage = kvmalloc_array(args->ring_samples, sizeof(*storage), GFP_KERNEL);
@@ -336,6 +339,7 @@ void sqtrace_sampler_init(struct sqtrace_wave_sampler *sampler)
 	mutex_init(&sampler->lock);
 	spin_lock_init(&sampler->totals_lock);
 	init_waitqueue_head(&sampler->wait);
+	prandom_seed_state(&sampler->random, get_random_u64());
 }
 
 void sqtrace_sampler_fini(struct sqtrace_wave_sampler *sampler)

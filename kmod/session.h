@@ -11,6 +11,7 @@
 #include <linux/iosys-map.h>
 #include <linux/kfifo.h>
 #include <linux/mutex.h>
+#include <linux/prandom.h>
 #include <linux/sqtrace.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -21,6 +22,7 @@
 #define SQTRACE_MAX_DEADLINE_MS 60000
 #define SQTRACE_MAX_RATE 50000
 #define SQTRACE_MAX_RING_SAMPLES 262144
+#define SQTRACE_CUS_PER_ARRAY 16
 
 struct dma_buf_attachment;
 struct drm_device;
@@ -66,6 +68,11 @@ struct sqtrace_trace {
 	struct sqtrace_engine_status engines[SQTRACE_MAX_ENGINES];
 };
 
+/* From gfx10, @index is that of the workgroup processor, which both of its CUs share. */
+struct sqtrace_cu {
+	u8 engine, array, index;
+};
+
 struct sqtrace_wave_sampler {
 	/* Orders the ring's readers and its replacement. The thread alone fills it. */
 	struct mutex lock;
@@ -74,6 +81,9 @@ struct sqtrace_wave_sampler {
 	wait_queue_head_t wait;
 	struct task_struct *thread;
 	struct sqtrace_sampler config;
+	struct sqtrace_cu cus[SQTRACE_MAX_ENGINES * SQTRACE_MAX_ARRAYS * SQTRACE_CUS_PER_ARRAY];
+	unsigned int cu_count;
+	struct rnd_state random;
 	bool failed;
 	spinlock_t totals_lock; /* keeps the totals' sum true */
 	struct sqtrace_sampler_totals totals;
