@@ -194,9 +194,30 @@ TEST_F(sampler, never_passes_its_rate)
 	EXPECT_EQ(probes, gpu_now(&self->gpu).wave_reads);
 }
 
+static uint64_t probes_at_duty(const struct client *client, uint32_t percent)
+{
+	struct sqtrace_sampler args = sampler_args(client, UINT32_MAX);
+
+	args.duty_percent = percent;
+	must(!call(client->fd, SQTRACE_IOC_SAMPLER, &args));
+	sleep_ns(QUIET_MS * NS_PER_MS);
+	must(!stop_sampler(client->fd));
+	return get_totals(client->fd).probes;
+}
+
+/* A busy machine can spoil one comparison, so it is repeated. */
+TEST_F(sampler, the_duty_limit_wins_over_the_rate)
+{
+	const struct client *client = &self->client;
+
+	client_attach(&self->client, &self->gpu);
+	EXPECT_TRUE(eventually(4 * probes_at_duty(client, 1) < probes_at_duty(client, 50)));
+}
+
 TEST_F(sampler, loses_nothing_at_the_highest_rate)
 {
-	const uint32_t ring_samples = 8192;
+	/* Enough samples to go round the ring, which holds over half a second of them. */
+	const uint32_t ring_samples = 32768, wanted = ring_samples + ring_samples / 4;
 	struct client *client = &self->client;
 	struct sqtrace_read_samples result;
 	uint64_t start = now_ns(), delivered = 0;
@@ -204,13 +225,13 @@ TEST_F(sampler, loses_nothing_at_the_highest_rate)
 	client_attach(client, &self->gpu);
 	sample_waves(client, module_info().max_rate, ring_samples);
 	do {
-		if (delivered > 2 * ring_samples)
+		if (delivered > wanted)
 			ASSERT_EQ(0, stop_sampler(client->fd));
 		ASSERT_EQ(0, read_samples(client->fd, samples, BATCH, PATIENCE_MS, &result));
 		for (uint32_t i = 0; i < result.count; i++)
 			ASSERT_EQ(delivered++, samples[i].sequence);
 	} while (result.count);
-	EXPECT_LT(2 * ring_samples, delivered);
+	EXPECT_LT(wanted, delivered);
 	EXPECT_EQ(delivered, result.totals.produced);
 	EXPECT_EQ(0, result.totals.dropped);
 	TH_LOG("%llu samples a second", delivered * 1000 * NS_PER_MS / (now_ns() - start));
