@@ -16,6 +16,8 @@
 /* The most rows that can be asked for at once. */
 #define DECODER_MAX_ROWS 4096
 
+#define BAD_TOKEN_CAUSE "not a valid token, so the rest cannot be read"
+
 struct trace_backend {
 	size_t state_size; /* zeroed when it is made, then kept from stream to stream */
 
@@ -95,6 +97,7 @@ struct trace_decoder {
 	struct site_table sites;
 	struct marker_parser markers;
 	struct trace_summary summary;
+	const char *unreadable; /* the cause of a GAP_BAD_TOKEN, if there is more to say */
 
 	const struct capture *capture;
 	const struct trace_backend *backend;

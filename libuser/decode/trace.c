@@ -65,6 +65,7 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 	decoder->wanted = wanted;
 	decoder->diag = diag;
 	decoder->running = false;
+	decoder->unreadable = NULL;
 	decoder->summary = (struct trace_summary){ 0 };
 	queue_clear(decoder);
 	locator_start(decoder);
@@ -87,12 +88,12 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 /* Names the worst kind of gap only: the others mostly follow from it. */
 static void report_gaps(struct trace_decoder *decoder)
 {
-	static const struct {
+	const struct {
 		enum gap_kind kind;
 		enum diag_level level;
 		const char *cause;
 	} causes[] = {
-		{ GAP_BAD_TOKEN, DIAG_DAMAGE, "not a valid token, so the rest cannot be read" },
+		{ GAP_BAD_TOKEN, DIAG_DAMAGE, decoder->unreadable ?: BAD_TOKEN_CAUSE },
 		{ GAP_DATA_LOST, DIAG_DAMAGE, "the hardware lost trace data" },
 		{ GAP_MISFIT, DIAG_DAMAGE, "a wave's tokens do not fit its code" },
 		{ GAP_NO_CODE, DIAG_WARNING, "a wave ran where no code object is known" },

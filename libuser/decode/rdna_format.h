@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The tokens of gfx10, gfx11 and gfx12. A stream is a little-endian string of nibbles, and the low
+ * byte of a token gives its kind and length. Each token first adds its delta to the clock.
+ */
+#ifndef DECODE_RDNA_FORMAT_H
+#define DECODE_RDNA_FORMAT_H
+
+#include "decode/trace.h"
+
+#define RDNA_SLOTS 32
+#define RDNA_MAX_TOKEN_NIBBLES 18
+#define NIBBLE_BITS 4
+
+enum rdna_version {
+	RDNA_GFX10,
+	RDNA_GFX11,
+	RDNA_GFX12,
+	RDNA_VERSION_COUNT,
+};
+
+enum rdna_kind {
+	RDNA_INVALID,
+	RDNA_PAD,
+	RDNA_TICK,
+	RDNA_ALU_EXEC,
+	RDNA_MEM_EXEC,
+	RDNA_INST,
+	RDNA_VALU,
+	RDNA_IMMED,
+	RDNA_READY,
+	RDNA_IMMED_MASK,
+	RDNA_STAMP,
+	RDNA_HEADER,
+	RDNA_STATUS,
+	RDNA_PC,
+	RDNA_START,
+	RDNA_START_EXT,
+	RDNA_ALLOC,
+	RDNA_END,
+	RDNA_REG,
+	RDNA_INITIATOR,
+	RDNA_EVENT,
+	RDNA_EVENT_SYNC,
+	RDNA_UTIL,
+	RDNA_DATA,
+	RDNA_DATA_SHORT,
+	RDNA_LANES1,
+	RDNA_LANES3,
+	RDNA_KIND_COUNT,
+};
+
+enum rdna_field {
+	HEADER_VERSION,
+	HEADER_SIMD,
+	HEADER_WGP,
+	HEADER_ARRAY,
+	HEADER_DP_RATE,
+	HEADER_DP_DERATE,
+	HEADER_NO_BARRIER_WAITS,
+	INST_SLOT,
+	INST_OP,
+	INST_WAVE64,
+	VALU_SLOT,
+	VALU_WAVE64,
+	IMMED_SLOT,
+	IMMED_MASK_SLOTS,
+	READY_SLOTS,
+	PC_SLOT,
+	PC_DWORD,
+	PC_ERROR,
+	START_ARRAY,
+	START_SIMD,
+	START_WGP,
+	START_SLOT,
+	START_PIPE,
+	START_ME,
+	START_COUNT,
+	END_ARRAY,
+	END_SIMD,
+	END_WGP,
+	END_SLOT,
+	REG_PIPE,
+	REG_ME,
+	REG_IS_COMPUTE,
+	REG_NUMBER,
+	REG_VALUE,
+	INITIATOR_VMID,
+	INITIATOR_PIPE,
+	INITIATOR_ME,
+	INITIATOR_TYPE,
+	INITIATOR_VALUE,
+	EVENT_BOTTOM_OF_PIPE,
+	EVENT_PIPE,
+	EVENT_ME,
+	EVENT_NUMBER,
+	DATA_ARRAY,
+	DATA_SIMD,
+	DATA_WGP,
+	DATA_SLOT,
+	DATA_DISCARD,
+	DATA_VALUE,
+	DATA_SHORT_VALUE,
+	STATUS_DATA_LOST,
+	STATUS_CONTEXT_SAVE,
+	STATUS_STALL_BEGIN,
+	STATUS_STALL_END,
+	STATUS_THROTTLE_BEGIN,
+	STATUS_THROTTLE_END,
+	STAMP_KIND,
+	STAMP_LOST,
+	STAMP_REALTIME,
+	STAMP_VALUE,
+	RDNA_FIELD_COUNT,
+};
+
+struct rdna_field_layout {
+	u32 kinds; /* a bit for each kind of token that has it */
+	const char *name;
+	u64 masks[RDNA_VERSION_COUNT]; /* 0 where a version lacks it */
+};
+
+extern const struct rdna_field_layout rdna_fields[RDNA_FIELD_COUNT];
+
+/* What a row can be, as far as the code is concerned. */
+enum rdna_fit {
+	FIT_IMMED = BIT(0),
+	FIT_SALU = BIT(1),
+	FIT_SMEM = BIT(2),
+	FIT_VALU = BIT(3),
+	FIT_MEMORY = BIT(4),
+	FIT_TAKEN = BIT(5),
+	FIT_NOT_TAKEN = BIT(6),
+	FIT_MESSAGE = BIT(7),
+	FIT_HALT = BIT(8),
+	FIT_SET_PC = BIT(9),	 /* a PC token will say where to */
+	FIT_SUBVECTOR = BIT(10), /* gfx10: it may branch, and nothing says whether it did */
+	FIT_END = BIT(11),
+};
+
+enum rdna_action {
+	ACTION_NONE, /* only its delta matters */
+	ACTION_ROW,
+	ACTION_OTHER_SIMD,
+	ACTION_ENTER_HANDLER,
+	ACTION_LEAVE_HANDLER,
+	ACTION_BY_KIND, /* not an instruction */
+};
+
+/* An INST token's op is in the token. Every other kind has one of its own, after those. */
+#define RDNA_INST_OPS 256
+#define RDNA_KIND_OP(kind) (RDNA_INST_OPS + (kind))
+#define RDNA_OP_COUNT RDNA_KIND_OP(RDNA_KIND_COUNT)
+
+struct rdna_op {
+	u32 cycles;
+	u16 fit; /* one enum rdna_fit, if it is a row */
+	u8 category;
+	u8 action;
+};
+
+/* What a token's low byte says. */
+struct rdna_shape {
+	u8 kind;
+	u8 nibbles;
+	u8 delta;      /* as far as the low byte holds it */
+	u8 slot_shift; /* of INST, VALU and IMMED */
+	u16 op_mask;   /* the op is (the INST_OP field & @op_mask) | @op */
+	u16 op;
+};
+
+/* The format that a header announces. */
+struct rdna_format {
+	u64 header; /* 0 before the first, when only padding and a header are valid */
+	enum rdna_version version;
+	u32 max_cycles;		     /* of any row */
+	u32 deltas[RDNA_KIND_COUNT]; /* the field of each kind */
+	struct rdna_shape shapes[256];
+	struct rdna_op ops[RDNA_OP_COUNT];
+};
+
+/* Sets up for the start of a stream. */
+void rdna_format_reset(struct rdna_format *format);
+
+/* False if the header's version is not known. */
+bool rdna_format_load(struct rdna_format *format, u64 header);
+
+/* Between the files of the format. */
+void rdna_load_ops(struct rdna_format *format);
+
+static inline u64 rdna_get(const struct rdna_format *format, enum rdna_field field, u64 word)
+{
+	u64 mask = rdna_fields[field].masks[format->version];
+
+	return mask ? FIELD_GET(mask, word) : 0;
+}
+
+/* The token at nibble @at, and what follows it, up to 64 bits. Reads 10 bytes. */
+u64 rdna_read(const struct rdna_format *format, const u8 *bytes, size_t at);
+
+/* The time of a token that comes at @clock. */
+u64 rdna_advance(const struct rdna_format *format, u64 clock, u64 word);
+
+enum rdna_stamp {
+	STAMP_IS_NOTHING,
+	STAMP_IS_DELTA,
+	STAMP_IS_DELTA_AFTER_LOSS,
+	STAMP_IS_REALTIME,
+};
+
+enum rdna_stamp rdna_stamp_meaning(const struct rdna_format *format, u64 word);
+
+const char *rdna_kind_name(enum rdna_kind kind);
+
+#endif

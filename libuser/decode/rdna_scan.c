@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: MIT
+#include "base/bytes.h"
+#include "decode/rdna_scan.h"
+
+/* How many tokens of one cycle a READY can overtake. Real streams have five at most. */
+#define MAX_OVERTAKEN 64
+
+/* Its delta is in its low byte, and it becomes one token or none. */
+static bool is_common(enum rdna_kind kind)
+{
+	return kind >= RDNA_PAD && kind <= RDNA_READY;
+}
+
+static void choose_kept(struct rdna_scan *scan)
+{
+	for (u32 op = 0; op < RDNA_OP_COUNT; op++) {
+		enum rdna_action action = scan->format.ops[op].action;
+
+		scan->kept[op] = action == ACTION_OTHER_SIMD ? scan->wants_other_simd
+							     : action != ACTION_NONE;
+	}
+}
+
+void rdna_scan_start(struct rdna_scan *scan, bool wants_other_simd)
+{
+	rdna_format_reset(&scan->format);
+#ifdef RDNA_VECTOR_TARGET
+	scan->use_strides = rdna_has_vectors();
+#endif
+	scan->wants_other_simd = wants_other_simd;
+	scan->stop = SCAN_GOES_ON;
+	scan->at = 0;
+	scan->clock = 0;
+	scan->count = 0;
+	choose_kept(scan);
+}
+
+int rdna_fill_window(struct trace_input *input, u64 at, u64 nibbles, struct diag *diag)
+{
+	while (!input->last && at + nibbles > 2 * (input->offset + input->size)) {
+		int result = trace_input_slide(input, (size_t)(at / 2 - input->offset), diag);
+
+		if (result)
+			return result;
+	}
+	return 0;
+}
+
+static u32 op_shift(const struct rdna_format *format)
+{
+	return (u32)__builtin_ctzll(rdna_fields[INST_OP].masks[format->version]);
+}
+
+/* Always writes the token, so that the caller can keep it or not without a branch. */
+static inline u32 put_token(struct rdna_token *token, const struct rdna_shape *shape, u32 shift,
+			    u64 word, u64 time, u64 at)
+{
+	u32 op = ((u32)(word >> shift) & shape->op_mask) | shape->op;
+
+	token->time = time;
+	token->word = word;
+	token->at = at;
+	token->op = (u16)op;
+	token->slot = (u8)((word >> shape->slot_shift) % RDNA_SLOTS);
+	return op;
+}
+
+static void expand_immed_mask(struct rdna_scan *scan, u64 word)
+{
+	for (u64 slots = rdna_get(&scan->format, IMMED_MASK_SLOTS, word); slots; slots &= slots - 1)
+		scan->tokens[scan->count++] = (struct rdna_token){
+			.time = scan->clock,
+			.at = scan->at,
+			.op = RDNA_KIND_OP(RDNA_IMMED),
+			.slot = (u8)__builtin_ctzll(slots),
+		};
+}
+
+static enum scan_stop take_header(struct rdna_scan *scan, u64 word)
+{
+	if (scan->count && word != scan->format.header)
+		return SCAN_AT_HEADER;
+	if (!rdna_format_load(&scan->format, word))
+		return SCAN_AT_BAD_VERSION;
+	choose_kept(scan);
+	return SCAN_GOES_ON;
+}
+
+/* Stamps and status tokens are frequent, and most say nothing but the time. */
+static bool is_only_time(const struct rdna_format *format, enum rdna_kind kind, u64 word)
+{
+	if (kind == RDNA_STAMP)
+		return rdna_stamp_meaning(format, word) == STAMP_IS_DELTA;
+	return kind == RDNA_STATUS && !rdna_get(format, STATUS_DATA_LOST, word) &&
+	       !rdna_get(format, STATUS_CONTEXT_SAVE, word);
+}
+
+/* Takes one token of any kind, anywhere. A stream may end inside one, which is no damage. */
+static void scan_any(struct rdna_scan *scan, const struct trace_input *input)
+{
+	const struct rdna_format *format = &scan->format;
+	size_t at = (size_t)(scan->at - 2 * input->offset), left = 2 * input->size - at;
+	u64 word = rdna_read(format, input->bytes, at);
+	struct rdna_shape shape = format->shapes[(u8)word];
+
+	if (left < 2 || left < shape.nibbles)
+		scan->stop = SCAN_AT_END;
+	else if (shape.kind == RDNA_INVALID)
+		scan->stop = SCAN_AT_BAD_TOKEN;
+	else if (shape.kind == RDNA_HEADER)
+		scan->stop = take_header(scan, word);
+	if (scan->stop)
+		return;
+
+	scan->clock = rdna_advance(format, scan->clock, word);
+	if (shape.kind == RDNA_IMMED_MASK)
+		expand_immed_mask(scan, word);
+	else if (!is_only_time(format, shape.kind, word))
+		scan->count += scan->kept[put_token(&scan->tokens[scan->count], &shape,
+						    op_shift(format), word, scan->clock, scan->at)];
+	scan->at += shape.nibbles;
+}
+
+/*
+ * Takes common tokens until another kind comes, or nibble @end. Nibbles count from @bytes, which is
+ * at nibble @base of the stream. Nothing here branches on what a token is.
+ */
+static inline __attribute__((always_inline)) void scan_common(struct rdna_scan *scan,
+							      const u8 *bytes, u64 base, size_t end,
+							      bool use_strides)
+{
+	struct rdna_token *token = &scan->tokens[scan->count];
+	u32 shift = op_shift(&scan->format);
+	size_t at = (size_t)(scan->at - base);
+	u64 clock = scan->clock;
+
+	while (at < end) {
+		u64 word = get_le32(bytes + at / 2) >> (at % 2 * NIBBLE_BITS);
+		const struct rdna_shape *shape = &scan->format.shapes[(u8)word];
+
+		if (unlikely(!is_common(shape->kind)))
+			break;
+		clock += shape->delta;
+		token += scan->kept[put_token(token, shape, shift, word, clock, base + at)];
+		if (use_strides) {
+			clock += scan->strides.cycles[at];
+			at += scan->strides.nibbles[at];
+		} else {
+			at += shape->nibbles;
+		}
+	}
+	scan->count = (u32)(token - scan->tokens);
+	scan->at = base + at;
+	scan->clock = clock;
+}
+
+static inline __attribute__((always_inline)) void scan_inside(struct rdna_scan *scan,
+							      const struct trace_input *input,
+							      u64 end, bool use_strides)
+{
+	const u8 *bytes = input->bytes + (scan->at / 2 - input->offset);
+	u64 base = scan->at - scan->at % 2;
+
+#ifdef RDNA_VECTOR_TARGET
+	if (use_strides)
+		rdna_find_strides(&scan->strides, bytes, (size_t)(end - base) / 2);
+#endif
+	while (!scan->stop) {
+		scan_common(scan, bytes, base, (size_t)(end - base), use_strides);
+		if (scan->at >= end)
+			break;
+		scan_any(scan, input);
+	}
+}
+
+#ifdef RDNA_VECTOR_TARGET
+static RDNA_VECTOR_TARGET void scan_by_strides(struct rdna_scan *scan,
+					       const struct trace_input *input, u64 end)
+{
+	scan_inside(scan, input, end, true);
+}
+#endif
+
+static void scan_piece(struct rdna_scan *scan, const struct trace_input *input, u64 end)
+{
+	/* Strides would step over execution reports that no header has made valid. */
+	if (!scan->format.header || end + SCAN_REACH > 2 * (input->offset + input->size)) {
+		scan_any(scan, input);
+		return;
+	}
+#ifdef RDNA_VECTOR_TARGET
+	if (scan->use_strides) {
+		scan_by_strides(scan, input, end);
+		return;
+	}
+#endif
+	scan_inside(scan, input, end, false);
+}
+
+/* Before gfx12 a READY comes a cycle late, so it takes effect before all else of its own cycle. */
+static void advance_ready_tokens(struct rdna_scan *scan, u32 first)
+{
+	for (struct rdna_token *token = scan->tokens + first; token < scan->tokens + scan->count;
+	     token++) {
+		struct rdna_token *place = token, ready;
+
+		if (token->op != RDNA_KIND_OP(RDNA_READY) || !token->time)
+			continue;
+		ready = *token;
+		while (place > scan->tokens && place[-1].time == ready.time &&
+		       token - place < MAX_OVERTAKEN) {
+			*place = place[-1];
+			place--;
+		}
+		if (token - place < MAX_OVERTAKEN)
+			ready.time--;
+		*place = ready;
+	}
+}
+
+int rdna_scan_batch(struct rdna_scan *scan, struct trace_input *input, struct diag *diag)
+{
+	u32 first = scan->count;
+
+	if (scan->stop == SCAN_AT_HEADER)
+		scan->stop = SCAN_GOES_ON;
+	while (!scan->stop && scan->count < first + SCAN_BATCH) {
+		u64 end = round_up(scan->at + 1, SCAN_PIECE);
+		int result = rdna_fill_window(input, scan->at, end + SCAN_REACH - scan->at, diag);
+
+		if (result)
+			return result;
+		while (!scan->stop && scan->at < end)
+			scan_piece(scan, input, end);
+	}
+	if (scan->format.version < RDNA_GFX12)
+		advance_ready_tokens(scan, first);
+	return 0;
+}
+
+void rdna_scan_drop(struct rdna_scan *scan, u32 count)
+{
+	scan->count -= count;
+	memmove(scan->tokens, scan->tokens + count, scan->count * sizeof(*scan->tokens));
+}

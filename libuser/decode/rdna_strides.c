@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Walking tokens is slow because each length waits for two loads, and most tokens are fillers:
+ * padding and execution reports, which only move the clock. So the lengths are worked out here for
+ * every nibble at once, whether a token starts there or not, with the fillers that follow folded in.
+ */
+#include "decode/rdna_scan.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define VECTOR sizeof(__m256i)
+#define LANE ((int)sizeof(__m128i))
+
+/* Each round looks one vector further ahead than the next. */
+#define ROUNDS 3
+#define WORK_SIZE (SCAN_PIECE + (ROUNDS + 1) * VECTOR)
+
+/* A run of fillers is a byte: its nibbles in the low half and its cycles in the high half. */
+#define RUN_NIBBLES 0x0f
+#define EXEC_DELTA 0x30
+
+bool rdna_has_vectors(void)
+{
+	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+	       __builtin_cpu_supports("bmi2");
+}
+
+static RDNA_VECTOR_TARGET __m256i load(const u8 *from)
+{
+	return _mm256_loadu_si256((const __m256i *)from);
+}
+
+static RDNA_VECTOR_TARGET void store(u8 *to, __m256i value)
+{
+	_mm256_storeu_si256((__m256i *)to, value);
+}
+
+static RDNA_VECTOR_TARGET __m256i mask(__m256i value, char bits)
+{
+	return _mm256_and_si256(value, _mm256_set1_epi8(bits));
+}
+
+static RDNA_VECTOR_TARGET __m256i look_up(const u8 table[LANE], __m256i index)
+{
+	return _mm256_shuffle_epi8(
+		_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)), index);
+}
+
+/* The byte that starts at each of 32 nibbles. */
+static RDNA_VECTOR_TARGET __m256i bytes_at_nibbles(const u8 *bytes)
+{
+	__m256i even = _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)bytes));
+	__m256i next = _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)(bytes + 1)));
+	__m256i odd = _mm256_or_si256(_mm256_slli_epi16(mask(even, (char)0xf0), NIBBLE_BITS),
+				      _mm256_slli_epi16(next, 3 * NIBBLE_BITS));
+
+	return _mm256_or_si256(even, odd);
+}
+
+/* from[i + distance[i]] for each i, with distances up to a lane. */
+static RDNA_VECTOR_TARGET __m256i gather_ahead(const u8 *from, __m256i distance)
+{
+	const __m256i place = _mm256_broadcastsi128_si256(
+		_mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+	__m256i index = _mm256_add_epi8(place, distance);
+
+	/* A shuffle gives 0 for an index with its top bit set. */
+	return _mm256_or_si256(_mm256_shuffle_epi8(load(from),
+						   _mm256_add_epi8(index,
+								   _mm256_set1_epi8(0x80 - LANE))),
+			       _mm256_shuffle_epi8(load(from + LANE),
+						   _mm256_sub_epi8(index, _mm256_set1_epi8(LANE))));
+}
+
+static RDNA_VECTOR_TARGET void double_runs(u8 *runs, size_t count)
+{
+	for (size_t i = 0; i < count; i += VECTOR) {
+		__m256i run = load(runs + i);
+
+		store(runs + i,
+		      _mm256_add_epi8(run, gather_ahead(runs + i, mask(run, RUN_NIBBLES))));
+	}
+}
+
+RDNA_VECTOR_TARGET void rdna_find_strides(struct rdna_strides *strides, const u8 *bytes,
+					  size_t size)
+{
+	/* By a token's first nibble, which for these is the same in every version. */
+	static const u8 filler_nibbles[LANE] = { [0x0] = 1, [0xe] = 2, [0xf] = 2 };
+	static const u8 filler_delta[LANE] = { [0xe] = EXEC_DELTA, [0xf] = EXEC_DELTA };
+	static const u8 common_nibbles[LANE] = {
+		[0x0] = 1,	      /* PAD */
+		[0x8] = 2,	      /* TICK */
+		[0xe] = 2, [0xf] = 2, /* ALU_EXEC, MEM_EXEC */
+		[0x2] = 5, [0xa] = 5, /* INST */
+		[0x3] = 3, [0xb] = 3, /* VALU */
+		[0xd] = 3,	      /* IMMED */
+		[0x4] = 6,	      /* READY */
+	};
+	u8 runs[WORK_SIZE], lengths[WORK_SIZE];
+	size_t count = round_up(2 * size, VECTOR);
+
+	for (size_t i = 0; i < count + ROUNDS * VECTOR; i += VECTOR) {
+		__m256i byte = bytes_at_nibbles(bytes + i / 2), first = mask(byte, RUN_NIBBLES);
+
+		store(lengths + i, look_up(common_nibbles, first));
+		store(runs + i,
+		      _mm256_or_si256(look_up(filler_nibbles, first),
+				      _mm256_and_si256(look_up(filler_delta, first), byte)));
+	}
+	/* Runs of up to two fillers, then four: any longer and their cycles would not fit. */
+	double_runs(runs, count + 2 * VECTOR);
+	double_runs(runs, count + VECTOR);
+
+	for (size_t i = 0; i < count; i += VECTOR) {
+		__m256i length = load(lengths + i), run = gather_ahead(runs + i, length);
+
+		store(strides->nibbles + i, _mm256_add_epi8(length, mask(run, RUN_NIBBLES)));
+		store(strides->cycles + i, mask(_mm256_srli_epi16(run, NIBBLE_BITS), RUN_NIBBLES));
+	}
+}
+#endif
