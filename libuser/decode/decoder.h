@@ -125,8 +125,9 @@ static inline bool decoder_wants(const struct trace_decoder *decoder, enum trace
 void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event);
 
 /*
- * Room for @count rows, to be filled in place and then committed up to @end. No other row or event
- * may be added in between. @unresolved is how many of them have NO_SITE.
+ * Room for @count rows, to be filled in place and then committed up to @end. It lasts until rows are
+ * next reserved or added; an event comes after the rows committed so far. @unresolved is how many
+ * of the rows have NO_SITE.
  */
 struct trace_row *decoder_reserve_rows(struct trace_decoder *decoder, u32 count);
 

@@ -129,16 +129,13 @@ static const struct stream_load *find_load(const struct stream_loads *loads, u64
 static struct code_address address_in(struct trace_decoder *decoder, const struct stream_load *load,
 				      u64 pc, u64 known)
 {
-	struct code_address address = { NO_INDEX, 0 };
-	u32 process = decoder->locator.scope.process;
+	u32 process = decoder->locator.scope.process, object = NO_INDEX;
 
 	if (load && process != NO_INDEX)
-		address.object = code_cache_numbered(decoder->sites.code, process, load->number);
-	if (address.object != NO_INDEX) {
-		address.object = code_cache_canonical(decoder->sites.code, address.object);
-		address.vaddr = (pc - load->address) & known;
-	}
-	return address;
+		object = code_cache_numbered(decoder->sites.code, process, load->number);
+	if (object == NO_INDEX)
+		return (struct code_address){ NO_INDEX, 0 };
+	return code_cache_address(decoder->sites.code, object, (pc - load->address) & known);
 }
 
 /*

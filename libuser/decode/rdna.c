@@ -41,7 +41,7 @@ static void take_initiator(struct rdna *rdna, const struct rdna_token *token)
 
 static void lose_data(struct rdna *rdna, const struct rdna_token *token)
 {
-	rdna_lose_waves(rdna);
+	rdna_lose_waves(rdna, token->time);
 	decoder_gap(rdna->decoder, token->time,
 		    (struct trace_gap){ GAP_DATA_LOST, token_offset(token), NO_TRACK });
 }

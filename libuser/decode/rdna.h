@@ -122,6 +122,7 @@ struct realtime_sample {
 struct rdna {
 	struct trace_decoder *decoder;
 	u32 traced_simd; /* as a place, over RDNA_SLOTS */
+	u64 last_loss; /* when data was last lost, or 0 */
 	struct simd_activity simd;
 	struct rdna_timing timing[RDNA_SLOTS];
 	struct graphics_programs graphics;
@@ -184,7 +185,7 @@ void rdna_wave_end(struct rdna *rdna, const struct rdna_token *token);
 void rdna_wave_pc(struct rdna *rdna, const struct rdna_token *token);
 void rdna_enter_handler(struct rdna *rdna, u32 slot);
 void rdna_leave_handler(struct rdna *rdna, u32 slot);
-void rdna_lose_waves(struct rdna *rdna);
+void rdna_lose_waves(struct rdna *rdna, u64 time);
 void rdna_cut_waves(struct rdna *rdna, u64 time);
 
 /* rdna_graphics.c */

@@ -73,7 +73,7 @@ static void close_wave(struct rdna *rdna, u32 place, u64 time, bool incomplete)
 	if (use != PLACE_TRACED && use != PLACE_UNTRACED)
 		return;
 	wave->end = max(time, wave->begin);
-	wave->incomplete |= incomplete;
+	wave->incomplete = incomplete || wave->begin < rdna->last_loss;
 	if (use == PLACE_UNTRACED) {
 		decoder_wave_end(rdna->decoder, wave, false);
 		return;
@@ -230,19 +230,14 @@ void rdna_leave_handler(struct rdna *rdna, u32 slot)
 	track->awaits_pc = true;
 }
 
-void rdna_lose_waves(struct rdna *rdna)
+void rdna_lose_waves(struct rdna *rdna, u64 time)
 {
-	for (u32 place = 0; place < RDNA_PLACES; place++) {
-		if (rdna->uses[place] == PLACE_UNTRACED)
-			rdna->waves[place].incomplete = true;
-	}
+	rdna->last_loss = time;
 	for (u32 slot = 0; slot < RDNA_SLOTS; slot++) {
-		if (is_alive(&rdna->tracks[slot])) {
-			rdna->tracks[slot].wave.incomplete = true;
+		if (is_alive(&rdna->tracks[slot]))
 			rdna_lose_path(rdna, slot);
-		} else {
+		else
 			free_track(rdna, slot);
-		}
 	}
 }
 
