@@ -2,24 +2,25 @@
 #include <stdio.h>
 
 #include "base/bytes.h"
+#include "base/hash.h"
+#include "base/map.h"
 #include "base/vec.h"
 #include "code/disasm.h"
 #include "code/encoding.h"
-#include "code/isa.h"
 #include "code/llvm.h"
+#include "code/llvm_child.h"
 
-#define RAW_NOTICE "instructions are shown as raw words: %s"
-
-struct dialect {
-	const struct target *target;
-	bool wave64;
-	void *context; /* NULL if LLVM cannot serve it */
-};
+#define RAW_NOTICE "instructions are shown as raw words: "
+/* Each costs the time that LLVM takes to load. */
+#define CRASHES_MAX 64
 
 struct disassembler {
-	bool tried, loaded;
-	struct llvm llvm;
-	VEC(struct dialect) dialects;
+	struct llvm_child child;
+	bool given_up;
+	u32 crashes;
+	struct map supported; /* by target */
+	struct map offsets;   /* into @texts, by a request's hash */
+	struct buffer texts;
 };
 
 struct disassembler *disassembler_new(void)
@@ -31,37 +32,46 @@ void disassembler_free(struct disassembler *disassembler)
 {
 	if (!disassembler)
 		return;
-	vec_for_each(dialect, &disassembler->dialects) {
-		if (dialect->context)
-			disassembler->llvm.dispose(dialect->context);
-	}
-	vec_free(&disassembler->dialects);
+	llvm_child_stop(&disassembler->child);
+	map_free(&disassembler->supported);
+	map_free(&disassembler->offsets);
+	buffer_free(&disassembler->texts);
 	free(disassembler);
 }
 
-static void *context_for(struct disassembler *disassembler, const struct target *target,
-			 bool wave64, struct diag *diag)
+/* Gives whether there is text in @reply. */
+static bool ask(struct disassembler *disassembler, const struct llvm_request *request,
+		struct llvm_reply *reply, struct diag *diag)
 {
-	struct dialect *added;
+	if (disassembler->given_up)
+		return false;
+	llvm_child_ask(&disassembler->child, request, reply);
+	if (reply->status >= LLVM_UNSUPPORTED)
+		diag_warn(diag, RAW_NOTICE "%s", reply->text);
+	if (reply->status == LLVM_CRASHED && !request->size)
+		diag_warn(diag, RAW_NOTICE "LLVM does not know %s: " LLVM_FIX,
+			  request->target->name);
+	if (reply->status == LLVM_CRASHED && ++disassembler->crashes == CRASHES_MAX)
+		diag_warn(diag, "further " RAW_NOTICE "LLVM has crashed on %u of them",
+			  CRASHES_MAX);
+	disassembler->given_up = reply->status == LLVM_MISSING ||
+				 disassembler->crashes == CRASHES_MAX;
+	return reply->status == LLVM_DONE;
+}
 
-	vec_for_each(dialect, &disassembler->dialects) {
-		if (dialect->target == target && (dialect->wave64 == wave64 || !dialect->context))
-			return dialect->context;
-	}
-	if (!disassembler->tried) {
-		disassembler->tried = true;
-		disassembler->loaded = !llvm_load(&disassembler->llvm, diag);
-		if (!disassembler->loaded)
-			diag_warn(diag, RAW_NOTICE, diag->error);
-	}
-	added = vec_push(&disassembler->dialects);
-	if (!added)
-		return NULL;
-	*added = (struct dialect){ target, wave64, NULL };
-	if (disassembler->loaded &&
-	    llvm_context(&disassembler->llvm, target, wave64, &added->context, diag))
-		diag_warn(diag, RAW_NOTICE, diag->error);
-	return added->context;
+static bool is_supported(struct disassembler *disassembler, const struct target *target,
+			 struct diag *diag)
+{
+	u32 supported = map_get(&disassembler->supported, target->elf_mach, 0);
+	struct llvm_request request;
+	struct llvm_reply reply;
+
+	if (supported != NO_INDEX)
+		return supported;
+	memset(&request, 0, sizeof(request));
+	request.target = target;
+	supported = ask(disassembler, &request, &reply, diag);
+	return !map_set(&disassembler->supported, target->elf_mach, 0, supported) && supported;
 }
 
 static struct insn_text raw_text(struct insn insn, const u8 *bytes, size_t size)
@@ -69,29 +79,55 @@ static struct insn_text raw_text(struct insn insn, const u8 *bytes, size_t size)
 	struct insn_text raw;
 	char *at = raw.text + sprintf(raw.text, "<%s>", insn_class_name(insn.class));
 
-	for (size_t i = 0; i + WORD_SIZE <= size; i += WORD_SIZE)
+	for (size_t i = 0; i + WORD_SIZE <= min(size, (size_t)insn.length); i += WORD_SIZE)
 		at += sprintf(at, " %08x", get_le32(bytes + i));
 	return raw;
 }
 
+static struct insn_text trimmed(const char *text)
+{
+	struct insn_text result;
+	size_t length;
+
+	text += strspn(text, " \t");
+	length = strnlen(text, sizeof(result.text) - 1);
+	while (length && text[length - 1] == ' ')
+		length--;
+	memcpy(result.text, text, length);
+	result.text[length] = 0;
+	return result;
+}
+
+/* Text does not depend on an instruction's address, so the child is asked about each only once. */
 struct insn_text disassemble(struct disassembler *disassembler, const struct target *target,
 			     bool wave64, const u8 *bytes, size_t size, struct diag *diag)
 {
-	void *context = context_for(disassembler, target, wave64, diag);
 	struct insn insn = isa_decode(target, bytes, size);
+	struct buffer *texts = &disassembler->texts;
+	struct llvm_request request;
+	struct llvm_reply reply;
 	struct insn_text result;
-	size_t indent, length;
+	struct hash key;
+	u32 offset;
 
-	size = min(size, (size_t)insn.length);
-	if (!context || disassembler->llvm.disassemble(context, bytes, size, 0, result.text,
-						       sizeof(result.text)) != insn.length)
+	if (size < insn.length || !is_supported(disassembler, target, diag))
 		return raw_text(insn, bytes, size);
 
-	indent = strspn(result.text, " \t");
-	length = strlen(result.text + indent);
-	memmove(result.text, result.text + indent, length);
-	while (length && result.text[length - 1] == ' ')
-		length--;
-	result.text[length] = 0;
+	memset(&request, 0, sizeof(request));
+	request.target = target;
+	request.wave64 = wave64;
+	request.size = insn.length;
+	memcpy(request.bytes, bytes, insn.length);
+	key = hash_bytes(&request, sizeof(request));
+	offset = map_get(&disassembler->offsets, key.low, key.high);
+	if (offset != NO_INDEX)
+		return trimmed((const char *)texts->bytes + offset);
+
+	result = ask(disassembler, &request, &reply, diag) ? trimmed(reply.text)
+							   : raw_text(insn, bytes, size);
+	offset = (u32)texts->size;
+	buffer_add(texts, result.text, strlen(result.text) + 1);
+	if (!texts->failed && texts->size < NO_INDEX)
+		texts->failed = map_set(&disassembler->offsets, key.low, key.high, offset);
 	return result;
 }

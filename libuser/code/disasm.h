@@ -12,10 +12,7 @@ struct insn_text {
 
 struct disassembler;
 
-/*
- * LLVM is not loaded until text is asked for. Its set-up is not thread-safe, so two disassemblers
- * may not give their first text at the same moment. NULL without memory.
- */
+/* LLVM is loaded, in a child process, when text is first asked for. NULL without memory. */
 struct disassembler *disassembler_new(void);
 void disassembler_free(struct disassembler *disassembler);
 

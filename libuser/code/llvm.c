@@ -5,12 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/source.h"
 #include "base/text.h"
 #include "code/llvm.h"
 
 #define LIBRARY_PATTERN "libLLVM{-[0-9]*.so*,.so.[0-9]*}"
-#define FIX "install a newer libllvm package, or set SQTRACE_LLVM to the library's path"
 
 static const char *const usual_folders[] = {
 	"/usr/lib/*-linux-gnu",
@@ -50,7 +48,7 @@ static int load_file(struct llvm *llvm, const char *path, struct diag *diag)
 	static const char *const setups[] = { "LLVMInitializeAMDGPUTargetInfo",
 					      "LLVMInitializeAMDGPUTargetMC",
 					      "LLVMInitializeAMDGPUDisassembler" };
-	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 	void (*get_version)(unsigned int *major, unsigned int *minor, unsigned int *patch);
 	bool complete;
 
@@ -58,8 +56,7 @@ static int load_file(struct llvm *llvm, const char *path, struct diag *diag)
 		return diag_fail(diag, ENOENT, "%s", dlerror());
 	llvm->create = dlsym(library, "LLVMCreateDisasmCPUFeatures");
 	llvm->disassemble = dlsym(library, "LLVMDisasmInstruction");
-	llvm->dispose = dlsym(library, "LLVMDisasmDispose");
-	complete = llvm->create && llvm->disassemble && llvm->dispose;
+	complete = llvm->create && llvm->disassemble;
 	for (size_t i = 0; complete && i < ARRAY_SIZE(setups); i++) {
 		void (*set_up)(void) = dlsym(library, setups[i]);
 
@@ -73,7 +70,6 @@ static int load_file(struct llvm *llvm, const char *path, struct diag *diag)
 	get_version = dlsym(library, "LLVMGetVersion"); /* from LLVM 16 on */
 	if (get_version)
 		get_version(&llvm->version, NULL, NULL);
-	dlclose(library);
 	return complete ? 0 : diag_fail(diag, EOPNOTSUPP, "%s has no AMDGPU disassembler", path);
 }
 
@@ -131,25 +127,14 @@ int llvm_load(struct llvm *llvm, struct diag *diag)
 	globfree(&found);
 	if (err)
 		return diag_fail(diag, ENOENT,
-				 "no LLVM with an AMDGPU disassembler was found: " FIX);
+				 "no LLVM with an AMDGPU disassembler was found: " LLVM_FIX);
 	return 0;
 }
 
-static int find_text(void *text, const u8 *bytes, size_t size)
+/* ROCm's builds come from between releases, and often know the GPUs of the next. */
+static bool may_know(const struct llvm *llvm, u32 since)
 {
-	return memmem(bytes, size, text, strlen(text) + 1) != NULL;
-}
-
-/* A build from between two releases, as ROCm's is, has the later number but not all its GPUs. */
-static bool knows(const struct llvm *llvm, const char *cpu, u32 since)
-{
-	struct diag ignored = { 0 };
-	struct source source;
-
-	if (!strstr(path_leaf(llvm->path), "git") || llvm->version > since)
-		return llvm->version >= since;
-	return llvm->version + 1 >= since && !source_from_file(&source, llvm->path, &ignored) &&
-	       source_for_each_piece(&source, find_text, (void *)cpu, &ignored) > 0;
+	return llvm->version + (strstr(path_leaf(llvm->path), "git") != NULL) >= since;
 }
 
 int llvm_context(const struct llvm *llvm, const struct target *target, bool wave64, void **context,
@@ -166,8 +151,8 @@ int llvm_context(const struct llvm *llvm, const struct target *target, bool wave
 	}
 	cpu = row->stand_in ?: target->name;
 	/* LLVM ends the process when it is asked for a GPU that it does not know. */
-	if (!knows(llvm, cpu, row->since))
-		return diag_fail(diag, EOPNOTSUPP, "%s needs LLVM %u, but %s is LLVM %u: " FIX,
+	if (!may_know(llvm, row->since))
+		return diag_fail(diag, EOPNOTSUPP, "%s needs LLVM %u, but %s is LLVM %u: " LLVM_FIX,
 				 target->name, row->since, llvm->path, llvm->version);
 	*context = llvm->create("amdgcn-amd-amdhsa", cpu,
 				wave64 ? "-wavefrontsize32,+wavefrontsize64" : "", NULL, 0, NULL,

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* LLVM's disassembler, found and loaded at run time so that nothing depends on it. */
+/*
+ * LLVM's disassembler, found and loaded at run time so that nothing depends on it. These calls may
+ * crash or exit, and free nothing: they are for the process that code/llvm_child.h starts.
+ */
 #ifndef CODE_LLVM_H
 #define CODE_LLVM_H
 
@@ -8,6 +11,8 @@
 #include "base/diag.h"
 #include "capture/target.h"
 
+#define LLVM_FIX "install a newer libllvm package, or set SQTRACE_LLVM to the library's path"
+
 struct llvm {
 	char path[PATH_MAX];
 	u32 version;
@@ -15,13 +20,12 @@ struct llvm {
 			int tag_type, void *get_operand_info, void *look_up_symbol);
 	size_t (*disassemble)(void *context, const u8 *bytes, u64 size, u64 pc, char *text,
 			      size_t text_size);
-	void (*dispose)(void *context);
 };
 
-/* The library that SQTRACE_LLVM names, else the newest that is installed. It is never unloaded. */
+/* The library that SQTRACE_LLVM names, else the newest that is installed. */
 int llvm_load(struct llvm *llvm, struct diag *diag);
 
-/* A context for llvm->disassemble() and llvm->dispose(). */
+/* A context for llvm->disassemble(). */
 int llvm_context(const struct llvm *llvm, const struct target *target, bool wave64, void **context,
 		 struct diag *diag);
 

@@ -5,27 +5,25 @@
  * for another name they are the parts between underscores.
  */
 #include <ctype.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/map.h"
 #include "base/text.h"
-#include "code/names.h"
+#include "code/shorten.h"
 #include "code/signature.h"
 
 #define WORDS_MAX 512
 #define NESTING_MAX 64
 #define ELLIPSIS "..."
-#define HASH_DIGITS_STEP 4
-#define HASH_DIGITS_MAX 12
-#define WIDTH_MIN 16
 
 /* From the most telling to the least. */
 enum word_rank {
 	RANK_SUBJECT, /* an innermost name, such as a functor, or one of the kernel's own numbers */
+	RANK_FLOAT,
 	RANK_WRAPPER, /* a template around other names */
-	RANK_DULL,
+	RANK_INTEGER, /* more often an index than an element */
+	RANK_NOISE,   /* shown only to tell names apart */
 };
 
 struct word {
@@ -35,6 +33,7 @@ struct word {
 	u32 position;
 	u32 sharers; /* among the names that it must be told from */
 	enum word_rank rank;
+	bool differs; /* not all of those have it */
 	bool chosen;
 };
 
@@ -42,6 +41,7 @@ struct digest {
 	const char *name;
 	size_t stem;
 	bool is_template;
+	u32 values;
 	u32 count;
 	struct word words[WORDS_MAX];
 };
@@ -68,22 +68,28 @@ static struct word *add_word(struct digest *digest, const char *text, size_t len
 	struct hash key = hash_bytes(text, length);
 	struct word *word;
 
-	if (is_value(text, length) || !digest->is_template)
+	if (is_value(text, length))
+		key.high += ++digest->values;
+	else if (!digest->is_template)
 		key.high += digest->count;
 	for (word = digest->words; word < digest->words + digest->count; word++) {
 		if (hash_equal(word->key, key))
 			return word;
 	}
-	*word = (struct word){ text, length, key, digest->count++, 0, rank, false };
+	*word = (struct word){ text, length, key, digest->count++, 0, rank, false, false };
 	return word;
 }
 
 static enum word_rank argument_rank(const char *text, size_t length, size_t depth)
 {
 	if (is_value(text, length))
-		return depth == 1 ? RANK_SUBJECT : RANK_DULL;
-	if (is_among(text, length, "void bool char short int long float double array tuple pair"))
-		return RANK_DULL;
+		return depth == 1 ? RANK_SUBJECT : RANK_NOISE;
+	if (is_among(text, length, "void array tuple pair") || starts_with(text, "char*"))
+		return RANK_NOISE;
+	if (is_among(text, length, "bool char short int long"))
+		return RANK_INTEGER;
+	if (is_among(text, length, "float double _Float16 __half __bf16"))
+		return RANK_FLOAT;
 	return RANK_SUBJECT;
 }
 
@@ -119,6 +125,7 @@ static void split(struct digest *digest, const char *name)
 	const char *arguments = strchr(name, '<');
 
 	digest->name = name;
+	digest->values = 0;
 	digest->count = 0;
 	digest->is_template = arguments;
 	digest->stem = arguments ? (size_t)(arguments - name) : strcspn(name, "_");
@@ -167,35 +174,42 @@ static int compare_merit(const void *left, const void *right)
 {
 	const struct word *a = *(struct word *const *)left, *b = *(struct word *const *)right;
 
+	if (a->differs != b->differs)
+		return b->differs - a->differs;
+	if ((a->rank == RANK_NOISE) != (b->rank == RANK_NOISE))
+		return cmp_int(a->rank, b->rank);
 	if (a->sharers != b->sharers)
 		return cmp_int(a->sharers, b->sharers);
 	return cmp_int(a->rank, b->rank) ?: cmp_int(a->position, b->position);
 }
 
+static bool try_word(struct digest *digest, struct word *word, size_t width)
+{
+	word->chosen = true;
+	word->chosen = render(digest, NULL) <= width;
+	return word->chosen;
+}
+
 static void choose_words(struct digest *digest, size_t width, const struct map *sharers)
 {
 	struct word *order[WORDS_MAX];
-	size_t used = render(digest, NULL);
+	u32 most_sharers = 0;
 
 	for (u32 i = 0; i < digest->count; i++) {
 		order[i] = &digest->words[i];
 		order[i]->sharers = map_get(sharers, order[i]->key.low, order[i]->key.high);
+		most_sharers = max(most_sharers, order[i]->sharers);
 	}
+	for (u32 i = 0; i < digest->count; i++)
+		order[i]->differs = order[i]->sharers < most_sharers;
 	qsort(order, digest->count, sizeof(*order), compare_merit);
 	for (u32 i = 0; i < digest->count; i++) {
-		size_t length = 0;
+		struct word *word = order[i];
 
-		order[i]->chosen = used + order[i]->length <= width;
-		if (order[i]->chosen)
-			length = render(digest, NULL);
-		if (length > width) {
-			order[i]->chosen = false;
-		} else if (length) {
-			used = length;
+		if (word->rank == RANK_NOISE && !word->differs)
 			continue;
-		}
 		/* A gap in a plain name is worth its ellipsis only to show a difference. */
-		if (!digest->is_template && order[i]->sharers == order[digest->count - 1]->sharers)
+		if (!try_word(digest, word, width) && !digest->is_template && !word->differs)
 			break;
 	}
 }
@@ -210,7 +224,7 @@ static void cut(char *name, size_t width)
 	memcpy(name + length, ELLIPSIS, sizeof(ELLIPSIS));
 }
 
-static char *shorten(const char *full_name, size_t width, const struct map *sharers)
+char *shorten(const char *full_name, size_t width, const struct map *sharers)
 {
 	char *name = strdup(full_name), *result;
 	struct digest digest;
@@ -240,18 +254,7 @@ static char *shorten(const char *full_name, size_t width, const struct map *shar
 	return result;
 }
 
-char *name_shorten(const char *name, size_t width)
-{
-	return shorten(name, max(width, (size_t)WIDTH_MIN), &(struct map){ 0 });
-}
-
-struct named {
-	const char *name;
-	char *result;
-	u32 index;
-};
-
-static int count_sharers(const char *full_name, struct map *sharers)
+int count_sharers(const char *full_name, struct map *sharers)
 {
 	char *name = strdup(full_name);
 	struct digest digest;
@@ -269,83 +272,5 @@ static int count_sharers(const char *full_name, struct map *sharers)
 		err = map_set(sharers, key.low, key.high, count == NO_INDEX ? 1 : count + 1);
 	}
 	free(name);
-	return err;
-}
-
-static char *shorten_with_hash(const char *name, size_t width, const struct map *sharers,
-			       int digits)
-{
-	u64 hash = hash_bytes(name, strlen(name)).low >> (64 - 4 * digits);
-	char *stem = shorten(name, width - (size_t)digits - 1, sharers), *result = NULL;
-
-	if (stem && asprintf(&result, "%s#%0*" PRIx64, stem, digits, hash) < 0)
-		result = NULL;
-	free(stem);
-	return result;
-}
-
-/* Shortens a group of look-alikes again, now favouring the words that few of them share. */
-static int separate(struct named *group, u32 count, size_t width, int digits)
-{
-	struct map sharers = { 0 };
-	int err = 0;
-
-	for (u32 i = 0; !err && i < count; i++)
-		err = count_sharers(group[i].name, &sharers);
-	for (u32 i = 0; !err && i < count; i++) {
-		free(group[i].result);
-		group[i].result = digits ? shorten_with_hash(group[i].name, width, &sharers, digits)
-					 : shorten(group[i].name, width, &sharers);
-		err = group[i].result ? 0 : -ENOMEM;
-	}
-	map_free(&sharers);
-	return err;
-}
-
-static int compare_named(const void *left, const void *right)
-{
-	const struct named *a = left, *b = right;
-
-	return strcmp(a->result, b->result) ?: strcmp(a->name, b->name);
-}
-
-static int separate_look_alikes(struct named *all, u32 count, size_t width, int digits)
-{
-	int err = 0;
-
-	qsort(all, count, sizeof(*all), compare_named);
-	for (u32 first = 0, end; !err && first < count; first = end) {
-		for (end = first + 1; end < count && !strcmp(all[first].result, all[end].result);)
-			end++;
-		if (strcmp(all[first].name, all[end - 1].name))
-			err = separate(all + first, end - first, width, digits);
-	}
-	return err;
-}
-
-int names_shorten(const char *const *names, u32 count, size_t width, const char **results,
-		  struct pool *pool)
-{
-	struct named *all = calloc(count + 1UL, sizeof(*all));
-	int err = 0;
-
-	if (!all)
-		return -ENOMEM;
-	width = max(width, (size_t)WIDTH_MIN);
-	for (u32 i = 0; !err && i < count; i++) {
-		all[i] = (struct named){ names[i], name_shorten(names[i], width), i };
-		err = all[i].result ? 0 : -ENOMEM;
-	}
-	for (int digits = 0; !err && digits <= HASH_DIGITS_MAX; digits += HASH_DIGITS_STEP)
-		err = separate_look_alikes(all, count, width, digits);
-	for (u32 i = 0; i < count; i++) {
-		if (err) {
-			free(all[i].result);
-			continue;
-		}
-		results[all[i].index] = pool_adopt(pool, all[i].result);
-		err = results[all[i].index] ? 0 : -ENOMEM;
-	}
-	free(all);
 	return err;
 }
