@@ -181,14 +181,3 @@ const char *arbiter_pipe_name(enum arbiter_pipe pipe)
 
 	return names[pipe];
 }
-
-const char *memory_counter_name(enum memory_counter counter)
-{
-	static const char *const names[MEMORY_COUNTER_COUNT] = {
-		[MEMORY_LOAD] = "load_cnt", [MEMORY_STORE] = "store_cnt",
-		[MEMORY_BVH] = "bvh_cnt",   [MEMORY_SAMPLE] = "sample_cnt",
-		[MEMORY_DS] = "ds_cnt",	    [MEMORY_KM] = "km_cnt",
-	};
-
-	return names[counter];
-}

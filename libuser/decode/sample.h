@@ -117,9 +117,8 @@ int sample_for_each(const struct capture *capture, struct code_cache *code, u32 
 		    sample_consumer *consume, void *context, struct diag *diag);
 
 /* rocprofiler's names, in lower case. */
-const char *stall_reason_name(enum stall_reason reason);      /* "waitcnt" */
-const char *issue_type_name(enum issue_type type);	      /* "branch_taken" */
-const char *arbiter_pipe_name(enum arbiter_pipe pipe);	      /* "vmem_tex" */
-const char *memory_counter_name(enum memory_counter counter); /* "load_cnt" */
+const char *stall_reason_name(enum stall_reason reason); /* "waitcnt" */
+const char *issue_type_name(enum issue_type type);	 /* "branch_taken" */
+const char *arbiter_pipe_name(enum arbiter_pipe pipe);	 /* "vmem_tex" */
 
 #endif
