@@ -1,0 +1,223 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# usage: bench.sh [PART...]
+#
+# Prints the figures of docs/performance.md. "make bench" builds what it needs and runs it.
+# AMD_DECODER is the path of librocprof-trace-decoder.so. BENCH_MB changes the workloads' size.
+set -euo pipefail
+shopt -s nullglob inherit_errexit
+export LC_ALL=C
+
+readonly PARTS=(speed threads memory many startup convert script)
+readonly MB=1000000 RUNS=3 SHORT_RUNS=21 STREAMS=8 MANY=2000
+
+build=${SQTRACE_BUILD:-build}
+corpus=${SQTRACE_REFERENCE:-../shared}/corpus
+megabytes=${BENCH_MB:-100}
+probe=$build/sqtrace-bench
+report=("$build/sqtrace" report --by instruction --format csv)
+
+declare -A traces
+if [[ -d $corpus ]]; then
+	traces[gfx12]=$corpus/gfx1200-gemm1024/d3_se0.att
+	traces[gfx9]=$corpus/gfx950-pytorch/382_26423_shader_engine_0_5.att
+	small=$corpus/gfx1100-gemm64
+	small_trace=$small/d1_se1.att
+else
+	echo "No reference captures, so these traces are the assembler's, and easier than real ones."
+	traces[gfx12]=$build/tapes/gfx1201/d1_se0.att
+	traces[gfx9]=$build/tapes/vega10/d1_se0.att
+	small=$build/tapes/navi31
+	small_trace=$small/d1_se0.att
+fi
+
+work=$(mktemp -d "$build/bench.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+
+calc() {
+	awk "BEGIN { printf \"%.${2:-2}f\", $1 }"
+}
+
+# figure NAME VALUE UNIT ['OPERATOR TARGET']
+figure() {
+	local verdict=''
+	if [[ -n ${4:-} ]]; then
+		verdict="$4: met"
+		[[ $(calc "($2 $4)" 0) == 1 ]] || verdict="$4: MISSED"
+	fi
+	printf '%-58s %9s %-9s %s\n' "$1" "$2" "$3" "$verdict"
+}
+
+# measure RUNS COMMAND...: sets cpu, wall and peak_kib.
+measure() {
+	local result
+	result=$("$probe" time "$@")
+	read -r cpu wall peak_kib <<<"$result"
+}
+
+# with_code TRACE FOLDER: makes a folder that holds the trace's code.
+with_code() {
+	mkdir "$2"
+	find "$(dirname "$1")" -maxdepth 1 \( -name '*.out' -o -name load_addresses.txt \) \
+		-exec cp -t "$2" {} +
+}
+
+# workload NAME MEGABYTES: prints the path of that trace repeated to about that size, or 0: as it is.
+workload() {
+	local trace=${traces[$1]} folder=$work/$1-$2 copies
+	if [[ ! -d $folder ]]; then
+		with_code "$trace" "$folder"
+		copies=$(calc "$2 * $MB / $(stat -Lc %s "$trace")" 0)
+		"$probe" repeat $((copies ? copies : 1)) "$trace" "$folder/d1_se0.att"
+	fi
+	echo "$folder/d1_se0.att"
+}
+
+instructions_in() {
+	"${report[@]}" -i "$1" | awk -F, '
+		NR == 1 { for (i = 1; i <= NF; i++) if ($i == "hitcount") column = i; next }
+		{ total += $column }
+		END { printf "%.0f", total }'
+}
+
+# compare NAME FILE RUNS [TARGET]
+compare() {
+	local result baseline count size
+	size=$(stat -c %s "$2")
+	measure "$3" "${report[@]}" -j1 -i "$2"
+	figure "$1: report -j1" "$(calc "$size / $MB / $cpu" 0)" MB/s
+	if [[ -z ${AMD_DECODER:-} ]]; then
+		result=$("$probe" walk "$3" "$2")
+		figure "$1: against the bare walk" "$(calc "${result% *} / $cpu")" times
+		return
+	fi
+	result=$("$probe" amd "$3" "$2" "$AMD_DECODER")
+	read -r baseline count <<<"$result"
+	if [[ $count != "$(instructions_in "$2")" ]]; then
+		echo "$1: AMD's decoder found $count instructions, and sqtrace did not" >&2
+		exit 1
+	fi
+	figure "$1: AMD's parse call" "$(calc "$size / $MB / $baseline" 0)" MB/s
+	figure "$1: against AMD's parse call" "$(calc "$baseline / $cpu")" times "${4:-}"
+}
+
+part_speed() {
+	for name in gfx12 gfx9; do
+		compare "$name, $megabytes MB" "$(workload $name "$megabytes")" $RUNS '>= 6'
+		compare "$name, not repeated" "$(workload $name 0)" $SHORT_RUNS
+	done
+}
+
+# link_streams FILE FOLDER FIRST COUNT: the same bytes as more streams, 32 to a dispatch.
+link_streams() {
+	seq "$3" $(($3 + $4 - 1)) | awk -v folder="$2" '{
+		printf "%s/d%d_se%d.att\n", folder, $1 / 32 + 1, $1 % 32 }' | "$probe" link "$1"
+}
+
+part_threads() {
+	local folder one
+	for name in gfx12 gfx9; do
+		folder=$work/$name-streams
+		with_code "${traces[$name]}" "$folder"
+		link_streams "$(workload $name $((megabytes / 4)))" "$folder" 0 $STREAMS
+		measure $RUNS "${report[@]}" -j1 -i "$folder"
+		one=$wall
+		measure $RUNS "${report[@]}" -j2 -i "$folder"
+		figure "$name, $STREAMS streams: -j2 against -j1" "$(calc "$one / $wall")" times '>= 1.8'
+	done
+}
+
+part_memory() {
+	local file short
+	for name in gfx12 gfx9; do
+		measure $RUNS "${report[@]}" -j1 -i "$(workload $name "$megabytes")"
+		figure "$name, $megabytes MB: peak memory" "$(calc "$peak_kib / 1024" 1)" MiB '< 64'
+		short=$cpu
+		file=$(workload $name $((10 * megabytes)))
+		measure 1 "${report[@]}" -j1 -i "$file"
+		rm -r "$(dirname "$file")"
+		figure "$name, $((10 * megabytes)) MB: peak memory" "$(calc "$peak_kib / 1024" 1)" MiB '< 64'
+		figure "$name: time for 10 times the size" "$(calc "$cpu / $short" 1)" times '< 12'
+	done
+}
+
+# add_unused_code FOLDER FIRST COUNT: objects that are loaded where no wave goes.
+add_unused_code() {
+	local objects=("$1"/*.out)
+	seq "$2" $(($2 + $3 - 1)) | awk -v folder="$1" '{
+		name = "code_object_" $1 + 100 ".out"
+		printf "%s 0x7%05x000000\n", name, $1 >>(folder "/load_addresses.txt")
+		print folder "/" name }' | "$probe" link "${objects[0]}"
+}
+
+part_many() {
+	local folder=$work/many few none
+	with_code "$small_trace" "$folder"
+	cp "$small_trace" "$work/small"
+	link_streams "$work/small" "$folder" 0 $MANY
+	measure $RUNS "${report[@]}" -j1 -i "$folder"
+	few=$cpu
+	link_streams "$work/small" "$folder" $MANY $((3 * MANY))
+	measure $RUNS "${report[@]}" -j1 -i "$folder"
+	figure "$((4 * MANY)) small streams: each" "$(calc "$cpu / (4 * $MANY) * 1e6" 0)" us
+	figure "$((4 * MANY)) small streams: against $MANY" "$(calc "$cpu / $few" 1)" times '< 4.8'
+
+	folder=$work/unused
+	with_code "$small_trace" "$folder"
+	link_streams "$work/small" "$folder" 0 1
+	measure $SHORT_RUNS "${report[@]}" -j1 -i "$folder"
+	none=$cpu
+	add_unused_code "$folder" 0 $MANY
+	measure $RUNS "${report[@]}" -j1 -i "$folder"
+	few=$cpu
+	add_unused_code "$folder" $MANY $((3 * MANY))
+	measure $RUNS "${report[@]}" -j1 -i "$folder"
+	figure "$((4 * MANY)) unused code objects: each" \
+		"$(calc "($cpu - $none) / (4 * $MANY) * 1e6" 1)" us
+	figure "$((4 * MANY)) unused code objects: against $MANY" "$(calc "$cpu / $few" 1)" times '< 4.8'
+}
+
+part_startup() {
+	measure $SHORT_RUNS "${report[@]}" -i "$small"
+	figure "$(basename "$small"): the whole process" "$(calc "$cpu * 1000")" 'ms CPU' '< 5'
+}
+
+# Replacing a file makes some file systems write it out at once, so each run makes a new one.
+part_convert() {
+	local file copy=1e9 convert=1e9
+	file=$(workload gfx12 "$megabytes")
+	for ((run = 0; run < RUNS; run++)); do
+		measure 1 cp "$file" "$work/out"
+		copy=$(calc "($wall < $copy ? $wall : $copy)" 6)
+		rm "$work/out"
+		measure 1 "$build/sqtrace" convert -i "$file" -o "$work/out.rgp" 2>"$work/notices" ||
+			{ cat "$work/notices" >&2 && exit 1; }
+		convert=$(calc "($wall < $convert ? $wall : $convert)" 6)
+		rm "$work/out.rgp"
+	done
+	figure "gfx12, $megabytes MB: convert to RGP, against cp" "$(calc "$convert / $copy")" times '<= 1.5'
+}
+
+part_script() {
+	local file
+	for name in gfx12 gfx9; do
+		file=$(workload $name $((megabytes / 4)))
+		measure $RUNS "$build/sqtrace" script --show instructions --format csv -i "$file"
+		figure "$name: script --format csv" "$(calc "$(instructions_in "$file") / 1e6 / $cpu" 1)" \
+			'M rows/s' '>= 10'
+	done
+}
+
+(($#)) || set -- "${PARTS[@]}"
+for part; do
+	if [[ " ${PARTS[*]} " != *" $part "* ]]; then
+		echo "bench: no part '$part'; there are: ${PARTS[*]}" >&2
+		exit 2
+	fi
+done
+echo "$(sed -n 's/^model name\s*: //p' /proc/cpuinfo | head -1), $(nproc) cores," \
+	"load $(cut -d' ' -f1 /proc/loadavg)"
+for part; do
+	"part_$part"
+done
