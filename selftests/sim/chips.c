@@ -41,7 +41,7 @@ static const struct sim_sqtt_layout gfx9_sqtt = {
 	.header = 0x10001, /* A timestamp. */
 };
 
-#define RDNA_SQTT_FIELDS \
+#define RDNA_SQTT_FIELDS                                                                \
 	.mode_mask = GENMASK(1, 0), .done = BIT(12), .error = BIT(24), .busy = BIT(25), \
 	.needs_enable = true
 
@@ -103,14 +103,14 @@ static const struct sim_sqtt_layout gfx12_sqtt = {
 	.header = 0x211,
 };
 
-#define GFX10_SPM_FIELDS \
-	.engine_address = 0x3721c, .engine_data = 0x37220, .global_address = 0x37224, \
+#define GFX10_SPM_FIELDS                                                                    \
+	.engine_address = 0x3721c, .engine_data = 0x37220, .global_address = 0x37224,       \
 	.global_data = 0x37228, .counter_mask = GENMASK(5, 0), .block_mask = GENMASK(9, 6), \
-	.sq_block = 9, .sq_values_per_select = 2, .l0_miss = 0x12, .scalar_hit = 0x14f, \
+	.sq_block = 9, .sq_values_per_select = 2, .l0_miss = 0x12, .scalar_hit = 0x14f,     \
 	.instruction_hit = 0x12c
 
-#define GFX11_SPM_FIELDS \
-	.global_address = 0x37220, .global_data = 0x37224, .engine_address = 0x37228, \
+#define GFX11_SPM_FIELDS                                                                      \
+	.global_address = 0x37220, .global_data = 0x37224, .engine_address = 0x37228,         \
 	.engine_data = 0x3722c, .counter_mask = GENMASK(4, 0), .block_mask = GENMASK(15, 11), \
 	.equal_segments = true, .sq_block = 17, .sq_values_per_select = 1, .l0_miss = 0x11
 
@@ -135,12 +135,8 @@ static const struct sim_spm_layout gfx12_spm = {
 	.sqg_events = 0x31100, .sqg_events_mask = GENMASK(25, 24), .sqg_events_default = (value)
 
 static const struct sim_generation gfx9 = {
-	SPI_CONFIG_CNTL(0x0062c688),
-	.sqtt = &gfx9_sqtt,
-	.clock_inhibit = 0x372fc,
-	.wave_format = 1,
-	.wave_dwords = 16,
-	.wave_slots = 10,
+	SPI_CONFIG_CNTL(0x0062c688), .sqtt = &gfx9_sqtt, .clock_inhibit = 0x372fc, .wave_format = 1,
+	.wave_dwords = 16,	     .wave_slots = 10,
 };
 
 static const struct sim_generation gfx10 = {
@@ -167,9 +163,10 @@ static const struct sim_generation gfx10_3 = {
 	.has_wgps = true,
 };
 
-#define GFX11_FIELDS \
+#define GFX11_FIELDS                                                                           \
 	SPI_CONFIG_CNTL(0xc062c688), .sqtt = &gfx11_sqtt, .spm = &gfx11_spm, .wave_format = 3, \
-	.wave_dwords = 16, .wave_slots = 16, .spm_wptr_unit = 32, .has_wgps = true
+				     .wave_dwords = 16, .wave_slots = 16, .spm_wptr_unit = 32, \
+				     .has_wgps = true
 
 static const struct sim_generation gfx11 = { GFX11_FIELDS, .wptr_is_address = true };
 static const struct sim_generation gfx11_5 = { GFX11_FIELDS };

@@ -17,9 +17,9 @@ struct sim_sqtt_layout {
 	u32 wptr, counter, status2;
 	u32 status, done, error, busy, full;
 	bool counts_produced; /* The counter is of all data, not of what was dropped. */
-	bool keeps_wptr; /* A start does not zero the write pointer. */
-	bool needs_enable; /* Waves are seen only after the start event or the compute enable. */
-	u64 header; /* The first token of every stream. */
+	bool keeps_wptr;      /* A start does not zero the write pointer. */
+	bool needs_enable;    /* Waves are seen only after the start event or the compute enable. */
+	u64 header;	      /* The first token of every stream. */
 };
 
 struct sim_spm_layout {

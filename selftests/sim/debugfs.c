@@ -37,7 +37,17 @@
 #define ID1_SE GENMASK(20, 18)
 #define ID2_VMID GENMASK(27, 24)
 
-enum { FORMAT, STATUS, PC_LO, PC_HI, EXEC_LO, EXEC_HI, HW_ID, HW_ID2, MAX_WAVE_DWORDS = 32 };
+enum {
+	FORMAT,
+	STATUS,
+	PC_LO,
+	PC_HI,
+	EXEC_LO,
+	EXEC_HI,
+	HW_ID,
+	HW_ID2,
+	MAX_WAVE_DWORDS = 32
+};
 
 /* On success the GPU is locked. */
 static int begin_call(struct sim_gpu *gpu, size_t size, loff_t position)
@@ -57,7 +67,8 @@ static int begin_call(struct sim_gpu *gpu, size_t size, loff_t position)
 static void need_power(struct sim_gpu *gpu, const char *what)
 {
 	if (!gpu->state.vetoes && !gpu->state.pstate)
-		sim_violation(gpu, SIM_VIOLATION_NO_VETO, "%s accessed while GFXOFF is allowed", what);
+		sim_violation(gpu, SIM_VIOLATION_NO_VETO, "%s accessed while GFXOFF is allowed",
+			      what);
 }
 
 /* Returns true, with what a read then gives, if the hardware is out of reach. */
@@ -180,7 +191,8 @@ static void read_wave(struct sim_gpu *gpu, u64 position, u32 *record)
 
 	need_power(gpu, "a wave");
 	if (gpu->chip->generation->has_wgps && FIELD_GET(WAVE_SIMD, position))
-		sim_violation(gpu, SIM_VIOLATION_MISUSE, "amdgpu warns of a SIMD field that is not 0");
+		sim_violation(gpu, SIM_VIOLATION_MISUSE,
+			      "amdgpu warns of a SIMD field that is not 0");
 	gpu->state.wave_reads++;
 
 	if (unreachable_value(gpu, &junk)) {

@@ -85,8 +85,8 @@ static void show_fdinfo(struct seq_file *out, struct file *filp)
 }
 
 #define SIM_IOCTL(command, function) \
-	[_IOC_NR(command) - DRM_COMMAND_BASE] = { command, DRM_AUTH | DRM_RENDER_ALLOW, function, \
-						  #command }
+	[_IOC_NR(command) -          \
+		DRM_COMMAND_BASE] = { command, DRM_AUTH | DRM_RENDER_ALLOW, function, #command }
 
 static const struct drm_ioctl_desc ioctls[] = {
 	SIM_IOCTL(DRM_IOCTL_AMDGPU_GEM_CREATE, sim_ioctl_gem_create),

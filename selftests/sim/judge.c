@@ -22,8 +22,8 @@ void sim_violation(struct sim_gpu *gpu, enum sim_violation kind, const char *for
 void sim_judge_verdict(struct sim_verdict *verdict, bool forgive)
 {
 	for (int kind = 0; kind < SIM_VIOLATION_KINDS; kind++)
-		verdict->violations[kind] = forgive ? atomic_xchg(&violations[kind], 0) :
-						      atomic_read(&violations[kind]);
+		verdict->violations[kind] = forgive ? atomic_xchg(&violations[kind], 0)
+						    : atomic_read(&violations[kind]);
 	verdict->pins = atomic_read(&sim_pins);
 	verdict->buffers = atomic_read(&sim_buffers);
 	verdict->files = atomic_read(&sim_files);
@@ -55,7 +55,8 @@ void sim_judge_unmap(struct sim_mapping *mapping)
 		target->mapping = NULL;
 		if (writing)
 			sim_violation(gpu, SIM_VIOLATION_MEMORY,
-				      "a unit still writes to %#llx, which was unmapped", target->va);
+				      "a unit still writes to %#llx, which was unmapped",
+				      target->va);
 	}
 }
 
@@ -68,7 +69,8 @@ void sim_judge_unpin(struct sim_gpu *gpu, struct sim_bo *bo)
 		if (unit_target(gpu, unit, &target) && target->mapping &&
 		    target->mapping->bo == bo && !sim_has_jobs(target->mapping->client, U64_MAX))
 			sim_violation(gpu, SIM_VIOLATION_MEMORY,
-				      "a unit still writes to %#llx, which was unpinned", target->va);
+				      "a unit still writes to %#llx, which was unpinned",
+				      target->va);
 }
 
 static u32 changed_registers(struct sim_gpu *gpu)

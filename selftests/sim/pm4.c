@@ -29,13 +29,39 @@
 #define IB_DWORDS GENMASK(19, 0)
 #define IB_CHAIN BIT(20)
 
-enum { SELECT_REGISTER, SELECT_PERF = 4, SELECT_IMMEDIATE = 5, SELECT_CLOCK = 9 };
-enum { SOURCE_MEMORY = 1, SOURCE_L2 = 2 };
-enum { DESTINATION_SYNCED = 1, DESTINATION_L2 = 2, DESTINATION_MEMORY = 5 };
-enum { RELEASE_NOTHING, RELEASE_32_BITS, RELEASE_64_BITS, RELEASE_CLOCK };
-enum { DMA_FROM_DATA = 2, DMA_TO_NOWHERE = 2 };
-enum { ATOMIC_ADD_32 = 15, ATOMIC_SUBTRACT_32 = 16 };
-enum { EVENT_TRACE_START = 0x33, EVENT_TRACE_FINISH = 0x37 };
+enum {
+	SELECT_REGISTER,
+	SELECT_PERF = 4,
+	SELECT_IMMEDIATE = 5,
+	SELECT_CLOCK = 9
+};
+enum {
+	SOURCE_MEMORY = 1,
+	SOURCE_L2 = 2
+};
+enum {
+	DESTINATION_SYNCED = 1,
+	DESTINATION_L2 = 2,
+	DESTINATION_MEMORY = 5
+};
+enum {
+	RELEASE_NOTHING,
+	RELEASE_32_BITS,
+	RELEASE_64_BITS,
+	RELEASE_CLOCK
+};
+enum {
+	DMA_FROM_DATA = 2,
+	DMA_TO_NOWHERE = 2
+};
+enum {
+	ATOMIC_ADD_32 = 15,
+	ATOMIC_SUBTRACT_32 = 16
+};
+enum {
+	EVENT_TRACE_START = 0x33,
+	EVENT_TRACE_FINISH = 0x37
+};
 
 /* Far above the real costs, so that a wait needs few packets to be emulated. */
 #define PACKET_NS (2 * NSEC_PER_USEC)
@@ -51,7 +77,7 @@ enum { EVENT_TRACE_START = 0x33, EVENT_TRACE_FINISH = 0x37 };
 struct processor {
 	struct sim_gpu *gpu;
 	struct sim_job *job;
-	struct sim_ib ib; /* What is left of it. */
+	struct sim_ib ib;     /* What is left of it. */
 	struct sim_ib caller; /* What is left of the IB that called this one. */
 	bool called;
 
@@ -97,7 +123,8 @@ static int write_memory(struct processor *cp, u64 va, void *data, size_t size)
 {
 	if (va % 4)
 		return refuse(cp, "unaligned address");
-	return sim_vm_copy(cp->job, va, data, size, true) ?: sim_job_spend(cp->job, MEMORY_WRITE_NS);
+	return sim_vm_copy(cp->job, va, data, size, true)
+		       ?: sim_job_spend(cp->job, MEMORY_WRITE_NS);
 }
 
 static int set_registers(struct processor *cp, u32 base)
@@ -341,9 +368,9 @@ static const struct packet {
 	bool gfx_only;
 	int (*run)(struct processor *cp);
 } packets[] = {
-	[0x10] = { 1 }, /* NOP */
+	[0x10] = { 1 },	      /* NOP */
 	[0x12] = { 1, true }, /* CLEAR_STATE */
-	[0x15] = { 4 }, /* DISPATCH_DIRECT */
+	[0x15] = { 4 },	      /* DISPATCH_DIRECT */
 	[0x1e] = { 8, false, atomic_mem },
 	[0x28] = { 2, true }, /* CONTEXT_CONTROL */
 	[0x37] = { 4, false, write_data },
@@ -354,12 +381,12 @@ static const struct packet {
 	[0x46] = { 1, false, event_write },
 	[0x49] = { 7, false, release_mem },
 	[0x50] = { 6, false, dma_data },
-	[0x58] = { 6 }, /* ACQUIRE_MEM */
+	[0x58] = { 6 },	      /* ACQUIRE_MEM */
 	[0x69] = { 2, true }, /* SET_CONTEXT_REG */
 	[0x76] = { 2, false, set_sh },
 	[0x79] = { 2, false, set_uconfig },
 	[0x7a] = { 2, false, set_uconfig }, /* SET_UCONFIG_REG_INDEX */
-	[0x9b] = { 2, false, set_sh }, /* SET_SH_REG_INDEX */
+	[0x9b] = { 2, false, set_sh },	    /* SET_SH_REG_INDEX */
 	[0xba] = { 2, false, set_sh_pairs },
 	[0xbe] = { 2, false, set_uconfig_pairs },
 };

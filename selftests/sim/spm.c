@@ -122,7 +122,8 @@ static bool read_segments(struct sim_gpu *gpu, struct segments *segments)
 	return segments->global && sum == segments->total;
 }
 
-static void fill_sample(struct sim_gpu *gpu, const struct segments *segments, u16 *values, u32 scale)
+static void fill_sample(struct sim_gpu *gpu, const struct segments *segments, u16 *values,
+			u32 scale)
 {
 	struct sim_spm_unit *spm = &gpu->hw->spm;
 	const u16 *muxsel = (u16 *)spm->global_muxsel;

@@ -115,8 +115,9 @@ int sim_ioctl_bo_list(struct drm_device *drm, void *data, struct drm_file *file)
 	if (!list)
 		return -ENOMEM;
 	err = list_read(list, file, &args->in);
-	err = err ?: xa_alloc(&client->bo_lists, &args->out.list_handle, list, xa_limit_16b,
-			      GFP_KERNEL);
+	err = err
+		      ?: xa_alloc(&client->bo_lists, &args->out.list_handle, list, xa_limit_16b,
+				  GFP_KERNEL);
 	if (err)
 		list_free(list);
 	return err;
@@ -235,7 +236,8 @@ static int parse_signal(struct submission *submission, const void *entry)
 	return parse_timeline_signal(submission, &request);
 }
 
-#define CHUNK(id, type, parser) [AMDGPU_CHUNK_ID_##id] = { sizeof(struct drm_amdgpu_##type), parser }
+#define CHUNK(id, type, parser) \
+	[AMDGPU_CHUNK_ID_##id] = { sizeof(struct drm_amdgpu_##type), parser }
 
 static const struct chunk_kind {
 	size_t entry_size;

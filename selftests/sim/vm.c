@@ -202,7 +202,8 @@ static struct sim_mapping *translate(struct sim_job *job, u64 va, u64 size, bool
 		return mapping;
 	sim_violation(job->client->gpu, SIM_VIOLATION_MEMORY, "%s of %llu bytes at %#llx, %s",
 		      write ? "write" : "read", size, va,
-		      mapping ? "which is read-only" : "which is unmapped or not in the job's list");
+		      mapping ? "which is read-only"
+			      : "which is unmapped or not in the job's list");
 	return NULL;
 }
 

@@ -133,7 +133,8 @@ static void dump(char **words)
 		if (!range_fits(address - buffer->address, size, buffer->size))
 			continue;
 		file = fopen(words[3], "wbe");
-		if (!file || fwrite(buffer->memory + (address - buffer->address), size, 1, file) != 1 ||
+		if (!file ||
+		    fwrite(buffer->memory + (address - buffer->address), size, 1, file) != 1 ||
 		    fclose(file))
 			err(1, "%s", words[3]);
 		return;

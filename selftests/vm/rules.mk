@@ -5,19 +5,16 @@
 
 DEBIAN_KERNELS := 6.1 6.12
 KERNEL ?= $(lastword $(DEBIAN_KERNELS))
-CHIP ?=
-CAPTURE ?=
 
 VM_SHELL_TESTS := $(wildcard selftests/vm/*_test.sh)
 VM_PORTABLE_TESTS := $(shell grep -lx '\# kernels: all' /dev/null $(VM_SHELL_TESTS))
-VM_PROGRAMS := $(BUILD)/sqtrace $(addprefix $(BUILD)/vm/,simctl replay workload)
+VM_PROGRAMS := $(addprefix $(BUILD)/vm/,frames replay simctl workload)
 SIM_SOURCES := selftests/sim/Kbuild $(wildcard selftests/sim/*.[ch])
 
 vm_release = $(shell selftests/vm/kernel.sh release $(1))
 build_sim = scripts/build-module.sh $(1) $(2) selftests/sim/Kbuild selftests/sim -- $(3)
 
-$(BUILD)/vm/simctl $(BUILD)/vm/replay $(BUILD)/vm/workload: $(BUILD)/vm/%: \
-		$(call objects,selftests/vm/%.c selftests/vm/device.c) $(LIB_INTERNAL)
+$(VM_PROGRAMS): $(BUILD)/vm/%: $(call objects,selftests/vm/%.c selftests/vm/device.c) $(LIB_INTERNAL)
 	$(link)
 
 # Under the real runtime's name, since that is how a ROCm program is recognised.
@@ -28,6 +25,16 @@ $(VM_RUNTIME): $(call objects,selftests/vm/runtime.c)
 
 $(BUILD)/vm/workload: private LDLIBS += $(VM_RUNTIME) -Wl,-rpath,'$$ORIGIN'
 $(BUILD)/vm/workload: $(call objects,selftests/vm/tape.c) $(VM_RUNTIME)
+
+$(BUILD)/vm/frames: private LDLIBS += -lvulkan
+$(BUILD)/vm/frames: $(call objects,$(BUILD)/vm/frames-shader.c)
+
+$(BUILD)/vm/frames-shader.c: selftests/vm/frames.comp
+	$(call say,GLSL,$<)
+	@mkdir -p $(@D)
+	$(Q)glslangValidator --quiet -V --vn shader_code -o $@.h $<
+	@printf '%s\n' '#include <stddef.h>' '#include <stdint.h>' '#include "$(@F).h"' \
+		'const size_t shader_size = sizeof(shader_code);' >$@
 
 $(BUILD)/sim/%/amdgpu.ko: $(SIM_SOURCES)
 	$(call say,KMOD,$@)
@@ -62,10 +69,10 @@ $(foreach kernel,$(DEBIAN_KERNELS) debug, \
 	$(if $(call vm_tests,$(kernel)), \
 		$(eval $(call vm_boot,tests,$(kernel),$(call vm_tests,$(kernel))))))
 
-vm-programs: $(VM_PROGRAMS) $(VM_KSELFTESTS) $(VM_DEPS)
+vm-programs: $(BUILD)/sqtrace $(VM_PROGRAMS) $(VM_KSELFTESTS) $(VM_DEPS)
 
 VM_BOOTS := $(VM_BOOTS_6.12) $(VM_BOOTS_6.1)
-TESTS += $(VM_BOOTS)
+TESTS += $(VM_BOOTS) selftests/vm/runner-test.sh
 TEST_DEPS += $(VM_BOOTS)
 
 .PHONY: test-vm test-debug-kernel
@@ -78,3 +85,14 @@ test-debug-kernel:
 	@scripts/setup.sh build test vm debug-kernel
 	@$(MAKE) $(JOBS) $(VM_BOOTS_debug)
 	@selftests/run.sh $(VM_BOOTS_debug)
+
+DEMO_TAPE = $(BUILD)/tapes/$(or $(CHIP),navi31)
+
+.PHONY: demo demo-programs
+demo:
+	@scripts/setup.sh build vm
+	@$(MAKE) $(JOBS) demo-programs
+	@selftests/vm/demo.sh '$(or $(CAPTURE),$(DEMO_TAPE))' $(BUILD)/demo $(CHIP)
+
+demo-programs: vm-kernel-$(lastword $(DEBIAN_KERNELS)) $(BUILD)/sqtrace $(BUILD)/vm/simctl \
+	$(BUILD)/vm/workload $(if $(CAPTURE),,$(DEMO_TAPE)/load_addresses.txt)

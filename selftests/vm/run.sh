@@ -113,10 +113,11 @@ make_initramfs() {
 }
 
 # Emulated time is the host's, so on a busy host the guest must not take slowness for a hang.
+# Without random addresses QEMU can reuse the code that it translated for an earlier process.
 boot() {
 	local options=(console=ttyS0 loglevel=6 panic=-1 oops=panic reboot=t cryptomgr.notests
 		mitigations=off tsc=reliable no_timer_check nosoftlockup nmi_watchdog=0
-		rcupdate.rcu_cpu_stall_suppress=1 log_buf_len=4M slub_debug=FZP) memory=1G
+		rcupdate.rcu_cpu_stall_suppress=1 log_buf_len=4M slub_debug=FZP norandmaps) memory=1G
 
 	[[ $kernel != debug ]] || memory=2G
 	timeout --foreground --kill-after=5 "$time_limit" qemu-system-x86_64 -accel tcg -M q35 \

@@ -42,7 +42,8 @@ static void name_file(struct code_object *object, const char *path)
 	if (!realpath(path, absolute))
 		err(1, "%s", path);
 	for (const unsigned char *from = (unsigned char *)absolute; *from; from++)
-		to += sprintf(to, isalnum(*from) || strchr("/_.~-", *from) ? "%c" : "%%%02X", *from);
+		to += sprintf(to, isalnum(*from) || strchr("/_.~-", *from) ? "%c" : "%%%02X",
+			      *from);
 	sprintf(to, "#offset=0&size=%zu", object->size);
 }
 
@@ -85,8 +86,8 @@ void runtime_unload_all(void)
 {
 	set_state(RT_DELETE);
 	while (_amdgpu_r_debug.r_map) {
-		struct code_object *object =
-			container_of(_amdgpu_r_debug.r_map, struct code_object, link);
+		struct code_object *object = container_of(_amdgpu_r_debug.r_map, struct code_object,
+							  link);
 
 		_amdgpu_r_debug.r_map = object->link.l_next;
 		free(object->image);

@@ -60,11 +60,29 @@ static const struct field {
 	size_t offset;
 	bool is_text;
 } fields[] = {
-	TEXT(chip), TEXT(pci_address), NUMBER(card), NUMBER(render), NUMBER(gc_version),
-	NUMBER(engines), NUMBER(changed), NUMBER(sqtt_on), NUMBER(spm_on), NUMBER(pins),
-	NUMBER(vetoes), NUMBER(pstate), NUMBER(pm_references), NUMBER(reserved_vmids),
-	NUMBER(files), NUMBER(jobs), NUMBER(stalled_jobs), NUMBER(workloads), NUMBER(tapes),
-	NUMBER(windows), NUMBER(wave_reads), NUMBER(debugfs_calls), NUMBER(resets),
+	TEXT(chip),
+	TEXT(pci_address),
+	NUMBER(card),
+	NUMBER(render),
+	NUMBER(gc_version),
+	NUMBER(engines),
+	NUMBER(changed),
+	NUMBER(sqtt_on),
+	NUMBER(spm_on),
+	NUMBER(pins),
+	NUMBER(vetoes),
+	NUMBER(pstate),
+	NUMBER(pm_references),
+	NUMBER(reserved_vmids),
+	NUMBER(files),
+	NUMBER(jobs),
+	NUMBER(stalled_jobs),
+	NUMBER(workloads),
+	NUMBER(tapes),
+	NUMBER(windows),
+	NUMBER(wave_reads),
+	NUMBER(debugfs_calls),
+	NUMBER(resets),
 };
 
 static int control;
@@ -111,7 +129,8 @@ static u32 plug_chip(const char *chip, u32 flags)
 
 static void plug(char **words)
 {
-	printf("%u\n", plug_chip(words[0], parse_flags(plug_flags, ARRAY_SIZE(plug_flags), words + 1)));
+	printf("%u\n",
+	       plug_chip(words[0], parse_flags(plug_flags, ARRAY_SIZE(plug_flags), words + 1)));
 }
 
 static void unplug(char **words)
@@ -145,7 +164,8 @@ static void fault(char **words)
 
 static void reset(char **words)
 {
-	struct sim_reset request = { slot, parse_flags(reset_flags, ARRAY_SIZE(reset_flags), words) };
+	struct sim_reset request = { slot,
+				     parse_flags(reset_flags, ARRAY_SIZE(reset_flags), words) };
 
 	call(SIM_IOC_RESET, &request);
 }

@@ -7,7 +7,9 @@ set -uo pipefail
 
 readonly RIG_FAILED=125
 readonly SPLAT='WARNING:|BUG[: ]|Oops|UBSAN:|INFO: (task|trying)|general protection'
-export HOME=/root LANG=C.UTF-8 PATH=$SQTRACE_BUILD:$SQTRACE_BUILD/vm:/usr/sbin:/usr/bin
+export HOME=/root PATH=$SQTRACE_BUILD:$SQTRACE_BUILD/vm:/usr/sbin:/usr/bin
+# Only RADV: loading Mesa's other drivers takes seconds under emulation.
+export VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/radeon_icd.x86_64.json
 release=${SQTRACE_MODULE%/*}
 release=${release##*/}
 status=0

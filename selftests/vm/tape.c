@@ -155,7 +155,8 @@ static void queue_streams(int gpu, const char *folder, const struct stream *stre
 		add_stream(&take, engine, folder, streams[i].name,
 			   device.gc_version >> 16 < FIRST_RDNA_MAJOR ? GFX9_FILE_HEADER : 0);
 		free_engines &= ~BIT(engine);
-		if (!free_engines || i + 1 == count || streams[i + 1].dispatch != streams[i].dispatch) {
+		if (!free_engines || i + 1 == count ||
+		    streams[i + 1].dispatch != streams[i].dispatch) {
 			submit(gpu, &take);
 			free_engines = device.engines;
 		}

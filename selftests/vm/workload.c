@@ -83,11 +83,16 @@ static void wait_for_end(int gpu, const struct settings *settings, u32 samples_b
 static void parse_options(int argc, char **argv, struct settings *settings)
 {
 	static const struct option options[] = {
-		{ "time", required_argument, NULL, 't' },  { "samples", required_argument, NULL, 'n' },
-		{ "until", required_argument, NULL, 'u' }, { "played", no_argument, NULL, 'p' },
-		{ "limit", required_argument, NULL, 'l' }, { "share", required_argument, NULL, 's' },
-		{ "gpu", required_argument, NULL, 'g' },   { "memory", no_argument, NULL, 'm' },
-		{ "any-process", no_argument, NULL, 'a' }, {},
+		{ "time", required_argument, NULL, 't' },
+		{ "samples", required_argument, NULL, 'n' },
+		{ "until", required_argument, NULL, 'u' },
+		{ "played", no_argument, NULL, 'p' },
+		{ "limit", required_argument, NULL, 'l' },
+		{ "share", required_argument, NULL, 's' },
+		{ "gpu", required_argument, NULL, 'g' },
+		{ "memory", no_argument, NULL, 'm' },
+		{ "any-process", no_argument, NULL, 'a' },
+		{},
 	};
 	int option;
 

@@ -1,0 +1,88 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# usage: demo.sh CAPTURE OUT_DIR [CHIP]
+#
+# Has a simulated GPU play a capture while sqtrace records it in QEMU, and prints the report.
+set -euo pipefail
+shopt -s inherit_errexit nullglob
+
+here=$(dirname "$0")
+capture=$1 out=$(realpath -m "$2") chip=${3:-}
+tape=$out/tape
+PATH=${SQTRACE_BUILD:-$here/../../build}:$PATH
+
+die() {
+	echo "demo: $*" >&2
+	exit 1
+}
+
+# A folder in another layout, or a file, is converted to the one that the workload plays.
+copy_tape() {
+	local streams=("$capture"/*.att) name
+
+	if [[ ${#streams[@]} == 0 || ! -f $capture/load_addresses.txt ]]; then
+		sqtrace convert -i "$capture" --to att -o "$tape"
+		return
+	fi
+	mkdir "$tape"
+	for name in "${streams[@]}" "$capture"/{*.out,load_addresses.txt,[p]cs.txt}; do
+		install -m 644 "$name" "$tape"
+	done
+}
+
+# Waves are found at an instruction as often as the trace says that they spent time there.
+derive_pcs() {
+	local -A load_address
+	local name address object vaddr latency
+
+	[[ -f $tape/load_addresses.txt ]] || return 0
+	while read -r name address; do
+		name=${name%.out}
+		load_address[${name##*_}]=$((16#${address#0x}))
+	done <"$tape/load_addresses.txt"
+	sqtrace report -i "$tape" --by instruction --format csv |
+		awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
+			{ print $at["code_object"], $at["vaddr"], $at["latency"] }' |
+		while read -r object vaddr latency; do
+			[[ ! $latency || ! ${load_address[$object]:-} ]] ||
+				printf '%x %d\n' $((load_address[$object] + vaddr)) $((latency + 1))
+		done >"$tape/pcs.txt"
+}
+
+# The first dword of a trace gives its format's version in bits 12:7 and, on gfx9, the traced CU in
+# bits 23:20.
+choose_chip() {
+	local streams=("$tape"/*.att) header fitting
+
+	((${#streams[@]})) || die "$capture has no thread trace"
+	header=$(od -An -N 4 -t u4 "${streams[0]}")
+	case $((header >> 7 & 0x3f)) in
+	0) fitting=(vega10) events=sqtt,pc options=(--detail-cu $((header >> 20 & 0xf))) ;;
+	1 | 2) fitting=(navi21 navi10) ;;
+	3) fitting=(navi31 strix1) ;;
+	4) fitting=(gfx1201) ;;
+	*) die "no simulated GPU writes traces like ${streams[0]##*/}" ;;
+	esac
+	chip=${chip:-${fitting[0]}}
+	[[ " ${fitting[*]} " == *" $chip "* ]] || die "$capture fits ${fitting[*]}, not $chip"
+}
+
+[[ -e $capture ]] || die "$capture does not exist"
+[[ $(realpath "$capture")/ != "$out"/* ]] || die "copy $capture out of $out, which is emptied first"
+rm -rf "$out"
+mkdir -p "$out"
+copy_tape
+[[ -f $tape/pcs.txt ]] || derive_pcs
+events=sqtt,spm,pc options=()
+choose_chip
+
+record=(sqtrace record -a -e "$events" --experimental --detail-engines all "${options[@]}"
+	-o demo.rgp -- workload --played tape)
+echo "Booting Linux in QEMU with a simulated $chip, which plays $capture."
+echo "# ${record[*]}"
+(here=$(realpath "$here") && cd "$out" && "$here/run.sh" --chip "$chip" --out . -- "${record[@]}")
+echo "$ sqtrace report"
+sqtrace report -i "$out/sqtrace.data"
+echo
+echo "The capture is $2/sqtrace.data; $2/demo.rgp is its trace for Radeon GPU Profiler."
