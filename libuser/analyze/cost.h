@@ -52,6 +52,8 @@ enum cause {
 	CAUSE_STALL_SCALAR,
 	CAUSE_ENDING,
 	CAUSE_IDLE, /* traces only; the rest are for samples only */
+	CAUSE_WAIT_COUNTER,
+	CAUSE_STALL_PIPE,
 	CAUSE_FETCH,
 	CAUSE_DEPENDENCY,
 	CAUSE_ARBITRATION,

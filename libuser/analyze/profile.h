@@ -41,6 +41,7 @@ struct profile_filter {
 struct profile_request {
 	u32 parts; /* enum profile_part */
 	struct profile_filter filter;
+	size_t label_width; /* at least 16; 0 for a width that suits most uses */
 	u32 threads;		   /* 0: one for each CPU */
 	struct progress *progress; /* may be NULL */
 };
@@ -61,7 +62,10 @@ static inline void wave_sums_add(struct wave_sums *sum, const struct wave_sums *
 	sum->cycles += waves->cycles;
 }
 
-/* An instruction that ran or was sampled. Those with no address share one site, the last. */
+/*
+ * An instruction that ran, was sampled, or is blamed for a wait that was. Those with no address
+ * share one site, the last.
+ */
 struct profile_site {
 	struct code_address address;
 	struct insn insn;
@@ -117,7 +121,8 @@ struct profile_kernel {
  * draws, are gathered by window and kernel into dispatches with no number.
  */
 struct profile_dispatch {
-	u64 number; /* the runtime's where a file name gives it, else counted; 0 if it has none */
+	bool numbered;
+	u64 number; /* the runtime's, where a file name or a sample gives it; else counted */
 	u32 origin;
 	u32 window;  /* NO_INDEX if only samples show it */
 	u32 process; /* or NO_INDEX */
@@ -160,6 +165,7 @@ struct profile_region {
 	const char *name;
 	u64 id;
 	u32 window;
+	u32 place;  /* among the window's regions */
 	u32 depth;  /* the regions around it */
 	u32 kernel; /* that an event launched, or NO_INDEX */
 	struct cost cost;
@@ -167,7 +173,7 @@ struct profile_region {
 	/* From its marker until it and its waves have ended, on the engine that took longest. */
 	u64 begin_ns;
 	u64 duration_ns;
-	u64 idle_ns; /* of that: the engine had no wave; the least of any engine */
+	u64 idle_ns; /* of that: even the busiest engine had no wave */
 };
 
 struct profile_samples {

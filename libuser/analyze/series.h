@@ -8,7 +8,7 @@
 /* Step i starts at cycle @begin + (i << @shift). Set @begin and @most_steps, and zero the rest. */
 struct series {
 	u64 begin;
-	u32 most_steps; /* steps double in length to stay within this */
+	u32 most_steps; /* at least 2; steps double in length to stay within it */
 	u32 shift;
 	VEC(u64) wave_cycles; /* divided by a step's length, the mean number alive */
 };

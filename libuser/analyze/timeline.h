@@ -39,8 +39,6 @@ struct window_span {
 	u64 begin_ns, end_ns;
 	u64 first_dispatch; /* the number of the dispatch that has index 0 in its streams */
 	bool placed;	    /* @begin_ns is known, and not just the end of the window before */
-	/* Its begin on the GPU's realtime clock, or 0. */
-	double begin_ticks;
 };
 
 /* An item for each of the capture's streams and windows. */
@@ -60,16 +58,20 @@ void timeline_free(struct timeline *timeline);
 /* Never decreases as @cycle grows. */
 double timeline_ns(const struct timeline *timeline, u32 stream, u64 cycle);
 
+static inline u64 whole_ns(double ns)
+{
+	return (u64)(ns + 0.5);
+}
+
 /* The first cycle of @stream at or after @ns; UINT64_MAX if there is none. */
 u64 timeline_cycle(const struct timeline *timeline, u32 stream, u64 ns);
 
-/* The host's time that is time 0 for @origin, or 0 if it has none. */
-u64 timeline_host_zero(const struct capture *capture, u32 origin);
+/* For each origin, the host's time that is time 0, or 0. For free(); NULL without memory. */
+u64 *timeline_host_zeros(const struct capture *capture);
 
 /* The same in steps, for a caller that decodes anyway. Threads may fill different streams. */
 int timeline_init(struct timeline *timeline, const struct capture *capture, struct diag *diag);
-int timeline_add_stamp(struct timeline *timeline, u32 stream, const struct trace_event *realtime,
-		       struct diag *diag);
+int timeline_add_stamp(struct timeline *timeline, u32 stream, const struct trace_event *realtime);
 void timeline_end_stream(struct timeline *timeline, u32 stream,
 			 const struct trace_summary *summary);
 int timeline_finish(struct timeline *timeline, struct diag *diag);

@@ -30,3 +30,17 @@ void *vec_grow(void *items, u32 *count, u32 *capacity, size_t item_size, size_t 
 	*count += (u32)extra;
 	return first;
 }
+
+void vec_fit(void *items, u32 count, u32 *capacity, size_t item_size)
+{
+	char *base;
+
+	if (!count || count == *capacity)
+		return;
+	memcpy(&base, items, sizeof(base));
+	base = reallocarray(base, count, item_size);
+	if (!base)
+		return;
+	memcpy(items, &base, sizeof(base));
+	*capacity = count;
+}

@@ -32,6 +32,9 @@
 #define vec_sort(vec, compare) \
 	vec_sort_items((vec)->items, (vec)->count, sizeof(*(vec)->items), compare)
 
+/* Gives back the room that was kept for growth. */
+#define vec_shrink(vec) vec_fit(&(vec)->items, (vec)->count, &(vec)->capacity, sizeof(*(vec)->items))
+
 #define vec_free(vec)                               \
 	do {                                        \
 		free((vec)->items);                 \
@@ -40,6 +43,7 @@
 	} while (0)
 
 void *vec_grow(void *items, u32 *count, u32 *capacity, size_t item_size, size_t extra);
+void vec_fit(void *items, u32 count, u32 *capacity, size_t item_size);
 
 static inline void vec_sort_items(void *items, u32 count, size_t item_size,
 				  int (*compare)(const void *, const void *))

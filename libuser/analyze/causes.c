@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "analyze/causes.h"
+
+/* Reading straight on is for kernels, not for a file that claims a gigabyte of code. */
+#define LONGEST_WALK MIB(16)
+
+/* What a wait instruction saw finish. */
+struct finished {
+	struct access accesses[WAIT_COUNTER_COUNT * MOST_IN_FLIGHT];
+	u8 causes[WAIT_COUNTER_COUNT * MOST_IN_FLIGHT];
+	u32 count;
+};
+
+/* Rough latencies, in cycles. Only their ratios matter. */
+static const u16 usual_latency[CAUSE_COUNT] = {
+	[CAUSE_WAIT_LOAD] = 512, [CAUSE_WAIT_STORE] = 512, [CAUSE_WAIT_SCALAR] = 128,
+	[CAUSE_WAIT_LDS] = 64,	 [CAUSE_WAIT_EXPORT] = 32, [CAUSE_WAIT_OTHER] = 32,
+};
+
+/* In order of precedence, for a wait whose accesses are not known. */
+static const struct {
+	enum wait_counter counter;
+	enum cause cause;
+} counter_causes[] = {
+	{ WAIT_LOAD, CAUSE_WAIT_LOAD },	    { WAIT_SAMPLE, CAUSE_WAIT_LOAD },
+	{ WAIT_BVH, CAUSE_WAIT_LOAD },	    { WAIT_STORE, CAUSE_WAIT_STORE },
+	{ WAIT_SCALAR, CAUSE_WAIT_SCALAR }, { WAIT_LDS, CAUSE_WAIT_LDS },
+	{ WAIT_EXPORT, CAUSE_WAIT_EXPORT },
+};
+
+static enum cause cause_of_counters(u32 counters)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(counter_causes); i++) {
+		if (counters & BIT(counter_causes[i].counter))
+			return counter_causes[i].cause;
+	}
+	return CAUSE_WAIT_OTHER;
+}
+
+static enum cause cause_of_access(const struct wait_effect *access, enum wait_counter counter)
+{
+	switch (access->space) {
+	case SPACE_SCALAR:
+		return CAUSE_WAIT_SCALAR;
+	case SPACE_MESSAGE:
+		return CAUSE_WAIT_OTHER;
+	case SPACE_LDS:
+		return CAUSE_WAIT_LDS;
+	default:
+		if (counter == WAIT_LOAD && access->kind == ACCESS_STORE)
+			return CAUSE_WAIT_STORE;
+		return cause_of_counters(BIT(counter));
+	}
+}
+
+void wave_history_reset(struct wave_history *history)
+{
+	memset(history->oldest, 0, sizeof(history->oldest));
+	memset(history->count, 0, sizeof(history->count));
+	history->after_barrier = false;
+}
+
+static struct access take_oldest(struct wave_history *history, enum wait_counter counter)
+{
+	u8 oldest = history->oldest[counter];
+
+	history->oldest[counter] = (u8)((oldest + 1) % MOST_IN_FLIGHT);
+	history->count[counter]--;
+	return history->in_flight[counter][oldest];
+}
+
+static void raise_counters(struct wave_history *history, u32 counters, struct access access)
+{
+	for (; counters; counters &= counters - 1) {
+		enum wait_counter counter = (enum wait_counter)__builtin_ctz(counters);
+
+		if (history->count[counter] == MOST_IN_FLIGHT)
+			take_oldest(history, counter);
+		history->in_flight[counter][(history->oldest[counter] + history->count[counter]++) %
+					    MOST_IN_FLIGHT] = access;
+	}
+}
+
+static void await_counters(const struct ledger *ledger, struct wave_history *history,
+			   const struct wait_effect *wait, struct finished *finished)
+{
+	finished->count = 0;
+	for (u32 counters = wait->awaits; counters; counters &= counters - 1) {
+		enum wait_counter counter = (enum wait_counter)__builtin_ctz(counters);
+
+		while (history->count[counter] > wait->thresholds[counter]) {
+			struct access access = take_oldest(history, counter);
+
+			finished->causes[finished->count] = (u8)cause_of_access(
+				&ledger->sites.items[access.site].waits, counter);
+			finished->accesses[finished->count++] = access;
+		}
+	}
+}
+
+/*
+ * A trace does not say which access ended a wait. The likeliest is the one that had been in flight
+ * for the least part of its usual latency.
+ */
+static enum cause likeliest_cause(const struct finished *finished, u32 end)
+{
+	enum cause best = CAUSE_COUNT;
+	u64 best_age = 0;
+
+	for (u32 i = 0; i < finished->count; i++) {
+		enum cause cause = finished->causes[i];
+		u64 age = end - finished->accesses[i].issued;
+
+		if (best == CAUSE_COUNT || age * usual_latency[best] <= best_age * usual_latency[cause]) {
+			best = cause;
+			best_age = age;
+		}
+	}
+	return best;
+}
+
+/* Divides @share evenly among the accesses of @cause; the later ones get what is left over. */
+static int blame_accesses(struct ledger *ledger, u32 wait, const struct finished *finished,
+			  enum cause cause, struct share share)
+{
+	u32 left = 0;
+
+	for (u32 i = 0; i < finished->count; i++)
+		left += finished->causes[i] == cause;
+	for (u32 i = 0; left; i++) {
+		struct share part;
+
+		if (finished->causes[i] != cause)
+			continue;
+		part = (struct share){ share.cycles / left, share.exposed / left,
+				       share.samples / left };
+		share = (struct share){ share.cycles - part.cycles, share.exposed - part.exposed,
+					share.samples - part.samples };
+		left--;
+		if ((part.cycles || part.samples) &&
+		    ledger_blame(ledger, wait, finished->accesses[i].site, &part))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static enum cause stall_cause(enum insn_class class)
+{
+	switch (class) {
+	case INSN_MATRIX:
+		return CAUSE_STALL_MATRIX;
+	case INSN_FLAT:
+	case INSN_VMEM:
+		return CAUSE_STALL_MEMORY;
+	case INSN_LDS:
+		return CAUSE_STALL_LDS;
+	case INSN_SMEM:
+		return CAUSE_STALL_SCALAR;
+	case INSN_EXPORT:
+		return CAUSE_WAIT_EXPORT;
+	case INSN_WAIT:
+	case INSN_OPTIONAL:
+	case INSN_CONTROL:
+		return CAUSE_WAIT_OTHER;
+	default:
+		return CAUSE_STALL_ALU;
+	}
+}
+
+/* Without the code, the hardware's category has to do. */
+static enum insn_class class_of_row(const struct ledger_site *site, const struct trace_row *row)
+{
+	static const u8 classes[CATEGORY_COUNT] = {
+		[CATEGORY_SMEM] = INSN_SMEM,   [CATEGORY_VMEM] = INSN_VMEM,
+		[CATEGORY_FLAT] = INSN_FLAT,   [CATEGORY_LDS] = INSN_LDS,
+		[CATEGORY_BVH] = INSN_VMEM,    [CATEGORY_IMMED] = INSN_WAIT,
+		[CATEGORY_CONTEXT] = INSN_WAIT, [CATEGORY_MESSAGE] = INSN_CONTROL,
+	};
+
+	return site->insn.class ?: classes[row->category % CATEGORY_COUNT];
+}
+
+static bool is_barrier(const struct insn *insn)
+{
+	return insn->class == INSN_BARRIER || (insn->flags & INSN_BARRIER_WAIT);
+}
+
+/* The cause that takes all of an instruction's time, or CAUSE_COUNT. */
+static enum cause sole_cause(const struct insn *insn)
+{
+	if (is_barrier(insn))
+		return CAUSE_BARRIER;
+	return insn->class == INSN_END ? CAUSE_ENDING : CAUSE_COUNT;
+}
+
+/*
+ * On gfx10 and gfx11 a barrier's own row is short, and the wait shows as the next instruction's
+ * idle time, or as its stall if it is a wait too.
+ */
+static int enter_row(struct ledger *ledger, u32 index, const struct trace_row *row,
+		     const struct finished *finished, bool after_barrier)
+{
+	const struct ledger_site *site = &ledger->sites.items[index];
+	struct breakdown *causes = site->causes ?: ledger_causes(ledger, index);
+	enum cause cause = sole_cause(&site->insn);
+	struct share held = { .cycles = row->duration, .exposed = row->exposed };
+
+	if (unlikely(!causes))
+		return -ENOMEM;
+	causes->of[after_barrier ? CAUSE_BARRIER : CAUSE_IDLE].cycles += row->idle;
+	if (cause == CAUSE_COUNT && row->stall < row->duration) {
+		held.cycles = row->stall;
+		held.exposed = row->stall ? (u64)row->exposed * row->stall / row->duration : 0;
+		causes->of[CAUSE_EXECUTING].cycles += row->duration - held.cycles;
+		causes->of[CAUSE_EXECUTING].exposed += row->exposed - held.exposed;
+	}
+	if (!held.cycles)
+		return 0;
+
+	if (cause == CAUSE_COUNT && finished->count)
+		cause = likeliest_cause(finished, (u32)row->time + row->duration);
+	else if (cause == CAUSE_COUNT && after_barrier && row->category == CATEGORY_IMMED)
+		cause = CAUSE_BARRIER;
+	else if (cause == CAUSE_COUNT)
+		cause = stall_cause(class_of_row(site, row));
+	share_add(&causes->of[cause], &held);
+	return blame_accesses(ledger, index, finished, cause, held);
+}
+
+int explain_row(struct ledger *ledger, struct wave_history *history, u32 index,
+		const struct trace_row *row, bool counts)
+{
+	struct ledger_site *site = &ledger->sites.items[index];
+	bool after_barrier = history->after_barrier;
+	struct finished finished;
+
+	await_counters(ledger, history, &site->waits, &finished);
+	raise_counters(history, site->waits.raises,
+		       (struct access){ index, (u32)row->time + row->stall });
+	history->after_barrier = site->insn.class == INSN_BARRIER;
+	if (!counts)
+		return 0;
+	site->taken += row->category == CATEGORY_JUMP;
+	return enter_row(ledger, index, row, &finished, after_barrier);
+}
+
+/* CAUSE_COUNT for a wave that waits on its counters. */
+static enum cause cause_of_sample(const struct ledger_site *site, const struct sample *sample)
+{
+	static const u8 causes[REASON_COUNT] = {
+		[REASON_NONE] = CAUSE_UNKNOWN,
+		[REASON_NO_INSTRUCTION_AVAILABLE] = CAUSE_FETCH,
+		[REASON_ALU_DEPENDENCY] = CAUSE_DEPENDENCY,
+		[REASON_WAITCNT] = CAUSE_COUNT,
+		[REASON_INTERNAL_INSTRUCTION] = CAUSE_INTERNAL,
+		[REASON_BARRIER_WAIT] = CAUSE_BARRIER,
+		[REASON_ARBITER_NOT_WIN] = CAUSE_ARBITRATION,
+		[REASON_OTHER_WAIT] = CAUSE_WAIT_OTHER,
+		[REASON_SLEEP_WAIT] = CAUSE_SLEEP,
+	};
+
+	/* With only a PC, the instruction there is all that tells. */
+	if (!(sample->fields & SAMPLE_HAS_ISSUE)) {
+		if (sole_cause(&site->insn) != CAUSE_COUNT)
+			return sole_cause(&site->insn);
+		return site->waits.awaits && site->insn.class != INSN_VALU ? CAUSE_COUNT :
+									     CAUSE_UNKNOWN;
+	}
+	if (sample->issued)
+		return CAUSE_EXECUTING;
+	if (sample->reason == REASON_ARBITER_WIN_EX_STALL)
+		return site->insn.class ? stall_cause(site->insn.class) : CAUSE_STALL_PIPE;
+	return sample->reason < REASON_COUNT ? causes[sample->reason] : CAUSE_UNKNOWN;
+}
+
+int explain_sample(struct ledger *ledger, u32 index, const struct sample *sample)
+{
+	struct ledger_site *site = &ledger->sites.items[index];
+	struct breakdown *causes = ledger_causes(ledger, index);
+	enum cause cause = cause_of_sample(site, sample);
+
+	if (!causes)
+		return -ENOMEM;
+	if (cause == CAUSE_COUNT)
+		site->waiting_samples++;
+	else
+		causes->of[cause].samples++;
+	return 0;
+}
+
+static int charge_samples(struct ledger *ledger, u32 index, const struct finished *finished)
+{
+	struct ledger_site *site = &ledger->sites.items[index];
+	struct share share = { .samples = site->waiting_samples };
+	enum cause cause = site->waits.awaits ? cause_of_counters(site->waits.awaits) :
+						CAUSE_WAIT_COUNTER;
+
+	if (!share.samples)
+		return 0;
+	/* Nothing here has a time, so all are taken to be one cycle old, and the slowest wins. */
+	if (finished->count)
+		cause = likeliest_cause(finished, 1);
+	site->causes->of[cause].samples += share.samples;
+	site->waiting_samples = 0;
+	return blame_accesses(ledger, index, finished, cause, share);
+}
+
+static int walk_kernel(struct ledger *ledger, struct code_address entry, u64 last)
+{
+	struct code_address address = entry;
+	struct wave_history history;
+	struct finished finished;
+
+	wave_history_reset(&history);
+	while (address.vaddr <= last) {
+		u32 index = ledger_examined_site(ledger, address);
+		const struct ledger_site *site;
+
+		if (index == NO_INDEX)
+			return -ENOMEM;
+		site = &ledger->sites.items[index];
+		if (site->insn.class == INSN_INVALID)
+			break;
+		await_counters(ledger, &history, &site->waits, &finished);
+		raise_counters(&history, site->waits.raises, (struct access){ .site = index });
+		address.vaddr += site->insn.length;
+		if (charge_samples(ledger, index, &finished))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int compare_descending(const void *a, const void *b)
+{
+	return address_compare(*(const struct code_address *)b, *(const struct code_address *)a);
+}
+
+/* The last wait of a kernel comes first, so that one walk settles them all. */
+static int charge_waits(struct ledger *ledger, const struct code_address *waits, u32 count)
+{
+	struct code_address walked = { .object = NO_INDEX };
+	struct finished nothing;
+
+	nothing.count = 0;
+	for (u32 i = 0; i < count; i++) {
+		u32 index = ledger_examined_site(ledger, waits[i]);
+		struct code_address kernel;
+
+		if (index == NO_INDEX)
+			return -ENOMEM;
+		kernel = ledger->sites.items[index].kernel;
+		if (kernel.object != NO_INDEX && address_compare(kernel, walked) &&
+		    kernel.vaddr != NO_SYMBOL_VADDR && waits[i].vaddr - kernel.vaddr < LONGEST_WALK) {
+			walked = kernel;
+			if (walk_kernel(ledger, kernel, waits[i].vaddr))
+				return -ENOMEM;
+		}
+		if (charge_samples(ledger, index, &nothing))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int explain_waiting_samples(struct ledger *ledger)
+{
+	VEC(struct code_address) waits = { 0 };
+	int result = 0;
+
+	vec_for_each(site, &ledger->sites) {
+		if (!site->waiting_samples)
+			continue;
+		if (!vec_push(&waits)) {
+			result = -ENOMEM;
+			break;
+		}
+		*vec_last(&waits) = site->address;
+	}
+	vec_sort(&waits, compare_descending);
+	if (!result)
+		result = charge_waits(ledger, waits.items, waits.count);
+	vec_free(&waits);
+	return result;
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+#include "analyze/cost.h"
+
+static const struct cause_info causes[CAUSE_COUNT] = {
+	[CAUSE_EXECUTING] = { "executing", "executing instructions",
+			      "run fewer or cheaper instructions", GROUP_EXECUTING },
+	[CAUSE_WAIT_LOAD] = { "wait_load", "waiting for vector memory loads",
+			      "load earlier, load wider, or reuse data through LDS", GROUP_MEMORY },
+	[CAUSE_WAIT_STORE] = { "wait_store", "waiting for vector memory stores",
+			       "store wider, or wait for stores later", GROUP_MEMORY },
+	[CAUSE_WAIT_LDS] = { "wait_lds", "waiting for LDS",
+			     "read LDS earlier or wider, and look for bank conflicts", GROUP_LDS },
+	[CAUSE_WAIT_SCALAR] = { "wait_scalar", "waiting for scalar loads",
+				"give each wave more work, or load constants earlier",
+				GROUP_MEMORY },
+	[CAUSE_WAIT_EXPORT] = { "wait_export", "waiting for exports", "export fewer values",
+				GROUP_OTHER },
+	[CAUSE_WAIT_OTHER] = { "wait_other", "in no-ops and other waits", NULL, GROUP_OTHER },
+	[CAUSE_BARRIER] = { "barrier", "waiting at barriers",
+			    "use fewer barriers, or even out the work before them", GROUP_BARRIER },
+	[CAUSE_STALL_ALU] = { "stall_alu", "stalled for an ALU",
+			      "run fewer or cheaper ALU instructions", GROUP_STALLED },
+	[CAUSE_STALL_MATRIX] = { "stall_matrix", "stalled for the matrix pipe",
+				 "if that pipe is busy, only less matrix work helps",
+				 GROUP_STALLED },
+	[CAUSE_STALL_MEMORY] = { "stall_memory", "stalled issuing to vector memory",
+				 "make fewer, wider and better coalesced accesses", GROUP_MEMORY },
+	[CAUSE_STALL_LDS] = { "stall_lds", "stalled issuing to LDS",
+			      "make fewer, wider LDS accesses, and look for bank conflicts",
+			      GROUP_LDS },
+	[CAUSE_STALL_SCALAR] = { "stall_scalar", "stalled issuing to scalar memory",
+				 "make fewer scalar loads", GROUP_MEMORY },
+	[CAUSE_ENDING] = { "ending", "ending, while stores drain", "give each wave more work",
+			   GROUP_OTHER },
+	[CAUSE_IDLE] = { "idle", "idle between instructions",
+			 "shorten dependency chains; short waves also wait here for their code",
+			 GROUP_OTHER },
+	[CAUSE_WAIT_COUNTER] = { "waitcnt", "waiting for memory of some kind", NULL, GROUP_MEMORY },
+	[CAUSE_STALL_PIPE] = { "stall_pipe", "stalled for some unit", NULL, GROUP_STALLED },
+	[CAUSE_FETCH] = { "fetch", "waiting for an instruction fetch",
+			  "make the hot code smaller, or branch less", GROUP_OTHER },
+	[CAUSE_DEPENDENCY] = { "dependency", "waiting for an ALU result",
+			       "shorten dependency chains", GROUP_STALLED },
+	[CAUSE_ARBITRATION] = { "arbitration", "ready, while another wave issued",
+				"run fewer or cheaper instructions", GROUP_STALLED },
+	[CAUSE_INTERNAL] = { "internal", "in an internal instruction", NULL, GROUP_OTHER },
+	[CAUSE_SLEEP] = { "sleep", "asleep", NULL, GROUP_OTHER },
+	[CAUSE_UNKNOWN] = { "unknown", "executing or stalled", NULL, GROUP_OTHER },
+};
+
+const struct cause_info *cause_info(enum cause cause)
+{
+	return &causes[cause];
+}
+
+const char *cause_group_name(enum cause_group group)
+{
+	static const char *const names[GROUP_COUNT] = {
+		[GROUP_EXECUTING] = "executing", [GROUP_MEMORY] = "memory",   [GROUP_LDS] = "lds",
+		[GROUP_BARRIER] = "barrier",	 [GROUP_STALLED] = "stalled", [GROUP_OTHER] = "other",
+	};
+
+	return names[group];
+}
+
+int share_compare(const struct share *a, const struct share *b)
+{
+	if (a->exposed != b->exposed)
+		return cmp_int(b->exposed, a->exposed);
+	if (a->cycles != b->cycles)
+		return cmp_int(b->cycles, a->cycles);
+	return cmp_int(b->samples, a->samples);
+}
+
+int cost_compare(const struct cost *a, const struct cost *b)
+{
+	struct share first = share_of(a), second = share_of(b);
+
+	return share_compare(&first, &second);
+}
+
+void breakdown_add(struct breakdown *sum, const struct breakdown *breakdown)
+{
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		share_add(&sum->of[cause], &breakdown->of[cause]);
+}
+
+struct share breakdown_group(const struct breakdown *breakdown, enum cause_group group)
+{
+	struct share sum = { 0 };
+
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		if (causes[cause].group == group)
+			share_add(&sum, &breakdown->of[cause]);
+	}
+	return sum;
+}
+
+enum cause breakdown_main_cause(const struct breakdown *breakdown)
+{
+	enum cause best = CAUSE_COUNT;
+	struct share most = { 0 };
+
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		struct share share = breakdown->of[cause];
+
+		share.exposed = 0;
+		if (share_compare(&share, &most) < 0) {
+			most = share;
+			best = cause;
+		}
+	}
+	return best;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#include "analyze/place.h"
+
+static const struct code_image *image_of(struct code_cache *code, struct code_address address)
+{
+	return address.object == NO_INDEX ? NULL : code_cache_image(code, address.object);
+}
+
+const struct code_symbol *kernel_symbol(struct code_cache *code, struct code_address entry)
+{
+	const struct code_image *image = image_of(code, entry);
+
+	return image && entry.vaddr != NO_SYMBOL_VADDR ? image_symbol_at(image, entry.vaddr) : NULL;
+}
+
+struct code_address kernel_entry(struct code_cache *code, struct code_address address)
+{
+	const struct code_symbol *symbol = kernel_symbol(code, address);
+
+	address.vaddr = symbol ? symbol->vaddr : NO_SYMBOL_VADDR;
+	return address;
+}
+
+const u8 *code_bytes(const struct capture *capture, struct code_cache *code,
+		     struct code_address address, size_t *size, const struct target **target)
+{
+	const struct code_image *image = image_of(code, address);
+
+	if (!image)
+		return NULL;
+	*target = image_target(image);
+	if (!*target && capture->devices.count)
+		*target = capture->devices.items->target;
+	return *target ? image_code_at(image, address.vaddr, size) : NULL;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* What lies at a place in a capture's code. Any thread may ask. */
+#ifndef ANALYZE_PLACE_H
+#define ANALYZE_PLACE_H
+
+#include "code/cache.h"
+
+/* The address of the kernel that stands for an object's code outside every symbol. */
+#define NO_SYMBOL_VADDR UINT64_MAX
+
+/* The entry of the kernel that holds @address. */
+struct code_address kernel_entry(struct code_cache *code, struct code_address address);
+
+/* NULL if there is none at @entry. */
+const struct code_symbol *kernel_symbol(struct code_cache *code, struct code_address entry);
+
+/* The code at @address and its target, or NULL. */
+const u8 *code_bytes(const struct capture *capture, struct code_cache *code,
+		     struct code_address address, size_t *size, const struct target **target);
+
+static inline int address_compare(struct code_address a, struct code_address b)
+{
+	return a.object != b.object ? cmp_int(a.object, b.object) : cmp_int(a.vaddr, b.vaddr);
+}
+
+#endif
