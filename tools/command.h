@@ -30,6 +30,7 @@ struct command {
 extern const struct command *const commands[];
 
 extern const struct command info_command;
+extern const struct command report_command;
 extern const struct command script_command;
 
 #endif

@@ -3,6 +3,7 @@
 
 /* clang-format off */
 const struct command *const commands[] = {
+	&report_command,
 	&script_command,
 	&info_command,
 	NULL,

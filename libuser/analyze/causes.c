@@ -113,7 +113,8 @@ static enum cause likeliest_cause(const struct finished *finished, u32 end)
 		enum cause cause = finished->causes[i];
 		u64 age = end - finished->accesses[i].issued;
 
-		if (best == CAUSE_COUNT || age * usual_latency[best] <= best_age * usual_latency[cause]) {
+		if (best == CAUSE_COUNT ||
+		    age * usual_latency[best] <= best_age * usual_latency[cause]) {
 			best = cause;
 			best_age = age;
 		}
@@ -173,9 +174,9 @@ static enum cause stall_cause(enum insn_class class)
 static enum insn_class class_of_row(const struct ledger_site *site, const struct trace_row *row)
 {
 	static const u8 classes[CATEGORY_COUNT] = {
-		[CATEGORY_SMEM] = INSN_SMEM,   [CATEGORY_VMEM] = INSN_VMEM,
-		[CATEGORY_FLAT] = INSN_FLAT,   [CATEGORY_LDS] = INSN_LDS,
-		[CATEGORY_BVH] = INSN_VMEM,    [CATEGORY_IMMED] = INSN_WAIT,
+		[CATEGORY_SMEM] = INSN_SMEM,	[CATEGORY_VMEM] = INSN_VMEM,
+		[CATEGORY_FLAT] = INSN_FLAT,	[CATEGORY_LDS] = INSN_LDS,
+		[CATEGORY_BVH] = INSN_VMEM,	[CATEGORY_IMMED] = INSN_WAIT,
 		[CATEGORY_CONTEXT] = INSN_WAIT, [CATEGORY_MESSAGE] = INSN_CONTROL,
 	};
 
@@ -265,8 +266,8 @@ static enum cause cause_of_sample(const struct ledger_site *site, const struct s
 	if (!(sample->fields & SAMPLE_HAS_ISSUE)) {
 		if (sole_cause(&site->insn) != CAUSE_COUNT)
 			return sole_cause(&site->insn);
-		return site->waits.awaits && site->insn.class != INSN_VALU ? CAUSE_COUNT :
-									     CAUSE_UNKNOWN;
+		return site->waits.awaits && site->insn.class != INSN_VALU ? CAUSE_COUNT
+									   : CAUSE_UNKNOWN;
 	}
 	if (sample->issued)
 		return CAUSE_EXECUTING;
@@ -294,8 +295,8 @@ static int charge_samples(struct ledger *ledger, u32 index, const struct finishe
 {
 	struct ledger_site *site = &ledger->sites.items[index];
 	struct share share = { .samples = site->waiting_samples };
-	enum cause cause = site->waits.awaits ? cause_of_counters(site->waits.awaits) :
-						CAUSE_WAIT_COUNTER;
+	enum cause cause = site->waits.awaits ? cause_of_counters(site->waits.awaits)
+					      : CAUSE_WAIT_COUNTER;
 
 	if (!share.samples)
 		return 0;
@@ -352,7 +353,8 @@ static int charge_waits(struct ledger *ledger, const struct code_address *waits,
 			return -ENOMEM;
 		kernel = ledger->sites.items[index].kernel;
 		if (kernel.object != NO_INDEX && address_compare(kernel, walked) &&
-		    kernel.vaddr != NO_SYMBOL_VADDR && waits[i].vaddr - kernel.vaddr < LONGEST_WALK) {
+		    kernel.vaddr != NO_SYMBOL_VADDR &&
+		    waits[i].vaddr - kernel.vaddr < LONGEST_WALK) {
 			walked = kernel;
 			if (walk_kernel(ledger, kernel, waits[i].vaddr))
 				return -ENOMEM;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
+
 #include "analyze/cost.h"
+
+#define Z_95 1.96
 
 static const struct cause_info causes[CAUSE_COUNT] = {
 	[CAUSE_EXECUTING] = { "executing", "executing instructions",
@@ -56,8 +60,12 @@ const struct cause_info *cause_info(enum cause cause)
 const char *cause_group_name(enum cause_group group)
 {
 	static const char *const names[GROUP_COUNT] = {
-		[GROUP_EXECUTING] = "executing", [GROUP_MEMORY] = "memory",   [GROUP_LDS] = "lds",
-		[GROUP_BARRIER] = "barrier",	 [GROUP_STALLED] = "stalled", [GROUP_OTHER] = "other",
+		[GROUP_EXECUTING] = "executing",
+		[GROUP_MEMORY] = "memory",
+		[GROUP_LDS] = "lds",
+		[GROUP_BARRIER] = "barrier",
+		[GROUP_STALLED] = "stalled",
+		[GROUP_OTHER] = "other",
 	};
 
 	return names[group];
@@ -111,4 +119,15 @@ enum cause breakdown_main_cause(const struct breakdown *breakdown)
 		}
 	}
 	return best;
+}
+
+/* Wilson's interval, which unlike the usual one is not empty for a share of 0 or of all. */
+double sample_margin(u64 samples, u64 total)
+{
+	double n = (double)total, share;
+
+	if (!total)
+		return NAN;
+	share = (double)samples / n;
+	return 100 * Z_95 * sqrt(share * (1 - share) * n + Z_95 * Z_95 / 4) / (n + Z_95 * Z_95);
 }

@@ -122,4 +122,7 @@ static inline double percent_of(u64 part, u64 whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
+/* Half the width of the 95% confidence interval of percent_of(@samples, @total), in points. */
+double sample_margin(u64 samples, u64 total);
+
 #endif

@@ -118,8 +118,8 @@ static void sum_sites(struct profile *profile)
 {
 	vec_sort(&profile->kernels, compare_addresses);
 	vec_for_each(site, &profile->sites)
-		site->kernel =
-			profile_find_kernel(profile, kernel_entry(profile->code, site->address));
+		site->kernel = profile_find_kernel(profile,
+						   kernel_entry(profile->code, site->address));
 	vec_sort(&profile->sites, compare_sites);
 
 	vec_for_each(site, &profile->sites) {
@@ -153,8 +153,8 @@ static int add_blames(struct profile *profile, const struct ledger *ledger)
 		if (!blame)
 			return -ENOMEM;
 		blame->wait = profile_find_site(profile, ledger->sites.items[from->wait].address);
-		blame->access =
-			profile_find_site(profile, ledger->sites.items[from->access].address);
+		blame->access = profile_find_site(profile,
+						  ledger->sites.items[from->access].address);
 		blame->share = from->share;
 		share_add(&profile->sites.items[blame->access].blamed, &blame->share);
 	}
@@ -188,7 +188,8 @@ static int number_variants(struct profile *profile)
 		u32 variant = before == NO_INDEX ? 1 : before + 1;
 
 		if (variant > 1)
-			kernel->label = pool_printf(&profile->pool, "%s #%u", kernel->label, variant);
+			kernel->label = pool_printf(&profile->pool, "%s #%u", kernel->label,
+						    variant);
 		result = kernel->label ? map_set(&counts, key.low, key.high, variant) : -ENOMEM;
 		if (result)
 			break;
@@ -230,6 +231,6 @@ int join_code(struct pass *pass, struct ledger *ledger)
 	/* The breakdowns stay where they are. The profile has put nothing in its pool yet. */
 	swap(profile->pool, ledger->pool);
 	sum_sites(profile);
-	return add_blames(profile, ledger) ?:
-	       name_kernels(profile, pass->request->label_width ?: DEFAULT_LABEL_WIDTH);
+	return add_blames(profile, ledger)
+		       ?: name_kernels(profile, pass->request->label_width ?: DEFAULT_LABEL_WIDTH);
 }

@@ -34,8 +34,9 @@ static struct profile_dispatch *dispatch_of_run(struct joiner *joiner, u32 strea
 	const u32 *group = run->launch.group_size;
 	struct profile_dispatch new = {
 		.numbered = numbered,
-		.number = numbered ? profile->timeline.windows[window].first_dispatch + run->dispatch :
-				     0,
+		.number = numbered
+				  ? profile->timeline.windows[window].first_dispatch + run->dispatch
+				  : 0,
 		.origin = profile->capture->windows.items[window].origin,
 		.window = window,
 		.process = run->process,

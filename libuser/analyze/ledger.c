@@ -84,7 +84,8 @@ int ledger_blame(struct ledger *ledger, u32 wait, u32 access, const struct share
 
 	if (index == NO_INDEX) {
 		index = ledger->blames.count;
-		if (!vec_push(&ledger->blames) || map_set(&ledger->blame_index, wait, access, index))
+		if (!vec_push(&ledger->blames) ||
+		    map_set(&ledger->blame_index, wait, access, index))
 			return -ENOMEM;
 		ledger->blames.items[index].wait = wait;
 		ledger->blames.items[index].access = access;

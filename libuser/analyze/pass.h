@@ -15,7 +15,7 @@ struct run {
 	u32 event;    /* how many RGP events came before it */
 	u32 process;
 	struct code_address kernel;
-	bool selected;	    /* by every filter but those of time and kernel */
+	bool selected; /* by every filter but those of time and kernel */
 	bool kernel_selected;
 	struct trace_dispatch launch;
 	u8 wave_size;
@@ -77,8 +77,8 @@ struct worker {
 	struct trace_decoder *decoder;
 	struct tally tally;
 	struct ledger ledger;
-	VEC(u32) sites;		/* the ledger's, for each of the decoder's */
-	struct map owners;	/* the process that loaded an object, by origin and object */
+	VEC(u32) sites;		   /* the ledger's, for each of the decoder's */
+	struct map owners;	   /* the process that loaded an object, by origin and object */
 	struct follower *follower; /* see pass_trace.c */
 };
 
@@ -98,10 +98,7 @@ struct pass {
 /* Whether more is wanted than the tally gives. */
 static inline bool pass_follows_waves(const struct pass *pass)
 {
-	const struct profile_filter *filter = &pass->request->filter;
-
-	return pass->parts || filter->kernel || filter->pid_count || filter->by_dispatch ||
-	       filter->by_time;
+	return pass->parts || profile_filter_is_set(&pass->request->filter);
 }
 
 static inline bool pass_makes_timeline(const struct pass *pass)

@@ -116,7 +116,8 @@ static int add_sample(void *context, const struct sample *sample)
 
 	cost_add(&site->cost, &cost);
 	state->sums->samples.with_reason += has_reason;
-	if ((state->pass->parts & PROFILE_WAVES) && add_to_group(state, sample, site->kernel, &cost))
+	if ((state->pass->parts & PROFILE_WAVES) &&
+	    add_to_group(state, sample, site->kernel, &cost))
 		return diag_no_memory(state->diag);
 	if ((state->pass->parts & PROFILE_CAUSES) && explain_sample(state->ledger, index, sample))
 		return diag_no_memory(state->diag);
@@ -134,7 +135,8 @@ int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct d
 		.zero = pass->sample_zeros[samples->origin],
 		.diag = diag,
 	};
-	int result = sample_for_each(profile->capture, profile->code, set, add_sample, &state, diag);
+	int result = sample_for_each(profile->capture, profile->code, set, add_sample, &state,
+				     diag);
 
 	map_free(&state.group_index);
 	vec_shrink(&state.sums->groups);

@@ -77,7 +77,8 @@ static u64 cycles_absent(const struct presence *presence, u64 time)
 static u32 learn_site(struct worker *worker, u32 site)
 {
 	while (worker->sites.count <= site) {
-		struct code_address address = trace_site(worker->decoder, worker->sites.count).address;
+		struct code_address address =
+			trace_site(worker->decoder, worker->sites.count).address;
 		u32 index = ledger_examined_site(&worker->ledger, address);
 
 		if (index == NO_INDEX || !vec_push(&worker->sites))
@@ -151,8 +152,8 @@ static struct run *find_run(struct follower *follower, const struct trace_wave *
 {
 	u32 site = learn_site(follower->worker, wave->site), index;
 	bool launched = wave->dispatch < follower->launches.count;
-	u32 event = launched ? follower->launches.items[wave->dispatch].event :
-			       event_before(&follower->regions, wave->begin);
+	u32 event = launched ? follower->launches.items[wave->dispatch].event
+			     : event_before(&follower->regions, wave->begin);
 	u32 dispatch = launched ? wave->dispatch : NO_INDEX;
 	u64 key = (u64)dispatch << 32 | event;
 	struct run *run;
@@ -227,8 +228,9 @@ static int count_wave(struct follower *follower, struct run *run, const struct t
 	used[simd / 64] |= BIT_ULL(simd % 64);
 	if (!(follower->pass->parts & PROFILE_OCCUPANCY))
 		return 0;
-	return series_add(&run->alive, wave->begin, end) ?:
-	       series_add(&follower->pass->profile->alive[follower->stream], wave->begin, end);
+	return series_add(&run->alive, wave->begin, end)
+		       ?: series_add(&follower->pass->profile->alive[follower->stream], wave->begin,
+				     end);
 }
 
 static int end_wave(struct follower *follower, const struct trace_wave *wave)
@@ -349,14 +351,15 @@ static void start_stream(struct follower *follower, u32 stream)
 	follower->first_cycle = 0;
 	follower->end_cycle = UINT64_MAX;
 	if (filter->by_time) {
-		follower->first_cycle = timeline_cycle(&profile->timeline, stream, filter->begin_ns);
-		follower->end_cycle = timeline_cycle(&profile->timeline, stream, filter->end_ns);
+		follower->first_cycle = timeline_cycle(&profile->timeline, stream,
+						       (double)filter->begin_ns);
+		follower->end_cycle = timeline_cycle(&profile->timeline, stream,
+						     (double)filter->end_ns);
 	}
 	if (pass->parts & PROFILE_OCCUPANCY)
-		profile->alive[stream].most_steps =
-			min(max(ALL_STREAM_STEPS / profile->capture->streams.count,
-				LEAST_STREAM_STEPS),
-			    MOST_STREAM_STEPS);
+		profile->alive[stream].most_steps = min(
+			max(ALL_STREAM_STEPS / profile->capture->streams.count, LEAST_STREAM_STEPS),
+			MOST_STREAM_STEPS);
 
 	map_free(&follower->run_index);
 	follower->scratch.count = 0;

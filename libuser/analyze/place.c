@@ -21,15 +21,21 @@ struct code_address kernel_entry(struct code_cache *code, struct code_address ad
 	return address;
 }
 
+const struct target *code_target(const struct capture *capture, struct code_cache *code,
+				 struct code_address address)
+{
+	const struct code_image *image = image_of(code, address);
+
+	if (image && image_target(image))
+		return image_target(image);
+	return capture->devices.count ? capture->devices.items->target : NULL;
+}
+
 const u8 *code_bytes(const struct capture *capture, struct code_cache *code,
 		     struct code_address address, size_t *size, const struct target **target)
 {
 	const struct code_image *image = image_of(code, address);
 
-	if (!image)
-		return NULL;
-	*target = image_target(image);
-	if (!*target && capture->devices.count)
-		*target = capture->devices.items->target;
-	return *target ? image_code_at(image, address.vaddr, size) : NULL;
+	*target = code_target(capture, code, address);
+	return image && *target ? image_code_at(image, address.vaddr, size) : NULL;
 }

@@ -14,6 +14,10 @@ struct code_address kernel_entry(struct code_cache *code, struct code_address ad
 /* NULL if there is none at @entry. */
 const struct code_symbol *kernel_symbol(struct code_cache *code, struct code_address entry);
 
+/* That which its object names, else the first device's; NULL with neither. */
+const struct target *code_target(const struct capture *capture, struct code_cache *code,
+				 struct code_address address);
+
 /* The code at @address and its target, or NULL. */
 const u8 *code_bytes(const struct capture *capture, struct code_cache *code,
 		     struct code_address address, size_t *size, const struct target **target);

@@ -9,8 +9,8 @@ static int sum_stream(struct pass *pass, struct worker *worker, u32 stream, stru
 	int result;
 
 	if (!worker->decoder)
-		worker->decoder =
-			trace_decoder_new(profile->capture, profile->code, pass->request->progress);
+		worker->decoder = trace_decoder_new(profile->capture, profile->code,
+						    pass->request->progress);
 	if (!worker->decoder)
 		return diag_no_memory(diag);
 
@@ -86,8 +86,8 @@ static void select_processes(struct pass *pass)
 
 	for (u32 i = 0; i < capture->processes.count; i++) {
 		for (u32 pid = 0; pid < filter->pid_count; pid++)
-			pass->selected_processes[i] |=
-				capture->processes.items[i].pid == filter->pids[pid];
+			pass->selected_processes[i] |= capture->processes.items[i].pid ==
+						       filter->pids[pid];
 	}
 }
 
@@ -113,8 +113,9 @@ static int pass_init(struct pass *pass, struct diag *diag)
 
 	pass->worker_count = workers;
 	for (u32 i = 0; i < workers; i++)
-		pass->workers[i].ledger =
-			(struct ledger){ .capture = capture, .code = profile->code, .filter = request->filter.kernel };
+		pass->workers[i].ledger = (struct ledger){ .capture = capture,
+							   .code = profile->code,
+							   .filter = request->filter.kernel };
 	select_processes(pass);
 	vec_for_each(stream, &capture->streams)
 		progress_expect(request->progress, stream->source.size);
@@ -124,7 +125,7 @@ static int pass_init(struct pass *pass, struct diag *diag)
 	/* A stream's times and dispatch numbers depend on the other streams. */
 	pass->has_timeline = request->filter.by_time || request->filter.by_dispatch;
 	if (pass->has_timeline)
-		return timeline_build(&profile->timeline, capture, profile->code, request->threads,
+		return timeline_build(&profile->timeline, capture, request->threads,
 				      request->progress, diag);
 	return pass_makes_timeline(pass) ? timeline_init(&profile->timeline, capture, diag) : 0;
 }
@@ -206,8 +207,8 @@ static int compare_ranks(const void *first, const void *second, void *context)
 	u32 a = *(const u32 *)first, b = *(const u32 *)second;
 
 	return cost_compare((const void *)(ranking->items + a * ranking->item_size),
-			    (const void *)(ranking->items + b * ranking->item_size)) ?:
-		       cmp_int(a, b);
+			    (const void *)(ranking->items + b * ranking->item_size))
+		       ?: cmp_int(a, b);
 }
 
 u32 *rank_costs(const void *items, u32 count, size_t item_size, size_t cost_offset)

@@ -6,7 +6,7 @@
  * follows the code and the dispatches that ran, not the length of the trace.
  *
  * Items refer to each other by index. Views that need more than sums are made from a profile:
- * lines.h, loops.h, occupancy.h, queues.h and diff.h. Counters have their own, in counters.h.
+ * lines.h, flow.h, occupancy.h, queues.h and diff.h. Counters have their own, in counters.h.
  */
 #ifndef ANALYZE_PROFILE_H
 #define ANALYZE_PROFILE_H
@@ -38,10 +38,15 @@ struct profile_filter {
 	u64 begin_ns, end_ns;
 };
 
+static inline bool profile_filter_is_set(const struct profile_filter *filter)
+{
+	return filter->kernel || filter->pid_count || filter->by_dispatch || filter->by_time;
+}
+
 struct profile_request {
 	u32 parts; /* enum profile_part */
 	struct profile_filter filter;
-	size_t label_width; /* at least 16; 0 for a width that suits most uses */
+	size_t label_width;	   /* at least 16; 0 for a width that suits most uses */
 	u32 threads;		   /* 0: one for each CPU */
 	struct progress *progress; /* may be NULL */
 };
@@ -190,9 +195,9 @@ struct profile {
 	struct breakdown causes; /* PROFILE_CAUSES */
 	struct wave_sums waves;	 /* PROFILE_WAVES */
 
-	VEC(struct profile_site) sites;	    /* by kernel, then address */
-	VEC(struct profile_kernel) kernels; /* by object, then address; see profile_rank() */
-	VEC(struct profile_blame) blames;   /* by wait, then costliest first */
+	VEC(struct profile_site) sites;		 /* by kernel, then address */
+	VEC(struct profile_kernel) kernels;	 /* by object, then address; see profile_rank() */
+	VEC(struct profile_blame) blames;	 /* by wait, then costliest first */
 	VEC(struct profile_dispatch) dispatches; /* by window, then launch */
 	VEC(struct profile_process) processes;
 	VEC(struct profile_region) regions; /* in time order, each before those inside it */
@@ -222,7 +227,7 @@ const struct profile_blame *profile_blame_of(const struct profile *profile, u32 
  * The indices of an array of items that have a member called cost, in the order of
  * cost_compare(), for free(). NULL without memory.
  */
-#define profile_rank(vec)                                                    \
+#define profile_rank(vec)                                             \
 	rank_costs((vec)->items, (vec)->count, sizeof(*(vec)->items), \
 		   offsetof(typeof(*(vec)->items), cost))
 u32 *rank_costs(const void *items, u32 count, size_t item_size, size_t cost_offset);

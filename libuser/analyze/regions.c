@@ -281,8 +281,9 @@ int join_regions(struct pass *pass)
 		u32 window = profile->capture->streams.items[stream].window;
 
 		vec_for_each(part, &sums->regions) {
-			struct profile_region *region = find_region(
-				profile, &index, window, vec_index(&sums->regions, part), part);
+			struct profile_region *region = find_region(profile, &index, window,
+								    vec_index(&sums->regions, part),
+								    part);
 
 			if (!region) {
 				map_free(&index);

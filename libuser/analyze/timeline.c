@@ -9,10 +9,19 @@
 /* Stamps closer than this many ticks would give a rate that is mostly rounding. */
 #define LEAST_MEASURED_TICKS 50
 /* Every GPU from gfx9 on but the first Vega cards, which say so themselves. */
-#define USUAL_REALTIME_HZ 100e6
-#define HZ_PER_MHZ 1e6
+#define USUAL_REALTIME_HZ UINT64_C(100000000)
+#define HZ_PER_MHZ UINT64_C(1000000)
 /* Keeps sums of times from a damaged trace inside 64 bits. */
 #define LATEST_NS 0x1p62
+
+const char *clock_basis_name(enum clock_basis basis)
+{
+	static const char *const names[] = { [CLOCK_MEASURED] = "measured",
+					     [CLOCK_RECORDED] = "recorded",
+					     [CLOCK_NOMINAL] = "nominal" };
+
+	return names[basis];
+}
 
 int timeline_init(struct timeline *timeline, const struct capture *capture, struct diag *diag)
 {
@@ -61,14 +70,31 @@ int timeline_add_stamp(struct timeline *timeline, u32 stream, const struct trace
 	return 0;
 }
 
+static u64 realtime_hz_of(const struct device *device)
+{
+	return device->timestamp_hz ?: USUAL_REALTIME_HZ;
+}
+
+u64 ticks_ns(const struct device *device, u64 ticks)
+{
+	return whole_ns(
+		min((double)ticks * NSEC_PER_SEC / (double)realtime_hz_of(device), LATEST_NS));
+}
+
+double window_shader_hz(const struct capture *capture, const struct window *window)
+{
+	const struct device *device = window_device(capture, window);
+
+	return (double)(window->shader_hz ?: device->max_shader_hz ?: device->target->typical.shader_mhz * HZ_PER_MHZ);
+}
+
 void timeline_end_stream(struct timeline *timeline, u32 stream, const struct trace_summary *summary)
 {
 	const struct capture *capture = timeline->capture;
 	const struct window *window = stream_window(capture, &capture->streams.items[stream]);
 	const struct device *device = window_device(capture, window);
 	struct stream_clock *clock = &timeline->streams[stream];
-	u64 stated_hz = summary->realtime_hz ?: device->timestamp_hz;
-	double realtime_hz = stated_hz ? (double)stated_hz : USUAL_REALTIME_HZ;
+	double realtime_hz = (double)(summary->realtime_hz ?: realtime_hz_of(device));
 	const struct clock_point *first = clock->points.items;
 
 	clock->cycles = summary->cycles;
@@ -85,9 +111,7 @@ void timeline_end_stream(struct timeline *timeline, u32 stream, const struct tra
 	}
 	clock->points.count = min(clock->points.count, 1U);
 	clock->basis = window->shader_hz ? CLOCK_RECORDED : CLOCK_NOMINAL;
-	clock->shader_hz = (double)(window->shader_hz ?: device->max_shader_hz);
-	if (clock->shader_hz == 0)
-		clock->shader_hz = device->target->typical.shader_mhz * HZ_PER_MHZ;
+	clock->shader_hz = window_shader_hz(capture, window);
 }
 
 static double cycles_ns(const struct stream_clock *clock, u64 cycles)
@@ -127,14 +151,14 @@ double timeline_ns(const struct timeline *timeline, u32 stream, u64 cycle)
 	return min(clock->begin_ns + elapsed_ns(clock, cycle), LATEST_NS);
 }
 
-u64 timeline_cycle(const struct timeline *timeline, u32 stream, u64 ns)
+u64 timeline_cycle(const struct timeline *timeline, u32 stream, double ns)
 {
 	u64 low = 0, high = UINT64_MAX;
 
 	while (low < high) {
 		u64 middle = low + (high - low) / 2;
 
-		if (timeline_ns(timeline, stream, middle) >= (double)ns)
+		if (timeline_ns(timeline, stream, middle) >= ns)
 			high = middle;
 		else
 			low = middle + 1;
@@ -191,8 +215,8 @@ static void survey_windows(struct timeline *timeline, struct window_facts *facts
 	for (u32 i = 0; i < capture->streams.count; i++) {
 		struct window_facts *window = &facts[capture->streams.items[i].window];
 
-		window->realtime_ns =
-			fmin(window->realtime_ns, realtime_at_start(&timeline->streams[i]));
+		window->realtime_ns = fmin(window->realtime_ns,
+					   realtime_at_start(&timeline->streams[i]));
 	}
 	for (u32 i = 0; i < capture->streams.count; i++) {
 		struct window_facts *window = &facts[capture->streams.items[i].window];
@@ -290,7 +314,9 @@ static int survey_stream(void *context, u32 worker, u32 stream, struct diag *dia
 
 	if (!result) {
 		while (!result && (result = trace_next(decoder, &event)) > 0)
-			result = timeline_add_stamp(survey->timeline, stream, event) ? diag_no_memory(&silent) : 0;
+			result = timeline_add_stamp(survey->timeline, stream, event)
+					 ? diag_no_memory(&silent)
+					 : 0;
 		summary = *trace_summary(decoder);
 	}
 	timeline_end_stream(survey->timeline, stream, &summary);
@@ -300,9 +326,8 @@ static int survey_stream(void *context, u32 worker, u32 stream, struct diag *dia
 	return result;
 }
 
-int timeline_build(struct timeline *timeline, const struct capture *capture,
-		   struct code_cache *code, u32 threads, struct progress *progress,
-		   struct diag *diag)
+int timeline_build(struct timeline *timeline, const struct capture *capture, u32 threads,
+		   struct progress *progress, struct diag *diag)
 {
 	u32 workers = parallel_workers(threads, capture->streams.count);
 	struct clock_survey survey = { timeline, calloc(workers + 1, sizeof(*survey.decoders)) };
@@ -311,14 +336,15 @@ int timeline_build(struct timeline *timeline, const struct capture *capture,
 	if (!survey.decoders)
 		return diag_no_memory(diag);
 	for (u32 i = 0; !result && i < workers; i++) {
-		survey.decoders[i] = trace_decoder_new(capture, code, progress);
+		survey.decoders[i] = trace_decoder_new(capture, NULL, progress);
 		if (!survey.decoders[i])
 			result = diag_no_memory(diag);
 	}
 	vec_for_each(stream, &capture->streams)
 		progress_expect(progress, stream->source.size);
 	if (!result)
-		result = parallel_run(workers, capture->streams.count, survey_stream, &survey, diag);
+		result = parallel_run(workers, capture->streams.count, survey_stream, &survey,
+				      diag);
 	for (u32 i = 0; survey.decoders[i]; i++)
 		trace_decoder_free(survey.decoders[i]);
 	free(survey.decoders);

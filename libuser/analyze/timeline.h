@@ -18,6 +18,8 @@ enum clock_basis {
 	CLOCK_NOMINAL,	/* the device's highest clock: times are a lower bound */
 };
 
+const char *clock_basis_name(enum clock_basis basis); /* "measured" */
+
 struct clock_point {
 	u64 cycle;
 	u64 ticks; /* of the GPU's realtime clock */
@@ -50,9 +52,8 @@ struct timeline {
 };
 
 /* Decodes every stream for its clock alone, in silence. @progress may be NULL. */
-int timeline_build(struct timeline *timeline, const struct capture *capture,
-		   struct code_cache *code, u32 threads, struct progress *progress,
-		   struct diag *diag);
+int timeline_build(struct timeline *timeline, const struct capture *capture, u32 threads,
+		   struct progress *progress, struct diag *diag);
 void timeline_free(struct timeline *timeline);
 
 /* Never decreases as @cycle grows. */
@@ -64,7 +65,13 @@ static inline u64 whole_ns(double ns)
 }
 
 /* The first cycle of @stream at or after @ns; UINT64_MAX if there is none. */
-u64 timeline_cycle(const struct timeline *timeline, u32 stream, u64 ns);
+u64 timeline_cycle(const struct timeline *timeline, u32 stream, double ns);
+
+/* A count of @device's realtime clock. */
+u64 ticks_ns(const struct device *device, u64 ticks);
+
+/* A window's shader clock without the help of a trace: as recorded, else the device's highest. */
+double window_shader_hz(const struct capture *capture, const struct window *window);
 
 /* For each origin, the host's time that is time 0, or 0. For free(); NULL without memory. */
 u64 *timeline_host_zeros(const struct capture *capture);

@@ -33,7 +33,8 @@
 	vec_sort_items((vec)->items, (vec)->count, sizeof(*(vec)->items), compare)
 
 /* Gives back the room that was kept for growth. */
-#define vec_shrink(vec) vec_fit(&(vec)->items, (vec)->count, &(vec)->capacity, sizeof(*(vec)->items))
+#define vec_shrink(vec) \
+	vec_fit(&(vec)->items, (vec)->count, &(vec)->capacity, sizeof(*(vec)->items))
 
 #define vec_free(vec)                               \
 	do {                                        \

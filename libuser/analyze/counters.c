@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analyze/cost.h"
+#include "analyze/counters.h"
+#include "base/map.h"
+#include "capture/counter.h"
+#include "decode/spm.h"
+
+#define NAME_MAX_LENGTH 128
+
+/* A counter while it is summed. */
+struct accumulator {
+	struct counter_sums sums;
+	enum counter_id id; /* COUNTER_ID_COUNT if it has no name */
+	bool is_mean;
+	u32 last_set; /* counted from 1: its instances in a set share their samples */
+	double *step_sums;
+	u64 *step_samples;
+};
+
+struct builder {
+	struct counter_table *table;
+	const struct capture *capture;
+	const struct counter_request *request;
+	struct diag *diag;
+	VEC(struct accumulator) counters;
+	struct map index;
+	/* Of raw or of derived sets: all samples that count, and those before the present set. */
+	u64 samples, samples_before;
+	u32 set;
+};
+
+/* The samples of a set that count. */
+struct sample_range {
+	u32 first, end;
+};
+
+const char *counter_source_name(enum counter_source source)
+{
+	static const char *const names[] = { [COUNTER_RATE] = "rate",
+					     [COUNTER_RAW] = "raw",
+					     [COUNTER_DRIVER] = "driver",
+					     [COUNTER_IN_TRACE] = "in_trace" };
+
+	return names[source];
+}
+
+/* NULL without memory. */
+static struct accumulator *find_counter(struct builder *builder, enum counter_source source,
+					const char *name)
+{
+	struct pool *pool = &builder->table->pool;
+	u64 key = hash_bytes(name, strlen(name)).low;
+	u32 index = map_get(&builder->index, key, source);
+	struct accumulator *counter;
+
+	if (index != NO_INDEX)
+		return &builder->counters.items[index];
+	if (map_set(&builder->index, key, source, builder->counters.count))
+		return NULL;
+	counter = vec_push(&builder->counters);
+	if (!counter)
+		return NULL;
+	*counter = (struct accumulator){
+		.sums = { .name = pool_strdup(pool, name),
+			  .description = "",
+			  .unit = derived_unit_name(UNIT_ITEMS),
+			  .source = source,
+			  .suspect = true },
+		.id = COUNTER_ID_COUNT,
+		.step_sums = pool_alloc(pool, builder->table->steps, sizeof(double)),
+		.step_samples = pool_alloc(pool, builder->table->steps, sizeof(u64)),
+	};
+	return counter->sums.name && counter->step_sums && counter->step_samples ? counter : NULL;
+}
+
+static struct sample_range range_of(const struct builder *builder, u32 window, u32 interval,
+				    u32 count, bool wrapped)
+{
+	const struct counter_request *request = builder->request;
+	const struct window_span *span;
+	double each, start;
+
+	if (!request->timeline)
+		return (struct sample_range){ 0, count };
+	span = &request->timeline->windows[window];
+	each = max(interval, 1U) * (double)NSEC_PER_SEC /
+	       window_shader_hz(builder->capture, &builder->capture->windows.items[window]);
+	/* A ring that wrapped kept the end of its window. */
+	start = wrapped ? (double)span->end_ns - count * each : (double)span->begin_ns;
+	return (struct sample_range){
+		(u32)fmin(fmax(ceil(((double)request->begin_ns - start) / each), 0), count),
+		(u32)fmin(fmax(ceil(((double)request->end_ns - start) / each), 0), count),
+	};
+}
+
+/* @sample counts from the first in the present set's range. */
+static void add_value(const struct builder *builder, struct accumulator *counter, u32 sample,
+		      double value)
+{
+	u32 steps = builder->table->steps;
+	u64 step = (builder->samples_before + sample) * steps / max(builder->samples, (u64)1);
+	bool is_new = counter->last_set != builder->set;
+
+	if (!isfinite(value))
+		return;
+	step = min(step, (u64)steps - 1);
+	counter->sums.value += value;
+	counter->sums.suspect &= value == 0;
+	counter->sums.samples += is_new;
+	counter->step_sums[step] += value;
+	counter->step_samples[step] += is_new;
+}
+
+static struct accumulator *raw_counter(struct builder *builder, enum generation generation,
+				       const struct counter_series *series)
+{
+	enum counter_id id = counter_by_event(generation, series->block, series->event);
+	const char *block = counter_block_name(series->block);
+	struct accumulator *counter;
+	char name[NAME_MAX_LENGTH];
+
+	if (block)
+		snprintf(name, sizeof(name), "%s:0x%x", block, series->event);
+	else
+		snprintf(name, sizeof(name), "0x%x:0x%x", series->block, series->event);
+	counter = find_counter(builder, COUNTER_RAW,
+			       id == COUNTER_ID_COUNT ? name : counter_name(id));
+	if (counter && id != COUNTER_ID_COUNT) {
+		counter->id = id;
+		counter->sums.description = counter_description(id);
+	}
+	return counter;
+}
+
+/* Unless @sum, only counts the samples, in silence. */
+static int read_raw_set(struct builder *builder, u32 index, bool sum)
+{
+	const struct capture *capture = builder->capture;
+	const struct counter_set *set = &capture->counter_sets.items[index];
+	const struct device *device = window_device(capture, &capture->windows.items[set->window]);
+	struct diag silent = { 0 };
+	struct sample_range range;
+	struct spm_reader *reader;
+	int err = spm_open(capture, index, &reader, sum ? builder->diag : &silent);
+
+	if (err)
+		return sum ? diag_contain(builder->diag, err) : 0;
+	range = range_of(builder, set->window, set->interval, spm_sample_count(reader),
+			 spm_wrapped(reader));
+	builder->set++;
+	for (u32 i = 0; sum && range.first < range.end && i < set->series_count; i++) {
+		struct accumulator *counter = raw_counter(builder, device->target->generation,
+							  &set->series[i]);
+
+		if (!counter) {
+			err = diag_no_memory(builder->diag);
+			break;
+		}
+		for (u32 sample = range.first; sample < range.end; sample++)
+			add_value(builder, counter, sample - range.first,
+				  spm_value(reader, i, sample));
+		counter->last_set = builder->set;
+	}
+	builder->samples_before += range.end - range.first;
+	spm_close(reader);
+	return err;
+}
+
+static int read_derived_set(struct builder *builder, const struct derived_set *set)
+{
+	struct sample_range range = range_of(builder, set->window, set->interval, set->sample_count,
+					     false);
+	double *values = calloc((size_t)set->sample_count + 1, sizeof(*values));
+	int err = values ? 0 : diag_no_memory(builder->diag);
+
+	builder->set++;
+	for (u32 i = 0; !err && range.first < range.end && i < set->counts[DERIVED_COUNTER]; i++) {
+		const struct derived_item *item = &set->items[DERIVED_COUNTER][i];
+		struct accumulator *counter = find_counter(builder, COUNTER_DRIVER, item->name);
+
+		err = counter ? derived_read_values(set, DERIVED_COUNTER, i, values, builder->diag)
+			      : diag_no_memory(builder->diag);
+		if (err)
+			break;
+		counter->sums.description = item->description;
+		counter->sums.unit = derived_unit_name(item->unit);
+		counter->is_mean = item->unit == UNIT_PERCENT;
+		for (u32 sample = range.first; sample < range.end; sample++)
+			add_value(builder, counter, sample - range.first, values[sample]);
+	}
+	builder->samples_before += range.end - range.first;
+	free(values);
+	return diag_contain(builder->diag, err);
+}
+
+static int add_trace_sample(struct builder *builder, u32 stream, const struct trace_event *event)
+{
+	const struct counter_request *request = builder->request;
+	double ns = request->timeline ? timeline_ns(request->timeline, stream, event->time) : 0;
+
+	if (request->timeline && (ns < (double)request->begin_ns || ns >= (double)request->end_ns))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(event->counters.values); i++) {
+		struct accumulator *counter;
+		char name[NAME_MAX_LENGTH];
+
+		snprintf(name, sizeof(name), "sq_bank%u_counter%zu", event->counters.bank, i);
+		counter = find_counter(builder, COUNTER_IN_TRACE, name);
+		if (!counter)
+			return diag_no_memory(builder->diag);
+		counter->sums.description = "An SQ event that the recording chose";
+		add_value(builder, counter, 0, event->counters.values[i]);
+	}
+	return 0;
+}
+
+static int read_streams(struct builder *builder)
+{
+	const struct capture *capture = builder->capture;
+	struct progress *progress = builder->request->progress;
+	struct trace_decoder *decoder = trace_decoder_new(capture, NULL, progress);
+	int err = decoder ? 0 : diag_no_memory(builder->diag);
+
+	builder->set++;
+	vec_for_each(stream, &capture->streams) {
+		if (!target_is_rdna(stream_device(capture, stream)->target))
+			progress_expect(progress, stream->source.size);
+	}
+	for (u32 stream = 0; !err && stream < capture->streams.count; stream++) {
+		const struct trace_event *event;
+
+		if (target_is_rdna(stream_device(capture, &capture->streams.items[stream])->target))
+			continue;
+		err = trace_start(decoder, stream, BIT(TRACE_COUNTERS), builder->diag);
+		while (!err && (err = trace_next(decoder, &event)) > 0)
+			err = add_trace_sample(builder, stream, event);
+		err = diag_contain(builder->diag, err);
+	}
+	trace_decoder_free(decoder);
+	return err;
+}
+
+/* Over all samples for a @step of NO_INDEX. */
+static struct cache_use use_in_step(const struct accumulator *const *named, enum cache_id cache,
+				    u32 step)
+{
+	u64 sums[COUNTER_ID_COUNT] = { 0 };
+
+	for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++) {
+		if (named[id])
+			sums[id] = (u64)(step == NO_INDEX ? named[id]->sums.value
+							  : named[id]->step_sums[step]);
+	}
+	return cache_use_of(cache, sums);
+}
+
+static double hit_percent(struct cache_use use)
+{
+	return use.requests ? percent_of(use.hits, use.requests) : NAN;
+}
+
+static int add_rate(struct counter_table *table, const struct accumulator *const *named,
+		    enum cache_id cache)
+{
+	struct cache_use use = use_in_step(named, cache, NO_INDEX);
+	struct counter_sums rate = {
+		.name = cache_rate_name(cache),
+		.description = "Hits among requests",
+		.unit = derived_unit_name(UNIT_PERCENT),
+		.source = COUNTER_RATE,
+		.value = hit_percent(use),
+		.requests = use.requests,
+	};
+
+	for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++) {
+		if (!(cache_counters(cache) & BIT(id)))
+			continue;
+		if (!named[id])
+			return 0;
+		rate.suspect |= named[id]->sums.suspect;
+		rate.samples = named[id]->sums.samples;
+	}
+	rate.steps = pool_alloc(&table->pool, table->steps, sizeof(*rate.steps));
+	if (!rate.steps || !vec_push(&table->counters))
+		return -ENOMEM;
+	for (u32 step = 0; step < table->steps; step++)
+		rate.steps[step] = hit_percent(use_in_step(named, cache, step));
+	*vec_last(&table->counters) = rate;
+	return 0;
+}
+
+static int fill_table(struct builder *builder)
+{
+	const struct accumulator *named[COUNTER_ID_COUNT + 1] = { 0 };
+	struct counter_table *table = builder->table;
+
+	vec_for_each(counter, &builder->counters)
+		named[counter->id] = counter;
+	for (enum cache_id cache = 0; cache < CACHE_ID_COUNT; cache++) {
+		if (add_rate(table, named, cache))
+			return -ENOMEM;
+	}
+	vec_for_each(counter, &builder->counters) {
+		if (counter->is_mean)
+			counter->sums.value /= (double)counter->sums.samples;
+		for (u32 step = 0; step < table->steps; step++)
+			counter->step_sums[step] /= (double)counter->step_samples[step];
+		if (counter->sums.source != COUNTER_IN_TRACE)
+			counter->sums.steps = counter->step_sums;
+		if (!vec_push(&table->counters))
+			return -ENOMEM;
+		*vec_last(&table->counters) = counter->sums;
+	}
+	return 0;
+}
+
+static int read_all(struct builder *builder)
+{
+	const struct capture *capture = builder->capture;
+	u64 raw, derived = 0;
+	int err = 0;
+
+	for (u32 set = 0; set < capture->counter_sets.count; set++)
+		read_raw_set(builder, set, false);
+	raw = builder->samples_before;
+	vec_for_each(set, &capture->derived_sets) {
+		struct sample_range range = range_of(builder, set->window, set->interval,
+						     set->sample_count, false);
+
+		derived += range.end - range.first;
+	}
+	builder->table->steps = (u32)max(min(max(raw, derived), builder->request->steps), 1U);
+
+	builder->samples = raw;
+	builder->samples_before = 0;
+	for (u32 set = 0; !err && set < capture->counter_sets.count; set++)
+		err = read_raw_set(builder, set, true);
+	builder->samples = derived;
+	builder->samples_before = 0;
+	for (u32 set = 0; !err && set < capture->derived_sets.count; set++)
+		err = read_derived_set(builder, &capture->derived_sets.items[set]);
+	return err ?: read_streams(builder);
+}
+
+int counter_table_build(struct counter_table *table, const struct capture *capture,
+			const struct counter_request *request, struct diag *diag)
+{
+	struct builder builder = {
+		.table = table, .capture = capture, .request = request, .diag = diag
+	};
+	int err;
+
+	*table = (struct counter_table){ 0 };
+	err = read_all(&builder);
+	if (!err && fill_table(&builder))
+		err = diag_no_memory(diag);
+	vec_free(&builder.counters);
+	map_free(&builder.index);
+	return err;
+}
+
+void counter_table_free(struct counter_table *table)
+{
+	vec_free(&table->counters);
+	pool_free(&table->pool);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* A capture's performance counters, summed over their instances, with the rates that follow. */
+#ifndef ANALYZE_COUNTERS_H
+#define ANALYZE_COUNTERS_H
+
+#include "analyze/timeline.h"
+
+enum counter_source {
+	COUNTER_RATE,	  /* a cache's hit rate, from raw counters */
+	COUNTER_RAW,	  /* SPM */
+	COUNTER_DRIVER,	  /* derived by the driver that wrote the file */
+	COUNTER_IN_TRACE, /* gfx9's, whose events the trace does not name */
+};
+
+struct counter_sums {
+	const char *name;
+	const char *description;
+	const char *unit; /* "percent", "items", "bytes" or "cycles" */
+	enum counter_source source;
+	double value; /* the total, or a percentage; NAN for a rate of no requests */
+	u64 requests; /* behind a rate */
+	u64 samples;
+	bool suspect; /* it, or a counter that it needs, never left 0 */
+	/*
+	 * Its mean in each step, where the steps divide all samples evenly, window after window;
+	 * NAN where there is none. NULL for COUNTER_IN_TRACE.
+	 */
+	double *steps;
+};
+
+struct counter_request {
+	u32 steps; /* at least 1; fewer are used if there are fewer samples */
+	/* If set, only samples from @begin_ns up to @end_ns count. */
+	const struct timeline *timeline;
+	u64 begin_ns, end_ns;
+	struct progress *progress; /* may be NULL */
+};
+
+struct counter_table {
+	VEC(struct counter_sums) counters; /* in the order of their sources */
+	u32 steps;
+	struct pool pool;
+};
+
+/* Damage costs only its own set. Leaves @table fit to free. */
+int counter_table_build(struct counter_table *table, const struct capture *capture,
+			const struct counter_request *request, struct diag *diag);
+void counter_table_free(struct counter_table *table);
+
+const char *counter_source_name(enum counter_source source); /* "in_trace" */
+
+#endif

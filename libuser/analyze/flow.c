@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+#include "analyze/flow.h"
+#include "analyze/place.h"
+
+#define BRANCH_UNIT 4
+
+static int add_step(struct flow *flow, struct code_address address, struct insn insn, u32 site)
+{
+	if (!vec_push(&flow->steps))
+		return -ENOMEM;
+	*vec_last(&flow->steps) = (struct flow_step){
+		.address = address, .insn = insn, .site = site, .target = NO_INDEX
+	};
+	return 0;
+}
+
+/* A site is known to start an instruction, so reading picks up there after data in the code. */
+static int read_steps(struct flow *flow, const struct profile *profile,
+		      const struct profile_kernel *kernel)
+{
+	const struct code_symbol *symbol = kernel_symbol(profile->code, kernel->entry);
+	u32 site = kernel->first_site, end_site = site + kernel->site_count;
+	struct code_address at = kernel->entry;
+
+	while (flow->steps.count < FLOW_MAX_STEPS) {
+		const struct profile_site *next = site < end_site ? &profile->sites.items[site]
+								  : NULL;
+		const struct target *target;
+		const u8 *bytes = NULL;
+		size_t size;
+		int err;
+
+		if (symbol && at.vaddr - symbol->vaddr < symbol->size)
+			bytes = code_bytes(profile->capture, profile->code, at, &size, &target);
+		if (next && (!bytes || next->address.vaddr <= at.vaddr))
+			err = add_step(flow, next->address, next->insn, site++);
+		else if (bytes)
+			err = add_step(flow, at, isa_decode(target, bytes, size), NO_INDEX);
+		else
+			return 0;
+		if (err)
+			return err;
+		at.vaddr = vec_last(&flow->steps)->address.vaddr +
+			   vec_last(&flow->steps)->insn.length;
+	}
+	flow->cut = true;
+	return 0;
+}
+
+/* Linkers pad with no-ops as well as with s_code_end. */
+static void drop_padding(struct flow *flow)
+{
+	while (flow->steps.count && vec_last(&flow->steps)->site == NO_INDEX &&
+	       (vec_last(&flow->steps)->insn.class == INSN_INVALID ||
+		vec_last(&flow->steps)->insn.class == INSN_WAIT))
+		flow->steps.count--;
+}
+
+static int compare_step(const void *key, const void *item)
+{
+	return cmp_int(*(const u64 *)key, ((const struct flow_step *)item)->address.vaddr);
+}
+
+static void link_branches(struct flow *flow)
+{
+	vec_for_each(step, &flow->steps) {
+		u64 to = step->address.vaddr + step->insn.length +
+			 (u64)((s64)step->insn.immediate * BRANCH_UNIT);
+		struct flow_step *target;
+
+		if (step->insn.class != INSN_BRANCH)
+			continue;
+		target = bsearch(&to, flow->steps.items, flow->steps.count, sizeof(*step),
+				 compare_step);
+		if (!target)
+			continue;
+		step->target = vec_index(&flow->steps, target);
+		target->is_target = true;
+	}
+}
+
+/* Instructions that leave no token have no hits, so a head's are those of the first that does. */
+static u64 hits_from(const struct flow *flow, const struct profile *profile, u32 head)
+{
+	const struct flow_step *step = &flow->steps.items[head];
+
+	while (step < vec_last(&flow->steps) && step->site == NO_INDEX &&
+	       (step->insn.class == INSN_SILENT || step->insn.class == INSN_OPTIONAL))
+		step++;
+	return step->site == NO_INDEX ? 0 : profile->sites.items[step->site].cost.hits;
+}
+
+static int count_trips(struct flow *flow, const struct profile *profile)
+{
+	struct {
+		u64 returns;
+		u32 last_branch;
+	} *heads = calloc(flow->steps.count + 1, sizeof(*heads));
+
+	if (!heads)
+		return -ENOMEM;
+	for (u32 i = 0; i < flow->steps.count; i++) {
+		const struct flow_step *step = &flow->steps.items[i];
+
+		if (step->target > i || step->site == NO_INDEX)
+			continue;
+		heads[step->target].returns += profile->sites.items[step->site].taken;
+		heads[step->target].last_branch = i;
+	}
+	for (u32 i = 0; i < flow->steps.count; i++) {
+		u64 hits = heads[i].returns ? hits_from(flow, profile, i) : 0;
+
+		if (hits > heads[i].returns)
+			flow->steps.items[heads[i].last_branch].trips =
+				(double)hits / (double)(hits - heads[i].returns);
+	}
+	free(heads);
+	return 0;
+}
+
+int flow_build(struct flow *flow, const struct profile *profile, u32 kernel, struct diag *diag)
+{
+	*flow = (struct flow){ 0 };
+	if (read_steps(flow, profile, &profile->kernels.items[kernel]))
+		return diag_no_memory(diag);
+	drop_padding(flow);
+	link_branches(flow);
+	return count_trips(flow, profile) ? diag_no_memory(diag) : 0;
+}
+
+void flow_free(struct flow *flow)
+{
+	vec_free(&flow->steps);
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "analyze/lines.h"
+#include "base/map.h"
+
+struct source_frame source_of(struct inspector *inspector, struct code_address address)
+{
+	struct source_frame frame;
+
+	if (address.object != NO_INDEX && inspect_frames(inspector, address, &frame, 1) &&
+	    *frame.file)
+		return frame;
+	return (struct source_frame){ .function = "", .file = "" };
+}
+
+static struct profile_line *find_line(struct profile_lines *lines, struct map *index, u32 kernel,
+				      const struct source_frame *source)
+{
+	u64 file = hash_bytes(source->file, strlen(source->file)).low;
+	u64 place = (u64)kernel << 32 | source->line;
+	u32 known = map_get(index, file, place);
+
+	if (known != NO_INDEX)
+		return &lines->lines.items[known];
+	if (map_set(index, file, place, lines->lines.count) || !vec_push(&lines->lines))
+		return NULL;
+	*vec_last(&lines->lines) = (struct profile_line){ .kernel = kernel,
+							  .source = *source,
+							  .costliest_site = NO_INDEX };
+	return vec_last(&lines->lines);
+}
+
+int profile_lines_build(struct profile_lines *lines, const struct profile *profile,
+			struct inspector *inspector, struct diag *diag)
+{
+	const struct profile_site *sites = profile->sites.items;
+	struct map index = { 0 };
+	u32 i;
+
+	*lines = (struct profile_lines){ .line_of_site = calloc(profile->sites.count + 1,
+								sizeof(u32)) };
+	if (!lines->line_of_site)
+		return diag_no_memory(diag);
+	for (i = 0; i < profile->sites.count; i++) {
+		struct source_frame source = source_of(inspector, sites[i].address);
+		struct profile_line *line = find_line(lines, &index, sites[i].kernel, &source);
+
+		if (!line)
+			break;
+		lines->line_of_site[i] = vec_index(&lines->lines, line);
+		cost_add(&line->cost, &sites[i].cost);
+		share_add(&line->blamed, &sites[i].blamed);
+		if (sites[i].causes)
+			breakdown_add(&line->causes, sites[i].causes);
+		if (*source.file)
+			cost_add(&lines->placed, &sites[i].cost);
+		if (line->costliest_site == NO_INDEX ||
+		    cost_compare(&sites[i].cost, &sites[line->costliest_site].cost) < 0)
+			line->costliest_site = i;
+	}
+	map_free(&index);
+	return i < profile->sites.count ? diag_no_memory(diag) : 0;
+}
+
+void profile_lines_free(struct profile_lines *lines)
+{
+	vec_free(&lines->lines);
+	free(lines->line_of_site);
+	lines->line_of_site = NULL;
+}

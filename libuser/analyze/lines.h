@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* A profile summed by source line. Inlined code counts for the line that it was written on. */
+#ifndef ANALYZE_LINES_H
+#define ANALYZE_LINES_H
+
+#include "analyze/profile.h"
+#include "code/inspect.h"
+
+/* A kernel's instructions that have no line share one, whose file is empty. */
+struct profile_line {
+	u32 kernel;
+	struct source_frame source; /* its strings are the inspector's */
+	struct cost cost;
+	struct breakdown causes; /* PROFILE_CAUSES */
+	struct share blamed;
+	u32 costliest_site;
+};
+
+struct profile_lines {
+	VEC(struct profile_line) lines; /* by kernel, then by their first instruction */
+	u32 *line_of_site;
+	struct cost placed; /* of the instructions that have a line */
+};
+
+/* Leaves @lines fit to free. */
+int profile_lines_build(struct profile_lines *lines, const struct profile *profile,
+			struct inspector *inspector, struct diag *diag);
+void profile_lines_free(struct profile_lines *lines);
+
+/* The innermost frame; its file is empty if there is none. */
+struct source_frame source_of(struct inspector *inspector, struct code_address address);
+
+#endif

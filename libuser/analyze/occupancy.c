@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+
+#include "analyze/occupancy.h"
+#include "analyze/place.h"
+
+#define RSRC1_VGPRS GENMASK(5, 0)
+#define RSRC1_WGP_MODE BIT(29)
+#define RSRC2_LDS_SIZE GENMASK(23, 15)
+
+#define WAVE32 32
+#define WAVE64 64
+#define GFX9_SGPRS_PER_SIMD 800
+#define CUS_PER_WGP 2
+/* Each workgroup of more than one wave takes one of a compute unit's barriers. */
+#define BARRIERS_PER_CU 16
+
+const char *limiter_name(enum limiter limiter)
+{
+	static const char *const names[LIMITER_COUNT] = {
+		[LIMITER_SLOTS] = "slots",	   [LIMITER_VGPRS] = "vgprs",
+		[LIMITER_SGPRS] = "sgprs",	   [LIMITER_LDS] = "lds",
+		[LIMITER_WORKGROUP] = "workgroup",
+	};
+
+	return names[limiter];
+}
+
+static u32 lds_granule(const struct target *target)
+{
+	return target->cdna == CDNA4 ? 1280 : 512;
+}
+
+/* An RDNA wave of 64 lanes takes two registers for each. */
+static u32 register_halves(const struct target *target, u32 wave_size)
+{
+	return target_is_rdna(target) && wave_size == WAVE64 ? 2 : 1;
+}
+
+static u32 vgpr_limit(const struct target *target, const struct kernel_resources *resources)
+{
+	u32 halves = register_halves(target, resources->wave_size);
+	u64 taken = round_up((u64)max(resources->allocated_vgprs, 1U) * halves,
+			     target->vgpr_granule);
+
+	return (u32)(target->vgprs_per_simd / taken);
+}
+
+void occupancy_find_limits(struct occupancy *occupancy, const struct target *target)
+{
+	const struct kernel_resources *resources = &occupancy->resources;
+	u32 cus = resources->wgp_mode ? CUS_PER_WGP : 1, simds = cus * target_simds_per_cu(target);
+	u64 group = DIV_ROUND_UP((u64)resources->workgroup_size, resources->wave_size);
+	u64 slots = target->waves_per_simd, groups;
+	u32 *limits = occupancy->limits;
+
+	for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
+		limits[limiter] = target->waves_per_simd;
+	limits[LIMITER_VGPRS] = min(vgpr_limit(target, resources), limits[LIMITER_VGPRS]);
+	if (!target_is_rdna(target) && resources->sgprs)
+		limits[LIMITER_SGPRS] = (u32)min(GFX9_SGPRS_PER_SIMD / resources->sgprs, slots);
+	if (group && resources->lds_bytes) {
+		groups = cus * target_lds_per_cu(target) /
+			 round_up((u64)resources->lds_bytes, lds_granule(target));
+		limits[LIMITER_LDS] = (u32)min(DIV_ROUND_UP(groups * group, simds), slots);
+	}
+	if (group > 1) {
+		groups = min(limits[LIMITER_VGPRS], limits[LIMITER_SGPRS]) * simds / group;
+		groups = min(groups, (u64)cus * BARRIERS_PER_CU);
+		limits[LIMITER_WORKGROUP] = (u32)min(DIV_ROUND_UP(groups * group, simds), slots);
+	}
+
+	occupancy->limiter = LIMITER_SLOTS;
+	for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++) {
+		if (limits[limiter] < limits[occupancy->limiter])
+			occupancy->limiter = limiter;
+	}
+}
+
+static void add_launch(struct occupancy *occupancy, const struct target *target,
+		       const struct profile_dispatch *launch)
+{
+	struct kernel_resources *resources = &occupancy->resources;
+	u32 lanes = launch->group_size[0] * launch->group_size[1] * launch->group_size[2];
+	u32 lds = FIELD_GET(RSRC2_LDS_SIZE, launch->rsrc2) * lds_granule(target);
+
+	resources->wave_size = launch->wave_size ?: resources->wave_size;
+	resources->workgroup_size = lanes ?: resources->workgroup_size;
+	if (lds > round_up((u64)resources->lds_bytes, lds_granule(target)))
+		resources->lds_bytes = lds;
+	if (occupancy->known || !launch->rsrc1)
+		return;
+
+	resources->vgprs = (FIELD_GET(RSRC1_VGPRS, launch->rsrc1) + 1) *
+			   (target->cdna >= CDNA2 || resources->wave_size == WAVE32 ? 8 : 4);
+	resources->allocated_vgprs = resources->vgprs;
+	resources->wgp_mode = target_is_rdna(target) && (launch->rsrc1 & RSRC1_WGP_MODE);
+	occupancy->known = occupancy->from_launch = true;
+}
+
+struct occupancy kernel_occupancy(const struct profile *profile, struct inspector *inspector,
+				  u32 index)
+{
+	const struct capture *capture = profile->capture;
+	const struct profile_kernel *kernel = &profile->kernels.items[index];
+	const struct target *target = code_target(capture, profile->code, kernel->entry);
+	const struct kernel_resources *resources =
+		kernel->symbol ? inspect_resources(inspector, kernel->entry) : NULL;
+	struct occupancy occupancy = { .known = resources, .mean = NAN };
+
+	if (resources)
+		occupancy.resources = *resources;
+	if (kernel->used_simd_cycles)
+		occupancy.mean = (double)kernel->waves.cycles / (double)kernel->used_simd_cycles;
+	/* Waves with no code may be those of many kernels, which one launch does not describe. */
+	if (kernel->longest_dispatch != NO_INDEX && (kernel->symbol || kernel->dispatches == 1)) {
+		const struct profile_dispatch *launch =
+			&profile->dispatches.items[kernel->longest_dispatch];
+		const struct device *device =
+			window_device(capture, &capture->windows.items[launch->window]);
+
+		if (!device->target_is_guess || !target)
+			target = device->target;
+		add_launch(&occupancy, target, launch);
+	}
+	occupancy.known &= target != NULL;
+	if (!occupancy.known)
+		return occupancy;
+	if (!occupancy.resources.wave_size)
+		occupancy.resources.wave_size = target_is_rdna(target) ? WAVE32 : WAVE64;
+	occupancy_find_limits(&occupancy, target);
+	return occupancy;
+}
+
+static void add_stream(const struct profile *profile, u32 stream, double *waves, u32 steps)
+{
+	const struct timeline *timeline = &profile->timeline;
+	const struct stream_clock *clock = &timeline->streams[stream];
+	double step_ns = (double)timeline->end_ns / steps, from = 0;
+
+	for (u32 i = (u32)min(clock->begin_ns / step_ns, (double)steps);
+	     i < steps && from < (double)clock->cycles; i++) {
+		double end_ns = (i + 1) * step_ns;
+		double to = i + 1 < steps ? (double)timeline_cycle(timeline, stream, end_ns)
+					  : (double)clock->cycles;
+
+		waves[i] += series_sum(&profile->alive[stream], from, to, clock->cycles) *
+			    NSEC_PER_SEC / clock->shader_hz / step_ns;
+		from = to;
+	}
+}
+
+void occupancy_over_time(const struct profile *profile, double *waves, u32 steps)
+{
+	for (u32 i = 0; i < steps; i++)
+		waves[i] = 0;
+	for (u32 stream = 0; profile->timeline.end_ns && stream < profile->capture->streams.count;
+	     stream++) {
+		if (profile->alive[stream].wave_cycles.count)
+			add_stream(profile, stream, waves, steps);
+	}
+}

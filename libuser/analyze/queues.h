@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* A profile summed by queue: the program's own where the driver timed them, else the hardware's. */
+#ifndef ANALYZE_QUEUES_H
+#define ANALYZE_QUEUES_H
+
+#include "analyze/profile.h"
+
+struct profile_queue {
+	const char *name; /* "graphics 0x55d0", "me1 pipe0"; "[unknown]" for what fits none */
+	bool timed;	  /* by the driver, which gives @events */
+	u64 events[QUEUE_EVENT_KIND_COUNT];
+	u64 dispatches; /* of a hardware queue */
+	/* From the start of its first work to the end of its last, and how much of that it worked. */
+	u64 span_ns;
+	u64 busy_ns;
+	struct cost cost;
+	struct wave_sums waves;
+};
+
+struct profile_queues {
+	VEC(struct profile_queue) queues;
+	struct pool pool;
+};
+
+/* Needs PROFILE_MARKERS. Leaves @queues fit to free. */
+int profile_queues_build(struct profile_queues *queues, const struct profile *profile,
+			 struct diag *diag);
+void profile_queues_free(struct profile_queues *queues);
+
+#endif

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+#include "command.h"
+#include "report.h"
+#include "ui.h"
+
+#define TEXT_ROWS 30
+/* What a table's other columns take, where kernels are named. */
+#define OTHER_COLUMNS_WIDTH 48
+#define LEAST_LABEL_WIDTH 24
+
+/* Counters come last, and have no view of a profile. */
+#define VIEWS(VIEW)                           \
+	VIEW("kernel", kernel_view)           \
+	VIEW("dispatch", dispatch_view)       \
+	VIEW("marker", marker_view)           \
+	VIEW("queue", queue_view)             \
+	VIEW("process", process_view)         \
+	VIEW("line", line_view)               \
+	VIEW("instruction", instruction_view) \
+	VIEW("reason", reason_view)           \
+	VIEW("blame", blame_view)             \
+	VIEW("occupancy", occupancy_view)
+#define VIEW_NAME(name, view) name,
+#define VIEW_ADDRESS(name, view) &(view),
+
+static const char *const view_names[] = { VIEWS(VIEW_NAME) "counter", NULL };
+static const struct report_view *const views[] = { VIEWS(VIEW_ADDRESS) NULL };
+
+static u32 chosen_view = NO_INDEX;
+static u64 chosen_limit = UINT64_MAX;
+
+static const struct option_spec options[] = {
+	{ .name = "by",
+	  .kind = OPTION_CHOICE,
+	  .variable = &chosen_view,
+	  .argument = "VIEW",
+	  .help = "One table, in place of the summary",
+	  .choices = view_names },
+	{ .letter = 'n',
+	  .name = "limit",
+	  .kind = OPTION_NUMBER,
+	  .variable = &chosen_limit,
+	  .help = "The most rows of a table; 0 for all [30 in text, else all]",
+	  .most = UINT32_MAX },
+	{ 0 },
+};
+
+u32 *sort_indices(u32 count, int (*compare)(const void *, const void *, void *),
+		  const void *context)
+{
+	u32 *order = calloc((size_t)count + 1, sizeof(*order));
+
+	if (!order)
+		return NULL;
+	for (u32 i = 0; i < count; i++)
+		order[i] = i;
+	qsort_r(order, count, sizeof(*order), compare, (void *)context);
+	return order;
+}
+
+int write_rows(struct report *report, const struct layout *layout, u32 *order, u32 count,
+	       row_writer *write, const void *context)
+{
+	struct output *output = report->analysis.output;
+	struct table *table = NULL;
+
+	report->rows = max(report->rows, count);
+	if (order && !count && chosen_format == FORMAT_TEXT) {
+		free(order);
+		return 0;
+	}
+	if (order)
+		table = table_begin(output, layout->columns, layout->count);
+	for (u32 i = 0; table && i < min(count, report->limit) && !output->error; i++)
+		write(report, table, context, order[i]);
+	free(order);
+	return table ? table_end(table, 0, &ui_diag) : diag_no_memory(&ui_diag);
+}
+
+static int write_view(struct report *report, int (*write)(struct report *report))
+{
+	bool is_text = chosen_format == FORMAT_TEXT;
+	int err;
+
+	report->analysis.output = ui_output_open(is_text && chosen_view != NO_INDEX);
+	if (!report->analysis.output)
+		return -ENOMEM;
+	err = write(report);
+	if (!err && is_text && chosen_view != NO_INDEX && report->rows > report->limit)
+		output_printf(report->analysis.output, "and %s more; -n 0 shows all\n",
+			      count_text(report->rows - report->limit).text);
+	err = ui_output_close(err);
+	if (!err && !report->rows && write != summary_view.write)
+		diag_note(&ui_diag, "no rows: %s", report->empty ?: why_no_cost(&report->analysis));
+	return err;
+}
+
+static int write_report(struct report *report, const struct report_view *view)
+{
+	size_t label_width = max(ui_width(), (size_t)OTHER_COLUMNS_WIDTH + LEAST_LABEL_WIDTH) -
+			     OTHER_COLUMNS_WIDTH;
+
+	if (!view)
+		return write_view(report, write_counters);
+	return analysis_build(&report->analysis, view->parts, label_width)
+		       ?: write_view(report, view->write);
+}
+
+static int run(int argc __maybe_unused, char **argv __maybe_unused)
+{
+	bool is_text = chosen_format == FORMAT_TEXT;
+	const struct report_view *view = is_text ? &summary_view : &kernel_view;
+	struct report report = { .limit = is_text ? TEXT_ROWS : UINT32_MAX };
+	int err;
+
+	if (chosen_view != NO_INDEX)
+		view = views[chosen_view];
+	if (chosen_limit != UINT64_MAX)
+		report.limit = (u32)chosen_limit ?: UINT32_MAX;
+	if (!view && (chosen_filter.kernel || chosen_filter.pid_count || chosen_filter.by_dispatch))
+		return ui_usage_error(
+			"counters cover the whole GPU, so only --time can narrow them");
+
+	err = inputs_open(&report.analysis.inputs) ?: write_report(&report, view);
+	analysis_close(&report.analysis);
+	return ui_exit_status(err);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Say where the time went, and why",
+	.description =
+		"With no options, prints one screen: the device, the capture's health, the "
+		"kernels, where their cycles go, and the costliest instructions. --by gives one "
+		"table in full; CSV and JSON without it give the kernels.\n"
+		"Thread traces are ranked by exposed cycles: the part of an instruction's latency "
+		"in which no other wave of its SIMD issued anything and no matrix pipe was busy. "
+		"That is the part that can be won back. PC samples are ranked by their count, and "
+		"each share comes with its margin at 95% confidence.",
+	.examples = "sqtrace report\n"
+		    "# The loads that one kernel's waits were for\n"
+		    "sqtrace report --by blame --kernel gemm\n"
+		    "# One capture for each MPI rank, merged\n"
+		    "sqtrace report -i rank0.data -i rank1.data --by line --format csv",
+	.options = { options, input_options, filter_options, format_options, asm_options,
+		     reading_options },
+	.run = run,
+};
