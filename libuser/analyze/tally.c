@@ -1,6 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/tally.h"
 
+typedef u32 row_cycles __attribute__((vector_size(4 * sizeof(u32))));
+typedef u64 cost_cycles
+	__attribute__((vector_size(4 * sizeof(u64)), aligned(sizeof(u64)), may_alias));
+
+static inline void add_sums(struct site_cost *cost, const struct trace_row *row)
+{
+	row_cycles cycles = { row->stall, row->duration, row->idle, row->exposed };
+
+	*(cost_cycles *)cost += __builtin_convertvector(cycles, cost_cycles);
+}
+
 int tally_rows(struct tally *tally, const struct trace_decoder *decoder,
 	       const struct trace_row *rows, u32 count)
 {
@@ -15,10 +26,7 @@ int tally_rows(struct tally *tally, const struct trace_decoder *decoder,
 		struct site_cost *cost = &costs[row->site];
 
 		cost->hits++;
-		cost->latency += row->duration;
-		cost->stall += row->stall;
-		cost->idle += row->idle;
-		cost->exposed += row->exposed;
+		add_sums(cost, row);
 	}
 	return 0;
 }

@@ -5,13 +5,13 @@
 
 #include "decode/trace.h"
 
-/* Sums of the fields of struct trace_row; @latency is that of the durations. */
+/* Sums of the fields of struct trace_row, in its order so that they add as vectors. */
 struct site_cost {
-	u64 hits;
-	u64 latency;
 	u64 stall;
+	u64 latency;
 	u64 idle;
 	u64 exposed;
+	u64 hits;
 };
 
 /*

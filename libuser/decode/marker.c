@@ -126,8 +126,12 @@ static void describe_rgp(struct marker_queue *queue, struct trace_marker *marker
 		marker->kind = MARKER_EVENT;
 		marker->name = rgp_event_name(FIELD_GET(RGP_EVENT_TYPE, words[0]));
 		marker->id = words[2];
-		if (words[0] & RGP_EVENT_HAS_GRID)
-			memcpy(marker->grid, &words[RGP_GRID_FIRST_WORD], sizeof(marker->grid));
+		if (!(words[0] & RGP_EVENT_HAS_GRID))
+			break;
+		memcpy(marker->grid, &words[RGP_GRID_FIRST_WORD], sizeof(marker->grid));
+		/* Compute runtimes leave the type 0, which would be a draw, and draws have no grid. */
+		if (!FIELD_GET(RGP_EVENT_TYPE, words[0]))
+			marker->name = "dispatch";
 		break;
 	case RGP_COMMAND_BUFFER_BEGIN:
 		marker->kind = MARKER_COMMAND_BUFFER_BEGIN;

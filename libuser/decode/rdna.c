@@ -183,18 +183,30 @@ void rdna_take_other(struct rdna *rdna, const struct rdna_token *token)
 		take_by_kind(rdna, token);
 }
 
-/* How many tokens can be taken now: a row's exposure needs every token up to the row's end. */
-static u32 settled_tokens(const struct rdna_scan *scan)
+/*
+ * A row's exposure needs every token up to the row's end, and those before it in its own cycle. So
+ * the newest tokens wait for the next batch, unless none is coming or there is no room to wait.
+ */
+static void take_tokens(struct rdna *rdna)
 {
-	u32 count = scan->count;
-	u64 newest;
+	struct rdna_scan *scan = &rdna->scan;
+	const struct rdna_token *tokens = scan->tokens, *end = tokens + scan->count;
+	const struct rdna_token *next = tokens + rdna->taken, *kept;
+	const struct rdna_token *urgent = end - min(scan->count, (u32)SCAN_MAX_KEPT);
 
+	rdna_mark_cells(rdna->cells, scan);
 	if (scan->stop)
-		return count;
-	newest = scan->tokens[count - 1].time;
-	while (count && scan->tokens[count - 1].time + scan->format.max_cycles >= newest)
-		count--;
-	return scan->count - count > SCAN_MAX_KEPT ? scan->count - SCAN_MAX_KEPT : count;
+		urgent = end;
+	if (next < urgent)
+		next = rdna_run_tokens(rdna, next, urgent, NEVER);
+	/* Before gfx12, a READY still to come can belong to the cycle before the newest. */
+	if (next < end)
+		next = rdna_run_tokens(rdna, next, end, end[-1].time - !!end[-1].time);
+
+	for (kept = next; kept > urgent && kept[-1].time == next->time;)
+		kept--;
+	rdna->taken = (u32)(next - kept);
+	rdna_scan_drop(scan, (u32)(kept - tokens));
 }
 
 static void finish(struct rdna *rdna)
@@ -218,15 +230,15 @@ static int rdna_step(struct trace_decoder *decoder, void *state)
 	struct rdna_scan *scan = &rdna->scan;
 	u64 clock = scan->clock;
 	int result = rdna_scan_batch(scan, &decoder->input, decoder->diag);
-	u32 count;
 
 	if (result)
 		return result;
-	rdna_follow_header(rdna, clock);
-	rdna_mark_cells(rdna->cells, scan);
-	count = settled_tokens(scan);
-	rdna_run_tokens(rdna, scan->tokens, scan->tokens + count);
-	rdna_scan_drop(scan, count);
+	if (rdna->header != scan->format.header) {
+		rdna->header = scan->format.header;
+		rdna_follow_header(rdna, clock);
+		rdna_load_steps(rdna);
+	}
+	take_tokens(rdna);
 	if (scan->stop == SCAN_GOES_ON || scan->stop == SCAN_AT_HEADER)
 		return 1;
 	finish(rdna);

@@ -26,21 +26,32 @@
 /* The micro engine that runs draws. */
 #define GRAPHICS_ME 0
 
-/* A moment from which a wave's next row may turn out to have been waiting. */
-struct rdna_mark {
-	u64 time;
-	u64 quiet; /* the SIMD's quiet cycles up to it, less any that the wave alone has used since */
+/* The moments from which a wave's next row may turn out to have been waiting. */
+enum rdna_start {
+	WHEN_STALLED, /* its latest READY, or NEVER if none has come since its last row */
+	WHEN_DONE,    /* the end of its last row, or NEVER */
+	WHEN_COUNT,
 };
 
 /* What the hot loop needs of a traced wave. */
 struct rdna_timing {
-	struct rdna_mark stalled; /* NEVER unless a READY has come since its last row */
-	struct rdna_mark done;	  /* the end of its last row, or NEVER */
-	u64 since;		  /* when its present state began */
-	u64 latest_end;		  /* of any of its rows; at first, its begin */
-	u64 foreign;		  /* foreign_bits() of its slot */
-	u32 site;		  /* of its next row, or of the first that is held */
+	u64 starts[WHEN_COUNT];
+	u64 quiet[WHEN_COUNT]; /* the SIMD's quiet cycles by then, less those it alone used since */
+	u64 ends[WHEN_COUNT];  /* of its latest row of each sort: it cannot stall during a wait */
+	u64 latest_end;	       /* of any of its rows; at first, its begin */
+	u64 foreign;	       /* foreign_bits() of its slot */
+	u32 site;	       /* of its next row, or of the first that is held */
 	u32 quick; /* all ones while rows need nothing but timing and a step through the code */
+};
+
+/* What an op means for timing, laid out so that the hot loop needs no branch. */
+struct rdna_step {
+	u64 cells; /* first_cells() of its cycles */
+	u32 cycles;
+	u32 quick_fit; /* its fit, if the hot loop can take it */
+	u32 start;     /* enum rdna_start */
+	u32 exit;      /* enum site_exit */
+	u8 category;
 };
 
 /* A timed row that has no address yet. */
@@ -122,7 +133,10 @@ struct realtime_sample {
 struct rdna {
 	struct trace_decoder *decoder;
 	u32 traced_simd; /* as a place, over RDNA_SLOTS */
-	u64 last_loss; /* when data was last lost, or 0 */
+	u64 header;	 /* the one that the steps and the traced SIMD come from */
+	u64 quick_since; /* every wave that is quick has had a row since this cycle */
+	u64 last_loss;	 /* when data was last lost, or 0 */
+	u32 taken;	 /* of the scan's tokens, those that are only kept to be looked at */
 	struct simd_activity simd;
 	struct rdna_timing timing[RDNA_SLOTS];
 	struct graphics_programs graphics;
@@ -134,6 +148,7 @@ struct rdna {
 
 	/* From here on, nothing is cleared between streams. */
 	struct rdna_scan scan;
+	struct rdna_step steps[RDNA_OP_COUNT];
 	u8 cells[CELL_COUNT];
 	struct trace_wave waves[RDNA_PLACES];
 	struct rdna_track tracks[RDNA_SLOTS];
@@ -158,8 +173,11 @@ static inline u8 rdna_cu(u32 array, u32 wgp)
 }
 
 /* rdna_timing.c */
-void rdna_run_tokens(struct rdna *rdna, const struct rdna_token *token,
-		     const struct rdna_token *end);
+
+/* Every token before cycle @known has been scanned. Gives the first that must wait for more. */
+const struct rdna_token *rdna_run_tokens(struct rdna *rdna, const struct rdna_token *token,
+					 const struct rdna_token *end, u64 known);
+void rdna_load_steps(struct rdna *rdna);
 void rdna_start_timing(struct rdna *rdna, u32 slot, u64 time, u32 site);
 void rdna_end_row(struct rdna *rdna, u32 slot, const struct rdna_token *token);
 

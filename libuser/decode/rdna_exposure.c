@@ -10,11 +10,6 @@ const u8 slot_codes[RDNA_SLOTS] = {
 
 _Static_assert(CELL_COUNT <= UINT16_MAX, "a token's cell has 16 bits");
 
-static bool is_issue(const struct rdna_scan *scan, const struct rdna_token *token)
-{
-	return scan->format.ops[token->op].action == ACTION_ROW;
-}
-
 void rdna_mark_cells(u8 cells[CELL_COUNT], struct rdna_scan *scan)
 {
 	struct rdna_token *end = scan->tokens + scan->count;
@@ -25,7 +20,7 @@ void rdna_mark_cells(u8 cells[CELL_COUNT], struct rdna_scan *scan)
 		cell += min(token->time - time, (u64)CELL_SPAN);
 		time = token->time;
 		token->cell = (u16)cell;
-		cells[cell] |= (u8)(slot_codes[token->slot] * is_issue(scan, token));
+		cells[cell] |= slot_codes[token->slot] & scan->issues[token->op];
 	}
 }
 
@@ -41,7 +36,7 @@ u64 rdna_unshared_cycles(const struct rdna_scan *scan, const struct rdna_token *
 	while (token > scan->tokens && token[-1].time >= from)
 		token--;
 	for (; token < end && token->time < until; token++) {
-		if (token->time >= from && token->slot != slot && is_issue(scan, token)) {
+		if (token->time >= from && token->slot != slot && scan->issues[token->op]) {
 			cycles--;
 			from = token->time + 1;
 		}

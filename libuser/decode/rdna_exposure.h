@@ -21,22 +21,22 @@
 /* What one SIMD has been doing. A cycle is quiet if nothing issued and no matrix work ran. */
 struct simd_activity {
 	u64 busy_until;	  /* no cycle from the latest issue up to this one is quiet */
-	u64 busy_cycles;  /* before @busy_until */
+	u64 quiet_cycles; /* before @busy_until */
 	u64 matrix_until; /* the matrix pipe's work, as queued so far */
 };
 
 /* Quiet cycles before @time, which may not lie before the latest issue. */
 static inline u64 quiet_before(const struct simd_activity *simd, u64 time)
 {
-	return max(time, simd->busy_until) - simd->busy_cycles;
+	return simd->quiet_cycles + max(time, simd->busy_until) - simd->busy_until;
 }
 
-static inline void note_busy(struct simd_activity *simd, u64 from, u64 until)
+/* Gives the quiet cycles before it. */
+static inline u64 note_issue(struct simd_activity *simd, u64 time)
 {
-	u64 quiet = quiet_before(simd, from);
-
-	simd->busy_until = max(simd->busy_until, until);
-	simd->busy_cycles = simd->busy_until - quiet;
+	simd->quiet_cycles = quiet_before(simd, time);
+	simd->busy_until = max(simd->busy_until, time + 1);
+	return simd->quiet_cycles;
 }
 
 /* A cell is the OR of the codes of its cycle's issuers. No slot's code lies within another's. */
@@ -53,21 +53,19 @@ static inline u64 foreign_bits(u32 slot)
 	return EVERY_CELL(CELL_CODE_BITS & ~slot_codes[slot]);
 }
 
-/* A 1 in each of the first @cycles bytes, for up to CELL_SPAN of them. */
+/* Sets of cells are words with this bit in each byte. */
+#define CELL_FLAG 0x80
+
+/* The first @cycles cells, from 1 to CELL_SPAN of them. */
 static inline u64 first_cells(u32 cycles)
 {
-	return EVERY_CELL(1) >> (CELL_SPAN - cycles) * 8;
+	return EVERY_CELL(CELL_FLAG) >> (CELL_SPAN - cycles) * 8;
 }
 
-/* A 1 for each of the cycles from @cell on in which no other wave issued. */
-static inline u64 unshared_cells(const u8 *cell, u64 foreign)
+/* Those of @cells, counted from @first, in which no other wave issued. */
+static inline u64 unshared_cells(const u8 *first, u64 cells, u64 foreign)
 {
-	return ~((get_le64(cell) & foreign) + EVERY_CELL(CELL_CODE_BITS)) >> 7 & EVERY_CELL(1);
-}
-
-static inline u32 count_cells(u64 ones)
-{
-	return (u32)(EVERY_CELL(ones) >> 56);
+	return cells & ~((get_le64(first) & foreign) + EVERY_CELL(CELL_CODE_BITS));
 }
 
 /* For spans of any length: the cycles of [@from, @until) in which no other slot issues. */

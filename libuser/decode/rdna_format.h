@@ -12,6 +12,9 @@
 #define RDNA_MAX_TOKEN_NIBBLES 18
 #define NIBBLE_BITS 4
 
+/* A bit for each of the first 16 slots, in READY and IMMED_MASK. */
+#define RDNA_SLOT_MASK GENMASK_ULL(23, 8)
+
 enum rdna_version {
 	RDNA_GFX10,
 	RDNA_GFX11,
@@ -173,7 +176,6 @@ struct rdna_shape {
 struct rdna_format {
 	u64 header; /* 0 before the first, when only padding and a header are valid */
 	enum rdna_version version;
-	u32 max_cycles;		     /* of any row */
 	u32 deltas[RDNA_KIND_COUNT]; /* the field of each kind */
 	struct rdna_shape shapes[256];
 	struct rdna_op ops[RDNA_OP_COUNT];

@@ -121,7 +121,6 @@ static void add_range(struct rdna_format *format, const struct op_range *range)
 							    .action = ACTION_OTHER_SIMD };
 		else
 			format->ops[op] = row_op(range->category, cycles);
-		format->max_cycles = max(format->max_cycles, cycles);
 		if (range->flags & RISING)
 			cycles++;
 		if (range->flags & DOUBLING)
@@ -137,7 +136,6 @@ void rdna_load_ops(struct rdna_format *format)
 	struct rdna_op *ops = format->ops;
 
 	memset(format->ops, 0, sizeof(format->ops));
-	format->max_cycles = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
 		if (ranges[i].versions & BIT(format->version))
 			add_range(format, &ranges[i]);

@@ -272,8 +272,7 @@ static void release_held(struct rdna *rdna, u32 slot, bool no_more_rows)
 		memmove(track->held, track->held + gone, track->held_count * sizeof(*track->held));
 
 	quick = track->phase == TRACK_RUNNING && track->had_rows && !track->held_count &&
-		!track->awaits_pc && (rdna->timing[slot].site != NO_SITE || track->explained) &&
-		!decoder_wants(rdna->decoder, TRACE_STATE);
+		!track->awaits_pc && (rdna->timing[slot].site != NO_SITE || track->explained);
 	rdna->timing[slot].quick = quick ? UINT32_MAX : 0;
 }
 

@@ -18,6 +18,7 @@ static void choose_kept(struct rdna_scan *scan)
 
 		scan->kept[op] = action == ACTION_OTHER_SIMD ? scan->wants_other_simd
 							     : action != ACTION_NONE;
+		scan->issues[op] = action == ACTION_ROW ? UINT8_MAX : 0;
 	}
 }
 
@@ -25,7 +26,7 @@ void rdna_scan_start(struct rdna_scan *scan, bool wants_other_simd)
 {
 	rdna_format_reset(&scan->format);
 #ifdef RDNA_VECTOR_TARGET
-	scan->use_strides = rdna_has_vectors();
+	scan->use_vectors = rdna_has_vectors();
 #endif
 	scan->wants_other_simd = wants_other_simd;
 	scan->stop = SCAN_GOES_ON;
@@ -189,7 +190,7 @@ static void scan_piece(struct rdna_scan *scan, const struct trace_input *input, 
 		return;
 	}
 #ifdef RDNA_VECTOR_TARGET
-	if (scan->use_strides) {
+	if (scan->use_vectors) {
 		scan_by_strides(scan, input, end);
 		return;
 	}

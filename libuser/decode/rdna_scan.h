@@ -52,13 +52,14 @@ struct rdna_strides {
 
 struct rdna_scan {
 	struct rdna_format format;
-	bool use_strides;
+	bool use_vectors;
 	bool wants_other_simd;
 	enum scan_stop stop;
 	u64 at;
 	u64 clock;
 	u32 count;
 	bool kept[RDNA_OP_COUNT];
+	u8 issues[RDNA_OP_COUNT]; /* all ones for an instruction of the traced SIMD */
 	struct rdna_strides strides;
 	struct rdna_token tokens[SCAN_CAPACITY];
 };
@@ -75,7 +76,7 @@ int rdna_fill_window(struct trace_input *input, u64 at, u64 nibbles, struct diag
 
 /* Strides are worth having only where vector instructions can make them. */
 #ifdef __x86_64__
-#define RDNA_VECTOR_TARGET __attribute__((target("avx2,bmi,bmi2")))
+#define RDNA_VECTOR_TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
 bool rdna_has_vectors(void);
 

@@ -23,7 +23,7 @@
 bool rdna_has_vectors(void)
 {
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-	       __builtin_cpu_supports("bmi2");
+	       __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
 }
 
 static RDNA_VECTOR_TARGET __m256i load(const u8 *from)
