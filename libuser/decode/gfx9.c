@@ -53,7 +53,7 @@ static void end_wave(struct gfx9_stream *stream, u32 place, bool finished)
 							   : &stream->unit.waves[wave->track];
 
 	wave->end = stream->clock.now;
-	wave->incomplete |= !finished;
+	wave->incomplete |= !finished || (traced && traced->lost_data);
 	if (traced)
 		gfx9_wave_end(&stream->unit, traced, wave->end, finished);
 	decoder_wave_end(stream->unit.decoder, wave, traced && traced->had_rows);
@@ -164,7 +164,7 @@ static void take_pc(struct gfx9_stream *stream, u64 token)
 {
 	struct gfx9_wave *wave = &stream->unit.waves[FIELD_GET(GFX9_INST_TRACK, token)];
 
-	if (wave->life == GFX9_RUNNING || wave->life == GFX9_SAVE_ASKED)
+	if (gfx9_is_running(wave))
 		gfx9_wave_set_pc(&stream->unit, wave,
 				 FIELD_GET(GFX9_PC_DWORD, token) * sizeof(u32));
 }

@@ -35,20 +35,27 @@ static bool fits(struct gfx9_unit *unit, const struct gfx9_record *record, u32 s
 				   (fitting[link_of(unit, site)->class] & BIT(record->category)));
 }
 
-/* A site's note is its records' plain categories. Those with none always take the slow way. */
-static u16 plain_categories(struct site_link *link)
-{
-	if (link->class != INSN_BARRIER && !(link->flags & INSN_SCALED_MATRIX))
-		link->note = fitting[link->class];
-	return (u16)link->note;
-}
-
 static u32 follow(struct gfx9_unit *unit, u32 site, enum trace_category category)
 {
 	bool taken = category == CATEGORY_JUMP && link_of(unit, site)->class == INSN_BRANCH;
 
 	return site_follow(&unit->decoder->sites, unit->decoder->target, site,
 			   taken ? EXIT_TAKEN : EXIT_NEXT);
+}
+
+/*
+ * A site's note is its records' plain categories, and promises that its next site is known.
+ * Those with none always take the careful way.
+ */
+static u16 plain_categories(struct gfx9_unit *unit, u32 site)
+{
+	struct site_link link = *link_of(unit, site);
+
+	if (link.note || link.class == INSN_BARRIER || (link.flags & INSN_SCALED_MATRIX))
+		return (u16)link.note;
+	follow(unit, site, CATEGORY_NEXT);
+	link_of(unit, site)->note = fitting[link.class];
+	return fitting[link.class];
 }
 
 u32 gfx9_site_after(struct gfx9_unit *unit, const struct gfx9_record *record)
@@ -62,13 +69,11 @@ u32 gfx9_site_after(struct gfx9_unit *unit, const struct gfx9_record *record)
 	return follow(unit, record->site, record->category);
 }
 
-void gfx9_walk(struct gfx9_unit *unit, struct gfx9_wave *wave, u32 number, u32 site)
+void gfx9_walk(struct gfx9_unit *unit, struct gfx9_wave *wave, struct gfx9_record *record, u32 site)
 {
-	for (; number != wave->tail; number++) {
-		struct gfx9_record *record = gfx9_record(wave, number);
-
+	for (; record != wave->tail; record = record->next) {
 		record->site = site;
-		record->plain = plain_categories(link_of(unit, site));
+		record->plain = plain_categories(unit, site);
 		site = gfx9_site_after(unit, record);
 	}
 	wave->next_site = site;
@@ -102,8 +107,8 @@ static bool exchange_sites(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		return false;
 	record->site = second;
 	next->site = first;
-	next->plain = plain_categories(link_of(unit, first));
-	gfx9_walk(unit, wave, wave->head + 2, gfx9_site_after(unit, record));
+	next->plain = plain_categories(unit, first);
+	gfx9_walk(unit, wave, next->next, gfx9_site_after(unit, record));
 	return true;
 }
 
@@ -118,7 +123,7 @@ static void check_fit(struct gfx9_unit *unit, struct gfx9_wave *wave, struct gfx
 	} else if (!fits(unit, record, record->site) && !exchange_sites(unit, wave, record, next)) {
 		gfx9_gap(unit, GAP_MISFIT, wave->track, record->start.time);
 		wave->has_gap = true;
-		gfx9_walk(unit, wave, wave->head, NO_SITE);
+		gfx9_walk(unit, wave, record, NO_SITE);
 	}
 }
 
@@ -136,7 +141,7 @@ static bool join_barrier(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		return true;
 	}
 	if (is_barrier)
-		gfx9_walk(unit, wave, wave->head + 1, follow(unit, record->site, CATEGORY_MESSAGE));
+		gfx9_walk(unit, wave, next, follow(unit, record->site, CATEGORY_MESSAGE));
 	return false;
 }
 
@@ -153,68 +158,89 @@ static void widen(struct gfx9_record *record, u64 earliest, u64 latest)
 	}
 }
 
-/* The INST that would have closed @record never came. */
-static void abandon(struct gfx9_record *record)
+static void add_row(struct gfx9_unit *unit, struct gfx9_wave *wave,
+		    const struct gfx9_record *record)
 {
-	record->start = record->end;
-	record->end.time += GFX9_STEP;
+	u64 time = record->start.time, end = record->end.time;
+
+	*unit->rows++ = (struct trace_row){
+		.time = time,
+		.stall = saturate_u32(min(record->issue, end) - time),
+		.duration = saturate_u32(end - time),
+		.idle = saturate_u32(max(time, wave->latest) - wave->latest),
+		.exposed = saturate_u32(min(gfx9_exposed(record), end - time)),
+		.site = record->site,
+		.track = wave->track,
+		.category = record->category,
+	};
+	unit->unresolved += record->site == NO_SITE;
+	wave->latest = max(wave->latest, end);
+	wave->had_rows = true;
 }
 
-/* @next is its closed successor, if it has one. Otherwise nothing follows before @limit. */
-static void release_head(struct gfx9_unit *unit, struct gfx9_wave *wave, struct gfx9_record *next,
-			 u64 limit)
+/* @limit stands for the start of the next record, if none has closed. */
+static void release_head(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 limit)
 {
-	struct gfx9_record *record = gfx9_record(wave, wave->head);
+	struct gfx9_record *record = wave->head, *next = record->next;
 
+	if (next == wave->tail || next->category == CATEGORY_OPEN)
+		next = NULL;
 	if (record->category != CATEGORY_CONTEXT)
 		check_fit(unit, wave, record, next);
+	/* The INST that would have closed it never came. */
 	if (record->category == CATEGORY_OPEN) {
-		abandon(record);
+		record->start = (struct gfx9_moment){ record->issue, record->end.quiet };
 		record->category = CATEGORY_NONE;
 	}
 	if (link_of(unit, record->site)->flags & INSN_SCALED_MATRIX)
-		widen(record, gfx9_record(wave, wave->head - 1)->end.time,
-		      next ? next->start.time : limit);
-	if (!join_barrier(unit, wave, record, next)) {
-		gfx9_add_row(unit, wave, record);
-		unit->unresolved += record->site == NO_SITE;
-		wave->had_rows = true;
-	}
-	if (wave->open == wave->head)
-		wave->open++;
-	wave->head++;
+		widen(record, gfx9_before(wave, record)->end.time, next ? next->start.time : limit);
+	if (!join_barrier(unit, wave, record, next))
+		add_row(unit, wave, record);
+	if (wave->open == record)
+		wave->open = record->next;
+	wave->head = record->next;
 }
 
-static struct gfx9_record *closed_successor(struct gfx9_wave *wave)
+static bool is_plain(const struct gfx9_wave *wave)
 {
-	struct gfx9_record *next = gfx9_record(wave, wave->head + 1);
+	const struct gfx9_record *head = wave->head;
+	u64 last_step = head->start.time;
 
-	return wave->head + 1 != wave->tail && next->category != CATEGORY_OPEN ? next : NULL;
+	if (!wave->had_rows || head->next != wave->open || head->exit == GFX9_EXIT_AWAITED ||
+	    head->category == CATEGORY_CONTEXT || head->start.time < wave->latest)
+		return false;
+	last_step = max(last_step,
+			head->issue - (head->category == CATEGORY_IMMED ? GFX9_STEP : 0));
+	for (const struct gfx9_record *open = wave->open; open != wave->tail; open = open->next) {
+		if (open->category != CATEGORY_OPEN || open->issue <= last_step)
+			return false;
+		last_step = open->issue;
+	}
+	return head->issue <= head->end.time && head->start.quiet <= head->end.quiet &&
+	       gfx9_exposed(head) <= head->end.time - head->start.time;
 }
 
 void gfx9_release(struct gfx9_unit *unit, struct gfx9_wave *wave)
 {
-	while (wave->open != wave->tail && gfx9_record(wave, wave->open)->category != CATEGORY_OPEN)
-		wave->open++;
-	while (wave->open - wave->head > 1 &&
-	       gfx9_record(wave, wave->head)->exit != GFX9_EXIT_AWAITED)
-		release_head(unit, wave, gfx9_record(wave, wave->head + 1), 0);
-
-	wave->unusual = !wave->had_rows || wave->open - wave->head != 1 ||
-			gfx9_record(wave, wave->head)->exit == GFX9_EXIT_AWAITED;
-	for (u32 number = wave->open; number != wave->tail; number++)
-		wave->unusual |= gfx9_record(wave, number)->category != CATEGORY_OPEN;
+	while (wave->open != wave->tail && wave->open->category != CATEGORY_OPEN)
+		wave->open = wave->open->next;
+	while (wave->head != wave->open && wave->head->next != wave->open &&
+	       wave->head->exit != GFX9_EXIT_AWAITED)
+		release_head(unit, wave, 0);
+	wave->is_plain = is_plain(wave);
 }
 
 void gfx9_release_oldest(struct gfx9_unit *unit, struct gfx9_wave *wave)
 {
-	release_head(unit, wave, closed_successor(wave), 0);
+	wave->late_pcs += wave->head->exit == GFX9_EXIT_AWAITED;
+	release_head(unit, wave, 0);
 	gfx9_release(unit, wave);
+	wave->is_plain = false;
 }
 
 void gfx9_release_all(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time)
 {
 	while (wave->head != wave->tail)
-		release_head(unit, wave, closed_successor(wave), time + GFX9_STEP);
-	wave->unusual = true;
+		release_head(unit, wave, time + GFX9_STEP);
+	wave->is_plain = false;
 }

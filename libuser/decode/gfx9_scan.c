@@ -99,6 +99,7 @@ void gfx9_scan(const u8 *bytes, struct gfx9_block *block)
 
 	block->words = others ? (u32)__builtin_ctzll(others) : GFX9_BLOCK_WORDS;
 	block->tokens = starts & ~kinds.time & ~others & (others - 1);
+	block->issues = kinds.issue;
 	if (block->words)
 		sum_cycles(bytes, starts, block->cycles);
 }
@@ -107,8 +108,7 @@ void gfx9_scan(const u8 *bytes, struct gfx9_block *block)
 
 void gfx9_scan(const u8 *bytes __maybe_unused, struct gfx9_block *block)
 {
-	block->words = 0;
-	block->tokens = 0;
+	*block = (struct gfx9_block){ 0 };
 }
 
 #endif

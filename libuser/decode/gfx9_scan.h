@@ -15,6 +15,7 @@
 struct gfx9_block {
 	u32 words;		      /* up to the first token of another kind; may be 0 */
 	u64 tokens;		      /* a bit for each word that starts an ISSUE or an INST */
+	u64 issues;		      /* which of those are ISSUEs */
 	u16 cycles[GFX9_BLOCK_WORDS]; /* from the block's start up to and including each word */
 };
 

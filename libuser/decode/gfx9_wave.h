@@ -9,8 +9,8 @@
 
 #include "decode/gfx9_token.h"
 
-/* Real traces need 4, and one more holds the row before. The rest is for a late INST_PC. */
-#define GFX9_RING 16
+/* Real traces need 4, and one is kept free. More would push a busy unit out of the L1 cache. */
+#define GFX9_RING 8
 
 /* The category of a record that no INST has closed yet. */
 #define CATEGORY_OPEN CATEGORY_COUNT
@@ -33,6 +33,7 @@ enum gfx9_exit {
 struct gfx9_record {
 	struct gfx9_moment start, end;
 	u64 issue;
+	struct gfx9_record *next; /* in its wave's ring */
 	u32 site;
 	u32 target;  /* the site that follows, with GFX9_EXIT_KNOWN */
 	u16 plain;   /* a bit for each category with which it becomes a row just as it is */
@@ -54,37 +55,49 @@ struct gfx9_span {
 	u64 begin;
 };
 
+/* A finished span is held back, since s_endpgm may still cut it short. */
+struct gfx9_spans {
+	struct gfx9_span finished, current;
+};
+
+/* Its size is a power of two, which makes finding one cheap. */
 struct gfx9_wave {
-	/* Records are numbered without end, and lie in the ring by their low bits. */
-	u32 head; /* the oldest that is no row yet */
-	u32 open; /* the oldest that is open, or @tail */
-	u32 tail;
-	u32 next_site;
+	struct gfx9_record *head; /* the oldest that is no row yet */
+	struct gfx9_record *open; /* the oldest that is open, or @tail */
+	struct gfx9_record *tail; /* the first that is free */
 	u64 latest;		  /* the latest end of its rows, or its begin */
 	struct gfx9_moment stall; /* where a stall began that no issue has ended; else GFX9_NEVER */
+	u32 next_site;
 	u8 track;
-	bool unusual; /* unless exactly one closed record is held, and it is the oldest */
+
+	/*
+	 * Nearly always, @head is the only closed record, and each record has a step to itself and
+	 * starts after all rows. That is what the quick way through gfx9_issue.c relies on.
+	 */
+	bool is_plain;
 	bool had_rows;
+	bool lost_data;
 	bool has_gap; /* its lack of addresses has been explained */
 	enum gfx9_life life;
 
 	struct gfx9_moment earlier_stall;
 	struct gfx9_moment message_stall; /* where the latest MESSAGE would have started */
-	struct gfx9_span finished, current;
-	struct gfx9_record ring[GFX9_RING];
-};
+	struct gfx9_record *ring;
+	struct gfx9_spans *spans;
+	u64 late_pcs; /* INST_PC tokens to come, for records that could wait no longer */
+} __attribute__((aligned(16)));
 
 #define GFX9_NEVER UINT64_MAX
 
 struct gfx9_simd {
-	/* The latest run of cycles that are not quiet, and the count of quiet ones before it. */
-	u64 busy_since, busy_until;
-	u64 quiet;
+	struct gfx9_moment last; /* of its latest ISSUE token */
+	u64 busy_until;		 /* the cycles from @last up to this are not quiet */
+	u64 was_busy_until;	 /* the same, before @last */
 	u64 matrix_until;
-	u64 last_issue;
 	struct gfx9_record *last_issued;
-	u32 running;   /* the bits of ISSUE's codes whose slots have a running wave */
+	u32 careful;   /* the bits of ISSUE's codes that cannot take the quick way */
 	u32 unsettled; /* slots whose last closed record counts on the present step being quiet */
+	struct gfx9_wave *waves;
 };
 
 struct gfx9_unit {
@@ -96,11 +109,19 @@ struct gfx9_unit {
 	bool wants_states;
 	struct gfx9_simd simds[GFX9_SIMDS];
 	struct gfx9_wave waves[TRACE_TRACKS];
+	struct gfx9_spans spans[TRACE_TRACKS];
+	struct gfx9_record rings[GFX9_SIMDS][GFX9_SLOTS][GFX9_RING];
 };
 
-static inline struct gfx9_record *gfx9_record(struct gfx9_wave *wave, u32 number)
+static inline struct gfx9_record *gfx9_before(const struct gfx9_wave *wave,
+					      struct gfx9_record *record)
 {
-	return &wave->ring[number % GFX9_RING];
+	return record == wave->ring ? record + GFX9_RING - 1 : record - 1;
+}
+
+static inline bool gfx9_is_running(const struct gfx9_wave *wave)
+{
+	return wave->life == GFX9_RUNNING || wave->life == GFX9_SAVE_ASKED;
 }
 
 /* Ends @record by @limit, though it lasts at least one step. */
@@ -110,31 +131,9 @@ static inline void gfx9_clip(struct gfx9_record *record, struct gfx9_moment limi
 	record->end.quiet = min(record->end.quiet, limit.quiet);
 }
 
-static inline void gfx9_add_row(struct gfx9_unit *unit, struct gfx9_wave *wave,
-				const struct gfx9_record *record)
+static inline u64 gfx9_exposed(const struct gfx9_record *record)
 {
-	u64 time = record->start.time, end = record->end.time;
-	u64 duration = end - time, stall = min(record->issue, end) - time;
-	u64 exposed = min(record->end.quiet - record->start.quiet + record->own, duration);
-	u64 idle = max(time, wave->latest) - wave->latest;
-
-	if (unlikely((duration | idle) > UINT32_MAX)) {
-		duration = saturate_u32(duration);
-		stall = saturate_u32(stall);
-		exposed = saturate_u32(exposed);
-		idle = saturate_u32(idle);
-	}
-	wave->latest = max(wave->latest, end);
-	*unit->rows++ = (struct trace_row){
-		.time = time,
-		.stall = (u32)stall,
-		.duration = (u32)duration,
-		.idle = (u32)idle,
-		.exposed = (u32)exposed,
-		.site = record->site,
-		.track = wave->track,
-		.category = record->category,
-	};
+	return record->end.quiet - record->start.quiet + record->own;
 }
 
 /* gfx9_issue.c: the two tokens that nearly all the time goes to. False for one that is not valid. */
@@ -146,8 +145,9 @@ size_t gfx9_run(struct gfx9_unit *unit, const u8 *bytes, struct gfx9_clock *cloc
 
 /* gfx9_row.c: from records to rows. */
 
-/* Gives record @number the site @site, and those after it what follows from that. */
-void gfx9_walk(struct gfx9_unit *unit, struct gfx9_wave *wave, u32 number, u32 site);
+/* Gives @record the site @site, and those after it what follows from that. */
+void gfx9_walk(struct gfx9_unit *unit, struct gfx9_wave *wave, struct gfx9_record *record,
+	       u32 site);
 u32 gfx9_site_after(struct gfx9_unit *unit, const struct gfx9_record *record);
 
 /* These make rows of the records that are final; of the oldest; and of all, at @time. */
