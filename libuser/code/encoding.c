@@ -7,6 +7,7 @@
 #define VECTOR_SOURCE0 GENMASK(8, 0)
 #define VECTOR_SOURCE1 GENMASK(17, 9)
 #define VECTOR_SOURCE2 GENMASK(26, 18)
+#define VOP3_SOURCES 3
 #define VOP1_OPCODE GENMASK(16, 9)
 #define VOPC_OPCODE GENMASK(24, 17)
 #define VOPD_OPCODE_X GENMASK(25, 22)
@@ -95,10 +96,38 @@ static const struct opcode_range always_with_literal[] = {
 	{ ON_GFX10,   FORMAT_SOPK, 21, 21 },
 	{ FROM_GFX11, FORMAT_SOPK, 19, 19 },
 };
-/* clang-format on */
 
-/* s_sendmsg_rtn: its operand field holds the message. */
-static const struct opcode_range never_with_literal = { FROM_GFX11, FORMAT_SOP1, 76, 77 };
+static const struct opcode_range never_with_literal[] = {
+	{ ON_GFX9,    FORMAT_SOP1, 28, 28 }, /* s_getpc_b64 has no source */
+	{ ON_GFX10,   FORMAT_SOP1, 31, 31 },
+	{ FROM_GFX11, FORMAT_SOP1, 71, 71 },
+	{ FROM_GFX11, FORMAT_SOP1, 76, 77 }, /* s_sendmsg_rtn keeps its message there */
+};
+
+/* The long formats have three source fields; what an unused one holds means nothing. */
+static const struct {
+	struct opcode_range opcodes;
+	u8 count;
+} fewer_sources[] = {
+	{ { FROM_GFX10, FORMAT_VOP3,  0x000, 0x13f }, 2 }, /* VOPC and VOP2 in the long form */
+	{ { FROM_GFX10, FORMAT_VOP3,  0x180, 0x180 }, 0 }, /* v_nop */
+	{ { FROM_GFX10, FORMAT_VOP3,  0x19b, 0x19b }, 0 }, /* v_pipeflush */
+	{ { ON_GFX10,   FORMAT_VOP3,  0x1c1, 0x1c1 }, 0 }, /* v_clrexcp */
+	{ { FROM_GFX10, FORMAT_VOP3,  0x181, 0x1ff }, 1 }, /* VOP1 in the long form */
+	{ { ON_GFX12,   FORMAT_VOP3,  0x280, 0x289 }, 1 }, /* v_s_exp_f32 and its kin */
+	{ { ON_GFX10,   FORMAT_VOP3,  0x164, 0x16c }, 2 },
+	{ { ON_GFX10,   FORMAT_VOP3,  0x174, 0x174 }, 2 },
+	{ { ON_GFX10,   FORMAT_VOP3,  0x2ff, 0x314 }, 2 },
+	{ { ON_GFX10,   FORMAT_VOP3,  0x360, 0x36a }, 2 },
+	{ { ON_GFX10,   FORMAT_VOP3,  0x376, 0x376 }, 2 },
+	{ { ON_GFX10,   FORMAT_VOP3,  0x37f, 0x37f }, 2 },
+	{ { FROM_GFX11, FORMAT_VOP3,  0x300, 0x3ff }, 2 },
+	{ { FROM_GFX10, FORMAT_VOP3P, 0x001, 0x008 }, 2 }, /* packed, other than multiply-add */
+	{ { FROM_GFX10, FORMAT_VOP3P, 0x00a, 0x00d }, 2 },
+	{ { FROM_GFX10, FORMAT_VOP3P, 0x00f, 0x012 }, 2 },
+	{ { ON_GFX12,   FORMAT_VOP3P, 0x01b, 0x01e }, 2 },
+};
+/* clang-format on */
 
 static const u8 families[GENERATION_COUNT] = {
 	[GFX9] = ISA_GFX9,   [GFX10] = ISA_GFX10,   [GFX10_3] = ISA_GFX10,
@@ -132,16 +161,27 @@ static bool source_adds_word(enum isa_family family, u32 source)
 	}
 }
 
-/* The long formats take a literal from gfx10 on, and DPP from gfx11 on. */
-static bool vop3_adds_word(enum isa_family family, u32 operands)
+static u32 vop3_source_count(const struct encoding *encoding)
 {
-	u32 source0 = FIELD_GET(VECTOR_SOURCE0, operands);
+	for (size_t i = 0; i < ARRAY_SIZE(fewer_sources); i++) {
+		if (encoding_in(encoding, &fewer_sources[i].opcodes))
+			return fewer_sources[i].count;
+	}
+	return VOP3_SOURCES;
+}
 
-	if (family == ISA_GFX9)
-		return false;
-	return source0 == SOURCE_LITERAL || FIELD_GET(VECTOR_SOURCE1, operands) == SOURCE_LITERAL ||
-	       FIELD_GET(VECTOR_SOURCE2, operands) == SOURCE_LITERAL ||
-	       (family >= ISA_GFX11 && source_adds_word(family, source0));
+/* The long formats take a literal from gfx10 on, and DPP from gfx11 on. */
+static bool vop3_adds_word(const struct encoding *encoding)
+{
+	static const u32 fields[VOP3_SOURCES] = { VECTOR_SOURCE0, VECTOR_SOURCE1, VECTOR_SOURCE2 };
+	u32 count = encoding->family == ISA_GFX9 ? 0 : vop3_source_count(encoding);
+
+	for (u32 i = 0; i < count; i++) {
+		if (FIELD_GET(fields[i], encoding->words[1]) == SOURCE_LITERAL)
+			return true;
+	}
+	return count && encoding->family >= ISA_GFX11 &&
+	       source_adds_word(encoding->family, FIELD_GET(VECTOR_SOURCE0, encoding->words[1]));
 }
 
 static bool vopd_half_has_literal(u32 opcode, u32 word)
@@ -159,7 +199,8 @@ static u32 extra_words(const struct encoding *encoding)
 	switch (encoding->format) {
 	case FORMAT_SOP1:
 		return FIELD_GET(SCALAR_SOURCE0, first) == SOURCE_LITERAL &&
-		       !encoding_in(encoding, &never_with_literal);
+		       !encoding_among(encoding, never_with_literal,
+				       ARRAY_SIZE(never_with_literal));
 	case FORMAT_SOP2:
 	case FORMAT_SOPC:
 		return FIELD_GET(SCALAR_SOURCE0, first) == SOURCE_LITERAL ||
@@ -168,7 +209,7 @@ static u32 extra_words(const struct encoding *encoding)
 		return source_adds_word(encoding->family, FIELD_GET(VECTOR_SOURCE0, first));
 	case FORMAT_VOP3:
 	case FORMAT_VOP3P:
-		return vop3_adds_word(encoding->family, second);
+		return vop3_adds_word(encoding);
 	case FORMAT_VOPD:
 		return vopd_half_has_literal(FIELD_GET(VOPD_OPCODE_X, first), first) ||
 		       vopd_half_has_literal(FIELD_GET(VOPD_OPCODE_Y, first), second);

@@ -66,7 +66,7 @@ struct encoding {
 struct opcode_range {
 	u8 families;
 	u8 format;
-	u8 first, last;
+	u16 first, last;
 };
 
 static inline bool encoding_in(const struct encoding *encoding, const struct opcode_range *range)

@@ -14,6 +14,8 @@
 #include "code/lines.h"
 
 #define NESTING_MAX 256
+/* clang makes an OpenCL kernel a wrapper around its body. The source has only the one function. */
+#define OPENCL_BODY_PREFIX "__clang_ocl_kern_imp_"
 
 /* Addresses that belong to one unit or scope. */
 struct extent {
@@ -265,6 +267,11 @@ static const char *string_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
+static const char *name_of(Dwarf_Die *die)
+{
+	return string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_name) ?: "";
+}
+
 static u32 number_of(Dwarf_Die *die, unsigned int name, u32 fallback)
 {
 	Dwarf_Attribute attribute;
@@ -338,10 +345,16 @@ u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u
 		return *frames[0].file ? count : 0;
 	for (;;) {
 		struct scope *scope = &table->scopes.items[index];
-		const char *name = string_of(&scope->die, DW_AT_linkage_name);
+		const char *name = name_of(&scope->die);
 
-		frames[count - 1].function = name ?: string_of(&scope->die, DW_AT_name) ?: "";
 		index = scope->parent;
+		if (starts_with(name, OPENCL_BODY_PREFIX)) {
+			name += strlen(OPENCL_BODY_PREFIX);
+			if (index != NO_INDEX &&
+			    !strcmp(name, name_of(&table->scopes.items[index].die)))
+				index = NO_INDEX;
+		}
+		frames[count - 1].function = name;
 		if (index == NO_INDEX || count == limit)
 			return count;
 		frames[count++] = call_site(table, unit, &scope->die);

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Code objects for the tests of libuser/code. */
+#ifndef UNIT_CODE_SUPPORT_H
+#define UNIT_CODE_SUPPORT_H
+
+#include "unit/support.h"
+
+#include "code/image.h"
+
+/* One of those that selftests/fixtures/rules.mk builds. */
+struct source fixture_source(const char *name);
+
+struct code_image *open_image(const struct source *source);
+const struct code_symbol *symbol_named(const struct code_image *image, const char *name);
+
+/* A gfx1100 shader in a file like Mesa's. Its code is @size bytes of @fill at @offset of .text. */
+void add_relocatable(struct buffer *file, u64 offset, u64 size, u8 fill);
+
+#endif
