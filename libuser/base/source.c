@@ -329,6 +329,8 @@ static int ignore_piece(void *context __maybe_unused, const u8 *bytes __maybe_un
 
 int source_verify(const struct source *source, struct diag *diag)
 {
+	if (!source->checked_size && !source->zstd_size)
+		return 0;
 	return source_for_each_piece(source, ignore_piece, NULL, diag);
 }
 

@@ -79,7 +79,7 @@ typedef int source_consumer(void *context, const u8 *bytes, size_t size);
 int source_for_each_piece(const struct source *source, source_consumer *consume, void *context,
 			  struct diag *diag);
 
-/* Reads all of it, to learn whether that can be done. */
+/* Reads all of it, if it has checksums or is compressed, to learn whether it is intact. */
 int source_verify(const struct source *source, struct diag *diag);
 
 int source_hash(const struct source *source, struct hash *hash, struct diag *diag);

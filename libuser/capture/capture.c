@@ -2,24 +2,26 @@
 #include "base/bytes.h"
 #include "capture/capture.h"
 
+/* clang-format off */
+#define FOR_EACH_LIST(action) \
+	action(origins) action(devices) action(processes) action(pasid_owners) \
+	action(objects) action(loads) action(windows) action(streams) \
+	action(snapshots) action(sample_sets) action(counter_sets) action(derived_sets) \
+	action(pipelines) action(queues) action(queue_events)
+/* clang-format on */
+
+#define FREE_LIST(list) vec_free(&capture->list);
+#define REWIND_LIST(list) capture->list.count = earlier->list.count;
+
 void capture_free(struct capture *capture)
 {
-	vec_free(&capture->origins);
-	vec_free(&capture->devices);
-	vec_free(&capture->processes);
-	vec_free(&capture->pasid_owners);
-	vec_free(&capture->objects);
-	vec_free(&capture->loads);
-	vec_free(&capture->windows);
-	vec_free(&capture->streams);
-	vec_free(&capture->snapshots);
-	vec_free(&capture->sample_sets);
-	vec_free(&capture->counter_sets);
-	vec_free(&capture->derived_sets);
-	vec_free(&capture->pipelines);
-	vec_free(&capture->queues);
-	vec_free(&capture->queue_events);
+	FOR_EACH_LIST(FREE_LIST)
 	pool_free(&capture->pool);
+}
+
+void capture_rewind(struct capture *capture, const struct capture *earlier)
+{
+	FOR_EACH_LIST(REWIND_LIST)
 }
 
 int capture_for_each_source(const struct capture *capture, source_visitor *visit, void *context)
@@ -41,8 +43,6 @@ int capture_for_each_source(const struct capture *capture, source_visitor *visit
 
 static int verify_source(void *diag, const struct source *source)
 {
-	if (!source->checked_size && !source->zstd_size)
-		return 0;
 	return diag_contain(diag, source_verify(source, diag));
 }
 

@@ -19,6 +19,7 @@
 #include "capture/device.h"
 
 #define GPU_ADDRESS_MASK GENMASK_ULL(47, 0)
+#define GPU_ADDRESS_TOP GENMASK_ULL(63, 48)
 
 /* One more than RGP's numbers, so that 0 is not known. Others than these may occur. */
 enum api {
@@ -297,6 +298,9 @@ struct capture {
 
 /* Leaves an empty capture. */
 void capture_free(struct capture *capture);
+
+/* Drops the items that were added since @earlier was copied from @capture. */
+void capture_rewind(struct capture *capture, const struct capture *earlier);
 
 static inline const struct window *stream_window(const struct capture *capture,
 						 const struct stream *stream)

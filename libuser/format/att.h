@@ -5,6 +5,7 @@
 
 #include "format/folder.h"
 #include "format/reader.h"
+#include "format/selection.h"
 
 #define ATT_SUFFIX ".att"
 #define ATT_LOAD_LIST "load_addresses.txt"
@@ -49,5 +50,9 @@ u32 att_name_pid(const struct att_name *name);
 
 /* Adds the traces in @folder, or the one called @only, with the code that lies beside them. */
 int att_read_folder(struct reading *reading, const struct folder *folder, const char *only);
+
+/* Makes the folder @path, whole or not at all. One that exists must be empty. */
+int att_write(const struct capture *capture, const char *path, const struct selection *windows,
+	      struct diag *diag);
 
 #endif

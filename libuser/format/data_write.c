@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/output.h"
 #include "format/data.h"
 #include "format/data_layout.h"
-#include "format/overwrite.h"
+#include "format/writer.h"
 
 /* A capture holds the code and command lines of whoever used the GPU. */
 #define DATA_MODE 0600
@@ -52,15 +51,14 @@ static int start_file(const char *path, struct data_writer **writer, struct diag
 /* Renaming moves a symbolic link itself, so nothing that it points to is touched. */
 static int keep_old(const char *path, struct diag *diag)
 {
-	struct stat status;
 	char *old;
 	int err = 0;
 
-	if (lstat(path, &status) || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
+	if (!output_is_file(path))
 		return 0;
 	if (asprintf(&old, "%s" DATA_OLD_SUFFIX, path) < 0)
 		return diag_no_memory(diag);
-	if (rename(path, old))
+	if (rename(path, old) && errno != ENOENT)
 		err = diag_errno(diag, "cannot keep %s as %s", path, old);
 	free(old);
 	return err;
@@ -96,12 +94,10 @@ static int continue_in_place(struct output *output, const char *path, struct dia
 
 int data_writer_create(const char *path, struct data_writer **writer, struct diag *diag)
 {
-	struct stat status;
 	int err;
 
 	*writer = NULL;
-	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout") ||
-	    (!lstat(path, &status) && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode)))
+	if (!output_is_file(path))
 		return diag_fail(diag, EINVAL, "cannot record to %s: it must be a regular file",
 				 path);
 	err = start_file(path, writer, diag);

@@ -1,10 +1,87 @@
 // SPDX-License-Identifier: MIT
 #include <sys/stat.h>
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "format/att.h"
+#include "format/data.h"
 #include "format/data_layout.h"
+#include "format/rgp_import.h"
+#include "format/rocprof_json.h"
+
+#define HEAD_SIZE 256
+
+/* Of the kinds of capture in one folder only the first is read: the others are made from it. */
+enum rank {
+	RANK_SAMPLES, /* these go with any */
+	RANK_ATT,
+	RANK_DATA,
+	RANK_RGP,
+	RANK_NONE,
+};
+
+struct head {
+	u8 bytes[HEAD_SIZE];
+	size_t size;
+};
+
+static int read_json(struct reading *reading, const struct source *source)
+{
+	return rocprof_json_read(reading, source);
+}
+
+static const struct file_format {
+	bool (*detect)(const u8 *head, size_t size);
+	int (*read)(struct reading *reading, const struct source *source);
+	enum rank rank;
+} formats[] = {
+	{ data_detect, data_read, RANK_DATA },
+	{ rgp_detect, rgp_read, RANK_RGP },
+	{ rdf_detect, rdf_read, RANK_RGP },
+	{ rocprof_json_detect, read_json, RANK_SAMPLES },
+};
+
+/* What people try that is no capture, by how it starts. */
+static const struct {
+	const char *start;
+	const char *advice;
+} mistakes[] = {
+	{ "\177ELF", "a program or code object; name the folder that holds its traces" },
+	{ "\x1f\x8b", "compressed with gzip; unpack it first" },
+	{ "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first" },
+	{ "PK\x03\x04", "a zip archive; unpack it first" },
+	{ "PERFILE2", "perf's file, which holds no GPU capture" },
+	{ "\"Sample_Timestamp\"",
+	  "rocprofv3's CSV, which holds no addresses; run it with --output-format json" },
+	{ "SQLite format", "a database; run rocprofv3 with --att or --output-format json" },
+};
+
+static int read_head(const struct source *source, struct head *head, struct diag *diag)
+{
+	*head = (struct head){ .size = min(source->size, sizeof(head->bytes)) };
+	return source_peek(source, 0, head->bytes, head->size, diag);
+}
+
+static const struct file_format *format_of(const struct head *head)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (formats[i].detect(head->bytes, head->size))
+			return &formats[i];
+	}
+	return NULL;
+}
+
+static int not_a_capture(const struct source *source, const struct head *head, struct diag *diag)
+{
+	if (!head->size)
+		return bad_data(diag, source, 0, "the file is empty");
+	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
+		if (!memcmp(head->bytes, mistakes[i].start, strlen(mistakes[i].start)))
+			return bad_data(diag, source, 0, "this is %s", mistakes[i].advice);
+	}
+	return bad_data(diag, source, 0,
+			"not the start of sqtrace.data, RGP, a thread trace or rocprofv3's JSON; "
+			"bare PC samples need --input-format");
+}
 
 static int read_bare_samples(struct reading *reading, const struct source *source)
 {
@@ -24,56 +101,233 @@ static int read_bare_samples(struct reading *reading, const struct source *sourc
 	if (whole < source->size)
 		report_bad_data(reading->diag, source, whole, "the last sample is cut short");
 	device_set_typical(&device, reading->hints->target);
-	err = reading_begin(reading, source->path, "bare PC samples") ?:
-		      reading_add_process(reading, 0, &set.process) ?:
-		      reading_add(reading, devices, device);
+	err = reading_begin(reading, source->path, "bare PC samples")
+		      ?: reading_add_process(reading, 0, &set.process);
 	set.origin = reading->origin;
-	return err ?: reading_add(reading, sample_sets, set);
+	return err ?: reading_add(reading, devices, device) ?: reading_add(reading, sample_sets, set);
+}
+
+static int read_source(struct reading *reading, const struct source *source)
+{
+	struct capture before = *reading->capture;
+	const struct file_format *format;
+	struct head head;
+	int err;
+
+	if (reading->hints->bare_samples)
+		return read_bare_samples(reading, source);
+	err = read_head(source, &head, reading->diag);
+	if (err)
+		return err;
+	format = format_of(&head);
+	err = format ? format->read(reading, source) : not_a_capture(source, &head, reading->diag);
+	if (err)
+		capture_rewind(reading->capture, &before);
+	return err;
+}
+
+static int read_file(struct reading *reading, const char *path)
+{
+	struct source source;
+
+	path = pool_strdup(&reading->capture->pool, path);
+	if (!path)
+		return diag_no_memory(reading->diag);
+	return source_from_file(&source, path, reading->diag) ?: read_source(reading, &source);
+}
+
+/* A trace has no magic number, so where its first word is damaged its name decides. */
+static enum rank rank_of_file(const char *path)
+{
+	const struct file_format *format;
+	struct diag ignored = { 0 };
+	struct source source;
+	struct head head;
+	u64 first;
+
+	if (source_from_file(&source, path, &ignored) || read_head(&source, &head, &ignored))
+		return RANK_NONE;
+	format = format_of(&head);
+	if (format)
+		return format->rank;
+	first = get_le64(head.bytes);
+	if (ends_with(path, ATT_SUFFIX) ||
+	    (FIELD_GET(ATT_HEADER_TAG, first) == ATT_TAG && att_header_target(first)))
+		return RANK_ATT;
+	return RANK_NONE;
+}
+
+/* A folder can hold tens of thousands of files, so names spare most of them a look. */
+static enum rank rank_in_folder(const char *path)
+{
+	enum rank rank;
+
+	if (ends_with(path, ATT_SUFFIX))
+		return RANK_ATT;
+	if (ends_with(path, DATA_OLD_SUFFIX) || ends_with(path, ".csv") || ends_with(path, ".out"))
+		return RANK_NONE;
+	rank = rank_of_file(path);
+	if (rank == RANK_NONE && ends_with(path, ".rgp"))
+		return RANK_RGP;
+	return rank == RANK_ATT ? RANK_NONE : rank;
+}
+
+struct found_file {
+	const char *path;
+	enum rank rank;
+};
+
+/* What a folder and those below it hold. */
+struct findings {
+	struct folder_tree tree;
+	VEC(struct found_file) files; /* all but the traces */
+	enum rank best;
+};
+
+static int search_folder(struct reading *reading, const char *path, struct findings *found)
+{
+	int err = folder_tree_list(&found->tree, path, FOLDER_DEPTH_MAX, reading->diag);
+
+	found->best = RANK_NONE;
+	vec_for_each(folder, &found->tree.folders) {
+		for (u32 i = 0; !err && i < folder->files.count; i++) {
+			struct found_file file = { .path = folder->files.items[i] }, *slot;
+
+			file.rank = rank_in_folder(file.path);
+			if (file.rank != RANK_SAMPLES)
+				found->best = min(found->best, file.rank);
+			if (file.rank == RANK_ATT || file.rank == RANK_NONE)
+				continue;
+			slot = vec_push(&found->files);
+			if (!slot)
+				return diag_no_memory(reading->diag);
+			*slot = file;
+		}
+	}
+	return err;
+}
+
+static int read_traces(struct reading *reading, const char *path, const struct folder_tree *tree,
+		       const char *only)
+{
+	int err = reading_begin(reading, path, ATT_SUFFIX " traces");
+
+	vec_for_each(folder, &tree->folders)
+		err = err ?: att_read_folder(reading, folder, only);
+	return err;
+}
+
+static int read_found_files(struct reading *reading, const struct findings *found)
+{
+	const char *first_left = NULL;
+	u32 left = 0;
+
+	vec_for_each(file, &found->files) {
+		int err;
+
+		if (file->rank != found->best && file->rank != RANK_SAMPLES) {
+			first_left = first_left ?: file->path;
+			left++;
+			continue;
+		}
+		err = read_file(reading, file->path);
+		if (err != -ENODATA && diag_contain(reading->diag, err))
+			return err;
+	}
+	if (left)
+		diag_note(reading->diag,
+			  "left out %s%s, since a folder's other formats are usually copies; "
+			  "-i reads any file",
+			  first_left, left > 1 ? " and more" : "");
+	return 0;
+}
+
+static int read_folder(struct reading *reading, const char *path)
+{
+	struct findings found = { 0 };
+	int err = search_folder(reading, path, &found);
+
+	if (!err && found.best == RANK_NONE && !found.files.count)
+		err = diag_fail(reading->diag, ENOENT,
+				"%s: holds no " ATT_SUFFIX
+				" traces, RGP files, sqtrace.data or rocprofv3 JSON",
+				path);
+	if (!err && found.best == RANK_ATT)
+		err = read_traces(reading, path, &found.tree, NULL);
+	err = err ?: read_found_files(reading, &found);
+	folder_tree_free(&found.tree);
+	vec_free(&found.files);
+	return err;
+}
+
+static int read_single_trace(struct reading *reading, const char *path)
+{
+	char *folder = strndup(path, (size_t)(path_leaf(path) - path));
+	struct folder_tree tree = { 0 };
+	int err = folder ? folder_tree_list(&tree, folder, 0, reading->diag)
+			 : diag_no_memory(reading->diag);
+
+	err = err ?: read_traces(reading, path, &tree, path);
+	folder_tree_free(&tree);
+	free(folder);
+	return err;
+}
+
+/* Traces and folders give their parts one by one, so none of those failing is the input's failure. */
+static int read_parts(struct reading *reading, const char *path, bool is_folder)
+{
+	const struct capture *capture = reading->capture;
+	u32 streams = capture->streams.count, origins = capture->origins.count;
+	int err = is_folder ? read_folder(reading, path) : read_single_trace(reading, path);
+
+	if (err || capture->streams.count > streams)
+		return err;
+	for (u32 i = origins; i < capture->origins.count; i++) {
+		if (strcmp(capture->origins.items[i].path, path) != 0)
+			return 0;
+	}
+	return diag_fail(reading->diag, EBADMSG, "%s: no trace or sample in it could be read",
+			 path);
+}
+
+static int finish(struct reading *reading, const struct capture *before, const char *path,
+		  int result)
+{
+	struct capture *capture = reading->capture;
+
+	if (result)
+		capture_rewind(capture, before);
+	else if (capture->streams.count > before->streams.count &&
+		 capture->objects.count == before->objects.count)
+		diag_warn(reading->diag,
+			  "%s: no code objects came with its traces, so waves are timed but "
+			  "instructions have no address or kernel",
+			  path);
+	return result;
 }
 
 int capture_read_source(struct capture *capture, const struct source *source,
 			const struct input_hints *hints, struct diag *diag)
 {
 	struct reading reading = { .capture = capture, .hints = hints, .diag = diag };
+	struct capture before = *capture;
 
-	if (hints->bare_samples)
-		return read_bare_samples(&reading, source);
-	return data_read(&reading, source);
-}
-
-static int read_att(struct reading *reading, const char *path, bool single)
-{
-	char *folder = strndup(path, single ? (size_t)(path_leaf(path) - path) : strlen(path));
-	u32 before = reading_next(reading, streams);
-	struct folder_tree tree = { 0 };
-	int err = folder ? folder_tree_list(&tree, folder, single ? 0 : FOLDER_DEPTH_MAX,
-					    reading->diag)
-			 : diag_no_memory(reading->diag);
-
-	err = err ?: reading_begin(reading, path, ".att traces");
-	vec_for_each(each, &tree.folders)
-		err = err ?: att_read_folder(reading, each, single ? path : NULL);
-	folder_tree_free(&tree);
-	free(folder);
-	if (!err && before == reading_next(reading, streams))
-		return diag_fail(reading->diag, EBADMSG, "%s: no trace could be read", path);
-	return err;
+	return finish(&reading, &before, source->path, read_source(&reading, source));
 }
 
 int capture_read(struct capture *capture, const char *path, const struct input_hints *hints,
 		 struct diag *diag)
 {
 	struct reading reading = { .capture = capture, .hints = hints, .diag = diag };
-	struct source source;
+	struct capture before = *capture;
 	struct stat status;
+	int err;
 
 	if (stat(path, &status))
 		return diag_errno(diag, "%s", path);
-	if (S_ISDIR(status.st_mode) || ends_with(path, ATT_SUFFIX))
-		return read_att(&reading, path, !S_ISDIR(status.st_mode));
-	path = pool_strdup(&capture->pool, path);
-	if (!path)
-		return diag_no_memory(diag);
-	return source_from_file(&source, path, diag)
-		       ?: capture_read_source(capture, &source, hints, diag);
+	if (!hints->bare_samples && (S_ISDIR(status.st_mode) || rank_of_file(path) == RANK_ATT))
+		err = read_parts(&reading, path, S_ISDIR(status.st_mode));
+	else
+		err = read_file(&reading, path);
+	return finish(&reading, &before, path, err);
 }

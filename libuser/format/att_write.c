@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A folder is filled under a hidden name and then renamed, so it appears whole or not at all.
+ * Windows share a folder while they share their code and its addresses; otherwise each run of them
+ * gets a numbered folder inside it.
+ */
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "format/att.h"
+#include "format/window_parts.h"
+#include "format/writer.h"
+
+#define FILE_MODE 0666
+#define FOLDER_MODE 0777
+#define ALL_SIMDS 0xf
+#define OPEN_FOLDERS_MAX 4
+
+struct att_writer {
+	const struct capture *capture;
+	struct diag *diag;
+	struct pool names;
+	const char *private; /* the hidden folder, which holds @root until it is whole */
+	const char *root;
+	const char *folder; /* of the present run of windows */
+	u32 folders;
+	struct window_code code; /* of that run */
+	struct map used;	 /* its windows' and objects' numbers, and its file names */
+};
+
+enum used_kind {
+	USED_WINDOW,
+	USED_OBJECT,
+	USED_NAME,
+};
+
+static bool is_used(const struct att_writer *writer, enum used_kind kind, u64 key)
+{
+	return map_get(&writer->used, kind, key) != NO_INDEX;
+}
+
+static int use(struct att_writer *writer, enum used_kind kind, u64 key, u32 index)
+{
+	return map_set(&writer->used, kind, key, index) ? diag_no_memory(writer->diag) : 0;
+}
+
+/* Writes @head and then @source. A source that cannot be read costs only its own file. */
+static int write_file(struct att_writer *writer, const char *leaf, const void *head, size_t size,
+		      const struct source *source)
+{
+	struct output output;
+	char *path;
+	int err;
+
+	if (asprintf(&path, "%s/%s", writer->folder, leaf) < 0)
+		return diag_no_memory(writer->diag);
+	err = output_create(&output, path, FILE_MODE, writer->diag);
+	free(path);
+	if (err)
+		return err;
+	output_write(&output, head, size);
+	err = source ? output_copy(&output, source, writer->diag) : 0;
+	if (!err || output.error)
+		return output_finish(&output, err, writer->diag);
+	output_discard(&output);
+	return diag_contain(writer->diag, err);
+}
+
+/* Objects of several processes may have one number. The first keeps it. */
+static const char *object_leaf(struct att_writer *writer, u32 index)
+{
+	u64 number = writer->capture->objects.items[index].number;
+
+	if (map_get(&writer->used, USED_OBJECT, number) == index)
+		return pool_printf(&writer->names, "code_object_%" PRIu64 ".out", number);
+	return pool_printf(&writer->names, "other%u_code_object_%" PRIu64 ".out", index, number);
+}
+
+static int write_objects(struct att_writer *writer)
+{
+	vec_for_each(index, &writer->code.objects) {
+		const struct code_object *object = &writer->capture->objects.items[*index];
+		const char *leaf;
+		int err;
+
+		if (!is_used(writer, USED_OBJECT, object->number) &&
+		    use(writer, USED_OBJECT, object->number, *index))
+			return -ENOMEM;
+		leaf = object_leaf(writer, *index);
+		err = leaf ? write_file(writer, leaf, NULL, 0, &object->source)
+			   : diag_no_memory(writer->diag);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int write_loads(struct att_writer *writer)
+{
+	struct buffer text = { 0 };
+	int err = 0;
+
+	vec_for_each(index, &writer->code.loads) {
+		const struct code_load *load = &writer->capture->loads.items[*index];
+		const char *leaf = object_leaf(writer, load->object);
+
+		text.failed |= !leaf;
+		if (leaf && !load->unload)
+			buffer_printf(&text, "%s 0x%" PRIx64 "\n", leaf, load->base);
+	}
+	if (text.failed)
+		err = diag_no_memory(writer->diag);
+	else if (text.size)
+		err = write_file(writer, ATT_LOAD_LIST, text.bytes, text.size, NULL);
+	buffer_free(&text);
+	return err;
+}
+
+static int begin_folder(struct att_writer *writer)
+{
+	map_free(&writer->used);
+	writer->folder = pool_printf(&writer->names, "%s/%u", writer->root, ++writer->folders);
+	if (!writer->folder)
+		return diag_no_memory(writer->diag);
+	if (mkdir(writer->folder, FOLDER_MODE))
+		return diag_errno(writer->diag, "cannot make %s", writer->folder);
+	return write_objects(writer) ?: write_loads(writer);
+}
+
+#define same_items(a, b)             \
+	((a)->count == (b)->count && \
+	 (!(a)->count || !memcmp((a)->items, (b)->items, (a)->count * sizeof(*(a)->items))))
+
+static int enter_folder(struct att_writer *writer, const struct window *window)
+{
+	struct window_code code = { 0 };
+	int err = window_code_find(&code, writer->capture, window, writer->diag);
+	bool fits = writer->folder && same_items(&code.objects, &writer->code.objects) &&
+		    same_items(&code.loads, &writer->code.loads) &&
+		    !is_used(writer, USED_WINDOW, window->number);
+
+	swap(code, writer->code);
+	window_code_free(&code);
+	if (!err && !fits)
+		err = begin_folder(writer);
+	return err ?: use(writer, USED_WINDOW, window->number, 0);
+}
+
+static u64 gfx9_header(const struct stream *stream, const struct target *target)
+{
+	enum att_gfx9_version version = target->cdna == CDNA4	? ATT_MI350
+					: target->cdna == CDNA3 ? ATT_MI300
+								: ATT_UP_TO_MI200;
+
+	return ATT_TAG | FIELD_PREP(ATT_GFX9_VERSION, version) |
+	       FIELD_PREP(ATT_GFX9_SIMD_MASK, ALL_SIMDS) |
+	       FIELD_PREP(ATT_GFX9_CU, stream->detail_cu == NO_INDEX ? 0 : stream->detail_cu) |
+	       FIELD_PREP(ATT_GFX9_ENGINE, stream->engine);
+}
+
+static int write_stream(struct att_writer *writer, const struct stream *stream)
+{
+	const struct target *target = stream_device(writer->capture, stream)->target;
+	char leaf[sizeof("d18446744073709551615_copy4294967295_se4294967295" ATT_SUFFIX)];
+	u64 number = stream_window(writer->capture, stream)->number;
+	u64 key = number * STREAM_ENGINE_LIMIT + stream->engine;
+	u8 header[ATT_HEADER_SIZE];
+
+	if (is_used(writer, USED_NAME, key))
+		snprintf(leaf, sizeof(leaf), "d%" PRIu64 "_copy%u_se%u" ATT_SUFFIX, number,
+			 vec_index(&writer->capture->streams, stream), stream->engine);
+	else
+		snprintf(leaf, sizeof(leaf), "d%" PRIu64 "_se%u" ATT_SUFFIX, number,
+			 stream->engine);
+	put_le64(header, gfx9_header(stream, target));
+	return use(writer, USED_NAME, key, 0)
+		       ?: write_file(writer, leaf, header,
+				     target_is_rdna(target) ? 0 : sizeof(header), &stream->source);
+}
+
+static int write_windows(struct att_writer *writer, const struct selection *windows)
+{
+	const struct capture *capture = writer->capture;
+	struct stream_order order;
+	int err = stream_order_make(&order, capture, writer->diag);
+
+	for (u32 i = 0; !err && i < capture->windows.count; i++) {
+		struct window_parts parts = window_parts_of(capture, &order, i);
+
+		if (!parts.stream_count || !selection_has(windows, parts.window->number))
+			continue;
+		err = enter_folder(writer, parts.window);
+		for (u32 j = 0; !err && j < parts.stream_count; j++)
+			err = write_stream(writer, parts_stream(&parts, j));
+	}
+	stream_order_free(&order);
+	return err;
+}
+
+static int make_root(struct att_writer *writer, const char *path)
+{
+	char *private = pool_printf(&writer->names, "%.*s.sqtrace-XXXXXX",
+				    (int)(path_leaf(path) - path), path);
+
+	if (!private)
+		return diag_no_memory(writer->diag);
+	writer->private = mkdtemp(private);
+	if (!writer->private)
+		return diag_errno(writer->diag, "cannot write %s", path);
+	writer->root = pool_printf(&writer->names, "%s/root", private);
+	if (!writer->root)
+		return diag_no_memory(writer->diag);
+	return mkdir(writer->root, FOLDER_MODE) ? diag_errno(writer->diag, "cannot write %s", path)
+						: 0;
+}
+
+/* Renaming replaces only an empty folder, and never follows a link. */
+static int put_in_place(const struct att_writer *writer, const char *path)
+{
+	if (!writer->folders)
+		return diag_fail(writer->diag, ENODATA, "cannot write %s: no thread trace to write",
+				 path);
+	if (!rename(writer->folders == 1 ? writer->folder : writer->root, path))
+		return 0;
+	if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR)
+		return diag_fail(writer->diag, EEXIST,
+				 "cannot write %s: it exists, and is not an empty folder", path);
+	return diag_errno(writer->diag, "cannot write %s", path);
+}
+
+static int remove_entry(const char *path, const struct stat *status __maybe_unused,
+			int type __maybe_unused, struct FTW *place __maybe_unused)
+{
+	return remove(path);
+}
+
+static void tell_of_omissions(const struct capture *capture, struct diag *diag)
+{
+	struct omissions omitted = { 0 };
+	bool facts = false;
+
+	vec_for_each(device, &capture->devices)
+		facts |= !device->facts_are_typical;
+	omissions_add(&omitted, facts, "the GPU's description");
+	omissions_add(&omitted, capture->counter_sets.count || capture->derived_sets.count,
+		      "counters");
+	omissions_add(&omitted, capture->sample_sets.count, "PC samples");
+	omissions_add(&omitted, capture->queue_events.count, "queue timings");
+	omissions_add_recording(&omitted, capture);
+	omissions_tell(&omitted, "a folder of " ATT_SUFFIX " files", diag);
+}
+
+int att_write(const struct capture *capture, const char *path, const struct selection *windows,
+	      struct diag *diag)
+{
+	struct att_writer writer = { .capture = capture, .diag = diag };
+	size_t length = strlen(path);
+	int err;
+
+	if (!strcmp(path, "-"))
+		return diag_fail(diag, EINVAL, "cannot write a folder to standard output");
+	while (length > 1 && path[length - 1] == '/')
+		length--;
+	path = pool_strndup(&writer.names, path, length);
+	err = path ? make_root(&writer, path) : diag_no_memory(diag);
+	err = err ?: write_windows(&writer, windows) ?: put_in_place(&writer, path);
+	if (writer.private)
+		nftw(writer.private, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+	if (!err)
+		tell_of_omissions(capture, diag);
+	window_code_free(&writer.code);
+	map_free(&writer.used);
+	pool_free(&writer.names);
+	return err;
+}

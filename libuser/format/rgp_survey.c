@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT
+/* Converting should cost no more than copying, so only the first waves of a window are decoded. */
+#include "decode/trace.h"
+#include "format/rgp_plan.h"
+
+#define SURVEY_WAVES 256
+
+static void note_bind(struct survey *survey, u64 api_hash, u64 pc)
+{
+	for (u32 i = 0; i < survey->bind_count; i++) {
+		if (survey->binds[i].api_hash == api_hash)
+			return;
+	}
+	if (api_hash && survey->bind_count < SURVEY_BINDS_MAX) {
+		survey->binds[survey->bind_count].api_hash = api_hash;
+		survey->binds[survey->bind_count++].pc = pc;
+	}
+}
+
+static int survey_stream(struct trace_decoder *decoder, u32 stream, struct survey *survey)
+{
+	const u32 wanted = BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_DISPATCH) | BIT(TRACE_MARKER);
+	const struct trace_event *event;
+	struct diag quiet = { 0 };
+	u64 bound = 0;
+	u32 waves = 0;
+	int result = trace_start(decoder, stream, wanted, &quiet);
+
+	if (result)
+		return result;
+	while (waves < SURVEY_WAVES && (result = trace_next(decoder, &event)) > 0) {
+		if (event->kind == TRACE_WAVE_BEGIN)
+			waves++;
+		else if (event->kind == TRACE_DISPATCH)
+			note_bind(survey, bound, event->dispatch.pc);
+		else if (event->marker.kind == MARKER_PIPELINE_BIND)
+			bound = event->marker.id;
+		else if (event->marker.kind == MARKER_EVENT)
+			survey->has_events = true;
+	}
+	survey->has_waves = waves;
+	return result;
+}
+
+int survey_window(const struct window_parts *parts, struct survey *survey, struct diag *diag)
+{
+	struct trace_decoder *decoder = trace_decoder_new(parts->capture, NULL, NULL);
+	bool no_memory = !decoder;
+
+	*survey = (struct survey){ 0 };
+	/* Every engine sees the same markers. A stream that cannot be read is met when copied. */
+	for (u32 i = 0; !no_memory && !survey->has_waves && i < parts->stream_count; i++)
+		no_memory = survey_stream(decoder, parts->streams[i], survey) == -ENOMEM;
+	trace_decoder_free(decoder);
+	return no_memory ? diag_no_memory(diag) : 0;
+}

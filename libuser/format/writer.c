@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "format/writer.h"
+
+static int note_source(void *inputs, const struct source *source)
+{
+	struct stat status;
+
+	if (source->memory || !source->path || stat(source->path, &status))
+		return 0;
+	return map_set(inputs, status.st_dev, status.st_ino, 0);
+}
+
+int overwrite_guard_check(struct overwrite_guard *guard, const char *path, struct diag *diag)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return 0;
+	if (!guard->listed && capture_for_each_source(guard->capture, note_source, &guard->inputs))
+		return diag_no_memory(diag);
+	guard->listed = true;
+	if (map_get(&guard->inputs, status.st_dev, status.st_ino) == NO_INDEX)
+		return 0;
+	return diag_fail(diag, EEXIST, "cannot write %s: it is also an input; choose another name",
+			 path);
+}
+
+void overwrite_guard_free(struct overwrite_guard *guard)
+{
+	map_free(&guard->inputs);
+}
+
+int refuse_overwrite(const struct capture *capture, const char *path, struct diag *diag)
+{
+	struct overwrite_guard guard = { .capture = capture };
+	int err = overwrite_guard_check(&guard, path, diag);
+
+	overwrite_guard_free(&guard);
+	return err;
+}
+
+bool output_is_file(const char *path)
+{
+	struct stat status;
+
+	return strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0 &&
+	       (lstat(path, &status) || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode));
+}
+
+void omissions_add(struct omissions *omissions, bool present, const char *what)
+{
+	size_t length = strlen(omissions->text);
+
+	if (present)
+		snprintf(omissions->text + length, sizeof(omissions->text) - length, "%s%s",
+			 length ? ", " : "", what);
+}
+
+void omissions_add_recording(struct omissions *omissions, const struct capture *capture)
+{
+	bool processes = false, status = capture->snapshots.count;
+
+	vec_for_each(process, &capture->processes)
+		processes |= process->pid != 0;
+	vec_for_each(stream, &capture->streams)
+		status |= stream->verdict != VERDICT_UNKNOWN;
+	omissions_add(omissions, processes, "processes");
+	omissions_add(omissions, status, "trace status");
+}
+
+void omissions_tell(const struct omissions *omissions, const char *format, struct diag *diag)
+{
+	if (*omissions->text)
+		diag_note(diag, "left out what %s cannot hold: %s", format, omissions->text);
+}

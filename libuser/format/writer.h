@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* What the writers of every format share. */
+#ifndef FORMAT_WRITER_H
+#define FORMAT_WRITER_H
+
+#include "base/map.h"
+#include "capture/capture.h"
+
+/* No output may replace a file that its capture is read from. Start with only @capture set. */
+struct overwrite_guard {
+	const struct capture *capture;
+	struct map inputs; /* by device and inode */
+	bool listed;
+};
+
+/* Fails if @path is an input, under whatever name. */
+int overwrite_guard_check(struct overwrite_guard *guard, const char *path, struct diag *diag);
+void overwrite_guard_free(struct overwrite_guard *guard);
+
+/* The same, for one file. */
+int refuse_overwrite(const struct capture *capture, const char *path, struct diag *diag);
+
+/* False for standard output, a device, a FIFO or a folder. */
+bool output_is_file(const char *path);
+
+/* What a format cannot hold, for one notice. All zeros is none. */
+struct omissions {
+	char text[DIAG_TEXT_MAX / 2];
+};
+
+void omissions_add(struct omissions *omissions, bool present, const char *what);
+/* Processes and trace status, which only sqtrace.data holds. */
+void omissions_add_recording(struct omissions *omissions, const struct capture *capture);
+void omissions_tell(const struct omissions *omissions, const char *format, struct diag *diag);
+
+#endif
