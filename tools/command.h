@@ -29,6 +29,7 @@ struct command {
 /* In the order that help lists them, ending with NULL. */
 extern const struct command *const commands[];
 
+extern const struct command convert_command;
 extern const struct command info_command;
 extern const struct command report_command;
 extern const struct command script_command;

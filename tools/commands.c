@@ -5,6 +5,7 @@
 const struct command *const commands[] = {
 	&report_command,
 	&script_command,
+	&convert_command,
 	&info_command,
 	NULL,
 };
