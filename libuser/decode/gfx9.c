@@ -68,6 +68,7 @@ static void begin_wave(struct gfx9_stream *stream, u64 token, struct trace_wave 
 
 	if (is_occupied(stream, place))
 		end_wave(stream, place, false);
+	gfx9_commit_rows(&stream->unit);
 	if (traced)
 		gfx9_wave_begin(&stream->unit, traced, wave.begin, wave.site);
 	wave.cu = cu_of(token);
@@ -220,6 +221,7 @@ static void finish(struct gfx9_stream *stream)
 {
 	u32 interval = counter_interval(stream);
 
+	gfx9_commit_rows(&stream->unit);
 	for (u32 word = 0; word < ARRAY_SIZE(stream->occupied); word++)
 		while (stream->occupied[word])
 			end_wave(stream, word * 64 + (u32)__builtin_ctzll(stream->occupied[word]),
@@ -241,6 +243,7 @@ static bool take_token(struct gfx9_stream *stream, u64 token)
 	    FIELD_GET(GFX9_PLACE_SLOT, token) >= GFX9_SLOTS)
 		return false;
 
+	gfx9_commit_rows(&stream->unit);
 	switch (type) {
 	case GFX9_INST:
 		return gfx9_inst(&stream->unit, (u32)token, stream->clock.now);

@@ -36,16 +36,10 @@ static const struct op_timing ops[GFX9_OP_COUNT] = {
 	[GFX9_OP_EXPORT] = { CATEGORY_NONE, true, { 0 } },
 };
 
-static __always_inline struct gfx9_moment moment_at(const struct gfx9_simd *simd, u64 time)
-{
-	return (struct gfx9_moment){ time, simd->last.quiet + max(time, simd->busy_until) -
-						   simd->busy_until };
-}
-
 /* An INST can be late enough to end a record before the SIMD's latest ISSUE. */
 static struct gfx9_moment recent_moment(const struct gfx9_simd *simd, u64 time)
 {
-	struct gfx9_moment moment = moment_at(simd, time);
+	struct gfx9_moment moment = gfx9_moment_at(simd, time);
 
 	moment.quiet -= simd->last.time - min(max(time, simd->was_busy_until), simd->last.time);
 	return moment;
@@ -192,7 +186,7 @@ static __always_inline u8 occupy(struct gfx9_simd *simd, u32 issuing, struct gfx
 static __always_inline void take_codes(struct gfx9_unit *unit, struct gfx9_simd *simd, u32 codes,
 				       u64 time, bool careful)
 {
-	struct gfx9_moment now = moment_at(simd, time);
+	struct gfx9_moment now = gfx9_moment_at(simd, time);
 	bool shares_step = careful && simd->last.time == time;
 	bool wants_states = careful && unit->wants_states;
 	u8 own = occupy(simd, codes & GFX9_CODES_ISSUING, now, careful);

@@ -168,7 +168,7 @@ static void add_row(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		.stall = saturate_u32(min(record->issue, end) - time),
 		.duration = saturate_u32(end - time),
 		.idle = saturate_u32(max(time, wave->latest) - wave->latest),
-		.exposed = saturate_u32(min(gfx9_exposed(record), end - time)),
+		.exposed = saturate_u32(gfx9_exposed(record)),
 		.site = record->site,
 		.track = wave->track,
 		.category = record->category,
@@ -201,23 +201,22 @@ static void release_head(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 lim
 	wave->head = record->next;
 }
 
-static bool is_plain(const struct gfx9_wave *wave)
+static bool is_plain(const struct gfx9_unit *unit, const struct gfx9_wave *wave)
 {
 	const struct gfx9_record *head = wave->head;
-	u64 last_step = head->start.time;
+	u64 step;
 
 	if (!wave->had_rows || head->next != wave->open || head->exit == GFX9_EXIT_AWAITED ||
-	    head->category == CATEGORY_CONTEXT || head->start.time < wave->latest)
+	    head->category == CATEGORY_CONTEXT || head->start.time < wave->latest ||
+	    head->issue > head->end.time)
 		return false;
-	last_step = max(last_step,
-			head->issue - (head->category == CATEGORY_IMMED ? GFX9_STEP : 0));
+	step = head->category == CATEGORY_IMMED ? head->issue - GFX9_STEP : head->issue;
 	for (const struct gfx9_record *open = wave->open; open != wave->tail; open = open->next) {
-		if (open->category != CATEGORY_OPEN || open->issue <= last_step)
+		if (open->category != CATEGORY_OPEN || open->issue <= step)
 			return false;
-		last_step = open->issue;
+		step = open->issue;
 	}
-	return head->issue <= head->end.time && head->start.quiet <= head->end.quiet &&
-	       gfx9_exposed(head) <= head->end.time - head->start.time;
+	return step <= unit->simds[wave->track / GFX9_TRACKS_PER_SIMD].last.time;
 }
 
 void gfx9_release(struct gfx9_unit *unit, struct gfx9_wave *wave)
@@ -227,7 +226,7 @@ void gfx9_release(struct gfx9_unit *unit, struct gfx9_wave *wave)
 	while (wave->head != wave->open && wave->head->next != wave->open &&
 	       wave->head->exit != GFX9_EXIT_AWAITED)
 		release_head(unit, wave, 0);
-	wave->is_plain = is_plain(wave);
+	wave->is_plain = is_plain(unit, wave);
 }
 
 void gfx9_release_oldest(struct gfx9_unit *unit, struct gfx9_wave *wave)

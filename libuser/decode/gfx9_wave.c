@@ -62,6 +62,7 @@ void gfx9_wave_begin(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, u
 
 static void report_finished_span(struct gfx9_unit *unit, struct gfx9_wave *wave)
 {
+	gfx9_commit_rows(unit);
 	if (wave->spans->finished.state != STATE_EMPTY)
 		decoder_state(unit->decoder, wave->track, wave->spans->finished.state,
 			      wave->spans->finished.begin, wave->spans->current.begin);
@@ -215,7 +216,9 @@ void gfx9_wave_resume(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time)
 {
 	struct gfx9_record *record = gfx9_before(wave, wave->tail);
 
-	record->end.time = time + GFX9_STEP;
+	record->end = gfx9_moment_at(&unit->simds[wave->track / GFX9_TRACKS_PER_SIMD],
+				     time + GFX9_STEP);
+	record->start.quiet = record->end.quiet;
 	record->exit = GFX9_EXIT_AWAITED;
 	wave->next_site = NO_SITE;
 	set_life(unit, wave, GFX9_RUNNING);

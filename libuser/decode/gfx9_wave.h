@@ -124,6 +124,13 @@ static inline bool gfx9_is_running(const struct gfx9_wave *wave)
 	return wave->life == GFX9_RUNNING || wave->life == GFX9_SAVE_ASKED;
 }
 
+/* Good from the SIMD's latest ISSUE on, unless another comes first. */
+static inline struct gfx9_moment gfx9_moment_at(const struct gfx9_simd *simd, u64 time)
+{
+	return (struct gfx9_moment){ time, simd->last.quiet + max(time, simd->busy_until) -
+						   simd->busy_until };
+}
+
 /* Ends @record by @limit, though it lasts at least one step. */
 static inline void gfx9_clip(struct gfx9_record *record, struct gfx9_moment limit)
 {
@@ -133,7 +140,8 @@ static inline void gfx9_clip(struct gfx9_record *record, struct gfx9_moment limi
 
 static inline u64 gfx9_exposed(const struct gfx9_record *record)
 {
-	return record->end.quiet - record->start.quiet + record->own;
+	return min(record->end.quiet - record->start.quiet + record->own,
+		   record->end.time - record->start.time);
 }
 
 /* gfx9_issue.c: the two tokens that nearly all the time goes to. False for one that is not valid. */
