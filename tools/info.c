@@ -296,6 +296,8 @@ static int examine(struct info *info, struct inputs *inputs)
 	ui_progress_start(&inputs->progress, "Checking");
 	err = health_scan(&info->health, &inputs->capture, inputs->code, inputs->threads,
 			  &inputs->progress, &ui_diag);
+	if (!err && check)
+		err = capture_verify(&inputs->capture, &ui_diag);
 	ui_progress_stop();
 	if (err)
 		return err;

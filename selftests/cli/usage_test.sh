@@ -1,0 +1,143 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# What every command shares: help, options, exit statuses, tables and completions.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+tape=$build/tapes/navi31
+
+all_commands() {
+	sqtrace --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
+}
+
+test_every_command_has_help_with_an_example_and_a_page() {
+	local command count=0
+
+	for command in $(all_commands); do
+		expect_status 0 sqtrace "$command" --help
+		expect_match out "^usage: sqtrace $command "
+		sed -n '/^Examples:/,$p' out >examples
+		expect_match examples "sqtrace $command"
+		expect_match "$build/share/sqtrace-$command.1" '^\.SH EXAMPLES'
+		count=$((count + 1))
+	done
+	((count >= 2))
+}
+
+test_mistakes_get_a_suggestion() {
+	expect_status 2 sqtrace scrpit
+	expect_match err "did you mean 'script'"
+	expect_status 2 sqtrace script --fromat csv
+	expect_match err 'did you mean --format'
+	expect_status 2 sqtrace script -format csv
+	expect_match err 'did you mean --format'
+	expect_status 2 sqtrace script --show wave
+	expect_match err "did you mean 'waves'"
+	expect_status 2 sqtrace script --format xml
+	expect_match err 'not one of text, csv, json'
+}
+
+test_bad_arguments_are_usage_errors() {
+	expect_status 2 sqtrace
+	expect_status 2 sqtrace info -i
+	expect_match err 'needs an argument'
+	expect_status 2 sqtrace info -j 0
+	expect_status 2 sqtrace info -j many
+	expect_status 2 sqtrace info --check=yes
+	expect_status 2 sqtrace info "$tape"
+	expect_match err 'named with -i'
+	expect_status 2 sqtrace info -i "$tape" --input-format stochastic
+	expect_match err 'needs --target'
+}
+
+test_a_missing_capture_says_what_to_do() {
+	expect_status 1 sqtrace info
+	expect_match err "run 'sqtrace record' first"
+	expect_status 1 sqtrace info -i $'no\e[2Jsuch'
+	expect_match err 'no\\x1b\[2Jsuch: No such file'
+}
+
+test_options_come_in_any_order_and_spelling() {
+	sqtrace script --show waves --format csv -i "$tape" -j 1 >a
+	sqtrace script -j2 --input="$tape" --format=csv --show=waves >b
+	expect_same a b
+}
+
+test_csv_and_json_hold_the_same_rows() {
+	local table
+
+	for table in waves instructions states dispatches realtime; do
+		sqtrace script --show $table -i "$tape" --format csv | tail -n +2 >from-csv
+		sqtrace script --show $table -i "$tape" --format json |
+			jq -r '.[] | map(. // "" | tostring) | join(",")' >from-json
+		[[ -s from-csv ]]
+		expect_same from-csv from-json
+	done
+}
+
+test_an_empty_table_says_why() {
+	expect_status 0 sqtrace script --show samples -i "$tape" --format json
+	expect_equal "$(jq length out)" 0
+	expect_match err 'holds no PC samples'
+}
+
+test_a_failed_write_fails_the_command() {
+	local status=0
+
+	sqtrace script --show instructions -i "$tape" >/dev/full 2>err || status=$?
+	expect_equal $status 1
+	expect_match err 'cannot write standard output: No space left'
+}
+
+test_a_closed_pipe_ends_it_quietly() {
+	(
+		trap '' PIPE
+		sqtrace script --show instructions --format csv -i "$tape" 2>err || true
+	) | head -n 1 >first
+	expect_match first '^stream,cu,simd'
+	expect_no_match err .
+}
+
+test_colour_and_pager_appear_only_on_a_terminal() {
+	sqtrace script -i "$tape" >piped
+	expect_no_match piped $'\e'
+	TERM=xterm PAGER='sed s/^/paged:/' script -qec "sqtrace script -i ${tape@Q}" /dev/null >shown
+	expect_match shown $'^paged:\e\\[1mstream'
+	TERM=xterm NO_COLOR=1 PAGER='' script -qec "sqtrace script -i ${tape@Q}" /dev/null >plain
+	expect_match plain '^stream'
+}
+
+# shellcheck disable=SC2034 # The completion reads the COMP_ variables.
+completions() {
+	# shellcheck source=/dev/null
+	. "$build/share/sqtrace.bash"
+	COMP_WORDS=(sqtrace "$@")
+	COMP_CWORD=$#
+	_sqtrace || true
+	echo "${COMPREPLY[*]}"
+}
+
+test_bash_completes() {
+	touch frame.rgp
+	expect_equal "$(completions scr)" script
+	expect_equal "$(completions script --sh)" --show
+	expect_equal "$(completions script --show inst)" instructions
+	expect_equal "$(completions script --format = j)" json
+	expect_equal "$(completions info -i fra)" frame.rgp
+}
+
+test_zsh_completes() {
+	cat >drive.zsh <<-'END'
+		zmodload zsh/zpty
+		zpty shell zsh -f
+		zpty -w shell "fpath=($1 \$fpath); autoload compinit; compinit -u -D; sqtrace() { print ran: \$* :end }"
+		zpty -w shell $'sqtrace scr\t--sho\tinst\t'
+		zpty -r shell seen '*ran: script*:end*'
+		print -r -- $seen
+	END
+	TERM=dumb timeout 60 zsh -f drive.zsh "$build/share" >seen
+	expect_match seen 'ran: script --show=instructions :end'
+}
+
+run_tests

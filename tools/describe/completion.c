@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+
+#include "describe.h"
+
+static bool takes_file(const struct option_spec *option)
+{
+	const char *argument = option_argument(option);
+
+	return !strcmp(argument, "FILE") || !strcmp(argument, "PATH") || !strcmp(argument, "DIR");
+}
+
+static void print_choices(const struct option_spec *option)
+{
+	for (const char *const *choice = option->choices; *choice; choice++)
+		printf("%s%s", choice == option->choices ? "" : " ", *choice);
+}
+
+static void print_bash_command(const struct command *command)
+{
+	const struct option_spec *option;
+
+	printf("\t%s)\n\t\tcase $previous in\n", command->name);
+	for (size_t i = 0; (option = command_option(command, i)); i++) {
+		if (option->kind == OPTION_FLAG)
+			continue;
+		printf("\t\t--%s", option->name);
+		if (option->letter)
+			printf(" | -%c", option->letter);
+		if (option->choices) {
+			printf(") words='");
+			print_choices(option);
+			printf("' ;;\n");
+		} else {
+			printf(") %s ;;\n", takes_file(option) ? "files=yes" : "return");
+		}
+	}
+	printf("\t\t*)\n\t\t\twords='");
+	for (size_t i = 0; (option = command_option(command, i)); i++)
+		printf("%s--%s", i ? " " : "", option->name);
+	printf("'\n");
+	if (command->operands)
+		printf("\t\t\t[[ $current == -* ]] || files=yes\n");
+	printf("\t\t\t;;\n\t\tesac\n\t\t;;\n");
+}
+
+void print_bash_completion(void)
+{
+	printf("# shellcheck shell=bash\n"
+	       "_sqtrace() {\n"
+	       "\tlocal current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
+	       "\tlocal command=${COMP_WORDS[1]} words='' files='' done=''\n\n"
+	       "\t# Bash makes a word of the '=' in --option=value.\n"
+	       "\t[[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
+	       "\t[[ $current == = ]] && current=\n"
+	       "\t[[ $current == *,* ]] && done=${current%%,*},\n"
+	       "\t((COMP_CWORD == 1)) && command=help\n\n"
+	       "\tCOMPREPLY=()\n"
+	       "\tcase $command in\n"
+	       "\thelp) words='help");
+	for (const struct command *const *command = commands; *command; command++)
+		printf(" %s", (*command)->name);
+	printf("' ;;\n");
+	for (const struct command *const *command = commands; *command; command++)
+		print_bash_command(*command);
+	printf("\tesac\n\n"
+	       "\tif [[ $files ]]; then\n"
+	       "\t\tcompopt -o filenames 2>/dev/null\n"
+	       "\t\tmapfile -t COMPREPLY < <(compgen -f -- \"$current\")\n"
+	       "\telse\n"
+	       "\t\tmapfile -t COMPREPLY < <(compgen -P \"$done\" -W \"$words\" -- \"${current##*,}\")\n"
+	       "\tfi\n"
+	       "}\n"
+	       "complete -F _sqtrace sqtrace\n");
+}
+
+/* Inside single quotes, in a specification of _arguments. */
+static void print_zsh_text(const char *text)
+{
+	for (; *text; text++) {
+		if (*text == '\'')
+			fputs("'\\''", stdout);
+		else
+			printf("%s%c", strchr("[]:\\", *text) ? "\\" : "", *text);
+	}
+}
+
+static void print_zsh_option(const struct option_spec *option)
+{
+	bool flag = option->kind == OPTION_FLAG;
+
+	printf(" \\\n\t\t'*'");
+	if (option->letter)
+		printf("{-%c%s,--%s%s}'[", option->letter, flag ? "" : "+", option->name,
+		       flag ? "" : "=");
+	else
+		printf("'--%s%s[", option->name, flag ? "" : "=");
+	print_zsh_text(option->help);
+	putchar(']');
+	if (!flag) {
+		putchar(':');
+		print_zsh_text(option_argument(option));
+		printf(":%s", takes_file(option) ? "_files" : "");
+	}
+	if (option->choices) {
+		printf("%s", option->kind == OPTION_SET ? "_values -s , list " : "(");
+		print_choices(option);
+		printf("%s", option->kind == OPTION_SET ? "" : ")");
+	}
+	putchar('\'');
+}
+
+void print_zsh_completion(void)
+{
+	const struct option_spec *option;
+
+	printf("#compdef sqtrace\n\nlocal -a commands=(\n");
+	for (const struct command *const *command = commands; *command; command++) {
+		printf("\t'%s:", (*command)->name);
+		print_zsh_text((*command)->summary);
+		printf("'\n");
+	}
+	printf(")\n\n"
+	       "if ((CURRENT == 2)) || [[ $words[2] == help ]]; then\n"
+	       "\t_describe command commands\n"
+	       "\treturn\n"
+	       "fi\n\n"
+	       "shift words\n"
+	       "((CURRENT--))\n"
+	       "case $words[1] in\n");
+	for (const struct command *const *command = commands; *command; command++) {
+		printf("%s)\n\t_arguments -s -S", (*command)->name);
+		for (size_t i = 0; (option = command_option(*command, i)); i++)
+			print_zsh_option(option);
+		if ((*command)->runs_program)
+			printf(" \\\n\t\t'*::program:_normal'");
+		else if ((*command)->operands)
+			printf(" \\\n\t\t'*:operand:_files'");
+		printf("\n\t;;\n");
+	}
+	printf("esac\n");
+}
