@@ -1,0 +1,84 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The installed command and library, as a program that depends on them sees them.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+tape=$build/tapes/navi31
+
+declared() {
+	grep -ohP 'SQTRACE_API [^(]*\K\bsqtrace_\w+(?=\()' -z "$source_root"/include/sqtrace/*.h | tr '\0' '\n' | sort
+}
+
+install_here() {
+	[[ -z ${SANITIZE:-} ]] || skip "programs cannot link a sanitized library"
+	env -u MAKEFLAGS make -C "$source_root" install BUILD="$build" PREFIX="$PWD/prefix" >install.log
+	export PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig
+}
+
+test_only_the_declared_symbols_are_visible() {
+	declared >want
+	[[ -s want ]]
+	sed -n 's/^\t\t\(sqtrace_.*\);/\1/p' "$source_root/libuser/libsqtrace.map" | sort >listed
+	expect_same want listed
+	nm -D --defined-only "$build/libsqtrace.so" | sed -n 's/.* T \(.*\)@@SQTRACE_.*/\1/p' | sort >shared
+	expect_same want shared
+	expect_equal "$(nm -D --defined-only "$build/libsqtrace.so" | grep -c -v ' A ')" "$(wc -l <want)"
+	[[ -z ${SANITIZE:-} ]] || return 0
+	nm -g --defined-only "$build/libsqtrace.a" | awk 'NF == 3 { print $3 }' | sort >static
+	expect_same want static
+}
+
+test_the_library_neither_prints_nor_exits_nor_keeps_state() {
+	[[ -z ${SANITIZE:-} ]] || skip "sanitizers add state of their own"
+	nm "$build/libsqtrace.a" >symbols
+	expect_match symbols ' T sqtrace_version'
+	expect_no_match symbols ' U (stdout|stderr|printf|puts|perror|exit|abort|__assert_fail|signal|sigaction)$'
+	# Constant tables that hold addresses are in .data.rel.ro, which is read-only once loaded.
+	size -A "$build/libsqtrace.a" | awk '$1 ~ /^\.(data|bss|tdata|tbss)/ && $1 !~ /\.ro/ && $2' >writable
+	expect_no_match writable .
+}
+
+test_headers_compile_alone_as_c_and_cpp() {
+	local header
+	local -a flags
+
+	install_here
+	read -ra flags < <(pkg-config --cflags sqtrace)
+	for header in prefix/include/sqtrace/*.h prefix/include/linux/sqtrace.h; do
+		echo "#include <${header#prefix/include/}>" >alone.c
+		gcc -std=c99 -Wall -Wextra -Wpedantic -Werror -fsyntax-only "${flags[@]}" alone.c
+		g++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only "${flags[@]}" -x c++ alone.c
+	done
+}
+
+test_examples_build_and_run_against_the_installed_copy() {
+	local -a shared static
+	local examples=prefix/share/doc/sqtrace/examples
+
+	install_here
+	read -ra shared < <(pkg-config --cflags --libs sqtrace)
+	read -ra static < <(pkg-config --cflags --libs --static sqtrace | sed 's/-lsqtrace/-l:libsqtrace.a/')
+	gcc -o write-rgp $examples/write-rgp.c "${shared[@]}"
+	gcc -o decode-capture $examples/decode-capture.c "${static[@]}"
+
+	LD_LIBRARY_PATH=prefix/lib ./write-rgp "$tape" out.rgp
+	./decode-capture out.rgp >summary
+	expect_equal "$(grep -c ': 192 waves' summary)" 2
+	expect_match summary 'longest: [0-9]+ cycles at 0x[0-9a-f]+ in matmul_tiled'
+	expect_status 1 ./decode-capture missing.rgp
+	expect_match err 'missing.rgp: No such file'
+}
+
+test_install_honours_destdir() {
+	[[ -z ${SANITIZE:-} ]] || skip "a sanitized build is not installed"
+	env -u MAKEFLAGS make -C "$source_root" install BUILD="$build" DESTDIR="$PWD/stage" PREFIX=/opt/x >install.log
+	expect_equal "$(ls stage)" opt
+	expect_match stage/opt/x/lib/pkgconfig/sqtrace.pc '^libdir=/opt/x/lib$'
+	[[ -f stage/opt/x/share/man/man1/sqtrace-script.1 && -f stage/opt/x/share/zsh/site-functions/_sqtrace ]]
+	[[ -f stage/opt/x/share/bash-completion/completions/sqtrace ]]
+	stage/opt/x/bin/sqtrace info --check -i "$tape"
+}
+
+run_tests

@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The packages of "make deb". They are unpacked, never installed, and the module that DKMS builds is
+# loaded only in the virtual machine.
+# shellcheck source=../cli/lib.sh
+. "$(dirname "$0")/../cli/lib.sh"
+
+PATH=$PATH:/usr/sbin
+
+unpack() {
+	local package
+
+	for package; do
+		dpkg-deb -x "$build/deb/$package"_*.deb root
+	done
+}
+
+test_the_command_runs() {
+	unpack sqtrace
+	root/usr/bin/sqtrace info --check -i "$build/tapes/navi31"
+	[[ -f root/usr/share/man/man1/sqtrace-record.1.gz ]]
+	[[ -f root/usr/share/zsh/vendor-completions/_sqtrace ]]
+	dpkg-deb -f "$build"/deb/sqtrace_*.deb Depends >depends
+	expect_match depends libdrm-amdgpu1
+	expect_no_match depends llvm
+}
+
+test_a_program_builds_against_the_library() {
+	local libraries
+
+	unpack libsqtrace0 libsqtrace-dev
+	libraries=$(dirname root/usr/lib/*/libsqtrace.so)
+	gcc -Iroot/usr/include root/usr/share/doc/libsqtrace-dev/examples/decode-capture.c -L"$libraries" -lsqtrace
+	LD_LIBRARY_PATH=$libraries ./a.out "$build/tapes/navi31" >summary
+	expect_match summary matmul_tiled
+}
+
+check_dkms() {
+	local kernel=$1 release version
+	local -a as_user=()
+
+	unpack sqtrace-dkms
+	dpkg-deb --ctrl-tarfile "$build"/deb/sqtrace-dkms_*.deb | tar -xO ./postinst >postinst
+	expect_match postinst 'DKMS_NAME=sqtrace'
+	version=$(dpkg-deb -f "$build"/deb/sqtrace-dkms_*.deb Version)
+	release=$("$source_root/selftests/vm/kernel.sh" release "$kernel")
+
+	# As root, DKMS would leave a signing key on this machine.
+	mkdir -m 777 tree
+	chmod a+x ..
+	((EUID)) || as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+	"${as_user[@]}" env -i PATH="$PATH" dkms build "sqtrace/$version" -k "$release" \
+		--dkmstree "$PWD/tree" --sourcetree "$PWD/root/usr/src" \
+		--kernelsourcedir "/usr/src/linux-headers-$release" >dkms.log 2>&1 || fail "$(cat dkms.log)"
+	cp tree/sqtrace/"$version/$release"/*/module/sqtrace.ko .
+
+	# shellcheck disable=SC2016 # The guest expands these.
+	"$source_root/selftests/vm/run.sh" --kernel "$kernel" --no-module --share "$PWD" -- \
+		sh -c 'insmod "$1" && sqtrace status && rmmod sqtrace' sh "$PWD/sqtrace.ko" >status
+	expect_match status simulated
+}
+
+test_dkms_builds_a_module_that_loads_on_linux_6_1() {
+	check_dkms 6.1
+}
+
+test_dkms_builds_a_module_that_loads_on_linux_6_12() {
+	check_dkms 6.12
+}
+
+run_tests
