@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: MIT
+#
+# FUZZ names the targets. Each runs for FUZZ_SECONDS, or else for a short, seeded pass.
+
+FUZZ_CC ?= clang-14
+FUZZ ?= $(patsubst selftests/fuzz/%_fuzz.c,%,$(wildcard selftests/fuzz/*_fuzz.c))
+FUZZ_SEEDS := $(BUILD)/selftests/fuzz/seeds
+
+$(BUILD)/%_fuzz: private LDFLAGS += -fsanitize=fuzzer
+$(BUILD)/%_fuzz: $(call objects,selftests/fuzz/%_fuzz.c selftests/fuzz/fuzz.c) $(LIB_INTERNAL)
+	$(link)
+
+$(FUZZ_SEEDS): private LDLIBS += -lcmocka
+$(FUZZ_SEEDS): $(call objects,selftests/fuzz/seeds.c) $(BUILD)/obj/libunit.a $(LIB_INTERNAL)
+	$(link)
+
+.PHONY: fuzz fuzz-programs test-sanitizers
+fuzz:
+	@scripts/setup.sh build test fuzz
+	@$(MAKE) $(JOBS) fuzz-programs
+	@selftests/fuzz/seed.sh $(BUILD)/fuzz/corpus
+	@SQTRACE_TEST_TIMEOUT=0 selftests/run.sh $(patsubst %,$(BUILD)/fuzz/run-%,$(FUZZ))
+
+fuzz-programs: $(BUILD)/sqtrace $(ASSEMBLER) $(TAPES) $(FUZZ_SEEDS)
+	@$(MAKE) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' SANITIZE=address,undefined \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(patsubst %,$(BUILD)/fuzz/%_fuzz,$(FUZZ))
+	$(Q)for name in $(FUZZ); do ln -sf $(CURDIR)/selftests/fuzz/run.sh $(BUILD)/fuzz/run-$$name; done
+
+# The tests that need no virtual machine, under ASan and UBSan; those with threads under TSan too.
+test-sanitizers:
+	@scripts/setup.sh build test
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g' test-host
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' test-host ONLY='$(THREADED_TESTS)'
+
+THREADED_TESTS := api_test base_test info_test threads_test

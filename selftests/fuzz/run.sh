@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Runs one fuzzer and prints TAP. It is called through a link, run-NAME, beside NAME_fuzz.
+# What the fuzzer learns stays in corpus/NAME there, and what breaks it is saved as NAME-crash-*.
+set -uo pipefail
+
+readonly SHORT_RUNS=20000 INPUT_BYTES_MAX=32768 INPUT_SECONDS_MAX=20 MEMORY_MIB_MAX=2048
+
+folder=$(dirname "$0")
+name=${0##*/run-}
+if [[ ${FUZZ_SECONDS:-} ]]; then
+	length=(-max_total_time="$FUZZ_SECONDS")
+else
+	length=(-seed=1 -runs="$SHORT_RUNS")
+fi
+
+if "$folder/${name}_fuzz" "${length[@]}" -max_len=$INPUT_BYTES_MAX -timeout=$INPUT_SECONDS_MAX \
+	-rss_limit_mb=$MEMORY_MIB_MAX -artifact_prefix="$folder/$name-" -print_funcs=0 \
+	"$folder/corpus/$name" 2>&1 | { grep -vE '^#[0-9]+\s+(NEW|REDUCE|pulse)' || true; }; then
+	echo "ok 1 - $name"
+else
+	echo "not ok 1 - $name"
+fi

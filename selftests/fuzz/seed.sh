@@ -1,0 +1,54 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# usage: seed.sh FOLDER
+#
+# Makes the fuzzers' first inputs, in FOLDER/NAME for each.
+set -euo pipefail
+
+readonly GFX9_HEADER_BYTES=8 SAMPLE_FORMATS=5
+
+corpus=$1
+here=$(dirname "$0")
+build=${SQTRACE_BUILD:-build}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+for target in "$here"/*_fuzz.c; do
+	mkdir -p "$corpus/$(basename "$target" _fuzz.c)"
+done
+
+# add_trace FILE TARGET
+add_trace() {
+	local name stream
+	name=$(basename "$1" .trace)-$2
+
+	"$build/sqtrace-as" "$1" "$scratch/$name" "$2"
+	for stream in "$scratch/$name"/*.att; do
+		if [[ $2 == gfx9* ]]; then
+			tail -c +$((GFX9_HEADER_BYTES + 1)) "$stream" >"$corpus/gfx9/$name-${stream##*/}"
+		else
+			cp "$stream" "$corpus/rdna/$name-${stream##*/}"
+		fi
+	done
+}
+
+for file in "$here"/../traces/cases/*.trace; do
+	add_trace "$file" "$(awk '$1 == "target" { print $2 }' "$file")"
+done
+for target in gfx900 gfx1030 gfx1100 gfx1201; do
+	short=$scratch/short-$target
+	add_trace "$here/short.trace" $target
+	cp "$short/code_object_1.out" "$corpus/object/$target"
+	cp "$short/load_addresses.txt" "$corpus/loads/$target"
+	llvm-objcopy-22 -O binary -j .text "$short/code_object_1.out" "$corpus/isa/$target"
+	"$build/sqtrace" convert -i "$short" -o "$corpus/rgp/$target.rgp" 2>/dev/null
+	"$build/sqtrace" convert -i "$short" -o "$scratch/$target.data"
+	cp "$scratch/$target.data" "$corpus/data/"
+done
+for ((format = 0; format < SAMPLE_FORMATS; format++)); do
+	printf "\\x0a\\x0$format%0128d" 1 >"$corpus/samples/$format"
+done
+head -c 512 /dev/zero >"$corpus/spm/zeros"
+cp "$here/samples.json" "$corpus/json/"
+"$build/selftests/fuzz/seeds" "$corpus"
