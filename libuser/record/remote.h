@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading another process, from any namespace. Nothing in it is trusted. */
+#ifndef RECORD_REMOTE_H
+#define RECORD_REMOTE_H
+
+#include "base/diag.h"
+
+/* Holds that very process: not a later one with its pid, nor a program that it execs. */
+struct remote {
+	u32 pid;
+	int folder; /* its /proc entry */
+	int memory;
+};
+
+/* After a failure too, call remote_close(). */
+int remote_open(struct remote *remote, u32 pid, struct diag *diag);
+void remote_close(struct remote *remote);
+
+bool remote_has_ended(const struct remote *remote);
+
+/* False unless all of it could be read. */
+bool remote_read(const struct remote *remote, u64 address, void *to, size_t size);
+bool remote_read_string(const struct remote *remote, u64 address, char *to, size_t size);
+
+/* The address of a symbol that a mapped 64-bit ELF file exports, or 0. */
+u64 remote_find_symbol(const struct remote *remote, const char *name);
+
+/*
+ * Opens a regular file for reading as the process would: under its root folder, and with no more
+ * right than it has. Gives the descriptor.
+ */
+int remote_open_file(const struct remote *remote, const char *path, struct diag *diag);
+
+#endif

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A traced process names the files that hold its code, and we may be root. So a thread takes on
+ * that process's rights, opens the file and ends. It uses system calls directly, since the C
+ * library's would change every thread.
+ */
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <linux/openat2.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/vec.h"
+#include "record/remote.h"
+#include "record/system.h"
+
+#define STATUS_TEXT_MAX KIB(256)
+/* Real, effective and saved come first. */
+#define FILESYSTEM_ID_COLUMN 3
+#define READ_CAPABILITIES (BIT(CAP_DAC_OVERRIDE) | BIT(CAP_DAC_READ_SEARCH))
+
+struct errand {
+	uid_t uid;
+	gid_t gid;
+	VEC(gid_t) groups;
+	u32 capabilities;
+	int root;
+	const char *path;
+	int result; /* a descriptor, or a negative errno */
+	bool irregular;
+};
+
+static u32 filesystem_id(const char *columns)
+{
+	char *next;
+
+	for (u32 i = 0; i < FILESYSTEM_ID_COLUMN; i++, columns = next)
+		strtoul(columns, &next, 10);
+	return (u32)strtoul(columns, NULL, 10);
+}
+
+static int parse_rights(struct errand *errand, const char *status)
+{
+	const char *uids = text_field(status, "Uid:"), *gids = text_field(status, "Gid:");
+	const char *groups = text_field(status, "Groups:");
+	const char *capabilities = text_field(status, "CapEff:");
+	char *next;
+
+	if (!uids || !gids || !groups || !capabilities)
+		return -ESRCH;
+	errand->uid = filesystem_id(uids);
+	errand->gid = filesystem_id(gids);
+	/* Anyone can have every capability, inside a user namespace of their own. */
+	if (!errand->uid)
+		errand->capabilities = (u32)strtoull(capabilities, NULL, 16) & READ_CAPABILITIES;
+
+	for (;; groups = next) {
+		gid_t group = (gid_t)strtoul(groups, &next, 10);
+
+		if (next == groups)
+			return 0;
+		if (!vec_push(&errand->groups))
+			return -ENOMEM;
+		*vec_last(&errand->groups) = group;
+	}
+}
+
+static int read_rights(struct errand *errand, const struct remote *remote)
+{
+	char *status = malloc(STATUS_TEXT_MAX);
+	int err;
+
+	if (!status)
+		return -ENOMEM;
+	read_text(status, STATUS_TEXT_MAX, "/proc/self/fd/%d/status", remote->folder);
+	err = parse_rights(errand, status);
+	free(status);
+	return err;
+}
+
+static int take_rights(const struct errand *errand)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct capabilities[_LINUX_CAPABILITY_U32S_3];
+
+	/* One who may not change groups can read only their own processes. */
+	if (syscall(SYS_setgroups, errand->groups.count, errand->groups.items) &&
+	    errand->uid != geteuid())
+		return -EPERM;
+	syscall(SYS_setfsgid, errand->gid);
+	syscall(SYS_setfsuid, errand->uid);
+	/* Those two report no failure, but a call that cannot succeed gives the id in force. */
+	if ((uid_t)syscall(SYS_setfsuid, -1) != errand->uid ||
+	    (gid_t)syscall(SYS_setfsgid, -1) != errand->gid ||
+	    syscall(SYS_capget, &header, capabilities))
+		return -EPERM;
+	capabilities[0].effective &= errand->capabilities;
+	capabilities[1].effective = 0;
+	return syscall(SYS_capset, &header, capabilities) ? -EPERM : 0;
+}
+
+/* Opening a FIFO can block and opening a device can act, so the file is looked at first. */
+static int open_regular(struct errand *errand)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int found = (int)syscall(SYS_openat2, errand->root, errand->path, &how, sizeof(how));
+	char again[32];
+	struct stat file;
+	int result = -EINVAL;
+
+	if (found < 0)
+		return -errno;
+	errand->irregular = fstat(found, &file) || !S_ISREG(file.st_mode);
+	if (!errand->irregular) {
+		snprintf(again, sizeof(again), "/proc/self/fd/%d", found);
+		result = open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		if (result < 0)
+			result = -errno;
+	}
+	close(found);
+	return result;
+}
+
+static void *run_errand(void *argument)
+{
+	struct errand *errand = argument;
+
+	errand->result = take_rights(errand) ?: open_regular(errand);
+	return NULL;
+}
+
+int remote_open_file(const struct remote *remote, const char *path, struct diag *diag)
+{
+	struct errand errand = { .path = path };
+	pthread_t thread;
+	int err;
+
+	errand.root = openat(remote->folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (errand.root < 0)
+		return diag_errno(diag, "cannot reach its root folder");
+	err = read_rights(&errand, remote) ?: -pthread_create(&thread, NULL, run_errand, &errand);
+	if (err)
+		errand.result = err;
+	else
+		pthread_join(thread, NULL);
+	close(errand.root);
+	vec_free(&errand.groups);
+
+	if (errand.irregular)
+		return diag_fail(diag, EINVAL, "it is not a regular file");
+	if (errand.result < 0)
+		return diag_fail(diag, -errand.result, "its process could not open it: %s",
+				 strerror(-errand.result));
+	return errand.result;
+}

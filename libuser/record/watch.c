@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+#include "record/watch.h"
+
+#include "record/origin.h"
+#include "record/system.h"
+
+#define SEARCH_INTERVAL_NS NSEC_PER_SEC
+/* Routine searches and polls each take no more than this share of the time. */
+#define REST_PER_WORK 10
+#define COMMAND_MAX 64
+#define STILL_HELD UINT64_MAX
+
+static struct address_space *space_of(struct watch *watch, u32 gpu, u32 pasid)
+{
+	u32 index = map_get(&watch->space_index, gpu, pasid);
+
+	if (index != NO_INDEX)
+		return &watch->spaces.items[index];
+	if (!vec_push(&watch->spaces) ||
+	    map_set(&watch->space_index, gpu, pasid, watch->spaces.count - 1))
+		return NULL;
+	*vec_last(&watch->spaces) = (struct address_space){ gpu, pasid, .process = NO_INDEX };
+	return vec_last(&watch->spaces);
+}
+
+static int set_owner(struct watch *watch, struct address_space *space, u32 process, u64 time,
+		     struct diag *diag)
+{
+	struct capture *capture = watch->code.capture;
+
+	if (space->process == process)
+		return 0;
+	if (!vec_push(&capture->pasid_owners))
+		return diag_no_memory(diag);
+	*vec_last(&capture->pasid_owners) = (struct pasid_owner){ watch->first_device + space->gpu,
+								  space->pasid, process, time };
+	space->process = process;
+	return 0;
+}
+
+/* Gives the process's index in the capture. */
+static int follow(struct watch *watch, u32 pid, u32 *process, struct diag *diag)
+{
+	struct capture *capture = watch->code.capture;
+	char command[COMMAND_MAX];
+	int err;
+
+	vec_for_each(loader, &watch->loaders) {
+		*process = loader->process;
+		if (loader->remote.pid == pid)
+			return 0;
+	}
+	*process = capture->processes.count;
+	read_text(command, sizeof(command), "/proc/%u/comm", pid);
+	err = origin_add_process(capture, pid, command, diag);
+	if (err)
+		return err;
+	if (!vec_push(&watch->loaders))
+		return diag_no_memory(diag);
+
+	watch->next_poll = 0;
+	err = loader_open(vec_last(&watch->loaders), pid, *process, watch->searched, diag);
+	if (err && err != -ENOENT && err != -ESRCH)
+		diag_warn(diag, "%s; the code of %s will be missing", diag->error, command);
+	return 0;
+}
+
+static int take_space(struct watch *watch, struct address_space *space, u32 pid, u64 since,
+		      struct diag *diag)
+{
+	u32 process;
+	int err = follow(watch, pid, &process, diag);
+
+	if (space->until < since)
+		space->since = since;
+	space->until = STILL_HELD;
+	space->pid = pid;
+	space->held = true;
+	return err ?: set_owner(watch, space, process, since, diag);
+}
+
+/* A forked child shares its parent's PASID, which stays the parent's for as long as that has it. */
+static int assign_spaces(struct watch *watch, u64 since, struct diag *diag)
+{
+	vec_for_each(space, &watch->spaces)
+		space->held = false;
+	for (int newcomers = 0; newcomers <= 1; newcomers++) {
+		vec_for_each(client, &watch->clients.clients) {
+			struct address_space *space = space_of(watch, client->gpu, client->pasid);
+			int err;
+
+			if (!space)
+				return diag_no_memory(diag);
+			if (space->held || (!newcomers && space->pid != client->pid))
+				continue;
+			err = take_space(watch, space, client->pid, since, diag);
+			if (err)
+				return err;
+		}
+	}
+	return 0;
+}
+
+static void release_space(struct address_space *space)
+{
+	space->pid = 0;
+	space->until = monotonic_ns();
+	space->searched_for = false;
+}
+
+static int search(struct watch *watch, u64 since, struct diag *diag)
+{
+	u64 start = monotonic_ns(), end;
+	int err = clients_find(&watch->clients, watch->gpus, &watch->scope, diag)
+			  ?: assign_spaces(watch, since, diag);
+
+	vec_for_each(space, &watch->spaces) {
+		if (space->pid && !space->held)
+			release_space(space);
+	}
+	end = monotonic_ns();
+	watch->searched = start;
+	watch->next_search = end + max(SEARCH_INTERVAL_NS, (end - start) * REST_PER_WORK);
+	watch->wanted = false;
+	return err;
+}
+
+static int drop_ended(struct watch *watch, struct diag *diag)
+{
+	for (u32 i = watch->loaders.count; i--;) {
+		struct loader *loader = &watch->loaders.items[i];
+		int err;
+
+		if (!remote_has_ended(&loader->remote))
+			continue;
+		err = loader_unload_all(loader, &watch->code, diag);
+		loader_close(loader);
+		*loader = watch->loaders.items[--watch->loaders.count];
+		/* After an exec, the same pid may still have the GPU open. */
+		watch->wanted = true;
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int poll_code(struct watch *watch, struct diag *diag)
+{
+	const struct capture *capture = watch->code.capture;
+	u32 loads = capture->loads.count;
+	u64 start = monotonic_ns();
+	int err = 0;
+
+	if (start < watch->next_poll)
+		return 0;
+	vec_for_each(loader, &watch->loaders)
+		err = err ?: loader_poll(loader, &watch->code, diag);
+	/* Fetching new code is slow but rare, and more is likely to follow. */
+	if (loads == capture->loads.count)
+		watch->next_poll = start + (monotonic_ns() - start) * REST_PER_WORK;
+	return err;
+}
+
+int watch_notice(struct watch *watch, u32 gpu, u32 pasid, struct diag *diag)
+{
+	struct address_space *space = space_of(watch, gpu, pasid);
+
+	if (!space)
+		return diag_no_memory(diag);
+	if (pasid && !space->pid && !space->searched_for)
+		watch->wanted = space->searched_for = true;
+	return 0;
+}
+
+int watch_refresh(struct watch *watch, u64 since, struct diag *diag)
+{
+	u64 fingerprint = clients_fingerprint(watch->gpus);
+	int err = drop_ended(watch, diag);
+
+	if (!err && (watch->wanted || fingerprint != watch->fingerprint ||
+		     monotonic_ns() >= watch->next_search))
+		err = search(watch, since, diag);
+	watch->fingerprint = fingerprint;
+	return err ?: poll_code(watch, diag);
+}
+
+int watch_admit(struct watch *watch, u32 gpu, u32 pasid, u64 time, struct diag *diag)
+{
+	struct capture *capture = watch->code.capture;
+	struct address_space *space = space_of(watch, gpu, pasid);
+	int err = 0;
+
+	if (!space)
+		return diag_no_memory(diag);
+	if (watch->scope.count)
+		return time >= space->since && time < space->until;
+	if (space->process == NO_INDEX || time < space->until)
+		return 1;
+
+	/* PASIDs are reused, and its last known owner must not be blamed for a later one's waves. */
+	if (!watch->stranger) {
+		err = origin_add_process(capture, 0, "", diag);
+		watch->stranger = capture->processes.count;
+	}
+	err = err ?: set_owner(watch, space, watch->stranger - 1, space->until, diag);
+	return err ?: 1;
+}
+
+void watch_free(struct watch *watch)
+{
+	vec_for_each(loader, &watch->loaders)
+		loader_close(loader);
+	vec_free(&watch->loaders);
+	vec_free(&watch->spaces);
+	map_free(&watch->space_index);
+	vec_free(&watch->clients.clients);
+	code_store_free(&watch->code);
+}
