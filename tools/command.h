@@ -31,6 +31,7 @@ extern const struct command *const commands[];
 
 extern const struct command convert_command;
 extern const struct command info_command;
+extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command script_command;
 

@@ -3,6 +3,7 @@
 
 /* clang-format off */
 const struct command *const commands[] = {
+	&record_command,
 	&report_command,
 	&script_command,
 	&convert_command,

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* Running the user's command beside a recording, and the signals that end or save one. */
+#ifndef TOOLS_LAUNCH_H
+#define TOOLS_LAUNCH_H
+
+#include <sys/types.h>
+
+#include "base/diag.h"
+
+/* Whoever ran sudo, on whose behalf we are root. False if there is nobody. */
+bool launch_sudo_user(uid_t *uid, gid_t *gid);
+
+/* Fails unless @program can be found, so that a slip costs no earlier recording. */
+int launch_check(const char *program, struct diag *diag);
+
+/* From now on SIGINT, SIGTERM and SIGHUP ask for a stop, and reach the command too. */
+void launch_catch_signals(void);
+bool launch_stop_requested(void);
+
+/* Whether a SIGUSR2 has come since the last call. */
+bool launch_save_requested(void);
+
+/*
+ * Starts the one command, as the sudo user if there is one. @environment holds "NAME=value" to
+ * add and ends with NULL, or is NULL. Orphans among its descendants stay ours.
+ */
+int launch_start(char *const *argv, char *const *environment, struct diag *diag);
+
+/* False too if there is no command. */
+bool launch_has_ended(void);
+
+/* Its exit status as a shell gives it; 0 if there is no command. */
+int launch_wait(void);
+
+/* The status that a shell gives when launch_check() or launch_start() fails with @err. */
+int launch_failure_status(int err);
+
+#endif
