@@ -7,16 +7,40 @@
 #include "ui.h"
 
 #define FIELD_LABEL_WIDTH 11
+#define TEXT_ROWS 30
 
 static bool with_asm;
+static u64 chosen_limit = UINT64_MAX;
 
-const struct option_spec asm_options[] = {
+const struct option_spec view_options[] = {
+	{ .letter = 'n',
+	  .name = "limit",
+	  .kind = OPTION_NUMBER,
+	  .variable = &chosen_limit,
+	  .help = "The most rows of a table; 0 for all [30 in text, else all]",
+	  .most = UINT32_MAX },
+
 	{ .name = "asm",
 	  .kind = OPTION_FLAG,
 	  .variable = &with_asm,
 	  .help = "Put disassembly and source lines in CSV and JSON too" },
 	{ 0 },
 };
+
+u32 row_limit(void)
+{
+	if (chosen_limit != UINT64_MAX)
+		return (u32)chosen_limit ?: UINT32_MAX;
+	return chosen_format == FORMAT_TEXT ? TEXT_ROWS : UINT32_MAX;
+}
+
+int write_more(struct output *output, u64 rows, u32 limit)
+{
+	if (rows > limit && chosen_format == FORMAT_TEXT)
+		output_printf(output, "and %s more; -n 0 shows all\n",
+			      count_text(rows - limit).text);
+	return output_status(output, &ui_diag);
+}
 
 bool shows_code(void)
 {

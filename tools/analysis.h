@@ -14,8 +14,13 @@
 extern const struct option_spec filter_options[];
 extern struct profile_filter chosen_filter;
 
-/* --asm */
-extern const struct option_spec asm_options[];
+/* --limit and --asm; and the last of them alone. */
+extern const struct option_spec view_options[];
+#define ASM_OPTIONS (&view_options[1])
+
+/* The most rows of a table, and the line that says how many text left out. */
+u32 row_limit(void);
+int write_more(struct output *output, u64 rows, u32 limit);
 
 /* Whether the output holds disassembly and source lines: text does, the others on request. */
 bool shows_code(void);

@@ -30,6 +30,8 @@ struct command {
 extern const struct command *const commands[];
 
 extern const struct command convert_command;
+extern const struct command annotate_command;
+extern const struct command diff_command;
 extern const struct command info_command;
 extern const struct command record_command;
 extern const struct command report_command;

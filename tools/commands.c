@@ -5,6 +5,8 @@
 const struct command *const commands[] = {
 	&record_command,
 	&report_command,
+	&annotate_command,
+	&diff_command,
 	&script_command,
 	&convert_command,
 	&info_command,

@@ -3,10 +3,9 @@
 #include "report.h"
 #include "ui.h"
 
-#define TEXT_ROWS 30
 /* What a table's other columns take, where kernels are named. */
-#define OTHER_COLUMNS_WIDTH 48
-#define LEAST_LABEL_WIDTH 24
+#define OTHER_COLUMNS_WIDTH 54
+#define LEAST_LABEL_WIDTH 16
 
 /* Counters come last, and have no view of a profile. */
 #define VIEWS(VIEW)                           \
@@ -27,7 +26,6 @@ static const char *const view_names[] = { VIEWS(VIEW_NAME) "counter", NULL };
 static const struct report_view *const views[] = { VIEWS(VIEW_ADDRESS) NULL };
 
 static u32 chosen_view = NO_INDEX;
-static u64 chosen_limit = UINT64_MAX;
 
 static const struct option_spec options[] = {
 	{ .name = "by",
@@ -36,12 +34,6 @@ static const struct option_spec options[] = {
 	  .argument = "VIEW",
 	  .help = "One table, in place of the summary",
 	  .choices = view_names },
-	{ .letter = 'n',
-	  .name = "limit",
-	  .kind = OPTION_NUMBER,
-	  .variable = &chosen_limit,
-	  .help = "The most rows of a table; 0 for all [30 in text, else all]",
-	  .most = UINT32_MAX },
 	{ 0 },
 };
 
@@ -86,9 +78,8 @@ static int write_view(struct report *report, int (*write)(struct report *report)
 	if (!report->analysis.output)
 		return -ENOMEM;
 	err = write(report);
-	if (!err && is_text && chosen_view != NO_INDEX && report->rows > report->limit)
-		output_printf(report->analysis.output, "and %s more; -n 0 shows all\n",
-			      count_text(report->rows - report->limit).text);
+	if (!err && chosen_view != NO_INDEX)
+		err = write_more(report->analysis.output, report->rows, report->limit);
 	err = ui_output_close(err);
 	if (!err && !report->rows && write != summary_view.write)
 		diag_note(&ui_diag, "no rows: %s", report->empty ?: why_no_cost(&report->analysis));
@@ -102,6 +93,8 @@ static int write_report(struct report *report, const struct report_view *view)
 
 	if (!view)
 		return write_view(report, write_counters);
+	if (view->lists_code)
+		label_width = max(label_width / 3, (size_t)LEAST_LABEL_WIDTH);
 	return analysis_build(&report->analysis, view->parts, label_width)
 		       ?: write_view(report, view->write);
 }
@@ -110,13 +103,11 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 {
 	bool is_text = chosen_format == FORMAT_TEXT;
 	const struct report_view *view = is_text ? &summary_view : &kernel_view;
-	struct report report = { .limit = is_text ? TEXT_ROWS : UINT32_MAX };
+	struct report report = { .limit = row_limit() };
 	int err;
 
 	if (chosen_view != NO_INDEX)
 		view = views[chosen_view];
-	if (chosen_limit != UINT64_MAX)
-		report.limit = (u32)chosen_limit ?: UINT32_MAX;
 	if (!view && (chosen_filter.kernel || chosen_filter.pid_count || chosen_filter.by_dispatch))
 		return ui_usage_error(
 			"counters cover the whole GPU, so only --time can narrow them");
@@ -142,7 +133,7 @@ const struct command report_command = {
 		    "sqtrace report --by blame --kernel gemm\n"
 		    "# One capture for each MPI rank, merged\n"
 		    "sqtrace report -i rank0.data -i rank1.data --by line --format csv",
-	.options = { options, input_options, filter_options, format_options, asm_options,
+	.options = { options, input_options, filter_options, format_options, view_options,
 		     reading_options },
 	.run = run,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The views of "sqtrace report". */
+/* The views of "sqtrace report", and the parts of them that annotate and diff use too. */
 #ifndef TOOLS_REPORT_H
 #define TOOLS_REPORT_H
 
@@ -14,7 +14,8 @@ struct report {
 };
 
 struct report_view {
-	u32 parts; /* enum profile_part */
+	u32 parts;	 /* enum profile_part */
+	bool lists_code; /* so that its text has less room for kernel names */
 	int (*write)(struct report *report);
 };
 
@@ -52,12 +53,19 @@ u32 rank_causes(const struct breakdown *breakdown, enum cause order[CAUSE_COUNT]
 /* NULL if there is none, or causes were not asked for. */
 const char *main_cause_name(const struct breakdown *breakdown);
 
+/* An instruction's text and source line, where shows_code(). */
+void layout_code(struct layout *layout, bool shows_lines);
+void code_cells(struct table *table, struct analysis *analysis, struct code_address address);
+
+void layout_blamed(struct layout *layout);
+void blamed_cells(struct table *table, const struct profile *profile, struct share blamed);
+
 void layout_process(struct layout *layout);
 void process_cells(struct table *table, const struct capture *capture, u32 index);
 
-/* The waves on a SIMD through a dispatch, as sparkline() gives them. */
+/* The waves on a SIMD through a dispatch, in @bars, a power of two. */
 const char *shape_text(struct analysis *analysis, const struct profile_kernel *kernel,
-		       const struct occupancy *occupancy);
+		       const struct occupancy *occupancy, u32 bars);
 
 /* The lines that open the summary: device, contents and health. */
 int write_overview(struct analysis *analysis);

@@ -32,15 +32,15 @@ static bool any_has_line(struct report *report, const u32 *sites, u32 count)
 	return false;
 }
 
-static void layout_code(struct layout *layout, bool has_lines)
+void layout_code(struct layout *layout, bool shows_lines)
 {
 	layout_add_if(layout, shows_code(), "instruction", COLUMN_NAME, "instruction");
-	layout_add_text(layout, COLUMN_NAME, has_lines ? "line" : NULL);
+	layout_add_text(layout, COLUMN_NAME, shows_lines ? "line" : NULL);
 	layout_add_if(layout, shows_code(), "file", COLUMN_NAME, NULL);
 	layout_add_if(layout, shows_code(), "line", COLUMN_NUMBER, NULL);
 }
 
-static void code_cells(struct table *table, struct analysis *analysis, struct code_address address)
+void code_cells(struct table *table, struct analysis *analysis, struct code_address address)
 {
 	struct source_frame source = { .file = "" };
 
@@ -50,6 +50,22 @@ static void code_cells(struct table *table, struct analysis *analysis, struct co
 	table_text(table, *source.file ? source_text(analysis, &source) : NULL);
 	table_text(table, *source.file ? source.file : NULL);
 	table_u64_if(table, source.line, source.line);
+}
+
+void layout_blamed(struct layout *layout)
+{
+	layout_add_text(layout, COLUMN_PERCENT, "blamed");
+	layout_add(layout, "blamed_cycles", COLUMN_COUNT, NULL);
+	layout_add(layout, "blamed_exposed", COLUMN_COUNT, NULL);
+	layout_add(layout, "blamed_samples", COLUMN_COUNT, NULL);
+}
+
+void blamed_cells(struct table *table, const struct profile *profile, struct share blamed)
+{
+	table_real(table, rank_percent(blamed, share_of(&profile->total)));
+	table_u64(table, blamed.cycles);
+	table_u64(table, blamed.exposed);
+	table_u64(table, blamed.samples);
 }
 
 u32 *rank_sites(const struct profile *profile, u32 *count)
@@ -88,7 +104,7 @@ static int write_instructions(struct report *report)
 	return write_rows(report, &layout, order, count, instruction_row, NULL);
 }
 
-const struct report_view instruction_view = { .write = write_instructions };
+const struct report_view instruction_view = { .lists_code = true, .write = write_instructions };
 
 static void line_row(struct report *report, struct table *table, const void *context, u32 index)
 {
@@ -99,10 +115,7 @@ static void line_row(struct report *report, struct table *table, const void *con
 	char *function = name_demangle(line->source.function);
 
 	cost_cells(table, analysis, &line->cost);
-	table_real(table, rank_percent(line->blamed, share_of(&profile->total)));
-	table_u64(table, line->blamed.cycles);
-	table_u64(table, line->blamed.exposed);
-	table_u64(table, line->blamed.samples);
+	blamed_cells(table, profile, line->blamed);
 	table_text(table, main_cause_name(&line->causes));
 	table_u64_if(table, line->source.line, line->source.line);
 	table_text(table, *line->source.file ? source_text(analysis, &line->source) : "[no line]");
@@ -121,18 +134,14 @@ static int write_lines(struct report *report)
 	int err = profile_lines_build(&lines, profile, analysis->inspector, &ui_diag);
 
 	layout_cost(&layout, analysis, COST_BRIEF);
-	layout_add_text(&layout, COLUMN_PERCENT, "blamed");
-	layout_add(&layout, "blamed_cycles", COLUMN_COUNT, NULL);
-	layout_add(&layout, "blamed_exposed", COLUMN_COUNT, NULL);
-	layout_add(&layout, "blamed_samples", COLUMN_COUNT, NULL);
+	layout_blamed(&layout);
 	layout_add(&layout, "main_reason", COLUMN_NAME, "mostly");
 	layout_add(&layout, "line", COLUMN_NUMBER, NULL);
 	layout_add_text(&layout, COLUMN_NAME, "line");
 	layout_add(&layout, "file", COLUMN_NAME, NULL);
-	layout_add(&layout, "function", COLUMN_NAME,
-		   lines.placed.hits || lines.placed.samples ? "function" : NULL);
+	layout_add(&layout, "function", COLUMN_NAME, has_lines(&lines) ? "function" : NULL);
 	layout_kernel(&layout, profile);
-	if (!err && lines.lines.count && !lines.placed.hits && !lines.placed.samples)
+	if (!err && lines.lines.count && !has_lines(&lines))
 		diag_note(&ui_diag, "the code that ran has no line tables; compile it with -g");
 	if (!err)
 		err = write_rows(report, &layout, profile_rank(&lines.lines), lines.lines.count,
@@ -141,7 +150,9 @@ static int write_lines(struct report *report)
 	return err;
 }
 
-const struct report_view line_view = { .parts = PROFILE_CAUSES, .write = write_lines };
+const struct report_view line_view = { .parts = PROFILE_CAUSES,
+				       .lists_code = true,
+				       .write = write_lines };
 
 u32 rank_causes(const struct breakdown *breakdown, enum cause order[CAUSE_COUNT])
 {
@@ -272,4 +283,6 @@ static int write_blame(struct report *report)
 	return err;
 }
 
-const struct report_view blame_view = { .parts = PROFILE_CAUSES, .write = write_blame };
+const struct report_view blame_view = { .parts = PROFILE_CAUSES,
+					.lists_code = true,
+					.write = write_blame };

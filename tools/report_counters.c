@@ -97,7 +97,8 @@ int write_counters(struct report *report)
 				     &inputs->progress, &ui_diag);
 	}
 	if (!err)
-		err = counter_table_build(&counters, &inputs->capture, &request, &ui_diag);
+		err = counter_table_build(&counters, &inputs->capture, inputs->code, &request,
+					  &ui_diag);
 	ui_progress_stop();
 
 	report->empty = chosen_filter.by_time ? "no counter was sampled in that time"

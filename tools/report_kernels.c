@@ -3,8 +3,11 @@
 #include <math.h>
 
 #include "report.h"
+#include "ui.h"
 
-#define SHAPE_BARS 16
+#define WIDE_TERMINAL 100
+#define NARROW_BARS 8
+#define WIDE_BARS 16
 
 static int compare_kernels(const void *first, const void *second, void *context)
 {
@@ -28,7 +31,7 @@ static void layout_resources(struct layout *layout, bool in_text)
 		{ "mean_occupancy", "mean" },
 		{ "peak_occupancy", "peak" },
 		{ "max_occupancy", "max" },
-		{ "limiter", "limiter" },
+		{ "limiter", "limit" },
 		{ "vgprs", "VGPR" },
 		{ "agprs", "AGPR" },
 		{ "sgprs", "SGPR" },
@@ -130,15 +133,15 @@ const struct report_view kernel_view = { .parts = PROFILE_CAUSES | PROFILE_WAVES
 					 .write = write_kernels };
 
 const char *shape_text(struct analysis *analysis, const struct profile_kernel *kernel,
-		       const struct occupancy *occupancy)
+		       const struct occupancy *occupancy, u32 bars)
 {
-	const u32 steps = PROFILE_SHAPE_STEPS / SHAPE_BARS;
+	u32 steps = PROFILE_SHAPE_STEPS / bars;
 	u32 top = max(occupancy->limits[occupancy->limiter], kernel->peak_waves);
-	double bars[SHAPE_BARS] = { 0 };
+	double means[PROFILE_SHAPE_STEPS] = { 0 };
 
 	for (u32 i = 0; i < PROFILE_SHAPE_STEPS; i++)
-		bars[i / steps] += kernel->shape[i] / steps;
-	return sparkline(analysis, bars, kernel->waves.seen ? SHAPE_BARS : 0, top);
+		means[i / steps] += kernel->shape[i] / steps;
+	return sparkline(analysis, means, kernel->waves.seen ? bars : 0, top);
 }
 
 static void occupancy_row(struct report *report, struct table *table,
@@ -154,7 +157,8 @@ static void occupancy_row(struct report *report, struct table *table,
 		buffer_printf(&series, "%s%.2f", i ? " " : "", kernel->shape[i]);
 	address_cells(table, profile->capture, kernel->entry);
 	wave_cells(table, &kernel->waves);
-	table_text(table, shape_text(analysis, kernel, &occupancy));
+	table_text(table, shape_text(analysis, kernel, &occupancy,
+				     ui_width() < WIDE_TERMINAL ? NARROW_BARS : WIDE_BARS));
 	resource_cells(table, kernel, &occupancy);
 	table_text(table, series.failed ? NULL : (const char *)series.bytes);
 	name_cells(table, kernel);
@@ -168,7 +172,7 @@ static int write_occupancy(struct report *report)
 
 	layout_address(&layout, "code_object", "vaddr", NULL);
 	layout_waves(&layout, false);
-	layout_add_text(&layout, COLUMN_NAME, profile->waves.seen ? "waves on a SIMD" : NULL);
+	layout_add_text(&layout, COLUMN_NAME, profile->waves.seen ? "waves" : NULL);
 	layout_resources(&layout, true);
 	layout_add(&layout, "occupancy_over_time", COLUMN_NAME, NULL);
 	layout_names(&layout);

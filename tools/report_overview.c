@@ -7,6 +7,7 @@
 #include "ui.h"
 
 #define HZ_PER_GHZ 1e9
+#define SHAPE_BARS 16
 
 static void add_count(struct buffer *text, const char *before, u64 count, const char *noun)
 {
@@ -124,7 +125,7 @@ static int describe_caches(struct analysis *analysis, struct buffer *text)
 		return 0;
 	if (chosen_filter.by_time)
 		request.timeline = &analysis->profile.timeline;
-	err = counter_table_build(&table, capture, &request, &ui_diag);
+	err = counter_table_build(&table, capture, analysis->inputs.code, &request, &ui_diag);
 	vec_for_each(counter, &table.counters) {
 		analysis->health.counter_samples += counter->samples;
 		if (counter->source == COUNTER_RATE && isfinite(counter->value))
@@ -140,11 +141,15 @@ static int describe_caches(struct analysis *analysis, struct buffer *text)
 
 static void describe_health(const struct analysis *analysis, struct buffer *text)
 {
+	const struct profile *profile = &analysis->profile;
 	const char *problem = health_problem(&analysis->health);
 
 	if (!problem && ui_message_count(DIAG_DAMAGE))
 		problem = "part of it is damaged or missing";
 	buffer_printf(text, "%s%s", problem ? "NOT WHOLE: " : "ok", problem ?: "");
+	if (profile->kernels.count && vec_last(&profile->kernels)->entry.object == NO_INDEX)
+		buffer_printf(text, "; what is listed as %s has no code in the capture",
+			      vec_last(&profile->kernels)->label);
 }
 
 static void describe_filter(const struct analysis *analysis, struct buffer *text)
@@ -207,8 +212,8 @@ static void describe_occupancy(struct analysis *analysis, const struct profile_k
 	u32 allowed = occupancy->limits[occupancy->limiter];
 
 	if (isfinite(occupancy->mean))
-		buffer_printf(text, "%s %.1f waves a SIMD, %u at peak%s",
-			      shape_text(analysis, kernel, occupancy), occupancy->mean,
+		buffer_printf(text, "%s %.1f waves a SIMD, peak %u%s",
+			      shape_text(analysis, kernel, occupancy, SHAPE_BARS), occupancy->mean,
 			      kernel->peak_waves, occupancy->known ? "; " : "");
 	if (!occupancy->known)
 		return;
@@ -217,8 +222,8 @@ static void describe_occupancy(struct analysis *analysis, const struct profile_k
 		buffer_printf(text, " of %u", occupancy->limits[LIMITER_SLOTS]);
 	if (!isfinite(occupancy->mean))
 		buffer_printf(text, " waves a SIMD");
-	else if (2 * kernel->peak_waves <= allowed)
-		buffer_printf(text, ", but the waves are too few or too short to fill it");
+	else if (is_underfilled(kernel, occupancy))
+		buffer_printf(text, ": the waves are too few or too short to fill that");
 }
 
 static void describe_resources(const struct occupancy *occupancy, struct buffer *text)

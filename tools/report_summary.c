@@ -145,11 +145,26 @@ static void write_cause(struct analysis *analysis, const struct profile_kernel *
 	output_printf(output, "  %s\n", cause_info(cause)->description);
 }
 
-static const char *advice_for(const struct profile_kernel *kernel, enum cause main)
+static void advise(struct analysis *analysis, u32 index, enum cause main, struct buffer *text)
 {
-	if (kernel_matrix_percent(kernel) >= MATRIX_BOUND_PERCENT)
-		return "the matrix pipe is nearly full, so only less matrix work will help much";
-	return cause_info(main)->advice;
+	const struct profile_kernel *kernel = &analysis->profile.kernels.items[index];
+	struct occupancy occupancy = kernel_occupancy(&analysis->profile, analysis->inspector,
+						      index);
+	const struct cause_info *cause = cause_info(main);
+
+	if (kernel_matrix_percent(kernel) >= MATRIX_BOUND_PERCENT) {
+		buffer_printf(text, "less matrix work: that pipe is nearly full");
+		return;
+	}
+	if (!cause->advice)
+		return;
+	buffer_printf(text, "%s", cause->advice);
+	if (!cause->can_be_hidden)
+		return;
+	if (is_underfilled(kernel, &occupancy))
+		buffer_printf(text, "; or hide it with more waves, for which there is room");
+	else if (occupancy.limiter != LIMITER_SLOTS)
+		buffer_printf(text, "; or hide it with more waves, by lifting the limit above");
 }
 
 static void write_top_kernel(struct analysis *analysis, u32 index)
@@ -166,8 +181,8 @@ static void write_top_kernel(struct analysis *analysis, u32 index)
 			write_cause(analysis, kernel, causes[i]);
 	}
 	write_kernel_facts(analysis, index);
-	if (count && advice_for(kernel, causes[0]))
-		buffer_printf(&text, "%s", advice_for(kernel, causes[0]));
+	if (count)
+		advise(analysis, index, causes[0], &text);
 	write_field(analysis, "Try", &text);
 	buffer_free(&text);
 }
@@ -198,7 +213,7 @@ static void instruction_row(struct report *report, struct table *table,
 	const struct profile_blame *blame = profile_blame_of(profile, index, &count);
 
 	rank_cells(table, profile, &site->cost);
-	table_real(table, (double)site->cost.latency / (double)site->cost.hits);
+	table_real(table, (double)cost_cycles(&site->cost) / (double)site->cost.hits);
 	place_cells(table, analysis, site, "", "");
 	if (!count)
 		return;
@@ -214,7 +229,7 @@ static int write_instructions(struct report *report, u32 top_kernel)
 {
 	struct analysis *analysis = &report->analysis;
 	const struct profile *profile = &analysis->profile;
-	bool has_lines = false;
+	bool any_line = false;
 	u32 ranked, count = 0, *order = rank_sites(profile, &ranked);
 	struct layout layout = { 0 };
 
@@ -223,15 +238,15 @@ static int write_instructions(struct report *report, u32 top_kernel)
 
 		if (site->kernel != top_kernel)
 			continue;
-		has_lines |= *source_of(analysis->inspector, site->address).file != '\0';
+		any_line |= *source_of(analysis->inspector, site->address).file != '\0';
 		order[count++] = order[i];
 	}
 	write_heading(analysis, "Its costliest instructions",
-		      has_lines ? "" : " (compile with -g to see their source lines)");
+		      any_line ? "" : " (compile with -g to see their source lines)");
 	layout_rank(&layout, analysis);
 	layout_add_text(&layout, COLUMN_COUNT, has_cycles(analysis) ? "cycles/hit" : NULL);
 	layout_add_text(&layout, COLUMN_HEX, "address");
-	layout_add_text(&layout, COLUMN_NAME, has_lines ? "line" : NULL);
+	layout_add_text(&layout, COLUMN_NAME, any_line ? "line" : NULL);
 	layout_add_text(&layout, COLUMN_NAME, "instruction");
 	return write_top(report, INSTRUCTIONS_SHOWN, &layout, order, count, instruction_row);
 }
@@ -265,8 +280,10 @@ static int write_details(struct report *report, u32 top_kernel)
 	else
 		err = write_instructions(report, top_kernel);
 	if (has_cycles(analysis))
-		output_string(analysis->output,
-			      "\nShares are of exposed cycles: latency that no other wave hid.\n");
+		output_printf(
+			analysis->output,
+			"\nShares are of exposed cycles, which no other wave hid: %.0f%% of all latency.\n",
+			percent_of(profile->total.exposed, profile->total.latency));
 	return err;
 }
 

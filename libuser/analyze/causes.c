@@ -171,16 +171,24 @@ static enum cause stall_cause(enum insn_class class)
 }
 
 /* Without the code, the hardware's category has to do. */
-static enum insn_class class_of_row(const struct ledger_site *site, const struct trace_row *row)
+static enum cause cause_of_category(enum trace_category category)
 {
-	static const u8 classes[CATEGORY_COUNT] = {
-		[CATEGORY_SMEM] = INSN_SMEM,	[CATEGORY_VMEM] = INSN_VMEM,
-		[CATEGORY_FLAT] = INSN_FLAT,	[CATEGORY_LDS] = INSN_LDS,
-		[CATEGORY_BVH] = INSN_VMEM,	[CATEGORY_IMMED] = INSN_WAIT,
-		[CATEGORY_CONTEXT] = INSN_WAIT, [CATEGORY_MESSAGE] = INSN_CONTROL,
-	};
-
-	return site->insn.class ?: classes[row->category % CATEGORY_COUNT];
+	switch (category) {
+	case CATEGORY_SMEM:
+		return CAUSE_STALL_SCALAR;
+	case CATEGORY_VMEM:
+	case CATEGORY_FLAT:
+	case CATEGORY_BVH:
+		return CAUSE_STALL_MEMORY;
+	case CATEGORY_LDS:
+		return CAUSE_STALL_LDS;
+	case CATEGORY_IMMED:
+	case CATEGORY_CONTEXT:
+	case CATEGORY_MESSAGE:
+		return CAUSE_WAIT_UNKNOWN;
+	default:
+		return CAUSE_STALL_ALU;
+	}
 }
 
 static bool is_barrier(const struct insn *insn)
@@ -194,6 +202,20 @@ static enum cause sole_cause(const struct insn *insn)
 	if (is_barrier(insn))
 		return CAUSE_BARRIER;
 	return insn->class == INSN_END ? CAUSE_ENDING : CAUSE_COUNT;
+}
+
+static enum cause cause_of_stall(const struct ledger_site *site, const struct trace_row *row,
+				 const struct finished *finished, bool after_barrier)
+{
+	bool is_sleep = site->insn.class == INSN_WAIT && !site->waits.awaits;
+
+	if (finished->count)
+		return likeliest_cause(finished, (u32)row->time + row->duration);
+	if (after_barrier && row->category == CATEGORY_IMMED && !is_sleep)
+		return CAUSE_BARRIER;
+	if (site->insn.class != INSN_INVALID)
+		return stall_cause(site->insn.class);
+	return cause_of_category(row->category);
 }
 
 /*
@@ -220,12 +242,8 @@ static int enter_row(struct ledger *ledger, u32 index, const struct trace_row *r
 	if (!held.cycles)
 		return 0;
 
-	if (cause == CAUSE_COUNT && finished->count)
-		cause = likeliest_cause(finished, (u32)row->time + row->duration);
-	else if (cause == CAUSE_COUNT && after_barrier && row->category == CATEGORY_IMMED)
-		cause = CAUSE_BARRIER;
-	else if (cause == CAUSE_COUNT)
-		cause = stall_cause(class_of_row(site, row));
+	if (cause == CAUSE_COUNT)
+		cause = cause_of_stall(site, row, finished, after_barrier);
 	share_add(&causes->of[cause], &held);
 	return blame_accesses(ledger, index, finished, cause, held);
 }

@@ -51,7 +51,10 @@ enum cause {
 	CAUSE_STALL_LDS,
 	CAUSE_STALL_SCALAR,
 	CAUSE_ENDING,
-	CAUSE_IDLE, /* traces only; the rest are for samples only */
+	/* Only in traces. */
+	CAUSE_IDLE,
+	CAUSE_WAIT_UNKNOWN,
+	/* Only in samples. */
 	CAUSE_WAIT_COUNTER,
 	CAUSE_STALL_PIPE,
 	CAUSE_FETCH,
@@ -79,6 +82,7 @@ struct cause_info {
 	const char *description; /* "waiting for vector memory loads" */
 	const char *advice;	 /* what usually helps; may be NULL */
 	enum cause_group group;
+	bool can_be_hidden; /* it is latency, during which more waves would have work to do */
 };
 
 const struct cause_info *cause_info(enum cause cause);
@@ -121,6 +125,9 @@ static inline double percent_of(u64 part, u64 whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
+
+/* Standard deviations that hold 95% of a normal distribution. */
+#define Z_95 1.96
 
 /* Half the width of the 95% confidence interval of percent_of(@samples, @total), in points. */
 double sample_margin(u64 samples, u64 total);

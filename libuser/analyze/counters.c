@@ -24,6 +24,7 @@ struct accumulator {
 struct builder {
 	struct counter_table *table;
 	const struct capture *capture;
+	struct code_cache *code;
 	const struct counter_request *request;
 	struct diag *diag;
 	VEC(struct accumulator) counters;
@@ -222,7 +223,7 @@ static int read_streams(struct builder *builder)
 {
 	const struct capture *capture = builder->capture;
 	struct progress *progress = builder->request->progress;
-	struct trace_decoder *decoder = trace_decoder_new(capture, NULL, progress);
+	struct trace_decoder *decoder = trace_decoder_new(capture, builder->code, progress);
 	int err = decoder ? 0 : diag_no_memory(builder->diag);
 
 	builder->set++;
@@ -347,10 +348,11 @@ static int read_all(struct builder *builder)
 }
 
 int counter_table_build(struct counter_table *table, const struct capture *capture,
-			const struct counter_request *request, struct diag *diag)
+			struct code_cache *code, const struct counter_request *request,
+			struct diag *diag)
 {
 	struct builder builder = {
-		.table = table, .capture = capture, .request = request, .diag = diag
+		.table = table, .capture = capture, .code = code, .request = request, .diag = diag
 	};
 	int err;
 

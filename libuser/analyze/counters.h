@@ -44,7 +44,8 @@ struct counter_table {
 
 /* Damage costs only its own set. Leaves @table fit to free. */
 int counter_table_build(struct counter_table *table, const struct capture *capture,
-			const struct counter_request *request, struct diag *diag);
+			struct code_cache *code, const struct counter_request *request,
+			struct diag *diag);
 void counter_table_free(struct counter_table *table);
 
 const char *counter_source_name(enum counter_source source); /* "in_trace" */

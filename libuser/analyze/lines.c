@@ -4,13 +4,40 @@
 #include "analyze/lines.h"
 #include "base/map.h"
 
+#define WORD_BYTES 4
+#define FURTHEST_LOOK_BACK 256
+
+u32 source_frames(struct inspector *inspector, struct code_address address,
+		  struct source_frame frames[SOURCE_FRAMES_MAX])
+{
+	struct source_frame earlier[SOURCE_FRAMES_MAX];
+	u32 count = 0;
+
+	if (address.object != NO_INDEX)
+		count = inspect_frames(inspector, address, frames, SOURCE_FRAMES_MAX);
+	if (!count || frames[0].line)
+		return count;
+	for (u64 back = WORD_BYTES; back <= min(address.vaddr, (u64)FURTHEST_LOOK_BACK);
+	     back += WORD_BYTES) {
+		struct code_address before = { address.object, address.vaddr - back };
+		u32 found = inspect_frames(inspector, before, earlier, SOURCE_FRAMES_MAX);
+
+		if (!found || strcmp(earlier[found - 1].function, frames[count - 1].function))
+			break;
+		if (earlier[0].line) {
+			memcpy(frames, earlier, found * sizeof(*frames));
+			return found;
+		}
+	}
+	return count;
+}
+
 struct source_frame source_of(struct inspector *inspector, struct code_address address)
 {
-	struct source_frame frame;
+	struct source_frame frames[SOURCE_FRAMES_MAX];
 
-	if (address.object != NO_INDEX && inspect_frames(inspector, address, &frame, 1) &&
-	    *frame.file)
-		return frame;
+	if (source_frames(inspector, address, frames) && *frames[0].file)
+		return frames[0];
 	return (struct source_frame){ .function = "", .file = "" };
 }
 

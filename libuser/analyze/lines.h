@@ -27,7 +27,19 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 			struct inspector *inspector, struct diag *diag);
 void profile_lines_free(struct profile_lines *lines);
 
-/* The innermost frame; its file is empty if there is none. */
+static inline bool has_lines(const struct profile_lines *lines)
+{
+	return lines->placed.hits || lines->placed.samples;
+}
+
+/*
+ * As inspect_frames(). Compilers often give no line to the waits that they insert, which are just
+ * what costs most, so such code takes the line of the code before it.
+ */
+u32 source_frames(struct inspector *inspector, struct code_address address,
+		  struct source_frame frames[SOURCE_FRAMES_MAX]);
+
+/* The innermost of those; its file is empty if there is none. */
 struct source_frame source_of(struct inspector *inspector, struct code_address address);
 
 #endif

@@ -119,9 +119,11 @@ struct occupancy kernel_occupancy(const struct profile *profile, struct inspecto
 		const struct device *device =
 			window_device(capture, &capture->windows.items[launch->window]);
 
-		if (!device->target_is_guess || !target)
+		/* The registers' units, and the limits, differ within a generation. */
+		if (!device->target_is_guess)
 			target = device->target;
-		add_launch(&occupancy, target, launch);
+		if (target && (kernel->symbol || !device->target_is_guess))
+			add_launch(&occupancy, target, launch);
 	}
 	occupancy.known &= target != NULL;
 	if (!occupancy.known)

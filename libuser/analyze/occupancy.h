@@ -33,6 +33,14 @@ struct occupancy kernel_occupancy(const struct profile *profile, struct inspecto
 /* Fills @limits and @limiter from @resources, whose wave size must be set. */
 void occupancy_find_limits(struct occupancy *occupancy, const struct target *target);
 
+/* Whether the launch never came near the limit, so that no resource is to blame. */
+static inline bool is_underfilled(const struct profile_kernel *kernel,
+				  const struct occupancy *occupancy)
+{
+	return kernel->waves.seen &&
+	       2 * kernel->peak_waves <= occupancy->limits[occupancy->limiter];
+}
+
 const char *limiter_name(enum limiter limiter); /* "vgprs" */
 
 /*

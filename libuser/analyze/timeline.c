@@ -10,7 +10,7 @@
 #define LEAST_MEASURED_TICKS 50
 /* Every GPU from gfx9 on but the first Vega cards, which say so themselves. */
 #define USUAL_REALTIME_HZ UINT64_C(100000000)
-#define HZ_PER_MHZ UINT64_C(1000000)
+
 /* Keeps sums of times from a damaged trace inside 64 bits. */
 #define LATEST_NS 0x1p62
 
