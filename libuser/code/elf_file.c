@@ -6,6 +6,8 @@
 #include "code/elf_file.h"
 
 #define PIECE_SIZE KIB(16)
+/* Any number of symbols may share one name, so its length is not bounded by the work of reading. */
+#define SYMBOL_NAME_MAX KIB(128)
 
 /* libelf keeps this in a global. Setting it at load time keeps threads from racing to do so. */
 __attribute__((constructor)) static void choose_elf_version(void)
@@ -224,5 +226,5 @@ const char *elf_symbol(const struct elf_symbols *symbols, u32 index, GElf_Sym *s
 	if (!gelf_getsym(symbols->entries, (int)index, symbol))
 		return NULL;
 	name = elf_string(symbols->names, symbol->st_name);
-	return name && *name ? name : NULL;
+	return name && *name && strnlen(name, SYMBOL_NAME_MAX) < SYMBOL_NAME_MAX ? name : NULL;
 }

@@ -176,8 +176,8 @@ static bool vop3_adds_word(const struct encoding *encoding)
 	static const u32 fields[VOP3_SOURCES] = { VECTOR_SOURCE0, VECTOR_SOURCE1, VECTOR_SOURCE2 };
 	u32 count = encoding->family == ISA_GFX9 ? 0 : vop3_source_count(encoding);
 
-	for (u32 i = 0; i < count; i++) {
-		if (FIELD_GET(fields[i], encoding->words[1]) == SOURCE_LITERAL)
+	for (u32 i = 0; i < ARRAY_SIZE(fields); i++) {
+		if (i < count && FIELD_GET(fields[i], encoding->words[1]) == SOURCE_LITERAL)
 			return true;
 	}
 	return count && encoding->family >= ISA_GFX11 &&
