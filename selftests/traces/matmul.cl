@@ -22,8 +22,8 @@ static float dot_tile(__local const float *a_row, __local const float *b_column)
 	return sum;
 }
 
-__kernel __attribute__((reqd_work_group_size(TILE, TILE, 1))) void
-matmul_tiled(__global const float *a, __global const float *b, __global float *c, uint n)
+#define KERNEL __kernel __attribute__((reqd_work_group_size(TILE, TILE, 1)))
+KERNEL void matmul_tiled(global const float *a, global const float *b, global float *c, uint n)
 {
 	__local float a_tile[TILE * TILE], b_tile[TILE * TILE];
 	uint x = __builtin_amdgcn_workitem_id_x(), y = __builtin_amdgcn_workitem_id_y();
