@@ -247,7 +247,6 @@ static const struct json_key run_keys[] = {
 	  MEMBERS(INTEGER("code_object_id", object.number),
 		  { "agent_id", MEMBERS(INTEGER("handle", object.agent)) },
 		  { "rocp_agent", MEMBERS(INTEGER("handle", object.agent)) },
-		  TEXT("uri", object.uri),
 		  INTEGER("load_base", object.base),
 		  INTEGER("load_size", object.size),
 		  INTEGER("load_delta", object.delta)) },

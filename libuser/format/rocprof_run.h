@@ -20,7 +20,6 @@ struct rocprof_agent {
 struct rocprof_object {
 	u64 number;
 	u64 agent;
-	const char *uri;
 	u64 base, size; /* in the GPU's address space */
 	u64 delta;	/* GPU address minus ELF address */
 };
