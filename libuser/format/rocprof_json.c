@@ -207,18 +207,18 @@ static int add_samples(struct json_input *input, const struct rocprof_agent *age
 					     gpu->samples.size),
 	};
 	void *kept = pool_adopt(&reading->capture->pool, gpu->samples.bytes);
-	struct device device;
+	struct device device = { .target = gpu->target,
+				 .pci_id = agent->pci_id,
+				 .max_shader_hz = agent->shader_mhz * HZ_PER_MHZ };
 
 	gpu->samples = (struct buffer){ 0 };
 	if (!kept)
 		return diag_no_memory(reading->diag);
-	device_set_typical(&device, gpu->target);
 	if (agent->product && agent->product[0])
 		snprintf(device.name, sizeof(device.name), "%s", agent->product);
+	else
+		device_set_typical(&device, gpu->target);
 	snprintf(device.host, sizeof(device.host), "%s", input->run->host ?: "");
-	device.pci_id = agent->pci_id ?: device.pci_id;
-	if (agent->shader_mhz)
-		device.max_shader_hz = agent->shader_mhz * HZ_PER_MHZ;
 	return reading_add(reading, devices, device) ?: reading_add(reading, sample_sets, set);
 }
 
