@@ -72,6 +72,7 @@ struct generator {
 	struct random_run *run;
 	const struct dialect *dialect;
 	u64 random, clock;
+	u64 last_held; /* the latest issue of a row that must wait for a PC token */
 	u64 vaddrs[LINE_COUNT];
 	struct wave waves[SLOTS];
 };
@@ -218,7 +219,12 @@ static void move_wave(struct generator *generator, u32 slot, bool may_go_on)
 		say(generator, "ready mask=%u", BIT(slot));
 		wave->stalled = max(ready_time, wave->wait_end);
 		return;
+	} else if (wave->line == MATRIX && generator->last_held == generator->clock) {
+		/* The rows would no longer show which of the two came first. */
+		return;
 	} else {
+		if (wave->owed_pcs)
+			generator->last_held = generator->clock;
 		issue(generator, slot, may_go_on);
 	}
 	wave->free_at = generator->clock + 1;
