@@ -84,24 +84,25 @@ static void show_fdinfo(struct seq_file *out, struct file *filp)
 		   dev_name(client->gpu->drm.dev), client->pasid);
 }
 
-#define SIM_IOCTL(command, function) \
-	[_IOC_NR(command) -          \
-		DRM_COMMAND_BASE] = { command, DRM_AUTH | DRM_RENDER_ALLOW, function, #command }
+#define ANYONE (DRM_AUTH | DRM_RENDER_ALLOW)
+#define DRM_IOCTL_SIM_TAPE SIM_DRM_TAPE
+#define DRM_IOCTL_SIM_WAVES SIM_DRM_WAVES
+#define DRM_IOCTL_SIM_PROGRESS SIM_DRM_PROGRESS
 
 static const struct drm_ioctl_desc ioctls[] = {
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_GEM_CREATE, sim_ioctl_gem_create),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_GEM_MMAP, sim_ioctl_gem_mmap),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_GEM_WAIT_IDLE, sim_ioctl_gem_wait_idle),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_GEM_VA, sim_ioctl_gem_va),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_VM, sim_ioctl_vm),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_CTX, sim_ioctl_ctx),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_BO_LIST, sim_ioctl_bo_list),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_CS, sim_ioctl_cs),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_WAIT_CS, sim_ioctl_wait_cs),
-	SIM_IOCTL(DRM_IOCTL_AMDGPU_INFO, sim_ioctl_info),
-	SIM_IOCTL(SIM_DRM_TAPE, sim_ioctl_tape),
-	SIM_IOCTL(SIM_DRM_WAVES, sim_ioctl_waves),
-	SIM_IOCTL(SIM_DRM_PROGRESS, sim_ioctl_progress),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_CREATE, sim_ioctl_gem_create, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_MMAP, sim_ioctl_gem_mmap, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_WAIT_IDLE, sim_ioctl_gem_wait_idle, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_VA, sim_ioctl_gem_va, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_VM, sim_ioctl_vm, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_CTX, sim_ioctl_ctx, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_BO_LIST, sim_ioctl_bo_list, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_CS, sim_ioctl_cs, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_WAIT_CS, sim_ioctl_wait_cs, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_INFO, sim_ioctl_info, ANYONE),
+	DRM_IOCTL_DEF_DRV(SIM_TAPE, sim_ioctl_tape, ANYONE),
+	DRM_IOCTL_DEF_DRV(SIM_WAVES, sim_ioctl_waves, ANYONE),
+	DRM_IOCTL_DEF_DRV(SIM_PROGRESS, sim_ioctl_progress, ANYONE),
 };
 
 static const struct file_operations fops = {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The judge, which counts what would have harmed a real machine, and the faults that tests inject. */
+/* The judge, which counts what would have harmed a real machine; and injected faults. */
 #include "sim.h"
 
 #define AUDIT_WAIT_SECONDS 20

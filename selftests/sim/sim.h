@@ -26,7 +26,7 @@
 #include "control.h"
 
 /* The simulator is built for Debian's 6.1 and 6.12, and follows the amdgpu of each. */
-#define SIM_OLD_KERNEL (LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0))
+#define SIM_OLD_KERNEL (LINUX_VERSION_MAJOR == 6 && LINUX_VERSION_PATCHLEVEL == 1)
 
 #define SIM_VA_MASK GENMASK_ULL(47, 0)
 #define SIM_REGISTER_BYTES 0x40000

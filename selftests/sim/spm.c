@@ -39,7 +39,7 @@
 #define LINE_BYTES 32
 #define LINE_VALUES 16
 #define MIN_INTERVAL 32
-/* Activity rises and falls through this many levels, and stays at each for as many samples. */
+/* Activity goes up and down this many levels, and stays at each for as many samples. */
 #define LEVELS 8
 
 struct segments {

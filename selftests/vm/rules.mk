@@ -11,9 +11,6 @@ VM_PORTABLE_TESTS := $(shell grep -lx '\# kernels: all' /dev/null $(VM_SHELL_TES
 VM_PROGRAMS := $(addprefix $(BUILD)/vm/,frames replay simctl workload)
 SIM_SOURCES := selftests/sim/Kbuild $(wildcard selftests/sim/*.[ch])
 
-vm_release = $(shell selftests/vm/kernel.sh release $(1))
-build_sim = scripts/build-module.sh $(1) $(2) selftests/sim/Kbuild selftests/sim -- $(3)
-
 $(VM_PROGRAMS): $(BUILD)/vm/%: $(call objects,selftests/vm/%.c selftests/vm/device.c) $(LIB_INTERNAL)
 	$(link)
 
@@ -38,7 +35,7 @@ $(BUILD)/vm/frames-shader.c: selftests/vm/frames.comp
 
 $(BUILD)/sim/%/amdgpu.ko: $(SIM_SOURCES)
 	$(call say,KMOD,$@)
-	$(Q)$(call build_sim,$(or $(KDIR),$(call kernel_headers,$*)),$(@D))
+	$(Q)scripts/build-module.sh $(or $(KDIR),$(call kernel_headers,$*)) $(@D) $< selftests/sim
 	@touch $@
 
 # The modules for one kernel, and its image. Naming them takes a second make, because the release

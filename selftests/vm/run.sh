@@ -128,6 +128,7 @@ boot() {
 	wait $qemu
 }
 
+# shellcheck disable=SC2317 # A trap calls it.
 finish() {
 	[[ ! ${qemu:-} ]] || kill "$qemu" 2>/dev/null || true
 	rm -rf "$work"
