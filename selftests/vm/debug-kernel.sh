@@ -49,7 +49,7 @@ if ! cmp -s "$fragment" "$tree/.built-with"; then
 	cd "$tree"
 	rm -f .built-with
 	configure >&2
-	kernel_make -j"$(nproc)" vmlinux modules &>build.log || die "$(tail -n 40 build.log)"
+	kernel_make -j"$(nproc)" bzImage modules &>build.log || die "$(tail -n 40 build.log)"
 	cp "$fragment" .built-with
 fi
 echo "$tree"

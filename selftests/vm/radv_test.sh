@@ -1,11 +1,40 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Mesa's real Vulkan driver traces the simulated GPU, and writes its own RGP file.
+# The simulator against Mesa's Vulkan driver: its recorded streams, and the driver itself.
 # shellcheck source=guest.sh
 source "$(dirname "$0")/guest.sh"
 
 readonly MARK='these bytes went through the trace unit'
+
+# RADV's buffers lie at the bottom of these two ranges.
+replay_radv() {
+	local queue=${1%.start.txt} status_words
+
+	status_words=$(awk '/^# SQTT buffer: va/ && NR == FNR { print $5 }
+		/^\[/ { raw = /^\[raw/; next }
+		raw { print >(NR == FNR ? "start" : "stop") }' "$1" "$queue.stop.txt")
+	replay map 0xffff800000000000 0x100000 map 0xffff800100000000 0x4000000 pstate vmid \
+		"${queue##*.}" start "${queue##*.}" stop dump "$status_words" 4 wptr
+	# One line of trace: the header.
+	expect_equal "$1 $(($(od -An -t u4 wptr)))" "$1 1"
+}
+
+test_accepts_the_streams_of_radv() {
+	local chip start count=0
+
+	need_reference
+	for chip in vega10 navi10 navi21 navi31 strix1 gfx1201; do
+		use_gpu $chip
+		for start in "$reference"/mesa/{,*/}"$chip".*.start.txt; do
+			[[ -f $start ]] || continue
+			replay_radv "$start"
+			count=$((count + 1))
+		done
+		simctl audit
+	done
+	((count >= 12)) || fail "only $count pairs of streams were found"
+}
 
 test_radv_captures_a_tape() {
 	local chip

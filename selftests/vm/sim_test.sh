@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The simulator itself: that it takes what RADV submits, and that its judge can fail.
+# The simulator itself: that it plays tapes and faults, and that its judge can fail.
 # kernels: all
 # shellcheck source=guest.sh
 source "$(dirname "$0")/guest.sh"
@@ -96,37 +96,6 @@ read_register() {
 # usage: allow_gfxoff 0|1
 allow_gfxoff() {
 	printf '%b' "\\0$1\\0\\0\\0" >"/sys/kernel/debug/dri/$(simctl state card)/amdgpu_gfxoff"
-}
-
-# RADV's buffers lie at the bottom of these two ranges.
-replay_radv() {
-	local start=$1 queue=${1%.start.txt} status_words step
-
-	for step in start stop; do
-		sed -n '/^\[raw/,/^\[decoded/ { /^\[/!p }' "$queue.$step.txt" >$step
-	done
-	status_words=$(sed -n 's/^# SQTT buffer: va \([^ ]*\).*/\1/p' "$start")
-	replay map 0xffff800000000000 0x100000 map 0xffff800100000000 0x4000000 pstate vmid \
-		"${queue##*.}" start "${queue##*.}" stop dump "$status_words" 4 words
-	# One line of trace: the header.
-	expect_equal "$start $(dword words 0)" "$start 1"
-}
-
-test_accepts_the_streams_of_radv() {
-	local chip start count=0
-
-	need_reference
-	[[ $SQTRACE_GUEST == 6.12 ]] || return 0
-	for chip in vega10 navi10 navi21 navi31 strix1 gfx1201; do
-		use_gpu $chip
-		for start in "$reference"/mesa/{,*/}"$chip".*.start.txt; do
-			[[ -f $start ]] || continue
-			replay_radv "$start"
-			count=$((count + 1))
-		done
-		simctl audit
-	done
-	((count >= 12)) || fail "only $count pairs of streams were found"
 }
 
 test_plays_a_tape_once_and_only_with_the_all_vmid_bit() {
