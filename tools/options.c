@@ -138,19 +138,20 @@ static int add_to_set(const struct option_spec *option, const char *text, bool a
 	return min(index, 0);
 }
 
-static int set_quantity(const struct option_spec *option, const char *text, struct diag *diag)
+struct quantity {
+	bool (*parse)(const char *text, u64 *value);
+	struct short_text (*show)(u64 value);
+	const char *what;
+};
+
+static const struct quantity numbers = { parse_u64, count_text, "a whole number" };
+static const struct quantity sizes = { parse_size, size_text, "a size, such as 64M" };
+static const struct quantity durations = { parse_duration, duration_text,
+					   "a time, such as 100ms or 5s" };
+
+static int set_quantity(const struct option_spec *option, const char *text,
+			const struct quantity *kind, struct diag *diag)
 {
-	static const struct {
-		bool (*parse)(const char *text, u64 *value);
-		struct short_text (*show)(u64 value);
-		const char *what;
-	} kinds[] = {
-		[OPTION_NUMBER] = { parse_u64, count_text, "a whole number" },
-		[OPTION_SIZE] = { parse_size, size_text, "a size, such as 64M" },
-		[OPTION_DURATION] = { parse_duration, duration_text,
-				      "a time, such as 100ms or 5s" },
-	};
-	typeof(kinds[0]) *kind = &kinds[option->kind];
 	u64 value;
 
 	if (!kind->parse(text, &value))
@@ -220,8 +221,12 @@ static int set_value(struct parser *parser, const struct option_spec *option, co
 		return add_to_set(option, text, was_given(parser, option), parser->diag);
 	case OPTION_CUSTOM:
 		return option->parse(text, option->variable, parser->diag);
+	case OPTION_SIZE:
+		return set_quantity(option, text, &sizes, parser->diag);
+	case OPTION_DURATION:
+		return set_quantity(option, text, &durations, parser->diag);
 	default:
-		return set_quantity(option, text, parser->diag);
+		return set_quantity(option, text, &numbers, parser->diag);
 	}
 }
 

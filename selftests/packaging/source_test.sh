@@ -16,7 +16,7 @@ install_from() {
 	rm -rf "$tree"
 
 	mkdir elsewhere
-	cd elsewhere
+	cd elsewhere || return
 	../prefix/bin/sqtrace report -i "$build/tapes/navi31" >report
 	expect_match report matmul_tiled
 	MANWIDTH=80 man --warnings -M ../prefix/share/man sqtrace-report >page 2>warnings

@@ -29,7 +29,7 @@ struct program {
 
 /* Adds code_object_N.out from @source, which is assembly or OpenCL C. @define may be NULL. */
 int program_compile(struct program *program, const struct target *target, const char *source,
-		    const char *define, struct program_object **object, struct diag *diag);
+		    const char *define, struct program_object **result, struct diag *diag);
 
 /* NULL if no object has the symbol. The latest object wins. */
 const struct program_object *program_find(const struct program *program, const char *name,
