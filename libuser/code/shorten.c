@@ -19,6 +19,7 @@
 
 /* From the most telling to the least. */
 enum word_rank {
+	RANK_OPERATION, /* the innermost function whose lambda is passed */
 	RANK_SUBJECT, /* an innermost name, such as a functor, or one of the kernel's own numbers */
 	RANK_FLOAT,
 	RANK_WRAPPER, /* a template around other names */
@@ -34,6 +35,7 @@ struct word {
 	u32 sharers; /* among the names that it must be told from */
 	enum word_rank rank;
 	bool differs; /* not all of those have it */
+	bool wraps_operation;
 	bool chosen;
 };
 
@@ -76,7 +78,11 @@ static struct word *add_word(struct digest *digest, const char *text, size_t len
 		if (hash_equal(word->key, key))
 			return word;
 	}
-	*word = (struct word){ text, length, key, digest->count++, 0, rank, false, false };
+	*word = (struct word){ .text = text,
+			       .length = length,
+			       .key = key,
+			       .position = digest->count++,
+			       .rank = rank };
 	return word;
 }
 
@@ -91,6 +97,17 @@ static enum word_rank argument_rank(const char *text, size_t length, size_t dept
 	if (is_among(text, length, "float double _Float16 __half __bf16"))
 		return RANK_FLOAT;
 	return RANK_SUBJECT;
+}
+
+/* @owners are the templates that the lambda's @function is an argument of, from index 1. */
+static void note_lambda(struct word *function, struct word **owners, size_t depth)
+{
+	if (function && !function->wraps_operation)
+		function->rank = RANK_OPERATION;
+	for (size_t i = 1; i <= min(depth, (size_t)NESTING_MAX - 1); i++) {
+		if (owners[i])
+			owners[i]->wraps_operation = true;
+	}
 }
 
 static void split_arguments(struct digest *digest)
@@ -109,6 +126,9 @@ static void split_arguments(struct digest *digest)
 			owners[++depth % NESTING_MAX] = word;
 		else if (*at == '>' && depth)
 			depth--;
+		else if (starts_with(at, "::{lambda") && at[-1] != '}')
+			note_lambda(at[-1] == '>' ? owners[(depth + 1) % NESTING_MAX] : word,
+				    owners, depth);
 		if (!length || at[-1] == '#' ||
 		    is_among(at, length, "lambda const volatile signed unsigned operator"))
 			continue;
@@ -194,6 +214,7 @@ static void choose_words(struct digest *digest, size_t width, const struct map *
 {
 	struct word *order[WORDS_MAX];
 	u32 most_sharers = 0;
+	bool crowded = false;
 
 	for (u32 i = 0; i < digest->count; i++) {
 		order[i] = &digest->words[i];
@@ -206,10 +227,11 @@ static void choose_words(struct digest *digest, size_t width, const struct map *
 	for (u32 i = 0; i < digest->count; i++) {
 		struct word *word = order[i];
 
-		if (word->rank == RANK_NOISE && !word->differs)
+		if (!word->differs && word->rank >= (crowded ? RANK_INTEGER : RANK_NOISE))
 			continue;
+		crowded |= !try_word(digest, word, width);
 		/* A gap in a plain name is worth its ellipsis only to show a difference. */
-		if (!try_word(digest, word, width) && !digest->is_template && !word->differs)
+		if (!word->chosen && !digest->is_template && !word->differs)
 			break;
 	}
 }

@@ -66,7 +66,8 @@ static void add_load(struct rig *rig, bool unload, u32 process, u32 object, u64 
 
 static struct code_cache *cache_of(struct rig *rig)
 {
-	rig->cache = rig->cache ?: code_cache_new(&rig->capture);
+	if (!rig->cache)
+		rig->cache = code_cache_new(&rig->capture);
 	return rig->cache;
 }
 

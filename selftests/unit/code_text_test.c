@@ -198,6 +198,9 @@ static void short_names_keep_what_tells_most(void **state __maybe_unused)
 		{ "void lib::vectorized_elementwise_kernel<8, lib::UnaryAdapter<lib::BFloat16, "
 		  "lib::BFloat16, lib::Multiply<float> >, std::array<char*, 2ul> >(int)",
 		  "vectorized_elementwise_kernel<8, BFloat16, Multiply, float, ...>" },
+		{ "void unrolled_elementwise_kernel<128, 8, launch<copy_with_cast(Iterator&)::"
+		  "{lambda(BFloat16)#1}>(Iterator&)::{lambda(int, bool)#1}>(int)",
+		  "unrolled_elementwise_kernel<128, 8, launch, copy_with_cast, ...>" },
 		{ "Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x256x64_MI16x16x1_SN_LDSB1",
 		  "Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x256x64..." },
 	};
