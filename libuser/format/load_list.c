@@ -136,13 +136,16 @@ static int parse_lines(struct load_list *list, const struct source *source, stru
 	for (char *line = start; line < end; line = next) {
 		struct listed_load load = { .line = ++number }, *slot;
 		size_t length = strcspn(line, "\r\n");
+		bool is_heading;
 
 		next = line + length + (starts_with(line + length, "\r\n") ? 2 : 1);
 		line[length] = '\0';
 		blank_out(line, UTF8_MARK);
 		blank_out(line, UTF8_NO_BREAK_SPACE);
+		/* A title or a row of headings may come first, and holds no address. */
+		is_heading = !list->loads.count && !strstr(line, ".out") && !strcasestr(line, "0x");
 		if (!parse(list, line, &load)) {
-			if (bad++ < BAD_LINES_SHOWN)
+			if (!is_heading && bad++ < BAD_LINES_SHOWN)
 				report_bad_data(diag, source, (u64)(line - start),
 						"line %u is not %s", number, form);
 		} else if (load.name) {

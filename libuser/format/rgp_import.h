@@ -6,7 +6,6 @@
 #include "format/reader.h"
 #include "format/rgp_layout.h"
 
-#define RGP_CHUNKS_MAX (1U << 20)
 #define RGP_FAULTS_MAX 64 /* bad chunks, after which the rest is given up */
 #define RGP_OBJECTS_MAX (1U << 18)
 #define RGP_STREAMS_MAX 128U

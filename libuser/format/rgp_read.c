@@ -1,21 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
 
-#include "base/number.h"
 #include "format/rgp_import.h"
-
-/* Enough of a chunk's start to check it against itself. */
-#define HEAD_SIZE RGP_TABLE_SIZE
-#define SEARCH_STEP ((size_t)KIB(4))
-/* No chunk of fixed fields has come near either. */
-#define FIXED_CHUNK_SIZE_MAX KIB(4)
-#define MINOR_LIMIT 16
-
-struct chunk {
-	struct rgp_chunk_header header;
-	u64 offset;
-	struct source source; /* shorter than the header says, if the file is cut */
-};
+#include "format/rgp_walk.h"
 
 struct rgp_reader {
 	struct rgp_import import;
@@ -32,8 +19,8 @@ bool rgp_detect(const u8 *head, size_t size)
 }
 
 /* Reads what follows the header of a chunk of fixed size, of which @room takes the first bytes. */
-static int read_body(struct rgp_reader *reader, const struct chunk *chunk, u8 *room, size_t size,
-		     struct codec *codec)
+static int read_body(struct rgp_reader *reader, const struct rgp_chunk *chunk, u8 *room,
+		     size_t size, struct codec *codec)
 {
 	size = min(size, (size_t)chunk->header.size - RGP_CHUNK_HEADER_SIZE);
 	*codec = codec_reading(room, size);
@@ -90,7 +77,7 @@ static void report_lost_trace(struct rgp_reader *reader)
 	reader->description_offset = 0;
 }
 
-static int read_description(struct rgp_reader *reader, const struct chunk *chunk)
+static int read_description(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
 	u8 bytes[RGP_DESCRIPTION_SIZE];
 	struct codec codec;
@@ -105,7 +92,7 @@ static int read_description(struct rgp_reader *reader, const struct chunk *chunk
 	return 0;
 }
 
-static int read_trace(struct rgp_reader *reader, const struct chunk *chunk)
+static int read_trace(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
 	struct source trace = source_slice(&chunk->source, RGP_TRACE_DATA_SIZE, UINT64_MAX);
 
@@ -116,7 +103,8 @@ static int read_trace(struct rgp_reader *reader, const struct chunk *chunk)
 	return rgp_import_stream(&reader->import, &reader->description, &trace);
 }
 
-static int read_table(struct rgp_reader *reader, const struct chunk *chunk, struct rgp_table *table)
+static int read_table(struct rgp_reader *reader, const struct rgp_chunk *chunk,
+		      struct rgp_table *table)
 {
 	u8 bytes[RGP_TABLE_SIZE - RGP_CHUNK_HEADER_SIZE];
 	struct codec codec;
@@ -128,7 +116,7 @@ static int read_table(struct rgp_reader *reader, const struct chunk *chunk, stru
 }
 
 /* A record's size includes its padding, which Mesa at first left out altogether. */
-static int read_code(struct rgp_reader *reader, const struct chunk *chunk)
+static int read_code(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
 	const struct source *source = &chunk->source;
 	struct rgp_table table;
@@ -158,7 +146,7 @@ static int read_code(struct rgp_reader *reader, const struct chunk *chunk)
 	return err;
 }
 
-static int read_records(struct rgp_reader *reader, const struct chunk *chunk, u32 record_size,
+static int read_records(struct rgp_reader *reader, const struct rgp_chunk *chunk, u32 record_size,
 			rgp_record_taker *take)
 {
 	struct source records = source_slice(&chunk->source, RGP_TABLE_SIZE, UINT64_MAX);
@@ -185,12 +173,12 @@ static int take_load(struct rgp_import *import, struct codec *codec)
 	return 0;
 }
 
-static int read_loads(struct rgp_reader *reader, const struct chunk *chunk)
+static int read_loads(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
 	return read_records(reader, chunk, RGP_LOAD_SIZE, take_load);
 }
 
-static int read_pipelines(struct rgp_reader *reader, const struct chunk *chunk)
+static int read_pipelines(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
 	return read_records(reader, chunk, RGP_PIPELINE_SIZE, rgp_import_pipeline);
 }
@@ -211,7 +199,7 @@ static int take_queue_event(struct rgp_import *import, struct codec *codec)
 	return rgp_import_queue_event(import, event);
 }
 
-static int read_queues(struct rgp_reader *reader, const struct chunk *chunk)
+static int read_queues(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
 	u8 bytes[RGP_QUEUES_SIZE - RGP_CHUNK_HEADER_SIZE];
 	struct rgp_import *import = &reader->import;
@@ -241,216 +229,51 @@ static int read_queues(struct rgp_reader *reader, const struct chunk *chunk)
 					  take_queue_event);
 }
 
-static int read_spm(struct rgp_reader *reader, const struct chunk *chunk)
+static int read_spm(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
 	reader->has_data = true;
 	return rgp_read_spm(&reader->import, &chunk->source, chunk->header.major);
 }
 
-static int read_derived(struct rgp_reader *reader, const struct chunk *chunk)
+static int read_derived(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
 	reader->has_data = true;
 	return rgp_read_derived(&reader->import, &chunk->source);
 }
 
-/* A later minor version only adds fields. A kind has either @take, for fixed fields, or @read. */
-static const struct chunk_kind {
-	enum rgp_chunk_type type;
-	const char *name;
-	u16 oldest_major, newest_major;
-	u32 least_size;
+/* A kind has either @take, for fixed fields, or @read. */
+static const struct chunk_reader {
 	void (*take)(struct rgp_reader *reader, struct codec *codec);
-	int (*read)(struct rgp_reader *reader, const struct chunk *chunk);
-} chunk_kinds[] = {
-	{ CHUNK_CPU, "CPU", 0, 0, RGP_CPU_SIZE, .take = take_cpu },
-	{ CHUNK_ASIC, "GPU", 0, 0, RGP_ASIC_SIZE_0_4, .take = take_asic },
-	{ CHUNK_API, "API", 0, 0, RGP_API_SIZE, .take = take_api },
-	{ CHUNK_CALIBRATION, "clock calibration", 0, 0, RGP_CALIBRATION_SIZE,
-	  .take = take_calibration },
-	{ CHUNK_TRACE_DESCRIPTION, "trace description", 0, 0, RGP_DESCRIPTION_SIZE,
-	  .read = read_description },
-	{ CHUNK_TRACE_DATA, "trace", 0, 1, RGP_TRACE_DATA_SIZE, .read = read_trace },
-	{ CHUNK_CODE, "code object", 0, 0, RGP_TABLE_SIZE, .read = read_code },
-	{ CHUNK_LOADS, "load event", 1, 1, RGP_TABLE_SIZE, .read = read_loads },
-	{ CHUNK_PIPELINES, "pipeline", 0, 0, RGP_TABLE_SIZE, .read = read_pipelines },
-	{ CHUNK_QUEUES, "queue timing", 1, 1, RGP_QUEUES_SIZE, .read = read_queues },
-	{ CHUNK_SPM, "SPM", 1, 2, RGP_SPM_SIZE_1, .read = read_spm },
-	{ CHUNK_DERIVED_SPM, "derived SPM", 0, 0, RGP_DERIVED_SIZE, .read = read_derived },
+	int (*read)(struct rgp_reader *reader, const struct rgp_chunk *chunk);
+} chunk_readers[CHUNK_DERIVED_SPM + 1] = {
+	[CHUNK_CPU] = { .take = take_cpu },
+	[CHUNK_ASIC] = { .take = take_asic },
+	[CHUNK_API] = { .take = take_api },
+	[CHUNK_CALIBRATION] = { .take = take_calibration },
+	[CHUNK_TRACE_DESCRIPTION] = { .read = read_description },
+	[CHUNK_TRACE_DATA] = { .read = read_trace },
+	[CHUNK_CODE] = { .read = read_code },
+	[CHUNK_LOADS] = { .read = read_loads },
+	[CHUNK_PIPELINES] = { .read = read_pipelines },
+	[CHUNK_QUEUES] = { .read = read_queues },
+	[CHUNK_SPM] = { .read = read_spm },
+	[CHUNK_DERIVED_SPM] = { .read = read_derived },
 };
 
-static const struct chunk_kind *kind_of(const struct rgp_chunk_header *header)
+static int read_chunk(void *context, const struct rgp_chunk *chunk)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(chunk_kinds); i++) {
-		if (chunk_kinds[i].type == header->type)
-			return &chunk_kinds[i];
-	}
-	return NULL;
-}
-
-static bool version_is_known(const struct chunk_kind *kind, const struct rgp_chunk_header *header)
-{
-	return header->major >= kind->oldest_major && header->major <= kind->newest_major;
-}
-
-enum trust {
-	TRUST_NONE,
-	TRUST_POSSIBLE, /* nothing speaks against it */
-	TRUST_CERTAIN,	/* it also proves to be a header, as stray bytes would not */
-};
-
-static enum trust judge_head(const u8 head[HEAD_SIZE], u64 offset, struct rgp_chunk_header *header)
-{
-	struct codec codec = codec_reading(head, HEAD_SIZE);
-	const struct chunk_kind *kind;
-	u32 first, second;
-
-	rgp_code_chunk_header(&codec, header);
-	first = cursor_u32(&codec.in);
-	second = cursor_u32(&codec.in);
-	kind = kind_of(header);
-	if (header->size < (kind ? kind->least_size : RGP_CHUNK_HEADER_SIZE) ||
-	    header->size > INT32_MAX)
-		return TRUST_NONE;
-	if (!kind || !version_is_known(kind, header))
-		return TRUST_POSSIBLE;
-	switch (kind->type) {
-	case CHUNK_TRACE_DATA:
-		if (second != header->size - RGP_TRACE_DATA_SIZE)
-			return TRUST_NONE;
-		return first == offset + RGP_TRACE_DATA_SIZE ? TRUST_CERTAIN : TRUST_POSSIBLE;
-	case CHUNK_CODE:
-	case CHUNK_LOADS:
-	case CHUNK_PIPELINES:
-		return first == offset ? TRUST_CERTAIN : TRUST_POSSIBLE;
-	case CHUNK_QUEUES:
-		return first && (u64)first * RGP_QUEUE_SIZE == second ? TRUST_CERTAIN
-								      : TRUST_POSSIBLE;
-	case CHUNK_SPM:
-		return second == RGP_SPM_SIZE && !first ? TRUST_CERTAIN : TRUST_POSSIBLE;
-	case CHUNK_DERIVED_SPM:
-		return first == RGP_DERIVED_SIZE && !second ? TRUST_CERTAIN : TRUST_POSSIBLE;
-	default:
-		if (header->size > FIXED_CHUNK_SIZE_MAX)
-			return TRUST_NONE;
-		return header->minor && header->minor < MINOR_LIMIT &&
-				       (header->size == kind->least_size ||
-					header->size == RGP_ASIC_SIZE)
-			       ? TRUST_CERTAIN
-			       : TRUST_POSSIBLE;
-	}
-}
-
-/* Moves *@at to the next certain header, or to the end. */
-static int find_chunk(struct rgp_reader *reader, u64 *at)
-{
-	u64 size = reader->import.file->size;
-	struct rgp_chunk_header header;
-	u8 bytes[SEARCH_STEP + HEAD_SIZE];
-
-	while (size - *at >= HEAD_SIZE) {
-		size_t count = min(size - *at - HEAD_SIZE + 1, SEARCH_STEP);
-		int err = source_read(&reader->file, *at, bytes, count + HEAD_SIZE - 1,
-				      reader->diag);
-
-		if (err)
-			return err;
-		for (size_t i = 0; i < count; i++, (*at)++) {
-			if (judge_head(bytes + i, *at, &header) == TRUST_CERTAIN)
-				return 0;
-		}
-	}
-	*at = size;
-	return 0;
-}
-
-static int read_chunk(struct rgp_reader *reader, const struct chunk *chunk)
-{
-	const struct rgp_chunk_header *header = &chunk->header;
-	const struct chunk_kind *kind = kind_of(header);
+	const struct chunk_reader *kind = &chunk_readers[chunk->header.type];
+	struct rgp_reader *reader = context;
 	u8 bytes[RGP_ASIC_SIZE];
 	struct codec codec;
 	int err;
 
-	if (!kind && header->type <= CHUNK_LAST_OF_PAL) {
-		diag_note(reader->diag, "%s: offset %" PRIu64 ": a chunk of type %u is not used",
-			  chunk->source.path, chunk->offset, header->type);
-		return 0;
-	}
-	if (!kind)
-		return bad_data(reader->diag, &chunk->source, 0,
-				"skipped a chunk of type %u, which is not known", header->type);
-	if (!version_is_known(kind, header))
-		return bad_data(reader->diag, &chunk->source, 0,
-				"skipped a %s chunk of version %u.%u, which is not known",
-				kind->name, header->major, header->minor);
-	if (chunk->source.size < kind->least_size)
-		return 0;
 	if (kind->read)
 		return kind->read(reader, chunk);
 	err = read_body(reader, chunk, bytes, sizeof(bytes), &codec);
 	if (!err)
 		kind->take(reader, &codec);
 	return err;
-}
-
-/* Gives how far *@at could be trusted, having moved it past the chunk if at all. */
-static int next_chunk(struct rgp_reader *reader, u64 *at, struct chunk *chunk)
-{
-	const struct source *file = reader->import.file;
-	size_t size = min(file->size - *at, (u64)HEAD_SIZE);
-	u8 head[HEAD_SIZE] = { 0 };
-	enum trust trust;
-	int err = source_read(&reader->file, *at, head, size, reader->diag);
-
-	if (err)
-		return err;
-	trust = judge_head(head, *at, &chunk->header);
-	chunk->offset = *at;
-	chunk->source = source_slice(file, *at, chunk->header.size);
-	if (trust != TRUST_NONE)
-		*at += chunk->source.size;
-	return (int)trust;
-}
-
-static int read_chunks(struct rgp_reader *reader, u64 at)
-{
-	const struct source *file = reader->import.file;
-	u64 search = at; /* a wrong size leads past good chunks, so look again from its own */
-	u32 faults = 0, count = 0;
-
-	while (at < file->size) {
-		struct chunk chunk;
-		int result = next_chunk(reader, &at, &chunk);
-
-		if (result < 0)
-			return result;
-		if (result == TRUST_NONE) {
-			result = bad_data(reader->diag, file, at, "%s",
-					  file->size - at < HEAD_SIZE
-						  ? "cut short in a chunk's header"
-						  : "a chunk's header is damaged");
-			at = search;
-			result = diag_contain(reader->diag, result) ?: find_chunk(reader, &at);
-			search = at + 1;
-			faults++;
-		} else {
-			if (chunk.source.size < chunk.header.size)
-				report_bad_data(reader->diag, file, chunk.offset,
-						"cut short: a chunk of %s bytes has only %s",
-						count_text(chunk.header.size).text,
-						count_text(chunk.source.size).text);
-			search = chunk.offset + RGP_CHUNK_HEADER_SIZE;
-			result = read_chunk(reader, &chunk);
-			faults += result || !kind_of(&chunk.header);
-			result = diag_contain(reader->diag, result);
-		}
-		if (result)
-			return result;
-		if (faults > RGP_FAULTS_MAX || ++count > RGP_CHUNKS_MAX)
-			return bad_data(reader->diag, file, at, "gave up: too many %schunks",
-					faults > RGP_FAULTS_MAX ? "bad " : "");
-	}
-	return 0;
 }
 
 static int read_file(struct rgp_reader *reader, struct reading *reading,
@@ -477,7 +300,7 @@ static int read_file(struct rgp_reader *reader, struct reading *reading,
 	if (err)
 		return err;
 	reading_origin(reading)->date = header.date;
-	err = diag_contain(reader->diag, read_chunks(reader, sizeof(bytes)));
+	err = diag_contain(reader->diag, rgp_walk(&reader->file, read_chunk, reader, reader->diag));
 	if (!reader->has_data && !reader->description_offset && reader->import.has_asic)
 		report_bad_data(reader->diag, source, source->size,
 				"it ends before any trace or counters");

@@ -9,7 +9,7 @@ static int note_source(void *inputs, const struct source *source)
 {
 	struct stat status;
 
-	if (source->memory || !source->path || stat(source->path, &status))
+	if (!source->path || stat(source->path, &status))
 		return 0;
 	return map_set(inputs, status.st_dev, status.st_ino, 0);
 }
