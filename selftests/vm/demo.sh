@@ -70,6 +70,7 @@ choose_chip() {
 
 [[ -e $capture ]] || die "$capture does not exist"
 [[ $(realpath "$capture")/ != "$out"/* ]] || die "copy $capture out of $out, which is emptied first"
+[[ ! -d $out || -d $tape || ! $(ls -A "$out") ]] || die "$out holds something other than a demo"
 rm -rf "$out"
 mkdir -p "$out"
 copy_tape
@@ -78,10 +79,13 @@ events=sqtt,spm,pc options=()
 choose_chip
 
 record=(sqtrace record -a -e "$events" --experimental --detail-engines all "${options[@]}"
-	-o demo.rgp -- workload --played tape)
+	--window 30ms --spm-interval 65535 -o demo.rgp -- workload tape)
 echo "Booting Linux in QEMU with a simulated $chip, which plays $capture."
 echo "# ${record[*]}"
-(here=$(realpath "$here") && cd "$out" && "$here/run.sh" --chip "$chip" --out . -- "${record[@]}")
+# The shared folder is slow, which would widen the gaps between windows.
+# shellcheck disable=SC2016 # The guest expands it.
+"$here/run.sh" --chip "$chip" --out "$out" -- sh -c 'cd "$(mktemp -d)" &&
+	cp -r "$SQTRACE_OUT/tape" . && "$@" && cp sqtrace.data ./*.rgp "$SQTRACE_OUT"' sh "${record[@]}"
 echo "$ sqtrace report"
 sqtrace report -i "$out/sqtrace.data"
 echo

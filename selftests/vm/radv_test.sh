@@ -52,6 +52,10 @@ test_radv_captures_a_tape() {
 		expect_match $chip.rgp "$MARK"
 		simctl audit
 	done
+
+	# RADV chose the counters and laid out the samples, so this checks how the simulator reads them.
+	expect_status 0 sqtrace report -i navi21.rgp
+	expect_match out 'instruction 96%, scalar 90%, [lL]0 75%, [lL]1 60%, [lL]2 90%'
 }
 
 run_tests

@@ -2,6 +2,7 @@
 #
 # Tests that run in QEMU. VM_KSELFTESTS run on every kernel. So does a selftests/vm/*_test.sh with
 # the line "# kernels: all"; the others run on the newest of Debian's. VM_DEPS is what they need.
+# A *-test.sh runs on the host, and boots guests of its own.
 
 DEBIAN_KERNELS := 6.1 6.12
 KERNEL ?= $(lastword $(DEBIAN_KERNELS))
@@ -69,8 +70,8 @@ $(foreach kernel,$(DEBIAN_KERNELS) debug, \
 vm-programs: $(BUILD)/sqtrace $(VM_PROGRAMS) $(VM_KSELFTESTS) $(VM_DEPS)
 
 VM_BOOTS := $(VM_BOOTS_6.12) $(VM_BOOTS_6.1)
-TESTS += $(VM_BOOTS) selftests/vm/runner-test.sh
-TEST_DEPS += $(VM_BOOTS)
+TESTS += $(VM_BOOTS) $(wildcard selftests/vm/*-test.sh)
+TEST_DEPS += $(VM_BOOTS) $(BUILD)/tapes/navi21/load_addresses.txt
 
 .PHONY: test-vm test-debug-kernel
 # One kernel's tests. ONLY='sim record' picks by name, among all of them.

@@ -118,14 +118,15 @@ boot() {
 	local options=(console=ttyS0 loglevel=6 panic=-1 oops=panic reboot=t cryptomgr.notests
 		mitigations=off tsc=reliable no_timer_check nosoftlockup nmi_watchdog=0
 		rcupdate.rcu_cpu_stall_suppress=1 log_buf_len=4M slub_debug=FZP norandmaps)
-	local memory=1G file=vmlinux
+	local machine=(-m 1G -kernel "$image/vmlinux")
 
-	# With KASAN, a bare vmlinux dies before its first message.
-	[[ $kernel != debug ]] || memory=2G file=arch/x86/boot/bzImage
+	# With KASAN, a bare vmlinux dies before its first message. And that kernel is so slow that a
+	# busy host leaves it time for nothing but its timer, so its clock counts instructions.
+	[[ $kernel != debug ]] || machine=(-m 2G -kernel "$image/arch/x86/boot/bzImage" -icount 1)
 	timeout --foreground --kill-after=5 "$time_limit" qemu-system-x86_64 -accel tcg -M q35 \
-		-smp 2,sockets=2 -m $memory -nodefaults -no-user-config -nic none -display none \
+		-smp 2,sockets=2 "${machine[@]}" -nodefaults -no-user-config -nic none -display none \
 		-no-reboot -serial "file:$work/console" -serial stdio "${qemu_shares[@]}" \
-		-kernel "$image/$file" -initrd "$work/initramfs" -append "${options[*]}" </dev/null &
+		-initrd "$work/initramfs" -append "${options[*]}" </dev/null &
 	qemu=$!
 	wait $qemu
 }

@@ -15,6 +15,7 @@
 /* A profiler reads the code list now and then, so outlast the trace by this much. */
 #define LINGER_WINDOWS 2
 #define LINGER_MS 1000
+#define LINGER_LIMIT_MS 20000
 
 static const char usage[] =
 	"usage: workload [OPTION...] TAPE_FOLDER...\n"
@@ -54,12 +55,14 @@ static struct sim_progress poll_progress(int gpu)
 	return progress;
 }
 
-static void linger(int gpu, u32 windows)
+/* A slow tracer shows that it is still there by holding a stable pstate. */
+static void linger(int gpu, u32 slot, u32 windows)
 {
-	u64 end = now_ms() + LINGER_MS;
+	u64 start = now_ms();
 
-	while (poll_progress(gpu).windows - windows < LINGER_WINDOWS && now_ms() < end)
-		;
+	while (poll_progress(gpu).windows - windows < LINGER_WINDOWS)
+		if (now_ms() - start > (device_state(slot).pstate ? LINGER_LIMIT_MS : LINGER_MS))
+			break;
 }
 
 static void wait_for_end(int gpu, const struct settings *settings, u32 samples_before)
@@ -77,7 +80,7 @@ static void wait_for_end(int gpu, const struct settings *settings, u32 samples_b
 		 (settings->played && progress.tapes_left) ||
 		 (settings->until && access(settings->until, F_OK)));
 	if (settings->played)
-		linger(gpu, progress.windows);
+		linger(gpu, settings->slot, progress.windows);
 }
 
 static void parse_options(int argc, char **argv, struct settings *settings)
