@@ -33,8 +33,10 @@ extern const struct command convert_command;
 extern const struct command annotate_command;
 extern const struct command diff_command;
 extern const struct command info_command;
+extern const struct command list_command;
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command script_command;
+extern const struct command status_command;
 
 #endif

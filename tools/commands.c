@@ -10,6 +10,8 @@ const struct command *const commands[] = {
 	&script_command,
 	&convert_command,
 	&info_command,
+	&status_command,
+	&list_command,
 	NULL,
 };
 /* clang-format on */
