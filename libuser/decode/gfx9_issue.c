@@ -230,15 +230,33 @@ static __attribute__((noinline)) void take_codes_carefully(struct gfx9_unit *uni
 	take_codes(unit, simd, codes, time, true);
 }
 
-static __always_inline void take_issue(struct gfx9_unit *unit, u32 token, u64 time)
+static __attribute__((noinline)) void take_any_codes(struct gfx9_unit *unit, struct gfx9_simd *simd,
+						     u32 codes, u64 time)
 {
-	struct gfx9_simd *simd = &unit->simds[FIELD_GET(GFX9_ISSUE_SIMD, token)];
-	u32 codes = FIELD_GET(GFX9_ISSUE_CODES, token);
-
 	if (unlikely((codes & simd->careful) || simd->last.time == time))
 		take_codes_carefully(unit, simd, codes, time);
 	else
 		take_codes(unit, simd, codes, time, false);
+}
+
+/* Four ISSUEs in five say only that one wave issued. */
+static __always_inline void take_issue(struct gfx9_unit *unit, u32 token, u64 time)
+{
+	struct gfx9_simd *simd = &unit->simds[FIELD_GET(GFX9_ISSUE_SIMD, token)];
+	u32 codes = FIELD_GET(GFX9_ISSUE_CODES, token);
+	struct gfx9_moment now;
+	struct gfx9_wave *wave;
+	u8 own;
+
+	if (unlikely((codes & (codes - 1)) || !(codes & GFX9_CODES_ISSUING & ~simd->careful) ||
+		     simd->last.time == time)) {
+		take_any_codes(unit, simd, codes, time);
+		return;
+	}
+	wave = &simd->waves[(u32)__builtin_ctz(codes) / GFX9_CODE_BITS];
+	now = gfx9_moment_at(simd, time);
+	own = occupy(simd, GFX9_CODE_ISSUED, now, false);
+	open_record(wave, append(unit, simd, wave, now, own, CATEGORY_OPEN), now, false);
 }
 
 /* Times the oldest open record, whose INST came at @time. These are the rules of AMD's decoder. */
