@@ -280,23 +280,31 @@ static bool take_token(struct gfx9_stream *stream, u64 token)
 	return true;
 }
 
-enum progress_result {
+/* Gives the bytes that it decoded, which may be none. */
+static size_t take_block(struct gfx9_stream *stream __maybe_unused,
+			 const struct trace_input *input __maybe_unused)
+{
+#ifdef VECTOR_TARGET
+	if (input->size - stream->at >= GFX9_BLOCK_SIZE && has_vectors())
+		return gfx9_run(&stream->unit, input->bytes + stream->at, &stream->clock);
+#endif
+	return 0;
+}
+
+enum piece_end {
 	STEP_DONE,
 	WINDOW_USED,
 	TOKEN_BAD
 };
 
-static enum progress_result decode_piece(struct gfx9_stream *stream,
-					 const struct trace_input *input)
+static enum piece_end decode_piece(struct gfx9_stream *stream, const struct trace_input *input)
 {
 	size_t end = stream->at + STEP_SIZE;
 
 	while (stream->at < end) {
-		size_t size = 0;
+		size_t size = take_block(stream, input);
 		u64 token;
 
-		if (input->size - stream->at >= GFX9_BLOCK_SIZE)
-			size = gfx9_run(&stream->unit, input->bytes + stream->at, &stream->clock);
 		stream->at += size;
 		if (size >= GFX9_BLOCK_SIZE - GFX9_WORD)
 			continue;
@@ -315,7 +323,7 @@ static enum progress_result decode_piece(struct gfx9_stream *stream,
 static int gfx9_step(struct trace_decoder *decoder, void *state)
 {
 	struct gfx9_stream *stream = state;
-	enum progress_result result;
+	enum piece_end result;
 	bool ended;
 	size_t used;
 

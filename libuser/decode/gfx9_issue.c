@@ -358,7 +358,8 @@ bool gfx9_inst(struct gfx9_unit *unit, u32 token, u64 time)
 	return take_inst(unit, token, time);
 }
 
-size_t gfx9_run(struct gfx9_unit *unit, const u8 *bytes, struct gfx9_clock *clock)
+#ifdef VECTOR_TARGET
+VECTOR_TARGET size_t gfx9_run(struct gfx9_unit *unit, const u8 *bytes, struct gfx9_clock *clock)
 {
 	struct gfx9_block block;
 	u64 start = clock->now;
@@ -382,3 +383,4 @@ size_t gfx9_run(struct gfx9_unit *unit, const u8 *bytes, struct gfx9_clock *cloc
 		clock->now = start + block.cycles[block.words - 1];
 	return block.words * GFX9_WORD;
 }
+#endif

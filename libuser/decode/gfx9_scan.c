@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "decode/gfx9_scan.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifdef VECTOR_TARGET
+#include <immintrin.h>
 
-#define LANES 8
+#define LANES 16
 #define EVEN_BITS UINT64_C(0x5555555555555555)
 
 /* A bit for each word, taken for the start of a token. */
@@ -12,34 +12,35 @@ struct word_kinds {
 	u64 issue, inst, time;
 };
 
-static __m128i load_words(const u8 *bytes, u32 word)
+static VECTOR_TARGET __m256i load_words(const u8 *bytes, u32 word)
 {
-	return _mm_loadu_si128((const __m128i *)(bytes + word * GFX9_WORD));
+	return _mm256_loadu_si256((const __m256i *)(bytes + word * GFX9_WORD));
 }
 
-static __m128i bits_of(__m128i words, u64 mask)
+static VECTOR_TARGET __m256i bits_of(__m256i words, u64 mask)
 {
-	return _mm_and_si128(words, _mm_set1_epi16((short)mask));
+	return _mm256_and_si256(words, _mm256_set1_epi16((short)mask));
 }
 
-static __m128i matches(__m128i words, u64 mask, u16 value)
+static VECTOR_TARGET __m256i matches(__m256i words, u64 mask, u16 value)
 {
-	return _mm_cmpeq_epi16(bits_of(words, mask), _mm_set1_epi16((short)value));
+	return _mm256_cmpeq_epi16(bits_of(words, mask), _mm256_set1_epi16((short)value));
 }
 
-static u64 match_bits(__m128i low, __m128i high, u64 mask, u16 value)
+static VECTOR_TARGET u64 match_bits(__m256i low, __m256i high, u64 mask, u16 value)
 {
-	return (u32)_mm_movemask_epi8(
-		_mm_packs_epi16(matches(low, mask, value), matches(high, mask, value)));
+	__m256i packed = _mm256_packs_epi16(matches(low, mask, value), matches(high, mask, value));
+
+	return (u32)_mm256_movemask_epi8(_mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0)));
 }
 
-static struct word_kinds classify(const u8 *bytes)
+static VECTOR_TARGET struct word_kinds classify(const u8 *bytes)
 {
 	struct word_kinds kinds = { 0 };
 
-#pragma GCC unroll 4
+#pragma GCC unroll 2
 	for (u32 word = 0; word < GFX9_BLOCK_WORDS; word += 2 * LANES) {
-		__m128i low = load_words(bytes, word), high = load_words(bytes, word + LANES);
+		__m256i low = load_words(bytes, word), high = load_words(bytes, word + LANES);
 
 		kinds.issue |= match_bits(low, high, GFX9_TYPE, GFX9_ISSUE) << word;
 		kinds.inst |= match_bits(low, high, GFX9_TYPE, GFX9_INST) << word;
@@ -61,36 +62,50 @@ static u64 second_words(u64 looks_like_issue)
 	return ((even_runs & EVEN_BITS) | (looks_like_issue & ~even_runs & ~EVEN_BITS)) << 1;
 }
 
-static __m128i running_sum(__m128i values)
+/* Fills each half of the vector with its last word. */
+static VECTOR_TARGET __m256i last_of_halves(__m256i words)
 {
-	values = _mm_add_epi16(values, _mm_slli_epi64(values, 16));
-	values = _mm_add_epi16(values, _mm_slli_epi64(values, 32));
-	return _mm_add_epi16(values, _mm_slli_si128(_mm_shufflelo_epi16(values, 0xff), 8));
+	return _mm256_shuffle_epi8(words, _mm256_set1_epi16(15 << 8 | 14));
 }
 
-static void sum_cycles(const u8 *bytes, u64 starts, u16 *cycles)
+static VECTOR_TARGET __m256i running_sum(__m256i words)
 {
-	const __m128i lane_bits = _mm_setr_epi16(1, 2, 4, 8, 16, 32, 64, 128);
-	__m128i before = _mm_setzero_si128();
+	__m256i last;
 
-#pragma GCC unroll 8
+	words = _mm256_add_epi16(words, _mm256_slli_si256(words, 1 * GFX9_WORD));
+	words = _mm256_add_epi16(words, _mm256_slli_si256(words, 2 * GFX9_WORD));
+	words = _mm256_add_epi16(words, _mm256_slli_si256(words, 4 * GFX9_WORD));
+	last = last_of_halves(words);
+	return _mm256_add_epi16(words, _mm256_inserti128_si256(_mm256_setzero_si256(),
+							       _mm256_castsi256_si128(last), 1));
+}
+
+static VECTOR_TARGET void sum_cycles(const u8 *bytes, u64 starts, u16 *cycles)
+{
+	const __m256i lane_bits = _mm256_setr_epi16(0x1, 0x2, 0x4, 0x8, 0x10, 0x20, 0x40, 0x80,
+						    0x100, 0x200, 0x400, 0x800, 0x1000, 0x2000,
+						    0x4000, INT16_MIN);
+	__m256i before = _mm256_setzero_si256();
+
+#pragma GCC unroll 4
 	for (u32 word = 0; word < GFX9_BLOCK_WORDS; word += LANES, starts >>= LANES) {
-		__m128i words = load_words(bytes, word);
-		__m128i is_start = _mm_cmpeq_epi16(bits_of(lane_bits, starts), lane_bits);
-		__m128i field =
-			_mm_or_si128(bits_of(matches(words, GFX9_TYPE, GFX9_MISC), GFX9_MISC_DELTA),
-				     _mm_set1_epi16(GFX9_DELTA));
-		__m128i deltas = _mm_and_si128(_mm_and_si128(words, field), is_start);
-		__m128i sums = running_sum(
-			_mm_srli_epi16(deltas, __builtin_ctzll(GFX9_DELTA / GFX9_STEP)));
+		__m256i words = load_words(bytes, word);
+		__m256i is_start = _mm256_cmpeq_epi16(bits_of(lane_bits, starts), lane_bits);
+		__m256i field = _mm256_or_si256(bits_of(matches(words, GFX9_TYPE, GFX9_MISC),
+							GFX9_MISC_DELTA),
+						_mm256_set1_epi16(GFX9_DELTA));
+		__m256i deltas = _mm256_and_si256(_mm256_and_si256(words, field), is_start);
+		__m256i sums = running_sum(
+			_mm256_srli_epi16(deltas, __builtin_ctzll(GFX9_DELTA / GFX9_STEP)));
 
-		sums = _mm_add_epi16(sums, before);
-		_mm_storeu_si128((__m128i *)(cycles + word), sums);
-		before = _mm_shuffle_epi32(_mm_shufflehi_epi16(sums, 0xff), 0xff);
+		_mm256_storeu_si256((__m256i *)(cycles + word), _mm256_add_epi16(sums, before));
+		before = _mm256_add_epi16(before,
+					  _mm256_permute4x64_epi64(last_of_halves(sums),
+								   _MM_SHUFFLE(3, 3, 3, 3)));
 	}
 }
 
-void gfx9_scan(const u8 *bytes, struct gfx9_block *block)
+VECTOR_TARGET void gfx9_scan(const u8 *bytes, struct gfx9_block *block)
 {
 	struct word_kinds kinds = classify(bytes);
 	u64 starts = ~second_words(kinds.issue);
@@ -102,13 +117,6 @@ void gfx9_scan(const u8 *bytes, struct gfx9_block *block)
 	block->issues = kinds.issue;
 	if (block->words)
 		sum_cycles(bytes, starts, block->cycles);
-}
-
-#else
-
-void gfx9_scan(const u8 *bytes __maybe_unused, struct gfx9_block *block)
-{
-	*block = (struct gfx9_block){ 0 };
 }
 
 #endif

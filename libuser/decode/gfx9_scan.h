@@ -2,12 +2,13 @@
 /*
  * Nearly all of a gfx9 trace is ISSUE, INST and MISC tokens that only pass time, in an order that
  * no branch predictor learns. This finds the first two and their times, 64 words at once.
- * SSE2 is part of every x86-64; elsewhere, and near a window's end, tokens are read one by one.
+ * Without vectors, and near a window's end, tokens are read one by one instead.
  */
 #ifndef DECODE_GFX9_SCAN_H
 #define DECODE_GFX9_SCAN_H
 
 #include "decode/gfx9_token.h"
+#include "decode/vector.h"
 
 #define GFX9_BLOCK_WORDS 64
 #define GFX9_BLOCK_SIZE (GFX9_BLOCK_WORDS * GFX9_WORD)

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Vector code is chosen at run time. Where VECTOR_TARGET is not defined, there is none. */
+#ifndef DECODE_VECTOR_H
+#define DECODE_VECTOR_H
+
+#include "base/util.h"
+
+#ifdef __x86_64__
+#define VECTOR_TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
+
+/* Whether this processor can run a VECTOR_TARGET function. */
+static inline bool has_vectors(void)
+{
+	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+	       __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+}
+#endif
+
+#endif
