@@ -120,6 +120,7 @@ struct trace_status {
 	u32 counter; /* CNTR on gfx9, DROPPED_CNTR later */
 };
 
+/* sqtrace.data stores the numbers of this file's enums, so new ones go last. */
 enum stream_verdict {
 	VERDICT_UNKNOWN, /* the input kept no status */
 	VERDICT_COMPLETE,

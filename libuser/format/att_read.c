@@ -16,7 +16,7 @@ struct att_reader {
 	VEC(struct trace_file) traces;
 	struct att_process process;
 	struct map devices; /* from a GPU's name and its target */
-	u64 windows;	    /* of the process, so far */
+	u64 windows;	    /* so far */
 };
 
 static int compare_text(const char *a, size_t a_length, const char *b, size_t b_length)

@@ -273,19 +273,20 @@ static int read_single_trace(struct reading *reading, const char *path)
 	return err;
 }
 
-/* Traces and folders give their parts one by one, so none of those failing is the input's failure. */
+static u64 data_count(const struct capture *capture)
+{
+	return (u64)capture->streams.count + capture->sample_sets.count +
+	       capture->counter_sets.count + capture->derived_sets.count;
+}
+
+/* A file that fails costs only itself, but some must be left. */
 static int read_parts(struct reading *reading, const char *path, bool is_folder)
 {
-	const struct capture *capture = reading->capture;
-	u32 streams = capture->streams.count, origins = capture->origins.count;
+	u64 before = data_count(reading->capture);
 	int err = is_folder ? read_folder(reading, path) : read_single_trace(reading, path);
 
-	if (err || capture->streams.count > streams)
+	if (err || data_count(reading->capture) > before)
 		return err;
-	for (u32 i = origins; i < capture->origins.count; i++) {
-		if (strcmp(capture->origins.items[i].path, path) != 0)
-			return 0;
-	}
 	return diag_fail(reading->diag, EBADMSG, "%s: no trace or sample in it could be read",
 			 path);
 }

@@ -161,14 +161,18 @@ void rgp_code_asic(struct codec *codec, struct rgp_asic *asic)
 
 void rgp_code_api(struct codec *codec, struct rgp_api *api)
 {
+	u32 mode = INSTRUCTION_TRACE_FULL_FRAME;
+
 	codec_u32(codec, &api->type);
 	codec_u16(codec, &api->major);
 	codec_u16(codec, &api->minor);
 	codec_skip(codec, PROFILING_MODE_SIZE);
-	codec_u32(codec, &(u32){ INSTRUCTION_TRACE_FULL_FRAME });
+	codec_u32(codec, &mode);
 	codec_skip(codec, sizeof(u32));
 	codec_u32(codec, &api->detail_engines);
 	codec_skip(codec, sizeof(u32));
+	if (mode != INSTRUCTION_TRACE_FULL_FRAME)
+		api->detail_engines = 0;
 }
 
 void rgp_code_description(struct codec *codec, struct rgp_description *description)

@@ -100,7 +100,7 @@ struct rgp_asic {
 struct rgp_api {
 	u32 type;
 	u16 major, minor;
-	u32 detail_engines; /* a bit for each that was traced by instruction */
+	u32 detail_engines; /* a bit for each that was traced by instruction, or 0 */
 };
 
 struct rgp_description {

@@ -10,7 +10,9 @@ struct rgp_reader {
 	struct diag *diag;
 	struct rgp_description description;
 	u64 description_offset; /* 0 unless it awaits its trace */
+	u32 detail_engines;
 	bool has_data;
+	bool ends_with_trace;
 };
 
 bool rgp_detect(const u8 *head, size_t size)
@@ -51,9 +53,10 @@ static void take_asic(struct rgp_reader *reader, struct codec *codec)
 static void take_api(struct rgp_reader *reader, struct codec *codec)
 {
 	struct origin *origin = reading_origin(reader->import.reading);
-	struct rgp_api api;
+	struct rgp_api api = { 0 };
 
 	rgp_code_api(codec, &api);
+	reader->detail_engines = api.detail_engines;
 	origin->api = api.type + 1;
 	origin->api_major = api.major;
 	origin->api_minor = api.minor;
@@ -268,12 +271,33 @@ static int read_chunk(void *context, const struct rgp_chunk *chunk)
 	struct codec codec;
 	int err;
 
+	reader->ends_with_trace = chunk->header.type == CHUNK_TRACE_DATA &&
+				  chunk->offset + chunk->header.size == reader->file.source.size;
 	if (kind->read)
 		return kind->read(reader, chunk);
 	err = read_body(reader, chunk, bytes, sizeof(bytes), &codec);
 	if (!err)
 		kind->take(reader, &codec);
 	return err;
+}
+
+/* The format has no end mark, but traces come in order, one for each engine that was traced. */
+static void report_early_end(const struct rgp_reader *reader)
+{
+	const struct rgp_import *import = &reader->import;
+	u32 traced = reader->detail_engines ?: UINT32_MAX;
+
+	if (!reader->has_data && !reader->description_offset && import->has_asic)
+		report_bad_data(reader->diag, import->file, import->file->size,
+				"cut short before any trace or counters");
+	for (u32 engine = 0; reader->ends_with_trace && engine < DEVICE_MAX_ENGINES; engine++) {
+		if (engine > reader->description.engine && (traced & BIT(engine)) &&
+		    import->asic.cu_mask[engine][0]) {
+			report_bad_data(reader->diag, import->file, import->file->size,
+					"cut short before the trace of engine %u", engine);
+			return;
+		}
+	}
 }
 
 static int read_file(struct rgp_reader *reader, struct reading *reading,
@@ -301,9 +325,7 @@ static int read_file(struct rgp_reader *reader, struct reading *reading,
 		return err;
 	reading_origin(reading)->date = header.date;
 	err = diag_contain(reader->diag, rgp_walk(&reader->file, read_chunk, reader, reader->diag));
-	if (!reader->has_data && !reader->description_offset && reader->import.has_asic)
-		report_bad_data(reader->diag, source, source->size,
-				"it ends before any trace or counters");
+	report_early_end(reader);
 	report_lost_trace(reader);
 	return err;
 }

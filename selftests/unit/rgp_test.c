@@ -318,7 +318,7 @@ static void an_older_gpu_is_named(void **state __maybe_unused)
 	buffer_free(&file);
 }
 
-/* The format has no end mark, so a cut between two chunks after a trace leaves a valid file. */
+/* The format has no end mark, so a cut just before either SPM chunk leaves a valid file. */
 static void any_cut_keeps_what_came_before(void **state __maybe_unused)
 {
 	struct buffer file = { 0 };
@@ -342,7 +342,7 @@ static void any_cut_keeps_what_came_before(void **state __maybe_unused)
 		}
 		capture_free(&capture);
 	}
-	assert_int_equal(unnoticed, 3);
+	assert_int_equal(unnoticed, 2);
 	buffer_free(&file);
 }
 
