@@ -100,6 +100,24 @@ static void every_field_comes_back(void **state __maybe_unused)
 	assert_original(&capture);
 }
 
+/* It holds build_capture() as it then was. It must open for ever, and never be rewritten. */
+static void a_file_of_version_1_opens_whole(void **state __maybe_unused)
+{
+	const char *want = (const char *)read_file(tree_path("selftests/unit/data/version1.txt"),
+						   NULL);
+	struct capture capture;
+	struct heard heard;
+	char *text;
+
+	open_path(&capture, tree_path("selftests/unit/data/version1.data"), &heard);
+	assert_ok(capture_verify(&capture, &heard.diag), &heard.diag);
+	assert_string_equal(heard.text, "");
+	text = describe_capture(&capture);
+	assert_string_equal(text + 1, want);
+	free(text);
+	capture_free(&capture);
+}
+
 static void appending_gives_the_same_and_frees_the_memory(void **state __maybe_unused)
 {
 	const char *path = scratch_path("grown.data");
@@ -380,6 +398,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_field_comes_back),
+		cmocka_unit_test(a_file_of_version_1_opens_whole),
 		cmocka_unit_test(appending_gives_the_same_and_frees_the_memory),
 		cmocka_unit_test(any_cut_gives_what_is_whole),
 		cmocka_unit_test(any_changed_byte_is_reported),

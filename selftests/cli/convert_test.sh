@@ -1,0 +1,247 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# shellcheck source=selftests/cli/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+tape=$build/tapes/navi31
+
+totals() {
+	sqtrace report --by instruction --format csv "$@" 2>/dev/null |
+		columns code_object,vaddr,hitcount,latency,stall,idle | sort
+}
+
+# series_totals STEM: of STEM.rgp, STEM.2.rgp and so on together.
+series_totals() {
+	local file inputs=()
+	for file in "$1".rgp "$1".*.rgp; do
+		[[ ! -e $file ]] || inputs+=(-i "$file")
+	done
+	totals "${inputs[@]}"
+}
+
+# dispatches FOLDER COUNT: all but the first dispatch have a wave.
+dispatches() {
+	local i
+	{
+		printf '%s\n' 'target gfx1100' 'code {' 'kernel:' 's_endpgm' '}' 'stream d1_se0'
+		for ((i = 2; i <= $2; i++)); do
+			printf '%s\n' "stream d${i}_se0" '@10 dispatch kernel' "@$((100 + i)) start" '+9 end'
+		done
+	} >many.trace
+	sqtrace-as many.trace "$1"
+}
+
+first_wave() {
+	sqtrace script --show waves --format csv -i "$1" | columns begin
+}
+
+test_every_route_keeps_the_totals() {
+	local chip path
+	for chip in vega10 navi21 navi31 gfx1201; do
+		totals -i "$build/tapes/$chip" >want
+		[[ -s want ]]
+		sqtrace convert -i "$build/tapes/$chip" -o "$chip.rgp"
+		sqtrace convert -i "$chip.rgp" -o "$chip.data"
+		sqtrace convert -i "$chip.data" -o "$chip/"
+		for path in "$chip.rgp" "$chip.data" "$chip"; do
+			totals -i "$path" >got
+			expect_same got want
+		done
+	done
+}
+
+test_rocm_markers_become_load_events() {
+	printf '%s\n' 'target gfx1100' 'code listed=0 {' 'kernel:' 's_endpgm' '}' 'stream d1_se0' \
+		'code_marker 1' '@200 dispatch kernel' '@300 start' '+9 end' >marked.trace
+	sqtrace-as marked.trace marked
+	sqtrace convert -i marked -o marked.rgp
+	sqtrace convert -i marked.rgp -o back/
+	expect_match back/load_addresses.txt '^code_object_1.out 0x[0-9a-f]{6,}$'
+}
+
+test_each_window_with_waves_gets_a_file() {
+	dispatches run 4
+	expect_status 0 sqtrace convert -i run -o x.rgp
+	expect_equal "$(echo x.*)" 'x.2.rgp x.3.rgp x.rgp'
+	expect_equal "$(first_wave x.rgp) $(first_wave x.3.rgp)" '102 104'
+	expect_match err 'left out 1 window with no waves'
+
+	expect_status 0 sqtrace convert -i run --window 3 -o x.rgp
+	expect_equal "$(first_wave x.rgp)" 103
+	expect_match err 'x.2.rgp is not from this conversion'
+	expect_status 1 sqtrace convert -i run --window 9 -o y.rgp
+	expect_match err 'no window has such a number'
+	expect_status 1 sqtrace convert -i run --to rgp -o -
+	expect_match err 'choose one with --window'
+}
+
+test_past_16_files_it_says_how_to_select() {
+	dispatches run 20
+	mkdir some all
+	expect_status 0 sqtrace convert -i run -o some/x.rgp
+	expect_match err 'stopped at 16 files.*--window 18-'
+	expect_equal "$(find some -type f | wc -l)" 16
+	sqtrace convert -i run --window 1- -o all/x.rgp
+	expect_equal "$(find all -type f | wc -l)" 19
+	expect_equal "$(first_wave all | wc -l)" 19
+}
+
+test_it_warns_of_what_rgp_refuses() {
+	dispatches run 2
+	expect_status 0 sqtrace convert -i run -o x.rgp
+	expect_match err 'found no event markers'
+	expect_match err 'facts of a typical gfx1100'
+	expect_no_match err 'only RDNA'
+	expect_status 0 sqtrace convert -i "$build/tapes/vega10" -o x.rgp
+	expect_match err 'only RDNA'
+
+	printf '%s\n' 'target gfx1100' 'stream d1_se0' 'user_data 0 0 1' '@200 start' '+9 end' >e.trace
+	sqtrace-as e.trace marked
+	expect_status 0 sqtrace convert -i marked -o x.rgp
+	expect_no_match err 'event markers'
+}
+
+test_samples_are_named_as_left_out() {
+	head -c 128 /dev/zero >samples.bin
+	sqtrace convert -i samples.bin --input-format host-trap --target gfx942 -o samples.data
+	expect_status 0 sqtrace convert -i samples.data -i "$tape" -o x.rgp
+	expect_match err 'what RGP cannot hold: PC samples'
+	expect_status 1 sqtrace convert -i samples.data -o y.rgp
+	expect_match err 'RGP holds thread traces and counters, and there are none'
+	expect_status 1 sqtrace convert -i samples.data -o y/
+	expect_equal "$(find . -name 'y*' -o -name '.sqtrace*')" ''
+}
+
+test_usage_errors() {
+	expect_status 2 sqtrace convert -i "$tape"
+	expect_status 2 sqtrace convert -i "$tape" -o x.bin
+	expect_match err 'choose one with --to'
+	expect_status 2 sqtrace convert -i "$tape" -o x.rgp --window 5-3
+	expect_status 2 sqtrace convert -i "$tape" -o x.data --window 1
+	expect_status 2 sqtrace convert -i "$tape" -o x.data --spm raw
+}
+
+test_an_input_is_never_overwritten() {
+	dispatches run 3
+	sqtrace convert -i run -o x.rgp
+	sqtrace convert -i run -o x.data
+	ln x.rgp link.rgp
+	cp x.data x.data.old
+	cksum x.* run/* >before
+	expect_status 1 sqtrace convert -i x.rgp -o ./link.rgp
+	expect_match err 'it is also an input'
+	expect_status 1 sqtrace convert -i x.2.rgp -i run -o x.rgp
+	expect_status 1 sqtrace convert -i x.data -o x.data
+	expect_status 1 sqtrace convert -i x.data.old -o x.data
+	expect_status 1 sqtrace convert -i run -o run/
+	expect_match err 'not an empty folder'
+	expect_status 1 sqtrace convert -i run --to rgp -o run/code_object_1.out
+	cksum x.* run/* >after
+	expect_same after before
+}
+
+test_a_planted_link_is_not_followed() {
+	mkdir victims
+	echo precious >victims/file
+	ln -s victims/file x.rgp
+	ln -s victims/absent x.data
+	ln -s victims x
+	sqtrace convert -i "$tape" -o x.rgp
+	sqtrace convert -i "$tape" -o x.data
+	expect_status 1 sqtrace convert -i "$tape" -o x/
+	expect_equal "$(echo victims/*) $(<victims/file)" 'victims/file precious'
+}
+
+# Past the limit on a file's size, a write fails if the signal is ignored, and else kills.
+test_a_full_disk_or_a_kill_loses_nothing() {
+	local name action
+	mkdir kept
+	for name in x.rgp x.data; do
+		for action in '' -; do
+			echo earlier >"kept/$name"
+			# shellcheck disable=SC2016 # the inner shell expands these
+			if bash -c 'trap "$1" XFSZ; ulimit -c 0 -f 4; exec "${@:2}"' - "$action" \
+				sqtrace convert -i "$tape" -o "kept/$name" 2>err; then
+				fail "$name was written"
+			fi
+			expect_equal "$(<"kept/$name")" earlier
+		done
+	done
+	expect_equal "$(echo kept/*)" 'kept/x.data kept/x.rgp'
+	expect_status 1 sqtrace convert -i "$tape" --to rgp -o /dev/full
+	expect_match err 'No space left on device'
+}
+
+test_damage_fails_the_check() {
+	local name size
+	sqtrace convert -i "$tape" -o x.rgp
+	sqtrace convert -i "$tape" -o x.data
+	for name in x.rgp x.data; do
+		expect_status 0 sqtrace info --check -i "$name"
+		size=$(stat -c %s "$name")
+		head -c $((size - 100)) "$name" >"cut-$name"
+		expect_status 3 sqtrace info --check -i "cut-$name"
+		expect_match err "cut-$name: offset [0-9]+: cut short"
+	done
+	printf X | dd of=x.data bs=1 seek=$((size - 100)) conv=notrunc status=none
+	expect_status 3 sqtrace info --check -i x.data
+	expect_match err 'x.data: offset [0-9]+: .* checksum'
+}
+
+test_corpus_survives_conversion() {
+	local capture
+	need_reference
+	for capture in "$reference"/corpus/*/expected/waves.csv; do
+		capture=${capture%/expected/*}
+		rm -rf x.* x
+		totals -i "$capture" >want
+		sqtrace convert -i "$capture" -o x.data
+		sqtrace convert -i x.data -o x.rgp
+		totals -i x.data >got
+		expect_same got want
+		series_totals x >got
+		expect_same got want
+		"$reference/tools/rgpcheck" x.rgp
+	done
+}
+
+test_another_tools_rgp_files_give_their_parents_totals() {
+	local capture
+	need_reference
+	for capture in "$reference"/corpus/*-rgp; do
+		totals -i "$capture" >got
+		columns code_object,vaddr,hitcount,latency,stall,idle \
+			<"${capture%-rgp}/expected/instructions.csv" | sort >want
+		expect_same got want
+	done
+}
+
+test_mesas_files_keep_their_contents() {
+	local file
+	need_reference
+	for file in "$reference"/mesa/{,*/}*.rgp "$reference"/corpus/*/*.rgp; do
+		expect_status 0 sqtrace convert -i "$file" -o x.data
+		expect_equal "$(<err)" ''
+		sqtrace convert -i x.data -o x.rgp
+		"$reference/tools/rgpcheck" "$file" --contents >want
+		"$reference/tools/rgpcheck" x.rgp --contents >got
+		expect_same got want
+	done
+}
+
+test_mesas_counters_are_read() {
+	local file
+	need_reference
+	for file in "$reference"/mesa/mesa-*/navi*.rgp; do
+		"$reference/tools/rgpcheck" "$file" --counters | tail -n +2 | sort >want
+		sqtrace script --show counters --format csv -i "$file" |
+			columns block,instance,event,timestamp,value | sort >got
+		[[ -s want ]]
+		expect_same got want
+		sqtrace convert -i "$file" --spm derived -o x.rgp
+		"$reference/tools/rgpcheck" x.rgp --contents >got
+		expect_match got '^derived-spm 1 groups 5 counters'
+	done
+}
+
+run_tests

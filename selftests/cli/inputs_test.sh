@@ -1,0 +1,177 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# shellcheck source=selftests/cli/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+readonly BASE=7f0000200000
+
+# capture FOLDER [TARGET [INSTRUCTION]]: one wave runs a kernel of two instructions.
+capture() {
+	printf '%s\n' "target ${2:-gfx1100}" "code base=0x$BASE {" 'kernel:' "${3:-v_mov_b32 v0, 0}" \
+		s_endpgm '}' 'stream d1_se0' 'dispatch kernel' 'play kernel' >one.trace
+	mkdir -p "$1"
+	sqtrace-as one.trace "$1"
+	rm -f "$1/pcs.txt"
+}
+
+# The hits of each kernel's first instruction, on one line. Messages go to the file "err".
+hits() {
+	sqtrace report --by instruction --format csv "$@" 2>err |
+		columns code_object,vaddr,hitcount | grep ,4096, | sort | paste -sd ' '
+}
+
+readonly ONCE='1,4096,1'
+
+test_load_addresses_as_people_type_them() {
+	local text name=code_object_1.out
+	capture run
+	for text in "$name 0x$BASE" "\xef\xbb\xbf$name\t0X${BASE^^}\r\n\r\n" "\n  $name   $BASE  \r" \
+		"# from the log\n./$name, 0x$BASE # the kernel\n" "\"C:\\\\\\\\run\\\\\\\\$name\";0x$BASE\n" \
+		"0x$BASE $name\n" "$name = 0xffff$BASE\n" "$name\xc2\xa00x$BASE\n" \
+		"file,address\n$name,0x$BASE\n"; do
+		printf %b "$text" >run/load_addresses.txt
+		expect_equal "$(hits -i run)" "$ONCE"
+		expect_equal "$(<err)" ''
+	done
+	printf '%s 0x%s\r\n' $name $BASE | iconv -t UTF-16 >run/load_addresses.txt
+	expect_equal "$(hits -i run)" "$ONCE"
+}
+
+test_a_bad_line_is_named_and_costs_only_itself() {
+	capture run
+	printf 'gone.out 0x1000\nother.out 0x12g4\n' >>run/load_addresses.txt
+	expect_equal "$(hits -i run)" "$ONCE"
+	expect_match err 'load_addresses.txt: line 2: there is no code object called "gone.out"'
+	expect_match err 'load_addresses.txt: offset 49: line 3 is not a file name and an address'
+	expect_status 3 sqtrace info --check -i run
+}
+
+test_a_single_trace_finds_its_code() {
+	capture run
+	cp run/d1_se0.att run/d2_se0.att
+	cp run/d1_se0.att run/trace.bin
+	expect_equal "$(hits -i run)" '1,4096,2'
+	expect_equal "$(hits -i run/d2_se0.att)" "$ONCE"
+	expect_equal "$(cd run && hits -i trace.bin)" "$ONCE"
+}
+
+test_a_trace_with_no_code_still_has_waves() {
+	local target
+	for target in gfx942 gfx1030 gfx1100 gfx1201; do
+		capture $target $target
+		sqtrace script --show waves --format csv -i $target >want
+		rm $target/code_object_1.out $target/load_addresses.txt
+		expect_status 0 sqtrace script --show waves --format csv -i $target
+		expect_equal "$(wc -l <out)" 2
+		expect_equal "$(columns begin,end <out)" "$(columns begin,end <want)"
+		expect_match err 'no code objects came with its traces'
+	done
+}
+
+# rank FOLDER PID INSTRUCTION: as rocprofv3 names its files, with the address in the stream.
+rank() {
+	printf '%s\n' 'target gfx1100' 'code listed=0 {' 'kernel:' "$3" s_endpgm '}' 'stream d1_se0' \
+		'code_marker 1' 'dispatch kernel' 'play kernel' >rank.trace
+	sqtrace-as rank.trace made
+	mkdir -p "$1/ui_output_agent_77_dispatch_5"
+	mv made/d1_se0.att "$1/$2_77_shader_engine_3_5.att"
+	mv made/code_object_1.out "$1/$2_gfx1100_code_object_id_1.out"
+	echo 'not a trace' | tee "$1/ui_output_agent_77_dispatch_5/copy.att" "$1/slurm-9.out" \
+		"$1/._$2.att" "$1/$2_agent_info.csv" >"$1/$2_results.json"
+}
+
+test_ranks_merge_by_content_and_not_by_name() {
+	rank job/node1 100 'v_mov_b32 v0, 0'
+	rank job/node1 101 'v_mov_b32 v0, 0x12345'
+	rank job/node2 100 'v_mov_b32 v0, 0'
+	ln -s .. job/node2/loop
+	mkfifo job/node2/pipe
+	local want='1,4096,1 1,4096,2'
+	expect_equal "$(hits -i job)" "$want"
+	expect_equal "$(<err)" ''
+	expect_equal "$(hits -i job/node1 -i job/node2/)" "$want"
+	sqtrace convert -i job -o job.data
+	sqtrace convert -i job.data -o again/
+	expect_equal "$(hits -i again)" "$want"
+	expect_equal "$(hits -i job/node1/101_77_shader_engine_3_5.att)" '1,4096,1'
+}
+
+test_rocprofv2s_table_gives_numbers_and_addresses() {
+	local name='memory9#offset=0x10&size=99.out'
+	capture run gfx942
+	mv run/d1_se0.att run/kernel_v0_se0.att
+	mv run/code_object_1.out "run/$name"
+	rm run/load_addresses.txt
+	printf '%s\n' 'kernel dispatch[117] GPU[4]: kernel.kd' '0x1000 0x10 2 absent.out' \
+		"0x$BASE 0x4000 6 $name" >run/kernel_v0_kernel.txt
+	expect_equal "$(hits -i run)" '6,4096,1'
+	sqtrace convert -i run -o again/
+	expect_equal "$(echo again/*.att)" again/d117_se0.att
+}
+
+test_a_folder_is_not_counted_twice() {
+	capture run
+	sqtrace convert -i run -o run/copy.rgp
+	expect_equal "$(hits -i run)" "$ONCE"
+	expect_match err 'left out run/copy.rgp'
+	mkdir frames
+	cp run/copy.rgp frames/submit1.rgp
+	cp run/copy.rgp frames/no_ending
+	expect_equal "$(hits -i frames)" '1,4096,2'
+}
+
+test_a_bad_file_costs_only_itself() {
+	local target
+	for target in gfx942 gfx1100; do
+		capture $target $target
+		printf 'abc' >$target/d1_se1.att
+		printf 'not a thread trace at all' >$target/d2_se0.att
+		printf 'nor a code object' >$target/code_object_2.out
+		expect_equal "$(hits -i $target)" "$ONCE"
+		expect_match err 'd1_se1.att: offset 0: cut short'
+		expect_match err 'd2_se0.att: offset [0-9]+: '
+		expect_match err 'code_object_2.out'
+		expect_status 3 sqtrace info --check -i $target
+	done
+}
+
+test_what_is_no_capture_is_named() {
+	mkdir empty
+	expect_status 1 sqtrace info -i empty
+	expect_match err 'empty: holds no .att traces'
+	: >nothing
+	expect_status 1 sqtrace info -i nothing
+	expect_match err 'nothing: offset 0: the file is empty'
+	echo text | gzip >x.rgp
+	expect_status 1 sqtrace info -i x.rgp
+	expect_match err 'compressed with gzip; unpack it first'
+	echo 'some other text' >x.att
+	expect_status 1 sqtrace info -i x.att
+	expect_match err 'x.att: offset 0: not the start of a thread trace'
+	mkfifo pipe
+	expect_status 1 sqtrace info -i pipe
+	expect_match err 'pipe: not a regular file'
+}
+
+test_a_cut_sample_is_reported() {
+	head -c 150 /dev/zero >samples
+	expect_status 0 sqtrace script --show samples --format csv -i samples \
+		--input-format host-trap --target gfx942
+	expect_equal "$(wc -l <out)" 3
+	expect_match err 'samples: offset 128: the last sample is cut short'
+}
+
+test_32000_streams_need_few_descriptors() {
+	local host
+	capture run/0
+	mv run/0/d1_se0.att stream
+	tee run/0/d{1..25}_se{0..31}.att <stream >/dev/null
+	for host in {1..39}; do
+		cp -al run/0 "run/$host"
+	done
+	ulimit -n 64
+	sqtrace convert -i run -o all.data
+	expect_equal "$(hits -i all.data)" '1,4096,32000'
+}
+
+run_tests
