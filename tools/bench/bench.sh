@@ -81,15 +81,16 @@ instructions_in() {
 		END { printf "%.0f", total }'
 }
 
-# compare NAME FILE RUNS [TARGET]
+# compare NAME FILE RUNS [TARGET]: sets cpu and baseline.
 compare() {
-	local result baseline count size
+	local result count size
 	size=$(stat -c %s "$2")
 	measure "$3" "${report[@]}" -j1 -i "$2"
 	figure "$1: report -j1" "$(calc "$size / $MB / $cpu" 0)" MB/s
 	if [[ -z ${AMD_DECODER:-} ]]; then
 		result=$("$probe" walk "$3" "$2")
-		figure "$1: against the bare walk" "$(calc "${result% *} / $cpu")" times
+		baseline=${result% *}
+		figure "$1: against the bare walk" "$(calc "$baseline / $cpu")" times
 		return
 	fi
 	result=$("$probe" amd "$3" "$2" "$AMD_DECODER")
@@ -103,9 +104,14 @@ compare() {
 }
 
 part_speed() {
+	local start
+	measure $SHORT_RUNS "$build/sqtrace" --version
+	start=$cpu
 	for name in gfx12 gfx9; do
 		compare "$name, $megabytes MB" "$(workload $name "$megabytes")" $RUNS '>= 6'
 		compare "$name, not repeated" "$(workload $name 0)" $SHORT_RUNS
+		figure "$name, not repeated: the same, less loading the program" \
+			"$(calc "$baseline / ($cpu - $start)")" times
 	done
 }
 
@@ -135,7 +141,7 @@ part_memory() {
 		figure "$name, $megabytes MB: peak memory" "$(calc "$peak_kib / 1024" 1)" MiB '< 64'
 		short=$cpu
 		file=$(workload $name $((10 * megabytes)))
-		measure 1 "${report[@]}" -j1 -i "$file"
+		measure 2 "${report[@]}" -j1 -i "$file"
 		rm -r "$(dirname "$file")"
 		figure "$name, $((10 * megabytes)) MB: peak memory" "$(calc "$peak_kib / 1024" 1)" MiB '< 64'
 		figure "$name: time for 10 times the size" "$(calc "$cpu / $short" 1)" times '< 12'
