@@ -49,14 +49,14 @@ static bool is_named(const struct profile_kernel *kernel, enum naming naming, co
 }
 
 /* Keeps in @order those that @wanted names, or without it the first with code. Gives how many. */
-static u32 pick_kernels(const struct profile *profile, const char *wanted, u32 *order)
+static u32 pick_kernels(const struct profile *profile, const char *wanted, u32 *order, u32 ranked)
 {
 	regex_t pattern;
 	bool is_pattern = wanted && !regcomp(&pattern, wanted, REG_EXTENDED | REG_NOSUB);
 	u32 count = 0;
 
 	for (enum naming naming = 0; !count && naming < NAMINGS; naming++) {
-		for (u32 i = 0; i < profile->kernels.count && (wanted || !count); i++) {
+		for (u32 i = 0; i < ranked && (wanted || !count); i++) {
 			const struct profile_kernel *kernel = &profile->kernels.items[order[i]];
 
 			if (kernel->entry.object != NO_INDEX &&
@@ -165,12 +165,13 @@ static int write_kernels(struct analysis *analysis, struct listings *listings, c
 
 static int annotate(struct analysis *analysis, struct listings *listings, const char *wanted)
 {
-	u32 *order = rank_kernels(&analysis->profile), count;
+	u32 count, *order = rank_kernels(&analysis->profile, &count);
 	int err = -ENOMEM;
 
 	if (!order)
 		return diag_no_memory(&ui_diag);
-	count = pick_kernels(&analysis->profile, wanted, order);
+	note_conditions(&analysis->inputs.capture);
+	count = pick_kernels(&analysis->profile, wanted, order, count);
 	if (count)
 		analysis->output = ui_output_open(chosen_format == FORMAT_TEXT);
 	else

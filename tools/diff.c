@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "diff.h"
+#include "report.h"
 #include "ui.h"
 
 #define LABEL_WIDTH 32
@@ -210,6 +211,7 @@ static int compare(struct comparison *comparison, bool *fails)
 	if (err)
 		return err;
 
+	note_conditions(&sides[AFTER].inputs.capture);
 	warn_of_settings(comparison);
 	sides[BEFORE].output = sides[AFTER].output = ui_output_open(false);
 	if (!sides[BEFORE].output)

@@ -74,6 +74,8 @@ static int write_view(struct report *report, int (*write)(struct report *report)
 	bool is_text = chosen_format == FORMAT_TEXT;
 	int err;
 
+	if (write != summary_view.write)
+		note_conditions(&report->analysis.inputs.capture);
 	report->analysis.output = ui_output_open(is_text && chosen_view != NO_INDEX);
 	if (!report->analysis.output)
 		return -ENOMEM;

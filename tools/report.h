@@ -41,8 +41,11 @@ int write_rows(struct report *report, const struct layout *layout, u32 *order, u
 u32 *sort_indices(u32 count, int (*compare)(const void *, const void *, void *),
 		  const void *context);
 
-/* Costliest first; those that have no cost, by time. For free(). */
-u32 *rank_kernels(const struct profile *profile);
+/*
+ * Costliest first; those that have no cost, by time. For free(). *@count leaves out the last ones,
+ * of which a filter let only the functions that they called through.
+ */
+u32 *rank_kernels(const struct profile *profile, u32 *count);
 
 /* Costliest first, leaving out those that are only blamed. For free(). */
 u32 *rank_sites(const struct profile *profile, u32 *count);
@@ -69,6 +72,9 @@ const char *shape_text(struct analysis *analysis, const struct profile_kernel *k
 
 /* The lines that open the summary: device, contents and health. */
 int write_overview(struct analysis *analysis);
+
+/* Says if the device was simulated or its clocks forced, for output that has no overview. */
+void note_conditions(const struct capture *capture);
 
 /* A kernel's dispatches, occupancy, resources and matrix pipe, as fields. */
 void write_kernel_facts(struct analysis *analysis, u32 index);

@@ -15,11 +15,14 @@ static int compare_kernels(const void *first, const void *second, void *context)
 	u32 a = *(const u32 *)first, b = *(const u32 *)second;
 
 	return cost_compare(&kernels[a].cost, &kernels[b].cost) ?:
-	       cmp_int(kernels[b].dispatch_cycles, kernels[a].dispatch_cycles) ?: cmp_int(a, b);
+	       cmp_int(kernels[b].dispatch_cycles, kernels[a].dispatch_cycles) ?: cmp_int(kernels[b].waves.seen, kernels[a].waves.seen) ?: cmp_int(a, b);
 }
 
-u32 *rank_kernels(const struct profile *profile)
+u32 *rank_kernels(const struct profile *profile, u32 *count)
 {
+	*count = 0;
+	vec_for_each(kernel, &profile->kernels)
+		*count += kernel->site_count || kernel->waves.seen;
 	return sort_indices(profile->kernels.count, compare_kernels, profile->kernels.items);
 }
 
@@ -108,6 +111,7 @@ static int write_kernels(struct report *report)
 {
 	const struct profile *profile = &report->analysis.profile;
 	bool waves = profile->waves.seen, matrix = false;
+	u32 count, *order = rank_kernels(profile, &count);
 	struct layout layout = { 0 };
 
 	vec_for_each(kernel, &profile->kernels)
@@ -125,8 +129,7 @@ static int write_kernels(struct report *report)
 										   : NULL);
 	layout_resources(&layout, false);
 	layout_names(&layout);
-	return write_rows(report, &layout, rank_kernels(profile), profile->kernels.count,
-			  kernel_row, NULL);
+	return write_rows(report, &layout, order, count, kernel_row, NULL);
 }
 
 const struct report_view kernel_view = { .parts = PROFILE_CAUSES | PROFILE_WAVES,
@@ -168,6 +171,7 @@ static void occupancy_row(struct report *report, struct table *table,
 static int write_occupancy(struct report *report)
 {
 	const struct profile *profile = &report->analysis.profile;
+	u32 count, *order = rank_kernels(profile, &count);
 	struct layout layout = { 0 };
 
 	layout_address(&layout, "code_object", "vaddr", NULL);
@@ -176,8 +180,7 @@ static int write_occupancy(struct report *report)
 	layout_resources(&layout, true);
 	layout_add(&layout, "occupancy_over_time", COLUMN_NAME, NULL);
 	layout_names(&layout);
-	return write_rows(report, &layout, rank_kernels(profile), profile->kernels.count,
-			  occupancy_row, NULL);
+	return write_rows(report, &layout, order, count, occupancy_row, NULL);
 }
 
 const struct report_view occupancy_view = { .parts = PROFILE_OCCUPANCY, .write = write_occupancy };

@@ -9,6 +9,9 @@
 #define HZ_PER_GHZ 1e9
 #define SHAPE_BARS 16
 
+#define SIMULATED "simulated, so nothing here was measured on a GPU"
+#define FORCED "forced to a stable level, so times differ from a normal run's"
+
 static void add_count(struct buffer *text, const char *before, u64 count, const char *noun)
 {
 	buffer_printf(text, "%s%s %s%s", before, count_text(count).text, noun,
@@ -23,18 +26,42 @@ static void add_if_any(struct buffer *text, u64 count, const char *what)
 		buffer_printf(text, ", %s %s", count_text(count).text, what);
 }
 
+static bool is_simulated(const struct capture *capture)
+{
+	vec_for_each(device, &capture->devices) {
+		if (strcasestr(device->name, "simulated"))
+			return true;
+	}
+	return false;
+}
+
+static bool has_forced_clocks(const struct capture *capture)
+{
+	vec_for_each(window, &capture->windows) {
+		if (window->clocks_forced)
+			return true;
+	}
+	return false;
+}
+
+void note_conditions(const struct capture *capture)
+{
+	if (is_simulated(capture))
+		diag_note(&ui_diag, "the device is " SIMULATED);
+	if (has_forced_clocks(capture))
+		diag_note(&ui_diag, "clocks were " FORCED);
+}
+
 static void describe_devices(const struct capture *capture, struct buffer *text)
 {
 	const struct device *device = capture->devices.items;
-	bool simulated = false, alike = true;
+	bool alike = true;
 	const char *target;
 
 	if (!capture->devices.count)
 		return;
-	vec_for_each(other, &capture->devices) {
-		simulated |= strcasestr(other->name, "simulated") != NULL;
+	vec_for_each(other, &capture->devices)
 		alike &= other->target == device->target;
-	}
 	target = device->target_is_guess ? generation_name(device->target->generation)
 					 : device->target->name;
 	if (device->facts_are_typical || !*device->name)
@@ -45,8 +72,8 @@ static void describe_devices(const struct capture *capture, struct buffer *text)
 	if (capture->devices.count > 1)
 		buffer_printf(text, ", and %u more%s", capture->devices.count - 1,
 			      alike ? " like it" : ", not all alike");
-	if (simulated)
-		buffer_printf(text, "; simulated, so nothing here was measured on a GPU");
+	if (is_simulated(capture))
+		buffer_printf(text, "; " SIMULATED);
 }
 
 static void describe_trace(const struct analysis *analysis, struct buffer *text)
@@ -91,7 +118,7 @@ static void describe_clock(const struct profile *profile, struct buffer *text)
 	};
 	enum clock_basis basis = CLOCK_MEASURED;
 	double cycles = 0, seconds = 0;
-	bool forced = false;
+	bool forced = has_forced_clocks(profile->capture);
 
 	for (u32 i = 0; i < profile->capture->streams.count; i++) {
 		const struct stream_clock *clock = &profile->timeline.streams[i];
@@ -102,14 +129,11 @@ static void describe_clock(const struct profile *profile, struct buffer *text)
 		cycles += (double)clock->cycles;
 		seconds += (double)clock->cycles / clock->shader_hz;
 	}
-	vec_for_each(window, &profile->capture->windows)
-		forced |= window->clocks_forced;
 	if (seconds > 0)
 		buffer_printf(text, "%.2f GHz, %s%s", cycles / seconds / HZ_PER_GHZ, bases[basis],
 			      forced ? "; " : "");
 	if (forced)
-		buffer_printf(text,
-			      "forced to a stable level, so times differ from a normal run's");
+		buffer_printf(text, FORCED);
 }
 
 static int describe_caches(struct analysis *analysis, struct buffer *text)
@@ -223,7 +247,7 @@ static void describe_occupancy(struct analysis *analysis, const struct profile_k
 	if (!isfinite(occupancy->mean))
 		buffer_printf(text, " waves a SIMD");
 	else if (is_underfilled(kernel, occupancy))
-		buffer_printf(text, ": the waves are too few or too short to fill that");
+		buffer_printf(text, ", never reached");
 }
 
 static void describe_resources(const struct occupancy *occupancy, struct buffer *text)

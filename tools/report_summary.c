@@ -74,10 +74,11 @@ static int write_kernels(struct report *report)
 	bool has_cost = has_cycles(analysis) || has_samples(analysis);
 	bool has_reasons = has_cycles(analysis) || profile->samples.with_reason;
 	struct layout layout = { 0 };
+	u32 count, *order = rank_kernels(profile, &count);
 	char more[CELL_TEXT_MAX] = "";
 
-	if (profile->kernels.count > KERNELS_SHOWN)
-		snprintf(more, sizeof(more), " (%u of %u)", KERNELS_SHOWN, profile->kernels.count);
+	if (count > KERNELS_SHOWN)
+		snprintf(more, sizeof(more), " (%u of %u)", KERNELS_SHOWN, count);
 	write_heading(analysis,
 		      has_cycles(analysis) ? "Kernels by exposed cycles, and where their time goes"
 		      : has_cost	   ? "Kernels by samples, and where their time goes"
@@ -93,8 +94,7 @@ static int write_kernels(struct report *report)
 				(needs_reasons ? has_reasons : has_cost) ? headings[group] : NULL);
 	}
 	layout_add_text(&layout, COLUMN_NAME, "kernel");
-	return write_top(report, KERNELS_SHOWN, &layout, rank_kernels(profile),
-			 profile->kernels.count, kernel_row);
+	return write_top(report, KERNELS_SHOWN, &layout, order, count, kernel_row);
 }
 
 static void process_row(struct report *report, struct table *table,
@@ -290,7 +290,7 @@ static int write_details(struct report *report, u32 top_kernel)
 static int write_summary(struct report *report)
 {
 	struct analysis *analysis = &report->analysis;
-	u32 *order;
+	u32 count, *order;
 	int err = write_overview(analysis);
 
 	if (err)
@@ -299,7 +299,7 @@ static int write_summary(struct report *report)
 		write_reason(analysis, "Kernels", why_no_cost(analysis));
 		return 0;
 	}
-	order = rank_kernels(&analysis->profile);
+	order = rank_kernels(&analysis->profile, &count);
 	if (!order)
 		return diag_no_memory(&ui_diag);
 	err = write_processes(report) ?: write_kernels(report) ?: write_details(report, order[0]);

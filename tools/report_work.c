@@ -57,17 +57,20 @@ static void dispatch_row(struct report *report, struct table *table,
 static int write_dispatches(struct report *report)
 {
 	const struct profile *profile = &report->analysis.profile;
-	bool waves = profile->waves.seen, numbered = false;
+	bool waves = profile->waves.seen, numbered = false, pids = false;
 	struct layout layout = { 0 };
 
 	vec_for_each(dispatch, &profile->dispatches)
 		numbered |= dispatch->numbered;
+	vec_for_each(process, &profile->capture->processes)
+		pids |= process->pid != 0;
 	if (profile->dispatches.count && !numbered)
 		diag_note(&ui_diag, "the capture does not say which dispatch its waves or samples "
 				    "belong to, so they are gathered by kernel");
 	layout_add(&layout, "dispatch", COLUMN_NUMBER, "#");
 	layout_add(&layout, "window", COLUMN_NUMBER, NULL);
-	layout_add(&layout, "pid", COLUMN_NUMBER, profile->processes.count > 1 ? "pid" : NULL);
+	layout_add(&layout, "pid", COLUMN_NUMBER,
+		   profile->processes.count > 1 && pids ? "pid" : NULL);
 	layout_duration(&layout, "begin_ns", "begin");
 	layout_duration(&layout, "duration_ns", "time");
 	layout_add(&layout, "cycles", COLUMN_COUNT, NULL);
@@ -218,6 +221,7 @@ static void queue_row(struct report *report, struct table *table, const void *co
 		&((const struct profile_queues *)context)->queues.items[index];
 
 	table_text(table, queue->name);
+	table_u64_if(table, queue->timed, queue->id);
 	for (enum queue_event_kind kind = 0; kind < QUEUE_EVENT_KIND_COUNT; kind++)
 		table_u64_if(table, queue->timed, queue->events[kind]);
 	table_u64_if(table, !queue->timed, queue->dispatches);
@@ -242,6 +246,7 @@ static int write_queues(struct report *report)
 	int err = profile_queues_build(&queues, profile, &ui_diag);
 
 	layout_add(&layout, "queue", COLUMN_NAME, "queue");
+	layout_add(&layout, "id", COLUMN_NUMBER, NULL);
 	for (enum queue_event_kind kind = 0; kind < QUEUE_EVENT_KIND_COUNT; kind++)
 		layout_add(&layout, events[kind], COLUMN_COUNT,
 			   timed && kind != QUEUE_SIGNAL ? events[kind] : NULL);

@@ -213,8 +213,12 @@ static int name_kernels(struct profile *profile, size_t width)
 	if (names_shorten(names, count, width, names + count, &profile->pool))
 		return -ENOMEM;
 	for (u32 i = 0; i < count; i++) {
-		profile->kernels.items[i].name = names[i];
-		profile->kernels.items[i].label = names[count + i];
+		struct profile_kernel *kernel = &profile->kernels.items[i];
+		/* A name that is not C++ has no parameters to lose, whatever it looks like. */
+		bool is_plain = kernel->symbol && !strcmp(kernel->symbol, names[i]);
+
+		kernel->name = names[i];
+		kernel->label = is_plain && strlen(names[i]) <= width ? names[i] : names[count + i];
 	}
 	return number_variants(profile);
 }

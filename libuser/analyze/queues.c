@@ -15,6 +15,7 @@ struct builder {
 	struct map index;
 	struct map queue_of_buffer; /* by window and command buffer */
 	VEC(struct work) work;
+	u32 named[UINT8_MAX + 1]; /* queues of each type */
 };
 
 /* A new one has no name yet. NULL without memory. */
@@ -58,11 +59,13 @@ static int add_event(struct builder *builder, const struct queue_event *event)
 						 timed->id);
 
 	if (queue && !queue->name)
-		queue->name = pool_printf(&builder->queues->pool, "%s 0x%" PRIx64,
-					  queue_type_name(timed->type), timed->id);
+		queue->name = pool_printf(&builder->queues->pool, "%s %u",
+					  queue_type_name(timed->type),
+					  builder->named[timed->type]++);
 	if (!queue || !queue->name)
 		return -ENOMEM;
 	queue->timed = true;
+	queue->id = timed->id;
 	queue->events[event->kind]++;
 	if (event->kind != QUEUE_SUBMIT)
 		return 0;

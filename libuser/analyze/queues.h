@@ -6,8 +6,9 @@
 #include "analyze/profile.h"
 
 struct profile_queue {
-	const char *name; /* "graphics 0x55d0", "me1 pipe0"; "[unknown]" for what fits none */
-	bool timed;	  /* by the driver, which gives @events */
+	const char *name; /* "graphics 0", "me1 pipe0"; "[unknown]" for what fits none */
+	bool timed;	  /* by the driver, which gives @id and @events */
+	u64 id;		  /* the API's handle */
 	u64 events[QUEUE_EVENT_KIND_COUNT];
 	u64 dispatches; /* of a hardware queue */
 	/* From the start of its first work to the end of its last, and how much of that it worked. */

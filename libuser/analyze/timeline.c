@@ -8,6 +8,8 @@
 #define MOST_POINTS 128
 /* Stamps closer than this many ticks would give a rate that is mostly rounding. */
 #define LEAST_MEASURED_TICKS 50
+/* No shader clock is this much faster; in traces that were joined, realtime starts over. */
+#define MOST_CYCLES_A_TICK 500
 /* Every GPU from gfx9 on but the first Vega cards, which say so themselves. */
 #define USUAL_REALTIME_HZ UINT64_C(100000000)
 
@@ -51,7 +53,8 @@ int timeline_add_stamp(struct timeline *timeline, u32 stream, const struct trace
 	if (clock->points.count) {
 		const struct clock_point *last = vec_last(&clock->points);
 
-		if (point.cycle <= last->cycle || point.ticks <= last->ticks)
+		if (point.cycle <= last->cycle || point.ticks <= last->ticks ||
+		    (point.cycle - last->cycle) / (point.ticks - last->ticks) > MOST_CYCLES_A_TICK)
 			return 0;
 		last_is_kept = (clock->stamps_seen - 1) % BIT_ULL(clock->thinning) == 0;
 	}

@@ -1,0 +1,141 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# shellcheck source=analysis_lib.sh
+. "$(dirname "$0")/analysis_lib.sh"
+
+check_same() {
+	expect_status 0 sqtrace diff "$1" "$1" --fail-above 0
+	expect_match out '^Nothing changed'
+	expect_no_match out 'slower|faster'
+	expect_equal "$(<err)" ''
+	expect_equal "$(table change diff "$1" "$1" --by instruction)" ''
+}
+
+test_a_capture_equals_itself() {
+	check_same "$tapes/navi31"
+	sampled run 11 MI300 '30 4104 1'
+	check_same run
+}
+
+test_real_captures_equal_themselves() {
+	need_reference
+	check_same "$reference/corpus/gfx950-pytorch"
+	check_same "$reference/corpus/gfx1200-gemm64-3kernels"
+}
+
+test_a_slowed_copy_fails_and_names_the_instruction() {
+	loader before wait=190
+	loader after wait=290
+	expect_status 3 sqtrace diff before after --fail-above 49
+	expect_match out '^slower +\+50.0% +200 +300 .* loader$'
+	expect_match out '^\+100.0 .* 0x1008 +s_waitcnt vmcnt\(0\)'
+	expect_match err "'loader' is 50.0% slower"
+	expect_match err 'says nothing of noise'
+	expect_status 0 sqtrace diff before after --fail-above 51
+	expect_status 0 sqtrace diff before after
+	expect_status 0 sqtrace diff after before --fail-above 0
+	expect_match out '^faster +-33.3%'
+}
+
+test_instructions_pair_across_a_recompile() {
+	loader before
+	loader after wait=150 extra='s_mov_b32 s0, 0'
+	expect_equal "$(table change,vaddr_before,vaddr_after diff before after --by instruction -n 1)" \
+		50.0000,4104,4108
+}
+
+test_lines_pair_across_an_edit() {
+	mkdir old new
+	cp "$source_root"/selftests/traces/matmul.{cl,trace} old
+	{ printf '\n\n\n' && cat old/matmul.cl; } >new/matmul.cl
+	sed 's/latency=600/latency=900/' old/matmul.trace >new/matmul.trace
+	sqtrace-as old/matmul.trace before
+	sqtrace-as new/matmul.trace after
+	sqtrace diff before after --by line --format csv | columns line_before,line_after >out
+	head -1 out | grep -qE '^(40,43|41,44)$'
+	awk -F, '$1 + 3 != $2 { exit 1 }' out
+}
+
+test_a_larger_tile_is_no_regression() {
+	loader small waves=4 wait=90
+	loader large waves=2 wait=170
+	expect_status 0 sqtrace diff small large --fail-above 0
+	expect_equal "$(table verdict,change,cycles_per_wave_change diff small large)" \
+		faster,-10.0000,80.0000
+	# Half as many waves, so 170 cycles stand for 85 of the old ones.
+	expect_equal "$(table before,after diff small large --by instruction -n 1)" 90.0000,85.0000
+}
+
+test_noise_is_no_regression() {
+	loader before wait='90 140 190'
+	loader noisy wait='100 160 220'
+	loader slower wait='390 440 490'
+	expect_status 0 sqtrace diff before noisy --fail-above 5
+	expect_match err 'more repeats would tell'
+	# t(4) * sqrt(2 * 50^2 / 3) / 150
+	expect_equal "$(table verdict,change,noise diff before slower)" slower,200.0000,75.5532
+	expect_status 3 sqtrace diff before slower --fail-above 5
+}
+
+test_repeats_from_several_captures() {
+	loader a1 wait=90
+	loader a2 wait=92
+	loader b1 wait=190
+	loader b2 wait=192
+	expect_equal "$(table verdict,dispatches_before,before,after \
+		diff a1 b1 --before a2 --after b2)" slower,2,101.0000,201.0000
+	expect_status 2 sqtrace diff a1
+	expect_status 2 sqtrace diff --before a1
+}
+
+test_what_cannot_be_compared_fails() {
+	loader whole waves=40
+	loader other name=other waves=40
+	expect_status 3 sqtrace diff whole other --fail-above 50
+	expect_match out '^added .* other'
+	expect_match err "'loader' has nothing to be compared with"
+
+	printf '%s\n' 'target gfx1100' 'stream d1_se0' '@100 tick' | assemble empty
+	expect_status 3 sqtrace diff empty empty --fail-above 50
+	expect_match err 'it is empty'
+	expect_status 3 sqtrace diff whole whole --kernel none --fail-above 50
+
+	cp -r whole cut
+	{ cat whole.trace && echo '+1 start' && echo '+1 inst op=33'; } | assemble cut
+	expect_status 3 sqtrace diff whole cut --fail-above 50
+	expect_match err 'the capture after .* cut'
+
+	sampled samples 11 MI300 '30 4104 1'
+	loader traced name=sampled
+	expect_status 3 sqtrace diff traced samples --fail-above 50
+	expect_match out '^incomparable'
+	expect_status 1 sqtrace diff whole missing --fail-above 50
+}
+
+test_template_arguments_may_change() {
+	loader before name=_Z4gemmILi16EEvv
+	loader after name=_Z4gemmILi32EEvv wait=50
+	expect_status 0 sqtrace diff before after --fail-above 0
+	expect_match out '^faster .* gemm<32>'
+	expect_match err "taking 'gemm<32>' for the new 'gemm<16>'"
+}
+
+test_other_devices_and_settings_get_a_warning() {
+	expect_status 0 sqtrace diff "$tapes/navi21" "$tapes/navi31"
+	expect_match err 'devices differ: gfx1030 before, gfx1100 after'
+	cp -r "$tapes/navi31" half
+	rm half/d1_se2.att
+	expect_status 0 sqtrace diff "$tapes/navi31" half
+	expect_match err '2 engines were traced before, 1 after'
+}
+
+test_samples_are_compared_by_count() {
+	sampled before 11 MI300 '100 4104 1' '50 4108 1'
+	sampled near 11 MI300 '110 4104 1' '50 4108 1'
+	sampled after 11 MI300 '250 4104 1' '50 4108 1'
+	expect_equal "$(table verdict,unit diff before near)" noise,samples
+	expect_status 3 sqtrace diff before after --fail-above 20
+	expect_match out '^\+150.0 .* s_waitcnt'
+}
+
+run_tests
