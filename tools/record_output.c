@@ -177,12 +177,16 @@ int record_output_finish(const struct record_output *output, const struct captur
 	return rgp_write(capture, output->rgp_path, &(struct rgp_options){}, diag);
 }
 
-static int set_aside(const struct record_output *output, struct diag *diag)
+static int set_aside(const char *path, struct diag *diag)
 {
 	char earlier[PATH_MAX];
+	struct stat taken;
+	u32 number = 0;
 
-	snprintf(earlier, sizeof(earlier), "%s.%u", output->data_path, output->saves);
-	if (rename(output->data_path, earlier) && errno != ENOENT)
+	do
+		snprintf(earlier, sizeof(earlier), "%s.%u", path, ++number);
+	while (!lstat(earlier, &taken));
+	if (rename(path, earlier) && errno != ENOENT)
 		return diag_errno(diag, "cannot keep the last save as %s", earlier);
 	return 0;
 }
@@ -190,12 +194,12 @@ static int set_aside(const struct record_output *output, struct diag *diag)
 int record_output_save(struct record_output *output, const struct capture *capture,
 		       struct diag *diag)
 {
-	int err = output->saves ? set_aside(output, diag) : 0;
+	int err = output->saved ? set_aside(output->data_path, diag) : 0;
 
 	err = err ?: data_write(capture, output->data_path, diag);
 	if (err)
 		return err;
-	output->saves++;
+	output->saved = true;
 	record_output_hand_over(output);
 	return record_output_finish(output, capture, diag);
 }

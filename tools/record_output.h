@@ -8,7 +8,7 @@
 struct record_output {
 	char *data_path;
 	char *rgp_path; /* or NULL */
-	u32 saves;
+	bool saved;
 };
 
 /* Expands %h, %p, %q{VAR} and %% in @pattern. A failure is a usage error. */

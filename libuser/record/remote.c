@@ -40,6 +40,8 @@ bool remote_has_ended(const struct remote *remote)
 {
 	char byte;
 
+	if (remote->memory < 0)
+		return faccessat(remote->folder, "stat", F_OK, 0);
 	return !pread(remote->memory, &byte, 1, 0);
 }
 

@@ -3,14 +3,23 @@
 #include "capture/status.h"
 #include "record/tracer.h"
 
-/* When the GPU's clock read @timestamp. The job is known to have run within the result's times. */
-static u64 time_of(u64 timestamp, const struct gpu_clocks *clocks, u64 timestamp_hz,
-		   const struct window_result *result)
+/*
+ * The GPU's clock gives the window's length. Its place on the host's clock is less exact, so it is
+ * kept within the times between which the job is known to have run.
+ */
+static void place_window(struct window *window, const struct window_result *result,
+			 u64 timestamp_hz)
 {
-	double before = (double)(s64)(clocks->timestamp - timestamp) / (double)timestamp_hz;
-	double time = (double)clocks->time - before * NSEC_PER_SEC;
+	double tick_ns = (double)NSEC_PER_SEC / (double)timestamp_hz;
+	double length = (double)(window->end_timestamp - window->begin_timestamp) * tick_ns;
+	double age = (double)(s64)(window->calibration_timestamp - window->begin_timestamp) *
+		     tick_ns;
+	double begin = min((double)window->calibration_time - age, (double)result->latest - length);
 
-	return (u64)min(max(time, (double)result->earliest), (double)result->latest);
+	if (!window->calibration_time || begin < (double)result->earliest)
+		begin = (double)result->earliest;
+	window->begin_time = (u64)begin;
+	window->end_time = (u64)min(begin + length, (double)result->latest);
 }
 
 static void describe_window(const struct tracer *tracer, const struct window_result *result,
@@ -22,20 +31,12 @@ static void describe_window(const struct tracer *tracer, const struct window_res
 	window->number = result->window;
 	window->begin_timestamp = result->page.begin_timestamp;
 	window->end_timestamp = result->page.end_timestamp;
-	window->begin_time = result->earliest;
-	window->end_time = result->latest;
-	if (clocks.time) {
-		window->begin_time = time_of(window->begin_timestamp, &clocks, device->timestamp_hz,
-					     result);
-		window->end_time =
-			max(time_of(window->end_timestamp, &clocks, device->timestamp_hz, result),
-			    window->begin_time);
-	}
 	window->calibration_time = clocks.time;
 	window->calibration_timestamp = clocks.timestamp;
 	window->shader_hz = clocks.shader_hz ?: device->max_shader_hz;
 	window->memory_hz = clocks.memory_hz ?: device->max_memory_hz;
 	window->clocks_forced = true;
+	place_window(window, result, device->timestamp_hz);
 }
 
 static void describe_stream(const struct tracer *tracer, const struct window_result *result,
