@@ -30,3 +30,4 @@ $(BUILD)/tapes/%/load_addresses.txt: selftests/traces/matmul.trace selftests/tra
 TAPES := $(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,vega10 navi21 navi31 gfx1201 \
 	navi31-prefetch)
 HOST_TEST_DEPS += $(ASSEMBLER) $(TAPES)
+VM_DEPS += $(TAPES)

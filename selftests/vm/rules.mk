@@ -9,7 +9,7 @@ KERNEL ?= $(lastword $(DEBIAN_KERNELS))
 
 VM_SHELL_TESTS := $(wildcard selftests/vm/*_test.sh)
 VM_PORTABLE_TESTS := $(shell grep -lx '\# kernels: all' /dev/null $(VM_SHELL_TESTS))
-VM_PROGRAMS := $(addprefix $(BUILD)/vm/,frames replay simctl workload)
+VM_PROGRAMS := $(addprefix $(BUILD)/vm/,frames recover replay simctl workload)
 SIM_SOURCES := selftests/sim/Kbuild $(wildcard selftests/sim/*.[ch])
 
 $(VM_PROGRAMS): $(BUILD)/vm/%: $(call objects,selftests/vm/%.c selftests/vm/device.c) $(LIB_INTERNAL)
@@ -33,6 +33,15 @@ $(BUILD)/vm/frames-shader.c: selftests/vm/frames.comp
 	$(Q)glslangValidator --quiet -V --vn shader_code -o $@.h $<
 	@printf '%s\n' '#include <stddef.h>' '#include <stdint.h>' '#include "$(@F).h"' \
 		'const size_t shader_size = sizeof(shader_code);' >$@
+
+# These see only the public interface.
+VM_CLIENTS := $(BUILD)/vm/trace-window $(BUILD)/vm/window-check
+VM_DEPS += $(VM_CLIENTS)
+$(BUILD)/vm/trace-window: $(call objects,examples/trace-window.c)
+$(BUILD)/vm/window-check: $(call objects,selftests/vm/window-check.c)
+$(VM_CLIENTS): private LDLIBS += $(LIB_SHARED) -Wl,-rpath,'$$ORIGIN/..'
+$(VM_CLIENTS): $(LIB_SHARED)
+	$(link)
 
 $(BUILD)/sim/%/amdgpu.ko: $(SIM_SOURCES)
 	$(call say,KMOD,$@)

@@ -1,0 +1,258 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Recording from the simulated GPU: what goes in comes out, and belongs to the right process.
+# shellcheck source=recording.sh
+source "$(dirname "$0")/recording.sh"
+
+# usage: round_trip CHIP TAPE EVENTS [OPTION...]
+round_trip() {
+	use_gpu "$1"
+	expect_status 0 sqtrace record -a -e "$3" "${SMALL[@]}" --detail-engines all "${@:4}" -- \
+		workload "$2"
+	expect_match err "simulated $1"
+	expect_no_match err damage
+	instruction_totals >got
+	instruction_totals -i "$2" >wanted
+	[[ -s wanted ]]
+	expect_same got wanted
+}
+
+test_records_everything_on_gfx11() {
+	round_trip navi31 "$TAPES/navi31" sqtt,spm,pc -o out.rgp
+	instruction_totals -i out.rgp >got
+	expect_same got wanted
+	expect_status 0 sqtrace info --check
+	expect_match out '^PC samples +[1-9]'
+	expect_match out '^Counters .* of 624 counters'
+	expect_match out 'with gaps of .*; clocks were forced'
+}
+
+test_takes_snapshots_while_a_window_runs() {
+	use_gpu navi31
+	start_recorder -e sqtt "${SMALL[@]}" --engines 2 --window 1s
+	wait_for_more windows 2
+	stop_recorder
+	table engine,verdict,control script --show status | sort -u >got
+	# On, and for every process; then off.
+	expect_equal "$(xargs <got)" "2,complete,$((0x80023d40)) 2,snapshot,$((0x80023d45))"
+}
+
+test_records_gfx9() {
+	round_trip vega10 "$TAPES/vega10" sqtt,pc --detail-cu 1 --buffer-size 1M
+}
+
+test_records_gfx10_3_around_its_fused_off_engine() {
+	round_trip navi21 "$TAPES/navi21" sqtt,spm,pc
+	expect_equal "$(table engine script --show status | sort -u | xargs)" '0 2 3'
+}
+
+test_records_gfx12() {
+	round_trip gfx1201 "$TAPES/gfx1201" sqtt,spm,pc
+}
+
+test_records_gfx10_1_and_gfx11_5() {
+	local chip
+
+	for chip in navi10 strix1; do
+		use_gpu $chip
+		expect_status 0 sqtrace record -e sqtt,spm "${SMALL[@]}" --duration 1ms
+		expect_no_match err damage
+		expect_status 0 sqtrace info
+		expect_match out 'streams?, .* complete'
+		expect_match out '^Counters +[1-9]'
+		expect_match out '^Windows +(1, covering (29|30)|2, covering (59|60))(\.[0-9])? ms'
+	done
+}
+
+# usage: expect_real_totals CAPTURE OPTION...
+expect_real_totals() {
+	columns code_object,vaddr,hitcount,latency,stall,idle <"$1/expected/instructions.csv" |
+		sort >wanted
+	instruction_totals "${@:2}" >got
+	expect_same got wanted
+}
+
+test_real_captures_come_back_exactly() {
+	local gfx11=$reference/corpus/gfx1100-gemm64 gfx12=$reference/corpus/gfx1200-gemm64-3kernels
+
+	need_reference
+	use_gpu navi31
+	sqtrace record -a -e sqtt,spm "${SMALL[@]}" --detail-engines all -o a.rgp -- workload "$gfx11"
+	expect_real_totals "$gfx11" -i a.rgp
+	use_gpu gfx1201
+	sqtrace record -a -e sqtt "${SMALL[@]}" --detail-engines all -o b.rgp -- workload "$gfx12"
+	expect_real_totals "$gfx12"
+	expect_real_totals "$gfx12" -i b.rgp -i b.2.rgp -i b.3.rgp
+}
+
+test_chooses_engines_and_counters() {
+	use_gpu navi31
+	sqtrace record -e sqtt,spm "${SMALL[@]}" --engines 1,4-5 --counters l2_misses --duration 1ms
+	expect_equal "$(table engine script --show status | sort -u | xargs)" '1 4 5'
+	table name,instance script --show counters | sort -u >counters
+	expect_equal "$(grep -c ^l2_misses, counters) $(wc -l <counters)" '24 24'
+}
+
+# The two tapes have different kernels at one address.
+test_shares_samples_between_two_processes_as_they_run() {
+	local heavy light pid name samples
+	local -A count=()
+
+	use_gpu navi31
+	workload --until end --share 75 "$TAPES/navi31" &
+	heavy=$!
+	workload --until end --share 25 --memory "$TAPES/navi31-prefetch" &
+	light=$!
+	wait_until state_is workloads 2
+	start_recorder -a -F 50000
+	wait_for_more wave_reads 3000
+	stop_recorder
+	touch end
+	wait $heavy $light
+
+	table pid,command,samples report --by process >processes
+	while IFS=, read -r pid name samples; do
+		expect_equal "$name" workload
+		count[$pid]=$samples
+	done <processes
+	samples=$((100 * count[$heavy] / (count[$heavy] + count[$light])))
+	((samples >= 70 && samples < 80)) || fail "the heavy process got $samples%"
+
+	table pid,code_object script --show samples | sort -u >pairs
+	expect_equal "$(<pairs)" "$(printf '%s\n' "$heavy,1" "$light,2" | sort)"
+}
+
+test_keeps_to_the_command_and_its_children() {
+	use_gpu navi31
+	workload --until end --share 50 "$TAPES/navi31" &
+	wait_until state_is workloads 1
+	# The grandchild is an orphan by the time that it opens the GPU.
+	expect_status 42 sqtrace record -- bash -c "
+		( (echo \$BASHPID >child; exec workload --samples 200 --time 500 $TAPES/navi31) & ) | cat
+		exit 42"
+	touch end
+	wait $!
+	expect_match err 'left out [0-9,]+ samples of other processes'
+	expect_equal "$(table pid report --by process)" "$(<child)"
+}
+
+test_attaches_to_a_process_until_it_ends() {
+	local other
+
+	use_gpu navi31
+	workload --until end-other --share 50 "$TAPES/navi31" &
+	other=$!
+	workload --until end --share 50 "$TAPES/navi31" &
+	local wanted=$!
+	wait_until state_is workloads 2
+	start_recorder -p $wanted
+	wait_for_more wave_reads 300
+	touch end
+	expect_recorder_status 0
+	touch end-other
+	wait $other
+	expect_equal "$(table pid report --by process)" $wanted
+}
+
+# Its files exist only in its own mount namespace, and it believes that its pid is 1.
+test_follows_code_that_comes_and_goes_in_a_container() {
+	use_gpu navi31
+	mkdir private
+	sqtrace record -- unshare --pid --fork --mount bash -c "
+		mount -t tmpfs none private
+		cp -r $TAPES/navi31 'private/a b' && cp -r $TAPES/navi31-prefetch private/c
+		mv private/c/code_object_{1,2}.out && sed -i s/_1/_2/ private/c/load_addresses.txt
+		exec workload --samples 400 --time 1000 'private/a b' private/c"
+	expect_status 0 sqtrace info
+	expect_match out '^Process +[0-9]{2,} workload'
+	expect_match out 'private/a b/code_object_1.out'
+	# Samples between the polls on either side of the change have no code.
+	table code_object script --show samples | grep . | uniq >order
+	expect_equal "$(xargs <order)" '1 2'
+}
+
+test_runs_the_command_as_the_sudo_user() {
+	use_gpu navi31
+	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -- \
+		grep -E '^(Uid|Gid|Groups|CapEff):' /proc/self/status
+	expect_equal "$(grep -cE "^(Uid|Gid):(\s$NOBODY){4}$|^CapEff:\s0+$" out)" 3
+	expect_no_match out '^Groups:.*\b0\b'
+	expect_equal "$(stat -c %u:%a sqtrace.data)" $NOBODY:600
+}
+
+test_reads_no_code_that_its_owner_could_not() {
+	use_gpu navi31
+	cp -r "$TAPES/navi31" tape
+	chmod a+rx .. . tape
+	chmod 600 tape/code_object_1.out
+	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -- \
+		workload --samples 100 --time 1000 tape
+	expect_match err 'code_object_1.out.* is left out: its process could not open it: Permission'
+	expect_match err ' 0 code objects'
+}
+
+test_passes_a_signal_to_the_command() {
+	use_gpu navi31
+	start_recorder -- sleep 600
+	kill -TERM "$recorder"
+	expect_recorder_status 143
+	expect_status 0 sqtrace info
+	expect_no_match err damage
+}
+
+test_stops_at_the_size_cap_and_lets_the_command_end() {
+	use_gpu navi31
+	start_recorder -e spm "${SMALL[@]}" --max-size 1M -- bash -c 'until [[ -e end ]]; do sleep 0.2; done; exit 7'
+	wait_until grep -q 'wrote sqtrace.data' err
+	expect_match err 'the file has reached 1(.0)? MiB'
+	state_is changed 0
+	touch end
+	expect_recorder_status 7
+}
+
+window_numbers() {
+	table window script --show status -i "$1" | sort -nu | xargs
+}
+
+test_flight_recorder_saves_its_last_windows() {
+	local first last
+
+	use_gpu navi31
+	start_recorder -e sqtt,spm,pc "${SMALL[@]}" --overwrite --keep 2
+	wait_for_more windows 5
+	[[ ! -e sqtrace.data ]]
+	kill -USR2 "$recorder"
+	wait_until grep -q 'wrote sqtrace.data: 2 windows' err
+	wait_for_more windows 3
+	stop_recorder
+
+	read -r first last <<<"$(window_numbers sqtrace.data.1)"
+	((first > 1 && last == first + 1)) || fail "the first save has windows $first $last"
+	read -r first _ <<<"$(window_numbers sqtrace.data)"
+	((first > last)) || fail "the last save starts at window $first"
+	expect_status 0 sqtrace info --check
+}
+
+test_records_several_gpus_or_those_chosen() {
+	local address
+
+	simctl replug navi31 gfx1201
+	address=$(simctl --gpu 1 state pci_address)
+	sqtrace record -a -e sqtt,pc "${SMALL[@]}" --detail-engines all -- \
+		workload --gpu 1 --played --samples 100 "$TAPES/gfx1201"
+	expect_status 0 sqtrace info
+	expect_equal "$(grep -c 'simulated \(navi31\|gfx1201\)' out)" 2
+	expect_equal "$(table command report --by process)" workload
+	instruction_totals >got
+	instruction_totals -i "$TAPES/gfx1201" >wanted
+	expect_same got wanted
+
+	expect_status 0 sqtrace record --gpu 0 --duration 1ms
+	expect_no_match err gfx1201
+	RANK=3 expect_status 0 sqtrace record --gpu "$address" --duration 1ms -o 'r%q{RANK}.%h.%p.data'
+	expect_no_match err navi31
+	expect_match err "wrote r3\.${HOSTNAME//[()]/.}\.[0-9]+\.data"
+}
+
+run_tests
