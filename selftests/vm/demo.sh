@@ -10,7 +10,8 @@ shopt -s inherit_errexit nullglob
 here=$(dirname "$0")
 capture=$1 out=$(realpath -m "$2") chip=${3:-}
 tape=$out/tape
-PATH=${SQTRACE_BUILD:-$here/../../build}:$PATH
+# shellcheck source=../cli/lib.sh
+source "$here/../cli/lib.sh"
 
 die() {
 	echo "demo: $*" >&2
@@ -31,19 +32,32 @@ copy_tape() {
 	done
 }
 
+# usage: table NAME,NAME... COMMAND...: those columns of a table about the tape.
+table() {
+	sqtrace "${@:2}" -i "$tape" --format csv | columns "$1" | tr , ' '
+}
+
+# rocprofv3 leaves the addresses in the trace itself.
+derive_load_addresses() {
+	local kind id address
+
+	table kind,id,address script --show markers | sort -u | while read -r kind id address; do
+		[[ $kind != code_load || ! -f $tape/code_object_$id.out ]] ||
+			printf 'code_object_%d.out 0x%x\n' "$id" "$address"
+	done >"$out/addresses"
+	mv "$out/addresses" "$tape/load_addresses.txt"
+}
+
 # Waves are found at an instruction as often as the trace says that they spent time there.
 derive_pcs() {
 	local -A load_address
 	local name address object vaddr latency
 
-	[[ -f $tape/load_addresses.txt ]] || return 0
 	while read -r name address; do
 		name=${name%.out}
 		load_address[${name##*_}]=$((16#${address#0x}))
 	done <"$tape/load_addresses.txt"
-	sqtrace report -i "$tape" --by instruction --format csv |
-		awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
-			{ print $at["code_object"], $at["vaddr"], $at["latency"] }' |
+	table code_object,vaddr,latency report --by instruction |
 		while read -r object vaddr latency; do
 			[[ ! $latency || ! ${load_address[$object]:-} ]] ||
 				printf '%x %d\n' $((load_address[$object] + vaddr)) $((latency + 1))
@@ -74,6 +88,7 @@ choose_chip() {
 rm -rf "$out"
 mkdir -p "$out"
 copy_tape
+[[ -f $tape/load_addresses.txt ]] || derive_load_addresses
 [[ -f $tape/pcs.txt ]] || derive_pcs
 events=sqtt,spm,pc options=()
 choose_chip

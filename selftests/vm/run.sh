@@ -120,9 +120,9 @@ boot() {
 		rcupdate.rcu_cpu_stall_suppress=1 log_buf_len=4M slub_debug=FZP norandmaps)
 	local machine=(-m 1G -kernel "$image/vmlinux")
 
-	# With KASAN, a bare vmlinux dies before its first message. And that kernel is so slow that a
-	# busy host leaves it time for nothing but its timer, so its clock counts instructions.
-	[[ $kernel != debug ]] || machine=(-m 2G -kernel "$image/arch/x86/boot/bzImage" -icount 1)
+	# With KASAN, a bare vmlinux dies before its first message. That kernel also fails to calibrate
+	# its timers on a busy host, so its clock counts instructions, at about emulation's speed.
+	[[ $kernel != debug ]] || machine=(-m 2G -kernel "$image/arch/x86/boot/bzImage" -icount 3)
 	timeout --foreground --kill-after=5 "$time_limit" qemu-system-x86_64 -accel tcg -M q35 \
 		-smp 2,sockets=2 "${machine[@]}" -nodefaults -no-user-config -nic none -display none \
 		-no-reboot -serial "file:$work/console" -serial stdio "${qemu_shares[@]}" \
