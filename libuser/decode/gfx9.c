@@ -33,7 +33,7 @@ static bool is_occupied(const struct gfx9_stream *stream, u32 place)
 
 static u8 cu_of(u64 token)
 {
-	return (u8)(FIELD_GET(GFX9_PLACE_CU, token) +
+	return (u8)(gfx9_field(GFX9_PLACE_CU, token) +
 		    (token & GFX9_PLACE_ARRAY ? SECOND_ARRAY : 0));
 }
 
@@ -42,8 +42,8 @@ static struct gfx9_wave *traced_at(struct gfx9_stream *stream, u64 token)
 {
 	if (cu_of(token) != stream->detail_cu)
 		return NULL;
-	return &stream->unit.waves[FIELD_GET(GFX9_PLACE_SIMD, token) * GFX9_TRACKS_PER_SIMD +
-				   FIELD_GET(GFX9_PLACE_SLOT, token)];
+	return &stream->unit.waves[gfx9_field(GFX9_PLACE_SIMD, token) * GFX9_TRACKS_PER_SIMD +
+				   gfx9_field(GFX9_PLACE_SLOT, token)];
 }
 
 static void end_wave(struct gfx9_stream *stream, u32 place, bool finished)
@@ -64,7 +64,7 @@ static void end_wave(struct gfx9_stream *stream, u32 place, bool finished)
 static void begin_wave(struct gfx9_stream *stream, u64 token, struct trace_wave wave)
 {
 	struct gfx9_wave *traced = traced_at(stream, token);
-	u32 place = FIELD_GET(GFX9_PLACE, token);
+	u32 place = gfx9_field(GFX9_PLACE, token);
 
 	if (is_occupied(stream, place))
 		end_wave(stream, place, false);
@@ -72,8 +72,8 @@ static void begin_wave(struct gfx9_stream *stream, u64 token, struct trace_wave 
 	if (traced)
 		gfx9_wave_begin(&stream->unit, traced, wave.begin, wave.site);
 	wave.cu = cu_of(token);
-	wave.simd = FIELD_GET(GFX9_PLACE_SIMD, token);
-	wave.slot = FIELD_GET(GFX9_PLACE_SLOT, token);
+	wave.simd = (u8)gfx9_field(GFX9_PLACE_SIMD, token);
+	wave.slot = (u8)gfx9_field(GFX9_PLACE_SLOT, token);
 	wave.track = traced ? traced->track : NO_TRACK;
 	wave.size = WAVE_SIZE;
 	stream->places[place] = wave;
@@ -90,22 +90,31 @@ void gfx9_adopt_wave(struct gfx9_unit *unit, u32 track, u64 time)
 
 	begin_wave(stream, token,
 		   (struct trace_wave){ .begin = time, .dispatch = NO_INDEX, .incomplete = true });
+	unit->waves[track].has_gap = true;
+}
+
+/* Only a compute wave has a known rule for where it starts. */
+static struct trace_wave launched_wave(struct gfx9_stream *stream, u64 token)
+{
+	struct trace_decoder *decoder = stream->unit.decoder;
+	const struct compute_pipe *pipe = decoder_pipe(decoder, gfx9_field(GFX9_START_ME, token),
+						       gfx9_field(GFX9_START_PIPE, token));
+	struct trace_wave wave = { .begin = stream->clock.now, .dispatch = NO_INDEX };
+
+	if (!(token & GFX9_START_SOURCE)) {
+		wave.site = decoder_program_site(decoder, &pipe->program);
+		wave.dispatch = pipe->dispatch;
+	}
+	return wave;
 }
 
 /* A lane count that no wave can have stands for the saving or restoring of one. */
 static void take_wave_start(struct gfx9_stream *stream, u64 token)
 {
-	struct trace_decoder *decoder = stream->unit.decoder;
 	struct gfx9_wave *traced = traced_at(stream, token);
-	const struct compute_pipe *pipe = decoder_pipe(decoder, FIELD_GET(GFX9_START_ME, token),
-						       FIELD_GET(GFX9_START_PIPE, token));
 
-	if (FIELD_GET(GFX9_START_LANES, token) <= WAVE_SIZE)
-		begin_wave(stream, token,
-			   (struct trace_wave){
-				   .begin = stream->clock.now,
-				   .site = decoder_program_site(decoder, &pipe->program),
-				   .dispatch = pipe->dispatch });
+	if (gfx9_field(GFX9_START_LANES, token) <= WAVE_SIZE)
+		begin_wave(stream, token, launched_wave(stream, token));
 	else if (traced && traced->life == GFX9_SAVE_ASKED)
 		gfx9_wave_suspend(&stream->unit, traced, stream->clock.now, GFX9_SAVED);
 	else if (traced && traced->life == GFX9_SAVED)
@@ -115,7 +124,7 @@ static void take_wave_start(struct gfx9_stream *stream, u64 token)
 static void take_wave_end(struct gfx9_stream *stream, u64 token)
 {
 	const struct gfx9_wave *traced = traced_at(stream, token);
-	u32 place = FIELD_GET(GFX9_PLACE, token);
+	u32 place = gfx9_field(GFX9_PLACE, token);
 
 	if (is_occupied(stream, place) && !(traced && traced->life == GFX9_SAVED))
 		end_wave(stream, place, true);
@@ -140,10 +149,10 @@ static void take_misc(struct gfx9_stream *stream, enum gfx9_misc_kind kind)
 static void take_compute_register(struct gfx9_stream *stream, u64 token)
 {
 	struct trace_decoder *decoder = stream->unit.decoder;
-	u32 me = (FIELD_GET(GFX9_REG_ME, token) + 1) % DECODER_MES;
-	u32 pipe = FIELD_GET(GFX9_REG_PIPE, token);
-	u32 reg = FIELD_GET(GFX9_REG_CS_REGISTER, token);
-	u32 value = (u32)FIELD_GET(GFX9_REG_CS_VALUE, token);
+	u32 me = (gfx9_field(GFX9_REG_ME, token) + 1) % DECODER_MES;
+	u32 pipe = gfx9_field(GFX9_REG_PIPE, token);
+	u32 reg = gfx9_field(GFX9_REG_CS_REGISTER, token);
+	u32 value = gfx9_field(GFX9_REG_CS_VALUE, token);
 
 	compute_pipe_write(decoder_pipe(decoder, me, pipe), reg, value);
 	if (reg == COMPUTE_DISPATCH_INITIATOR && (value & INITIATOR_COMPUTE_SHADER_EN))
@@ -155,15 +164,15 @@ static void take_register(struct gfx9_stream *stream, u64 token)
 	if (token & GFX9_REG_IS_WRITE)
 		decoder_user_data(stream->unit.decoder, stream->clock.now,
 				  (struct user_data){
-					  .reg = FIELD_GET(GFX9_REG_ADDRESS, token),
-					  .value = (u32)FIELD_GET(GFX9_REG_VALUE, token),
-					  .me = FIELD_GET(GFX9_REG_ME, token),
-					  .pipe = FIELD_GET(GFX9_REG_PIPE, token) });
+					  .reg = gfx9_field(GFX9_REG_ADDRESS, token),
+					  .value = gfx9_field(GFX9_REG_VALUE, token),
+					  .me = (u8)gfx9_field(GFX9_REG_ME, token),
+					  .pipe = (u8)gfx9_field(GFX9_REG_PIPE, token) });
 }
 
 static void take_pc(struct gfx9_stream *stream, u64 token)
 {
-	struct gfx9_wave *wave = &stream->unit.waves[FIELD_GET(GFX9_INST_TRACK, token)];
+	struct gfx9_wave *wave = &stream->unit.waves[gfx9_field(GFX9_INST_TRACK, token)];
 
 	if (gfx9_is_running(wave))
 		gfx9_wave_set_pc(&stream->unit, wave,
@@ -174,10 +183,10 @@ static void take_shader_data(struct gfx9_stream *stream, u64 token)
 {
 	struct trace_event event = { .kind = TRACE_SHADER_DATA, .time = stream->clock.now };
 
-	event.shader_data.value = (u32)FIELD_GET(GFX9_DATA_VALUE, token);
+	event.shader_data.value = gfx9_field(GFX9_DATA_VALUE, token);
 	event.shader_data.cu = cu_of(token);
-	event.shader_data.simd = FIELD_GET(GFX9_PLACE_SIMD, token);
-	event.shader_data.slot = FIELD_GET(GFX9_PLACE_SLOT, token);
+	event.shader_data.simd = (u8)gfx9_field(GFX9_PLACE_SIMD, token);
+	event.shader_data.slot = (u8)gfx9_field(GFX9_PLACE_SLOT, token);
 	decoder_emit(stream->unit.decoder, &event);
 }
 
@@ -189,7 +198,7 @@ static void emit_counters(struct gfx9_stream *stream, u64 time, u32 cu, u32 bank
 	event.counters.cu = (u8)cu;
 	event.counters.bank = (u8)bank;
 	for (u32 i = 0; i < ARRAY_SIZE(event.counters.values); i++)
-		event.counters.values[i] = (u16)FIELD_GET(GFX9_PERF_COUNT(i), token);
+		event.counters.values[i] = (u16)gfx9_field(GFX9_PERF_COUNT(i), token);
 	decoder_emit(stream->unit.decoder, &event);
 }
 
@@ -203,7 +212,7 @@ static u32 counter_interval(const struct gfx9_stream *stream)
 
 static void take_counters(struct gfx9_stream *stream, u64 token)
 {
-	u32 cu = FIELD_GET(GFX9_PLACE_CU, token), bank = FIELD_GET(GFX9_PERF_BANK, token);
+	u32 cu = gfx9_field(GFX9_PLACE_CU, token), bank = gfx9_field(GFX9_PERF_BANK, token);
 	u32 interval = counter_interval(stream);
 	u64 *last = &stream->last_samples[cu][bank];
 	/* Compute units sample together, and report in turn. */
@@ -237,10 +246,10 @@ static void finish(struct gfx9_stream *stream)
 /* False for a token that is not valid. */
 static bool take_token(struct gfx9_stream *stream, u64 token)
 {
-	enum gfx9_type type = FIELD_GET(GFX9_TYPE, token);
+	enum gfx9_type type = gfx9_field(GFX9_TYPE, token);
 
 	if ((type == GFX9_WAVE_START || type == GFX9_WAVE_END) &&
-	    FIELD_GET(GFX9_PLACE_SLOT, token) >= GFX9_SLOTS)
+	    gfx9_field(GFX9_PLACE_SLOT, token) >= GFX9_SLOTS)
 		return false;
 
 	gfx9_commit_rows(&stream->unit);
@@ -251,7 +260,7 @@ static bool take_token(struct gfx9_stream *stream, u64 token)
 		gfx9_issue(&stream->unit, (u32)token, stream->clock.now);
 		break;
 	case GFX9_MISC:
-		take_misc(stream, FIELD_GET(GFX9_MISC_KIND, token));
+		take_misc(stream, gfx9_field(GFX9_MISC_KIND, token));
 		break;
 	case GFX9_WAVE_START:
 		take_wave_start(stream, token);

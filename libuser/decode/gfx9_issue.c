@@ -242,8 +242,8 @@ static __attribute__((noinline)) void take_any_codes(struct gfx9_unit *unit, str
 /* Four ISSUEs in five say only that one wave issued. */
 static __always_inline void take_issue(struct gfx9_unit *unit, u32 token, u64 time)
 {
-	struct gfx9_simd *simd = &unit->simds[FIELD_GET(GFX9_ISSUE_SIMD, token)];
-	u32 codes = FIELD_GET(GFX9_ISSUE_CODES, token);
+	struct gfx9_simd *simd = &unit->simds[gfx9_field(GFX9_ISSUE_SIMD, token)];
+	u32 codes = gfx9_field(GFX9_ISSUE_CODES, token);
 	struct gfx9_moment now;
 	struct gfx9_wave *wave;
 	u8 own;
@@ -316,10 +316,10 @@ static void close_carefully(struct gfx9_unit *unit, struct gfx9_wave *wave, enum
 static __attribute__((noinline)) bool take_inst_carefully(struct gfx9_unit *unit, u32 token,
 							  u64 time)
 {
-	struct gfx9_wave *wave = &unit->waves[FIELD_GET(GFX9_INST_TRACK, token)];
-	enum gfx9_op op = FIELD_GET(GFX9_INST_OP, token);
+	struct gfx9_wave *wave = &unit->waves[gfx9_field(GFX9_INST_TRACK, token)];
+	enum gfx9_op op = gfx9_field(GFX9_INST_OP, token);
 
-	if (FIELD_GET(GFX9_INST_SLOT, token) >= GFX9_SLOTS)
+	if (gfx9_field(GFX9_INST_SLOT, token) >= GFX9_SLOTS)
 		return false;
 	if (wave->life == GFX9_RETURNING && op == GFX9_OP_PC)
 		gfx9_wave_resume(unit, wave, time);
@@ -337,8 +337,8 @@ static __attribute__((noinline)) bool take_inst_carefully(struct gfx9_unit *unit
 
 static __always_inline bool take_inst(struct gfx9_unit *unit, u32 token, u64 time)
 {
-	const struct op_timing *op = &ops[FIELD_GET(GFX9_INST_OP, token)];
-	struct gfx9_wave *wave = &unit->waves[FIELD_GET(GFX9_INST_TRACK, token)];
+	const struct op_timing *op = &ops[gfx9_field(GFX9_INST_OP, token)];
+	struct gfx9_wave *wave = &unit->waves[gfx9_field(GFX9_INST_TRACK, token)];
 	struct gfx9_record *previous = wave->head;
 
 	if (unlikely(!op->is_plain || !wave->is_plain || wave->open == wave->tail))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "decode/gfx9_token.h"
 
-#define MAX_FIELDS 8
+#define MAX_FIELDS 9
 
 struct token_format {
 	const char *name;
@@ -31,7 +31,8 @@ static const struct token_format formats[GFX9_TYPE_COUNT] = {
 		{ "value", GFX9_REG_VALUE } } },
 	[GFX9_WAVE_START] = { "WAVE_START", 4, {
 		PLACE_FIELDS, { "me", GFX9_START_ME }, { "pipe", GFX9_START_PIPE },
-		{ "lanes", GFX9_START_LANES }, { "group", GFX9_START_GROUP } } },
+		{ "source", GFX9_START_SOURCE }, { "lanes", GFX9_START_LANES },
+		{ "group", GFX9_START_GROUP } } },
 	[GFX9_WAVE_ALLOC] = { "WAVE_ALLOC", 2, { PLACE_FIELDS } },
 	[GFX9_REG_CS_PRIV] = { "REG_CS_PRIV", 6, { REG_CS_FIELDS } },
 	[GFX9_WAVE_END] = { "WAVE_END", 2, { PLACE_FIELDS } },

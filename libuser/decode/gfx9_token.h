@@ -33,6 +33,9 @@ enum gfx9_type {
 	GFX9_TYPE_COUNT,
 };
 
+/* A field of at most 32 bits. */
+#define gfx9_field(mask, token) ((u32)FIELD_GET(mask, token))
+
 #define GFX9_TYPE GENMASK_ULL(3, 0)
 #define GFX9_DELTA BIT_ULL(4) /* in all but MISC and TIMESTAMP */
 
@@ -71,6 +74,7 @@ enum gfx9_misc_kind {
 
 #define GFX9_START_PIPE GENMASK_ULL(17, 16)
 #define GFX9_START_ME BIT_ULL(18)
+#define GFX9_START_SOURCE GENMASK_ULL(20, 19) /* 0 for the eight compute pipes */
 #define GFX9_START_LANES GENMASK_ULL(28, 22)
 #define GFX9_START_GROUP GENMASK_ULL(31, 29)
 

@@ -47,7 +47,7 @@ static const struct token_layout tokens[] = {
 	{ "timestamp",  G9, 64,  1,  0, 0, { F("value", 63, 16) } },
 	{ "reg",        G9, 64,  2,  4, 4, { QUEUE, F("dropped", 9, 9), USUALLY("class", 12, 10, 3),
 					     USUALLY("write", 15, 15, 1), F("reg", 31, 16), F("value", 63, 32) } },
-	{ "start",      G9, 32,  3,  4, 4, { PLACE, F("pipe", 17, 16), F("me_index", 18, 18),
+	{ "start",      G9, 32,  3,  4, 4, { PLACE, F("pipe", 17, 16), F("me_index", 18, 18), F("source", 20, 19),
 					     USUALLY("count", 28, 22, 64), F("group", 31, 29) } },
 	{ "alloc",      G9, 16,  4,  4, 4, { PLACE } },
 	{ "reg_priv",   G9, 48,  5,  4, 4, { REG_CS } },
