@@ -222,6 +222,19 @@ test_carries_on_after_being_stopped() {
 	expect_status 0 sqtrace info --check
 }
 
+test_counts_the_samples_that_it_was_too_late_for() {
+	use_gpu navi31
+	start_recorder -F 400 -- workload --until end --share 100 "$TAPES/navi31"
+	wait_until state_is workloads 1
+	kill -STOP "$recorder"
+	# The ring holds two seconds' worth, rounded up to a power of two.
+	wait_for_more wave_reads 1200
+	kill -CONT "$recorder"
+	touch end
+	expect_recorder_status 0
+	expect_match err '[0-9]+ PC samples lost'
+}
+
 test_a_full_disk_leaves_a_file_that_opens() {
 	use_gpu navi31
 	mkdir disk

@@ -5,29 +5,6 @@
 # shellcheck source=recording.sh
 source "$(dirname "$0")/recording.sh"
 
-# usage: round_trip CHIP TAPE EVENTS [OPTION...]
-round_trip() {
-	use_gpu "$1"
-	expect_status 0 sqtrace record -a -e "$3" "${SMALL[@]}" --detail-engines all "${@:4}" -- \
-		workload "$2"
-	expect_match err "simulated $1"
-	expect_no_match err damage
-	instruction_totals >got
-	instruction_totals -i "$2" >wanted
-	[[ -s wanted ]]
-	expect_same got wanted
-}
-
-test_records_everything_on_gfx11() {
-	round_trip navi31 "$TAPES/navi31" sqtt,spm,pc -o out.rgp
-	instruction_totals -i out.rgp >got
-	expect_same got wanted
-	expect_status 0 sqtrace info --check
-	expect_match out '^PC samples +[1-9]'
-	expect_match out '^Counters .* of 624 counters'
-	expect_match out 'with gaps of .*; clocks were forced'
-}
-
 test_takes_snapshots_while_a_window_runs() {
 	use_gpu navi31
 	start_recorder -e sqtt "${SMALL[@]}" --engines 2 --window 1s
@@ -90,8 +67,8 @@ test_chooses_engines_and_counters() {
 	use_gpu navi31
 	sqtrace record -e sqtt,spm "${SMALL[@]}" --engines 1,4-5 --counters l2_misses --duration 1ms
 	expect_equal "$(table engine script --show status | sort -u | xargs)" '1 4 5'
-	table name,instance script --show counters | sort -u >counters
-	expect_equal "$(grep -c ^l2_misses, counters) $(wc -l <counters)" '24 24'
+	table name,instance script --show counters | sort -u >got
+	expect_equal "$(grep -c ^l2_misses, got) $(wc -l <got)" '24 24'
 }
 
 # The two tapes have different kernels at one address.
@@ -121,6 +98,16 @@ test_shares_samples_between_two_processes_as_they_run() {
 
 	table pid,code_object script --show samples | sort -u >pairs
 	expect_equal "$(<pairs)" "$(printf '%s\n' "$heavy,1" "$light,2" | sort)"
+}
+
+# The second gets the PASID that the first gave up, and has other code at the same address.
+test_tells_apart_processes_that_follow_each_other() {
+	use_gpu navi31
+	sqtrace record -a -- bash -c "
+		workload --samples 300 --time 1000 $TAPES/navi31 & echo \$!,1 >wanted; wait
+		workload --samples 300 --time 1000 --memory $TAPES/navi31-prefetch & echo \$!,2 >>wanted; wait"
+	table pid,code_object script --show samples | grep -v ',$' | uniq >got
+	expect_same got wanted
 }
 
 test_keeps_to_the_command_and_its_children() {

@@ -19,6 +19,19 @@ instruction_totals() {
 	table code_object,vaddr,hitcount,latency,stall,idle report --by instruction "$@" | sort
 }
 
+# usage: round_trip CHIP TAPE EVENTS [OPTION...]
+round_trip() {
+	use_gpu "$1"
+	expect_status 0 sqtrace record -a -e "$3" "${SMALL[@]}" --detail-engines all "${@:4}" -- \
+		workload "$2"
+	expect_match err "simulated $1"
+	expect_no_match err damage
+	instruction_totals >got
+	instruction_totals -i "$2" >wanted
+	[[ -s wanted ]]
+	expect_same got wanted
+}
+
 # usage: start_recorder OPTION...: returns once it is recording. Its messages go to "err".
 start_recorder() {
 	: >err
