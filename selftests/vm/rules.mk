@@ -91,7 +91,7 @@ test-vm: vm
 test-debug-kernel:
 	@scripts/setup.sh build test vm debug-kernel
 	@$(MAKE) $(JOBS) $(VM_BOOTS_debug)
-	@selftests/run.sh $(VM_BOOTS_debug)
+	@SQTRACE_TEST_TIMEOUT=$${SQTRACE_TEST_TIMEOUT:-3600} selftests/run.sh $(VM_BOOTS_debug)
 
 DEMO_TAPE = $(BUILD)/tapes/$(or $(CHIP),navi31)
 

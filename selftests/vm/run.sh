@@ -29,7 +29,9 @@ here=$(dirname "$(realpath "$0")")
 source_root=$(realpath "$here/../..")
 build=$(realpath -m "${SQTRACE_BUILD:-$source_root/build}")
 reference=$(realpath -m "${SQTRACE_REFERENCE:-$source_root/../shared}")
-kernel=6.12 chips=navi31 out='' time_limit=840 load_module=true mode=tests
+kernel=6.12 chips=navi31 out='' load_module=true mode=tests
+# Short of selftests/run.sh's limit, so that the console can still be shown.
+time_limit=$((${SQTRACE_TEST_TIMEOUT:-900} - 60))
 shares=("$source_root" "$build")
 [[ ! -d $reference ]] || shares+=("$reference")
 

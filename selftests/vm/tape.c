@@ -5,23 +5,25 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/number.h"
 #include "base/source.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "format/att.h"
+#include "format/load_list.h"
 #include "sim/control.h"
 #include "vm/runtime.h"
 #include "vm/tape.h"
 
 #define FIRST_RDNA_MAJOR 10
-/* Software puts this many bytes before a gfx9 trace; the hardware never wrote them. */
-#define GFX9_FILE_HEADER 8
 #define STREAM_LIMIT MIB(256)
 #define BLANKS " \t\r\n"
 
-struct stream {
-	u32 dispatch, engine;
+struct trace_file {
+	u64 dispatch;
+	u32 engine;
 	char name[NAME_MAX + 1];
 };
 
@@ -31,75 +33,35 @@ struct take {
 	u8 *files[SIM_MAX_ENGINES];
 };
 
-typedef void line_handler(void *context, const char *first, const char *second);
-
-/* Calls @handle with the two words of each line, if the file exists. */
-static void for_each_line(const char *folder, const char *name, line_handler *handle, void *context)
+/* Returns whether the file exists. */
+static bool find_file(char path[PATH_MAX], const char *folder, const char *name)
 {
-	char path[PATH_MAX], line[PATH_MAX];
-	FILE *file;
-
-	snprintf(path, sizeof(path), "%s/%s", folder, name);
-	file = fopen(path, "re");
-	if (!file && errno == ENOENT)
-		return;
-	if (!file)
-		err(1, "%s", path);
-	while (fgets(line, sizeof(line), file)) {
-		char *rest, *first = strtok_r(line, BLANKS, &rest);
-		char *second = strtok_r(NULL, BLANKS, &rest);
-
-		if (first && !second)
-			errx(1, "%s: a line has only '%s'", path, first);
-		if (first)
-			handle(context, first, second);
-	}
-	fclose(file);
-}
-
-struct loader {
-	const char *folder;
-	bool from_memory;
-};
-
-static void load_object(void *context, const char *name, const char *address_text)
-{
-	const struct loader *loader = context;
-	char path[PATH_MAX];
-	u64 address;
-
-	if (!parse_hex(address_text, &address))
-		errx(1, "load_addresses.txt: '%s' is not an address", address_text);
-	snprintf(path, sizeof(path), "%s/%s", loader->folder, name);
-	runtime_load(path, address, loader->from_memory);
+	snprintf(path, PATH_MAX, "%s/%s", folder, name);
+	return !access(path, F_OK);
 }
 
 void tape_load_code(const char *folder, bool from_memory)
 {
-	for_each_line(folder, "load_addresses.txt", load_object,
-		      &(struct loader){ folder, from_memory });
-}
+	struct load_list list = {};
+	struct diag diag = {};
+	struct source source;
+	char path[PATH_MAX];
 
-/* NOLINTBEGIN(cert-err34-c): a number that overflows only sorts its stream wrongly. */
-static bool parse_stream_name(const char *name, struct stream *stream)
-{
-	const char *rocprofv3 = strstr(name, "_shader_engine_"), *last = strrchr(name, '_');
-
-	*stream = (struct stream){};
-	snprintf(stream->name, sizeof(stream->name), "%s", name);
-	if (!ends_with(name, ".att") || !last)
-		return false;
-	if (rocprofv3)
-		return sscanf(rocprofv3, "_shader_engine_%u_%u", &stream->engine,
-			      &stream->dispatch) == 2;
-	return sscanf(name, "d%u_se%u", &stream->dispatch, &stream->engine) == 2 ||
-	       sscanf(last, "_se%u", &stream->engine) == 1;
+	if (!find_file(path, folder, ATT_LOAD_LIST))
+		return;
+	if (source_from_file(&source, path, &diag) || load_list_read(&list, &source, &diag))
+		errx(1, "%s", diag.error);
+	vec_for_each(load, &list.loads) {
+		if (!find_file(path, folder, load->name))
+			err(1, "%s", path);
+		runtime_load(path, load->address, from_memory);
+	}
+	load_list_free(&list);
 }
-/* NOLINTEND(cert-err34-c) */
 
 static int compare_streams(const void *left, const void *right)
 {
-	const struct stream *a = left, *b = right;
+	const struct trace_file *a = left, *b = right;
 
 	return cmp_int(a->dispatch, b->dispatch) ?: cmp_int(a->engine, b->engine);
 }
@@ -139,7 +101,7 @@ static u32 choose_engine(u32 free_engines, u32 wanted)
 	return (u32)__builtin_ctz(free_engines);
 }
 
-static void queue_streams(int gpu, const char *folder, const struct stream *streams, u32 count,
+static void queue_streams(int gpu, const char *folder, const struct trace_file *streams, u32 count,
 			  u32 flags)
 {
 	struct take take = { .tape.flags = flags };
@@ -152,8 +114,9 @@ static void queue_streams(int gpu, const char *folder, const struct stream *stre
 	for (u32 i = 0; i < count; i++) {
 		u32 engine = choose_engine(free_engines, streams[i].engine);
 
+		/* Software, not the hardware, wrote the header of a gfx9 file. */
 		add_stream(&take, engine, folder, streams[i].name,
-			   device.gc_version >> 16 < FIRST_RDNA_MAJOR ? GFX9_FILE_HEADER : 0);
+			   device.gc_version >> 16 < FIRST_RDNA_MAJOR ? ATT_HEADER_SIZE : 0);
 		free_engines &= ~BIT(engine);
 		if (!free_engines || i + 1 == count ||
 		    streams[i + 1].dispatch != streams[i].dispatch) {
@@ -165,19 +128,24 @@ static void queue_streams(int gpu, const char *folder, const struct stream *stre
 
 void tape_queue_traces(int gpu, const char *folder, u32 flags)
 {
-	VEC(struct stream) streams = {};
+	VEC(struct trace_file) streams = {};
 	DIR *directory = opendir(folder);
 	const struct dirent *entry;
 
 	if (!directory)
 		err(1, "%s", folder);
 	while ((entry = readdir(directory))) {
-		struct stream *stream = vec_push(&streams);
+		struct trace_file *stream;
+		struct att_name name;
 
+		if (!ends_with(entry->d_name, ATT_SUFFIX))
+			continue;
+		stream = vec_push(&streams);
 		if (!stream)
 			err(1, "%s", folder);
-		if (!parse_stream_name(entry->d_name, stream))
-			streams.count--;
+		name = att_trace_name(entry->d_name);
+		*stream = (struct trace_file){ .dispatch = name.number, .engine = name.engine };
+		snprintf(stream->name, sizeof(stream->name), "%s", entry->d_name);
 	}
 	closedir(directory);
 	vec_sort(&streams, compare_streams);
@@ -185,22 +153,16 @@ void tape_queue_traces(int gpu, const char *folder, u32 flags)
 	vec_free(&streams);
 }
 
-struct pc_list {
-	VEC(struct sim_pc) pcs;
-};
-
-static void add_pc(void *context, const char *address_text, const char *weight_text)
+static struct sim_pc parse_pc(const char *path, char *line)
 {
-	struct sim_pc *pc = vec_push(&((struct pc_list *)context)->pcs);
+	char *rest, *address_text = strtok_r(line, BLANKS, &rest);
+	char *weight_text = strtok_r(NULL, BLANKS, &rest);
 	u64 address, weight;
 
-	if (!pc)
-		err(1, "pcs.txt");
-	if (!parse_hex(address_text, &address) || !parse_u64(weight_text, &weight) ||
-	    weight > UINT32_MAX)
-		errx(1, "pcs.txt: '%s %s' is not an address and a weight", address_text,
-		     weight_text);
-	*pc = (struct sim_pc){ .pc = address, .weight = (u32)weight };
+	if (!weight_text || !parse_hex(address_text, &address) ||
+	    !parse_u64(weight_text, &weight) || weight > UINT32_MAX)
+		errx(1, "%s: '%s' does not start an address and a weight", path, line);
+	return (struct sim_pc){ .pc = address, .weight = (u32)weight };
 }
 
 static void set_waves(int gpu, struct sim_waves waves)
@@ -211,11 +173,25 @@ static void set_waves(int gpu, struct sim_waves waves)
 
 void tape_start_waves(int gpu, const char *folder, u32 share)
 {
-	struct pc_list list = {};
+	VEC(struct sim_pc) pcs = {};
+	char path[PATH_MAX], line[LINE_MAX];
+	FILE *file;
 
-	for_each_line(folder, "pcs.txt", add_pc, &list);
-	set_waves(gpu, (struct sim_waves){ (uintptr_t)list.pcs.items, list.pcs.count, share });
-	vec_free(&list.pcs);
+	if (!find_file(path, folder, "pcs.txt"))
+		return;
+	file = fopen(path, "re");
+	if (!file)
+		err(1, "%s", path);
+	while (fgets(line, sizeof(line), file)) {
+		if (!line[strspn(line, BLANKS)])
+			continue;
+		if (!vec_push(&pcs))
+			err(1, "%s", path);
+		*vec_last(&pcs) = parse_pc(path, line);
+	}
+	fclose(file);
+	set_waves(gpu, (struct sim_waves){ (uintptr_t)pcs.items, pcs.count, share });
+	vec_free(&pcs);
 }
 
 void tape_stop_waves(int gpu)
