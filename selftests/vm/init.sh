@@ -18,6 +18,7 @@ set -e
 /busybox ln -s fd/2 /dev/stderr
 # The host's modules, the real amdgpu among them, will be in sight.
 echo >/proc/sys/kernel/modprobe
+echo guest >/proc/sys/kernel/hostname
 
 for module in /modules/*.ko; do
 	[ ! -f "$module" ] || /busybox insmod "$module"
