@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
+#include "analysis.h"
 #include "base/text.h"
 #include "command.h"
+#include "export/export.h"
 #include "format/att.h"
 #include "format/data.h"
 #include "format/rgp.h"
 #include "format/writer.h"
-#include "inputs.h"
+#include "sources.h"
 #include "ui.h"
 
 static const char *output_path;
@@ -13,30 +15,83 @@ static u32 chosen_writer = NO_INDEX;
 static u32 chosen_spm = NO_INDEX;
 static struct selection chosen_windows;
 
-static int write_rgp(struct inputs *inputs, const char *path)
+static int write_rgp(struct analysis *analysis, const char *path)
 {
 	struct rgp_options options = {
 		.spm = chosen_spm == NO_INDEX ? RGP_SPM_AS_IS : RGP_SPM_RAW + chosen_spm,
 		.windows = chosen_windows,
 	};
 
-	return rgp_write(&inputs->capture, path, &options, &ui_diag);
+	return rgp_write(&analysis->inputs.capture, path, &options, &ui_diag);
 }
 
-static int write_data(struct inputs *inputs, const char *path)
+static int write_data(struct analysis *analysis, const char *path)
 {
-	return data_write(&inputs->capture, path, &ui_diag);
+	return data_write(&analysis->inputs.capture, path, &ui_diag);
 }
 
-static int write_att(struct inputs *inputs, const char *path)
+static int write_att(struct analysis *analysis, const char *path)
 {
-	return att_write(&inputs->capture, path, &chosen_windows, &ui_diag);
+	return att_write(&analysis->inputs.capture, path, &chosen_windows, &ui_diag);
+}
+
+static int write_export(struct analysis *analysis, const char *path, u32 parts,
+			int (*write)(const struct exporter *exporter))
+{
+	struct output output;
+	struct exporter exporter = {
+		.profile = &analysis->profile,
+		.health = &analysis->health,
+		.listings = &source_files,
+		.progress = &analysis->inputs.progress,
+		.output = &output,
+		.diag = &ui_diag,
+	};
+	int err = output_create(&output, path, 0666, &ui_diag)
+			  ?: analysis_build(analysis, parts, 0);
+
+	if (!err) {
+		if (!has_cycles(analysis) && !has_samples(analysis))
+			diag_warn(&ui_diag, "no instruction has a cost: %s", why_no_cost(analysis));
+		exporter.inspector = analysis->inspector;
+		exporter.damaged = ui_message_count(DIAG_DAMAGE);
+		ui_progress_start(exporter.progress, "Writing");
+		err = write(&exporter);
+		ui_progress_stop();
+	}
+	return output_finish(&output, err, &ui_diag);
+}
+
+static int write_stats_csv(struct analysis *analysis, const char *path)
+{
+	return write_export(analysis, path, STATS_CSV_PARTS, export_stats_csv);
+}
+
+static int write_perfetto(struct analysis *analysis, const char *path)
+{
+	return write_export(analysis, path, PERFETTO_PARTS, export_perfetto);
+}
+
+static int write_pprof(struct analysis *analysis, const char *path)
+{
+	return write_export(analysis, path, STACK_PARTS, export_pprof);
+}
+
+static int write_folded(struct analysis *analysis, const char *path)
+{
+	return write_export(analysis, path, STACK_PARTS, export_folded);
+}
+
+static int write_html(struct analysis *analysis, const char *path)
+{
+	return write_export(analysis, path, HTML_PARTS, export_html);
 }
 
 /* The options that only some formats take. */
 enum writer_option {
 	TAKES_WINDOW = BIT(0),
 	TAKES_SPM = BIT(1),
+	TAKES_FILTER = BIT(2),
 };
 
 /* A row for each format: its name for --to, the ending that implies it, its options, its writer. */
@@ -44,7 +99,12 @@ enum writer_option {
 #define WRITERS(ROW)							\
 	ROW("rgp",	".rgp",		TAKES_WINDOW | TAKES_SPM,	write_rgp)	\
 	ROW("sqtrace",	".data",	0,				write_data)	\
-	ROW("att",	"/",		TAKES_WINDOW,			write_att)
+	ROW("att",	"/",		TAKES_WINDOW,			write_att)	\
+	ROW("stats-csv", ".csv",	TAKES_FILTER,			write_stats_csv) \
+	ROW("perfetto",	".pftrace",	0,				write_perfetto)	\
+	ROW("pprof",	".pb.gz",	TAKES_FILTER,			write_pprof)	\
+	ROW("folded",	".folded",	TAKES_FILTER,			write_folded)	\
+	ROW("html",	".html",	TAKES_FILTER,			write_html)
 /* clang-format on */
 
 #define AS_WRITER(...) { __VA_ARGS__ },
@@ -54,7 +114,7 @@ static const struct writer {
 	const char *name;
 	const char *ending; /* or NULL */
 	u32 options;
-	int (*write)(struct inputs *inputs, const char *path);
+	int (*write)(struct analysis *analysis, const char *path);
 } writers[] = { WRITERS(AS_WRITER) };
 
 static int parse_windows(const char *text, void *selection, struct diag *diag)
@@ -104,7 +164,7 @@ static const struct writer *pick_writer(void)
 static int run(int argc __maybe_unused, char **argv __maybe_unused)
 {
 	const struct writer *writer;
-	struct inputs inputs;
+	struct analysis analysis = { 0 };
 	int err;
 
 	if (!output_path || !*output_path)
@@ -117,10 +177,15 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 		return ui_usage_error("--window does not apply to --to %s", writer->name);
 	if (chosen_spm != NO_INDEX && !(writer->options & TAKES_SPM))
 		return ui_usage_error("--spm does not apply to --to %s", writer->name);
+	if (profile_filter_is_set(&chosen_filter) && !(writer->options & TAKES_FILTER))
+		return ui_usage_error(
+			"--kernel, --pid, --dispatch and --time do not apply to --to %s",
+			writer->name);
 
-	err = inputs_open(&inputs) ?: refuse_overwrite(&inputs.capture, output_path, &ui_diag);
-	err = err ?: writer->write(&inputs, output_path);
-	inputs_close(&inputs);
+	err = inputs_open(&analysis.inputs)
+		      ?: refuse_overwrite(&analysis.inputs.capture, output_path, &ui_diag);
+	err = err ?: writer->write(&analysis, output_path);
+	analysis_close(&analysis);
 	return ui_exit_status(err);
 }
 
@@ -132,13 +197,17 @@ const struct command convert_command = {
 		"Radeon GPU Profiler, .data for sqtrace's own file, or / for a folder of .att "
 		"traces with their code. Only sqtrace's own file holds everything; a notice names "
 		"what another leaves out.\n"
+		"For other viewers: .html is one page with a summary, flame graph, plots and "
+		"annotated code; .pftrace is a timeline for Perfetto; .pb.gz is for pprof; .folded "
+		"is for flame graph scripts; .csv is rocprofv3's table of statistics.\n"
 		"An RGP file holds one window or dispatch. The first that has waves goes to x.rgp, "
 		"later ones to x.2.rgp and so on, up to 16 files unless --window selects more.",
 	.examples = "sqtrace convert -o capture.rgp\n"
+		    "sqtrace convert -o report.html\n"
 		    "# Two dispatches of a rocprofv3 run\n"
 		    "sqtrace convert -i rocprof_out --window 5,6 -o gemm.rgp\n"
 		    "# Every rank, in one file to keep or send\n"
 		    "sqtrace convert -i rank0 -i rank1 -o job.data",
-	.options = { options, input_options, reading_options },
+	.options = { options, input_options, filter_options, source_options, reading_options },
 	.run = run,
 };

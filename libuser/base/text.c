@@ -131,6 +131,18 @@ void output_text(struct output *output, const char *text, enum text_style style)
 		output_char(output, '"');
 }
 
+void buffer_text(struct buffer *buffer, const char *text)
+{
+	while (*text) {
+		struct character c = next_character(text);
+		char space[ESCAPE_MAX];
+		const char *escaped = escape(c, TEXT_TERMINAL, space);
+
+		buffer_add(buffer, escaped ?: text, escaped ? strlen(escaped) : c.length);
+		text += c.length;
+	}
+}
+
 size_t text_width(const char *text)
 {
 	return write_escaped(NULL, text, TEXT_TERMINAL, SIZE_MAX);

@@ -3,6 +3,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include "base/bytes.h"
 #include "base/output.h"
 
 /*
@@ -17,6 +18,9 @@ enum text_style {
 };
 
 void output_text(struct output *output, const char *text, enum text_style style);
+
+/* Appends TEXT_TERMINAL, with no NUL. */
+void buffer_text(struct buffer *buffer, const char *text);
 
 /* The columns that TEXT_TERMINAL takes, counting one for each character. */
 size_t text_width(const char *text);

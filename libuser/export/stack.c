@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+#include "analyze/lines.h"
+#include "analyze/place.h"
+#include "code/names.h"
+#include "export/stack.h"
+
+#define FUNCTION_NAME_WIDTH 80
+
+/* NULL without memory. */
+static const char *short_name(struct stack_maker *maker, const char *mangled)
+{
+	u32 index = map_get(&maker->by_name, (uintptr_t)mangled, 0);
+	char *demangled, *name;
+
+	if (index != NO_INDEX)
+		return maker->names.items[index];
+	demangled = name_demangle(mangled);
+	name = demangled ? pool_adopt(&maker->pool, name_shorten(demangled, FUNCTION_NAME_WIDTH))
+			 : NULL;
+	free(demangled);
+	if (!name || !vec_push(&maker->names))
+		return NULL;
+	*vec_last(&maker->names) = name;
+	return map_set(&maker->by_name, (uintptr_t)mangled, 0, maker->names.count - 1) ? NULL
+										       : name;
+}
+
+int stack_of_site(struct stack_maker *maker, const struct exporter *exporter, u32 site,
+		  struct stack *stack)
+{
+	const struct profile *profile = exporter->profile;
+	struct code_address address = profile->sites.items[site].address;
+	struct source_frame frames[SOURCE_FRAMES_MAX];
+
+	stack->site = &profile->sites.items[site];
+	stack->kernel = &profile->kernels.items[stack->site->kernel];
+	stack->instruction = inspect_text(exporter->inspector, address,
+					  code_target(profile->capture, profile->code, address));
+	stack->frame_count = source_frames(exporter->inspector, address, frames);
+	for (u32 i = 0; i < stack->frame_count; i++) {
+		stack->frames[i] = frames[stack->frame_count - 1 - i];
+		stack->frames[i].function = short_name(maker, stack->frames[i].function);
+		if (!stack->frames[i].function)
+			return diag_no_memory(exporter->diag);
+	}
+	return 0;
+}
+
+void stack_maker_free(struct stack_maker *maker)
+{
+	map_free(&maker->by_name);
+	vec_free(&maker->names);
+	pool_free(&maker->pool);
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+/* rocprofv3's statistics: every instruction of each kernel that ran, under a row that names it. */
+#include "analyze/flow.h"
+#include "analyze/lines.h"
+#include "analyze/place.h"
+#include "base/text.h"
+#include "export/export.h"
+
+struct row_writer {
+	const struct exporter *exporter;
+	struct buffer instruction, source;
+};
+
+static void write_text(struct output *output, struct buffer *text)
+{
+	if (text->failed)
+		output->error = ENOMEM;
+	else
+		output_text(output, text->size ? (const char *)text->bytes : "", TEXT_CSV);
+	text->size = 0;
+}
+
+/* Writes and empties both texts. Like rocprofv3, it puts 0,0 for no address. */
+static void write_row(struct row_writer *writer, struct code_address address,
+		      const struct cost *cost)
+{
+	const struct capture *capture = writer->exporter->profile->capture;
+	struct output *output = writer->exporter->output;
+
+	if (address.object == NO_INDEX)
+		output_string(output, "0,0,");
+	else
+		output_printf(output, "%" PRIu64 ",%" PRIu64 ",",
+			      capture->objects.items[address.object].number, address.vaddr);
+	write_text(output, &writer->instruction);
+	output_printf(output, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",", cost->hits,
+		      cost->latency, cost->stall, cost->idle);
+	write_text(output, &writer->source);
+	output_char(output, '\n');
+}
+
+static void write_instruction(struct row_writer *writer, struct code_address address, u32 site)
+{
+	const struct exporter *exporter = writer->exporter;
+	const struct profile *profile = exporter->profile;
+	const struct target *target = code_target(profile->capture, profile->code, address);
+	struct source_frame frames[SOURCE_FRAMES_MAX];
+	u32 count = source_frames(exporter->inspector, address, frames);
+
+	buffer_printf(&writer->instruction, "%s",
+		      address.object == NO_INDEX
+			      ? "; no address"
+			      : inspect_text(exporter->inspector, address, target).text);
+	for (u32 i = 0; i < count; i++)
+		buffer_printf(&writer->source, "%s%s:%u", i ? " -> " : "", frames[i].file,
+			      frames[i].line);
+	write_row(writer, address,
+		  site == NO_INDEX ? &(struct cost){ 0 } : &profile->sites.items[site].cost);
+}
+
+static int write_kernel(struct row_writer *writer, u32 index)
+{
+	const struct profile *profile = writer->exporter->profile;
+	const struct profile_kernel *kernel = &profile->kernels.items[index];
+	u32 site = kernel->first_site, end = site + kernel->site_count;
+	struct flow flow = { 0 };
+	int err = 0;
+
+	if (kernel->symbol) {
+		buffer_printf(&writer->instruction, "; %s", kernel->symbol);
+		buffer_printf(&writer->source, "%s",
+			      strcmp(kernel->name, kernel->symbol) ? kernel->name : "");
+		write_row(writer, kernel->entry, &(struct cost){ 0 });
+		err = flow_build(&flow, profile, index, writer->exporter->diag);
+	}
+	/* A wave can land where a walk from the symbol's start does not. */
+	vec_for_each(step, &flow.steps) {
+		for (; site < end && profile->sites.items[site].address.vaddr < step->address.vaddr;
+		     site++)
+			write_instruction(writer, profile->sites.items[site].address, site);
+		site += site < end && site == step->site;
+		write_instruction(writer, step->address, step->site);
+	}
+	for (; site < end; site++)
+		write_instruction(writer, profile->sites.items[site].address, site);
+	flow_free(&flow);
+	return err;
+}
+
+int export_stats_csv(const struct exporter *exporter)
+{
+	struct row_writer writer = { .exporter = exporter };
+	struct caveat caveat = export_caveat(exporter);
+	int err = 0;
+
+	if (!exporter->profile->total.hits)
+		return diag_fail(
+			exporter->diag, EINVAL,
+			"the statistics need traced instructions, and there are none; for PC samples, use 'report --by instruction --format csv'");
+	output_string(
+		exporter->output,
+		"\"CodeObj\",\"Vaddr\",\"Instruction\",\"Hitcount\",\"Latency\",\"Stall\",\"Idle\",\"Source\"\n");
+	if (*caveat.text) {
+		buffer_printf(&writer.instruction, "; %s", caveat.text);
+		write_row(&writer, (struct code_address){ NO_INDEX, 0 }, &(struct cost){ 0 });
+	}
+	for (u32 i = 0; !err && i < exporter->profile->kernels.count; i++) {
+		if (exporter->profile->kernels.items[i].cost.hits)
+			err = write_kernel(&writer, i);
+	}
+	buffer_free(&writer.instruction);
+	buffer_free(&writer.source);
+	return err;
+}

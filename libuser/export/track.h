@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* Perfetto's trace packets: tracks, and the slices, instants and counters on them. */
+#ifndef EXPORT_TRACK_H
+#define EXPORT_TRACK_H
+
+#include "base/bytes.h"
+#include "base/map.h"
+#include "base/output.h"
+#include "base/vec.h"
+
+#define NO_TRACK_PARENT 0
+
+/* Set @output and zero the rest. Running out of memory becomes the output's error. */
+struct tracks {
+	struct output *output;
+	struct buffer packet;
+	struct map by_key;
+	struct map names;    /* interned, by address */
+	VEC(u64) busy_until; /* for each track */
+	bool started;
+};
+
+enum track_kind {
+	TRACK_SLICES,
+	TRACK_COUNTER,
+};
+
+/* The child of @parent with @key, made on first use. Siblings are shown in the order of their keys. */
+__printf(5, 6) u32 track_of(struct tracks *tracks, u32 parent, u32 key, enum track_kind kind,
+			    const char *format, ...);
+
+/* A list of these ends with a NULL name. */
+struct detail {
+	const char *name;
+	u64 number;
+	const char *text; /* instead of the number, unless NULL */
+};
+
+#define DETAILS(...) ((const struct detail[]){ __VA_ARGS__, { 0 } })
+
+/* Times are nanoseconds. @name must stay at its address until the end; @details may be NULL. */
+void track_slice(struct tracks *tracks, u32 track, u64 begin, u64 end, const char *name,
+		 const struct detail *details);
+
+/* For slices that may overlap: takes the first of @parent's lanes that is free. */
+void track_slice_in_lane(struct tracks *tracks, u32 parent, u64 begin, u64 end, const char *name,
+			 const struct detail *details);
+
+void track_instant(struct tracks *tracks, u32 track, u64 time, const char *name,
+		   const struct detail *details);
+void track_value(struct tracks *tracks, u32 track, u64 time, double value);
+
+void tracks_free(struct tracks *tracks);
+
+#endif

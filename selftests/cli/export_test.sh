@@ -1,0 +1,242 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The exports, read by other people's programs: protoc, go tool pprof and Chromium.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+tape=$build/tapes/navi31
+
+sum() {
+	awk -F, '{ for (i = 1; i <= NF; i++) total += $i } END { printf "%d\n", total }'
+}
+
+# total_of CAPTURE COLUMNS
+total_of() {
+	sqtrace report --by instruction --format csv -i "$1" 2>/dev/null | columns "$2" | sum
+}
+
+folded_total() {
+	sed 's/.* //' "$1" | sum
+}
+
+pprof() {
+	GOTOOLCHAIN=local GOFLAGS='' PPROF_TMPDIR=$PWD go tool pprof -symbolize=none "$@"
+}
+
+# Prints "type|track|name|time|value" for each event, and fails on one that a viewer would refuse.
+perfetto_events() {
+	protoc --proto_path="$source_root/selftests/cli" --decode=Trace perfetto.proto <"$1" | awk '
+		function refuse(why) { print why " at line " NR >"/dev/stderr"; exit 1 }
+		function quoted() { return substr($0, index($0, "\"") + 1, length($0) - index($0, "\"") - 1) }
+		$1 ~ /^[0-9]/ { refuse("an unknown field") }
+		$1 == "packet" { type = ""; name_id = 0; value = "" }
+		$1 == "timestamp:" { time = $2 }
+		$1 == "uuid:" { uuid = $2 }
+		$1 == "title:" { titles[uuid] = quoted() }
+		$1 == "parent:" && !($2 in titles) { refuse("an unknown parent") }
+		$1 == "id:" { id = $2 }
+		$1 == "name:" { names[id] = quoted() }
+		$1 == "type:" { type = $2 }
+		$1 == "name_id:" { name_id = $2 }
+		$1 == "on_track:" { track = $2 }
+		$1 == "value:" { value = $2 }
+		$0 == "}" && type {
+			if (!(track in titles) || (name_id && !(name_id in names)))
+				refuse("an unknown track or name")
+			if (type == "BEGIN" || type == "END") {
+				if (open[track] != (type == "END") || time < last[track])
+					refuse("slices that cross")
+				open[track] = type == "BEGIN"
+				last[track] = time
+			}
+			print type "|" titles[track] "|" (name_id ? names[name_id] : "") "|" time "|" value
+		}'
+}
+
+# browse FILE [SCRIPT]: prints the page as it stands once its own script, and then SCRIPT, have run.
+browse() {
+	local -a options=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+		--disable-background-networking --disable-component-update --enable-logging=stderr)
+
+	((EUID)) || options+=(--no-sandbox)
+	cat "$1" - <<<"<script>${2:-}</script>" >page.html
+	chromium "${options[@]}" --user-data-dir="$PWD/browser" --virtual-time-budget=2000 \
+		--dump-dom "file://$PWD/page.html" 2>browser.log | sed '/<script id="profile"/,/^followAddress/d'
+	expect_no_match browser.log ':CONSOLE'
+}
+
+lossy_capture() {
+	cp -r "$tape" lossy
+	printf '%s\n' 'target gfx1100' 'stream d1_se4' '@10 start' 'stamp lost=1' '@50 end' >lost.trace
+	sqtrace-as lost.trace lossy
+}
+
+test_every_export_has_the_totals_of_the_report() {
+	local cycles ending
+
+	cycles=$(total_of "$tape" latency,idle)
+	((cycles > 0))
+	for ending in folded pb.gz csv; do
+		sqtrace convert -i "$tape" -o "out.$ending"
+	done
+	expect_equal "$(folded_total out.folded)" "$cycles"
+	pprof -top out.pb.gz >top
+	expect_match top "of $cycles total"
+	pprof -top -sample_index=exposed_cycles out.pb.gz >top
+	expect_match top "of $(total_of "$tape" exposed) total"
+	sed -E '1s/"//g; s/"[^"]*"/text/g' out.csv | columns Latency,Idle | sum >from-csv
+	expect_equal "$(<from-csv)" "$cycles"
+}
+
+test_stacks_hold_inlined_frames() {
+	sqtrace convert -i "$tape" -o out.folded
+	expect_match out.folded \
+		'^matmul_tiled;matmul_tiled matmul.cl:[0-9]+;sync_group matmul.cl:11;0x[0-9a-f]+ s_barrier;\[barrier\] [0-9]+$'
+	sqtrace convert -i "$tape" -o out.pb.gz
+	pprof -traces -tagfocus=cause=barrier out.pb.gz | tr -s ' \n' ' ' >traces
+	expect_match traces 'instruction: s_barrier [0-9]+ sync_group \(inline\) matmul_tiled'
+}
+
+test_profiles_merge_in_pprof() {
+	sqtrace convert -i "$tape" -o a.pb.gz
+	sqtrace convert -i "$build/tapes/vega10" -o b.pb.gz
+	pprof -top a.pb.gz b.pb.gz >top
+	expect_match top "of $(($(total_of "$tape" latency,idle) + $(total_of "$build/tapes/vega10" latency,idle))) total"
+}
+
+test_perfetto_has_every_wave_and_its_states() {
+	sqtrace convert -i "$tape" -o out.pftrace
+	perfetto_events out.pftrace >events
+	expect_equal "$(grep -cE '^BEGIN\|CU [0-9]+ SIMD [0-9] slot [0-9]+\|matmul_tiled\|' events)" 384
+	expect_equal "$(grep -c '^BEGIN|0|matmul_tiled|' events)" 1
+	expect_match events '^BEGIN\|CU 0 SIMD 0 slot 3 state\|waiting\|'
+	# The first wave starts at cycle 600, and the tape's clock runs at 2.4 GHz.
+	expect_match events '^BEGIN\|CU 0 SIMD 0 slot 0\|matmul_tiled\|2[45][0-9]\|'
+}
+
+test_perfetto_has_markers() {
+	sqtrace-as "$source_root/selftests/fuzz/short.trace" marked
+	sqtrace convert -i marked -o out.pftrace
+	perfetto_events out.pftrace >events
+	expect_match events '^BEGIN\|0\|frame\|'
+	expect_match events '^INSTANT\|Markers\|code_load\|'
+}
+
+test_perfetto_counters_sum_to_the_raw_values() {
+	local file
+
+	need_reference
+	file=$reference/mesa/mesa-25.0.7/navi31.rgp
+	sqtrace convert -i "$file" -o out.pftrace
+	perfetto_events out.pftrace >events
+	expect_equal "$(grep '^COUNTER|l2_misses ' events | cut -d'|' -f5 | sum)" \
+		"$(sqtrace script --show counters --format csv -i "$file" | columns name,value | sed -n 's/^l2_misses,//p' | sum)"
+	expect_equal "$(grep -c '^COUNTER|l2_hit_rate ' events)" 25
+}
+
+test_samples_weigh_the_graphs_where_there_is_no_trace() {
+	local file=$source_root/selftests/fuzz/samples.json samples
+
+	samples=$(sqtrace info -i "$file" --format csv | columns samples)
+	((samples > 0))
+	sqtrace convert -i "$file" -o out.folded
+	expect_equal "$(folded_total out.folded)" "$samples"
+	sqtrace convert -i "$file" -o out.pb.gz
+	pprof -top out.pb.gz >top
+	expect_match top "of $samples total"
+	sqtrace convert -i "$file" -o out.pftrace
+	expect_equal "$(perfetto_events out.pftrace | grep -c '^INSTANT|.* [0-9]*|')" "$samples"
+	expect_status 1 sqtrace convert -i "$file" -o out.csv
+	[[ ! -e out.csv ]]
+}
+
+test_a_loss_is_visible_in_every_export() {
+	local ending
+
+	lossy_capture
+	for ending in folded pb.gz csv pftrace html; do
+		sqtrace convert -i lossy -o "out.$ending"
+	done
+	expect_equal "$(grep -vc '^\[not whole: the hardware dropped tokens\];' out.folded)" 0
+	expect_match out.csv '^0,0,; not whole: the hardware dropped tokens'
+	pprof -top out.pb.gz >top
+	expect_match top 'not whole: the hardware dropped tokens'
+	perfetto_events out.pftrace >events
+	expect_match events '^INSTANT\|Losses\|data_lost\|'
+	browse out.html >dom
+	expect_match dom '<p class="caveat">not whole: the hardware dropped tokens</p>'
+}
+
+test_statistics_equal_those_that_rocprofv3_published() {
+	local capture published dispatch
+	local numbers='s/^([0-9]+,[0-9]+),.*,([0-9]+,[0-9]+,[0-9]+,[0-9]+),("?[^0-9].*)?$/\1,\2/p'
+
+	need_reference
+	capture=$reference/corpus/gfx950-pytorch
+	for published in "$capture"/stats_*.csv; do
+		dispatch=${published##*_}
+		sqtrace convert -i "$capture" --dispatch "${dispatch%.csv}" --to stats-csv -o - >ours.csv
+		expect_equal "$(head -n 1 ours.csv)" "$(head -n 1 "$published")"
+		sed -nE "$numbers" "$published" >want
+		sed -nE "$numbers" ours.csv >got
+		expect_equal "$(wc -l <want)" "$(($(wc -l <"$published") - 1))"
+		expect_same want got
+	done
+}
+
+test_a_click_on_a_hot_spot_leads_to_its_instruction() {
+	sqtrace convert -i "$tape" -o out.html
+	expect_no_match out.html '(src|href)="|url\(|@import'
+	browse out.html "document.querySelector('.hot-spot a').click()" | sed 's/<tr/\n&/g' >dom
+	expect_match dom '^<tr id="k0-[0-9a-f]+" class="marked".*>s_waitcnt vmcnt\(0\)<span class="faint">  for <a href="#k0-'
+	expect_match dom '^<tr class="source">.*matmul.cl:21.*sum \+= a_row\[k\].*inlined at matmul.cl:'
+	expect_match dom '<div class="flame".*title="dot_tile matmul.cl:21'
+	expect_match dom '32.0 trips'
+	expect_match dom '<svg class="plot"'
+}
+
+test_a_hostile_name_stays_text() {
+	local name=$'</script><b>=cmd();\e[2J"\n\xff' ending
+
+	cp -r "$tape" hostile
+	llvm-objcopy-22 --redefine-sym "matmul_tiled=${name//=/:}" hostile/code_object_1.out
+	mv hostile "${name//\//}"
+	for ending in folded pb.gz csv pftrace html; do
+		sqtrace convert -i "${name//\//}" -o "out.$ending"
+	done
+	pprof -raw out.pb.gz >raw
+	perfetto_events out.pftrace >events
+	browse out.html >dom
+	for ending in out.folded out.csv raw events dom; do
+		expect_match $ending 'script(>|&gt;)(<|&lt;)b'
+		iconv -f UTF-8 -t UTF-8 $ending >/dev/null
+	done
+	expect_no_match dom '<b>'
+	cat out.folded out.csv raw events out.html >all
+	expect_no_match all $'\e'
+	expect_no_match out.folded '^[^<]|[^0-9]$'
+	expect_no_match out.csv '^[^0-9"]'
+}
+
+test_the_page_stays_small_however_much_code_ran() {
+	local kernel
+
+	{
+		printf 'target gfx1100\ncode {\n'
+		for kernel in {1..12}; do
+			printf '.p2align 8\nk%d:\n.rept 4900\nv_fma_f32 v100, v101, v102, v103\n.endr\ns_endpgm\n' "$kernel"
+		done
+		printf '}\nstream d1_se0\n'
+		for kernel in {1..12}; do
+			printf '+8 dispatch k%d\n+8 play k%d\n' "$kernel" "$kernel"
+		done
+	} >large.trace
+	sqtrace-as large.trace large
+	sqtrace convert -i large -o out.html
+	(($(stat -c %s out.html) < 6000000))
+	sed -n 's/^<script id="profile"[^>]*>\(.*\)<\/script>$/\1/p' out.html >data.json
+	expect_equal "$(jq -c '[.kernels | length, first.partial, last.partial]' data.json)" '[12,0,1]'
+}
+
+run_tests
