@@ -15,6 +15,7 @@ struct script {
 	u32 stream;
 	struct trace_decoder *decoder;
 	struct trace_wave tracks[TRACE_TRACKS];
+	struct table_run wave_cells[TRACE_TRACKS];
 	struct buffer scratch;
 };
 

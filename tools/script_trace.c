@@ -35,6 +35,17 @@ static void place_cells(struct table *table, const struct trace_wave *wave)
 	table_u64(table, wave->slot);
 }
 
+/* Begins a row with the cells from "stream" to "wave_begin". */
+static void begin_wave_row(struct script *script, u8 track)
+{
+	if (table_repeat(script->table, &script->wave_cells[track]))
+		return;
+	begin_row(script);
+	place_cells(script->table, &script->tracks[track]);
+	table_u64(script->table, script->tracks[track].begin);
+	table_keep(script->table, &script->wave_cells[track]);
+}
+
 static void site_cells(struct script *script, u32 site)
 {
 	script_address_cells(script, trace_site(script->decoder, site).address);
@@ -48,8 +59,10 @@ static int list_stream(struct script *script, const struct script_view *view)
 
 	while (result >= 0 && !script->output->error &&
 	       (result = trace_next(script->decoder, &event)) > 0) {
-		if (event->kind == TRACE_WAVE_BEGIN && event->wave.track != NO_TRACK)
+		if (event->kind == TRACE_WAVE_BEGIN && event->wave.track != NO_TRACK) {
 			script->tracks[event->wave.track] = event->wave;
+			script->wave_cells[event->wave.track].cells = 0;
+		}
 		if (event->kind == view->kind)
 			view->add_event(script, event);
 	}
@@ -109,9 +122,7 @@ static void add_instructions(struct script *script, const struct trace_event *ev
 	struct table *table = script->table;
 
 	for (const struct trace_row *row = rows; row < rows + event->rows.count; row++) {
-		begin_row(script);
-		place_cells(table, &script->tracks[row->track]);
-		table_u64(table, script->tracks[row->track].begin);
+		begin_wave_row(script, row->track);
 		table_u64(table, row->time);
 		table_u64(table, row->stall);
 		table_u64(table, row->duration);
@@ -134,11 +145,7 @@ static const struct column state_columns[] = {
 
 static void add_state(struct script *script, const struct trace_event *event)
 {
-	const struct trace_wave *wave = &script->tracks[event->state.track];
-
-	begin_row(script);
-	place_cells(script->table, wave);
-	table_u64(script->table, wave->begin);
+	begin_wave_row(script, event->state.track);
 	table_u64(script->table, event->time);
 	table_label(script->table, wave_state_name(event->state.state));
 	table_u64(script->table, event->state.duration);

@@ -36,6 +36,8 @@ struct table {
 	struct table_column *next, *end;
 	u64 rows;
 	bool has_cells;
+	const struct table_column *run_column; /* where the run being made starts */
+	u64 run_position;
 	struct label labels[LABELS_KEPT];
 	struct table_column columns[];
 };
@@ -240,6 +242,35 @@ void table_label(struct table *table, const char *text)
 	memcpy(at, label->text, LABEL_MAX);
 	table->output->at = at + label->length;
 	end_cell(table);
+}
+
+bool table_repeat(struct table *table, const struct table_run *run)
+{
+	char *at = output_reserve(table->output, sizeof(run->bytes) + CELL_ROOM);
+
+	if (likely(run->cells)) {
+		memcpy(at, run->bytes, run->length);
+		table->output->at += run->length;
+		table->next += run->cells;
+		return true;
+	}
+	table->run_column = table->next;
+	table->run_position = output_position(table->output);
+	return false;
+}
+
+void table_keep(struct table *table, struct table_run *run)
+{
+	struct output *output = table->output;
+	u64 length = output_position(output) - table->run_position;
+
+	/* The first row of JSON starts in a way of its own. */
+	if (table->grid || !table->rows || length > sizeof(run->bytes) ||
+	    table->run_position < output->flushed)
+		return;
+	run->cells = (u32)(table->next - table->run_column);
+	run->length = (u32)length;
+	memcpy(run->bytes, output->at - length, length);
 }
 
 u64 table_row_count(const struct table *table)

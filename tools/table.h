@@ -64,6 +64,20 @@ static inline void table_u64_if(struct table *table, bool known, u64 value)
 		table_empty(table);
 }
 
+/* Some cells in the middle of a row or at its start, formatted once for many rows. Zero it first. */
+struct table_run {
+	u32 cells; /* 0 while nothing is kept */
+	u32 length;
+	char bytes[184];
+};
+
+/*
+ * Adds @run's cells and gives true. Else the caller must add them, and then call table_keep(),
+ * which keeps them if it can.
+ */
+bool table_repeat(struct table *table, const struct table_run *run);
+void table_keep(struct table *table, struct table_run *run);
+
 u64 table_row_count(const struct table *table);
 
 /* Frees @table. Gives @result, or else any failure to write. */
