@@ -84,7 +84,8 @@ static void describe_device(struct info *info, u32 index)
 	}
 	buffer_printf(&info->line, "%s, %s", device->name,
 		      device->target_is_guess ? generation_name(target->generation) : target->name);
-	add_count(info, ", ", device_cu_count(device), "compute unit");
+	if (device_cu_count(device))
+		add_count(info, ", ", device_cu_count(device), "compute unit");
 	if (*device->pci_address)
 		buffer_printf(&info->line, ", at %s", device->pci_address);
 	if (*device->host)

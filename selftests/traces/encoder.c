@@ -5,6 +5,7 @@
 #define COMPUTE_NUM_THREAD_X 0x07
 #define COMPUTE_PGM_LO 0x0c
 #define COMPUTE_PGM_HI 0x0d
+#define KERNEL_ALIGNMENT 256
 #define PGM_LO_BITS GENMASK_ULL(39, 8)
 #define PGM_HI_BITS GENMASK_ULL(47, 40)
 #define INITIATOR_COMPUTE_SHADER_EN BIT(0)
@@ -102,6 +103,9 @@ void emit_dispatch(struct encoder *encoder, const struct launch *launch)
 	const struct dialect *dialect = encoder->dialect;
 	bool wave32 = target_is_rdna(encoder->target) && !launch->wave64;
 
+	if (launch->pc % KERNEL_ALIGNMENT)
+		encoder_fail(encoder, "a kernel starts at a multiple of %d; use .p2align 8",
+			     KERNEL_ALIGNMENT);
 	dialect->write_compute_register(encoder, launch, COMPUTE_PGM_LO,
 					FIELD_GET(PGM_LO_BITS, launch->pc));
 	if (!launch->low_only)

@@ -92,6 +92,7 @@ void print_overview_page(void)
 	       ".TP\n.B PAGER\nShows long text on a terminal. Empty turns paging off.\n"
 	       ".TP\n.B NO_COLOR\nTurns colour off.\n"
 	       ".TP\n.B COLUMNS\nThe width of text that does not go to a terminal.\n"
+	       ".TP\n.B SQTRACE_LLVM\nThe LLVM library to disassemble with, instead of the newest.\n"
 	       ".SH SEE ALSO\n"
 	       "The full manual is installed in \\fIshare/doc/sqtrace\\fR.\n");
 }
