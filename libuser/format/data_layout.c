@@ -250,6 +250,7 @@ static void code_object(struct record_codec *record, void *item)
 	field(record, &object->number);
 	field_string(record, &object->name);
 	field(record, &object->driver_hash);
+	field_optional(record, &record->twin, RECORD_OBJECT);
 }
 
 static void code_load(struct record_codec *record, void *item)

@@ -16,6 +16,8 @@
 #define RECORD_TAG_SIZE 4
 #define RECORD_HEADER_SIZE 40
 #define RECORD_FIELDS_MAX MIB(16)
+/* How many code objects may share one payload, so that a small file cannot stand for a huge one. */
+#define TWINS_MAX 256
 
 /* A record refers only to those of earlier types. */
 enum record_type {
@@ -56,9 +58,12 @@ static inline u64 payload_sums_size(u64 payload_size)
 	return DIV_ROUND_UP(payload_size, SOURCE_BLOCK_SIZE) * sizeof(u64);
 }
 
-/* The fields of one record. All but @codec serve reading only. */
+/* The fields of one record. */
 struct record_codec {
 	struct codec codec;
+	u32 twin; /* the earlier code object whose payload is this one's too, or NO_INDEX */
+
+	/* For reading only. */
 	struct pool *pool;
 	const struct map *indices; /* from type and index in the file, to index in the capture */
 	const char *fault;	   /* why the record cannot be used */

@@ -16,6 +16,7 @@ struct data_reader {
 	u64 orphans, first_orphan;
 	u64 unknown;
 	u64 items;
+	u64 shared; /* bytes that code objects have taken from their twins */
 	bool ended;
 	bool cut;
 };
@@ -131,10 +132,20 @@ static int stand_in_for_origin(struct data_reader *reader, u32 index)
 	return err;
 }
 
+static void share_payload(struct data_reader *reader, struct record_codec *record,
+			  struct code_object *object)
+{
+	object->source = reader->reading->capture->objects.items[record->twin].source;
+	reader->shared += object->source.size;
+	if (reader->shared / TWINS_MAX > reader->source->size)
+		record->fault = "too many share their bytes";
+}
+
 static int read_item(struct data_reader *reader, const struct record_header *header, u64 start)
 {
 	const struct record_kind *kind = &record_kinds[header->type];
-	struct record_codec record = { .pool = &reader->reading->capture->pool,
+	struct record_codec record = { .twin = NO_INDEX,
+				       .pool = &reader->reading->capture->pool,
 				       .indices = &reader->indices };
 	u64 fields = start + RECORD_HEADER_SIZE;
 	union any_item item;
@@ -152,6 +163,8 @@ static int read_item(struct data_reader *reader, const struct record_header *hea
 		kind->code(&record, &item);
 	else
 		record.fault = "it does not match its checksum";
+	if (record.twin != NO_INDEX)
+		share_payload(reader, &record, &item.object);
 
 	if (record.no_memory)
 		return diag_no_memory(reader->reading->diag);

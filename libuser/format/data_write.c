@@ -11,11 +11,19 @@
 /* A capture holds the code and command lines of whoever used the GPU. */
 #define DATA_MODE 0600
 
+struct stored_code {
+	u32 object; /* the first with these bytes */
+	u32 users;
+	u64 offset;
+};
+
 struct data_writer {
 	struct output output;
 	struct buffer fields;
 	struct buffer sums;
 	u32 written[RECORD_TYPE_COUNT];
+	VEC(struct stored_code) stored;
+	struct map stored_by_hash;
 	const char *kept_path; /* in the capture's pool */
 	u8 block[SOURCE_BLOCK_SIZE];
 };
@@ -25,6 +33,8 @@ static void free_writer(struct data_writer *writer)
 	output_discard(&writer->output);
 	buffer_free(&writer->fields);
 	buffer_free(&writer->sums);
+	vec_free(&writer->stored);
+	map_free(&writer->stored_by_hash);
 	free(writer);
 }
 
@@ -150,35 +160,70 @@ static int write_payload(struct data_writer *writer, const struct source *source
 	return diag_contain(diag, err);
 }
 
-/* Unless @moved is NULL, it gets where the payload now lies. */
-static int write_item(struct data_writer *writer, enum record_type type, const void *item,
-		      struct source *moved, struct diag *diag)
+/* Each rank of a job has its own copy of the same code. NULL if that cannot be looked up. */
+static struct stored_code *find_stored(struct data_writer *writer, const struct source *source)
 {
-	const struct record_kind *kind = &record_kinds[type];
-	struct record_codec record = { .codec = codec_writing(&writer->fields) };
-	struct source file = { .path = writer->kept_path, .size = UINT64_MAX };
-	union any_item copy;
-	const struct source *payload = record_source(kind, &copy);
-	u64 start;
-	int err;
+	struct diag ignored = { 0 };
+	struct hash hash;
+	u32 index;
 
-	memcpy(&copy, item, kind->item_size);
+	if (source_hash(source, &hash, &ignored))
+		return NULL;
+	index = map_get(&writer->stored_by_hash, hash.low, hash.high);
+	if (index != NO_INDEX && writer->stored.items[index].users < TWINS_MAX)
+		return &writer->stored.items[index];
+	index = writer->stored.count;
+	if (!vec_push(&writer->stored) ||
+	    map_set(&writer->stored_by_hash, hash.low, hash.high, index))
+		return NULL;
+	vec_last(&writer->stored)->object = writer->written[RECORD_OBJECT];
+	return vec_last(&writer->stored);
+}
+
+static int code_fields(struct data_writer *writer, const struct record_kind *kind, void *item,
+		       u32 twin, struct diag *diag)
+{
+	struct record_codec record = { .codec = codec_writing(&writer->fields), .twin = twin };
+
 	writer->fields.size = 0;
-	kind->code(&record, &copy);
+	kind->code(&record, item);
 	if (writer->fields.failed)
 		return diag_no_memory(diag);
 	if (writer->fields.size > RECORD_FIELDS_MAX)
 		return diag_fail(diag, EFBIG,
 				 "%s: a %s record is over the limit of %" PRIu64 " bytes",
 				 writer->output.name, kind->name, RECORD_FIELDS_MAX);
-	write_header(writer, type, payload ? payload->size : 0);
-	writer->written[type]++;
-	if (!payload)
-		return output_status(&writer->output, diag);
+	return 0;
+}
 
-	start = output_position(&writer->output);
-	err = write_payload(writer, payload, diag) ?: output_status(&writer->output, diag);
-	if (moved)
+/* Unless @moved is NULL, it gets where the payload now lies. */
+static int write_item(struct data_writer *writer, enum record_type type, const void *item,
+		      struct source *moved, struct diag *diag)
+{
+	const struct record_kind *kind = &record_kinds[type];
+	struct source file = { .path = writer->kept_path, .size = UINT64_MAX };
+	union any_item copy;
+	const struct source *payload = record_source(kind, memcpy(&copy, item, kind->item_size));
+	struct stored_code *stored = type == RECORD_OBJECT
+					     ? find_stored(writer, &copy.object.source)
+					     : NULL;
+	bool shares = stored && stored->users;
+	u64 start;
+	int err = code_fields(writer, kind, &copy, shares ? stored->object : NO_INDEX, diag);
+
+	if (err)
+		return err;
+	write_header(writer, type, payload && !shares ? payload->size : 0);
+	writer->written[type]++;
+	start = shares ? stored->offset : output_position(&writer->output);
+	if (stored) {
+		stored->offset = start;
+		stored->users++;
+	}
+	if (payload && !shares)
+		err = write_payload(writer, payload, diag);
+	err = err ?: output_status(&writer->output, diag);
+	if (!err && payload && moved)
 		*moved = payload_source(&file, start, payload->size);
 	return err;
 }

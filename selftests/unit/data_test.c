@@ -149,6 +149,37 @@ static void appending_gives_the_same_and_frees_the_memory(void **state __maybe_u
 	assert_original(&capture);
 }
 
+static void equal_code_is_stored_once_for_many(void **state __maybe_unused)
+{
+	const char *path = scratch_path("ranks.data");
+	struct capture capture;
+	struct heard heard;
+	char *want, *got;
+	u32 copies = 0;
+
+	heard_init(&heard);
+	build_capture(&capture);
+	for (u32 i = 0; i < TWINS_MAX + 9; i++) {
+		struct code_object *twin = vec_push(&capture.objects);
+
+		*twin = capture.objects.items[1];
+		twin->number = 10 + i;
+	}
+	want = describe_capture(&capture);
+	assert_ok(data_write(&capture, path, &heard.diag), &heard.diag);
+	capture_free(&capture);
+	open_path(&capture, path, &heard);
+	got = describe_capture(&capture);
+	assert_string_equal(got, want);
+	for (u32 i = 2; i < capture.objects.count; i++)
+		copies += capture.objects.items[i].source.offset !=
+			  capture.objects.items[i - 1].source.offset;
+	assert_int_equal(copies, 1);
+	free(want);
+	free(got);
+	capture_free(&capture);
+}
+
 static void any_cut_gives_what_is_whole(void **state __maybe_unused)
 {
 	u32 before = 0;
@@ -210,11 +241,30 @@ static void a_lost_record_costs_only_its_dependants(void **state __maybe_unused)
 	}
 }
 
+static void read_around_third_block(const struct source *source, const u8 *want)
+{
+	u8 *got = malloc(source->size);
+	struct diag diag = { 0 };
+	u64 seed = 4;
+
+	for (u32 i = 0; i < 200; i++) {
+		u32 from = random_below(&seed, (u32)source->size);
+		u32 length = 1 + random_below(&seed, (u32)source->size - from);
+		struct source part = source_slice(source, from / 2, UINT64_MAX);
+		int err = source_peek(&part, from - from / 2, got, length, &diag);
+		bool spoilt = from < 3 * SOURCE_BLOCK_SIZE && from + length > 2 * SOURCE_BLOCK_SIZE;
+
+		assert_int_equal(err, spoilt ? -EBADMSG : 0);
+		if (!spoilt)
+			assert_memory_equal(got, want + from, length);
+	}
+	free(got);
+}
+
 static void payloads_are_checked_when_read_and_not_before(void **state __maybe_unused)
 {
-	static u8 payload[3 * SOURCE_BLOCK_SIZE + 100], got[sizeof(payload)];
+	static u8 payload[3 * SOURCE_BLOCK_SIZE + 100];
 	const char *path = scratch_path("long.data");
-	const struct source *source;
 	struct capture capture;
 	struct heard heard;
 	u64 seed = 2, start;
@@ -233,20 +283,7 @@ static void payloads_are_checked_when_read_and_not_before(void **state __maybe_u
 
 	assert_ok(read_bytes(&capture, bytes, size, &heard), &heard.diag);
 	assert_string_equal(heard.text, "");
-	source = &capture.streams.items[0].source;
-	for (u32 i = 0; i < 200; i++) {
-		u32 from = random_below(&seed, sizeof(payload));
-		u32 length = 1 + random_below(&seed, sizeof(payload) - from);
-		struct source part = source_slice(source, from / 2, UINT64_MAX);
-		int err = source_peek(&part, from - from / 2, got, length, &heard.diag);
-
-		if (from < 3 * SOURCE_BLOCK_SIZE && from + length > 2 * SOURCE_BLOCK_SIZE) {
-			assert_int_equal(err, -EBADMSG);
-		} else {
-			assert_ok(err, &heard.diag);
-			assert_memory_equal(got, payload + from, length);
-		}
-	}
+	read_around_third_block(&capture.streams.items[0].source, payload);
 
 	/* A copy must not make it look sound. */
 	assert_ok(data_write(&capture, path, &heard.diag), &heard.diag);
@@ -400,6 +437,7 @@ int main(void)
 		cmocka_unit_test(every_field_comes_back),
 		cmocka_unit_test(a_file_of_version_1_opens_whole),
 		cmocka_unit_test(appending_gives_the_same_and_frees_the_memory),
+		cmocka_unit_test(equal_code_is_stored_once_for_many),
 		cmocka_unit_test(any_cut_gives_what_is_whole),
 		cmocka_unit_test(any_changed_byte_is_reported),
 		cmocka_unit_test(a_lost_record_costs_only_its_dependants),
