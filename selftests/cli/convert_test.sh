@@ -188,6 +188,23 @@ test_damage_fails_the_check() {
 	expect_match err 'x.data: offset [0-9]+: .* checksum'
 }
 
+test_huge_counts_need_no_memory() {
+	local at
+	sqtrace convert -i "$tape" -o x.rgp
+	(ulimit -v $((256 * 1024)) && sqtrace --version) || skip "a sanitizer needs more address space"
+	# The size, count and first record of the code's chunk, which follows 1496 bytes of head.
+	for at in 1504 1524 1528; do
+		cp x.rgp bad.rgp
+		printf '\xff\xff\xff\x7f' | dd of=bad.rgp bs=1 seek=$at conv=notrunc status=none
+		(
+			ulimit -v $((256 * 1024))
+			expect_status 3 sqtrace info --check -j 1 -i bad.rgp
+		)
+		expect_match err 'bad.rgp: offset [0-9]+: '
+		expect_no_match err 'out of memory'
+	done
+}
+
 test_corpus_survives_conversion() {
 	local capture
 	need_reference

@@ -346,28 +346,32 @@ static void any_cut_keeps_what_came_before(void **state __maybe_unused)
 	buffer_free(&file);
 }
 
+static void assert_only_loss(const struct buffer *file, enum rgp_chunk_type type)
+{
+	bool of_trace = type == CHUNK_TRACE_DATA || type == CHUNK_TRACE_DESCRIPTION;
+	struct capture capture;
+	struct heard heard;
+
+	assert_ok(read_bytes(&capture, file->bytes, file->size, &heard), &heard.diag);
+	assert_true(heard.counts[DIAG_DAMAGE]);
+	assert_in_range(capture.streams.count, of_trace ? 1 : 2, 2);
+	assert_in_range(capture.objects.count, type == CHUNK_CODE ? 0 : 2, 2);
+	assert_in_range(capture.derived_sets.count, type == CHUNK_DERIVED_SPM ? 0 : 1, 1);
+	capture_free(&capture);
+}
+
 static void a_wrong_size_costs_at_most_its_chunk(void **state __maybe_unused)
 {
 	struct buffer file = { 0 };
 
 	build_rgp(&file);
 	for (u32 at = RGP_FILE_HEADER_SIZE, size; at < file.size; at += size) {
-		u8 *field = file.bytes + at + RGP_CHUNK_SIZE_OFFSET, type = file.bytes[at];
-		bool of_trace = type == CHUNK_TRACE_DATA || type == CHUNK_TRACE_DESCRIPTION;
+		u8 *field = file.bytes + at + RGP_CHUNK_SIZE_OFFSET;
 
 		size = get_le32(field);
 		for (u32 bit = 0; bit < 32; bit++) {
-			struct capture capture;
-			struct heard heard;
-
 			put_le32(field, size ^ BIT(bit));
-			assert_ok(read_bytes(&capture, file.bytes, file.size, &heard), &heard.diag);
-			assert_true(heard.counts[DIAG_DAMAGE]);
-			assert_in_range(capture.streams.count, of_trace ? 1 : 2, 2);
-			assert_in_range(capture.objects.count, type == CHUNK_CODE ? 0 : 2, 2);
-			assert_in_range(capture.derived_sets.count,
-					type == CHUNK_DERIVED_SPM ? 0 : 1, 1);
-			capture_free(&capture);
+			assert_only_loss(&file, file.bytes[at]);
 		}
 		put_le32(field, size);
 	}
@@ -384,7 +388,7 @@ static void change_each_byte(struct buffer *file)
 		struct capture capture;
 		struct heard heard;
 
-		file->bytes[at] = at % 2 ? 0xff : was ^ (u8)BIT(random_below(&seed, 8));
+		file->bytes[at] = (u8)(at % 2 ? 0xff : was ^ BIT(random_below(&seed, 8)));
 		if (read_bytes(&capture, file->bytes, file->size, &heard))
 			assert_contains(heard.diag.error, "input: ");
 		else
