@@ -5,21 +5,9 @@
 
 #include "decode/trace.h"
 
-/* Sums of the fields of struct trace_row, in its order so that they add as vectors. */
-struct site_cost {
-	u64 stall;
-	u64 latency;
-	u64 idle;
-	u64 exposed;
-	u64 hits;
-};
-
-/*
- * Indexed by the decoder's site numbers, so NO_SITE holds the rows that have no address. Sites
- * that never ran have no hits, or lie past the count. All zeros is an empty tally.
- */
+/* Rows that have no address are NO_SITE's. All zeros is an empty tally. */
 struct tally {
-	VEC(struct site_cost) sites;
+	site_costs sites;
 };
 
 /* Adds the rows of a TRACE_ROWS event. Fails only with -ENOMEM. */

@@ -194,7 +194,6 @@ static void take_tokens(struct rdna *rdna)
 	const struct rdna_token *next = tokens + rdna->taken, *kept;
 	const struct rdna_token *urgent = end - min(scan->count, (u32)SCAN_MAX_KEPT);
 
-	rdna_mark_cells(rdna->cells, scan);
 	if (scan->stop)
 		urgent = end;
 	if (next < urgent)
@@ -254,7 +253,7 @@ static void rdna_start(struct trace_decoder *decoder, void *state)
 		rdna->tracks[slot].phase = TRACK_FREE;
 	memset(rdna, 0, offsetof(struct rdna, scan));
 	rdna->decoder = decoder;
-	rdna_scan_start(&rdna->scan, decoder_wants(decoder, TRACE_OTHER_SIMD));
+	rdna_scan_start(&rdna->scan, decoder->wanted);
 }
 
 const struct trace_backend rdna_backend = {

@@ -2,8 +2,7 @@
 /*
  * The back end for gfx10, gfx11 and gfx12. A batch of tokens goes through these files in turn:
  *
- *   rdna_scan.c      finds the tokens and their times
- *   rdna_exposure.c  notes who issued in each cycle
+ *   rdna_scan.c      finds the tokens and their times, and notes who issued in each cycle
  *   rdna_timing.c    makes a timed row of each instruction token; this is the hot loop
  *   rdna_path.c      gives a row its address, wherever that takes more than a step
  *   rdna_wave.c      starts and ends waves
@@ -13,7 +12,7 @@
 #define DECODE_RDNA_H
 
 #include "decode/decoder.h"
-#include "decode/rdna_exposure.h"
+#include "decode/rdna_scan.h"
 
 /* Shader array, workgroup processor, SIMD and slot. */
 #define RDNA_PLACES (2 * 16 * 4 * RDNA_SLOTS)
@@ -33,21 +32,24 @@ enum rdna_start {
 	WHEN_COUNT,
 };
 
+struct rdna_mark {
+	u64 time;
+	u64 quiet; /* the SIMD's quiet cycles by then, less any that the wave alone has used since */
+	u64 last_end; /* of the latest row that started from this mark */
+};
+
 /* What the hot loop needs of a traced wave. */
 struct rdna_timing {
-	u64 starts[WHEN_COUNT];
-	u64 quiet[WHEN_COUNT]; /* the SIMD's quiet cycles by then, less those it alone used since */
-	u64 ends[WHEN_COUNT];  /* of its latest row of each sort: it cannot stall during a wait */
-	u64 latest_end;	       /* of any of its rows; at first, its begin */
-	u64 foreign;	       /* foreign_bits() of its slot */
-	u32 site;	       /* of its next row, or of the first that is held */
+	struct rdna_mark marks[WHEN_COUNT];
+	u64 latest_end; /* of any of its rows; at first, its begin */
+	u32 site;	/* of its next row, or of the first that is held */
 	u32 quick; /* all ones while rows need nothing but timing and a step through the code */
 };
 
 /* What an op means for timing, laid out so that the hot loop needs no branch. */
 struct rdna_step {
 	u64 cells; /* first_cells() of its cycles */
-	u32 cycles;
+	u64 cycles;
 	u32 quick_fit; /* its fit, if the hot loop can take it */
 	u32 start;     /* enum rdna_start */
 	u32 exit;      /* enum site_exit */
@@ -149,7 +151,6 @@ struct rdna {
 	/* From here on, nothing is cleared between streams. */
 	struct rdna_scan scan;
 	struct rdna_step steps[RDNA_OP_COUNT];
-	u8 cells[CELL_COUNT];
 	struct trace_wave waves[RDNA_PLACES];
 	struct rdna_track tracks[RDNA_SLOTS];
 };

@@ -56,6 +56,8 @@ static const struct token_layout {
 #define STARTS (IN(START) | IN(START_EXT))
 #define EVENTS (IN(EVENT) | IN(EVENT_SYNC))
 #define DATAS (IN(DATA) | IN(DATA_SHORT))
+#define COMMON_KINDS (IN(PAD) | IN(TICK) | IN(ALU_EXEC) | IN(MEM_EXEC) | \
+		      IN(INST) | IN(VALU) | IN(IMMED) | IN(READY))
 /* clang-format on */
 
 const struct rdna_field_layout rdna_fields[RDNA_FIELD_COUNT] = {
@@ -72,8 +74,8 @@ const struct rdna_field_layout rdna_fields[RDNA_FIELD_COUNT] = {
 	[VALU_SLOT] = { IN(VALU), "slot", ALWAYS(BITS(11, 7)) },
 	[VALU_WAVE64] = { IN(VALU), "wave64", ALWAYS(FLAG(6)) },
 	[IMMED_SLOT] = { IN(IMMED), "slot", ALWAYS(BITS(11, 7)) },
-	[IMMED_MASK_SLOTS] = { IN(IMMED_MASK), "slots", ALWAYS(RDNA_SLOT_MASK) },
-	[READY_SLOTS] = { IN(READY), "slots", ALWAYS(RDNA_SLOT_MASK) },
+	[IMMED_MASK_SLOTS] = { IN(IMMED_MASK), "slots", ALWAYS(BITS(23, 8)) },
+	[READY_SLOTS] = { IN(READY), "slots", ALWAYS(BITS(23, 8)) },
 	[PC_SLOT] = { IN(PC), "slot", ALWAYS(BITS(15, 11)) },
 	[PC_DWORD] = { IN(PC), "dword", ALWAYS(BITS(61, 16)) },
 	[PC_ERROR] = { IN(PC), "error", ALWAYS(FLAG(62)) },
@@ -138,18 +140,18 @@ static void add_shapes(struct rdna_format *format, const struct token_layout *la
 
 	if (!shape.nibbles)
 		return;
+	shape.is_common = BIT(shape.kind) & COMMON_KINDS;
 	if (slot_fields[shape.kind])
-		shape.slot_shift =
-			(u8)__builtin_ctzll(rdna_fields[slot_fields[shape.kind]].masks[version]);
+		shape.slot_shift = (u8)rdna_spread_shift(format, slot_fields[shape.kind]);
 	if (shape.kind == RDNA_INST)
-		shape.op_mask = (u16)rdna_get(format, INST_OP, UINT64_MAX);
+		shape.op_mask = (u32)rdna_get(format, INST_OP, UINT64_MAX);
 	else
 		shape.op = RDNA_KIND_OP(shape.kind);
 
 	format->deltas[shape.kind] = layout->delta;
 	for (u32 byte = prefix; byte < ARRAY_SIZE(format->shapes); byte += step) {
 		if (layout->delta)
-			shape.delta = (u8)FIELD_GET(layout->delta, byte);
+			shape.delta = FIELD_GET(layout->delta, byte);
 		if (shape.kind == RDNA_TICK)
 			shape.delta += TICK_BIAS;
 		format->shapes[byte] = shape;

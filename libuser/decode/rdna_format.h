@@ -12,9 +12,6 @@
 #define RDNA_MAX_TOKEN_NIBBLES 18
 #define NIBBLE_BITS 4
 
-/* A bit for each of the first 16 slots, in READY and IMMED_MASK. */
-#define RDNA_SLOT_MASK GENMASK_ULL(23, 8)
-
 enum rdna_version {
 	RDNA_GFX10,
 	RDNA_GFX11,
@@ -162,14 +159,38 @@ struct rdna_op {
 	u8 action;
 };
 
+/*
+ * A common token is handled "spread": byte n of the word is the byte that starts at its nibble n.
+ * Any field of up to five bits then lies in one byte, and needs no shift for an odd start.
+ */
+#define SPREAD_BYTES 5
+#define SPREAD_BIT(bit) ((bit) / NIBBLE_BITS * 8 + (bit) % NIBBLE_BITS)
+
+static inline u64 spread_token(u64 word)
+{
+	u64 spread = 0;
+
+#pragma GCC unroll 8
+	for (u32 nibble = 0; nibble < SPREAD_BYTES; nibble++)
+		spread |= (u64)(u8)(word >> nibble * NIBBLE_BITS) << nibble * 8;
+	return spread;
+}
+
+/* Bits 23:8 of a spread READY: a bit for each of the first 16 slots. */
+static inline u32 ready_slots(u64 spread)
+{
+	return (u32)(u8)(spread >> SPREAD_BIT(8)) | (u32)(u8)(spread >> SPREAD_BIT(16)) << 8;
+}
+
 /* What a token's low byte says. */
 struct rdna_shape {
+	u32 op_mask; /* the op is (the INST_OP field & @op_mask) | @op */
+	u32 op;
+	u32 delta; /* as far as the low byte holds it */
 	u8 kind;
 	u8 nibbles;
-	u8 delta;      /* as far as the low byte holds it */
-	u8 slot_shift; /* of INST, VALU and IMMED */
-	u16 op_mask;   /* the op is (the INST_OP field & @op_mask) | @op */
-	u16 op;
+	u8 slot_shift;	/* in a spread INST, VALU or IMMED */
+	bool is_common; /* its delta is in its low byte, and it is one event at most */
 };
 
 /* The format that a header announces. */
@@ -195,6 +216,11 @@ static inline u64 rdna_get(const struct rdna_format *format, enum rdna_field fie
 	u64 mask = rdna_fields[field].masks[format->version];
 
 	return mask ? FIELD_GET(mask, word) : 0;
+}
+
+static inline u32 rdna_spread_shift(const struct rdna_format *format, enum rdna_field field)
+{
+	return SPREAD_BIT((u32)__builtin_ctzll(rdna_fields[field].masks[format->version]));
 }
 
 /* The token at nibble @at, and what follows it, up to 64 bits. Reads 10 bytes. */

@@ -5,34 +5,29 @@
 /* How many tokens of one cycle a READY can overtake. Real streams have five at most. */
 #define MAX_OVERTAKEN 64
 
-/* Its delta is in its low byte, and it becomes one token or none. */
-static bool is_common(enum rdna_kind kind)
-{
-	return kind >= RDNA_PAD && kind <= RDNA_READY;
-}
-
 static void choose_kept(struct rdna_scan *scan)
 {
 	for (u32 op = 0; op < RDNA_OP_COUNT; op++) {
 		enum rdna_action action = scan->format.ops[op].action;
 
-		scan->kept[op] = action == ACTION_OTHER_SIMD ? scan->wants_other_simd
-							     : action != ACTION_NONE;
+		scan->kept[op] = action == ACTION_OTHER_SIMD
+					 ? !!(scan->wanted & BIT(TRACE_OTHER_SIMD))
+					 : action != ACTION_NONE;
 		scan->issues[op] = action == ACTION_ROW ? UINT8_MAX : 0;
 	}
 }
 
-void rdna_scan_start(struct rdna_scan *scan, bool wants_other_simd)
+void rdna_scan_start(struct rdna_scan *scan, u32 wanted)
 {
 	rdna_format_reset(&scan->format);
 #ifdef RDNA_VECTOR_TARGET
 	scan->use_vectors = rdna_has_vectors();
 #endif
-	scan->wants_other_simd = wants_other_simd;
+	scan->wanted = wanted;
 	scan->stop = SCAN_GOES_ON;
 	scan->at = 0;
 	scan->clock = 0;
-	scan->count = 0;
+	rdna_scan_drop(scan, scan->count);
 	choose_kept(scan);
 }
 
@@ -47,34 +42,55 @@ int rdna_fill_window(struct trace_input *input, u64 at, u64 nibbles, struct diag
 	return 0;
 }
 
-static u32 op_shift(const struct rdna_format *format)
+static u32 last_cell(const struct rdna_scan *scan)
 {
-	return (u32)__builtin_ctzll(rdna_fields[INST_OP].masks[format->version]);
+	return scan->count ? scan->tokens[scan->count - 1].cell : 0;
 }
 
-/* Always writes the token, so that the caller can keep it or not without a branch. */
-static inline u32 put_token(struct rdna_token *token, const struct rdna_shape *shape, u32 shift,
-			    u64 word, u64 time, u64 at)
+/* Gives the present cycle a cell no further from the last token's than can matter. */
+static void close_gap(struct rdna_scan *scan)
+{
+	u64 limit = last_cell(scan) + CELL_SPAN;
+
+	if (scan->clock - scan->cell_zero > limit)
+		scan->cell_zero = scan->clock - limit;
+}
+
+static inline void mark_cell(struct rdna_scan *scan, struct rdna_token *token, size_t op,
+			     size_t slot, u64 cell)
+{
+	token->cell = (u16)cell;
+	scan->cells[cell] |= (u8)slot_codes[slot] & scan->issues[op];
+}
+
+/* Always writes the token, and gives 1 if it is to be kept, so that the caller needs no branch. */
+static inline u32 put_token(struct rdna_scan *scan, struct rdna_token *token,
+			    const struct rdna_shape *shape, u32 shift, u64 word, u64 time, u64 at)
 {
 	u32 op = ((u32)(word >> shift) & shape->op_mask) | shape->op;
+	u32 slot = (u32)(word >> shape->slot_shift) % RDNA_SLOTS;
 
 	token->time = time;
 	token->word = word;
 	token->at = at;
 	token->op = (u16)op;
-	token->slot = (u8)((word >> shape->slot_shift) % RDNA_SLOTS);
-	return op;
+	token->slot = (u8)slot;
+	mark_cell(scan, token, op, slot, time - scan->cell_zero);
+	return scan->kept[op];
 }
 
 static void expand_immed_mask(struct rdna_scan *scan, u64 word)
 {
-	for (u64 slots = rdna_get(&scan->format, IMMED_MASK_SLOTS, word); slots; slots &= slots - 1)
-		scan->tokens[scan->count++] = (struct rdna_token){
-			.time = scan->clock,
-			.at = scan->at,
-			.op = RDNA_KIND_OP(RDNA_IMMED),
-			.slot = (u8)__builtin_ctzll(slots),
-		};
+	for (u64 slots = rdna_get(&scan->format, IMMED_MASK_SLOTS, word); slots;
+	     slots &= slots - 1) {
+		struct rdna_token *token = &scan->tokens[scan->count++];
+
+		*token = (struct rdna_token){ .time = scan->clock,
+					      .at = scan->at,
+					      .op = RDNA_KIND_OP(RDNA_IMMED),
+					      .slot = (u8)__builtin_ctzll(slots) };
+		mark_cell(scan, token, token->op, token->slot, scan->clock - scan->cell_zero);
+	}
 }
 
 static enum scan_stop take_header(struct rdna_scan *scan, u64 word)
@@ -88,10 +104,16 @@ static enum scan_stop take_header(struct rdna_scan *scan, u64 word)
 }
 
 /* Stamps and status tokens are frequent, and most say nothing but the time. */
-static bool is_only_time(const struct rdna_format *format, enum rdna_kind kind, u64 word)
+static bool is_only_time(const struct rdna_scan *scan, enum rdna_kind kind, u64 word)
 {
-	if (kind == RDNA_STAMP)
-		return rdna_stamp_meaning(format, word) == STAMP_IS_DELTA;
+	const struct rdna_format *format = &scan->format;
+
+	if (kind == RDNA_STAMP) {
+		enum rdna_stamp meaning = rdna_stamp_meaning(format, word);
+
+		return meaning == STAMP_IS_REALTIME ? !(scan->wanted & BIT(TRACE_REALTIME))
+						    : meaning != STAMP_IS_DELTA_AFTER_LOSS;
+	}
 	return kind == RDNA_STATUS && !rdna_get(format, STATUS_DATA_LOST, word) &&
 	       !rdna_get(format, STATUS_CONTEXT_SAVE, word);
 }
@@ -114,11 +136,14 @@ static void scan_any(struct rdna_scan *scan, const struct trace_input *input)
 		return;
 
 	scan->clock = rdna_advance(format, scan->clock, word);
+	close_gap(scan);
 	if (shape.kind == RDNA_IMMED_MASK)
 		expand_immed_mask(scan, word);
-	else if (!is_only_time(format, shape.kind, word))
-		scan->count += scan->kept[put_token(&scan->tokens[scan->count], &shape,
-						    op_shift(format), word, scan->clock, scan->at)];
+	else if (!is_only_time(scan, shape.kind, word))
+		scan->count += put_token(scan, &scan->tokens[scan->count], &shape,
+					 rdna_spread_shift(format, INST_OP),
+					 shape.is_common ? spread_token(word) : word, scan->clock,
+					 scan->at);
 	scan->at += shape.nibbles;
 }
 
@@ -126,23 +151,24 @@ static void scan_any(struct rdna_scan *scan, const struct trace_input *input)
  * Takes common tokens until another kind comes, or nibble @end. Nibbles count from @bytes, which is
  * at nibble @base of the stream. Nothing here branches on what a token is.
  */
-static inline __attribute__((always_inline)) void scan_common(struct rdna_scan *scan,
-							      const u8 *bytes, u64 base, size_t end,
-							      bool use_strides)
+static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes, u64 base,
+					size_t end, bool use_strides)
 {
 	struct rdna_token *token = &scan->tokens[scan->count];
-	u32 shift = op_shift(&scan->format);
+	u32 shift = rdna_spread_shift(&scan->format, INST_OP);
 	size_t at = (size_t)(scan->at - base);
 	u64 clock = scan->clock;
 
 	while (at < end) {
-		u64 word = get_le32(bytes + at / 2) >> (at % 2 * NIBBLE_BITS);
-		const struct rdna_shape *shape = &scan->format.shapes[(u8)word];
+		u64 word = use_strides
+				   ? get_le64(scan->strides.spread + at)
+				   : spread_token(get_le32(bytes + at / 2) >> at % 2 * NIBBLE_BITS);
+		const struct rdna_shape *shape = opaque(&scan->format.shapes[(u8)word]);
 
-		if (unlikely(!is_common(shape->kind)))
+		if (unlikely(!shape->is_common))
 			break;
 		clock += shape->delta;
-		token += scan->kept[put_token(token, shape, shift, word, clock, base + at)];
+		token += put_token(scan, token, shape, shift, word, clock, base + at);
 		if (use_strides) {
 			clock += scan->strides.cycles[at];
 			at += scan->strides.nibbles[at];
@@ -155,13 +181,13 @@ static inline __attribute__((always_inline)) void scan_common(struct rdna_scan *
 	scan->clock = clock;
 }
 
-static inline __attribute__((always_inline)) void scan_inside(struct rdna_scan *scan,
-							      const struct trace_input *input,
-							      u64 end, bool use_strides)
+static __always_inline void scan_inside(struct rdna_scan *scan, const struct trace_input *input,
+					u64 end, bool use_strides)
 {
 	const u8 *bytes = input->bytes + (scan->at / 2 - input->offset);
 	u64 base = scan->at - scan->at % 2;
 
+	close_gap(scan);
 #ifdef RDNA_VECTOR_TARGET
 	if (use_strides)
 		rdna_find_strides(&scan->strides, bytes, (size_t)(end - base) / 2);
@@ -213,19 +239,21 @@ static void advance_ready_tokens(struct rdna_scan *scan, u32 first)
 			*place = place[-1];
 			place--;
 		}
-		if (token - place < MAX_OVERTAKEN)
+		if (token - place < MAX_OVERTAKEN) {
 			ready.time--;
+			ready.cell--;
+		}
 		*place = ready;
 	}
 }
 
 int rdna_scan_batch(struct rdna_scan *scan, struct trace_input *input, struct diag *diag)
 {
-	u32 first = scan->count;
+	u32 first = scan->count, full_cell = last_cell(scan) + SCAN_BATCH_CELLS;
 
 	if (scan->stop == SCAN_AT_HEADER)
 		scan->stop = SCAN_GOES_ON;
-	while (!scan->stop && scan->count < first + SCAN_BATCH) {
+	while (!scan->stop && scan->count < first + SCAN_BATCH && last_cell(scan) < full_cell) {
 		u64 end = round_up(scan->at + 1, SCAN_PIECE);
 		int result = rdna_fill_window(input, scan->at, end + SCAN_REACH - scan->at, diag);
 
@@ -239,8 +267,19 @@ int rdna_scan_batch(struct rdna_scan *scan, struct trace_input *input, struct di
 	return 0;
 }
 
+/* The tokens that stay move to the front, and so do their cells. */
 void rdna_scan_drop(struct rdna_scan *scan, u32 count)
 {
+	memset(scan->cells, 0, last_cell(scan) + 1);
 	scan->count -= count;
 	memmove(scan->tokens, scan->tokens + count, scan->count * sizeof(*scan->tokens));
+
+	scan->cell_zero = (scan->count ? scan->tokens[0].time : scan->clock) - CELL_SPAN;
+	for (u32 i = 0; i < scan->count; i++) {
+		struct rdna_token *token = &scan->tokens[i];
+		u64 gap = i ? token->time - token[-1].time : 0;
+
+		scan->cell_zero += gap - min(gap, (u64)CELL_SPAN);
+		mark_cell(scan, token, token->op, token->slot, token->time - scan->cell_zero);
+	}
 }

@@ -7,13 +7,14 @@
 #define DECODE_RDNA_SCAN_H
 
 #include "decode/input.h"
-#include "decode/rdna_format.h"
+#include "decode/rdna_exposure.h"
 
 /* The stream is scanned in pieces of this many nibbles, however it was read. */
-#define SCAN_PIECE 1024
+#define SCAN_PIECE 2048
 
-/* A batch ends with the piece that brings it to this many new tokens. */
-#define SCAN_BATCH 512
+/* A batch ends with the piece that brings it to this many new tokens, or cells. */
+#define SCAN_BATCH 256
+#define SCAN_BATCH_CELLS 16384
 
 /* The most tokens that can stay behind for the next batch. */
 #define SCAN_MAX_KEPT 2048
@@ -23,8 +24,8 @@
 
 struct rdna_token {
 	u64 time;
-	u64 word;
-	u64 at; /* nibbles into the stream */
+	u64 word; /* spread, if it is common */
+	u64 at;	  /* nibbles into the stream */
 	u16 op;
 	u16 cell; /* see rdna_exposure.h */
 	u8 slot;  /* of INST, VALU and IMMED */
@@ -38,6 +39,9 @@ enum scan_stop {
 	SCAN_AT_BAD_VERSION,
 };
 
+/* Strides are worked out from this many nibbles further on. */
+#define STRIDES_LAG 96
+
 /*
  * For each nibble of a piece, supposing that a common token starts there: how far it is to the
  * next token that is more than padding or an execution report, and what those add to the clock.
@@ -45,34 +49,56 @@ enum scan_stop {
 struct rdna_strides {
 	u8 nibbles[SCAN_PIECE];
 	u8 cycles[SCAN_PIECE];
+	u8 spread[SCAN_PIECE + STRIDES_LAG]; /* the byte that starts there */
 };
 
 /* Tokens that start in a piece, and their strides, reach at most this many nibbles past it. */
 #define SCAN_REACH 32
 
+/* TICK tokens move the clock fastest, by under 10 cycles a nibble. */
+#define SCAN_CELLS \
+	(CELL_SPAN * (SCAN_MAX_KEPT + 3) + SCAN_BATCH_CELLS + 10 * (SCAN_PIECE + SCAN_REACH))
+
+_Static_assert(SCAN_CELLS <= UINT16_MAX, "a token's cell has 16 bits");
+
 struct rdna_scan {
 	struct rdna_format format;
 	bool use_vectors;
-	bool wants_other_simd;
+	u32 wanted; /* kinds of event: tokens that serve no other are left out too */
 	enum scan_stop stop;
 	u64 at;
 	u64 clock;
+	u64 cell_zero; /* the clock less its cell */
 	u32 count;
 	bool kept[RDNA_OP_COUNT];
 	u8 issues[RDNA_OP_COUNT]; /* all ones for an instruction of the traced SIMD */
 	struct rdna_strides strides;
+	u8 cells[SCAN_CELLS];
 	struct rdna_token tokens[SCAN_CAPACITY];
 };
 
-void rdna_scan_start(struct rdna_scan *scan, bool wants_other_simd);
+/* @scan is all zeros, or was used before. */
+void rdna_scan_start(struct rdna_scan *scan, u32 wanted);
 
 /* Adds a batch to the tokens, unless the scan stops first. Fails as trace_input_slide() does. */
 int rdna_scan_batch(struct rdna_scan *scan, struct trace_input *input, struct diag *diag);
 
 void rdna_scan_drop(struct rdna_scan *scan, u32 count);
 
+/* The cycles of [@from, @until) in which no slot but @slot issues, however many they are. */
+u64 rdna_unshared_cycles(const struct rdna_scan *scan, const struct rdna_token *near, u32 slot,
+			 u64 from, u64 until);
+
 /* Slides until the window holds @nibbles from nibble @at on, or the rest of the stream. */
 int rdna_fill_window(struct trace_input *input, u64 at, u64 nibbles, struct diag *diag);
+
+/* Keeps a pointer in one register. GCC would otherwise work it out anew for each member. */
+#define opaque(pointer)                        \
+	({                                     \
+		__auto_type value = (pointer); \
+		asm("" : "+r"(value));         \
+		value;                         \
+	})
 
 /* Strides are worth having only where vector instructions can make them. */
 #ifdef __x86_64__

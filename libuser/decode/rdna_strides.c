@@ -12,9 +12,9 @@
 #define VECTOR sizeof(__m256i)
 #define LANE ((int)sizeof(__m128i))
 
-/* Each round looks one vector further ahead than the next. */
-#define ROUNDS 3
-#define WORK_SIZE (SCAN_PIECE + (ROUNDS + 1) * VECTOR)
+#define HIGH_THEN_NEXT_LOW 0x21
+
+_Static_assert(STRIDES_LAG == 3 * VECTOR, "a vector for each step from ones to strides");
 
 /* A run of fillers is a byte: its nibbles in the low half and its cycles in the high half. */
 #define RUN_NIBBLES 0x0f
@@ -24,11 +24,6 @@ bool rdna_has_vectors(void)
 {
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
 	       __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
-}
-
-static RDNA_VECTOR_TARGET __m256i load(const u8 *from)
-{
-	return _mm256_loadu_si256((const __m256i *)from);
 }
 
 static RDNA_VECTOR_TARGET void store(u8 *to, __m256i value)
@@ -58,29 +53,25 @@ static RDNA_VECTOR_TARGET __m256i bytes_at_nibbles(const u8 *bytes)
 	return _mm256_or_si256(even, odd);
 }
 
-/* from[i + distance[i]] for each i, with distances up to a lane. */
-static RDNA_VECTOR_TARGET __m256i gather_ahead(const u8 *from, __m256i distance)
+/* For each byte of @here, the one that lies @distance further on, which may be in @next. */
+static RDNA_VECTOR_TARGET __m256i gather_ahead(__m256i here, __m256i next, __m256i distance)
 {
 	const __m256i place = _mm256_broadcastsi128_si256(
 		_mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-	__m256i index = _mm256_add_epi8(place, distance);
+	/* A shuffle stays within its lane, and gives 0 for an index with its top bit set. */
+	__m256i near = _mm256_add_epi8(_mm256_add_epi8(place, _mm256_set1_epi8(0x80 - LANE)),
+				       distance);
+	__m256i far = _mm256_xor_si256(near, _mm256_set1_epi8((char)0x80));
+	__m256i next_lanes = _mm256_permute2x128_si256(here, next, HIGH_THEN_NEXT_LOW);
 
-	/* A shuffle gives 0 for an index with its top bit set. */
-	return _mm256_or_si256(_mm256_shuffle_epi8(load(from),
-						   _mm256_add_epi8(index,
-								   _mm256_set1_epi8(0x80 - LANE))),
-			       _mm256_shuffle_epi8(load(from + LANE),
-						   _mm256_sub_epi8(index, _mm256_set1_epi8(LANE))));
+	return _mm256_or_si256(_mm256_shuffle_epi8(here, near),
+			       _mm256_shuffle_epi8(next_lanes, far));
 }
 
-static RDNA_VECTOR_TARGET void double_runs(u8 *runs, size_t count)
+/* Joins each run to the one that starts where it ends. */
+static RDNA_VECTOR_TARGET __m256i double_runs(__m256i runs, __m256i next)
 {
-	for (size_t i = 0; i < count; i += VECTOR) {
-		__m256i run = load(runs + i);
-
-		store(runs + i,
-		      _mm256_add_epi8(run, gather_ahead(runs + i, mask(run, RUN_NIBBLES))));
-	}
+	return _mm256_add_epi8(runs, gather_ahead(runs, next, mask(runs, RUN_NIBBLES)));
 }
 
 RDNA_VECTOR_TARGET void rdna_find_strides(struct rdna_strides *strides, const u8 *bytes,
@@ -98,26 +89,35 @@ RDNA_VECTOR_TARGET void rdna_find_strides(struct rdna_strides *strides, const u8
 		[0xd] = 3,	      /* IMMED */
 		[0x4] = 6,	      /* READY */
 	};
-	u8 runs[WORK_SIZE], lengths[WORK_SIZE];
-	size_t count = round_up(2 * size, VECTOR);
+	__m256i ones = _mm256_setzero_si256(), twos = ones, fours = ones;
 
-	for (size_t i = 0; i < count + ROUNDS * VECTOR; i += VECTOR) {
+	/*
+	 * Runs of up to one filler, two, then four: any longer and their cycles would not fit. Each
+	 * needs the next vector of the one before, so it comes a turn later.
+	 */
+	for (size_t i = 0; i < 2 * size + STRIDES_LAG; i += VECTOR) {
 		__m256i byte = bytes_at_nibbles(bytes + i / 2), first = mask(byte, RUN_NIBBLES);
+		__m256i next_ones =
+			_mm256_or_si256(look_up(filler_nibbles, first),
+					_mm256_and_si256(look_up(filler_delta, first), byte));
+		__m256i next_twos = double_runs(ones, next_ones);
+		__m256i next_fours = double_runs(twos, next_twos);
 
-		store(lengths + i, look_up(common_nibbles, first));
-		store(runs + i,
-		      _mm256_or_si256(look_up(filler_nibbles, first),
-				      _mm256_and_si256(look_up(filler_delta, first), byte)));
-	}
-	/* Runs of up to two fillers, then four: any longer and their cycles would not fit. */
-	double_runs(runs, count + 2 * VECTOR);
-	double_runs(runs, count + VECTOR);
+		store(strides->spread + i, byte);
+		if (i >= STRIDES_LAG) {
+			size_t at = i - STRIDES_LAG;
+			__m256i earlier = _mm256_loadu_si256((const void *)(strides->spread + at));
+			__m256i length = look_up(common_nibbles, mask(earlier, RUN_NIBBLES));
+			__m256i run = gather_ahead(fours, next_fours, length);
 
-	for (size_t i = 0; i < count; i += VECTOR) {
-		__m256i length = load(lengths + i), run = gather_ahead(runs + i, length);
-
-		store(strides->nibbles + i, _mm256_add_epi8(length, mask(run, RUN_NIBBLES)));
-		store(strides->cycles + i, mask(_mm256_srli_epi16(run, NIBBLE_BITS), RUN_NIBBLES));
+			store(strides->nibbles + at,
+			      _mm256_add_epi8(length, mask(run, RUN_NIBBLES)));
+			store(strides->cycles + at,
+			      mask(_mm256_srli_epi16(run, NIBBLE_BITS), RUN_NIBBLES));
+		}
+		ones = next_ones;
+		twos = next_twos;
+		fours = next_fours;
 	}
 }
 #endif

@@ -12,7 +12,7 @@
 /* An instruction's cycles from its issue on, as far as they are exposed. */
 struct issue_exposure {
 	u64 cycles;
-	bool first; /* the issue cycle itself is among them */
+	u64 first; /* 1 if the issue cycle itself is among them */
 };
 
 void rdna_load_steps(struct rdna *rdna)
@@ -34,9 +34,8 @@ void rdna_load_steps(struct rdna *rdna)
 void rdna_start_timing(struct rdna *rdna, u32 slot, u64 time, u32 site)
 {
 	rdna->timing[slot] = (struct rdna_timing){
-		.starts = { NEVER, NEVER },
+		.marks = { { .time = NEVER }, { .time = NEVER } },
 		.latest_end = time,
-		.foreign = foreign_bits(slot),
 		.site = site,
 	};
 }
@@ -46,51 +45,65 @@ static inline u64 cycles_between(u64 from, u64 until)
 	return until - min(from, until);
 }
 
-/* Fills all of @row but its site and track. @quiet is the SIMD's count at @issue. */
-static __always_inline void time_row(struct trace_row *restrict row,
-				     struct rdna_timing *restrict wave,
-				     const struct rdna_step *restrict step, u64 issue, u64 quiet,
-				     struct issue_exposure exposure, bool may_overflow)
+/* One execution, from @time to its issue and on. @quiet is the SIMD's count at @issue. */
+static __always_inline struct site_cost time_row(struct rdna_timing *wave,
+						 const struct rdna_step *step, u64 time, u64 issue,
+						 u64 quiet, struct issue_exposure exposure)
 {
-	u64 time = min(wave->starts[step->start], issue), done = issue + step->cycles;
-	u64 stall = issue - time, idle = cycles_between(wave->latest_end, time);
+	struct rdna_mark *start = &wave->marks[step->start];
+	u64 done = issue + step->cycles;
+	struct site_cost cost = {
+		.stall = issue - time,
+		.latency = done - time,
+		.idle = cycles_between(wave->latest_end, time),
+		.exposed = min(quiet - start->quiet, issue - time) + exposure.cycles,
+	};
 
-	if (may_overflow) {
-		stall = min(stall, (u64)(UINT32_MAX - step->cycles));
-		idle = saturate_u32(idle);
-	}
-	row->time = time;
-	row->stall = (u32)stall;
-	row->duration = (u32)stall + step->cycles;
-	row->idle = (u32)idle;
-	row->exposed = (u32)(min(quiet - wave->quiet[step->start], stall) + exposure.cycles);
-	row->category = step->category;
-
-	wave->starts[WHEN_STALLED] = NEVER;
-	wave->starts[WHEN_DONE] = done;
-	wave->quiet[WHEN_DONE] = quiet + exposure.cycles - exposure.first;
-	wave->ends[step->start] = done;
+	start->last_end = done;
 	wave->latest_end = max(wave->latest_end, done);
+	wave->marks[WHEN_STALLED].time = NEVER;
+	wave->marks[WHEN_DONE].time = done;
+	wave->marks[WHEN_DONE].quiet = quiet + exposure.cycles - exposure.first;
+	return cost;
+}
+
+static inline struct trace_row row_of(struct site_cost cost, u64 time, u8 slot, u8 category)
+{
+	return (struct trace_row){ .time = time,
+				   .stall = (u32)cost.stall,
+				   .duration = (u32)cost.latency,
+				   .idle = (u32)cost.idle,
+				   .exposed = (u32)cost.exposed,
+				   .track = slot,
+				   .category = category };
+}
+
+static struct site_cost saturate(struct site_cost cost)
+{
+	u64 excess = cost.latency - saturate_u32(cost.latency);
+
+	return (struct site_cost){ .stall = cycles_between(excess, cost.stall),
+				   .latency = cost.latency - excess,
+				   .idle = saturate_u32(cost.idle),
+				   .exposed = saturate_u32(cost.exposed) };
 }
 
 static __always_inline struct issue_exposure expose_short(const struct rdna *rdna,
-							  const struct rdna_token *token,
-							  const struct rdna_timing *wave, u64 cells,
+							  const struct rdna_token *token, u64 cells,
 							  u64 matrix_until)
 {
-	u64 exposed = unshared_cells(&rdna->cells[token->cell], cells, wave->foreign);
+	u64 exposed = unshared_cells(&rdna->scan.cells[token->cell], cells, token->slot);
 
-	if (unlikely(matrix_until > token->time))
+	if (matrix_until > token->time)
 		exposed &= ~first_cells((u32)min(matrix_until - token->time, (u64)CELL_SPAN));
-	return (struct issue_exposure){ (u64)__builtin_popcountll(exposed), exposed & CELL_FLAG };
+	return (struct issue_exposure){ (u64)__builtin_popcountll(exposed), exposed & 1 };
 }
 
 static struct issue_exposure expose(const struct rdna *rdna, const struct rdna_token *token,
 				    const struct rdna_step *step)
 {
 	u64 matrix_until = rdna->simd.matrix_until;
-	struct issue_exposure exposure = expose_short(rdna, token, &rdna->timing[token->slot],
-						      step->cells, matrix_until);
+	struct issue_exposure exposure = expose_short(rdna, token, step->cells, matrix_until);
 
 	if (step->cycles > CELL_SPAN)
 		exposure.cycles = rdna_unshared_cycles(&rdna->scan, token, token->slot,
@@ -108,12 +121,12 @@ static void queue_matrix_work(struct rdna *rdna, const struct rdna_token *token,
 	simd->busy_until = max(simd->busy_until, simd->matrix_until);
 	for (u32 slot = 0; slot < RDNA_SLOTS; slot++) {
 		struct rdna_timing *wave = &rdna->timing[slot];
-		u64 done = wave->starts[WHEN_DONE];
+		u64 done = wave->marks[WHEN_DONE].time;
 
 		if (done > token->time && done != NEVER)
-			wave->quiet[WHEN_DONE] = simd->quiet_cycles +
-						 rdna_unshared_cycles(&rdna->scan, token, slot,
-								      simd->matrix_until, done);
+			wave->marks[WHEN_DONE].quiet =
+				simd->quiet_cycles + rdna_unshared_cycles(&rdna->scan, token, slot,
+									  simd->matrix_until, done);
 	}
 }
 
@@ -121,13 +134,13 @@ static void queue_matrix_work(struct rdna *rdna, const struct rdna_token *token,
 static struct held_row prepare_row(const struct rdna_timing *wave, const struct rdna_token *token,
 				   u32 slot, u64 time, u64 quiet)
 {
-	u64 gap = cycles_between(wave->starts[WHEN_DONE], time);
+	u64 gap = cycles_between(wave->marks[WHEN_DONE].time, time);
 
 	return (struct held_row){ .row.track = (u8)slot,
 				  .offset = token_offset(token),
-				  .previous_end = wave->starts[WHEN_DONE],
-				  .gap_exposed =
-					  saturate_u32(min(quiet - wave->quiet[WHEN_DONE], gap)) };
+				  .previous_end = wave->marks[WHEN_DONE].time,
+				  .gap_exposed = saturate_u32(
+					  min(quiet - wave->marks[WHEN_DONE].quiet, gap)) };
 }
 
 /* Any instruction token, in any wave. */
@@ -136,15 +149,16 @@ static void take_row(struct rdna *rdna, const struct rdna_token *token)
 	const struct rdna_step *step = &rdna->steps[token->op];
 	struct rdna_timing *wave = &rdna->timing[token->slot];
 	u64 issue = token->time, quiet = note_issue(&rdna->simd, issue);
-	u64 time = min(wave->starts[step->start], issue);
+	u64 time = min(wave->marks[step->start].time, issue);
 	u32 slot = token->slot, matrix_cycles = 0;
+	struct site_cost cost;
 	struct held_row held;
 
 	if (rdna->tracks[slot].phase != TRACK_RUNNING)
 		return;
 
 	held = prepare_row(wave, token, slot, time,
-			   time < issue ? wave->quiet[step->start] : quiet);
+			   time < issue ? wave->marks[step->start].quiet : quiet);
 	held.fit = rdna->scan.format.ops[token->op].fit;
 	if (held.fit == FIT_VALU) {
 		u32 site = rdna_coming_site(rdna, slot);
@@ -153,7 +167,8 @@ static void take_row(struct rdna *rdna, const struct rdna_token *token)
 	}
 	if (matrix_cycles)
 		queue_matrix_work(rdna, token, matrix_cycles);
-	time_row(&held.row, wave, step, issue, quiet, expose(rdna, token, step), true);
+	cost = time_row(wave, step, time, issue, quiet, expose(rdna, token, step));
+	held.row = row_of(saturate(cost), time, token->slot, step->category);
 	rdna_place_row(rdna, slot, &held);
 
 	if (step->category == CATEGORY_IMMED)
@@ -165,13 +180,13 @@ static void take_row(struct rdna *rdna, const struct rdna_token *token)
 void rdna_end_row(struct rdna *rdna, u32 slot, const struct rdna_token *token)
 {
 	const struct rdna_timing *wave = &rdna->timing[slot];
-	u64 quiet = quiet_before(&rdna->simd, token->time) - wave->quiet[WHEN_DONE];
-	u64 time = wave->starts[WHEN_DONE];
+	u64 quiet = quiet_before(&rdna->simd, token->time) - wave->marks[WHEN_DONE].quiet;
+	u64 time = wave->marks[WHEN_DONE].time;
 	struct held_row held;
 
 	if (time >= token->time)
 		return;
-	held = prepare_row(wave, token, slot, time, wave->quiet[WHEN_DONE]);
+	held = prepare_row(wave, token, slot, time, wave->marks[WHEN_DONE].quiet);
 	held.fit = FIT_END;
 	held.row.time = time;
 	held.row.duration = saturate_u32(token->time - time);
@@ -180,66 +195,124 @@ void rdna_end_row(struct rdna *rdna, u32 slot, const struct rdna_token *token)
 	rdna_place_row(rdna, slot, &held);
 }
 
-static inline u32 ready_slots(const struct rdna_token *token)
-{
-	return (u32)FIELD_GET(RDNA_SLOT_MASK, token->word);
-}
-
 /* These waves have an instruction that is ready to issue, and has not. */
 static __always_inline void take_ready(struct rdna *rdna, const struct simd_activity *simd,
 				       const struct rdna_token *token)
 {
 	u64 time = token->time, quiet = quiet_before(simd, time);
 
-	for (u32 slots = ready_slots(token); slots; slots &= slots - 1) {
+	for (u32 slots = ready_slots(token->word); slots; slots &= slots - 1) {
 		u32 slot = (u32)__builtin_ctz(slots);
 		struct rdna_timing *wave = &rdna->timing[slot];
-		u64 wait_end = wave->ends[WHEN_DONE];
-		bool issued_alone = (rdna->cells[token->cell] == slot_codes[slot]) &
+		u64 wait_end = wave->marks[WHEN_DONE].last_end;
+		bool issued_alone = (rdna->scan.cells[token->cell] == (u8)slot_codes[slot]) &
 				    (max(wait_end, simd->matrix_until) <= time);
 
-		wave->starts[WHEN_STALLED] = max(wait_end, time);
-		wave->quiet[WHEN_STALLED] = quiet - issued_alone;
+		wave->marks[WHEN_STALLED].time = max(wait_end, time);
+		wave->marks[WHEN_STALLED].quiet = quiet - issued_alone;
 	}
 }
+
+/* Where the hot loop's rows go: into sums if there are any, else to the caller. */
+struct row_sink {
+	struct site_cost *costs;
+	struct trace_row *next;
+	u64 readies; /* the tokens that made no row */
+};
 
 /*
  * The hot loop. It takes READY tokens, and rows of a kind that their site has taken before with no
  * more than a step through the code: the site's note lists those. Gives the first other token.
  */
-static __always_inline const struct rdna_token *run_quickly(struct rdna *rdna,
-							    const struct rdna_token *token,
-							    const struct rdna_token *end)
+static __always_inline const struct rdna_token *run_rows(struct rdna *rdna,
+							 struct simd_activity *simd,
+							 const struct rdna_token *token,
+							 const struct rdna_token *end,
+							 struct row_sink *sink)
 {
-	struct trace_row *row = decoder_reserve_rows(rdna->decoder, (u32)(end - token));
 	const struct site_link *links = rdna->decoder->sites.links.items;
+
+	for (; token < end; token++) {
+		const struct rdna_step *step;
+		struct issue_exposure exposure;
+		struct rdna_timing *wave;
+		struct site_cost cost;
+		u64 issue = token->time, time;
+		size_t site;
+
+		if (unlikely(token->op == RDNA_KIND_OP(RDNA_READY))) {
+			take_ready(rdna, simd, token);
+			sink->readies++;
+			continue;
+		}
+		step = opaque(&rdna->steps[token->op]);
+		wave = opaque(&rdna->timing[token->slot]);
+		site = wave->site;
+		if (unlikely(!(step->quick_fit & wave->quick & links[site].note)))
+			break;
+		wave->site = links[site].exits[step->exit];
+
+		time = min(wave->marks[step->start].time, issue);
+		exposure = expose_short(rdna, token, step->cells, simd->matrix_until);
+		cost = time_row(wave, step, time, issue, note_issue(simd, issue), exposure);
+		if (sink->costs) {
+			site_cost_add(&sink->costs[site], cost);
+		} else {
+			*sink->next = row_of(cost, time, token->slot, step->category);
+			sink->next++->site = (u32)site;
+		}
+	}
+	return token;
+}
+
+static __always_inline const struct rdna_token *sum_rows(struct rdna *rdna, struct site_cost *costs,
+							 const struct rdna_token *first,
+							 const struct rdna_token *end)
+{
+	struct trace_summary *summary = &rdna->decoder->summary;
+	struct row_sink sink = { .costs = costs };
+	struct simd_activity simd = rdna->simd;
+	u64 unresolved = costs[NO_SITE].hits;
+
+	/* Matrix instructions end the loop, so a pipe that is idle now can be left out of it. */
+	if (simd.matrix_until <= first->time) {
+		simd.matrix_until = 0;
+		end = run_rows(rdna, &simd, first, end, &sink);
+	} else {
+		end = run_rows(rdna, &simd, first, end, &sink);
+	}
+	rdna->simd = simd;
+	summary->rows += (u64)(end - first) - sink.readies;
+	summary->unresolved_rows += costs[NO_SITE].hits - unresolved;
+	return end;
+}
+
+static __always_inline const struct rdna_token *deliver_rows(struct rdna *rdna,
+							     const struct rdna_token *first,
+							     const struct rdna_token *end)
+{
+	struct trace_row *rows = decoder_reserve_rows(rdna->decoder, (u32)(end - first));
+	struct row_sink sink = { .next = rows };
 	struct simd_activity simd = rdna->simd;
 	u64 unresolved = 0;
 
-	for (; token < end; token++) {
-		const struct rdna_step *step = &rdna->steps[token->op];
-		struct rdna_timing *wave = &rdna->timing[token->slot];
-		u32 site = wave->site;
-
-		if (likely(step->quick_fit & wave->quick & links[site].note)) {
-			struct issue_exposure exposure =
-				expose_short(rdna, token, wave, step->cells, simd.matrix_until);
-
-			row->site = site;
-			row->track = token->slot;
-			unresolved += site == NO_SITE;
-			wave->site = links[site].exits[step->exit];
-			time_row(row++, wave, step, token->time, note_issue(&simd, token->time),
-				 exposure, false);
-		} else if (token->op == RDNA_KIND_OP(RDNA_READY)) {
-			take_ready(rdna, &simd, token);
-		} else {
-			break;
-		}
-	}
+	end = run_rows(rdna, &simd, first, end, &sink);
 	rdna->simd = simd;
-	decoder_commit_rows(rdna->decoder, row, unresolved);
-	return token;
+	for (; rows < sink.next; rows++)
+		unresolved += rows->site == NO_SITE;
+	decoder_commit_rows(rdna->decoder, sink.next, unresolved);
+	return end;
+}
+
+static __always_inline const struct rdna_token *run_quickly(struct rdna *rdna,
+							    const struct rdna_token *first,
+							    const struct rdna_token *end)
+{
+	struct trace_decoder *decoder = rdna->decoder;
+	struct site_cost *costs = decoder->costs ? trace_cover_sites(decoder, decoder->costs)
+						 : NULL;
+
+	return costs ? sum_rows(rdna, costs, first, end) : deliver_rows(rdna, first, end);
 }
 
 #ifdef RDNA_VECTOR_TARGET
@@ -268,7 +341,7 @@ static void take_token(struct rdna *rdna, const struct rdna_token *token)
 		take_row(rdna, token);
 	} else if (token->op == RDNA_KIND_OP(RDNA_READY)) {
 		take_ready(rdna, &rdna->simd, token);
-		for (u32 slots = ready_slots(token); slots; slots &= slots - 1)
+		for (u32 slots = ready_slots(token->word); slots; slots &= slots - 1)
 			rdna_enter_state(rdna, (u32)__builtin_ctz(slots), STATE_STALLED,
 					 token->time);
 	} else {

@@ -58,6 +58,28 @@ struct trace_row {
 	u8 category; /* enum trace_category */
 };
 
+/* Sums over rows. @latency is that of their durations. */
+struct site_cost {
+	u64 stall;
+	u64 latency;
+	u64 idle;
+	u64 exposed;
+	u64 hits;
+};
+
+/* Indexed by site. Those that never ran have no hits, or lie past the count. */
+typedef VEC(struct site_cost) site_costs;
+
+/* Counts @one as a single hit. */
+static inline void site_cost_add(struct site_cost *sum, struct site_cost one)
+{
+	sum->stall += one.stall;
+	sum->latency += one.latency;
+	sum->idle += one.idle;
+	sum->exposed += one.exposed;
+	sum->hits++;
+}
+
 #define NO_TRACK UINT8_MAX
 
 struct trace_wave {
@@ -214,6 +236,15 @@ void trace_set_read_size(struct trace_decoder *decoder, size_t bytes);
 
 /* @wanted has BIT(kind) for each kind of event to deliver. @diag serves until the next start. */
 int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct diag *diag);
+
+/*
+ * For the rest of this stream, lets the decoder add rows to @costs instead of delivering them,
+ * wherever that is quicker. The others are still delivered.
+ */
+void trace_sum_rows(struct trace_decoder *decoder, site_costs *costs);
+
+/* Gives @costs an item for each site so far, and gives the items. NULL without memory. */
+struct site_cost *trace_cover_sites(const struct trace_decoder *decoder, site_costs *costs);
 
 /*
  * Gives 1 with an event, 0 at the end, or a negative errno. Damage is no failure: it becomes a
