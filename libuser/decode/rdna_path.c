@@ -273,6 +273,7 @@ static void release_held(struct rdna *rdna, u32 slot, bool no_more_rows)
 
 	quick = track->phase == TRACK_RUNNING && track->had_rows && !track->held_count &&
 		!track->awaits_pc && (rdna->timing[slot].site != NO_SITE || track->explained);
+	quick &= rdna->timing[slot].latest_end >= rdna->quick_since;
 	rdna->timing[slot].quick = quick ? UINT32_MAX : 0;
 }
 

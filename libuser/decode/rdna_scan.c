@@ -20,8 +20,8 @@ static void choose_kept(struct rdna_scan *scan)
 void rdna_scan_start(struct rdna_scan *scan, u32 wanted)
 {
 	rdna_format_reset(&scan->format);
-#ifdef RDNA_VECTOR_TARGET
-	scan->use_vectors = rdna_has_vectors();
+#ifdef VECTOR_TARGET
+	scan->use_vectors = has_vectors();
 #endif
 	scan->wanted = wanted;
 	scan->stop = SCAN_GOES_ON;
@@ -188,7 +188,7 @@ static __always_inline void scan_inside(struct rdna_scan *scan, const struct tra
 	u64 base = scan->at - scan->at % 2;
 
 	close_gap(scan);
-#ifdef RDNA_VECTOR_TARGET
+#ifdef VECTOR_TARGET
 	if (use_strides)
 		rdna_find_strides(&scan->strides, bytes, (size_t)(end - base) / 2);
 #endif
@@ -200,9 +200,9 @@ static __always_inline void scan_inside(struct rdna_scan *scan, const struct tra
 	}
 }
 
-#ifdef RDNA_VECTOR_TARGET
-static RDNA_VECTOR_TARGET void scan_by_strides(struct rdna_scan *scan,
-					       const struct trace_input *input, u64 end)
+#ifdef VECTOR_TARGET
+static VECTOR_TARGET void scan_by_strides(struct rdna_scan *scan, const struct trace_input *input,
+					  u64 end)
 {
 	scan_inside(scan, input, end, true);
 }
@@ -215,7 +215,7 @@ static void scan_piece(struct rdna_scan *scan, const struct trace_input *input, 
 		scan_any(scan, input);
 		return;
 	}
-#ifdef RDNA_VECTOR_TARGET
+#ifdef VECTOR_TARGET
 	if (scan->use_vectors) {
 		scan_by_strides(scan, input, end);
 		return;

@@ -8,6 +8,7 @@
 
 #include "decode/input.h"
 #include "decode/rdna_exposure.h"
+#include "decode/vector.h"
 
 /* The stream is scanned in pieces of this many nibbles, however it was read. */
 #define SCAN_PIECE 2048
@@ -83,6 +84,7 @@ void rdna_scan_start(struct rdna_scan *scan, u32 wanted);
 /* Adds a batch to the tokens, unless the scan stops first. Fails as trace_input_slide() does. */
 int rdna_scan_batch(struct rdna_scan *scan, struct trace_input *input, struct diag *diag);
 
+/* Removes the oldest @count tokens. */
 void rdna_scan_drop(struct rdna_scan *scan, u32 count);
 
 /* The cycles of [@from, @until) in which no slot but @slot issues, however many they are. */
@@ -92,20 +94,8 @@ u64 rdna_unshared_cycles(const struct rdna_scan *scan, const struct rdna_token *
 /* Slides until the window holds @nibbles from nibble @at on, or the rest of the stream. */
 int rdna_fill_window(struct trace_input *input, u64 at, u64 nibbles, struct diag *diag);
 
-/* Keeps a pointer in one register. GCC would otherwise work it out anew for each member. */
-#define opaque(pointer)                        \
-	({                                     \
-		__auto_type value = (pointer); \
-		asm("" : "+r"(value));         \
-		value;                         \
-	})
-
 /* Strides are worth having only where vector instructions can make them. */
-#ifdef __x86_64__
-#define RDNA_VECTOR_TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
-
-bool rdna_has_vectors(void);
-
+#ifdef VECTOR_TARGET
 /* Covers the nibbles of @size bytes, and reads up to INPUT_SLACK bytes past them. */
 void rdna_find_strides(struct rdna_strides *strides, const u8 *bytes, size_t size);
 #endif

@@ -6,7 +6,7 @@
  */
 #include "decode/rdna_scan.h"
 
-#ifdef __x86_64__
+#ifdef VECTOR_TARGET
 #include <immintrin.h>
 
 #define VECTOR sizeof(__m256i)
@@ -20,30 +20,24 @@ _Static_assert(STRIDES_LAG == 3 * VECTOR, "a vector for each step from ones to s
 #define RUN_NIBBLES 0x0f
 #define EXEC_DELTA 0x30
 
-bool rdna_has_vectors(void)
-{
-	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-	       __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
-}
-
-static RDNA_VECTOR_TARGET void store(u8 *to, __m256i value)
+static VECTOR_TARGET void store(u8 *to, __m256i value)
 {
 	_mm256_storeu_si256((__m256i *)to, value);
 }
 
-static RDNA_VECTOR_TARGET __m256i mask(__m256i value, char bits)
+static VECTOR_TARGET __m256i mask(__m256i value, char bits)
 {
 	return _mm256_and_si256(value, _mm256_set1_epi8(bits));
 }
 
-static RDNA_VECTOR_TARGET __m256i look_up(const u8 table[LANE], __m256i index)
+static VECTOR_TARGET __m256i look_up(const u8 table[LANE], __m256i index)
 {
 	return _mm256_shuffle_epi8(
 		_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)), index);
 }
 
 /* The byte that starts at each of 32 nibbles. */
-static RDNA_VECTOR_TARGET __m256i bytes_at_nibbles(const u8 *bytes)
+static VECTOR_TARGET __m256i bytes_at_nibbles(const u8 *bytes)
 {
 	__m256i even = _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)bytes));
 	__m256i next = _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)(bytes + 1)));
@@ -54,7 +48,7 @@ static RDNA_VECTOR_TARGET __m256i bytes_at_nibbles(const u8 *bytes)
 }
 
 /* For each byte of @here, the one that lies @distance further on, which may be in @next. */
-static RDNA_VECTOR_TARGET __m256i gather_ahead(__m256i here, __m256i next, __m256i distance)
+static VECTOR_TARGET __m256i gather_ahead(__m256i here, __m256i next, __m256i distance)
 {
 	const __m256i place = _mm256_broadcastsi128_si256(
 		_mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
@@ -69,13 +63,12 @@ static RDNA_VECTOR_TARGET __m256i gather_ahead(__m256i here, __m256i next, __m25
 }
 
 /* Joins each run to the one that starts where it ends. */
-static RDNA_VECTOR_TARGET __m256i double_runs(__m256i runs, __m256i next)
+static VECTOR_TARGET __m256i double_runs(__m256i runs, __m256i next)
 {
 	return _mm256_add_epi8(runs, gather_ahead(runs, next, mask(runs, RUN_NIBBLES)));
 }
 
-RDNA_VECTOR_TARGET void rdna_find_strides(struct rdna_strides *strides, const u8 *bytes,
-					  size_t size)
+VECTOR_TARGET void rdna_find_strides(struct rdna_strides *strides, const u8 *bytes, size_t size)
 {
 	/* By a token's first nibble, which for these is the same in every version. */
 	static const u8 filler_nibbles[LANE] = { [0x0] = 1, [0xe] = 2, [0xf] = 2 };

@@ -315,10 +315,11 @@ static __always_inline const struct rdna_token *run_quickly(struct rdna *rdna,
 	return costs ? sum_rows(rdna, costs, first, end) : deliver_rows(rdna, first, end);
 }
 
-#ifdef RDNA_VECTOR_TARGET
+#ifdef VECTOR_TARGET
 /* The same loop, with the bit-counting instructions that come with the vectors. */
-static RDNA_VECTOR_TARGET const struct rdna_token *run_with_bit_counts(
-	struct rdna *rdna, const struct rdna_token *token, const struct rdna_token *end)
+static VECTOR_TARGET const struct rdna_token *run_with_bit_counts(struct rdna *rdna,
+								  const struct rdna_token *token,
+								  const struct rdna_token *end)
 {
 	return run_quickly(rdna, token, end);
 }
@@ -328,7 +329,7 @@ static const struct rdna_token *run_hot_loop(struct rdna *rdna, const struct rdn
 					     const struct rdna_token *end)
 {
 	end = token + min(end - token, DECODER_MAX_ROWS);
-#ifdef RDNA_VECTOR_TARGET
+#ifdef VECTOR_TARGET
 	if (rdna->scan.use_vectors)
 		return run_with_bit_counts(rdna, token, end);
 #endif

@@ -85,7 +85,7 @@ static inline void site_cost_add(struct site_cost *sum, struct site_cost one)
 struct trace_wave {
 	u64 begin;
 	u64 end;      /* at its end only */
-	u32 site;     /* where it starts */
+	u32 site;     /* where it starts; on the graphics queue, the end may know better */
 	u32 dispatch; /* a trace_dispatch's index, or NO_INDEX */
 	u8 cu;	      /* RDNA: the workgroup processor, plus 128 in the second shader array */
 	u8 simd;

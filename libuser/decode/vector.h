@@ -5,6 +5,14 @@
 
 #include "base/util.h"
 
+/* Keeps a pointer in one register. GCC would otherwise work it out anew for each member. */
+#define opaque(pointer)                       \
+	({                                    \
+		__auto_type kept = (pointer); \
+		asm("" : "+r"(kept));         \
+		kept;                         \
+	})
+
 #ifdef __x86_64__
 #define VECTOR_TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
