@@ -194,24 +194,34 @@ TEST_F(sampler, never_passes_its_rate)
 	EXPECT_EQ(probes, gpu_now(&self->gpu).wave_reads);
 }
 
-static uint64_t probes_at_duty(const struct client *client, uint32_t percent)
+/* A busy machine can only lower the rate, so the best of several runs is what counts. */
+static void raise_best_rate(const struct client *client, uint32_t duty_percent, double *best)
 {
 	struct sqtrace_sampler args = sampler_args(client, UINT32_MAX);
+	uint64_t start = now_ns();
+	double rate;
 
-	args.duty_percent = percent;
+	args.duty_percent = duty_percent;
 	must(!call(client->fd, SQTRACE_IOC_SAMPLER, &args));
 	sleep_ns(QUIET_MS * NS_PER_MS);
 	must(!stop_sampler(client->fd));
-	return get_totals(client->fd).probes;
+	rate = (double)get_totals(client->fd).probes / (double)(now_ns() - start);
+	if (rate > *best)
+		*best = rate;
 }
 
-/* A busy machine can spoil one comparison, so it is repeated. */
 TEST_F(sampler, the_duty_limit_wins_over_the_rate)
 {
-	const struct client *client = &self->client;
+	const int least_runs = 8;
+	double low = 0, high = 0;
+	int runs = 0;
 
 	client_attach(&self->client, &self->gpu);
-	EXPECT_TRUE(eventually(4 * probes_at_duty(client, 1) < probes_at_duty(client, 50)));
+	EXPECT_TRUE(eventually(({
+		raise_best_rate(&self->client, 1, &low);
+		raise_best_rate(&self->client, 50, &high);
+		++runs >= least_runs && 4 * low < high;
+	})));
 }
 
 TEST_F(sampler, loses_nothing_at_the_highest_rate)
