@@ -343,8 +343,10 @@ TEST_F(sampler, a_read_that_overlaps_a_change_of_phase_is_discarded)
 		SKIP(return, "needs two CPUs");
 	client_pin(client, &self->gpu);
 	writer = fork_child();
-	for (uint32_t window = 0; !writer; window++)
-		client_set_phase(client, SQTRACE_PHASE(window, SQTRACE_PHASE_RUNNING));
+	if (!writer) {
+		for (uint32_t window = 0;; window++)
+			client_set_phase(client, SQTRACE_PHASE(window, SQTRACE_PHASE_RUNNING));
+	}
 	sample_waves(client, RATE, 0);
 	EXPECT_TRUE(eventually(get_totals(client->fd).overlapped));
 	ASSERT_EQ(0, stop_sampler(client->fd));
