@@ -35,6 +35,19 @@ static const struct sqtrace_wave_layout rdna_wave = {
 	.vmid = GENMASK(27, 24),
 };
 
+/* What two rows have in common. */
+#define GFX10_REGISTERS                                                                   \
+	.sqtt.mode = { 0x8d1c, GENMASK(1, 0) }, .sqtt.busy = { 0x8d20, BIT(25) },         \
+	.sqtt.write_pointer = 0x8d10, .sqtt.counter = 0x8d24, .sqtt.buffer_size = 0x8d04, \
+	.sqtt.mask = 0x8d14,                                                              \
+	.switches[SQTRACE_SWITCH_SQG_EVENTS] = { SPI_CONFIG_CNTL, ENABLE_SQG_EVENTS },    \
+	.switches[SQTRACE_SWITCH_CLOCK_INHIBIT] = { GFX10_RLC_PERFMON_CLK_CNTL,           \
+						    PERFMON_CLOCK_STATE }
+#define GFX11_REGISTERS                                                                  \
+	.sqtt.mode = { 0x367b0, GENMASK(1, 0) }, .sqtt.busy = { 0x367d0, BIT(25) },      \
+	.sqtt.status2 = 0x367d4, .sqtt.write_pointer = 0x367bc, .sqtt.counter = 0x367e8, \
+	.sqtt.mask = 0x367b4
+
 static const struct sqtrace_chip chips[] = {
 	{
 		.major = 9,
@@ -57,15 +70,7 @@ static const struct sqtrace_chip chips[] = {
 		.first_minor = 1,
 		.last_minor = 1,
 		.has_spm = true,
-		.sqtt.mode = { 0x8d1c, GENMASK(1, 0) },
-		.sqtt.busy = { 0x8d20, BIT(25) },
-		.sqtt.write_pointer = 0x8d10,
-		.sqtt.counter = 0x8d24,
-		.sqtt.buffer_size = 0x8d04,
-		.sqtt.mask = 0x8d14,
-		.switches[SQTRACE_SWITCH_SQG_EVENTS] = { SPI_CONFIG_CNTL, ENABLE_SQG_EVENTS },
-		.switches[SQTRACE_SWITCH_CLOCK_INHIBIT] = { GFX10_RLC_PERFMON_CLK_CNTL,
-							    PERFMON_CLOCK_STATE },
+		GFX10_REGISTERS,
 		.wave = &rdna_wave,
 		.wave_format = 2,
 		.wave_slots = 20,
@@ -75,16 +80,8 @@ static const struct sqtrace_chip chips[] = {
 		.first_minor = 3,
 		.last_minor = 3,
 		.has_spm = true,
-		.sqtt.mode = { 0x8d1c, GENMASK(1, 0) },
-		.sqtt.busy = { 0x8d20, BIT(25) },
+		GFX10_REGISTERS,
 		.sqtt.status2 = 0x8d3c,
-		.sqtt.write_pointer = 0x8d10,
-		.sqtt.counter = 0x8d24,
-		.sqtt.buffer_size = 0x8d04,
-		.sqtt.mask = 0x8d14,
-		.switches[SQTRACE_SWITCH_SQG_EVENTS] = { SPI_CONFIG_CNTL, ENABLE_SQG_EVENTS },
-		.switches[SQTRACE_SWITCH_CLOCK_INHIBIT] = { GFX10_RLC_PERFMON_CLK_CNTL,
-							    PERFMON_CLOCK_STATE },
 		.wave = &rdna_wave,
 		.wave_format = 2,
 		.wave_slots = 16,
@@ -93,13 +90,8 @@ static const struct sqtrace_chip chips[] = {
 		.major = 11,
 		.last_minor = 5,
 		.has_spm = true,
-		.sqtt.mode = { 0x367b0, GENMASK(1, 0) },
-		.sqtt.busy = { 0x367d0, BIT(25) },
-		.sqtt.status2 = 0x367d4,
-		.sqtt.write_pointer = 0x367bc,
-		.sqtt.counter = 0x367e8,
+		GFX11_REGISTERS,
 		.sqtt.buffer_size = 0x367a4,
-		.sqtt.mask = 0x367b4,
 		.switches[SQTRACE_SWITCH_SQG_EVENTS] = { SPI_CONFIG_CNTL, ENABLE_SQG_EVENTS },
 		.wave = &rdna_wave,
 		.wave_format = 3,
@@ -108,13 +100,8 @@ static const struct sqtrace_chip chips[] = {
 	{
 		.major = 12,
 		.has_spm = true,
-		.sqtt.mode = { 0x367b0, GENMASK(1, 0) },
-		.sqtt.busy = { 0x367d0, BIT(25) },
-		.sqtt.status2 = 0x367d4,
-		.sqtt.write_pointer = 0x367bc,
-		.sqtt.counter = 0x367e8,
+		GFX11_REGISTERS,
 		.sqtt.buffer_size = 0x36798,
-		.sqtt.mask = 0x367b4,
 		.switches[SQTRACE_SWITCH_SQG_EVENTS] = { GFX12_SPI_SQG_EVENT_CTL,
 							 GFX12_ENABLE_SQG_EVENTS },
 		.switches[SQTRACE_SWITCH_ALL_VMID] = { GFX12_SQG_THREAD_TRACE_CONFIG, ALL_VMID },
