@@ -108,7 +108,7 @@ bool launch_save_requested(void)
 	return true;
 }
 
-static bool become_sudo_user(void)
+bool launch_become_sudo_user(void)
 {
 	const struct passwd *account;
 	uid_t uid;
@@ -131,7 +131,7 @@ static _Noreturn void run_child(char *const *argv, char *const *environment, int
 
 	while (environment && *environment)
 		putenv(*environment++);
-	if (become_sudo_user())
+	if (launch_become_sudo_user())
 		execvp(argv[0], argv);
 	failure = errno;
 	_exit(write(report, &failure, sizeof(failure)) < 0 ? EXIT_FAILURE : STATUS_CANNOT_RUN);

@@ -10,6 +10,9 @@
 /* Whoever ran sudo, on whose behalf we are root. False if there is nobody. */
 bool launch_sudo_user(uid_t *uid, gid_t *gid);
 
+/* For good, if there is one. False, and errno, if that fails. */
+bool launch_become_sudo_user(void);
+
 /* Fails unless @program can be found, so that a slip costs no earlier recording. */
 int launch_check(const char *program, struct diag *diag);
 

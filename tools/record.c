@@ -9,6 +9,7 @@
 #include "record/system.h"
 #include "record_options.h"
 #include "record_output.h"
+#include "record_via.h"
 #include "ui.h"
 
 #define DEFAULT_KEPT_WINDOWS 10
@@ -229,8 +230,22 @@ static int record_through_module(struct session *session)
 	return status ?: command_status;
 }
 
+static int record_by_best_route(struct session *session)
+{
+	struct via_request request = { .command = session->command,
+				       .command_line = (const char *)session->command_line.bytes,
+				       .events = events,
+				       .max_size = max_size };
+
+	if (via_is_asked_for() || (!overwrite && via_stands_in(&request)))
+		return record_via(&request, &session->output);
+	return record_through_module(session);
+}
+
 static const char *usage_problem(void)
 {
+	if (overwrite && via_is_asked_for())
+		return "--overwrite needs the module; a runtime has no flight recorder";
 	if (kept_windows && !overwrite)
 		return "--keep needs --overwrite";
 	if (max_size && overwrite)
@@ -250,7 +265,7 @@ static int run(int argc, char **argv)
 	else if (record_output_name(&session.output, output_pattern, &ui_diag))
 		status = ui_usage_error("%s", ui_diag.error);
 	else
-		status = record_through_module(&session);
+		status = record_by_best_route(&session);
 
 	flight_free(&session.flight, &session.capture);
 	capture_free(&session.capture);
@@ -271,15 +286,21 @@ const struct command record_command = {
 		"pc samples the program counters of running waves, without halting them. spm reads "
 		"the cache counters over time. sqtt traces waves and their instructions. The last "
 		"two see the whole GPU, work in windows with short gaps between them, and fix the "
-		"clocks at their peak meanwhile.",
+		"clocks at their peak meanwhile.\n"
+		"With --via, the command's own runtime traces it, which needs neither root nor the "
+		"module. Without -e, that is also what happens when the module cannot be used.",
 	.examples = "sudo sqtrace record -- ./train --steps 10\n"
 		    "# Everything, for Radeon GPU Profiler too\n"
 		    "sudo sqtrace record -a -e sqtt,spm,pc --experimental -o out.rgp -- ./app\n"
 		    "# A flight recorder, which saves on SIGUSR2\n"
 		    "sudo sqtrace record -p 4242 --overwrite\n"
+		    "# Without root: the eleventh launch of a HIP kernel; a Vulkan frame\n"
+		    "sqtrace record --via rocprofv3 --kernel gemm --skip 10 -- ./train\n"
+		    "sqtrace record --via mesa --frame 300 -- ./game\n"
 		    "# One file for each rank\n"
 		    "srun sqtrace record -o 'run.%h.%q{SLURM_PROCID}.data' -- ./solver",
 	.runs_program = true,
-	.options = { options, scope_options, sampling_options, counter_options, tracing_options },
+	.options = { options, scope_options, sampling_options, counter_options, tracing_options,
+		     via_options },
 	.run = run,
 };

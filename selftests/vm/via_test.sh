@@ -1,0 +1,134 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# "record --via mesa" with Debian's RADV, and the choice of a route. It runs in the guest because
+# Mesa writes to /tmp.
+# shellcheck source=recording.sh
+source "$(dirname "$0")/recording.sh"
+
+readonly AS_NOBODY=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
+readonly MESA=(sqtrace record --via mesa --buffer-size 256K)
+
+# Debian's RADV cannot trace submissions, so "announcer COUNT" saves captures as a later one does.
+make_announcer() {
+	sqtrace convert -i "$TAPES/navi21" -o one.rgp 2>/dev/null
+	cat >announcer <<-'END'
+		#!/bin/bash
+		for ((i = 0; i < $1; i++)); do
+			cp one.rgp "/tmp/app_submit$i.rgp"
+			printf '%2000s' progress >&2
+			echo "RGP capture saved to '/tmp/app_submit$i.rgp'" >&2
+		done
+	END
+	chmod +x announcer
+}
+
+test_radv_traces_a_frame() {
+	use_gpu navi21
+	mkdir tape
+	cp "$TAPES"/navi21/{d1_se0.att,*.out,*.txt} tape
+	workload --any-process tape &
+	wait_until state_is tapes 1
+	# Another run of the same program saves a capture meanwhile.
+	expect_status 7 "${MESA[@]}" -e sqtt,spm --frame 2 -o frame.rgp -- \
+		sh -c 'echo theirs >/tmp/frames_2026.01.01_00.00.00.rgp; frames; exit 7'
+	wait $!
+	expect_equal "$(<out)" '4 frames'
+	expect_match err 'RGP capture saved to'
+	expect_equal "$(cat /tmp/*.rgp)" theirs
+	rm /tmp/*.rgp
+
+	table cu,simd,slot,begin,end script --show waves -i tape >want
+	table cu,simd,slot,begin,end script --show waves >got
+	expect_same got want
+	table cu,simd,slot,begin,end script --show waves -i frame.rgp >got
+	expect_same got want
+	table counter report --by counter >counters
+	expect_match counters '^l2_hit_rate$'
+}
+
+test_frames_share_their_code() {
+	use_gpu navi21
+	"${MESA[@]}" -- frames 2>one
+	expect_status 0 "${MESA[@]}" --count 2 -- frames 400
+	expect_match err "wrote sqtrace.data: 2 windows, .* $(grep -o '[1-9][0-9]* code object' one)"
+	sqtrace convert -o both.rgp 2>/dev/null
+}
+
+test_a_trigger_chooses_the_frame() {
+	use_gpu vega10
+	expect_status 0 "${MESA[@]}" --trigger now -- sh -c 'touch now; cd /; frames'
+	expect_match err 'wrote sqtrace.data: 1 window'
+	expect_status 1 "${MESA[@]}" --trigger sqtrace.data -- frames
+	expect_match err 'Mesa would delete it'
+	# shellcheck disable=SC2016 # The command expands them.
+	expect_status 0 "${MESA[@]}" --frame 99 -- sh -c \
+		'kill -USR2 $PPID; until [ -e "$MESA_VK_TRACE_TRIGGER" ]; do sleep 0.1; done; frames'
+}
+
+test_says_why_nothing_was_traced() {
+	use_gpu navi21
+	expect_status 1 "${MESA[@]}" --frame 9 -- frames
+	expect_match err 'nothing was traced: the command did not finish frame 9'
+	expect_status 5 "${MESA[@]}" -- sh -c 'exit 5'
+	expect_match err 'nothing was traced: .*no Vulkan device'
+	expect_status 1 "${MESA[@]}" -- sh -c 'frames 2>/dev/null'
+	expect_match err 'announced no capture, so /tmp/frames_.* was left alone'
+	rm /tmp/frames_*.rgp
+	[[ ! -e sqtrace.data ]]
+}
+
+test_submissions_are_chosen() {
+	make_announcer
+	expect_status 0 "${MESA[@]}" --per-submit --skip 1 --count 3 -- ./announcer 6
+	expect_match err 'wrote sqtrace.data: 3 windows, .* 1 code object$'
+	table hitcount report --by instruction -i one.rgp | awk '{ print 3 * $1 }' >want
+	table hitcount report --by instruction >got
+	expect_same got want
+
+	expect_status 0 "${MESA[@]}" --per-submit --max-size 1 -- ./announcer 3
+	expect_match err 'left out 2 captures past --max-size'
+	expect_status 1 "${MESA[@]}" --per-submit --skip 2 -- ./announcer 2
+	expect_match err 'passed over all 2'
+	expect_equal "$(compgen -G '/tmp/app_*' || true)$(compgen -G '/tmp/sqtrace-*' || true)" ''
+}
+
+test_only_new_files_of_ours_are_taken() {
+	local name
+
+	echo old >/tmp/old.rgp
+	touch -d '1 hour ago' /tmp/old.rgp
+	echo theirs >/tmp/theirs.rgp
+	chown $NOBODY /tmp/theirs.rgp
+	echo here >here.rgp
+	ln -s "$PWD/here.rgp" /tmp/link.rgp
+	for name in /tmp/{old,theirs,link}.rgp "$PWD/here.rgp" "/tmp/..$PWD/here.rgp"; do
+		echo "RGP capture saved to '$name'"
+	done >log
+	expect_status 1 "${MESA[@]}" -- sh -c 'cat log >&2'
+	expect_equal "$(cat /tmp/{old,theirs,link}.rgp | paste -sd' ')" 'old theirs here'
+	rm /tmp/{old,theirs,link}.rgp
+}
+
+test_a_process_that_outlives_the_command_can_still_speak() {
+	expect_status 1 "${MESA[@]}" -- sh -c \
+		'(until [ -e go ]; do sleep 0.1; done; echo late >&2) &'
+	touch go
+	wait_until grep -q late err
+}
+
+test_falls_back_to_the_runtime() {
+	use_gpu navi21
+	chmod 777 . ..
+	chmod 666 /dev/dri/renderD*
+	RADV_THREAD_TRACE_BUFFER_SIZE=262144 expect_status 0 "${AS_NOBODY[@]}" sqtrace record -- frames
+	expect_match err 'needs root privilege.*falling back to --via mesa'
+
+	PATH=$source_root/selftests/cli/stand-ins:$PATH
+	use_gpu vega10 two-xccs
+	TAPE=$TAPES/navi31 SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -- id -u
+	expect_match err 'several XCCs.*falling back to --via rocprofv3'
+	expect_equal "$(<out) $(stat -c %u sqtrace.data)" "$NOBODY $NOBODY"
+}
+
+run_tests
