@@ -172,10 +172,13 @@ static __always_inline u8 occupy(struct gfx9_simd *simd, u32 issuing, struct gfx
 {
 	bool alone = !(issuing & (issuing - 1)) & (simd->busy_until <= now.time);
 
-	if (!careful || simd->last.time != now.time)
+	if (!careful || simd->last.time != now.time) {
 		simd->was_busy_until = simd->busy_until;
-	else if (issuing && simd->last_issued && simd->last_issued->end.time > now.time)
+		if (!issuing)
+			simd->last_issued = NULL;
+	} else if (issuing && simd->last_issued) {
 		simd->last_issued->own = 0;
+	}
 	simd->last = now;
 	simd->busy_until = max(simd->busy_until, now.time + (issuing ? GFX9_STEP : 0));
 	if (unlikely(simd->unsettled) && issuing)

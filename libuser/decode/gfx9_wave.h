@@ -94,7 +94,7 @@ struct gfx9_simd {
 	u64 busy_until;		 /* the cycles from @last up to this are not quiet */
 	u64 was_busy_until;	 /* the same, before @last */
 	u64 matrix_until;
-	struct gfx9_record *last_issued;
+	struct gfx9_record *last_issued; /* in the step of @last, or NULL */
 	u32 careful;   /* the bits of ISSUE's codes that cannot take the quick way */
 	u32 unsettled; /* slots whose last closed record counts on the present step being quiet */
 	struct gfx9_wave *waves;

@@ -80,6 +80,10 @@ static void play_step(struct buffer *text, struct player *waves, u32 simd, u64 *
 {
 	bool any = false;
 
+	/* Within a step, an INST can come before the SIMD's ISSUE or after it. */
+	for (u32 slot = 0; slot < SLOTS; slot++)
+		if (!random_below(seed, 3))
+			answer(text, &waves[slot], simd, slot);
 	for (u32 slot = 0; slot < SLOTS; slot++) {
 		u32 code = time < STEPS * STEP ? choose_code(&waves[slot], seed, pace, time) : 0;
 
@@ -92,7 +96,7 @@ static void play_step(struct buffer *text, struct player *waves, u32 simd, u64 *
 	}
 	buffer_printf(text, "\n");
 	for (u32 slot = 0; slot < SLOTS; slot++)
-		if (time >= STEPS * STEP || random_below(seed, 3))
+		if (time >= STEPS * STEP || random_below(seed, 2))
 			answer(text, &waves[slot], simd, slot);
 }
 
@@ -305,9 +309,9 @@ static u32 check_exposed(const struct capture *capture, u32 stream)
 			exposed += step & ~own ? 0 : STEP;
 			own_issues += !!(step & own);
 		}
-		/* A row can run on under its wave's next, whose issue then hides a step of it. */
+		/* A row can run on under its wave's next, and may then be a step out for each. */
 		if (own_issues > 1U + is_barrier) {
-			assert_in_range(exposed - row->exposed, 0, (own_issues - 1) * STEP);
+			assert_in_range(exposed + STEP - row->exposed, 0, own_issues * STEP);
 		} else {
 			assert_int_equal(row->exposed, exposed);
 			exact++;

@@ -33,8 +33,9 @@ static inline double clock_seconds(clockid_t clock)
 /* Writes a valid trace that is @copies of the workload, one after another. */
 int write_repeated(struct workload *workload, u32 copies, const char *path, struct diag *diag);
 
-/* Each gives the quickest of @runs passes. The first counts tokens, and the second instructions. */
+/* Each gives the quickest of @runs passes. The walk counts tokens; the others, instructions. */
 struct pass time_bare_walk(const struct workload *workload, u32 runs);
+int time_tally(const struct workload *workload, u32 runs, struct pass *best, struct diag *diag);
 int time_amd_decoder(const struct workload *workload, const char *library, u32 runs,
 		     struct pass *best, struct diag *diag);
 

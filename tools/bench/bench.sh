@@ -81,7 +81,7 @@ instructions_in() {
 		END { printf "%.0f", total }'
 }
 
-# compare NAME FILE RUNS [TARGET]: sets cpu and baseline.
+# compare NAME FILE RUNS [TARGET]: sets baseline.
 compare() {
 	local result count size
 	size=$(stat -c %s "$2")
@@ -104,14 +104,13 @@ compare() {
 }
 
 part_speed() {
-	local start
-	measure $SHORT_RUNS "$build/sqtrace" --version
-	start=$cpu
+	local result
 	for name in gfx12 gfx9; do
 		compare "$name, $megabytes MB" "$(workload $name "$megabytes")" $RUNS '>= 6'
 		compare "$name, not repeated" "$(workload $name 0)" $SHORT_RUNS
-		figure "$name, not repeated: the same, less loading the program" \
-			"$(calc "$baseline / ($cpu - $start)")" times
+		result=$("$probe" tally $SHORT_RUNS "$(workload $name 0)")
+		figure "$name, not repeated: the same for the decoding call alone" \
+			"$(calc "$baseline / ${result% *}")" times
 	done
 }
 
