@@ -191,7 +191,7 @@ test_a_click_on_a_hot_spot_leads_to_its_instruction() {
 	browse out.html "document.querySelector('.hot-spot a').click()" | sed 's/<tr/\n&/g' >dom
 	expect_match dom '^<tr id="k0-[0-9a-f]+" class="marked".*>s_waitcnt vmcnt\(0\)<span class="faint">  for <a href="#k0-'
 	expect_match dom '^<tr class="source">.*matmul.cl:21.*sum \+= a_row\[k\].*inlined at matmul.cl:'
-	expect_match dom '<div class="flame".*title="dot_tile matmul.cl:21'
+	expect_match dom '<a href="#k0-[0-9a-f]+" title="dot_tile matmul.cl:21'
 	expect_match dom '32.0 trips'
 	expect_match dom '<svg class="plot"'
 }

@@ -21,7 +21,8 @@ fuzz:
 	@selftests/fuzz/seed.sh $(BUILD)/fuzz/corpus
 	@SQTRACE_TEST_TIMEOUT=0 selftests/run.sh $(patsubst %,$(BUILD)/fuzz/run-%,$(FUZZ))
 
-fuzz-programs: $(BUILD)/sqtrace $(ASSEMBLER) $(TAPES) $(FUZZ_SEEDS)
+fuzz-programs:
+	@$(MAKE) $(BUILD)/sqtrace $(TAPES) $(FUZZ_SEEDS)
 	@$(MAKE) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' SANITIZE=address,undefined \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(patsubst %,$(BUILD)/fuzz/%_fuzz,$(FUZZ))
 	$(Q)for name in $(FUZZ); do ln -sf $(CURDIR)/selftests/fuzz/run.sh $(BUILD)/fuzz/run-$$name; done
