@@ -219,6 +219,7 @@ const char *sparkline(struct analysis *analysis, const double *values, u32 count
 	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	static const char *const plain[ARRAY_SIZE(blocks)] = { "_", ".", ":", "-",
 							       "=", "+", "*", "#" };
+	const size_t highest = ARRAY_SIZE(blocks) - 1;
 	const char *const *bars = can_draw() ? blocks : plain;
 	struct buffer *text = empty_scratch(analysis);
 
@@ -226,8 +227,7 @@ const char *sparkline(struct analysis *analysis, const double *values, u32 count
 		double level = top > 0 ? fmin(fmax(values[i] / top, 0), 1) : 0;
 
 		buffer_printf(text, "%s",
-			      isnan(values[i]) ? " "
-					       : bars[lround(level * (ARRAY_SIZE(blocks) - 1))]);
+			      isnan(values[i]) ? " " : bars[lround(level * (double)highest)]);
 	}
 	return scratch_text(analysis);
 }

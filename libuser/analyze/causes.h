@@ -25,12 +25,12 @@ struct wave_history {
 void wave_history_reset(struct wave_history *history);
 
 /*
- * Each takes an examined site, and fails only with -ENOMEM. A wave's history needs all its rows,
+ * Each takes an examined site's index, and fails only with -ENOMEM. A wave's history needs all its rows,
  * but only those that count are entered in the ledger.
  */
-int explain_row(struct ledger *ledger, struct wave_history *history, u32 site,
+int explain_row(struct ledger *ledger, struct wave_history *history, u32 index,
 		const struct trace_row *row, bool counts);
-int explain_sample(struct ledger *ledger, u32 site, const struct sample *sample);
+int explain_sample(struct ledger *ledger, u32 index, const struct sample *sample);
 
 /* Once all samples are in: charges those that were waiting, by reading the code straight on. */
 int explain_waiting_samples(struct ledger *ledger);

@@ -90,7 +90,7 @@ int cost_compare(const struct cost *a, const struct cost *b)
 {
 	struct share first = share_of(a), second = share_of(b);
 
-	return share_compare(&first, &second);
+	return share_compare(&first, &second) ?: cmp_int(b->hits, a->hits);
 }
 
 void breakdown_add(struct breakdown *sum, const struct breakdown *breakdown)

@@ -33,7 +33,7 @@ static inline void cost_add(struct cost *sum, const struct cost *cost)
 	sum->issued += cost->issued;
 }
 
-/* Costliest first: by exposed cycles, then all cycles, then samples. */
+/* Costliest first: by exposed cycles, then all cycles, then samples, then hits. */
 int cost_compare(const struct cost *a, const struct cost *b);
 
 enum cause {

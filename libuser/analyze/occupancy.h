@@ -28,7 +28,7 @@ struct occupancy {
 
 /* Needs PROFILE_WAVES. The launch is that of the kernel's longest dispatch. */
 struct occupancy kernel_occupancy(const struct profile *profile, struct inspector *inspector,
-				  u32 kernel);
+				  u32 index);
 
 /* Fills @limits and @limiter from @resources, whose wave size must be set. */
 void occupancy_find_limits(struct occupancy *occupancy, const struct target *target);

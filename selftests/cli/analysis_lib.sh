@@ -5,6 +5,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
+# shellcheck disable=SC2034 # The tests use it.
 tapes=$build/tapes
 export COLUMNS=100 LC_ALL=C
 
@@ -32,9 +33,10 @@ loader() {
 
 # rename_kernel FOLDER OLD NEW: NEW may hold any bytes, and is no longer than OLD.
 rename_kernel() {
-	local offset file=$1/code_object_1.out
+	local offsets offset file=$1/code_object_1.out
 
-	for offset in $(grep -boa "$2" "$file" | cut -d: -f1); do
+	offsets=$(grep -boa "$2" "$file" | cut -d: -f1)
+	for offset in $offsets; do
 		printf '%s\0' "$3" | dd of="$file" bs=1 seek="$offset" conv=notrunc status=none
 	done
 }

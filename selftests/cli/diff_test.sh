@@ -77,6 +77,17 @@ test_noise_is_no_regression() {
 	expect_status 3 sqtrace diff before slower --fail-above 5
 }
 
+test_launches_of_different_sizes_pair_up() {
+	local size
+
+	for size in 1 8 30; do
+		loader "a$size" waves=$size wait=1000
+		loader "b$size" waves=$size wait=$((1000 + 3000 / size + size))
+	done
+	# Taken as repeats of one another, 1,000 to 30,000 cycles would drown a steady 3,000.
+	expect_equal "$(table verdict diff --before={a1,a8,a30} --after={b1,b8,b30})" slower
+}
+
 test_repeats_from_several_captures() {
 	loader a1 wait=90
 	loader a2 wait=92
@@ -100,7 +111,6 @@ test_what_cannot_be_compared_fails() {
 	expect_match err 'it is empty'
 	expect_status 3 sqtrace diff whole whole --kernel none --fail-above 50
 
-	cp -r whole cut
 	{ cat whole.trace && echo '+1 start' && echo '+1 inst op=33'; } | assemble cut
 	expect_status 3 sqtrace diff whole cut --fail-above 50
 	expect_match err 'the capture after .* cut'

@@ -263,15 +263,15 @@ test_hostile_names_stay_text() {
 			[[ $view == diff* ]] || view+=' -i hostile -i plain'
 			read -ra command <<<"$view"
 			sqtrace "${command[@]}" >>text 2>&1
-			sqtrace "${command[@]}" --format csv >>csv 2>>text
-			sqtrace "${command[@]}" --format json >>json 2>>text
+			sqtrace "${command[@]}" --format csv >>all.csv 2>>text
+			sqtrace "${command[@]}" --format json >>all.json 2>>text
 		done
 	done
-	cat text csv json >all
+	cat text all.csv all.json >all
 	expect_no_match all '[^ -~]|^two'
-	expect_no_match csv '(^|,)"?=cmd'
-	expect_no_match json '</script'
-	jq -e . json >/dev/null
+	expect_no_match all.csv '(^|,)"?=cmd'
+	expect_no_match all.json '</script'
+	jq -e . all.json >/dev/null
 	expect_match text '</script><b>=cmd\(\)'
 	expect_equal "$(sqtrace report -i hostile --format json | jq -r '.[0].symbol')" "$name"
 }
@@ -328,7 +328,7 @@ test_the_walk_through() {
 			expect_match out "$line"
 		fi
 	done < <(sed -n '/^## From a slow kernel/,/^## /p' "$source_root/docs/analysis.md" |
-		sed -n '/^```console/,/^```$/{/^```/!p}')
+		awk '/^```/ { inside = /console/; next } inside')
 	((commands >= 3))
 }
 
