@@ -138,7 +138,8 @@ static int prepare(struct session *session)
 	err = err ?: open_recorder(session);
 	if (err || overwrite)
 		return err;
-	err = data_writer_create(session->output.data_path, &session->writer, &ui_diag);
+	err = data_writer_create(session->output.data_path, &session->capture, &session->writer,
+				 &ui_diag);
 	if (!err)
 		record_output_hand_over(&session->output);
 	return err;

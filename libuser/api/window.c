@@ -84,8 +84,7 @@ static int start_capture(struct sqtrace_tracer *tracer, const char *path, struct
 	err = err
 		      ?: origin_add_process(capture, (u32)getpid(), program_invocation_short_name,
 					    diag);
-	err = err ?: data_writer_create(path, &tracer->writer, diag);
-	return err ?: data_writer_append(tracer->writer, capture, diag);
+	return err ?: data_writer_create(path, capture, &tracer->writer, diag);
 }
 
 int sqtrace_tracer_open(struct amdgpu_device *device, const char *path,

@@ -11,8 +11,12 @@
 /* Writes a capture while it grows. */
 struct data_writer;
 
-/* Creates @path with mode 0600. A file of that name is kept as @path.old. */
-int data_writer_create(const char *path, struct data_writer **writer, struct diag *diag);
+/*
+ * Creates @path with mode 0600, and appends what @capture holds so far before the file appears, so
+ * that it opens from its first moment. A file of that name is kept as @path.old.
+ */
+int data_writer_create(const char *path, struct capture *capture, struct data_writer **writer,
+		       struct diag *diag);
 
 /*
  * Writes the items that @capture has gained since the last call, and points their sources at the

@@ -89,6 +89,7 @@ static int replace_file(struct output *output, struct diag *diag)
 static int continue_in_place(struct output *output, const char *path, struct diag *diag)
 {
 	int fd = fcntl(output->fd, F_DUPFD_CLOEXEC, 0), err;
+	u64 position = output_position(output);
 
 	if (fd < 0)
 		return diag_errno(diag, "cannot write %s", path);
@@ -98,11 +99,12 @@ static int continue_in_place(struct output *output, const char *path, struct dia
 		return err;
 	}
 	output->owns_fd = true;
-	output->flushed = DATA_HEADER_SIZE;
+	output->flushed = position;
 	return 0;
 }
 
-int data_writer_create(const char *path, struct data_writer **writer, struct diag *diag)
+int data_writer_create(const char *path, struct capture *capture, struct data_writer **writer,
+		       struct diag *diag)
 {
 	int err;
 
@@ -113,7 +115,8 @@ int data_writer_create(const char *path, struct data_writer **writer, struct dia
 	err = start_file(path, writer, diag);
 	if (err)
 		return err;
-	err = continue_in_place(&(*writer)->output, path, diag);
+	err = data_writer_append(*writer, capture, diag);
+	err = err ?: continue_in_place(&(*writer)->output, path, diag);
 	if (err) {
 		free_writer(*writer);
 		*writer = NULL;

@@ -122,7 +122,7 @@ static void appending_gives_the_same_and_frees_the_memory(void **state __maybe_u
 {
 	const char *path = scratch_path("grown.data");
 	struct data_writer *writer;
-	struct capture capture, whole;
+	struct capture capture, whole, early;
 	struct heard heard;
 
 	heard_init(&heard);
@@ -130,8 +130,10 @@ static void appending_gives_the_same_and_frees_the_memory(void **state __maybe_u
 	whole = capture;
 	capture.streams.count = capture.queue_events.count = 1;
 	capture.counter_sets.count = 0;
-	assert_ok(data_writer_create(path, &writer, &heard.diag), &heard.diag);
-	assert_ok(data_writer_append(writer, &capture, &heard.diag), &heard.diag);
+	assert_ok(data_writer_create(path, &capture, &writer, &heard.diag), &heard.diag);
+	open_path(&early, path, &heard);
+	assert_int_equal(early.streams.count, 1);
+	capture_free(&early);
 	capture_rewind(&capture, &whole);
 	assert_ok(data_writer_append(writer, &capture, &heard.diag), &heard.diag);
 	assert_null(capture.counter_sets.items[0].source.memory);
@@ -381,6 +383,7 @@ static void an_earlier_file_is_kept_and_a_link_is_not_followed(void **state __ma
 	struct data_writer *writer;
 	struct diag diag = { 0 };
 	struct stat status;
+	struct capture empty = { 0 };
 
 	write_file(victim, "precious", 8);
 	write_file(path, "earlier", 7);
@@ -389,13 +392,14 @@ static void an_earlier_file_is_kept_and_a_link_is_not_followed(void **state __ma
 	assert_string_equal(read_file(scratch_path("kept.data.old"), NULL), "earlier");
 
 	assert_int_equal(unlink(path) || symlink(victim, path), 0);
-	assert_ok(data_writer_create(path, &writer, &diag), &diag);
+	assert_ok(data_writer_create(path, &empty, &writer, &diag), &diag);
 	assert_ok(data_writer_close(writer, true, &diag), &diag);
 	assert_string_equal(read_file(victim, NULL), "precious");
 	assert_int_equal(lstat(path, &status), 0);
 	assert_int_equal(status.st_mode, S_IFREG | 0600);
 
-	assert_int_equal(data_writer_create("/dev/null", &writer, &diag), -EINVAL);
+	assert_int_equal(data_writer_create("/dev/null", &empty, &writer, &diag), -EINVAL);
+	capture_free(&empty);
 }
 
 static void a_full_disk_loses_nothing_that_existed(void **state __maybe_unused)
@@ -404,14 +408,17 @@ static void a_full_disk_loses_nothing_that_existed(void **state __maybe_unused)
 	struct record_header header;
 	struct rlimit usual, small;
 	struct data_writer *writer;
-	struct capture capture;
+	struct capture capture, whole;
 	struct heard heard;
 	int appended, closed, written;
 
 	heard_init(&heard);
 	build_capture(&capture);
 	write_file(other, "earlier", 7);
-	assert_ok(data_writer_create(path, &writer, &heard.diag), &heard.diag);
+	whole = capture;
+	capture_rewind(&capture, &(struct capture){ 0 });
+	assert_ok(data_writer_create(path, &capture, &writer, &heard.diag), &heard.diag);
+	capture_rewind(&capture, &whole);
 	getrlimit(RLIMIT_FSIZE, &usual);
 	small = (struct rlimit){ find_record(RECORD_SNAPSHOT, &header) + 10, usual.rlim_max };
 	signal(SIGXFSZ, SIG_IGN);
