@@ -119,7 +119,8 @@ static void queue_matrix_work(struct rdna *rdna, const struct rdna_token *token,
 
 	simd->matrix_until = max(simd->matrix_until, token->time) + cycles;
 	simd->busy_until = max(simd->busy_until, simd->matrix_until);
-	for (u32 slot = 0; slot < RDNA_SLOTS; slot++) {
+	for (u32 slots = rdna->live_slots; slots; slots &= slots - 1) {
+		u32 slot = (u32)__builtin_ctz(slots);
 		struct rdna_timing *wave = &rdna->timing[slot];
 		u64 done = wave->marks[WHEN_DONE].time;
 
