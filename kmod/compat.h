@@ -7,10 +7,11 @@
 #include <linux/module.h>
 #include <linux/version.h>
 
-/* Until 6.2 the plain calls were the ones made without the reservation lock. */
+/* Until 6.2 the exporter took the reservation lock to map a buffer. Now its caller does. */
 #if KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE
-#define dma_buf_vmap_unlocked dma_buf_vmap
-#define dma_buf_vunmap_unlocked dma_buf_vunmap
+#define SQTRACE_VMAP_NEEDS_LOCK false
+#else
+#define SQTRACE_VMAP_NEEDS_LOCK true
 #endif
 
 /* From 6.13 a symbol namespace is a string. */

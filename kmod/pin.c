@@ -119,11 +119,33 @@ static void unpin_buffer(struct dma_buf_attachment *attachment)
 	dma_buf_put(buffer);
 }
 
+/* Straight from amdgpu, whose buffer this is: dma_buf_vmap() warns if memory is short. */
+static int vmap_buffer(struct dma_buf *buffer, struct iosys_map *map)
+{
+	int err;
+
+	if (SQTRACE_VMAP_NEEDS_LOCK)
+		dma_resv_lock(buffer->resv, NULL);
+	err = buffer->ops->vmap(buffer, map);
+	if (SQTRACE_VMAP_NEEDS_LOCK)
+		dma_resv_unlock(buffer->resv);
+	return err;
+}
+
+static void vunmap_buffer(struct dma_buf *buffer, struct iosys_map *map)
+{
+	if (SQTRACE_VMAP_NEEDS_LOCK)
+		dma_resv_lock(buffer->resv, NULL);
+	buffer->ops->vunmap(buffer, map);
+	if (SQTRACE_VMAP_NEEDS_LOCK)
+		dma_resv_unlock(buffer->resv);
+}
+
 static int map_phase_word(struct sqtrace_session *session, struct dma_buf *buffer, u32 offset)
 {
 	struct sqtrace_pins *pins = &session->pins;
 	struct iosys_map word;
-	int err = dma_buf_vmap_unlocked(buffer, &pins->status_map);
+	int err = vmap_buffer(buffer, &pins->status_map);
 
 	if (err)
 		return err;
@@ -200,7 +222,7 @@ void sqtrace_unpin_all(struct sqtrace_session *session)
 
 	if (pins->status) {
 		sqtrace_gpu_set_phase_word(&session->gpu, &none);
-		dma_buf_vunmap_unlocked(pins->status, &pins->status_map);
+		vunmap_buffer(pins->status, &pins->status_map);
 		pins->status = NULL;
 	}
 	while (pins->count)
