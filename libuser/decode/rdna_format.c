@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "base/bytes.h"
+#include <string.h>
+
 #include "decode/rdna_format.h"
 
 #define TICK_BIAS 4
-#define GFX10_STAMP_DELTA 1
-#define GFX10_STAMP_REALTIME 2
-#define GFX12_PC_ERROR_BIT 71
-
-/* Stamps drive the clock no further than this, so that no sum of times can wrap. */
-#define CLOCK_LIMIT BIT_ULL(62)
 
 static const struct token_layout {
 	u8 kind;
@@ -190,52 +185,6 @@ bool rdna_format_load(struct rdna_format *format, u64 header)
 	load_shapes(format, UINT32_MAX);
 	rdna_load_ops(format);
 	return true;
-}
-
-u64 rdna_read(const struct rdna_format *format, const u8 *bytes, size_t at)
-{
-	const u8 *first = bytes + at / 2;
-	u64 word = get_le64(first), error = rdna_fields[PC_ERROR].masks[format->version];
-	u32 beyond = get_le16(first + sizeof(word));
-
-	if (at % 2) {
-		word = word >> NIBBLE_BITS | (u64)beyond << (64 - NIBBLE_BITS);
-		beyond >>= NIBBLE_BITS;
-	}
-	/* gfx12's PC token is longer only by address bits that no GPU has. */
-	if (format->version == RDNA_GFX12 && format->shapes[(u8)word].kind == RDNA_PC)
-		word = beyond & BIT(GFX12_PC_ERROR_BIT - 64) ? word | error : word & ~error;
-	return word;
-}
-
-enum rdna_stamp rdna_stamp_meaning(const struct rdna_format *format, u64 word)
-{
-	bool lost = rdna_get(format, STAMP_LOST, word);
-
-	if (format->version == RDNA_GFX10) {
-		u64 kind = rdna_get(format, STAMP_KIND, word);
-
-		if (kind == GFX10_STAMP_DELTA)
-			return STAMP_IS_DELTA;
-		return kind == GFX10_STAMP_REALTIME ? STAMP_IS_REALTIME : STAMP_IS_NOTHING;
-	}
-	if (rdna_get(format, STAMP_REALTIME, word))
-		return lost ? STAMP_IS_NOTHING : STAMP_IS_REALTIME;
-	return lost ? STAMP_IS_DELTA_AFTER_LOSS : STAMP_IS_DELTA;
-}
-
-u64 rdna_advance(const struct rdna_format *format, u64 clock, u64 word)
-{
-	const struct rdna_shape *shape = &format->shapes[(u8)word];
-	u32 mask = format->deltas[shape->kind];
-
-	if (shape->kind == RDNA_STAMP && clock < CLOCK_LIMIT) {
-		enum rdna_stamp meaning = rdna_stamp_meaning(format, word);
-
-		if (meaning == STAMP_IS_DELTA || meaning == STAMP_IS_DELTA_AFTER_LOSS)
-			return clock + rdna_get(format, STAMP_VALUE, word);
-	}
-	return clock + (mask > UINT8_MAX ? FIELD_GET(mask, word) : shape->delta);
 }
 
 const char *rdna_kind_name(enum rdna_kind kind)

@@ -9,10 +9,10 @@ static void choose_kept(struct rdna_scan *scan)
 {
 	for (u32 op = 0; op < RDNA_OP_COUNT; op++) {
 		enum rdna_action action = scan->format.ops[op].action;
+		bool kept = action == ACTION_OTHER_SIMD ? !!(scan->wanted & BIT(TRACE_OTHER_SIMD))
+							: action != ACTION_NONE;
 
-		scan->kept[op] = action == ACTION_OTHER_SIMD
-					 ? !!(scan->wanted & BIT(TRACE_OTHER_SIMD))
-					 : action != ACTION_NONE;
+		scan->kept[op] = kept ? sizeof(struct rdna_token) : 0;
 		scan->issues[op] = action == ACTION_ROW ? UINT8_MAX : 0;
 	}
 }
@@ -63,7 +63,7 @@ static inline void mark_cell(struct rdna_scan *scan, struct rdna_token *token, s
 	scan->cells[cell] |= (u8)slot_codes[slot] & scan->issues[op];
 }
 
-/* Always writes the token, and gives 1 if it is to be kept, so that the caller needs no branch. */
+/* Always writes the token, and gives its size only if it is to be kept, so that nothing branches. */
 static inline u32 put_token(struct rdna_scan *scan, struct rdna_token *token,
 			    const struct rdna_shape *shape, u32 shift, u64 word, u64 time, u64 at)
 {
@@ -140,10 +140,10 @@ static void scan_any(struct rdna_scan *scan, const struct trace_input *input)
 	if (shape.kind == RDNA_IMMED_MASK)
 		expand_immed_mask(scan, word);
 	else if (!is_only_time(scan, shape.kind, word))
-		scan->count += put_token(scan, &scan->tokens[scan->count], &shape,
-					 rdna_spread_shift(format, INST_OP),
-					 shape.is_common ? spread_token(word) : word, scan->clock,
-					 scan->at);
+		scan->count += !!put_token(scan, &scan->tokens[scan->count], &shape,
+					   rdna_spread_shift(format, INST_OP),
+					   shape.is_common ? spread_token(word) : word, scan->clock,
+					   scan->at);
 	scan->at += shape.nibbles;
 }
 
@@ -168,7 +168,8 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 		if (unlikely(!shape->is_common))
 			break;
 		clock += shape->delta;
-		token += put_token(scan, token, shape, shift, word, clock, base + at);
+		token = (void *)token +
+			put_token(scan, token, shape, shift, word, clock, base + at);
 		if (use_strides) {
 			clock += scan->strides.cycles[at];
 			at += scan->strides.nibbles[at];
@@ -210,8 +211,14 @@ static VECTOR_TARGET void scan_by_strides(struct rdna_scan *scan, const struct t
 
 static void scan_piece(struct rdna_scan *scan, const struct trace_input *input, u64 end)
 {
-	/* Strides would step over execution reports that no header has made valid. */
-	if (!scan->format.header || end + SCAN_REACH > 2 * (input->offset + input->size)) {
+	u64 held = 2 * (input->offset + input->size);
+
+	/*
+	 * The stream's last tokens may be cut. Before a header, strides would step over execution
+	 * reports that are not valid yet.
+	 */
+	end = min(end, held - min(held, (u64)SCAN_REACH));
+	if (scan->at >= end || !scan->format.header) {
 		scan_any(scan, input);
 		return;
 	}

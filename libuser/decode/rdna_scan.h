@@ -11,11 +11,11 @@
 #include "decode/vector.h"
 
 /* The stream is scanned in pieces of this many nibbles, however it was read. */
-#define SCAN_PIECE 2048
+#define SCAN_PIECE 4096
 
 /* A batch ends with the piece that brings it to this many new tokens, or cells. */
 #define SCAN_BATCH 256
-#define SCAN_BATCH_CELLS 16384
+#define SCAN_BATCH_CELLS 4096
 
 /* The most tokens that can stay behind for the next batch. */
 #define SCAN_MAX_KEPT 2048
@@ -71,7 +71,7 @@ struct rdna_scan {
 	u64 clock;
 	u64 cell_zero; /* the clock less its cell */
 	u32 count;
-	bool kept[RDNA_OP_COUNT];
+	u8 kept[RDNA_OP_COUNT];	  /* the size of a token, or 0 for one that is left out */
 	u8 issues[RDNA_OP_COUNT]; /* all ones for an instruction of the traced SIMD */
 	struct rdna_strides strides;
 	u8 cells[SCAN_CELLS];

@@ -232,6 +232,7 @@ static __always_inline const struct rdna_token *run_rows(struct rdna *rdna,
 							 struct row_sink *sink)
 {
 	const struct site_link *links = rdna->decoder->sites.links.items;
+	const struct rdna_step *steps = opaque(&rdna->steps[0]);
 
 	for (; token < end; token++) {
 		const struct rdna_step *step;
@@ -246,7 +247,7 @@ static __always_inline const struct rdna_token *run_rows(struct rdna *rdna,
 			sink->readies++;
 			continue;
 		}
-		step = opaque(&rdna->steps[token->op]);
+		step = opaque(steps + token->op);
 		wave = opaque(&rdna->timing[token->slot]);
 		site = wave->site;
 		if (unlikely(!(step->quick_fit & wave->quick & links[site].note)))
