@@ -32,11 +32,14 @@ extern const struct command *const commands[];
 extern const struct command convert_command;
 extern const struct command annotate_command;
 extern const struct command diff_command;
+extern const struct command doctor_command;
 extern const struct command info_command;
 extern const struct command list_command;
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command script_command;
+extern const struct command stat_command;
 extern const struct command status_command;
+extern const struct command top_command;
 
 #endif

@@ -10,8 +10,11 @@ const struct command *const commands[] = {
 	&script_command,
 	&convert_command,
 	&info_command,
+	&stat_command,
+	&top_command,
 	&status_command,
 	&list_command,
+	&doctor_command,
 	NULL,
 };
 /* clang-format on */

@@ -159,6 +159,21 @@ int window_timer_start(struct window_timer *timer, struct diag *diag)
 	return submit(tracer, &job, diag);
 }
 
+int window_timer_start_unstopped(struct window_timer *timer, struct diag *diag)
+{
+	struct submission job = {};
+	struct window_job window;
+	int err = tracer_begin(timer->tracer, QUEUE_COMPUTE,
+			       packets_for(timer, SETTLE_NS, MAX_SETTLE_PACKETS), &window, diag);
+
+	if (err)
+		return err;
+	add_range(&job, window.start.address, window.start.bytes);
+	for (u32 i = 0; i < window.buffer_count; i++)
+		add_buffer(&job, window.buffers[i]);
+	return submit(timer->tracer, &job, diag);
+}
+
 int window_timer_finish(struct window_timer *timer, struct window_result *result, struct diag *diag)
 {
 	int err = tracer_end(timer->tracer, result, diag);

@@ -28,6 +28,9 @@ void window_timer_close(struct window_timer *timer);
 /* Begins a window and submits its job. */
 int window_timer_start(struct window_timer *timer, struct diag *diag);
 
+/* The same without the wait or the stop packets, to prove that the module can stop a trace. */
+int window_timer_start_unstopped(struct window_timer *timer, struct diag *diag);
+
 /* Ends it, and corrects the next window's count by this one's length. */
 int window_timer_finish(struct window_timer *timer, struct window_result *result,
 			struct diag *diag);

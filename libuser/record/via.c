@@ -92,9 +92,10 @@ int via_collect(struct via *via, struct capture *capture, struct diag *diag)
 
 	if (via->out_of_memory)
 		return diag_no_memory(diag);
+	err = err ?: via_merge(via, runtime, capture, diag);
 	if (err == -ENODATA)
 		diag_prefix(diag, "nothing was traced");
-	return err ?: via_merge(via, runtime->repeats_code, capture, diag);
+	return err;
 }
 
 static int remove_entry(const char *path, const struct stat *status __maybe_unused,

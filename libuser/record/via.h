@@ -46,7 +46,7 @@ struct mesa_progress {
 	time_t start;
 	char line[1024];
 	size_t line_length;
-	bool enabled, overflowed;
+	bool enabled, overflowed, clocks_refused;
 	u64 announced, overwritten, over_cap;
 	u64 bytes;
 };

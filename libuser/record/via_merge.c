@@ -98,21 +98,28 @@ static int label(struct capture *capture, const struct via_request *request)
 	return 0;
 }
 
-int via_merge(const struct via *via, bool repeats_code, struct capture *capture, struct diag *diag)
+int via_merge(const struct via *via, const struct runtime *runtime, struct capture *capture,
+	      struct diag *diag)
 {
 	struct map by_content = {};
+	bool damaged = false;
 	int err = 0;
 
 	for (u32 i = 0; i < via->inputs.count && !err; i++) {
 		struct capture before = *capture;
 
 		err = capture_read(capture, via->inputs.items[i], &(struct input_hints){}, diag);
-		if (!err && repeats_code && fold_input(capture, &before, &by_content))
+		if (!err && runtime->repeats_code && fold_input(capture, &before, &by_content))
 			err = diag_no_memory(diag);
-		err = diag_contain(diag, err);
+		damaged |= err && err != -ENODATA;
+		err = err == -ENODATA ? 0 : diag_contain(diag, err);
 	}
 	map_free(&by_content);
-	if (!err && !capture->streams.count && !capture->sample_sets.count)
-		return diag_fail(diag, EBADMSG, "the runtime's files hold no trace and no sample");
-	return !err && label(capture, via->request) ? diag_no_memory(diag) : err;
+	if (err)
+		return err;
+	if (capture->streams.count || capture->sample_sets.count)
+		return label(capture, via->request) ? diag_no_memory(diag) : 0;
+	if (damaged)
+		return diag_fail(diag, EBADMSG, "none of the runtime's files could be read");
+	return diag_fail(diag, ENODATA, "%s", runtime->when_empty);
 }

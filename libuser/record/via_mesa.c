@@ -190,6 +190,7 @@ static void hear_line(struct via *via, char *line, struct diag *diag)
 
 	via->mesa.enabled |= strstr(line, MESA_ENABLED) != NULL;
 	via->mesa.overflowed |= strstr(line, "because the buffer") && strstr(line, "too small");
+	via->mesa.clocks_refused |= strstr(line, "failed to set new pstate") != NULL;
 	if (!path)
 		return;
 	path += strlen(MESA_ANNOUNCEMENT " '");
@@ -273,6 +274,9 @@ static int explain_nothing(const struct via *via, struct diag *diag)
 	if (via->mesa.overflowed)
 		return diag_fail(diag, ENODATA,
 				 "Mesa's trace buffer was too small; raise --buffer-size");
+	if (via->mesa.clocks_refused)
+		return diag_fail(diag, ENODATA,
+				 "RADV could not fix the clocks; \"sqtrace doctor\" gives the fix");
 	if (!via->mesa.enabled)
 		return explain_silence(via, diag);
 	if (request->per_submit)
@@ -312,5 +316,10 @@ static int mesa_gather(struct via *via, struct diag *diag)
 	return 0;
 }
 
-const struct runtime mesa_runtime = { mesa_problem, mesa_prepare, mesa_gather,
-				      .repeats_code = true };
+const struct runtime mesa_runtime = {
+	.problem = mesa_problem,
+	.prepare = mesa_prepare,
+	.gather = mesa_gather,
+	.repeats_code = true,
+	.when_empty = "Mesa's captures hold no thread trace",
+};

@@ -12,6 +12,8 @@
 
 #define DEFAULT_HOST_TRAP_RATE 1000
 #define USEC_PER_SEC 1000000U
+#define NO_SAMPLES \
+	"rocprofv3 wrote no samples; \"rocprofv3 --list-avail\" shows whether the GPU can be sampled, and -e sqtt works on more"
 
 #define add_argument(via, ...) via_add_word(via, &(via)->argv, __VA_ARGS__)
 
@@ -115,14 +117,15 @@ struct trace_file {
 struct harvest {
 	struct folder_tree tree;
 	VEC(struct trace_file) traces;
-	bool has_json, has_code;
+	bool has_code;
 };
 
-static int note_file(struct harvest *harvest, const char *path)
+static int note_file(struct via *via, struct harvest *harvest, const char *path)
 {
 	struct stat file;
 
-	harvest->has_json |= ends_with(path, "_results.json");
+	if (ends_with(path, "_results.json"))
+		via_add_input(via, path);
 	harvest->has_code |= ends_with(path, ".out");
 	if (!ends_with(path, ATT_SUFFIX) || stat(path, &file))
 		return 0;
@@ -166,9 +169,7 @@ static int explain_nothing(const struct via_request *request, const struct harve
 	const struct need *unmet = first_unmet(needs, runtime_needs(RUNTIME_ROCPROFV3, needs));
 
 	if (!traces(request))
-		return diag_fail(
-			diag, ENODATA,
-			"rocprofv3 wrote no samples; \"rocprofv3 --list-avail\" shows whether the GPU can be sampled, and -e sqtt works on more");
+		return diag_fail(diag, ENODATA, NO_SAMPLES);
 	if (!harvest->has_code && unmet)
 		return diag_fail(diag, ENODATA, "%s; %s", unmet->detail, unmet->fix);
 	if (!harvest->has_code)
@@ -193,18 +194,25 @@ static int rocprofv3_gather(struct via *via, struct diag *diag)
 
 	vec_for_each(folder, &harvest.tree.folders) {
 		vec_for_each(path, &folder->files)
-			via->out_of_memory |= note_file(&harvest, *path) != 0;
+			via->out_of_memory |= note_file(via, &harvest, *path) != 0;
 	}
-	if (!err && !harvest.traces.count && !harvest.has_json)
+	if (!err && !harvest.traces.count && !via->inputs.count)
 		err = explain_nothing(request, &harvest, diag);
 	if (!err && request->max_size)
 		apply_cap(&harvest, request->max_size, diag);
-	if (!err)
+	/* Traces are read by the folder, which brings in the samples too. */
+	if (harvest.traces.count) {
+		via->inputs.count = 0;
 		via_add_input(via, via->folder);
+	}
 	vec_free(&harvest.traces);
 	folder_tree_free(&harvest.tree);
 	return err;
 }
 
-const struct runtime rocprofv3_runtime = { rocprofv3_problem, rocprofv3_prepare, rocprofv3_gather,
-					   .repeats_code = false };
+const struct runtime rocprofv3_runtime = {
+	.problem = rocprofv3_problem,
+	.prepare = rocprofv3_prepare,
+	.gather = rocprofv3_gather,
+	.when_empty = NO_SAMPLES,
+};

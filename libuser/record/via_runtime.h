@@ -13,6 +13,8 @@ struct runtime {
 	int (*gather)(struct via *via, struct diag *diag);
 	/* Whether each input is one window, with its own copy of all the code. */
 	bool repeats_code;
+	/* The likely cause if the inputs are sound, but hold nothing. */
+	const char *when_empty;
 };
 
 extern const struct runtime mesa_runtime, rocprofv3_runtime;
@@ -24,7 +26,8 @@ void via_add_input(struct via *via, const char *path);
 /* Its name is @prefix and a random ending. */
 int via_make_folder(struct via *via, const char *prefix, struct diag *diag);
 
-/* Reads the inputs. One that is damaged costs only itself. */
-int via_merge(const struct via *via, bool repeats_code, struct capture *capture, struct diag *diag);
+/* Reads the inputs. One that is damaged costs only itself. -ENODATA if all are empty. */
+int via_merge(const struct via *via, const struct runtime *runtime, struct capture *capture,
+	      struct diag *diag);
 
 #endif

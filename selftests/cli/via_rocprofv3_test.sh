@@ -76,6 +76,9 @@ test_says_why_nothing_was_traced() {
 	expect_match err 'nothing was traced: .* launched 6 times'
 	record 9 -e pc -- sh -c 'exit 9'
 	expect_match err 'nothing was traced: .*--list-avail'
+	echo '{"rocprofiler-sdk-tool": [{"buffer_records": {"pc_sample_host_trap": []}}]}' >none.json
+	SAMPLES=none.json record 1 -e pc -- true
+	expect_match err 'nothing was traced: .*--list-avail'
 	TAPE='' ROCPROF_ATT_LIBRARY_PATH=$PWD record 1 -- true
 	expect_match err 'nothing was traced: .*librocprof-trace-decoder'
 	expect_equal "$(<sqtrace.data)" earlier

@@ -162,7 +162,7 @@ test_releases_nothing_while_it_cannot_see_the_hardware_stop() {
 
 	mv sqtrace.data first.data
 	expect_refusal 'in quarantine.*doctor --recover' -a -e pc
-	recover
+	sqtrace doctor --recover
 	simctl audit
 }
 
@@ -173,7 +173,7 @@ test_reports_a_unit_that_does_not_stop() {
 	expect_recorder_status 1
 	expect_match err '(was reset|does not stop|has not finished)'
 	simctl fault stuck-busy 0
-	recover
+	sqtrace doctor --recover
 	simctl audit
 	expect_partial_recording
 }
@@ -188,7 +188,7 @@ test_reports_a_sampler_that_gives_up() {
 	expect_match err 'registers that cannot be read'
 	expect_status 0 sqtrace info
 	# The module could not drop its GFXOFF veto.
-	recover
+	sqtrace doctor --recover
 	simctl audit
 }
 

@@ -9,7 +9,7 @@ KERNEL ?= $(lastword $(DEBIAN_KERNELS))
 
 VM_SHELL_TESTS := $(wildcard selftests/vm/*_test.sh)
 VM_PORTABLE_TESTS := $(shell grep -lx '\# kernels: all' /dev/null $(VM_SHELL_TESTS))
-VM_PROGRAMS := $(addprefix $(BUILD)/vm/,frames recover replay simctl workload)
+VM_PROGRAMS := $(addprefix $(BUILD)/vm/,frames replay simctl workload)
 SIM_SOURCES := selftests/sim/Kbuild $(wildcard selftests/sim/*.[ch])
 
 $(VM_PROGRAMS): $(BUILD)/vm/%: $(call objects,selftests/vm/%.c selftests/vm/device.c) $(LIB_INTERNAL)

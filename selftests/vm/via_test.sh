@@ -49,10 +49,10 @@ test_radv_traces_a_frame() {
 
 test_frames_share_their_code() {
 	use_gpu navi21
-	"${MESA[@]}" -- frames 2>one
-	expect_status 0 "${MESA[@]}" --count 2 -- frames 400
-	expect_match err "wrote sqtrace.data: 2 windows, .* $(grep -o '[1-9][0-9]* code object' one)"
-	sqtrace convert -o both.rgp 2>/dev/null
+	# shellcheck disable=SC2016 # The command expands it.
+	expect_status 0 "${MESA[@]}" --count 2 -- sh -c \
+		'frames 3; until [ -e "$MESA_VK_TRACE_TRIGGER" ]; do sleep 0.1; done; frames 2'
+	expect_match err 'wrote sqtrace.data: 2 windows, .* 1 code object$'
 }
 
 test_a_trigger_chooses_the_frame() {
