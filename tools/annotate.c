@@ -4,19 +4,14 @@
 #include "annotate.h"
 #include "command.h"
 #include "report.h"
+#include "sources.h"
 #include "ui.h"
 
 #define KERNELS_SUGGESTED 5U
 
-static struct string_list source_rules;
 static bool unfolded;
 
 static const struct option_spec options[] = {
-	{ .name = "source",
-	  .kind = OPTION_LIST,
-	  .variable = &source_rules,
-	  .argument = "DIR",
-	  .help = "Look for source files here; or OLD=NEW, for files compiled under OLD" },
 	{ .name = "all",
 	  .kind = OPTION_FLAG,
 	  .variable = &unfolded,
@@ -136,8 +131,7 @@ static void write_steps(const struct annotation *annotation, struct table *table
 	}
 }
 
-static int write_kernels(struct analysis *analysis, struct listings *listings, const u32 *order,
-			 u32 count)
+static int write_kernels(struct analysis *analysis, const u32 *order, u32 count)
 {
 	struct table *table = chosen_format == FORMAT_TEXT ? NULL : begin_table(analysis);
 	int err = 0;
@@ -146,7 +140,6 @@ static int write_kernels(struct analysis *analysis, struct listings *listings, c
 		return diag_no_memory(&ui_diag);
 	for (u32 i = 0; !err && i < count; i++) {
 		struct annotation annotation = { .analysis = analysis,
-						 .listings = listings,
 						 .kernel = order[i],
 						 .unfolded = unfolded };
 
@@ -163,7 +156,7 @@ static int write_kernels(struct analysis *analysis, struct listings *listings, c
 	return table ? table_end(table, err, &ui_diag) : err;
 }
 
-static int annotate(struct analysis *analysis, struct listings *listings, const char *wanted)
+static int annotate(struct analysis *analysis, const char *wanted)
 {
 	u32 count, *order = rank_kernels(&analysis->profile, &count);
 	int err = -ENOMEM;
@@ -177,7 +170,7 @@ static int annotate(struct analysis *analysis, struct listings *listings, const 
 	else
 		err = explain_none(analysis, wanted, order);
 	if (analysis->output)
-		err = ui_output_close(write_kernels(analysis, listings, order, count));
+		err = ui_output_close(write_kernels(analysis, order, count));
 	free(order);
 	return err;
 }
@@ -185,22 +178,15 @@ static int annotate(struct analysis *analysis, struct listings *listings, const 
 static int run(int argc, char **argv)
 {
 	struct analysis analysis = { 0 };
-	struct listings listings = { 0 };
 	int err;
 
 	if (argc > 1)
 		return ui_usage_error("give one kernel; '|' joins several");
-	vec_for_each(rule, &source_rules.strings) {
-		if (listings_remap(&listings, *rule, &ui_diag)) {
-			listings_free(&listings);
-			return ui_usage_error("--source: %s", ui_diag.error);
-		}
-	}
 	err = inputs_open(&analysis.inputs) ?:
 	      analysis_build(&analysis, PROFILE_CAUSES | PROFILE_OCCUPANCY, 0) ?:
-	      annotate(&analysis, &listings, argc ? argv[0] : NULL);
+	      annotate(&analysis, argc ? argv[0] : NULL);
 	analysis_close(&analysis);
-	listings_free(&listings);
+	listings_free(&source_files);
 	return ui_exit_status(err);
 }
 
@@ -218,7 +204,7 @@ const struct command annotate_command = {
 	.examples = "sqtrace annotate\n"
 		    "# Built in a container, read on a laptop\n"
 		    "sqtrace annotate gemm --source /build/src=$HOME/src",
-	.options = { options, input_options, filter_options, format_options, ASM_OPTIONS,
-		     reading_options },
+	.options = { options, source_options, input_options, filter_options, format_options,
+		     ASM_OPTIONS, reading_options },
 	.run = run,
 };

@@ -5,11 +5,9 @@
 
 #include "analysis.h"
 #include "analyze/flow.h"
-#include "code/listing.h"
 
 struct annotation {
 	struct analysis *analysis;
-	struct listings *listings;
 	u32 kernel;
 	struct flow flow;
 	bool unfolded; /* show long stretches that have no cost, too */

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "code/names.h"
 #include "report.h"
+#include "sources.h"
 #include "ui.h"
 
 #define LANES_MAX 4U
@@ -171,7 +172,7 @@ static void write_frame(struct painter *painter, u32 index, const struct source_
 			u32 depth)
 {
 	const struct annotation *annotation = painter->annotation;
-	const char *line = listings_line(annotation->listings, frame->file, frame->line, &ui_diag);
+	const char *line = listings_line(&source_files, frame->file, frame->line, &ui_diag);
 	char *full = depth ? name_demangle(frame->function) : NULL;
 	char *function = full ? name_shorten(full, FUNCTION_WIDTH) : NULL;
 	size_t room = (size_t)painter->figures_width, used = 0;

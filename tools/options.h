@@ -7,7 +7,7 @@
 #include "base/diag.h"
 #include "base/vec.h"
 
-#define OPTION_GROUPS_MAX 6
+#define OPTION_GROUPS_MAX 8
 
 /* The variable that each kind sets. It keeps its value if the option is not given. */
 enum option_kind {
