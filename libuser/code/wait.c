@@ -67,14 +67,14 @@ static const struct {
 };
 /* clang-format on */
 
-/* The bit of the first word with which an atomic returns the old value, and FLAT's segment. */
+/* In the first word: the bit with which an atomic returns, FLAT's segment, and DS's choice of GDS. */
 static const struct {
-	u32 buffer_returns, flat_returns, image_returns, flat_segment;
+	u32 buffer_returns, flat_returns, image_returns, flat_segment, gds;
 } modifiers[ISA_FAMILY_COUNT] = {
-	[ISA_GFX9] = { BIT(14), BIT(16), BIT(13), GENMASK(15, 14) },
-	[ISA_GFX10] = { BIT(14), BIT(16), BIT(13), GENMASK(15, 14) },
-	[ISA_GFX11] = { BIT(14), BIT(14), BIT(14), GENMASK(17, 16) },
-	[ISA_GFX12] = { 0, 0, 0, GFX12_FLAT_SEGMENT },
+	[ISA_GFX9] = { BIT(14), BIT(16), BIT(13), GENMASK(15, 14), BIT(16) },
+	[ISA_GFX10] = { BIT(14), BIT(16), BIT(13), GENMASK(15, 14), BIT(17) },
+	[ISA_GFX11] = { BIT(14), BIT(14), BIT(14), GENMASK(17, 16), BIT(17) },
+	[ISA_GFX12] = { 0, 0, 0, GFX12_FLAT_SEGMENT, 0 },
 };
 
 static u32 field_value(struct wait_field field, u32 immediate)
@@ -157,6 +157,19 @@ static enum wait_counter vector_counter(const struct encoding *encoding,
 	return operation == MEMORY_BVH ? WAIT_BVH : WAIT_LOAD;
 }
 
+static bool uses_gds(const struct encoding *encoding)
+{
+	return encoding->format == FORMAT_DS &&
+	       (encoding->words[0] & modifiers[encoding->family].gds);
+}
+
+/* From gfx10 on, a flat access keeps its turn in both of its counters. */
+static bool is_unordered(const struct encoding *encoding, enum access_space space)
+{
+	return space == SPACE_SCALAR || space == SPACE_MESSAGE || uses_gds(encoding) ||
+	       (space == SPACE_FLAT && encoding->family == ISA_GFX9);
+}
+
 static u32 counters_raised(const struct encoding *encoding, enum memory_operation operation,
 			   enum access_space space)
 {
@@ -169,6 +182,8 @@ static u32 counters_raised(const struct encoding *encoding, enum memory_operatio
 	case SPACE_MESSAGE:
 		return BIT(encoding->family == ISA_GFX12 ? WAIT_SCALAR : WAIT_LDS);
 	case SPACE_LDS:
+		if (uses_gds(encoding))
+			return BIT(WAIT_LDS) | BIT(WAIT_EXPORT);
 		return BIT(encoding->format == FORMAT_LDSDIR ? WAIT_EXPORT : WAIT_LDS);
 	case SPACE_EXPORT:
 		return BIT(WAIT_EXPORT);
@@ -191,8 +206,7 @@ struct wait_effect isa_wait_effect(const struct target *target, const u8 *bytes,
 				      .kind = kinds[operation] };
 
 	effect.raises = (u8)counters_raised(&encoding, operation, effect.space);
-	if (effect.space == SPACE_SCALAR || effect.space == SPACE_MESSAGE ||
-	    effect.space == SPACE_FLAT)
+	if (is_unordered(&encoding, effect.space))
 		effect.unordered = effect.raises;
 	find_waits(&encoding, &effect);
 	return effect;

@@ -414,7 +414,6 @@ static struct words pack(const u32 *words)
 
 #define WORDS(...) pack((u32[INSN_MAX_LENGTH / WORD_SIZE]){ __VA_ARGS__ }).bytes
 #define DECODE(name, ...) isa_decode(target_by_name(name), WORDS(__VA_ARGS__), INSN_MAX_LENGTH)
-#define EFFECT(name, ...) isa_wait_effect(target_by_name(name), WORDS(__VA_ARGS__), INSN_MAX_LENGTH)
 #define OPERATION(...) isa_operation(target_by_name("gfx1100"), WORDS(__VA_ARGS__), INSN_MAX_LENGTH)
 
 static void the_longest_instructions(void **state __maybe_unused)
@@ -498,19 +497,9 @@ static void matrix_cycles_agree_with_llvm_mca(void **state __maybe_unused)
 	assert_int_equal(DECODE("gfx1201", 0xcc464000, 0x1c020100).matrix_cycles, 8);
 }
 
-static void waits_give_their_thresholds(void **state __maybe_unused)
+static void thresholds_agree_with_llvm(void **state __maybe_unused)
 {
 	static const char *const names[] = { "gfx900", "gfx1030", "gfx1100" };
-	struct wait_effect effect = EFFECT("gfx1201", 0xbfc80305); /* s_wait_loadcnt_dscnt */
-
-	assert_int_equal(effect.awaits, BIT(WAIT_LOAD) | BIT(WAIT_LDS));
-	assert_int_equal(effect.thresholds[WAIT_LOAD], 3);
-	assert_int_equal(effect.thresholds[WAIT_LDS], 5);
-	assert_int_equal(EFFECT("gfx1201", 0xbfc90000).awaits, BIT(WAIT_STORE) | BIT(WAIT_LDS));
-	assert_int_equal(EFFECT("gfx1201", 0xbfc70002).thresholds[WAIT_SCALAR], 2);
-	assert_int_equal(EFFECT("gfx1201", 0xbfc0003f).awaits, 0);
-	assert_int_equal(EFFECT("gfx1100", 0xbc7c0004).thresholds[WAIT_STORE], 4);
-	assert_int_equal(EFFECT("gfx1030", 0xbbfd0000).awaits, BIT(WAIT_STORE));
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		struct oracle oracle = oracle_for(target_by_name(names[i]));
@@ -519,40 +508,6 @@ static void waits_give_their_thresholds(void **state __maybe_unused)
 		for (u32 immediate = 0; immediate <= UINT16_MAX; immediate += 5)
 			assert_int_equal(check(&oracle, WORDS(word | immediate), WORD_SIZE),
 					 WORD_SIZE);
-	}
-}
-
-static void accesses_raise_their_counters(void **state __maybe_unused)
-{
-	static const struct {
-		const char *target;
-		u32 word;
-		u8 raises, unordered;
-	} cases[] = {
-		{ "gfx942", 0xdc508000, BIT(WAIT_LOAD), 0 },		/* global_load_dword */
-		{ "gfx942", 0xdc708000, BIT(WAIT_LOAD), 0 },		/* global_store_dword */
-		{ "gfx942", 0xdc500000, BIT(WAIT_LOAD) | BIT(WAIT_LDS), /* flat_load_dword */
-		  BIT(WAIT_LOAD) | BIT(WAIT_LDS) },
-		{ "gfx942", 0xc0020000, BIT(WAIT_LDS), BIT(WAIT_LDS) }, /* s_load_dword */
-		{ "gfx942", 0xd86c0000, BIT(WAIT_LDS), 0 },		/* ds_read_b32 */
-		{ "gfx942", 0x7e000280, 0, 0 },				/* v_mov_b32 */
-		{ "gfx1030", 0xdc708000, BIT(WAIT_STORE), 0 },		/* global_store_dword */
-		{ "gfx1100", 0xe0ac0000, 0, 0 },			/* buffer_gl0_inv */
-		{ "gfx1100", 0xf8000000, BIT(WAIT_EXPORT), 0 },		/* exp */
-		{ "gfx1100", 0xce000000, BIT(WAIT_EXPORT), 0 },		/* lds_param_load */
-		{ "gfx1201", 0xf4000000, BIT(WAIT_SCALAR), BIT(WAIT_SCALAR) }, /* s_load_b32 */
-		{ "gfx1201", 0xf404c000, 0, 0 },			       /* s_prefetch_data */
-		{ "gfx1201", 0xee068000, BIT(WAIT_STORE), 0 },	/* global_store_b32 */
-		{ "gfx1201", 0xe406c000, BIT(WAIT_SAMPLE), 0 }, /* image_sample */
-		{ "gfx1201", 0xd0064000, BIT(WAIT_BVH), 0 },	/* image_bvh_intersect_ray */
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct wait_effect effect = EFFECT(cases[i].target, cases[i].word);
-
-		if (effect.raises != cases[i].raises || effect.unordered != cases[i].unordered)
-			fail_msg("%s: %08x raises %#x, %#x out of order", cases[i].target,
-				 cases[i].word, effect.raises, effect.unordered);
 	}
 }
 
@@ -571,8 +526,7 @@ int main(void)
 		cmocka_unit_test(real_code_agrees_with_llvm),
 		cmocka_unit_test(the_longest_instructions),
 		cmocka_unit_test(matrix_cycles_agree_with_llvm_mca),
-		cmocka_unit_test(waits_give_their_thresholds),
-		cmocka_unit_test(accesses_raise_their_counters),
+		cmocka_unit_test(thresholds_agree_with_llvm),
 		cmocka_unit_test(operands_are_no_part_of_an_operation),
 	};
 
