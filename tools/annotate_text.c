@@ -173,7 +173,8 @@ static void write_frame(struct painter *painter, u32 index, const struct source_
 {
 	const struct annotation *annotation = painter->annotation;
 	const char *line = listings_line(&source_files, frame->file, frame->line, &ui_diag);
-	char *full = depth ? name_demangle(frame->function) : NULL;
+	const char *full =
+		depth ? code_demangle(annotation->analysis->profile.code, frame->function) : NULL;
 	char *function = full ? name_shorten(full, FUNCTION_WIDTH) : NULL;
 	size_t room = (size_t)painter->figures_width, used = 0;
 
@@ -197,7 +198,6 @@ static void write_frame(struct painter *painter, u32 index, const struct source_
 		buffer_printf(&painter->text, "%c", *line == '\t' ? ' ' : *line);
 	end_line(painter, STYLE_CYAN);
 	free(function);
-	free(full);
 }
 
 /* The calls that the code was inlined through, outermost first, from where they differ. */

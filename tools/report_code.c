@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analyze/lines.h"
-#include "code/names.h"
 #include "report.h"
 #include "ui.h"
 
@@ -112,7 +111,7 @@ static void line_row(struct report *report, struct table *table, const void *con
 		&((const struct profile_lines *)context)->lines.items[index];
 	struct analysis *analysis = &report->analysis;
 	const struct profile *profile = &analysis->profile;
-	char *function = name_demangle(line->source.function);
+	const char *function = code_demangle(profile->code, line->source.function);
 
 	cost_cells(table, analysis, &line->cost);
 	blamed_cells(table, profile, line->blamed);
@@ -122,7 +121,6 @@ static void line_row(struct report *report, struct table *table, const void *con
 	table_text(table, *line->source.file ? line->source.file : NULL);
 	table_text(table, function && *function ? function : NULL);
 	table_label(table, profile->kernels.items[line->kernel].label);
-	free(function);
 }
 
 static int write_lines(struct report *report)

@@ -5,7 +5,6 @@
 
 #include "analyze/place.h"
 #include "base/map.h"
-#include "code/names.h"
 #include "decode/sample.h"
 
 struct builder {
@@ -28,9 +27,9 @@ static int count_sample(struct builder *builder, struct hot_list *list, struct m
 		return 0;
 	}
 	if (symbol) {
-		char *name = name_demangle(symbol->name);
+		const char *name = code_demangle(builder->code, symbol->name);
 
-		spot.kernel = name ? pool_adopt(&builder->hot->pool, name) : NULL;
+		spot.kernel = name ? pool_strdup(&builder->hot->pool, name) : NULL;
 		if (!spot.kernel)
 			return -ENOMEM;
 	}

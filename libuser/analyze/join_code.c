@@ -165,15 +165,13 @@ static int add_blames(struct profile *profile, const struct ledger *ledger)
 static const char *name_kernel(struct profile *profile, struct profile_kernel *kernel)
 {
 	const struct code_symbol *symbol = kernel_symbol(profile->code, kernel->entry);
-	char *name;
 
 	if (kernel->entry.object == NO_INDEX)
 		return "[unknown]";
 	if (!symbol)
 		return "[no symbol]";
 	kernel->symbol = symbol->name;
-	name = name_demangle(symbol->name);
-	return name ? pool_adopt(&profile->pool, name) : NULL;
+	return code_demangle(profile->code, symbol->name);
 }
 
 /* Builds of one kernel with different code share a name, so later ones get "#2" and so on. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/ledger.h"
-#include "code/names.h"
 
 u32 ledger_site(struct ledger *ledger, struct code_address address)
 {
@@ -31,13 +30,12 @@ static int match_kernel(struct ledger *ledger, struct code_address entry)
 		return (int)known;
 	symbol = kernel_symbol(ledger->code, entry);
 	if (symbol) {
-		char *name = name_demangle(symbol->name);
+		const char *name = code_demangle(ledger->code, symbol->name);
 
 		if (!name)
 			return -ENOMEM;
 		matches = !regexec(ledger->filter, symbol->name, 0, NULL, 0) ||
 			  !regexec(ledger->filter, name, 0, NULL, 0);
-		free(name);
 	}
 	return map_set(&ledger->selected_kernels, entry.object, entry.vaddr, matches) ?: matches;
 }

@@ -31,6 +31,18 @@ static inline u64 source_checksum(const void *bytes, size_t size)
 	return hash_bytes(bytes, size).low;
 }
 
+/* What it takes of its file. */
+static inline u64 source_stored_size(const struct source *source)
+{
+	return source->zstd_size ?: source->size;
+}
+
+/* How far a file of @size bytes may expand in memory. Code and counters shrink some tenfold. */
+static inline u64 source_memory_limit(u64 size)
+{
+	return MIB(16) + 32 * size;
+}
+
 /* All of a regular file. @path must outlive the source. */
 int source_from_file(struct source *source, const char *path, struct diag *diag);
 

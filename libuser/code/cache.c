@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "code/loads.h"
+#include "code/names.h"
 
 /* Linkers start each segment on a new page, so code may lie past its offset in the file. */
 #define LINKER_PADDING KIB(16)
@@ -28,6 +29,7 @@ struct code_cache {
 	u32 object_count;
 	u32 load_count;
 	struct map by_number;
+	struct demangler *demangler;
 	_Atomic bool out_of_memory;
 
 	pthread_mutex_t lock; /* for the entries and @by_hash */
@@ -79,7 +81,8 @@ struct code_cache *code_cache_new(const struct capture *capture)
 	cache->entries = calloc(capture->objects.count + 1UL, sizeof(*cache->entries));
 	if (cache->entries)
 		cache->object_count = capture->objects.count;
-	if (!cache->entries || index_objects(cache)) {
+	cache->demangler = demangler_new();
+	if (!cache->entries || !cache->demangler || index_objects(cache)) {
 		code_cache_free(cache);
 		return NULL;
 	}
@@ -94,6 +97,7 @@ void code_cache_free(struct code_cache *cache)
 		image_close(cache->entries[i].image);
 		free(cache->entries[i].error);
 	}
+	demangler_free(cache->demangler);
 	load_index_free(&cache->loads);
 	map_free(&cache->by_number);
 	map_free(&cache->by_hash);
@@ -287,8 +291,14 @@ u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number)
 	return map_get(&cache->by_number, process, number);
 }
 
+const char *code_demangle(struct code_cache *cache, const char *name)
+{
+	return name_demangle(cache->demangler, name);
+}
+
 void code_cache_report(struct code_cache *cache, struct diag *diag)
 {
+	demangler_report(cache->demangler, diag);
 	pthread_mutex_lock(&cache->lock);
 	if (atomic_exchange(&cache->out_of_memory, false))
 		diag_damage(diag, "out of memory while indexing code: some addresses are missing");

@@ -51,6 +51,9 @@ struct code_address code_locate(struct code_cache *cache, const struct code_scop
 /* The object that a process's in-stream markers call @number, or NO_INDEX. */
 u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number);
 
+/* See name_demangle(). */
+const char *code_demangle(struct code_cache *cache, const char *name);
+
 /* Reports, in order and once each, the objects that were wanted and are damaged. */
 void code_cache_report(struct code_cache *cache, struct diag *diag);
 

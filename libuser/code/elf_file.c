@@ -8,6 +8,9 @@
 #define PIECE_SIZE KIB(16)
 /* Any number of symbols may share one name, so its length is not bounded by the work of reading. */
 #define SYMBOL_NAME_MAX KIB(128)
+/* Nor is that of all together, which may be this much and so many times their tables' size. */
+#define SHARED_NAMES_BASE MIB(4)
+#define SHARED_NAMES_FACTOR 4
 
 /* libelf keeps this in a global. Setting it at load time keeps threads from racing to do so. */
 __attribute__((constructor)) static void choose_elf_version(void)
@@ -196,6 +199,25 @@ int elf_file_strings(struct elf_file *file, size_t index, Elf_Data **strings, st
 	return 0;
 }
 
+static bool names_fit(const struct elf_symbols *symbols)
+{
+	u64 left = SHARED_NAMES_BASE +
+		   SHARED_NAMES_FACTOR * (symbols->entries->d_size + symbols->names->d_size);
+
+	for (u32 i = 0; i < symbols->count; i++) {
+		GElf_Sym symbol;
+		const char *name = gelf_getsym(symbols->entries, (int)i, &symbol)
+					   ? elf_string(symbols->names, symbol.st_name)
+					   : NULL;
+		size_t length = name ? strnlen(name, SYMBOL_NAME_MAX) : 0;
+
+		if (length > left)
+			return false;
+		left -= length;
+	}
+	return true;
+}
+
 int elf_file_symbols(struct elf_file *file, struct elf_symbols *symbols, struct diag *diag)
 {
 	Elf_Scn *section = NULL, *table = NULL;
@@ -214,9 +236,14 @@ int elf_file_symbols(struct elf_file *file, struct elf_symbols *symbols, struct 
 		return 0;
 	err = elf_file_data(file, table, &symbols->entries, diag);
 	err = err ?: elf_file_strings(file, names, &symbols->names, diag);
-	if (!err)
-		symbols->count = (u32)(symbols->entries->d_size / sizeof(Elf64_Sym));
-	return err;
+	if (err)
+		return err;
+	symbols->count = (u32)(symbols->entries->d_size / sizeof(Elf64_Sym));
+	if (names_fit(symbols))
+		return 0;
+	symbols->count = 0;
+	return elf_bad(&file->source, file->header.e_shoff + names * sizeof(Elf64_Shdr),
+		       "too many of its symbols share long names", diag);
 }
 
 const char *elf_symbol(const struct elf_symbols *symbols, u32 index, GElf_Sym *symbol)

@@ -14,6 +14,9 @@
 #include "code/lines.h"
 
 #define NESTING_MAX 256
+/* Each byte of a line program can cost libdw a hundred. The factor is of the file's size. */
+#define LINE_PROGRAM_BASE KIB(64)
+#define LINE_PROGRAM_FACTOR 4
 /* clang makes an OpenCL kernel a wrapper around its body. The source has only the one function. */
 #define OPENCL_BODY_PREFIX "__clang_ocl_kern_imp_"
 
@@ -67,9 +70,38 @@ static bool is_needed(const char *name)
 	return false;
 }
 
+/* What libdw will make of a section, which it inflates whole if that is compressed. */
+static u64 full_size(Elf_Scn *section, const GElf_Shdr *header)
+{
+	GElf_Chdr compression;
+
+	if ((header->sh_flags & SHF_COMPRESSED) && gelf_getchdr(section, &compression))
+		return compression.ch_size;
+	return header->sh_size;
+}
+
+/* Takes the section's size from @room. */
+static int read_section(struct elf_file *file, Elf_Scn *section, const GElf_Shdr *header,
+			const char *name, u64 *room, struct diag *diag)
+{
+	u64 lines_max = LINE_PROGRAM_BASE + LINE_PROGRAM_FACTOR * source_stored_size(&file->source);
+	int err = elf_file_read(file, header->sh_offset, header->sh_size, diag);
+	u64 size;
+
+	if (err)
+		return err;
+	size = full_size(section, header);
+	if (size > *room || (size > lines_max && !strcmp(name, ".debug_line")))
+		return elf_bad(&file->source, header->sh_offset,
+			       "its DWARF expands past the limit for a file this small", diag);
+	*room -= size;
+	return 0;
+}
+
 /* The other sections are hidden from libdw, which would open any file that one of them names. */
 static int read_sections(struct elf_file *file, bool *found, struct diag *diag)
 {
+	u64 room = source_memory_limit(source_stored_size(&file->source));
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	Elf_Data *names;
@@ -80,7 +112,7 @@ static int read_sections(struct elf_file *file, bool *found, struct diag *diag)
 
 		if (is_needed(name)) {
 			*found |= !strcmp(name, ".debug_info");
-			err = elf_file_read(file, header.sh_offset, header.sh_size, diag);
+			err = read_section(file, section, &header, name, &room, diag);
 		} else if (elf_ndxscn(section) != file->header.e_shstrndx) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);

@@ -1,16 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* Symbol names for people. The results are for free(), and NULL only without memory. */
+/* Symbol names for people. A result is NULL only without memory. */
 #ifndef CODE_NAMES_H
 #define CODE_NAMES_H
 
+#include "base/diag.h"
 #include "base/pool.h"
 
-/* A name that is not C++, is malformed or would grow without bound comes back as it is. */
-char *name_demangle(const char *name);
+/* Keeps the names of one capture, and bounds what they cost together. Any thread may use it. */
+struct demangler;
+
+struct demangler *demangler_new(void);
+void demangler_free(struct demangler *demangler);
+
+/*
+ * A name that is not C++, is malformed or would grow without bound comes back as it is. The result
+ * lasts as long as both arguments do.
+ */
+const char *name_demangle(struct demangler *demangler, const char *name);
+
+/* Warns, once, if names were left mangled because earlier ones cost too much. */
+void demangler_report(struct demangler *demangler, struct diag *diag);
 
 /*
  * A demangled name in at most @width bytes, of at least 16. The return type and parameters always
- * go; then, as far as needed, namespaces, and those template arguments that say least.
+ * go; then, as far as needed, namespaces, and those template arguments that say least. For free().
  */
 char *name_shorten(const char *name, size_t width);
 

@@ -35,6 +35,7 @@ enum {
 #define VGPR_BLOCK 4
 #define VGPR_BLOCK_WIDE 8 /* in wave32, and where AGPRs share the file */
 #define ACCUM_BLOCK 4
+#define MESA_WAVE_SIZE 64 /* unless it states another */
 
 #define STATED_MAX BIT(30)
 
@@ -45,6 +46,7 @@ struct reader {
 	struct resource_table *table;
 	struct map kernel_by_descriptor; /* both by a name's hash */
 	struct map symbol_by_name;
+	bool has_registers; /* of the pipeline that is being read */
 };
 
 #define KEY(name, member)                                       \
@@ -255,21 +257,37 @@ static int read_items(struct reader *reader, struct cursor *cursor, u64 count, i
 
 static int read_pipeline_pair(struct reader *reader, struct cursor *cursor)
 {
-	if (msgpack_is(msgpack_string(cursor), ".hardware_stages"))
+	struct msgpack_string key = msgpack_string(cursor);
+
+	if (msgpack_is(key, ".hardware_stages"))
 		return read_items(reader, cursor, msgpack_map(cursor), read_pal_stage);
+	reader->has_registers |= msgpack_is(key, ".registers") ||
+				 msgpack_is(key, ".compute_registers") ||
+				 msgpack_is(key, ".graphics_registers");
 	msgpack_skip(cursor);
 	return 0;
 }
 
+/*
+ * PAL states scratch for a lane, and Mesa for a wave. Mesa's files are only for viewing, so they
+ * are known by their lack of register values.
+ */
 static int read_pipeline(struct reader *reader, struct cursor *cursor)
 {
-	u32 count;
+	u32 first = reader->table->kernels.count, count;
 	const struct code_symbol *symbols = image_symbols(reader->image, &count);
 	int err = 0;
 
 	for (u32 i = reader->symbol_by_name.count ? count : 0; !err && i < count; i++)
 		err = name_set(&reader->symbol_by_name, symbols[i].name, i);
-	return err ?: read_items(reader, cursor, msgpack_map(cursor), read_pipeline_pair);
+	reader->has_registers = false;
+	err = err ?: read_items(reader, cursor, msgpack_map(cursor), read_pipeline_pair);
+	for (u32 i = first; !reader->has_registers && i < reader->table->kernels.count; i++) {
+		struct kernel_resources *kernel = &reader->table->kernels.items[i];
+
+		kernel->scratch_bytes /= kernel->wave_size ?: MESA_WAVE_SIZE;
+	}
+	return err;
 }
 
 static int read_root_pair(struct reader *reader, struct cursor *cursor)

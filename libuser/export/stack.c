@@ -7,17 +7,17 @@
 #define FUNCTION_NAME_WIDTH 80
 
 /* NULL without memory. */
-static const char *short_name(struct stack_maker *maker, const char *mangled)
+static const char *short_name(struct stack_maker *maker, struct code_cache *code,
+			      const char *mangled)
 {
 	u32 index = map_get(&maker->by_name, (uintptr_t)mangled, 0);
-	char *demangled, *name;
+	const char *demangled, *name;
 
 	if (index != NO_INDEX)
 		return maker->names.items[index];
-	demangled = name_demangle(mangled);
+	demangled = code_demangle(code, mangled);
 	name = demangled ? pool_adopt(&maker->pool, name_shorten(demangled, FUNCTION_NAME_WIDTH))
 			 : NULL;
-	free(demangled);
 	if (!name || !vec_push(&maker->names))
 		return NULL;
 	*vec_last(&maker->names) = name;
@@ -39,7 +39,8 @@ int stack_of_site(struct stack_maker *maker, const struct exporter *exporter, u3
 	stack->frame_count = source_frames(exporter->inspector, address, frames);
 	for (u32 i = 0; i < stack->frame_count; i++) {
 		stack->frames[i] = frames[stack->frame_count - 1 - i];
-		stack->frames[i].function = short_name(maker, stack->frames[i].function);
+		stack->frames[i].function = short_name(maker, profile->code,
+						       stack->frames[i].function);
 		if (!stack->frames[i].function)
 			return diag_no_memory(exporter->diag);
 	}

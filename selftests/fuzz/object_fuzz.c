@@ -12,7 +12,9 @@ static void try_symbol(const struct code_image *image, struct line_table *lines,
 		       const struct code_symbol *symbol)
 {
 	struct source_frame frames[SOURCE_FRAMES_MAX];
-	char *name = name_demangle(symbol->name), *shortened;
+	struct demangler *demangler = demangler_new();
+	const char *name = name_demangle(demangler, symbol->name);
+	char *shortened;
 	size_t size;
 	const u8 *code = image_code_at(image, symbol->vaddr, &size);
 
@@ -20,7 +22,7 @@ static void try_symbol(const struct code_image *image, struct line_table *lines,
 	shortened = name_shorten(name, NAME_WIDTH);
 	check(shortened && strlen(shortened) <= NAME_WIDTH);
 	free(shortened);
-	free(name);
+	demangler_free(demangler);
 
 	if (code)
 		hash_bytes(code, size);

@@ -150,6 +150,28 @@ static void mesa_objects_have_resources(void **state __maybe_unused)
 	assert_int_equal(shader.wave_size, 64);
 }
 
+/* Gives a key of the note another name of the same length. */
+static void rename_key(struct buffer *file, const char *from, const char *to)
+{
+	u8 *key = memmem(file->bytes, file->size, from, strlen(from));
+
+	assert_non_null(key);
+	memcpy(key, to, strlen(from));
+}
+
+static void mesa_states_scratch_for_a_wave(void **state __maybe_unused)
+{
+	struct buffer file = { 0 };
+	struct source source;
+
+	add_relocatable(&file, 0, 64, 0xab);
+	source = source_from_memory("shader", file.bytes, file.size);
+	assert_int_equal(resources_of(&source, "_amdgpu_cs_main").scratch_bytes, 2048 / 64);
+	rename_key(&file, ".something", ".registers");
+	assert_int_equal(resources_of(&source, "_amdgpu_cs_main").scratch_bytes, 2048);
+	buffer_free(&file);
+}
+
 /* Those of the square root, which is inlined twice over. */
 static u32 find_frames(struct code_image *image, struct line_table *table,
 		       struct source_frame *frames)
@@ -418,6 +440,7 @@ int main(void)
 		cmocka_unit_test(resources_are_those_compiled),
 		cmocka_unit_test(relocatable_files_start_at_their_text),
 		cmocka_unit_test(mesa_objects_have_resources),
+		cmocka_unit_test(mesa_states_scratch_for_a_wave),
 		cmocka_unit_test(inlined_calls_are_frames),
 		cmocka_unit_test(no_dwarf_is_no_failure),
 		cmocka_unit_test(source_paths_are_remapped),

@@ -58,8 +58,9 @@ void add_relocatable(struct buffer *file, u64 offset, u64 size, u8 fill)
 	};
 	static const char names[] = "\0_amdgpu_cs_main";
 	static const char note[] =
-		"\7\0\0\0\x74\0\0\0\x20\0\0\0AMDGPU\0\0"
-		"\x81\260amdpal.pipelines\x91\x81\xb0.hardware_stages\x81\xa3.cs\x84"
+		"\7\0\0\0\x98\0\0\0\x20\0\0\0AMDGPU\0\0"
+		"\x81\260amdpal.pipelines\x91\x82\xaa.something\x80"
+		"\xb0.hardware_stages\x81\xa3.cs\x85\xb4.scratch_memory_size\xcd\x08\0"
 		"\xab.vgpr_count\x19\xaf.wavefront_size\x40\xa9.lds_size\xcd\x10\x00"
 		"\xb7.threadgroup_dimensions\x93\x08\x04\x02\0";
 	const Elf64_Sym symbols[] = { { 0 }, { 1, STT_FUNC, 0, TEXT, offset, size } };

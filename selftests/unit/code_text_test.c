@@ -3,6 +3,7 @@
 #include "unit/code_support.h"
 
 #include <glob.h>
+#include <stdio.h>
 
 #include "base/text.h"
 #include "code/inspect.h"
@@ -142,29 +143,33 @@ static void check_and_free(char *given, const char *expected)
 
 static void names_are_demangled(void **state __maybe_unused)
 {
+	struct demangler *demangler = demangler_new();
 	struct buffer name = { 0 };
-	char *plain;
+	const char *plain;
 
-	check_and_free(name_demangle("_ZN2ns4gemmIDF16bLi8EEEvPT_"),
-		       "void ns::gemm<std::bfloat16_t, 8>(std::bfloat16_t*)");
-	check_and_free(name_demangle("plain"), "plain");
-	check_and_free(name_demangle("_Z99short"), "_Z99short");
+	assert_string_equal(name_demangle(demangler, "_ZN2ns4gemmIDF16bLi8EEEvPT_"),
+			    "void ns::gemm<std::bfloat16_t, 8>(std::bfloat16_t*)");
+	assert_string_equal(name_demangle(demangler, "plain"), "plain");
+	assert_string_equal(name_demangle(demangler, "_Z99short"), "_Z99short");
 
 	buffer_printf(&name, "_Z1fI");
 	for (int i = 0; i < 400; i++)
 		buffer_printf(&name, "Li%dE", i);
 	buffer_printf(&name, "Evv");
-	plain = name_demangle((char *)name.bytes);
+	plain = name_demangle(demangler, (char *)name.bytes);
 	assert_true(ends_with(plain, "398, 399>()"));
-	free(plain);
+	assert_ptr_equal(name_demangle(demangler, (char *)name.bytes), plain);
+	demangler_free(demangler);
 	buffer_free(&name);
 }
 
 /* Each "?" in @middle refers back to the part before. */
-static void check_unchanged(const char *head, const char *middle, int count, const char *tail)
+static bool is_unchanged(struct demangler *demangler, const char *head, const char *middle,
+			 int count, const char *tail)
 {
 	static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 	struct buffer name = { 0 };
+	bool unchanged;
 
 	buffer_printf(&name, "%s", head);
 	for (int i = 0; i < count; i++) {
@@ -172,8 +177,44 @@ static void check_unchanged(const char *head, const char *middle, int count, con
 			buffer_printf(&name, "%c", *at == '?' ? digits[i] : *at);
 	}
 	buffer_printf(&name, "%s", tail);
-	check_and_free(name_demangle((char *)name.bytes), (char *)name.bytes);
+	unchanged = !strcmp(name_demangle(demangler, (char *)name.bytes), (char *)name.bytes);
 	buffer_free(&name);
+	return unchanged;
+}
+
+static void check_unchanged(const char *head, const char *middle, int count, const char *tail)
+{
+	struct demangler *demangler = demangler_new();
+
+	assert_true(is_unchanged(demangler, head, middle, count, tail));
+	demangler_free(demangler);
+}
+
+/* How many different names of this shape it takes to use up the reserve. */
+static u32 names_until_it_gives_up(const char *head, const char *middle, int count,
+				   const char *tail)
+{
+	struct demangler *demangler = demangler_new();
+	struct heard heard;
+	char numbered[32];
+	u32 tried = 0;
+
+	heard_init(&heard);
+	while (!heard.counts[DIAG_WARNING] && tried < 100) {
+		snprintf(numbered, sizeof(numbered), "_Z3f%02u%s", tried++, head);
+		is_unchanged(demangler, numbered, middle, count, tail);
+		demangler_report(demangler, &heard.diag);
+	}
+	assert_contains(heard.text, "later ones stay mangled");
+	demangler_free(demangler);
+	return tried;
+}
+
+static void hostile_names_share_one_reserve(void **state __maybe_unused)
+{
+	/* Each of these takes all its time, and then each gives over half a megabyte. */
+	assert_in_range(names_until_it_gives_up("Dp1bI1aIiE", "S0_IS?_S?_S?_S?_E", 36, "E"), 2, 7);
+	assert_in_range(names_until_it_gives_up("1aIiE", "S_IS?_S?_E", 15, ""), 2, 40);
 }
 
 static void hostile_names_stay_mangled(void **state __maybe_unused)
@@ -273,6 +314,7 @@ static void real_kernels_stay_apart(void **state __maybe_unused)
 	struct code_image *image;
 	struct pool pool = { 0 };
 	struct diag diag = { 0 };
+	struct demangler *demangler = demangler_new();
 	struct source source;
 	const char **names;
 	u32 count;
@@ -283,11 +325,12 @@ static void real_kernels_stay_apart(void **state __maybe_unused)
 	assert_int_equal(count, 340);
 	names = pool_alloc(&pool, count, sizeof(*names));
 	for (u32 i = 0; i < count; i++) {
-		names[i] = pool_adopt(&pool, name_demangle(symbols[i].name));
+		names[i] = name_demangle(demangler, symbols[i].name);
 		assert_false(starts_with(names[i], "_Z"));
 	}
 	check_distinct(names, count, WIDTH, pool_alloc(&pool, count, sizeof(*names)), &pool);
 	pool_free(&pool);
+	demangler_free(demangler);
 	image_close(image);
 }
 
@@ -301,6 +344,7 @@ int main(void)
 		cmocka_unit_test(text_follows_the_wave_size),
 		cmocka_unit_test(names_are_demangled),
 		cmocka_unit_test(hostile_names_stay_mangled),
+		cmocka_unit_test(hostile_names_share_one_reserve),
 		cmocka_unit_test(short_names_keep_what_tells_most),
 		cmocka_unit_test(look_alikes_show_where_they_part),
 		cmocka_unit_test(any_names_fit_and_stay_apart),
