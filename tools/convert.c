@@ -201,7 +201,8 @@ const struct command convert_command = {
 		"annotated code; .pftrace is a timeline for Perfetto; .pb.gz is for pprof; .folded "
 		"is for flame graph scripts; .csv is rocprofv3's table of statistics.\n"
 		"An RGP file holds one window or dispatch. The first that has waves goes to x.rgp, "
-		"later ones to x.2.rgp and so on, up to 16 files unless --window selects more.",
+		"later ones to x.2.rgp and so on, up to 16 files unless --window selects more. "
+		"Inputs of one window each, such as a file for each submit, are counted from 1.",
 	.examples = "sqtrace convert -o capture.rgp\n"
 		    "sqtrace convert -o report.html\n"
 		    "# Two dispatches of a rocprofv3 run\n"

@@ -4,6 +4,7 @@
 #include "analyze/health.h"
 #include "format/data.h"
 #include "format/input.h"
+#include "format/rgp.h"
 #include "inputs.h"
 #include "ui.h"
 
@@ -84,6 +85,7 @@ int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count
 		if (err)
 			return err;
 	}
+	rgp_tell_of_unread_files(&inputs->capture, &ui_diag);
 	health_report_losses(&inputs->capture, &ui_diag);
 	inputs->code = code_cache_new(&inputs->capture);
 	return inputs->code ? 0 : diag_no_memory(&ui_diag);

@@ -16,6 +16,7 @@
 void capture_free(struct capture *capture)
 {
 	FOR_EACH_LIST(FREE_LIST)
+	vec_free(&capture->files);
 	pool_free(&capture->pool);
 }
 

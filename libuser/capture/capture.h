@@ -295,6 +295,7 @@ struct capture {
 	VEC(struct queue) queues;
 	VEC(struct queue_event) queue_events;
 	struct pool pool;
+	VEC(const char *) files; /* all that were read, even in vain; not stored or rewound */
 };
 
 /* Leaves an empty capture. */

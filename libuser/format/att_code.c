@@ -40,8 +40,10 @@ static int consider_object(struct att_code *code, const char *path)
 
 		return expected || err == -ENOMEM ? diag_contain(reading->diag, err) : 0;
 	}
-	object.source.path = pool_strdup(&reading->capture->pool, path);
-	slot = object.source.path ? vec_push(&code->objects) : NULL;
+	err = reading_open(reading, path, &object.source);
+	if (err)
+		return diag_contain(reading->diag, err);
+	slot = vec_push(&code->objects);
 	if (!slot)
 		return diag_no_memory(reading->diag);
 	object.name = att_object_name(object.source.path);
@@ -55,7 +57,7 @@ static int read_load_list(struct att_code *code, const char *path)
 	struct diag *diag = code->reading->diag;
 	struct source source;
 
-	return diag_contain(diag, source_from_file(&source, path, diag)
+	return diag_contain(diag, reading_open(code->reading, path, &source)
 					  ?: load_list_read(&code->loads, &source, diag));
 }
 
@@ -180,7 +182,7 @@ static int add_from_table(struct att_code *code, const char *path, struct att_pr
 	struct diag *diag = code->reading->diag;
 	struct load_list table = { 0 };
 	struct source source;
-	int err = diag_contain(diag, source_from_file(&source, path, diag)
+	int err = diag_contain(diag, reading_open(code->reading, path, &source)
 					     ?: load_list_read_rocprofv2(&table, &source, diag));
 
 	process->dispatch = table.dispatch;

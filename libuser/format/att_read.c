@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "format/att_code.h"
 
+/* The unit of the hardware's write pointer. */
+#define TRACE_BLOCK_SIZE 32
+
 struct trace_file {
 	struct att_name name;
 	struct source source;
@@ -48,17 +51,13 @@ static int find_trace(struct att_reader *reader, const char *path)
 	struct reading *reading = reader->reading;
 	struct trace_file trace = { 0 }, *slot;
 	u8 header[ATT_HEADER_SIZE] = { 0 };
-	int err;
+	int err = reading_open(reading, path, &trace.source);
 
-	path = pool_strdup(&reading->capture->pool, path);
-	if (!path)
-		return diag_no_memory(reading->diag);
-	err = source_from_file(&trace.source, path, reading->diag);
 	if (!err && trace.source.size)
 		err = source_peek(&trace.source, 0, header, sizeof(header), reading->diag);
 	if (err)
 		return err;
-	trace.name = att_trace_name(path);
+	trace.name = att_trace_name(trace.source.path);
 	trace.header = get_le64(header);
 	trace.like = att_header_target(trace.header);
 	slot = vec_push(&reader->traces);
@@ -145,6 +144,10 @@ static int add_stream(struct reading *reading, const struct trace_file *trace, u
 		return bad_data(reading->diag, &trace->source, 0,
 				"the header of a gfx9 trace is missing");
 	}
+	if (stream.source.size % TRACE_BLOCK_SIZE)
+		report_bad_data(reading->diag, &trace->source, trace->source.size,
+				"cut short: the hardware writes whole blocks of %u bytes",
+				TRACE_BLOCK_SIZE);
 	return reading_add(reading, streams, stream);
 }
 

@@ -191,7 +191,7 @@ static int write_windows(struct att_writer *writer, const struct selection *wind
 	for (u32 i = 0; !err && i < capture->windows.count; i++) {
 		struct window_parts parts = window_parts_of(capture, &order, i);
 
-		if (!parts.stream_count || !selection_has(windows, parts.window->number))
+		if (!parts.stream_count || !selection_has(windows, parts.window))
 			continue;
 		err = enter_folder(writer, parts.window);
 		for (u32 j = 0; !err && j < parts.stream_count; j++)
@@ -258,6 +258,7 @@ int att_write(const struct capture *capture, const char *path, const struct sele
 	      struct diag *diag)
 {
 	struct att_writer writer = { .capture = capture, .diag = diag };
+	struct selection selection = *windows;
 	size_t length = strlen(path);
 	int err;
 
@@ -266,8 +267,9 @@ int att_write(const struct capture *capture, const char *path, const struct sele
 	while (length > 1 && path[length - 1] == '/')
 		length--;
 	path = pool_strndup(&writer.names, path, length);
-	err = path ? make_root(&writer, path) : diag_no_memory(diag);
-	err = err ?: write_windows(&writer, windows) ?: put_in_place(&writer, path);
+	err = path ? selection_apply(&selection, capture, diag) : diag_no_memory(diag);
+	err = err ?: make_root(&writer, path);
+	err = err ?: write_windows(&writer, &selection) ?: put_in_place(&writer, path);
 	if (writer.private)
 		nftw(writer.private, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
 	if (!err)

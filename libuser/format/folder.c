@@ -77,6 +77,13 @@ int folder_tree_list(struct folder_tree *tree, const char *path, u32 depth, stru
 	return err;
 }
 
+size_t path_stem_length(const char *path)
+{
+	const char *leaf = path_leaf(path), *dot = strrchr(leaf, '.');
+
+	return dot && dot != leaf ? (size_t)(dot - path) : strlen(path);
+}
+
 void folder_tree_free(struct folder_tree *tree)
 {
 	vec_for_each(folder, &tree->folders)

@@ -23,4 +23,7 @@ struct folder_tree {
 int folder_tree_list(struct folder_tree *tree, const char *path, u32 depth, struct diag *diag);
 void folder_tree_free(struct folder_tree *tree);
 
+/* Of all but an ending such as ".rgp". */
+size_t path_stem_length(const char *path);
+
 #endif

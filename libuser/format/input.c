@@ -5,6 +5,7 @@
 #include "format/att.h"
 #include "format/data.h"
 #include "format/data_layout.h"
+#include "format/rgp.h"
 #include "format/rgp_import.h"
 #include "format/rocprof_json.h"
 
@@ -130,10 +131,7 @@ static int read_file(struct reading *reading, const char *path)
 {
 	struct source source;
 
-	path = pool_strdup(&reading->capture->pool, path);
-	if (!path)
-		return diag_no_memory(reading->diag);
-	return source_from_file(&source, path, reading->diag) ?: read_source(reading, &source);
+	return reading_open(reading, path, &source) ?: read_source(reading, &source);
 }
 
 /* A trace has no magic number, so where its first word is damaged its name decides. */
@@ -167,13 +165,14 @@ static enum rank rank_in_folder(const char *path)
 	if (ends_with(path, DATA_OLD_SUFFIX) || ends_with(path, ".csv") || ends_with(path, ".out"))
 		return RANK_NONE;
 	rank = rank_of_file(path);
-	if (rank == RANK_NONE && ends_with(path, ".rgp"))
+	if (rank == RANK_NONE && ends_with(path, RGP_SUFFIX))
 		return RANK_RGP;
 	return rank == RANK_ATT ? RANK_NONE : rank;
 }
 
 struct found_file {
 	const char *path;
+	const char *stem; /* the path without its ending */
 	enum rank rank;
 };
 
@@ -183,6 +182,14 @@ struct findings {
 	VEC(struct found_file) files; /* all but the traces */
 	enum rank best;
 };
+
+/* By stem, so that x.rgp comes before x.2.rgp. */
+static int compare_found(const void *left, const void *right)
+{
+	const struct found_file *a = left, *b = right;
+
+	return strverscmp(a->stem, b->stem) ?: strcmp(a->path, b->path);
+}
 
 static int search_folder(struct reading *reading, const char *path, struct findings *found)
 {
@@ -198,12 +205,15 @@ static int search_folder(struct reading *reading, const char *path, struct findi
 				found->best = min(found->best, file.rank);
 			if (file.rank == RANK_ATT || file.rank == RANK_NONE)
 				continue;
-			slot = vec_push(&found->files);
+			file.stem = pool_strndup(&found->tree.pool, file.path,
+						 path_stem_length(file.path));
+			slot = file.stem ? vec_push(&found->files) : NULL;
 			if (!slot)
 				return diag_no_memory(reading->diag);
 			*slot = file;
 		}
 	}
+	vec_sort(&found->files, compare_found);
 	return err;
 }
 

@@ -56,6 +56,8 @@ static int take_entries(struct rdf_index *index, const struct source *file,
 			const struct source *list, const u8 *entries, struct diag *diag)
 {
 	u64 room = RDF_EXPANSION_BASE + RDF_EXPANSION_FACTOR * file->size;
+	/* Sound chunks do not overlap. The margin keeps one wrong size from costing the rest. */
+	u64 unclaimed = 2 * file->size;
 	u32 faults = 0;
 
 	for (u64 at = 0; range_fits(at, ENTRY_SIZE, list->size); at += ENTRY_SIZE) {
@@ -64,6 +66,8 @@ static int take_entries(struct rdf_index *index, const struct source *file,
 
 		if (!fault && chunk.data.size > room)
 			fault = "would make the file expand past the limit";
+		if (!fault && source_stored_size(&chunk.data) > unclaimed)
+			fault = "shares its bytes with others";
 		if (fault && ++faults > RGP_FAULTS_MAX)
 			return bad_data(diag, list, at, "gave up: too many bad chunks");
 		if (fault) {
@@ -72,6 +76,7 @@ static int take_entries(struct rdf_index *index, const struct source *file,
 			continue;
 		}
 		room -= chunk.data.size;
+		unclaimed -= source_stored_size(&chunk.data);
 		slot = vec_push(&index->chunks);
 		if (!slot)
 			return diag_no_memory(diag);

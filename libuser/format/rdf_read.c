@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/map.h"
+#include "base/number.h"
 #include "format/rdf.h"
 #include "format/rgp_device.h"
 #include "format/rgp_import.h"
@@ -28,7 +29,8 @@ struct rdf_reader {
 	struct rgp_import import;
 	struct diag *diag;
 	struct rdf_index index;
-	u32 gpu; /* that was traced */
+	u64 memory_left; /* for all but the traces, which are read in pieces */
+	u32 gpu;	 /* that was traced */
 	bool has_gpu;
 	bool other_gpus;
 	bool asic_is_ours;
@@ -362,6 +364,14 @@ static int read_chunk(struct rdf_reader *reader, const struct chunk_kind *kind,
 		return bad_data(reader->diag, part, 0,
 				"skipped a %s chunk of version %u, which is not known", kind->name,
 				chunk->version);
+	if (kind->read != read_trace) {
+		if (chunk->data.size > reader->memory_left)
+			return bad_data(
+				reader->diag, &chunk->data, 0,
+				"left out a %s chunk that expands to %s, past the limit for a file this small",
+				kind->name, size_text(chunk->data.size).text);
+		reader->memory_left -= chunk->data.size;
+	}
 	if (chunk->version > kind->newest && !*warned) {
 		diag_warn(reader->diag,
 			  "%s: offset %" PRIu64 ": reading version %u of %s as version %u",
@@ -410,7 +420,8 @@ static int read_capture(struct rdf_reader *reader)
 
 int rdf_read(struct reading *reading, const struct source *source)
 {
-	struct rdf_reader reader = { .diag = reading->diag };
+	struct rdf_reader reader = { .diag = reading->diag,
+				     .memory_left = source_memory_limit(source->size) };
 	int err = rdf_read_index(&reader.index, source, reading->diag) ?:
 		  rgp_import_begin(&reader.import, reading, source, "RGP (RDF)") ?:
 		  read_capture(&reader);

@@ -19,6 +19,14 @@ int reading_begin(struct reading *reading, const char *path, const char *format)
 	return reading_add(reading, origins, origin);
 }
 
+int reading_open(struct reading *reading, const char *path, struct source *source)
+{
+	path = pool_strdup(&reading->capture->pool, path);
+	if (!path)
+		return diag_no_memory(reading->diag);
+	return reading_add(reading, files, path) ?: source_from_file(source, path, reading->diag);
+}
+
 int reading_add_process(struct reading *reading, u32 pid, u32 *process)
 {
 	*process = reading_next(reading, processes);

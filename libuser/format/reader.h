@@ -31,6 +31,9 @@ static inline struct origin *reading_origin(const struct reading *reading)
 	return &reading->capture->origins.items[reading->origin];
 }
 
+/* Lists @path among the capture's files, which no output may replace, and gives all of it. */
+int reading_open(struct reading *reading, const char *path, struct source *source);
+
 int reading_add_process(struct reading *reading, u32 pid, u32 *process);
 
 __cold __printf(4, 5) void describe_bad_data(struct diag *diag, const struct source *source,

@@ -5,6 +5,7 @@
 
 #include "format/selection.h"
 
+#define RGP_SUFFIX ".rgp"
 /* More files than this are written only for windows that were asked for. */
 #define RGP_FILES_MAX 16
 
@@ -26,5 +27,8 @@ struct rgp_options {
  */
 int rgp_write(const struct capture *capture, const char *path, const struct rgp_options *options,
 	      struct diag *diag);
+
+/* Notes it if "x.rgp" was read without the "x.2.rgp" that lies beside it. */
+void rgp_tell_of_unread_files(const struct capture *capture, struct diag *diag);
 
 #endif

@@ -31,6 +31,15 @@ static u32 engines_traced(const struct rgp_writer *writer)
 	return mask;
 }
 
+static u32 count_chunks(const struct buffer *chunks)
+{
+	u32 count = 0;
+
+	for (size_t at = 0; !chunks->failed && at < chunks->size; count++)
+		at += get_le32(chunks->bytes + at + RGP_CHUNK_SIZE_OFFSET);
+	return count;
+}
+
 static void put_head(struct rgp_writer *writer)
 {
 	const struct origin *origin = writer->origin;
@@ -50,15 +59,20 @@ static void put_head(struct rgp_writer *writer)
 		.detail_engines = engines_traced(writer),
 	};
 	u32 engines = api.detail_engines ? 32 - (u32)__builtin_clz(api.detail_engines) : 0;
+	u64 number = writer->parts->window->number;
 	struct host host = origin->host;
 	struct rgp_asic asic;
 
 	host.tick_hz = host.tick_hz ?: NSEC_PER_SEC;
 	rgp_asic_from_device(&asic, writer->device, writer->parts->window, engines);
 	rgp_code_file_header(&codec, &header);
-	rgp_put_chunk_header(codec.out, CHUNK_CPU, 0, RGP_CPU_SIZE);
+	rgp_put_padded_header(codec.out, CHUNK_CPU, 0, RGP_CPU_SIZE,
+			      FIELD_PREP(RGP_PADDING_TAG, RGP_OUR_TAG) |
+				      FIELD_PREP(RGP_PADDING_COUNTER_CHUNKS,
+						 count_chunks(&writer->counters)));
 	rgp_code_cpu(&codec, &host);
-	rgp_put_chunk_header(codec.out, CHUNK_ASIC, 0, RGP_ASIC_SIZE);
+	rgp_put_padded_header(codec.out, CHUNK_ASIC, 0, RGP_ASIC_SIZE,
+			      number <= UINT32_MAX ? (u32)number : 0);
 	rgp_code_asic(&codec, &asic);
 	rgp_put_chunk_header(codec.out, CHUNK_API, 0, RGP_API_SIZE);
 	rgp_code_api(&codec, &api);

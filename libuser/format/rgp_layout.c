@@ -57,10 +57,11 @@ void rgp_code_chunk_header(struct codec *codec, struct rgp_chunk_header *header)
 	codec_u16(codec, &header->minor);
 	codec_u16(codec, &header->major);
 	codec_u32(codec, &header->size);
-	codec_skip(codec, sizeof(u32));
+	codec_u32(codec, &header->padding);
 }
 
-void rgp_put_chunk_header(struct buffer *out, enum rgp_chunk_type type, u32 index, u64 size)
+void rgp_put_padded_header(struct buffer *out, enum rgp_chunk_type type, u32 index, u64 size,
+			   u32 padding)
 {
 	static const struct {
 		u16 major, minor;
@@ -75,7 +76,8 @@ void rgp_put_chunk_header(struct buffer *out, enum rgp_chunk_type type, u32 inde
 								  .index = (u8)index,
 								  .major = versions[type].major,
 								  .minor = versions[type].minor,
-								  .size = (u32)size });
+								  .size = (u32)size,
+								  .padding = padding });
 }
 
 void rgp_code_cpu(struct codec *codec, struct host *host)

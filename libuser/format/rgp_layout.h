@@ -69,7 +69,17 @@ struct rgp_chunk_header {
 	u8 index;
 	u16 major, minor;
 	u32 size;
+	u32 padding;
 };
+
+/*
+ * The format has neither an end mark nor a window's number, so our files keep them in padding.
+ * The CPU chunk's has this tag and the count of the chunks of counters, which come last. Behind
+ * that tag, the GPU chunk's has the number.
+ */
+#define RGP_PADDING_TAG GENMASK(31, 8)
+#define RGP_OUR_TAG 0x545153 /* "SQT" */
+#define RGP_PADDING_COUNTER_CHUNKS GENMASK(7, 0)
 
 enum rgp_gpu_type {
 	RGP_GPU_INTEGRATED = 1,
@@ -163,7 +173,14 @@ void rgp_code_asic_layout(struct codec *codec, struct rgp_asic *asic);
 void rgp_code_asic_caches(struct codec *codec, struct rgp_asic *asic);
 
 /* Starts a chunk, in the version that is written. @size counts its header. */
-void rgp_put_chunk_header(struct buffer *out, enum rgp_chunk_type type, u32 index, u64 size);
+void rgp_put_padded_header(struct buffer *out, enum rgp_chunk_type type, u32 index, u64 size,
+			   u32 padding);
+
+static inline void rgp_put_chunk_header(struct buffer *out, enum rgp_chunk_type type, u32 index,
+					u64 size)
+{
+	rgp_put_padded_header(out, type, index, size, 0);
+}
 
 /* A file's times are in ticks of the host's clock. */
 u64 rgp_ticks_to_time(const struct host *host, u64 ticks);

@@ -13,6 +13,9 @@ struct rgp_reader {
 	u32 detail_engines;
 	bool has_data;
 	bool ends_with_trace;
+	bool ends_with_chunk;
+	bool is_ours;
+	u32 counter_chunks_left; /* known only if it is ours */
 };
 
 bool rgp_detect(const u8 *head, size_t size)
@@ -263,6 +266,20 @@ static const struct chunk_reader {
 	[CHUNK_DERIVED_SPM] = { .read = read_derived },
 };
 
+static void take_padding(struct rgp_reader *reader, const struct rgp_chunk_header *header)
+{
+	if (header->type == CHUNK_CPU &&
+	    FIELD_GET(RGP_PADDING_TAG, header->padding) == RGP_OUR_TAG) {
+		reader->is_ours = true;
+		reader->counter_chunks_left = FIELD_GET(RGP_PADDING_COUNTER_CHUNKS,
+							header->padding);
+	} else if (header->type == CHUNK_ASIC && reader->is_ours) {
+		rgp_import_window(&reader->import)->number = header->padding ?: 1;
+	} else if (header->type == CHUNK_SPM || header->type == CHUNK_DERIVED_SPM) {
+		reader->counter_chunks_left -= !!reader->counter_chunks_left;
+	}
+}
+
 static int read_chunk(void *context, const struct rgp_chunk *chunk)
 {
 	const struct chunk_reader *kind = &chunk_readers[chunk->header.type];
@@ -271,8 +288,9 @@ static int read_chunk(void *context, const struct rgp_chunk *chunk)
 	struct codec codec;
 	int err;
 
-	reader->ends_with_trace = chunk->header.type == CHUNK_TRACE_DATA &&
-				  chunk->offset + chunk->header.size == reader->file.source.size;
+	reader->ends_with_chunk = chunk->offset + chunk->header.size == reader->file.source.size;
+	reader->ends_with_trace = reader->ends_with_chunk && chunk->header.type == CHUNK_TRACE_DATA;
+	take_padding(reader, &chunk->header);
 	if (kind->read)
 		return kind->read(reader, chunk);
 	err = read_body(reader, chunk, bytes, sizeof(bytes), &codec);
@@ -298,6 +316,9 @@ static void report_early_end(const struct rgp_reader *reader)
 			return;
 		}
 	}
+	if (reader->has_data && reader->ends_with_chunk && reader->counter_chunks_left)
+		report_bad_data(reader->diag, import->file, import->file->size,
+				"cut short before its counters");
 }
 
 static int read_file(struct rgp_reader *reader, struct reading *reading,

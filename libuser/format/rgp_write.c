@@ -5,8 +5,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "format/writer.h"
+#include "format/folder.h"
 #include "format/rgp_plan.h"
+#include "format/writer.h"
 
 struct chosen_window {
 	struct window_parts parts;
@@ -18,6 +19,7 @@ struct series {
 	const struct rgp_options *options;
 	const char *path;
 	struct diag *diag;
+	struct selection selection;
 	struct stream_order order;
 	VEC(struct chosen_window) chosen;
 	const struct window *first_left; /* past the limit on files */
@@ -26,20 +28,24 @@ struct series {
 };
 
 /* "x.rgp", "x.2.rgp" and so on. NULL without memory. */
-static const char *file_name(struct series *series, u32 index)
+static const char *name_in_series(struct pool *pool, const char *first, u32 index)
 {
-	const char *path = series->path, *leaf = path_leaf(path), *dot = strrchr(leaf, '.');
+	size_t stem = path_stem_length(first);
 
 	if (!index)
-		return path;
-	dot = dot && dot != leaf ? dot : leaf + strlen(leaf);
-	return pool_printf(&series->names, "%.*s.%u%s", (int)(dot - path), path, index + 1, dot);
+		return first;
+	return pool_printf(pool, "%.*s.%u%s", (int)stem, first, index + 1, first + stem);
+}
+
+static const char *file_name(struct series *series, u32 index)
+{
+	return name_in_series(&series->names, series->path, index);
 }
 
 /* @counted marks the windows that are wanted even without waves, or is NULL. */
 static int choose_windows(struct series *series, const bool *counted)
 {
-	const struct selection *selection = &series->options->windows;
+	const struct selection *selection = &series->selection;
 	const struct capture *capture = series->capture;
 
 	series->passed_over = 0;
@@ -48,7 +54,7 @@ static int choose_windows(struct series *series, const bool *counted)
 									 i) };
 		struct chosen_window *slot;
 
-		if (!selection_has(selection, window.parts.window->number))
+		if (!selection_has(selection, window.parts.window))
 			continue;
 		if (!counted && survey_window(&window.parts, &window.survey, series->diag))
 			return -ENOMEM;
@@ -82,8 +88,7 @@ static int choose_without_waves(struct series *series)
 	err = choose_windows(series, counted);
 	vec_for_each(stream, &capture->streams) {
 		if (!err && !series->chosen.count &&
-		    selection_has(&series->options->windows,
-				  stream_window(capture, stream)->number)) {
+		    selection_has(&series->selection, stream_window(capture, stream))) {
 			counted[stream->window] = true;
 			err = choose_windows(series, counted);
 		}
@@ -91,10 +96,10 @@ static int choose_without_waves(struct series *series)
 	free(counted);
 	if (err || series->chosen.count)
 		return err;
-	return diag_fail(series->diag, ENODATA, "cannot write %s: %s", series->path,
-			 series->options->windows.count && !series->passed_over
-				 ? "no window has such a number"
-				 : "RGP holds thread traces and counters, and there are none");
+	return diag_fail(
+		series->diag, ENODATA,
+		"cannot write %s: RGP holds thread traces and counters, and there are none",
+		series->path);
 }
 
 static int check_names(struct series *series)
@@ -127,13 +132,15 @@ static void tell_of_files(struct series *series)
 	if (series->passed_over)
 		diag_note(series->diag, "left out %s window%s with no waves",
 			  count_text(series->passed_over).text, plural(series->passed_over));
-	if (series->first_left)
+	if (series->first_left) {
+		u64 number = selection_number(&series->selection, series->first_left);
+
 		diag_warn(
 			series->diag,
 			"stopped at %u files; choose any windows with 'sqtrace convert --window %" PRIu64
 			"-%" PRIu64 "', or all with '--window 0-'",
-			count, series->first_left->number,
-			series->first_left->number + RGP_FILES_MAX - 1);
+			count, number, number + RGP_FILES_MAX - 1);
+	}
 	if (next && !access(next, F_OK))
 		diag_warn(series->diag, "%s is not from this conversion", next);
 }
@@ -196,10 +203,16 @@ int rgp_write(const struct capture *capture, const char *path, const struct rgp_
 	      struct diag *diag)
 {
 	struct series series = {
-		.capture = capture, .options = options, .path = path, .diag = diag
+		.capture = capture,
+		.options = options,
+		.path = path,
+		.diag = diag,
+		.selection = options->windows,
 	};
-	int err = stream_order_make(&series.order, capture, diag) ?: choose_windows(&series, NULL);
+	int err = selection_apply(&series.selection, capture, diag);
 
+	err = err ?: stream_order_make(&series.order, capture, diag);
+	err = err ?: choose_windows(&series, NULL);
 	if (!err && !series.chosen.count)
 		err = choose_without_waves(&series);
 	err = err ?: check_names(&series) ?: write_files(&series);
@@ -207,4 +220,28 @@ int rgp_write(const struct capture *capture, const char *path, const struct rgp_
 	vec_free(&series.chosen);
 	pool_free(&series.names);
 	return err;
+}
+
+void rgp_tell_of_unread_files(const struct capture *capture, struct diag *diag)
+{
+	struct overwrite_guard inputs = { .capture = capture };
+	struct diag ignored = { 0 };
+	struct pool names = { 0 };
+
+	vec_for_each(origin, &capture->origins) {
+		const char *next = ends_with(origin->path, RGP_SUFFIX)
+					   ? name_in_series(&names, origin->path, 1)
+					   : NULL;
+
+		if (next && !access(next, F_OK) &&
+		    !overwrite_guard_check(&inputs, next, &ignored)) {
+			diag_note(diag,
+				  "an RGP file holds one window, and %s was not read; "
+				  "name each file with -i, or their folder",
+				  next);
+			break;
+		}
+	}
+	overwrite_guard_free(&inputs);
+	pool_free(&names);
 }

@@ -45,8 +45,45 @@ int selection_parse(struct selection *selection, const char *text, struct diag *
 	}
 }
 
-bool selection_has(const struct selection *selection, u64 number)
+static bool all_are_first(const struct capture *capture)
 {
+	vec_for_each(window, &capture->windows) {
+		if (window->number != 1)
+			return false;
+	}
+	return true;
+}
+
+int selection_apply(struct selection *selection, const struct capture *capture, struct diag *diag)
+{
+	u64 lowest = UINT64_MAX, highest = 0;
+
+	if (!capture->windows.count)
+		return 0;
+	if (all_are_first(capture))
+		selection->counted_from = capture->windows.items;
+	vec_for_each(window, &capture->windows) {
+		if (selection_has(selection, window))
+			return 0;
+		lowest = min(lowest, selection_number(selection, window));
+		highest = max(highest, selection_number(selection, window));
+	}
+	return diag_fail(diag, ENODATA,
+			 "no window has such a number; the first is %" PRIu64
+			 " and the last %" PRIu64,
+			 lowest, highest);
+}
+
+u64 selection_number(const struct selection *selection, const struct window *window)
+{
+	return selection->counted_from ? (u64)(window - selection->counted_from) + 1
+				       : window->number;
+}
+
+bool selection_has(const struct selection *selection, const struct window *window)
+{
+	u64 number = selection_number(selection, window);
+
 	for (u32 i = 0; i < selection->count; i++) {
 		if (number >= selection->ranges[i].first && number <= selection->ranges[i].last)
 			return true;

@@ -13,11 +13,19 @@ struct selection {
 		u64 first, last;
 	} ranges[SELECTION_RANGES_MAX];
 	u32 count;
+	const struct window *counted_from; /* if set, a window's number is its place */
 };
 
 /* Adds the ranges of a text such as "1,4-6,20-". */
 int selection_parse(struct selection *selection, const char *text, struct diag *diag);
 
-bool selection_has(const struct selection *selection, u64 number);
+/*
+ * Prepares for @capture's windows, and fails if none is selected. Where all have number 1, as
+ * those of a driver's files for each submit do, they are counted from 1 instead.
+ */
+int selection_apply(struct selection *selection, const struct capture *capture, struct diag *diag);
+
+u64 selection_number(const struct selection *selection, const struct window *window);
+bool selection_has(const struct selection *selection, const struct window *window);
 
 #endif

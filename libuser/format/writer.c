@@ -5,13 +5,27 @@
 
 #include "format/writer.h"
 
-static int note_source(void *inputs, const struct source *source)
+static int note_file(struct map *inputs, const char *path)
 {
 	struct stat status;
 
-	if (!source->path || stat(source->path, &status))
+	if (!path || stat(path, &status))
 		return 0;
 	return map_set(inputs, status.st_dev, status.st_ino, 0);
+}
+
+static int note_source(void *inputs, const struct source *source)
+{
+	return note_file(inputs, source->path);
+}
+
+static int list_inputs(struct overwrite_guard *guard)
+{
+	int err = capture_for_each_source(guard->capture, note_source, &guard->inputs);
+
+	vec_for_each(path, &guard->capture->files)
+		err = err ?: note_file(&guard->inputs, *path);
+	return err;
 }
 
 int overwrite_guard_check(struct overwrite_guard *guard, const char *path, struct diag *diag)
@@ -20,7 +34,7 @@ int overwrite_guard_check(struct overwrite_guard *guard, const char *path, struc
 
 	if (stat(path, &status))
 		return 0;
-	if (!guard->listed && capture_for_each_source(guard->capture, note_source, &guard->inputs))
+	if (!guard->listed && list_inputs(guard))
 		return diag_no_memory(diag);
 	guard->listed = true;
 	if (map_get(&guard->inputs, status.st_dev, status.st_ino) == NO_INDEX)

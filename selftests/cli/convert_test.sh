@@ -75,6 +75,37 @@ test_each_window_with_waves_gets_a_file() {
 	expect_match err 'choose one with --window'
 }
 
+test_a_series_is_read_back_in_order_and_by_number() {
+	dispatches run 12
+	mkdir series
+	sqtrace convert -i run -o series/x.rgp
+	sqtrace report --by dispatch --format csv -i run | columns dispatch | sort >want
+	sqtrace report --by dispatch --format csv -i series 2>err | columns dispatch | sort >got
+	expect_same got want
+	expect_equal "$(<err)" ''
+	expect_equal "$(first_wave series | paste -sd ' ')" "$(echo {102..112})"
+	sqtrace convert -i series --window 7 -o one.rgp
+	expect_equal "$(first_wave one.rgp)" 107
+
+	expect_status 0 sqtrace report -i series/x.rgp
+	expect_match err 'series/x.2.rgp was not read; name each file with -i, or their folder'
+}
+
+test_files_for_each_submit_are_selected_by_place() {
+	local i
+	mkdir submits
+	for i in 1 2 10; do
+		printf '%s\n' 'target gfx1100' 'stream d1_se0' "@$((100 + i)) start" '+9 end' >one.trace
+		sqtrace-as one.trace "run$i"
+		sqtrace convert -i "run$i" -o "submits/app_submit$i.rgp"
+	done
+	sqtrace convert -i submits --window 3 -o x.rgp
+	sqtrace convert -i submits --window 2 -o x/
+	expect_equal "$(first_wave x.rgp) $(first_wave x)" '110 102'
+	expect_status 1 sqtrace convert -i submits --window 4 -o y/
+	expect_match err 'no window has such a number; the first is 1 and the last 3'
+}
+
 test_past_16_files_it_says_how_to_select() {
 	dispatches run 20
 	mkdir some all
@@ -122,11 +153,13 @@ test_usage_errors() {
 }
 
 test_an_input_is_never_overwritten() {
+	local name
 	dispatches run 3
 	sqtrace convert -i run -o x.rgp
 	sqtrace convert -i run -o x.data
 	ln x.rgp link.rgp
 	cp x.data x.data.old
+	echo cut >run/d9_se0.att
 	cksum x.* run/* >before
 	expect_status 1 sqtrace convert -i x.rgp -o ./link.rgp
 	expect_match err 'it is also an input'
@@ -135,7 +168,10 @@ test_an_input_is_never_overwritten() {
 	expect_status 1 sqtrace convert -i x.data.old -o x.data
 	expect_status 1 sqtrace convert -i run -o run/
 	expect_match err 'not an empty folder'
-	expect_status 1 sqtrace convert -i run --to rgp -o run/code_object_1.out
+	for name in code_object_1.out load_addresses.txt d9_se0.att; do
+		expect_status 1 sqtrace convert -i run --to folded -o run/$name
+		expect_match err 'it is also an input'
+	done
 	cksum x.* run/* >after
 	expect_same after before
 }
@@ -206,7 +242,7 @@ test_huge_counts_need_no_memory() {
 }
 
 test_corpus_survives_conversion() {
-	local capture
+	local capture file
 	need_reference
 	for capture in "$reference"/corpus/*/expected/waves.csv; do
 		capture=${capture%/expected/*}
@@ -218,7 +254,9 @@ test_corpus_survives_conversion() {
 		expect_same got want
 		series_totals x >got
 		expect_same got want
-		"$reference/tools/rgpcheck" x.rgp
+		for file in x*.rgp; do
+			"$reference/tools/rgpcheck" "$file"
+		done
 	done
 }
 

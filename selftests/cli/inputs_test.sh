@@ -107,6 +107,8 @@ test_rocprofv2s_table_gives_numbers_and_addresses() {
 	expect_equal "$(hits -i run)" '6,4096,1'
 	sqtrace convert -i run -o again/
 	expect_equal "$(echo again/*.att)" again/d117_se0.att
+	expect_status 1 sqtrace convert -i run --to rgp -o run/kernel_v0_kernel.txt
+	expect_match err 'it is also an input'
 }
 
 test_a_folder_is_not_counted_twice() {
@@ -132,6 +134,24 @@ test_a_bad_file_costs_only_itself() {
 		expect_match err 'd2_se0.att: offset [0-9]+: '
 		expect_match err 'code_object_2.out'
 		expect_status 3 sqtrace info --check -i $target
+	done
+}
+
+# The last block of these traces holds the end of their only wave.
+test_a_trace_cut_at_any_length_fails_the_check() {
+	local target size length header
+	for target in gfx942 gfx1100; do
+		capture $target $target
+		mv $target/d1_se0.att whole
+		size=$(stat -c %s whole)
+		header=$((size % 32))
+		for ((length = 1; length < size; length++)); do
+			head -c $length whole >$target/d1_se0.att
+			if sqtrace info --check -j 1 -i $target >out 2>err; then
+				fail "$target: a cut at $length of $size is not noticed"
+			fi
+			(((length - header) % 32 == 0)) || expect_match err 'd1_se0.att: offset [0-9]+: cut short'
+		done
 	done
 }
 

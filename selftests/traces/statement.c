@@ -8,6 +8,7 @@
 #include "traces/statement.h"
 
 #define TRACE_LINE_BITS 256
+#define GFX9_HEADER_BITS 64 /* software puts it before the hardware's lines */
 
 #define RGP_USER_EVENT 5
 #define RGP_USER_EVENT_TYPE GENMASK(19, 12)
@@ -152,10 +153,12 @@ void assembly_end_stream(struct assembly *assembly)
 	struct encoder *encoder = &assembly->encoder;
 	struct output output;
 	const char *path;
+	u32 header_bits;
 
 	if (!assembly->stream_name || encoder->error)
 		return;
-	while (encoder->bit_count % TRACE_LINE_BITS && !encoder->error)
+	header_bits = target_is_rdna(encoder->target) ? 0 : GFX9_HEADER_BITS;
+	while (encoder->bit_count % TRACE_LINE_BITS != header_bits && !encoder->error)
 		emit_bits(encoder, 0, 4);
 	path = pool_printf(&assembly->program.pool, "%s/%s.att", assembly->program.folder,
 			   assembly->stream_name);

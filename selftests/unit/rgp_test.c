@@ -1,27 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Both of RGP's containers. */
-#include "captures.h"
+/* Classic RGP files. */
+#include "rgp_support.h"
 
 #include <unistd.h>
 
-#include "decode/spm.h"
-#include "format/rdf.h"
-#include "format/rgp.h"
 #include "format/rgp_import.h"
-
-static void write_rgp(struct buffer *file, const struct capture *capture, enum rgp_spm spm,
-		      struct heard *heard)
-{
-	const char *path = scratch_path("out.rgp");
-	const u8 *bytes;
-	size_t size;
-
-	heard_init(heard);
-	assert_ok(rgp_write(capture, path, &(struct rgp_options){ .spm = spm }, &heard->diag),
-		  &heard->diag);
-	bytes = read_file(path, &size);
-	buffer_add(file, bytes, size);
-}
 
 static void build_rgp(struct buffer *file)
 {
@@ -33,25 +16,6 @@ static void build_rgp(struct buffer *file)
 	capture_free(&capture);
 }
 
-/* Takes over @file's bytes. */
-static void read_back(struct capture *capture, struct buffer *file, struct heard *heard)
-{
-	assert_ok(read_bytes(capture, file->bytes, file->size, heard), &heard->diag);
-	pool_adopt(&capture->pool, file->bytes);
-	*file = (struct buffer){ 0 };
-}
-
-static void through_rgp(struct capture *capture, enum rgp_spm spm)
-{
-	struct buffer file = { 0 };
-	struct heard heard;
-
-	write_rgp(&file, capture, spm, &heard);
-	capture_free(capture);
-	read_back(capture, &file, &heard);
-	assert_string_equal(heard.text, "");
-}
-
 static u32 chunk_at(const struct buffer *file, enum rgp_chunk_type type)
 {
 	u32 at = RGP_FILE_HEADER_SIZE;
@@ -61,74 +25,6 @@ static u32 chunk_at(const struct buffer *file, enum rgp_chunk_type type)
 		assert_true(at < file->size);
 	}
 	return at;
-}
-
-static void assert_same_bytes(const struct source *a, const struct source *b)
-{
-	struct source shorter = source_slice(a, 0, b->size);
-	struct diag diag = { 0 };
-	struct hash first, second;
-
-	assert_ok(source_hash(&shorter, &first, &diag), &diag);
-	assert_ok(source_hash(b, &second, &diag), &diag);
-	assert_true(hash_equal(first, second));
-}
-
-static void assert_counters(const struct capture *capture)
-{
-	struct spm_reader *reader;
-	struct diag diag = { 0 };
-
-	assert_int_equal(capture->counter_sets.count, 1);
-	assert_int_equal(capture->counter_sets.items[0].interval, 4096);
-	assert_int_equal(capture->counter_sets.items[0].series[1].instance, 1);
-	assert_int_equal(capture->counter_sets.items[0].series[1].event, 0x2b);
-	assert_ok(spm_open(capture, 0, &reader, &diag), &diag);
-	assert_int_equal(spm_sample_count(reader), 3);
-	assert_int_equal(spm_timestamp(reader, 2), 3 * 4096);
-	assert_int_equal(spm_value(reader, 0, 2), 300000);
-	assert_int_equal(spm_value(reader, 1, 2), 25000);
-	spm_close(reader);
-}
-
-/* What both containers hold of build_capture()'s. */
-static void assert_contents(const struct capture *capture)
-{
-	char *text = describe_capture(capture);
-	const struct device *device = capture->devices.items;
-	struct capture original;
-
-	build_capture(&original);
-	assert_int_equal(capture->streams.count, 2);
-	assert_int_equal(capture->loads.count, 2);
-	for (u32 i = 0; i < 2; i++) {
-		const struct code_load *load = &capture->loads.items[i];
-
-		assert_int_equal(capture->streams.items[i].engine, i);
-		assert_same_bytes(&capture->streams.items[i].source,
-				  &original.streams.items[i].source);
-		assert_same_bytes(&capture->objects.items[i].source,
-				  &original.objects.items[i].source);
-		assert_int_equal(load->base, original.loads.items[load->object].base);
-	}
-	assert_contains(text, "\npipeline blur 0 2 3334 1112 2222\n");
-	assert_contains(text, "\nqueue  0 bbb ccc 2 2\n");
-	assert_contains(text, "\nevent  bbb 0 5 2 9 ddd 7d0 d2 104\n");
-	assert_string_equal(device->name, "Card");
-	assert_string_equal(device->target->name, "gfx1100");
-	assert_false(device->target_is_guess || device->facts_are_typical);
-	assert_memory_equal(device->cu_mask, original.devices.items[0].cu_mask,
-			    sizeof(device->cu_mask));
-	assert_int_equal(device->vram_bytes, GIB(24));
-	assert_int_equal(device->vram_type, 9);
-	assert_int_equal(device->mall_bytes, MIB(96));
-	assert_int_equal(capture->windows.items[0].shader_hz, 2300000000);
-	assert_int_equal(capture->windows.items[0].calibration_time, 1200);
-	assert_int_equal(capture->windows.items[0].calibration_timestamp, 120);
-	assert_int_equal(capture->origins.items[0].marker_version, 0x50001);
-	assert_counters(capture);
-	capture_free(&original);
-	free(text);
 }
 
 static void a_window_comes_back(void **state __maybe_unused)
@@ -318,11 +214,10 @@ static void an_older_gpu_is_named(void **state __maybe_unused)
 	buffer_free(&file);
 }
 
-/* The format has no end mark, so a cut just before either SPM chunk leaves a valid file. */
 static void any_cut_keeps_what_came_before(void **state __maybe_unused)
 {
 	struct buffer file = { 0 };
-	u32 unnoticed = 0, trace;
+	u32 trace;
 
 	build_rgp(&file);
 	trace = chunk_at(&file, CHUNK_TRACE_DATA) + RGP_TRACE_DATA_SIZE;
@@ -331,10 +226,8 @@ static void any_cut_keeps_what_came_before(void **state __maybe_unused)
 		struct heard heard;
 		int err = read_bytes(&capture, file.bytes, size, &heard);
 
-		if (err || heard.counts[DIAG_DAMAGE])
-			assert_contains(err ? heard.diag.error : heard.text, "input: offset ");
-		else
-			unnoticed++;
+		assert_true(err || heard.counts[DIAG_DAMAGE]);
+		assert_contains(err ? heard.diag.error : heard.text, "input: offset ");
 		if (size > trace + 8) {
 			assert_int_equal(capture.loads.count, 2);
 			assert_int_equal(capture.queue_events.count, 2);
@@ -342,7 +235,6 @@ static void any_cut_keeps_what_came_before(void **state __maybe_unused)
 		}
 		capture_free(&capture);
 	}
-	assert_int_equal(unnoticed, 2);
 	buffer_free(&file);
 }
 
@@ -378,46 +270,12 @@ static void a_wrong_size_costs_at_most_its_chunk(void **state __maybe_unused)
 	buffer_free(&file);
 }
 
-/* Whatever comes of a changed byte is fit to be read through. */
-static void change_each_byte(struct buffer *file)
-{
-	u64 seed = 3;
-
-	for (size_t at = 0; at < file->size; at++) {
-		u8 was = file->bytes[at];
-		struct capture capture;
-		struct heard heard;
-
-		file->bytes[at] = (u8)(at % 2 ? 0xff : was ^ BIT(random_below(&seed, 8)));
-		if (read_bytes(&capture, file->bytes, file->size, &heard))
-			assert_contains(heard.diag.error, "input: ");
-		else
-			assert_true(capture.streams.count);
-		vec_for_each(stream, &capture.streams)
-			assert_true(range_fits(stream->source.offset,
-					       stream->source.zstd_size ?: stream->source.size,
-					       file->size));
-		vec_for_each(set, &capture.derived_sets)
-			assert_true(derived_set_fits(set));
-		vec_for_each(event, &capture.queue_events)
-			assert_true(event->queue < capture.queues.count);
-		capture_free(&capture);
-		file->bytes[at] = was;
-	}
-	buffer_free(file);
-}
-
 static void changed_bytes_do_no_harm(void **state __maybe_unused)
 {
 	struct buffer file = { 0 };
-	struct capture capture;
 
 	build_rgp(&file);
 	change_each_byte(&file);
-	build_capture(&capture);
-	build_rdf(&file, &capture, false);
-	change_each_byte(&file);
-	capture_free(&capture);
 }
 
 static void huge_counts_are_refused(void **state __maybe_unused)
@@ -444,86 +302,6 @@ static void huge_counts_are_refused(void **state __maybe_unused)
 		assert_int_equal(capture.streams.count, 2);
 		capture_free(&capture);
 	}
-}
-
-static void rdf_is_read_plain_and_compressed(void **state __maybe_unused)
-{
-	for (u32 compress = 0; compress < 2; compress++) {
-		struct buffer file = { 0 };
-		struct capture capture;
-		struct heard heard;
-
-		build_capture(&capture);
-		build_rdf(&file, &capture, compress);
-		capture_free(&capture);
-		read_back(&capture, &file, &heard);
-		assert_string_equal(heard.text, "");
-		assert_int_equal(capture.origins.items[0].api, API_HIP);
-		assert_contents(&capture);
-		through_rgp(&capture, RGP_SPM_AS_IS);
-		assert_contents(&capture);
-		capture_free(&capture);
-	}
-}
-
-static void any_cut_of_rdf_is_reported(void **state __maybe_unused)
-{
-	struct buffer file = { 0 };
-	struct capture capture;
-	struct heard heard;
-
-	build_capture(&capture);
-	build_rdf(&file, &capture, false);
-	capture_free(&capture);
-	for (size_t size = 0; size < file.size; size++) {
-		int err = read_bytes(&capture, file.bytes, size, &heard);
-
-		assert_contains(err ? heard.diag.error : heard.text, "input: offset ");
-		assert_true(err || heard.counts[DIAG_DAMAGE]);
-		assert_true(size < file.size - 64 || capture.streams.count == 2);
-		capture_free(&capture);
-	}
-	buffer_free(&file);
-}
-
-static void rdf_does_not_expand_without_bound(void **state __maybe_unused)
-{
-	const u32 header[] = { 0, 0, 11, 1, 0, 0 };
-	struct buffer file = { 0 };
-	struct rdf_builder builder = { .file = &file, .compress = true, .full_size = MIB(10) };
-	struct capture capture;
-	struct heard heard;
-
-	rdf_begin(&builder);
-	for (u32 i = 0; i < 3; i++)
-		rdf_add(&builder, "SqttData", 5, header, sizeof(header), "", 1);
-	rdf_end(&builder);
-	read_back(&capture, &file, &heard);
-	assert_int_equal(capture.streams.count, 1);
-	assert_contains(heard.text, "would make the file expand past the limit");
-	assert_ok(capture_verify(&capture, &heard.diag), &heard.diag);
-	assert_contains(heard.text, "it holds less than its stated size");
-	capture_free(&capture);
-}
-
-static void amds_own_container_is_read(void **state __maybe_unused)
-{
-	const char *path = reference_path("corpus/rdf-containers/test.rdf");
-	struct rdf_index index = { 0 };
-	struct diag diag = { 0 };
-	struct source file;
-	char text[16] = "";
-
-	assert_ok(source_from_file(&file, path, &diag), &diag);
-	assert_ok(rdf_read_index(&index, &file, &diag), &diag);
-	assert_int_equal(index.chunks.count, 4);
-	assert_string_equal(index.chunks.items[2].name, "chunk1");
-	assert_int_equal(index.chunks.items[2].version, 3);
-	assert_true(index.chunks.items[0].data.zstd_size);
-	assert_ok(source_peek(&index.chunks.items[0].header, 0, text, 5, &diag), &diag);
-	assert_ok(source_peek(&index.chunks.items[0].data, 0, text + 5, 9, &diag), &diag);
-	assert_string_equal(text, "firstsome data");
-	vec_free(&index.chunks);
 }
 
 /* The values are those that an independent parser found in these files. */
@@ -572,10 +350,6 @@ int main(void)
 		cmocka_unit_test(a_wrong_size_costs_at_most_its_chunk),
 		cmocka_unit_test(changed_bytes_do_no_harm),
 		cmocka_unit_test(huge_counts_are_refused),
-		cmocka_unit_test(rdf_is_read_plain_and_compressed),
-		cmocka_unit_test(any_cut_of_rdf_is_reported),
-		cmocka_unit_test(rdf_does_not_expand_without_bound),
-		cmocka_unit_test(amds_own_container_is_read),
 		cmocka_unit_test(mesas_records_are_read),
 	};
 

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tests of RGP's two containers share. */
+#ifndef UNIT_RGP_SUPPORT_H
+#define UNIT_RGP_SUPPORT_H
+
+#include "captures.h"
+#include "format/rgp.h"
+
+void write_rgp(struct buffer *file, const struct capture *capture, enum rgp_spm spm,
+	       struct heard *heard);
+
+/* Takes over @file's bytes. */
+void read_back(struct capture *capture, struct buffer *file, struct heard *heard);
+
+/* Replaces @capture by what comes back from a classic file. */
+void through_rgp(struct capture *capture, enum rgp_spm spm);
+
+/* What both containers hold of build_capture()'s. */
+void assert_contents(const struct capture *capture);
+void assert_counters(const struct capture *capture);
+
+/* Whatever comes of a changed byte must be fit to be read through. Frees @file. */
+void change_each_byte(struct buffer *file);
+
+#endif
