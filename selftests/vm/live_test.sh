@@ -98,7 +98,7 @@ on_terminal() {
 	rm -f keys screen
 	mkfifo keys
 	# shellcheck disable=SC2016 # That shell expands it.
-	TERM=xterm script -qfec 'stty rows 20 cols 80; tty >tty; stty -g >before
+	TERM=xterm script -qfec 'stty rows 20 cols 80; tty >device; stty -g >before
 		sh -c "echo \$\$ >pid; exec sqtrace top -d 100ms"; stty -g >after' screen <keys >/dev/null &
 	exec 3>keys
 	wait_until grep -qs matmul screen
@@ -110,7 +110,7 @@ on_terminal() {
 }
 
 resize_and_quit() {
-	stty -F "$(<tty)" rows 12
+	stty -F "$(<device)" rows 12
 	wait_until grep -qF $'\033[12;1H' screen
 	printf q >&3
 }

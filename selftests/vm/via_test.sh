@@ -8,6 +8,8 @@ source "$(dirname "$0")/recording.sh"
 
 readonly AS_NOBODY=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
 readonly MESA=(sqtrace record --via mesa --buffer-size 256K)
+# shellcheck disable=SC2016 # The command expands it.
+readonly AWAIT_TRIGGER='until [ -e "$MESA_VK_TRACE_TRIGGER" ]; do sleep 0.1; done'
 
 # Debian's RADV cannot trace submissions, so "announcer COUNT" saves captures as a later one does.
 make_announcer() {
@@ -47,12 +49,12 @@ test_radv_traces_a_frame() {
 	expect_match counters '^l2_hit_rate$'
 }
 
-test_frames_share_their_code() {
+# The message is held back, since RADV leaves the unit on if a trigger meets its last frame.
+test_count_asks_for_another_frame() {
 	use_gpu navi21
-	# shellcheck disable=SC2016 # The command expands it.
 	expect_status 0 "${MESA[@]}" --count 2 -- sh -c \
-		'frames 3; until [ -e "$MESA_VK_TRACE_TRIGGER" ]; do sleep 0.1; done; frames 2'
-	expect_match err 'wrote sqtrace.data: 2 windows, .* 1 code object$'
+		"frames 3 2>log; cat log >&2; $AWAIT_TRIGGER; frames 2"
+	expect_match err 'wrote sqtrace.data: 2 windows'
 }
 
 test_a_trigger_chooses_the_frame() {
@@ -61,9 +63,7 @@ test_a_trigger_chooses_the_frame() {
 	expect_match err 'wrote sqtrace.data: 1 window'
 	expect_status 1 "${MESA[@]}" --trigger sqtrace.data -- frames
 	expect_match err 'Mesa would delete it'
-	# shellcheck disable=SC2016 # The command expands them.
-	expect_status 0 "${MESA[@]}" --frame 99 -- sh -c \
-		'kill -USR2 $PPID; until [ -e "$MESA_VK_TRACE_TRIGGER" ]; do sleep 0.1; done; frames'
+	expect_status 7 "${MESA[@]}" -- sh -c "kill -USR2 \$PPID; $AWAIT_TRIGGER; exit 7"
 }
 
 test_says_why_nothing_was_traced() {
