@@ -10,6 +10,7 @@
 #include "format/rocprof_json.h"
 
 #define HEAD_SIZE 256
+#define CSV_ADVICE "rocprofv3's CSV, which holds no addresses; run it with --output-format json"
 
 /* Of the kinds of capture in one folder only the first is read: the others are made from it. */
 enum rank {
@@ -51,8 +52,7 @@ static const struct {
 	{ "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first" },
 	{ "PK\x03\x04", "a zip archive; unpack it first" },
 	{ "PERFILE2", "perf's file, which holds no GPU capture" },
-	{ "\"Sample_Timestamp\"",
-	  "rocprofv3's CSV, which holds no addresses; run it with --output-format json" },
+	{ "\"Sample_Timestamp\"", CSV_ADVICE },
 	{ "SQLite format", "a database; run rocprofv3 with --att or --output-format json" },
 };
 
@@ -75,6 +75,9 @@ static int not_a_capture(const struct source *source, const struct head *head, s
 {
 	if (!head->size)
 		return bad_data(diag, source, 0, "the file is empty");
+	if (!strcasecmp(path_leaf(source->path), ATT_LOAD_LIST))
+		return bad_data(diag, source, 0,
+				"this only lists code; name the folder that holds it");
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
 		if (!memcmp(head->bytes, mistakes[i].start, strlen(mistakes[i].start)))
 			return bad_data(diag, source, 0, "this is %s", mistakes[i].advice);
@@ -252,16 +255,27 @@ static int read_found_files(struct reading *reading, const struct findings *foun
 	return 0;
 }
 
+static int nothing_found(const char *path, const struct folder_tree *tree, struct diag *diag)
+{
+	vec_for_each(folder, &tree->folders) {
+		vec_for_each(file, &folder->files) {
+			if (strstr(path_leaf(*file), "pc_sampling") && ends_with(*file, ".csv"))
+				return diag_fail(diag, ENOENT, "%s: this is " CSV_ADVICE, *file);
+		}
+	}
+	return diag_fail(diag, ENOENT,
+			 "%s: holds no " ATT_SUFFIX
+			 " traces, RGP files, sqtrace.data or rocprofv3 JSON",
+			 path);
+}
+
 static int read_folder(struct reading *reading, const char *path)
 {
 	struct findings found = { 0 };
 	int err = search_folder(reading, path, &found);
 
 	if (!err && found.best == RANK_NONE && !found.files.count)
-		err = diag_fail(reading->diag, ENOENT,
-				"%s: holds no " ATT_SUFFIX
-				" traces, RGP files, sqtrace.data or rocprofv3 JSON",
-				path);
+		err = nothing_found(path, &found.tree, reading->diag);
 	if (!err && found.best == RANK_ATT)
 		err = read_traces(reading, path, &found.tree, NULL);
 	err = err ?: read_found_files(reading, &found);
@@ -334,6 +348,10 @@ int capture_read(struct capture *capture, const char *path, const struct input_h
 	struct stat status;
 	int err;
 
+	if (!strcmp(path, "-"))
+		return diag_fail(
+			diag, EINVAL,
+			"a capture is not read in order, so it cannot come from a pipe; save it to a file");
 	if (stat(path, &status))
 		return diag_errno(diag, "%s", path);
 	if (!hints->bare_samples && (S_ISDIR(status.st_mode) || rank_of_file(path) == RANK_ATT))

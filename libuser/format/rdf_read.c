@@ -411,8 +411,8 @@ static int read_capture(struct rdf_reader *reader)
 
 	if (!err && !reader->has_gpu)
 		return bad_data(reader->diag, file, 0,
-				"an RDF file with no thread trace or counters among its %u chunks",
-				reader->index.chunks.count);
+				"an RDF file with no thread trace or counters among its %u chunk%s",
+				reader->index.chunks.count, plural(reader->index.chunks.count));
 	if (reader->other_gpus)
 		diag_warn(reader->diag, "%s: only the first of its GPUs is read", file->path);
 	return err;

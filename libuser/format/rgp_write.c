@@ -179,7 +179,9 @@ static void tell_of_viewer(const struct series *series)
 		diag_warn(
 			series->diag,
 			"found no event markers in %s, and RGP refuses a file without any; sqtrace reads it",
-			series->chosen.count == 1 ? series->path : "some of the files");
+			series->chosen.count == 1	   ? series->path
+			: unmarked == series->chosen.count ? "any of the files"
+							   : "some of the files");
 }
 
 static int write_files(struct series *series)

@@ -159,6 +159,14 @@ test_what_is_no_capture_is_named() {
 	mkdir empty
 	expect_status 1 sqtrace info -i empty
 	expect_match err 'empty: holds no .att traces'
+	: >empty/9_pc_sampling_host_trap.csv
+	expect_status 1 sqtrace info -i empty
+	expect_match err 'host_trap.csv: .*run it with --output-format json'
+	echo 'code.out 0x1000' >load_addresses.txt
+	expect_status 1 sqtrace info -i load_addresses.txt
+	expect_match err 'name the folder that holds it'
+	expect_status 1 sqtrace info -i -
+	expect_match err 'cannot come from a pipe'
 	: >nothing
 	expect_status 1 sqtrace info -i nothing
 	expect_match err 'nothing: offset 0: the file is empty'
