@@ -119,12 +119,17 @@ make_initramfs() {
 boot() {
 	local options=(console=ttyS0 loglevel=6 panic=-1 oops=panic reboot=t cryptomgr.notests
 		mitigations=off tsc=reliable no_timer_check nosoftlockup nmi_watchdog=0
-		rcupdate.rcu_cpu_stall_suppress=1 log_buf_len=4M slub_debug=FZP norandmaps)
-	local machine=(-m 1G -kernel "$image/vmlinux")
+		rcupdate.rcu_cpu_stall_suppress=1 log_buf_len=4M norandmaps)
+	local machine
 
-	# With KASAN, a bare vmlinux dies before its first message. That kernel also fails to calibrate
-	# its timers on a busy host, so its clock counts instructions, at about emulation's speed.
-	[[ $kernel != debug ]] || machine=(-m 2G -kernel "$image/arch/x86/boot/bzImage" -icount 3)
+	if [[ $kernel == debug ]]; then
+		# With KASAN, a bare vmlinux dies before its first message. This kernel also fails to
+		# calibrate its timers on a busy host, so its clock counts instructions.
+		machine=(-m 2G -kernel "$image/arch/x86/boot/bzImage" -icount 1)
+	else
+		machine=(-m 1G -kernel "$image/vmlinux")
+		options+=(slub_debug=FZP)
+	fi
 	timeout --foreground --kill-after=5 "$time_limit" qemu-system-x86_64 -accel tcg -M q35 \
 		-smp 2,sockets=2 "${machine[@]}" -nodefaults -no-user-config -nic none -display none \
 		-no-reboot -serial "file:$work/console" -serial stdio "${qemu_shares[@]}" \
