@@ -105,6 +105,7 @@ int sim_bus_plug(struct sim_plug *plug)
 
 int sim_bus_unplug(u32 index)
 {
+	struct device *bridge;
 	struct slot *slot;
 
 	lockdep_assert_held(&sim_slots_lock);
@@ -112,10 +113,13 @@ int sim_bus_unplug(u32 index)
 		return -ENODEV;
 
 	slot = &slots[index];
+	bridge = slot->bus->bridge;
 	pci_lock_rescan_remove();
 	pci_stop_root_bus(slot->bus);
 	pci_remove_root_bus(slot->bus);
 	pci_unlock_rescan_remove();
+	/* Removing a root bus leaves its bridge for the creator to free. */
+	put_device(bridge);
 	slot->bus = NULL;
 	return 0;
 }
