@@ -52,8 +52,8 @@ test_radv_traces_a_frame() {
 # The message is held back, since RADV leaves the unit on if a trigger meets its last frame.
 test_count_asks_for_another_frame() {
 	use_gpu navi21
-	expect_status 0 "${MESA[@]}" --count 2 -- sh -c \
-		"frames 3 2>log; cat log >&2; $AWAIT_TRIGGER; frames 2"
+	expect_status 0 "${MESA[@]}" --frame 2 --count 2 -- sh -c \
+		"frames 4 2>log; cat log >&2; $AWAIT_TRIGGER; frames 2"
 	expect_match err 'wrote sqtrace.data: 2 windows'
 }
 
