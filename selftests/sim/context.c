@@ -167,6 +167,7 @@ static int set_pstate(struct sim_gpu *gpu, struct sim_context *context, u32 psta
 		return -EBUSY;
 	gpu->pstate_owner = pstate == AMDGPU_CTX_STABLE_PSTATE_NONE ? NULL : context;
 	gpu->state.pstate = pstate;
+	gpu->level_lost |= pstate != AMDGPU_CTX_STABLE_PSTATE_NONE;
 	return 0;
 }
 

@@ -16,10 +16,12 @@
 #define SIM_MAX_ENGINES 8
 #define SIM_NAME_SIZE 16
 
-#define SIM_PLUG_LOCKDOWN 0x1  /* No register files in debugfs. */
-#define SIM_PLUG_ISOLATION 0x2 /* enforce_isolation reads 1 in sysfs. */
-#define SIM_PLUG_SRIOV 0x4     /* ids_flags say "virtual function"; debugfs gives EPERM. */
-#define SIM_PLUG_TWO_XCCS 0x8  /* ip_discovery lists a second GC instance. */
+#define SIM_PLUG_LOCKDOWN 0x1	 /* No register files in debugfs. */
+#define SIM_PLUG_ISOLATION 0x2	 /* enforce_isolation reads 1 in sysfs. */
+#define SIM_PLUG_SRIOV 0x4	 /* ids_flags say "virtual function"; debugfs gives EPERM. */
+#define SIM_PLUG_TWO_XCCS 0x8	 /* ip_discovery lists a second GC instance. */
+#define SIM_PLUG_SMALL_VA 0x10	 /* The upper addresses end after 512 GiB, as on Raven 2. */
+#define SIM_PLUG_HIGH_LEVEL 0x20 /* The user has set the performance level to "high". */
 
 struct sim_plug {
 	char chip[SIM_NAME_SIZE]; /* vega10, navi10, navi21, navi31, strix1 or gfx1201 */

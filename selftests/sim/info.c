@@ -58,7 +58,7 @@ static void describe_device(const struct sim_gpu *gpu, struct drm_amdgpu_info_de
 	info->virtual_address_offset = SZ_2M;
 	info->virtual_address_max = BIT_ULL(47);
 	info->high_va_offset = -BIT_ULL(47);
-	info->high_va_max = -(u64)SZ_2M;
+	info->high_va_max = info->high_va_offset | sim_va_end(gpu);
 	info->virtual_address_alignment = PAGE_SIZE;
 	info->pte_fragment_size = SZ_2M;
 	info->gart_page_size = PAGE_SIZE;

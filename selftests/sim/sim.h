@@ -152,6 +152,7 @@ struct sim_gpu {
 	struct list_head tapes;
 	struct sim_client *vmids[SIM_VMIDS]; /* Those with waves. */
 	struct sim_context *pstate_owner;
+	bool level_lost; /* A stable pstate ends in "auto", whatever level the user had set. */
 	struct sim_state state; /* The counters; sim_judge_state() works out the rest. */
 };
 
@@ -170,6 +171,12 @@ static inline struct sim_gpu *to_sim_gpu(struct drm_device *drm)
 static inline struct sim_bo *to_sim_bo(struct drm_gem_object *object)
 {
 	return container_of(object, struct sim_bo, gem);
+}
+
+/* In 48 bits. amdgpu keeps the top for itself. */
+static inline u64 sim_va_end(const struct sim_gpu *gpu)
+{
+	return (gpu->flags & SIM_PLUG_SMALL_VA ? BIT_ULL(47) + BIT_ULL(39) : BIT_ULL(48)) - SZ_2M;
 }
 
 /* A register that is not banked, with no side effect. */

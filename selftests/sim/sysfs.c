@@ -28,6 +28,8 @@ static ssize_t power_dpm_force_performance_level_show(struct device *dev,
 	};
 	struct sim_gpu *gpu = dev_get_drvdata(dev);
 
+	if (gpu->flags & SIM_PLUG_HIGH_LEVEL && !READ_ONCE(gpu->level_lost))
+		return sysfs_emit(out, "high\n");
 	return sysfs_emit(out, "%s\n", levels[READ_ONCE(gpu->state.pstate)]);
 }
 

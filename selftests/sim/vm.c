@@ -70,7 +70,8 @@ static int map(struct sim_client *client, struct sim_bo *bo, const struct drm_am
 	struct sim_mapping *mapping;
 
 	if (!args->map_size || !PAGE_ALIGNED(va | args->map_size | args->offset_in_bo) ||
-	    args->map_size > bo->gem.size || args->offset_in_bo > bo->gem.size - args->map_size)
+	    args->map_size > bo->gem.size || args->offset_in_bo > bo->gem.size - args->map_size ||
+	    va + args->map_size > sim_va_end(client->gpu))
 		return -EINVAL;
 	list_for_each_entry(mapping, &client->mappings, node)
 		if (overlaps(mapping, va, args->map_size))

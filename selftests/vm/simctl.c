@@ -17,7 +17,7 @@
 
 static const char usage[] =
 	"usage: simctl [--gpu SLOT] COMMAND\n"
-	"  plug CHIP [lockdown|isolation|sriov|two-xccs]...   prints the slot\n"
+	"  plug CHIP [lockdown|isolation|sriov|two-xccs|small-va|high-level]...   prints the slot\n"
 	"  unplug\n"
 	"  replug [CHIP...]     unplugs every GPU, then plugs these in\n"
 	"  fault NAME VALUE [SKIP [TIMES]]     a VALUE of 0 clears it; see sim/control.h\n"
@@ -27,7 +27,8 @@ static const char usage[] =
 	"  audit                fails on a violation, a leak or changed state, and then forgives";
 
 /* Those of flags are in the order of their bits. */
-static const char *const plug_flags[] = { "lockdown", "isolation", "sriov", "two-xccs" };
+static const char *const plug_flags[] = { "lockdown", "isolation", "sriov",
+					  "two-xccs", "small-va",  "high-level" };
 static const char *const reset_flags[] = { "rings-only" };
 
 static const char *const faults[SIM_FAULT_KINDS] = {
