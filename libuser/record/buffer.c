@@ -23,6 +23,11 @@ static int reserve_address(struct gpu_buffer *buffer, const struct gpu *gpu)
 		err = amdgpu_va_range_alloc(gpu->handle, amdgpu_gpu_va_range_general, buffer->size,
 					    0, FIRST_ADDRESS + slot * ADDRESS_STEP,
 					    &buffer->address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
+	/* The address space ends before that on Raven 2, and under amdgpu's vm_size parameter. */
+	if (err)
+		err = amdgpu_va_range_alloc(gpu->handle, amdgpu_gpu_va_range_general, buffer->size,
+					    ADDRESS_STEP, 0, &buffer->address, &buffer->range,
+					    AMDGPU_VA_RANGE_HIGH);
 	return err;
 }
 

@@ -229,7 +229,7 @@ static enum outcome check_power_state(struct subject *subject)
 		return fail(subject, "wait for it, or end it");
 	return fail(
 		subject,
-		"run \"echo profile_peak | sudo tee /sys/bus/pci/devices/%s/power_dpm_force_performance_level\", and write auto there afterwards",
+		"run \"echo profile_peak | sudo tee /sys/bus/pci/devices/%s/power_dpm_force_performance_level\", and write the earlier level there afterwards",
 		subject->node.pci_address);
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <xf86drm.h>
 
+#include "base/text.h"
 #include "record/gpu.h"
 #include "record/system.h"
 
@@ -159,11 +160,29 @@ int gpu_check_drivable(const struct gpu *gpu, struct diag *diag)
 	return 0;
 }
 
+/* A context's end turns "high", "low", "manual" and "perf_determinism" into "auto". */
+static int check_level_returns(const struct gpu *gpu, struct diag *diag)
+{
+	char level[32];
+
+	if (!gpu_read_attribute(&gpu->node, "power_dpm_force_performance_level", level,
+				sizeof(level)) ||
+	    !strcmp(level, "auto") || starts_with(level, "profile_"))
+		return 0;
+	return diag_fail(
+		diag, EOPNOTSUPP,
+		"the performance level of GPU %u is \"%s\", which amdgpu would not restore after a trace",
+		gpu->node.index, level);
+}
+
 int gpu_fix_clocks(const struct gpu *gpu, amdgpu_context_handle context, struct diag *diag)
 {
-	int err = amdgpu_cs_ctx_stable_pstate(context, AMDGPU_CTX_OP_SET_STABLE_PSTATE,
-					      AMDGPU_CTX_STABLE_PSTATE_PEAK, NULL);
+	int err = check_level_returns(gpu, diag);
 
+	if (err)
+		return err;
+	err = amdgpu_cs_ctx_stable_pstate(context, AMDGPU_CTX_OP_SET_STABLE_PSTATE,
+					  AMDGPU_CTX_STABLE_PSTATE_PEAK, NULL);
 	if (err == -EBUSY)
 		return diag_fail(diag, EBUSY,
 				 "another program has fixed the clocks of GPU %u, as profilers do",

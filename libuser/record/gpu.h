@@ -53,7 +53,8 @@ int gpu_check_drivable(const struct gpu *gpu, struct diag *diag);
 
 /*
  * Fixes the clocks at their peak until @context is freed, or its process dies; tracing can hang
- * without that. -EBUSY if another context has fixed them.
+ * without that. -EBUSY if another context has fixed them; -EOPNOTSUPP if that would lose a level
+ * that the user has set.
  */
 int gpu_fix_clocks(const struct gpu *gpu, amdgpu_context_handle context, struct diag *diag);
 

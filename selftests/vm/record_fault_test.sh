@@ -39,6 +39,23 @@ test_refuses_what_it_cannot_drive() {
 	expect_status 127 sqtrace record -a -e pc -- no-such-program
 }
 
+test_keeps_a_performance_level_that_amdgpu_would_not_restore() {
+	use_gpu navi31 high-level
+	expect_refusal 'performance level.*high' -a -e spm
+	expect_status 0 sqtrace record -a -e pc --duration 1ms
+	expect_equal "$(<"/sys/bus/pci/devices/$(simctl state pci_address)/power_dpm_force_performance_level")" high
+}
+
+# navi31's write pointer starts at the address, so any other address must be spaced as the usual.
+test_traces_in_a_small_address_space() {
+	use_gpu navi31 small-va
+	expect_status 0 sqtrace record -a -e sqtt "${SMALL[@]}" --detail-engines all -- \
+		workload "$TAPES/navi31"
+	instruction_totals >got
+	instruction_totals -i "$TAPES/navi31" >wanted
+	expect_same got wanted
+}
+
 test_leaves_out_a_gpu_that_it_cannot_drive() {
 	use_gpu navi31 sriov
 	simctl plug navi21
