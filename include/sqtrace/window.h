@@ -45,7 +45,8 @@ struct sqtrace_tracer_options {
  * NULL.
  *
  * -EINVAL      an option does not suit this GPU
- * -EOPNOTSUPP  the GPU cannot be driven, or has no counters, or enforces isolation
+ * -EOPNOTSUPP  the GPU cannot be driven, or has no counters, or enforces isolation, or has a
+ *              performance level other than auto and profile_*, which amdgpu would not restore
  * -EFBIG       the counters for so long a window would be too large
  * -EBUSY       another tracer has the GPU
  * -EUCLEAN     the module holds the GPU in quarantine
@@ -101,7 +102,7 @@ SQTRACE_API int sqtrace_window_begin(struct sqtrace_tracer *tracer, unsigned int
  * -EINVAL      no window has begun
  * -ECONNRESET  the window is void: the job never ran, or met a reset or a suspend
  * -ETIMEDOUT   the job is still pending, and so is the window
- * -EBUSY, -EIO the hardware was not seen to stop by itself
+ * -EBUSY, -EIO the hardware was not seen to stop by itself, as when the job lacks @stop
  * -ENODEV      the GPU is gone
  * or an error of write(2).
  */

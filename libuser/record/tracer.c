@@ -246,10 +246,20 @@ static int judge(const struct tracer *tracer, u32 phase, const struct sqtrace_di
 	return 0;
 }
 
+/* Where the module cannot look, only the job's last packet or a reset shows a stop. */
+static int check_stopped_itself(const struct tracer *tracer, struct diag *diag)
+{
+	if (tracer->armed || (tracer_phase(tracer) & SQTRACE_PHASE_MASK) == SQTRACE_PHASE_IDLE ||
+	    was_reset(tracer))
+		return 0;
+	return diag_fail(diag, EBUSY, "window %u on GPU %u was started and not stopped",
+			 tracer->window, tracer->gpu->node.index);
+}
+
 int tracer_end(struct tracer *tracer, struct window_result *result, struct diag *diag)
 {
 	struct sqtrace_disarm stop = {};
-	int err = tracer_wait(tracer, diag);
+	int err = tracer_wait(tracer, diag) ?: check_stopped_itself(tracer, diag);
 
 	if (!err) {
 		*result = (struct window_result){ tracer->window, tracer->begin_time,

@@ -49,4 +49,10 @@ test_counters_and_errors() {
 	expect_match out '^Counters +[1-9]'
 }
 
+test_a_job_without_its_stop_frees_nothing() {
+	use_gpu navi21 lockdown
+	window-check --no-stop "$(render_node)"
+	simctl audit
+}
+
 run_tests
