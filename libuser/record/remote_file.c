@@ -80,7 +80,8 @@ static int read_rights(struct errand *errand, const struct remote *remote)
 	read_text(status, STATUS_TEXT_MAX, "/proc/self/fd/%d/status", remote->folder);
 	err = parse_rights(errand, status);
 	free(status);
-	return err;
+	/* The path came from one program. These may be the rights of a setuid one that replaced it. */
+	return remote_has_ended(remote) ? -ESRCH : err;
 }
 
 static int take_rights(const struct errand *errand)

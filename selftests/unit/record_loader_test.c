@@ -3,9 +3,11 @@
 #include "unit/support.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "record/loader.h"
@@ -191,6 +193,37 @@ static void leaves_out_what_is_not_code(void **state __maybe_unused)
 	expect_left_out("not understood");
 }
 
+static void opens_no_file_for_a_program_that_was_replaced(void **state __maybe_unused)
+{
+	struct remote remote;
+	int go[2], replaced[2], fd;
+	char byte;
+	pid_t pid;
+
+	assert_int_equal(pipe(go) | pipe2(replaced, O_CLOEXEC), 0);
+	pid = fork();
+	if (!pid) {
+		close(go[1]);
+		if (read(go[0], &byte, 1) == 1 && dup2(go[0], STDIN_FILENO) >= 0)
+			execlp("cat", "cat", NULL);
+		_exit(1);
+	}
+	close(go[0]);
+	close(replaced[1]);
+	assert_ok(remote_open(&remote, (u32)pid, &f.heard.diag), &f.heard.diag);
+	fd = remote_open_file(&remote, "/bin/sh", &f.heard.diag);
+	assert_true(fd >= 0);
+	close(fd);
+
+	assert_int_equal(write(go[1], "", 1), 1);
+	assert_int_equal(read(replaced[0], &byte, 1), 0);
+	assert_int_equal(remote_open_file(&remote, "/bin/sh", &f.heard.diag), -ESRCH);
+	close(go[1]);
+	close(replaced[0]);
+	waitpid(pid, NULL, 0);
+	remote_close(&remote);
+}
+
 #define test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -202,6 +235,7 @@ int main(void)
 		test(survives_a_cyclic_list),
 		test(survives_a_wild_pointer),
 		test(leaves_out_what_is_not_code),
+		test(opens_no_file_for_a_program_that_was_replaced),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
