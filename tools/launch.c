@@ -70,8 +70,9 @@ static void request_stop(int number, siginfo_t *info, void *context __maybe_unus
 	int saved = errno;
 
 	stop_requested = true;
-	/* What the terminal sends has reached the command already. */
-	if (running_pid && info->si_code != SI_KERNEL)
+	/* What the terminal sends has reached the command, but for a hang-up to the leader alone. */
+	if (running_pid &&
+	    (info->si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid())))
 		kill(running_pid, number);
 	errno = saved;
 }

@@ -59,6 +59,19 @@ expect_same() {
 	diff "$1" "$2" >"$skip_reason.diff" || fail "$1 and $2 differ: $(head "$skip_reason.diff")"
 }
 
+# Far more than anything needs, since the host may be busy.
+readonly WAIT_LIMIT=120
+
+# wait_until COMMAND...
+wait_until() {
+	local deadline=$((SECONDS + WAIT_LIMIT))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "waited $WAIT_LIMIT s for: $*"
+		sleep 0.05
+	done
+}
+
 # columns NAME,NAME...: prints those columns of CSV on standard input, without the header.
 # Fields to the left of them must hold no comma.
 columns() {

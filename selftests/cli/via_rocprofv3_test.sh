@@ -36,6 +36,20 @@ test_capture_has_the_totals_of_the_trace() {
 	expect_same got want
 }
 
+# The recorder leads the session, as under "ssh -t", so the kernel tells nobody else.
+test_a_hang_up_reaches_the_command() {
+	cat >listener <<-'END'
+		trap 'touch hung-up; exit' HUP
+		touch ready
+		while [ -e ready ]; do sleep 0.05; done
+	END
+	trap 'rm -f ready' EXIT
+	env --default-signal=HUP script -qc 'exec sqtrace record --via rocprofv3 -- sh listener' /dev/null >out &
+	wait_until test -e ready
+	kill -KILL $!
+	wait_until test -e hung-up
+}
+
 test_launches_are_chosen() {
 	record 0 -- true
 	expect_equal "$(traced_launches)" 1.att

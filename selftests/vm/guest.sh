@@ -9,23 +9,10 @@
 # shellcheck source=../cli/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../cli/lib.sh"
 
-# Far more than anything needs, since the host may be busy.
-readonly WAIT_LIMIT=120
-
 # use_gpu CHIP [OPTION...]: makes this the only GPU. The options are those of "simctl plug".
 use_gpu() {
 	simctl replug
 	simctl plug "$@" >/dev/null
-}
-
-# wait_until COMMAND...
-wait_until() {
-	local deadline=$((SECONDS + WAIT_LIMIT))
-
-	until "$@"; do
-		((SECONDS < deadline)) || fail "waited $WAIT_LIMIT s for: $*"
-		sleep 0.05
-	done
 }
 
 # state_is FIELD VALUE [SLOT]
