@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Everything built goes to $(BUILD). Each folder with rules of its own has a rules.mk, which adds
-# to TESTS (programs that print TAP), TEST_DEPS (what they need built) and LINT (check targets).
+# to TESTS (programs that print TAP), TEST_DEPS (what they need built) and LINT_TARGETS.
 
 VERSION := 0.1.0
 

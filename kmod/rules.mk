@@ -31,7 +31,7 @@ endif
 KMOD_LINT_RELEASES := $(patsubst /usr/src/linux-headers-%,%,$(wildcard /usr/src/linux-headers-6.*-amd64))
 
 .PHONY: lint-kmod
-LINT += lint-kmod
+LINT_TARGETS += lint-kmod
 lint-kmod: $(patsubst %,$(BUILD)/lint/kmod-%/checked,$(KMOD_LINT_RELEASES))
 	$(if $^,,$(error No kernel headers to check the module against))
 

@@ -20,7 +20,7 @@ lint:
 	@scripts/setup.sh build lint
 	@$(MAKE) $(JOBS) lint-all
 
-lint-all: lint-files $(LINT)
+lint-all: lint-files $(LINT_TARGETS)
 
 lint-files: lint-layers $(call stamps,format,$(C_FILES)) $(call stamps,tidy,$(USER_SOURCES)) \
 	$(call stamps,checkpatch,$(KERNEL_FILES)) $(call stamps,shellcheck,$(SHELL_FILES))
@@ -47,7 +47,7 @@ $(BUILD)/lint/%.tidy: % .clang-tidy
 $(BUILD)/lint/%.checkpatch: %
 	$(call say,CHECK,$<)
 	@mkdir -p $(@D)
-	$(Q)perl "$$(scripts/kernel-files.sh)/scripts/checkpatch.pl" --no-tree --strict --terse --quiet \
+	$(Q)perl "$$(scripts/kernel-files.sh)/scripts/checkpatch.pl" --no-tree --strict --terse --quiet --no-summary \
 		--show-types --ignore PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE,LINUX_VERSION_CODE --file $<
 	@touch $@
 

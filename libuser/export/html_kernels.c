@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The kernels of the page, costliest first, each with as much of its code as there is room for. */
+#include <stdio.h>
+
 #include "analyze/flow.h"
 #include "analyze/occupancy.h"
 #include "analyze/place.h"
@@ -214,7 +216,7 @@ static void write_frame_table(struct kernel_writer *writer)
 		if (output_position(output) - start > FRAME_BYTES_MAX)
 			break;
 		if (text)
-			strncat(cut, text + strspn(text, " \t"), sizeof(cut) - 1);
+			snprintf(cut, sizeof(cut), "%s", text + strspn(text, " \t"));
 		output_char(output, '{');
 		json_text(json_key(output, "name"), frame->function);
 		json_text(json_key(output, "file"), frame->file);
