@@ -33,4 +33,4 @@ test-sanitizers:
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g' test-host
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' test-host ONLY='$(THREADED_TESTS)'
 
-THREADED_TESTS := api_test base_test info_test threads_test
+THREADED_TESTS := api_test base_test code_cache_test report_test
