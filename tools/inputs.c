@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analyze/health.h"
+#include "base/map.h"
 #include "format/data.h"
 #include "format/input.h"
 #include "format/rgp.h"
@@ -70,21 +72,35 @@ const char *inputs_usage_problem(void)
 	return NULL;
 }
 
+/* A path that cannot be looked at is left for its reader to complain of. */
+static int warn_if_repeated(struct map *seen, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return 0;
+	if (map_get(seen, status.st_dev, status.st_ino) != NO_INDEX)
+		diag_warn(&ui_diag, "%s is named twice, so it counts twice", path);
+	return map_set(seen, status.st_dev, status.st_ino, 0) ? diag_no_memory(&ui_diag) : 0;
+}
+
 int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count)
 {
 	struct input_hints hints = { .target = named_target };
+	struct map seen = { 0 };
+	int err = 0;
 
 	*inputs = (struct inputs){ .threads = (u32)thread_count };
 	if (bare_format != NO_INDEX) {
 		hints.bare_samples = true;
 		hints.sample_format = SAMPLES_HOST_TRAP + bare_format;
 	}
-	for (u32 i = 0; i < count; i++) {
-		int err = capture_read(&inputs->capture, paths[i], &hints, &ui_diag);
-
-		if (err)
-			return err;
-	}
+	for (u32 i = 0; !err && i < count; i++)
+		err = warn_if_repeated(&seen, paths[i])
+			      ?: capture_read(&inputs->capture, paths[i], &hints, &ui_diag);
+	map_free(&seen);
+	if (err)
+		return err;
 	rgp_tell_of_unread_files(&inputs->capture, &ui_diag);
 	health_report_losses(&inputs->capture, &ui_diag);
 	inputs->code = code_cache_new(&inputs->capture);

@@ -335,7 +335,7 @@ enum options_result options_parse(const struct command *command, int *argc, char
 	if (parser.wants_help)
 		return OPTIONS_HELP;
 	if (!err && operands && !command->operands)
-		err = diag_fail(diag, EINVAL, "unexpected '%s'; a capture is named with -i",
+		err = diag_fail(diag, EINVAL, "unexpected '%s'; each capture is named with -i",
 				argv[0]);
 	return err ? OPTIONS_BAD : OPTIONS_RUN;
 }

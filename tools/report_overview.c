@@ -279,6 +279,7 @@ void write_kernel_facts(struct analysis *analysis, u32 index)
 	struct occupancy occupancy = kernel_occupancy(profile, analysis->inspector, index);
 	struct buffer text = { 0 };
 
+	output_char(analysis->output, '\n');
 	describe_dispatches(kernel, &text);
 	write_field(analysis, "Ran as", &text);
 	describe_occupancy(analysis, kernel, &occupancy, &text);

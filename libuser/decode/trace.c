@@ -128,6 +128,14 @@ static void report_gaps(struct trace_decoder *decoder)
 			    count_text(summary->rows).text);
 		return;
 	}
+	/* With no status to go by, a file that was cut looks like a trace that was stopped early. */
+	if (summary->incomplete_waves && decoder->stream->verdict == VERDICT_UNKNOWN)
+		diag_warn(decoder->diag,
+			  "%s: offset %" PRIu64
+			  ": the stream ends here with only part of the life of %s wave%s",
+			  source->path, source_file_offset(source, source->size),
+			  count_text(summary->incomplete_waves).text,
+			  plural(summary->incomplete_waves));
 }
 
 static void finish(struct trace_decoder *decoder)

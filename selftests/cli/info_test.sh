@@ -20,6 +20,7 @@ test_a_cut_stream_fails_the_check() {
 	truncate -s 20000 cut/d1_se0.att
 	expect_status 3 sqtrace info --check -i cut
 	expect_match out '^Health +not whole: .*cut'
+	expect_match err 'd1_se0.att: offset 20000: the stream ends here'
 	expect_status 0 sqtrace info -i cut
 }
 

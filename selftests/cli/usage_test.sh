@@ -58,6 +58,11 @@ test_a_missing_capture_says_what_to_do() {
 	expect_match err 'no\\x1b\[2Jsuch: No such file'
 }
 
+test_an_input_named_twice_gets_a_warning() {
+	expect_status 0 sqtrace script -i "$tape" -i "$tape/../navi31/"
+	expect_match err 'named twice'
+}
+
 test_options_come_in_any_order_and_spelling() {
 	sqtrace script --show waves --format csv -i "$tape" -j 1 >a
 	sqtrace script -j2 --input="$tape" --format=csv --show=waves >b
