@@ -25,9 +25,6 @@ int write_more(struct output *output, u64 rows, u32 limit);
 /* Whether the output holds disassembly and source lines: text does, the others on request. */
 bool shows_code(void);
 
-/* What --kernel does. */
-int choose_kernel(const char *pattern, struct diag *diag);
-
 struct analysis {
 	struct inputs inputs;
 	struct profile profile;

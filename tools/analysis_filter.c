@@ -9,7 +9,7 @@
 
 struct profile_filter chosen_filter;
 
-int choose_kernel(const char *pattern, struct diag *diag)
+static int parse_kernel(const char *pattern, void *variable __maybe_unused, struct diag *diag)
 {
 	static regex_t compiled;
 	char reason[128];
@@ -25,11 +25,6 @@ int choose_kernel(const char *pattern, struct diag *diag)
 	}
 	chosen_filter.kernel = &compiled;
 	return 0;
-}
-
-static int parse_kernel(const char *text, void *variable __maybe_unused, struct diag *diag)
-{
-	return choose_kernel(text, diag);
 }
 
 /* Copies what comes before @separator, and gives what follows it, or NULL if there is none. */

@@ -142,33 +142,28 @@ static void add_plain(struct table *table, const char *text)
 	end_cell(table);
 }
 
-static void add_number_as_text(struct table *table, const char *sign, u64 value)
+static void add_number_as_text(struct table *table, u64 value)
 {
-	char text[sizeof(struct short_text) + 1];
+	char text[sizeof(struct short_text)];
 
 	if (table->grid && table->next->style == COLUMN_COUNT)
-		snprintf(text, sizeof(text), "%s%s", sign, count_text(value).text);
+		snprintf(text, sizeof(text), "%s", count_text(value).text);
 	else if (table->grid && table->next->style == COLUMN_HEX)
-		snprintf(text, sizeof(text), "%s0x%" PRIx64, sign, value);
+		snprintf(text, sizeof(text), "0x%" PRIx64, value);
 	else
-		*format_u64(stpcpy(text, sign), value) = '\0';
+		*format_u64(text, value) = '\0';
 	add_plain(table, text);
 }
 
 void table_u64(struct table *table, u64 value)
 {
 	if (unlikely(table->grid)) {
-		add_number_as_text(table, "", value);
+		add_number_as_text(table, value);
 		return;
 	}
 	if (likely(table->next->shown))
 		table->output->at = format_u64(begin_cell(table), value);
 	end_cell(table);
-}
-
-void table_s64(struct table *table, s64 value)
-{
-	add_number_as_text(table, value < 0 ? "-" : "", value < 0 ? -(u64)value : (u64)value);
 }
 
 void table_real(struct table *table, double value)

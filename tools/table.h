@@ -49,7 +49,6 @@ struct table *table_begin(struct output *output, const struct column *columns, u
 
 /* Every column gets a cell, shown or not. A row ends with its last cell. */
 void table_u64(struct table *table, u64 value);
-void table_s64(struct table *table, s64 value);
 void table_real(struct table *table, double value);	/* empty unless finite */
 void table_text(struct table *table, const char *text); /* empty if NULL */
 /* The same, and quicker, for text that stays at its address unchanged until the table ends. */

@@ -72,10 +72,8 @@ static void link_branches(struct flow *flow)
 			continue;
 		target = bsearch(&to, flow->steps.items, flow->steps.count, sizeof(*step),
 				 compare_step);
-		if (!target)
-			continue;
-		step->target = vec_index(&flow->steps, target);
-		target->is_target = true;
+		if (target)
+			step->target = vec_index(&flow->steps, target);
 	}
 }
 

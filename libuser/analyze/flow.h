@@ -12,7 +12,6 @@ struct flow_step {
 	struct insn insn;
 	u32 site;   /* in the profile, or NO_INDEX if it has no cost */
 	u32 target; /* the step that a branch goes to, or NO_INDEX */
-	bool is_target;
 	/*
 	 * Of the last branch back to a loop's head: how often the head ran each time that the loop
 	 * was entered. 0 elsewhere, and where no trace shows the loop.

@@ -23,7 +23,8 @@ u32 profile_find_kernel(const struct profile *profile, struct code_address entry
 	return kernel ? vec_index(&profile->kernels, kernel) : NO_INDEX;
 }
 
-u32 profile_find_site(const struct profile *profile, struct code_address address)
+/* The site at exactly this address, or NO_INDEX. */
+static u32 profile_find_site(const struct profile *profile, struct code_address address)
 {
 	u32 index = profile_find_kernel(profile, kernel_entry(profile->code, address));
 	const struct profile_kernel *kernel;

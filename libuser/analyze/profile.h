@@ -216,8 +216,7 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 		  const struct profile_request *request, struct diag *diag);
 void profile_free(struct profile *profile);
 
-/* The site or kernel at exactly this address, or NO_INDEX. */
-u32 profile_find_site(const struct profile *profile, struct code_address address);
+/* The kernel at exactly this address, or NO_INDEX. */
 u32 profile_find_kernel(const struct profile *profile, struct code_address entry);
 
 /* The blame of the wait at @site, costliest first; *@count may be 0. */

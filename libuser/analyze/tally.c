@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/tally.h"
 
-int tally_rows(struct tally *tally, const struct trace_decoder *decoder,
-	       const struct trace_row *rows, u32 count)
+static int tally_rows(struct tally *tally, const struct trace_decoder *decoder,
+		      const struct trace_row *rows, u32 count)
 {
 	struct site_cost *costs = trace_cover_sites(decoder, &tally->sites);
 

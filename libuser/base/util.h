@@ -19,7 +19,6 @@ typedef int64_t s64;
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 #define __must_check __attribute__((warn_unused_result))
 #define __maybe_unused __attribute__((unused))
-#define __packed __attribute__((packed))
 #define __cold __attribute__((cold))
 #define fallthrough __attribute__((fallthrough))
 

@@ -78,18 +78,6 @@ const char *queue_type_name(u32 type)
 	return type < ARRAY_SIZE(names) ? names[type] : "other";
 }
 
-const char *queue_event_kind_name(enum queue_event_kind kind)
-{
-	static const char *const names[QUEUE_EVENT_KIND_COUNT] = {
-		[QUEUE_SUBMIT] = "submit",
-		[QUEUE_SIGNAL] = "signal",
-		[QUEUE_WAIT] = "wait",
-		[QUEUE_PRESENT] = "present",
-	};
-
-	return names[kind];
-}
-
 const char *derived_unit_name(u32 unit)
 {
 	static const char *const names[] = {
@@ -100,18 +88,6 @@ const char *derived_unit_name(u32 unit)
 	};
 
 	return unit < ARRAY_SIZE(names) && names[unit] ? names[unit] : "";
-}
-
-const char *api_name(enum api api)
-{
-	static const char *const names[] = {
-		[API_DIRECTX_12] = "DirectX 12",
-		[API_VULKAN] = "Vulkan",
-		[API_OPENCL] = "OpenCL",
-		[API_HIP] = "HIP",
-	};
-
-	return api < ARRAY_SIZE(names) && names[api] ? names[api] : "";
 }
 
 static bool children_exist(const struct derived_item *item, u32 count)

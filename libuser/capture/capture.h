@@ -332,10 +332,8 @@ int capture_verify(const struct capture *capture, struct diag *diag);
 
 /* Such as "never_written". */
 const char *stream_verdict_name(enum stream_verdict verdict);
-const char *queue_type_name(u32 type);			       /* "compute" */
-const char *queue_event_kind_name(enum queue_event_kind kind); /* "submit" */
-const char *derived_unit_name(u32 unit);		       /* "percent", or empty */
-const char *api_name(enum api api);			       /* "Vulkan", or empty */
+const char *queue_type_name(u32 type);	 /* "compute" */
+const char *derived_unit_name(u32 unit); /* "percent", or empty */
 
 /* Whether its values lie within its source, and every child exists. */
 bool derived_set_fits(const struct derived_set *set);

@@ -173,6 +173,18 @@ static const struct code_range *range_at(const struct code_image *image, u64 vad
 		       locate_range);
 }
 
+/*
+ * The address of the section with this index, if it holds code. Those of a relocatable file
+ * follow one another from 0, since such a file is loaded by the address of its .text.
+ */
+static bool image_section_vaddr(const struct code_image *image, u32 section, u64 *vaddr)
+{
+	if (section >= image->file.header.e_shnum || image->section_vaddrs[section] == VADDR_LIMIT)
+		return false;
+	*vaddr = image->section_vaddrs[section];
+	return true;
+}
+
 /* Assembly often leaves a kernel's symbol without a type, so a global label counts too. */
 static bool read_candidate(const struct code_image *image, const struct elf_symbols *table,
 			   u32 index, struct candidate *candidate)
@@ -349,14 +361,6 @@ bool image_has_code(const struct code_image *image, u64 vaddr)
 	if (image->file.header.e_type == ET_REL && image->symbols.count)
 		return image_symbol_at(image, vaddr);
 	return range_at(image, vaddr);
-}
-
-bool image_section_vaddr(const struct code_image *image, u32 section, u64 *vaddr)
-{
-	if (section >= image->file.header.e_shnum || image->section_vaddrs[section] == VADDR_LIMIT)
-		return false;
-	*vaddr = image->section_vaddrs[section];
-	return true;
 }
 
 const struct code_symbol *image_symbols(const struct code_image *image, u32 *count)

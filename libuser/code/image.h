@@ -35,12 +35,6 @@ const u8 *image_code_at(const struct code_image *image, u64 vaddr, size_t *size)
 /* Whether @vaddr is this object's code, without reading it. */
 bool image_has_code(const struct code_image *image, u64 vaddr);
 
-/*
- * The address of the section with this index, if it holds code. Those of a relocatable file
- * follow one another from 0, since such a file is loaded by the address of its .text.
- */
-bool image_section_vaddr(const struct code_image *image, u32 section, u64 *vaddr);
-
 /* Functions and kernels, in address order. */
 const struct code_symbol *image_symbols(const struct code_image *image, u32 *count);
 const struct code_symbol *image_symbol_at(const struct code_image *image, u64 vaddr);

@@ -339,12 +339,11 @@ static const char *full_path(struct line_table *table, struct unit *unit, const 
 static struct source_frame line_at(struct line_table *table, struct unit *unit, u64 vaddr)
 {
 	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, vaddr);
-	int number = 0, column = 0;
+	int number = 0;
 
 	dwarf_lineno(line, &number);
-	dwarf_linecol(line, &column);
 	return (struct source_frame){ "", full_path(table, unit, dwarf_linesrc(line, NULL, NULL)),
-				      (u32)number, (u32)column };
+				      (u32)number };
 }
 
 static struct source_frame call_site(struct line_table *table, struct unit *unit, Dwarf_Die *call)
@@ -356,8 +355,7 @@ static struct source_frame call_site(struct line_table *table, struct unit *unit
 	if (!dwarf_getsrcfiles(&unit->die, &files, &count))
 		name = dwarf_filesrc(files, number_of(call, DW_AT_call_file, NO_INDEX), NULL, NULL);
 	return (struct source_frame){ "", full_path(table, unit, name),
-				      number_of(call, DW_AT_call_line, 0),
-				      number_of(call, DW_AT_call_column, 0) };
+				      number_of(call, DW_AT_call_line, 0) };
 }
 
 u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u32 limit)

@@ -11,7 +11,6 @@ struct source_frame {
 	const char *function; /* mangled where the file has that; "" if not known */
 	const char *file;     /* as compiled; "" if not known */
 	u32 line;	      /* 0 for code that belongs to no one line */
-	u32 column;
 };
 
 struct line_table;

@@ -31,8 +31,8 @@ struct trace_backend {
 	int (*step)(struct trace_decoder *decoder, void *state);
 
 	/* token_for_each() over @input, which is open and empty. */
-	int (*list_tokens)(struct trace_input *input, const struct stream *stream,
-			   token_consumer *consume, void *context, struct diag *diag);
+	int (*list_tokens)(struct trace_input *input, token_consumer *consume, void *context,
+			   struct diag *diag);
 };
 
 extern const struct trace_backend gfx9_backend, rdna_backend;

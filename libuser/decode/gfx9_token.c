@@ -130,8 +130,8 @@ static void describe(struct token *token, u64 word)
 	token->field_count = i;
 }
 
-int gfx9_list_tokens(struct trace_input *input, const struct stream *stream __maybe_unused,
-		     token_consumer *consume, void *context, struct diag *diag)
+int gfx9_list_tokens(struct trace_input *input, token_consumer *consume, void *context,
+		     struct diag *diag)
 {
 	struct gfx9_clock clock = { 0 };
 	size_t at = 0;

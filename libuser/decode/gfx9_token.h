@@ -155,7 +155,7 @@ u32 gfx9_token_size(enum gfx9_type type);
 u32 gfx9_read_token(const struct trace_input *input, size_t at, struct gfx9_clock *clock,
 		    u64 *token);
 
-int gfx9_list_tokens(struct trace_input *input, const struct stream *stream,
-		     token_consumer *consume, void *context, struct diag *diag);
+int gfx9_list_tokens(struct trace_input *input, token_consumer *consume, void *context,
+		     struct diag *diag);
 
 #endif

@@ -218,7 +218,7 @@ void rdna_take_other(struct rdna *rdna, const struct rdna_token *token);
 
 /* rdna_list.c */
 const char *rdna_unreadable_cause(const struct rdna_format *format, enum scan_stop stop);
-int rdna_list_tokens(struct trace_input *input, const struct stream *stream,
-		     token_consumer *consume, void *context, struct diag *diag);
+int rdna_list_tokens(struct trace_input *input, token_consumer *consume, void *context,
+		     struct diag *diag);
 
 #endif

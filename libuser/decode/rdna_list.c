@@ -34,8 +34,8 @@ static int report_stop(const struct trace_input *input, const struct rdna_format
 	return 0;
 }
 
-int rdna_list_tokens(struct trace_input *input, const struct stream *stream __maybe_unused,
-		     token_consumer *consume, void *context, struct diag *diag)
+int rdna_list_tokens(struct trace_input *input, token_consumer *consume, void *context,
+		     struct diag *diag)
 {
 	struct rdna_format format;
 	struct token token = { 0 };

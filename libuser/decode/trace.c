@@ -201,7 +201,7 @@ int token_for_each(const struct capture *capture, u32 stream, token_consumer *co
 		return diag_no_memory(diag);
 	result = trace_input_open(&input, &from->source, diag);
 	if (!result)
-		result = backend->list_tokens(&input, from, consume, context, diag);
+		result = backend->list_tokens(&input, consume, context, diag);
 	trace_input_free(&input);
 	return result;
 }

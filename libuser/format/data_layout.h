@@ -13,7 +13,6 @@
 #define DATA_HEADER_SIZE 16
 
 #define RECORD_TAG "SQRC"
-#define RECORD_TAG_SIZE 4
 #define RECORD_HEADER_SIZE 40
 #define RECORD_FIELDS_MAX MIB(16)
 /* How many code objects may share one payload, so that a small file cannot stand for a huge one. */

@@ -8,7 +8,6 @@
 
 /* Selects the bank that reads and writes of other registers reach. */
 #define GRBM_GFX_INDEX 0x30800
-#define GRBM_INSTANCE GENMASK(7, 0)
 #define GRBM_ARRAY GENMASK(15, 8)
 #define GRBM_ENGINE GENMASK(23, 16)
 #define GRBM_ALL_ARRAYS BIT(29)
