@@ -116,6 +116,8 @@ make_initramfs() {
 
 # Emulated time is the host's, so on a busy host the guest must not take slowness for a hang.
 # Without random addresses QEMU can reuse the code that it translated for an earlier process.
+# With a thread for each CPU, QEMU 7.2 now and then runs a stale translation of code that the kernel
+# has just patched, and the guest dies of an int3.
 boot() {
 	local options=(console=ttyS0 loglevel=6 panic=-1 oops=panic reboot=t cryptomgr.notests
 		mitigations=off tsc=reliable no_timer_check nosoftlockup nmi_watchdog=0
@@ -130,8 +132,8 @@ boot() {
 		machine=(-m 1G -kernel "$image/vmlinux")
 		options+=(slub_debug=FZP)
 	fi
-	timeout --foreground --kill-after=5 "$time_limit" qemu-system-x86_64 -accel tcg -M q35 \
-		-smp 2,sockets=2 "${machine[@]}" -nodefaults -no-user-config -nic none -display none \
+	timeout --foreground --kill-after=5 "$time_limit" qemu-system-x86_64 -accel tcg,thread=single \
+		-M q35 -smp 2,sockets=2 "${machine[@]}" -nodefaults -no-user-config -nic none -display none \
 		-no-reboot -serial "file:$work/console" -serial stdio "${qemu_shares[@]}" \
 		-initrd "$work/initramfs" -append "${options[*]}" </dev/null &
 	qemu=$!
