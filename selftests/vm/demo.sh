@@ -92,9 +92,12 @@ copy_tape
 [[ -f $tape/pcs.txt ]] || derive_pcs
 events=sqtt,spm,pc options=()
 choose_chip
+# On a busy host the tape can be over before the sampler has had its turn.
+sampled=()
+[[ ! -s $tape/pcs.txt ]] || sampled=(--samples 200)
 
 record=(sqtrace record -a -e "$events" --experimental --detail-engines all "${options[@]}"
-	--window 30ms --spm-interval 65535 -o demo.rgp -- workload tape)
+	--window 30ms --spm-interval 65535 -o demo.rgp -- workload --played "${sampled[@]}" tape)
 echo "Booting Linux in QEMU with a simulated $chip, which plays $capture."
 echo "# ${record[*]}"
 # The shared folder is slow, which would widen the gaps between windows.

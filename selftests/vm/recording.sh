@@ -21,9 +21,12 @@ instruction_totals() {
 
 # usage: round_trip CHIP TAPE EVENTS [OPTION...]
 round_trip() {
+	local samples=0
+
+	[[ $3 != *pc* ]] || samples=20
 	use_gpu "$1"
 	expect_status 0 sqtrace record -a -e "$3" "${SMALL[@]}" --detail-engines all "${@:4}" -- \
-		workload "$2"
+		workload --played --samples $samples "$2"
 	expect_match err "simulated $1"
 	expect_no_match err damage
 	instruction_totals >got
