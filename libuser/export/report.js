@@ -243,25 +243,34 @@ function occupancyPlot() {
 		return [note('Only a thread trace shows waves over time, and this capture has no wave in one.')];
 	return [
 		plot(steps, top, gaps.map(time => time / ns)),
-		axis('0', `up to ${top.toFixed(top < 10 ? 1 : 0)} waves on the traced engines` +
+		axis('0', `waves on the traced engines, up to ${top.toFixed(top < 10 ? 1 : 0)} in a step's mean` +
 			`${gaps.length ? `; the lines stand for ${duration(gapNs)} not recorded` : ''}`, duration(ns)),
 	];
 }
 
+const isRate = counter => counter.unit === 'percent';
+
+function counterPlot(counter) {
+	const value = isRate(counter) ? percent(counter.value, 100) : count(counter.value);
+	const shown = counter.value === null ? 'no requests' : value;
+	const box = element('div', '',
+		axis(counter.name, counter.suspect ? `${shown}, suspect` : shown),
+		counter.steps.length ? plot(counter.steps, isRate(counter) ? 100 : Math.max(...counter.steps)) : null);
+
+	box.title = counter.description;
+	return box;
+}
+
 function counterPlots() {
+	const grid = counters => element('div', 'plots', ...counters.map(counterPlot));
+	const rates = profile.counters.filter(isRate);
+	const counts = profile.counters.filter(counter => !isRate(counter));
+
 	if (!profile.counters.length)
 		return [note('The capture holds no counters; "sqtrace record -e spm" takes them.')];
-	return [element('div', 'plots', ...profile.counters.map(counter => {
-		const isRate = counter.unit === 'percent';
-		const value = isRate ? percent(counter.value, 100) : count(counter.value);
-		const shown = counter.value === null ? 'no requests' : value;
-		const box = element('div', '',
-			axis(counter.name, counter.suspect ? `${shown}, suspect` : shown),
-			counter.steps.length ? plot(counter.steps, isRate ? 100 : Math.max(...counter.steps)) : null);
-
-		box.title = counter.description;
-		return box;
-	}))];
+	if (!rates.length || !counts.length)
+		return [grid(profile.counters)];
+	return [grid(rates), folded(`${count(counts.length)} more`, grid(counts))];
 }
 
 function kernelFacts(kernel) {
