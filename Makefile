@@ -30,8 +30,9 @@ PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAG
 PACKAGE_LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
 
 CFLAGS ?= -O2 -g
+# UBSan hides the ranges of values from gcc, whose -Wconversion then errs.
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
-	-Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
+	-Wmissing-prototypes -Wvla $(if $(WERROR),$(if $(SANITIZE),,-Werror))
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSQTRACE_VERSION='"$(VERSION)"' \
