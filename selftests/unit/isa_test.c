@@ -4,6 +4,7 @@
 
 #include <fnmatch.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/map.h"
@@ -131,6 +132,32 @@ static void check_waitcnt(const struct target *target, struct wait_effect effect
 	}
 }
 
+static sigjmp_buf before_llvm;
+static volatile sig_atomic_t inside_llvm;
+
+static void leave_llvm(int number)
+{
+	if (inside_llvm)
+		siglongjmp(before_llvm, 1);
+	signal(number, SIG_DFL);
+}
+
+/*
+ * LLVM's complaint of a register out of range points into a dead stack frame, so whether it crashes
+ * depends on how the caller was compiled. A crash counts as a rejection.
+ */
+static size_t ask_llvm(const struct oracle *oracle, const u8 *bytes, size_t size, char *text,
+		       size_t room)
+{
+	volatile size_t length = 0;
+
+	inside_llvm = true;
+	if (!sigsetjmp(before_llvm, false))
+		length = llvm.disassemble(oracle->context, bytes, size, 0, text, room);
+	inside_llvm = false;
+	return length;
+}
+
 /* Gives LLVM's length, or 0 if it rejects the bytes. */
 static size_t check(struct oracle *oracle, const u8 *bytes, size_t size)
 {
@@ -139,7 +166,7 @@ static size_t check(struct oracle *oracle, const u8 *bytes, size_t size)
 	struct encoding encoding = encoding_of(target, bytes, size);
 	struct wait_effect effect = isa_wait_effect(target, bytes, size);
 	char text[512], mnemonic[64];
-	size_t length = llvm.disassemble(oracle->context, bytes, size, 0, text, sizeof(text));
+	size_t length = ask_llvm(oracle, bytes, size, text, sizeof(text));
 
 	/* LLVM marks an operand that the hardware would not take with a comment. */
 	if (!length || strstr(text, "/*") || sscanf(text, "%63s", mnemonic) != 1)
@@ -173,6 +200,8 @@ static struct oracle oracle_for(const struct target *target)
 	if (!llvm.create)
 		assert_ok(llvm_load(&llvm, &diag), &diag);
 	assert_true(llvm.version >= ORACLE_VERSION);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = leave_llvm, .sa_flags = SA_NODEFER },
+		  NULL);
 	if (!contexts[target->elf_mach])
 		assert_ok(llvm_context(&llvm, target, false, &contexts[target->elf_mach], &diag),
 			  &diag);
