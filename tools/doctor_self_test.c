@@ -48,7 +48,8 @@ static int excerpt_record(struct excerpt *excerpt, struct trial *trial, enum rec
 	struct recorder *recorder;
 	int err;
 
-	*excerpt = (struct excerpt){ .flight = { 2 * WANTED_WINDOWS, 2 * TRIAL_LIMIT_NS } };
+	*excerpt = (struct excerpt){ .flight = { .windows = 2 * WANTED_WINDOWS,
+						 .samples_ns = 2 * TRIAL_LIMIT_NS } };
 	err = recorder_open(&gpus, &options, &excerpt->capture, &recorder, diag);
 	err = err ?: recorder_start(recorder, diag);
 	while (!err && !is_enough(&excerpt->capture) && monotonic_ns() < deadline)

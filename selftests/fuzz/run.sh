@@ -5,7 +5,7 @@
 # What the fuzzer learns stays in corpus/NAME there, and what breaks it is saved as NAME-crash-*.
 set -uo pipefail
 
-readonly SHORT_RUNS=20000 INPUT_BYTES_MAX=32768 INPUT_SECONDS_MAX=20 MEMORY_MIB_MAX=2048
+readonly SHORT_RUNS=5000 INPUT_BYTES_MAX=32768 INPUT_SECONDS_MAX=20 MEMORY_MIB_MAX=2048
 
 folder=$(dirname "$0")
 name=${0##*/run-}

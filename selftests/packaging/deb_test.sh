@@ -53,7 +53,8 @@ check_dkms() {
 	"${as_user[@]}" env -i PATH="$PATH" dkms build "sqtrace/$version" -k "$release" \
 		--dkmstree "$PWD/tree" --sourcetree "$PWD/root/usr/src" \
 		--kernelsourcedir "/usr/src/linux-headers-$release" >dkms.log 2>&1 || fail "$(cat dkms.log)"
-	cp tree/sqtrace/"$version/$release"/*/module/sqtrace.ko .
+	# DKMS compresses the module if that kernel's own are compressed.
+	xz -dcf tree/sqtrace/"$version/$release"/*/module/sqtrace.ko* >sqtrace.ko
 
 	# shellcheck disable=SC2016 # The guest expands these.
 	"$source_root/selftests/vm/run.sh" --kernel "$kernel" --no-module --share "$PWD" -- \
