@@ -17,8 +17,8 @@ install_from() {
 
 	mkdir elsewhere
 	cd elsewhere || return
-	../prefix/bin/sqtrace report -i "$build/tapes/navi31" >report
-	expect_match report matmul_tiled
+	../prefix/bin/sqtrace report -i "$build/tapes/navi31" >summary
+	expect_match summary matmul_tiled
 	MANWIDTH=80 man --warnings -M ../prefix/share/man sqtrace-report >page 2>warnings
 	expect_match page 'sqtrace report'
 	expect_no_match warnings .
