@@ -88,7 +88,7 @@ static int list(struct script *script, const struct script_view *view)
 
 static int run(int argc __maybe_unused, char **argv __maybe_unused)
 {
-	struct script script = { 0 };
+	static struct script script;
 	int err = inputs_open(&script.inputs);
 
 	if (!err)

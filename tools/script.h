@@ -7,6 +7,14 @@
 #include "inputs.h"
 #include "table.h"
 
+#define SITE_RUNS 2048
+
+struct site_run {
+	u32 site;
+	u32 category;
+	struct table_run run;
+};
+
 struct script {
 	struct inputs inputs;
 	struct output *output;
@@ -16,6 +24,7 @@ struct script {
 	struct trace_decoder *decoder;
 	struct trace_wave tracks[TRACE_TRACKS];
 	struct table_run wave_cells[TRACE_TRACKS];
+	struct site_run site_runs[SITE_RUNS];
 	struct buffer scratch;
 };
 

@@ -116,6 +116,22 @@ static const struct column instruction_columns[] = {
 	STREAM_INDEX,
 };
 
+static void category_and_site_cells(struct script *script, const struct trace_row *row)
+{
+	struct site_run *kept = &script->site_runs[row->site % ARRAY_SIZE(script->site_runs)];
+
+	if (kept->site != row->site || kept->category != row->category) {
+		kept->site = row->site;
+		kept->category = row->category;
+		kept->run.cells = 0;
+	}
+	if (table_repeat(script->table, &kept->run))
+		return;
+	table_label(script->table, trace_category_name(row->category));
+	site_cells(script, row->site);
+	table_keep(script->table, &kept->run);
+}
+
 static void add_instructions(struct script *script, const struct trace_event *event)
 {
 	const struct trace_row *rows = event->rows.items;
@@ -126,8 +142,7 @@ static void add_instructions(struct script *script, const struct trace_event *ev
 		table_u64(table, row->time);
 		table_u64(table, row->stall);
 		table_u64(table, row->duration);
-		table_label(table, trace_category_name(row->category));
-		site_cells(script, row->site);
+		category_and_site_cells(script, row);
 		table_u64(table, row->exposed);
 		end_row(script);
 	}

@@ -118,7 +118,10 @@ static inline char *begin_cell(struct table *table)
 		table->has_cells = true;
 		return mempcpy(at, column->lead + 1, column->lead_length - 1);
 	}
-	memcpy(at, column->lead, LEAD_MAX);
+	if (table->format == FORMAT_CSV)
+		*at = ',';
+	else
+		memcpy(at, column->lead, LEAD_MAX);
 	return at + column->lead_length;
 }
 
@@ -142,7 +145,8 @@ static void add_plain(struct table *table, const char *text)
 	end_cell(table);
 }
 
-static void add_number_as_text(struct table *table, u64 value)
+/* Kept out of table_u64(), which would otherwise set up its stack for every cell. */
+__attribute__((noinline)) static void add_number_as_text(struct table *table, u64 value)
 {
 	char text[sizeof(struct short_text)];
 
@@ -208,7 +212,7 @@ void table_text(struct table *table, const char *text)
 	end_cell(table);
 }
 
-static bool keep_label(struct label *label, const char *text, enum table_format format)
+__cold static bool keep_label(struct label *label, const char *text, enum table_format format)
 {
 	const char *quote = format == FORMAT_JSON ? "\"" : "";
 	size_t length = 0;

@@ -18,7 +18,7 @@ struct unit {
  * The eight digits of @value, one to a byte, the first in the lowest. Each step splits every lane
  * in two at once: x * 10486 >> 20 is x / 100 below 10,000, and x * 103 >> 10 is x / 10 below 100.
  */
-static u64 spread_digits(u64 value)
+static inline u64 spread_digits(u64 value)
 {
 	u64 fours = value / 10000 | value % 10000 << 32;
 	u64 hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
@@ -28,15 +28,11 @@ static u64 spread_digits(u64 value)
 	return tens | (pairs - 10 * tens) << 8;
 }
 
-char *format_u64(char *to, u64 value)
+char *format_long_u64(char *to, u64 value)
 {
 	u32 zeros;
 	u64 digits;
 
-	if (value < 10) {
-		*to = (char)('0' + value);
-		return to + 1;
-	}
 	if (value >= EIGHT_DIGITS) {
 		to = format_u64(to, value / EIGHT_DIGITS);
 		put_le64(to, spread_digits(value % EIGHT_DIGITS) | ASCII_ZEROS);

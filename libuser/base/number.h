@@ -8,8 +8,20 @@
 /* The room that format_u64() needs; it may write past the end that it returns. */
 #define U64_TEXT_MAX 24
 
-/* Decimal, with no NUL. Gives the end. */
-char *format_u64(char *to, u64 value);
+char *format_long_u64(char *to, u64 value);
+
+/* Decimal, with no NUL. Gives the end. Most numbers in a trace are short, and take no branch here. */
+static inline char *format_u64(char *to, u64 value)
+{
+	u32 small = (u32)value, tens = small / 10;
+
+	if (value >= 100)
+		return format_long_u64(to, value);
+	*to = (char)('0' + tens);
+	to += tens != 0;
+	*to = (char)('0' + small % 10);
+	return to + 1;
+}
 
 static inline void output_u64(struct output *output, u64 value)
 {
