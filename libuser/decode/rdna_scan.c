@@ -65,7 +65,8 @@ static inline void mark_cell(struct rdna_scan *scan, struct rdna_token *token, s
 
 /* Always writes the token, and gives its size only if it is to be kept, so that nothing branches. */
 static inline u32 put_token(struct rdna_scan *scan, struct rdna_token *token,
-			    const struct rdna_shape *shape, u32 shift, u64 word, u64 time, u64 at)
+			    const struct rdna_shape *shape, u32 shift, u64 word, u64 time, u64 cell,
+			    u64 at)
 {
 	u32 op = ((u32)(word >> shift) & shape->op_mask) | shape->op;
 	u32 slot = (u32)(word >> shape->slot_shift) % RDNA_SLOTS;
@@ -75,7 +76,7 @@ static inline u32 put_token(struct rdna_scan *scan, struct rdna_token *token,
 	token->at = at;
 	token->op = (u16)op;
 	token->slot = (u8)slot;
-	mark_cell(scan, token, op, slot, time - scan->cell_zero);
+	mark_cell(scan, token, op, slot, cell);
 	return scan->kept[op];
 }
 
@@ -143,7 +144,7 @@ static void scan_any(struct rdna_scan *scan, const struct trace_input *input)
 		scan->count += !!put_token(scan, &scan->tokens[scan->count], &shape,
 					   rdna_spread_shift(format, INST_OP),
 					   shape.is_common ? spread_token(word) : word, scan->clock,
-					   scan->at);
+					   scan->clock - scan->cell_zero, scan->at);
 	scan->at += shape.nibbles;
 }
 
@@ -157,7 +158,7 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 	struct rdna_token *token = &scan->tokens[scan->count];
 	u32 shift = rdna_spread_shift(&scan->format, INST_OP);
 	size_t at = (size_t)(scan->at - base);
-	u64 clock = scan->clock;
+	u64 clock = scan->clock, cell_zero = scan->cell_zero;
 
 	while (at < end) {
 		u64 word = use_strides
@@ -168,8 +169,8 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 		if (unlikely(!shape->is_common))
 			break;
 		clock += shape->delta;
-		token = (void *)token +
-			put_token(scan, token, shape, shift, word, clock, base + at);
+		token = (void *)token + put_token(scan, token, shape, shift, word, clock,
+						  clock - cell_zero, base + at);
 		if (use_strides) {
 			clock += scan->strides.cycles[at];
 			at += scan->strides.nibbles[at];
