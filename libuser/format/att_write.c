@@ -4,13 +4,13 @@
  * Windows share a folder while they share their code and its addresses; otherwise each run of them
  * gets a numbered folder inside it.
  */
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "format/att.h"
 #include "format/window_parts.h"
 #include "format/writer.h"
@@ -18,7 +18,6 @@
 #define FILE_MODE 0666
 #define FOLDER_MODE 0777
 #define ALL_SIMDS 0xf
-#define OPEN_FOLDERS_MAX 4
 
 struct att_writer {
 	const struct capture *capture;
@@ -232,12 +231,6 @@ static int put_in_place(const struct att_writer *writer, const char *path)
 	return diag_errno(writer->diag, "cannot write %s", path);
 }
 
-static int remove_entry(const char *path, const struct stat *status __maybe_unused,
-			int type __maybe_unused, struct FTW *place __maybe_unused)
-{
-	return remove(path);
-}
-
 static void tell_of_omissions(const struct capture *capture, struct diag *diag)
 {
 	struct omissions omitted = { 0 };
@@ -271,7 +264,7 @@ int att_write(const struct capture *capture, const char *path, const struct sele
 	err = err ?: make_root(&writer, path);
 	err = err ?: write_windows(&writer, &selection) ?: put_in_place(&writer, path);
 	if (writer.private)
-		nftw(writer.private, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+		tree_remove(writer.private);
 	if (!err)
 		tell_of_omissions(capture, diag);
 	window_code_free(&writer.code);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <ftw.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/tree.h"
 #include "record/via_runtime.h"
-
-#define OPEN_FOLDERS_MAX 16
 
 static const struct runtime *const runtimes[RUNTIME_COUNT] = {
 	[RUNTIME_MESA] = &mesa_runtime,
@@ -98,17 +96,10 @@ int via_collect(struct via *via, struct capture *capture, struct diag *diag)
 	return err;
 }
 
-static int remove_entry(const char *path, const struct stat *status __maybe_unused,
-			int type __maybe_unused, struct FTW *place __maybe_unused)
-{
-	remove(path);
-	return 0;
-}
-
 void via_close(struct via *via, bool keep_files)
 {
 	if (via->folder && !keep_files)
-		nftw(via->folder, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+		tree_remove(via->folder);
 	free(via->folder);
 	vec_free(&via->argv.words);
 	vec_free(&via->environment.words);

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "unit/support.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/output.h"
 #include "base/pool.h"
-
-#define OPEN_FOLDERS_MAX 16
+#include "base/tree.h"
 
 static struct pool kept;
 static const char *scratch_folder;
@@ -36,16 +34,10 @@ void heard_init(struct heard *heard)
 	*heard = (struct heard){ .diag = { .listener = listen_and_keep, .context = heard } };
 }
 
-static int remove_entry(const char *path, const struct stat *status __maybe_unused,
-			int type __maybe_unused, struct FTW *walk __maybe_unused)
-{
-	return remove(path);
-}
-
 __attribute__((destructor)) static void clean_up(void)
 {
 	if (scratch_folder)
-		nftw(scratch_folder, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+		tree_remove(scratch_folder);
 	pool_free(&kept);
 }
 
