@@ -9,9 +9,6 @@
 #include "record/via_needs.h"
 #include "ui.h"
 
-/* The simulator's devices say so in their names. */
-#define SIMULATED "simulated"
-
 static void describe_system(struct doctor *doctor)
 {
 	struct utsname system = {};
@@ -37,7 +34,7 @@ static const struct target *describe_gpu(struct doctor *doctor, const struct gpu
 		doctor_add(doctor, "device", RESULT_SKIPPED, NULL, "%s", node->pci_address);
 		return NULL;
 	}
-	doctor->simulated |= strcasestr(device->name, SIMULATED) != NULL;
+	doctor->simulated |= device_is_simulated(device);
 	doctor_add(doctor, "device", RESULT_OK, NULL,
 		   "%s: %s, GC %u.%u.%u, PCI id %04x rev %02x at %s, engines %#x, %u CUs",
 		   device->name, device->target->name, FIELD_GET(GC_MAJOR, gpu.gc_version),

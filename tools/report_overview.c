@@ -29,7 +29,7 @@ static void add_if_any(struct buffer *text, u64 count, const char *what)
 static bool is_simulated(const struct capture *capture)
 {
 	vec_for_each(device, &capture->devices) {
-		if (strcasestr(device->name, "simulated"))
+		if (device_is_simulated(device))
 			return true;
 	}
 	return false;

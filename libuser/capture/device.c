@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
+#include <string.h>
 
 #include "capture/device.h"
 
@@ -60,4 +61,9 @@ u32 device_cu_count(const struct device *device)
 bool device_has_engine(const struct device *device, u32 engine)
 {
 	return engine < DEVICE_MAX_ENGINES && engine_cu_count(device, engine);
+}
+
+bool device_is_simulated(const struct device *device)
+{
+	return strcasestr(device->name, "simulated");
 }

@@ -53,4 +53,7 @@ bool device_layout_fits(const struct device *device);
 u32 device_cu_count(const struct device *device);
 bool device_has_engine(const struct device *device, u32 engine);
 
+/* Whether its name says so. What is shown of such a device must say so too. */
+bool device_is_simulated(const struct device *device);
+
 #endif

@@ -18,7 +18,7 @@ struct caveat export_caveat(const struct exporter *exporter)
 	struct caveat caveat = { "" };
 
 	vec_for_each(device, &exporter->profile->capture->devices) {
-		if (!*caveat.text && strcasestr(device->name, "simulated"))
+		if (!*caveat.text && device_is_simulated(device))
 			add(&caveat, "simulated GPU", "");
 	}
 	if (problem || exporter->damaged)
