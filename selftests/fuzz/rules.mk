@@ -6,9 +6,21 @@ FUZZ_CC ?= clang-14
 FUZZ ?= $(patsubst selftests/fuzz/%_fuzz.c,%,$(wildcard selftests/fuzz/*_fuzz.c))
 FUZZ_SEEDS := $(BUILD)/selftests/fuzz/seeds
 
+# Tracing comparisons finds a container's magic numbers. Over packed bits and bounds checks it finds
+# nothing, and takes half of the time.
+ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
+$(patsubst %,$(BUILD)/obj/%/%.o,libuser/base libuser/decode libuser/analyze libuser/export tools \
+	selftests/fuzz): ALL_CFLAGS += -fno-sanitize-coverage=trace-cmp
+endif
+
 $(BUILD)/%_fuzz: private LDFLAGS += -fsanitize=fuzzer
 $(BUILD)/%_fuzz: $(call objects,selftests/fuzz/%_fuzz.c selftests/fuzz/fuzz.c) $(LIB_INTERNAL)
 	$(link)
+
+$(BUILD)/data_fuzz $(BUILD)/commands_fuzz: $(call objects,selftests/fuzz/records.c)
+$(BUILD)/commands_fuzz: $(call objects,$(filter-out tools/main.c,$(TOOL_SOURCES)))
+$(BUILD)/obj/selftests/fuzz/commands_fuzz.o $(BUILD)/lint/selftests/fuzz/commands_fuzz.c.tidy: \
+	ALL_CPPFLAGS += -Itools
 
 $(FUZZ_SEEDS): private LDLIBS += -lcmocka
 $(FUZZ_SEEDS): $(call objects,selftests/fuzz/seeds.c) $(BUILD)/obj/libunit.a $(LIB_INTERNAL)

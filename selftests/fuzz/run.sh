@@ -6,17 +6,20 @@
 set -uo pipefail
 
 readonly SHORT_RUNS=5000 INPUT_BYTES_MAX=32768 INPUT_SECONDS_MAX=20 MEMORY_MIB_MAX=2048
+readonly STANDARD_ERROR=2
 
-folder=$(dirname "$0")
+folder=$(realpath "$(dirname "$0")")
 name=${0##*/run-}
 if [[ ${FUZZ_SECONDS:-} ]]; then
-	length=(-max_total_time="$FUZZ_SECONDS")
+	flags=(-max_total_time="$FUZZ_SECONDS")
 else
-	length=(-seed=1 -runs="$SHORT_RUNS")
+	flags=(-seed=1 -runs="$SHORT_RUNS")
 fi
+# Run by hand on a saved input, it shows the command line and its messages.
+[[ $name != commands ]] || flags+=(-close_fd_mask="$STANDARD_ERROR")
 
-if "$folder/${name}_fuzz" "${length[@]}" -max_len=$INPUT_BYTES_MAX -timeout=$INPUT_SECONDS_MAX \
-	-rss_limit_mb=$MEMORY_MIB_MAX -artifact_prefix="$folder/$name-" -print_funcs=0 \
+if "$folder/${name}_fuzz" "${flags[@]}" -max_len=$INPUT_BYTES_MAX -timeout=$INPUT_SECONDS_MAX \
+	-rss_limit_mb=$MEMORY_MIB_MAX -artifact_prefix="$folder/$name-" -print_funcs=0 -entropic=0 \
 	"$folder/corpus/$name" 2>&1 | { grep -vE '^#[0-9]+\s+(NEW|REDUCE|pulse)' || true; }; then
 	echo "ok 1 - $name"
 else

@@ -24,6 +24,8 @@ add_trace() {
 	name=$(basename "$1" .trace)-$2
 
 	"$build/sqtrace-as" "$1" "$scratch/$name" "$2"
+	"$build/sqtrace" convert -i "$scratch/$name" -o "$scratch/$name.data" 2>/dev/null
+	cp "$scratch/$name.data" "$corpus/commands/"
 	for stream in "$scratch/$name"/*.att; do
 		if [[ $2 == gfx9* ]]; then
 			tail -c +$((GFX9_HEADER_BYTES + 1)) "$stream" >"$corpus/gfx9/$name-${stream##*/}"
@@ -43,8 +45,7 @@ for target in gfx900 gfx1030 gfx1100 gfx1201; do
 	cp "$short/load_addresses.txt" "$corpus/loads/$target"
 	llvm-objcopy-22 -O binary -j .text "$short/code_object_1.out" "$corpus/isa/$target"
 	"$build/sqtrace" convert -i "$short" -o "$corpus/rgp/$target.rgp" 2>/dev/null
-	"$build/sqtrace" convert -i "$short" -o "$scratch/$target.data"
-	cp "$scratch/$target.data" "$corpus/data/"
+	cp "$short.data" "$corpus/data/"
 done
 for ((format = 0; format < SAMPLE_FORMATS; format++)); do
 	printf "\\x0a\\x0$format%0128d" 1 >"$corpus/samples/$format"
@@ -52,3 +53,4 @@ done
 head -c 512 /dev/zero >"$corpus/spm/zeros"
 cp "$here/samples.json" "$corpus/json/"
 "$build/selftests/fuzz/seeds" "$corpus"
+cp "$corpus/data/all.data" "$corpus/commands/"
