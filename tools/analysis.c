@@ -58,6 +58,9 @@ static void sum_health(struct analysis *analysis)
 				  &profile->summaries[i]);
 	analysis->health.valid_samples = profile->samples.valid;
 	analysis->health.invalid_samples = profile->samples.invalid;
+	analysis->health.damaged = ui_message_count(DIAG_DAMAGE);
+	analysis->health.counters_unread = capture->counter_sets.count ||
+					   capture->derived_sets.count;
 }
 
 int analysis_build(struct analysis *analysis, u32 parts, size_t label_width)

@@ -54,7 +54,6 @@ static int write_export(struct analysis *analysis, const char *path, u32 parts,
 		if (!has_cycles(analysis) && !has_samples(analysis))
 			diag_warn(&ui_diag, "no instruction has a cost: %s", why_no_cost(analysis));
 		exporter.inspector = analysis->inspector;
-		exporter.damaged = ui_message_count(DIAG_DAMAGE);
 		ui_progress_start(exporter.progress, "Writing");
 		err = write(&exporter);
 		ui_progress_stop();

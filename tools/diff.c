@@ -149,12 +149,10 @@ static void note_doubts(const struct diff *diff)
 			  "or repeat --before and --after");
 }
 
-static bool side_fails(const struct analysis *analysis, enum side side, bool damaged)
+static bool side_fails(const struct analysis *analysis, enum side side)
 {
 	const char *problem = health_problem(&analysis->health);
 
-	if (!problem && damaged)
-		problem = "part of it is damaged or missing";
 	if (!problem && !analysis->profile.kernels.count)
 		problem = why_no_cost(analysis);
 	if (problem)
@@ -185,26 +183,27 @@ static bool kernel_fails(const struct diff *diff, const struct diff_kernel *pair
 	return pair->verdict == DIFF_SLOWER;
 }
 
-static int open_side(struct analysis *analysis, const struct string_list *list, bool *damaged)
+static int open_side(struct analysis *analysis, const struct string_list *list)
 {
 	u64 before = ui_message_count(DIAG_DAMAGE);
 	int err = inputs_open_paths(&analysis->inputs, list->strings.items, list->strings.count)
 			  ?: analysis_build(analysis, PROFILE_WAVES, LABEL_WIDTH);
 
-	*damaged = ui_message_count(DIAG_DAMAGE) > before;
+	/* Damage to the other side is not this one's. */
+	analysis->health.damaged = ui_message_count(DIAG_DAMAGE) > before;
 	return err;
 }
 
 static int compare(struct comparison *comparison, bool *fails)
 {
 	struct analysis *sides = comparison->sides;
-	bool is_text = chosen_format == FORMAT_TEXT, damaged[SIDES];
+	bool is_text = chosen_format == FORMAT_TEXT;
 	enum diff_view view = chosen_view == DIFF_SUMMARY && !is_text ? DIFF_BY_KERNEL
 								      : chosen_view;
-	int err = open_side(&sides[BEFORE], &paths[BEFORE], &damaged[BEFORE]);
+	int err = open_side(&sides[BEFORE], &paths[BEFORE]);
 
 	if (!err)
-		err = open_side(&sides[AFTER], &paths[AFTER], &damaged[AFTER]);
+		err = open_side(&sides[AFTER], &paths[AFTER]);
 	if (!err)
 		err = diff_build(&comparison->diff, &sides[BEFORE].profile, &sides[AFTER].profile,
 				 &ui_diag);
@@ -219,7 +218,7 @@ static int compare(struct comparison *comparison, bool *fails)
 	err = ui_output_close(write_comparison(comparison, view, row_limit()));
 	note_doubts(&comparison->diff);
 	for (enum side side = 0; side < SIDES; side++)
-		*fails |= side_fails(&sides[side], side, damaged[side]);
+		*fails |= side_fails(&sides[side], side);
 	vec_for_each(pair, &comparison->diff.kernels)
 		*fails |= !isnan(fail_above) && kernel_fails(&comparison->diff, pair);
 	return err;

@@ -150,8 +150,8 @@ static int describe_caches(struct analysis *analysis, struct buffer *text)
 	if (chosen_filter.by_time)
 		request.timeline = &analysis->profile.timeline;
 	err = counter_table_build(&table, capture, analysis->inputs.code, &request, &ui_diag);
+	health_add_counters(&analysis->health, &table);
 	vec_for_each(counter, &table.counters) {
-		analysis->health.counter_samples += counter->samples;
 		if (counter->source == COUNTER_RATE && isfinite(counter->value))
 			buffer_printf(text, "%s%.*s %.0f%%%s", text->size ? ", " : "hit rates: ",
 				      (int)strcspn(counter->name, "_"), counter->name,
@@ -168,8 +168,6 @@ static void describe_health(const struct analysis *analysis, struct buffer *text
 	const struct profile *profile = &analysis->profile;
 	const char *problem = health_problem(&analysis->health);
 
-	if (!problem && ui_message_count(DIAG_DAMAGE))
-		problem = "part of it is damaged or missing";
 	buffer_printf(text, "%s%s", problem ? "NOT WHOLE: " : "ok", problem ?: "");
 	if (profile->kernels.count && vec_last(&profile->kernels)->entry.object == NO_INDEX)
 		buffer_printf(text, "; what is listed as %s has no code in the capture",

@@ -6,8 +6,8 @@
 #include "analyze/cost.h"
 #include "analyze/counters.h"
 #include "base/map.h"
+#include "base/number.h"
 #include "capture/counter.h"
-#include "decode/spm.h"
 
 #define NAME_MAX_LENGTH 128
 
@@ -26,7 +26,8 @@ struct builder {
 	const struct capture *capture;
 	struct code_cache *code;
 	const struct counter_request *request;
-	struct diag *diag;
+	struct diag diag; /* notes damage, and passes every message on to @caller */
+	struct diag *caller;
 	VEC(struct accumulator) counters;
 	struct map index;
 	/* Of raw or of derived sets: all samples that count, and those before the present set. */
@@ -49,33 +50,40 @@ const char *counter_source_name(enum counter_source source)
 	return names[source];
 }
 
-/* NULL without memory. */
-static struct accumulator *find_counter(struct builder *builder, enum counter_source source,
-					const char *name)
+/* Adds it if it is new. @from is for messages. */
+static int find_counter(struct builder *builder, enum counter_source source, const char *name,
+			const struct source *from, struct accumulator **found)
 {
 	struct pool *pool = &builder->table->pool;
 	u64 key = hash_bytes(name, strlen(name)).low;
 	u32 index = map_get(&builder->index, key, source);
-	struct accumulator *counter;
-
-	if (index != NO_INDEX)
-		return &builder->counters.items[index];
-	if (map_set(&builder->index, key, source, builder->counters.count))
-		return NULL;
-	counter = vec_push(&builder->counters);
-	if (!counter)
-		return NULL;
-	*counter = (struct accumulator){
-		.sums = { .name = pool_strdup(pool, name),
-			  .description = "",
+	struct accumulator new = {
+		.sums = { .description = "",
 			  .unit = derived_unit_name(UNIT_ITEMS),
 			  .source = source,
 			  .suspect = true },
 		.id = COUNTER_ID_COUNT,
-		.step_sums = pool_alloc(pool, builder->table->steps, sizeof(double)),
-		.step_samples = pool_alloc(pool, builder->table->steps, sizeof(u64)),
 	};
-	return counter->sums.name && counter->step_sums && counter->step_samples ? counter : NULL;
+
+	if (index != NO_INDEX) {
+		*found = &builder->counters.items[index];
+		return 0;
+	}
+	if (builder->counters.count == COUNTERS_MAX)
+		return diag_fail(&builder->diag, EFBIG,
+				 "%s: offset %" PRIu64 ": more than %s different counters",
+				 from->path, from->offset, count_text(COUNTERS_MAX).text);
+
+	new.sums.name = pool_strdup(pool, name);
+	new.step_sums = pool_alloc(pool, builder->table->steps, sizeof(*new.step_sums));
+	new.step_samples = pool_alloc(pool, builder->table->steps, sizeof(*new.step_samples));
+	if (!new.sums.name || !new.step_sums || !new.step_samples ||
+	    map_set(&builder->index, key, source, builder->counters.count) ||
+	    !vec_push(&builder->counters))
+		return diag_no_memory(&builder->diag);
+	*found = vec_last(&builder->counters);
+	**found = new;
+	return 0;
 }
 
 static struct sample_range range_of(const struct builder *builder, u32 window, u32 interval,
@@ -116,75 +124,98 @@ static void add_value(const struct builder *builder, struct accumulator *counter
 	counter->step_samples[step] += is_new;
 }
 
-static struct accumulator *raw_counter(struct builder *builder, enum generation generation,
-				       const struct counter_series *series)
+static int find_raw_counter(struct builder *builder, const struct counter_set *set,
+			    const struct counter_series *series, struct accumulator **found)
 {
-	enum counter_id id = counter_by_event(generation, series->block, series->event);
+	const struct capture *capture = builder->capture;
+	const struct device *device = window_device(capture, &capture->windows.items[set->window]);
+	enum counter_id id = counter_by_event(device->target->generation, series->block,
+					      series->event);
 	const char *block = counter_block_name(series->block);
-	struct accumulator *counter;
 	char name[NAME_MAX_LENGTH];
+	int err;
 
 	if (block)
 		snprintf(name, sizeof(name), "%s:0x%x", block, series->event);
 	else
 		snprintf(name, sizeof(name), "0x%x:0x%x", series->block, series->event);
-	counter = find_counter(builder, COUNTER_RAW,
-			       id == COUNTER_ID_COUNT ? name : counter_name(id));
-	if (counter && id != COUNTER_ID_COUNT) {
-		counter->id = id;
-		counter->sums.description = counter_description(id);
+	err = find_counter(builder, COUNTER_RAW, id == COUNTER_ID_COUNT ? name : counter_name(id),
+			   &set->source, found);
+	if (!err && id != COUNTER_ID_COUNT) {
+		(*found)->id = id;
+		(*found)->sums.description = counter_description(id);
 	}
-	return counter;
+	return err;
 }
 
-/* Unless @sum, only counts the samples, in silence. */
-static int read_raw_set(struct builder *builder, u32 index, bool sum)
+int counter_set_open(const struct capture *capture, u32 set, struct spm_reader **reader,
+		     struct diag *diag)
 {
-	const struct capture *capture = builder->capture;
-	const struct counter_set *set = &capture->counter_sets.items[index];
-	const struct device *device = window_device(capture, &capture->windows.items[set->window]);
-	struct diag silent = { 0 };
-	struct sample_range range;
-	struct spm_reader *reader;
-	int err = spm_open(capture, index, &reader, sum ? builder->diag : &silent);
+	const struct source *source = &capture->counter_sets.items[set].source;
+	int err = spm_open(capture, set, reader, diag);
 
-	if (err)
-		return sum ? diag_contain(builder->diag, err) : 0;
-	range = range_of(builder, set->window, set->interval, spm_sample_count(reader),
-			 spm_wrapped(reader));
+	if (!err && spm_wrapped(*reader))
+		diag_damage(diag,
+			    "%s: offset %" PRIu64
+			    ": the counter ring wrapped, so only its last %s samples are left",
+			    source->path, source->offset,
+			    count_text(spm_sample_count(*reader)).text);
+	return err;
+}
+
+static struct sample_range raw_range(const struct builder *builder, const struct counter_set *set,
+				     const struct spm_reader *reader)
+{
+	return range_of(builder, set->window, set->interval, spm_sample_count(reader),
+			spm_wrapped(reader));
+}
+
+static struct sample_range derived_range(const struct builder *builder,
+					 const struct derived_set *set)
+{
+	return range_of(builder, set->window, set->interval, set->sample_count, false);
+}
+
+/* Closes @reader. */
+static int sum_raw_set(struct builder *builder, const struct counter_set *set,
+		       struct spm_reader *reader)
+{
+	struct sample_range range = raw_range(builder, set, reader);
+	int err = 0;
+
 	builder->set++;
-	for (u32 i = 0; sum && range.first < range.end && i < set->series_count; i++) {
-		struct accumulator *counter = raw_counter(builder, device->target->generation,
-							  &set->series[i]);
+	for (u32 i = 0; range.first < range.end && i < set->series_count; i++) {
+		struct accumulator *counter;
 
-		if (!counter) {
-			err = diag_no_memory(builder->diag);
+		err = find_raw_counter(builder, set, &set->series[i], &counter);
+		if (err)
 			break;
-		}
 		for (u32 sample = range.first; sample < range.end; sample++)
 			add_value(builder, counter, sample - range.first,
 				  spm_value(reader, i, sample));
 		counter->last_set = builder->set;
 	}
 	builder->samples_before += range.end - range.first;
+	builder->table->samples += spm_sample_count(reader);
+	builder->table->wrapped_rings += spm_wrapped(reader);
 	spm_close(reader);
 	return err;
 }
 
-static int read_derived_set(struct builder *builder, const struct derived_set *set)
+static int sum_derived_set(struct builder *builder, const struct derived_set *set)
 {
-	struct sample_range range = range_of(builder, set->window, set->interval, set->sample_count,
-					     false);
+	struct sample_range range = derived_range(builder, set);
 	double *values = calloc((size_t)set->sample_count + 1, sizeof(*values));
-	int err = values ? 0 : diag_no_memory(builder->diag);
+	int err = values ? 0 : diag_no_memory(&builder->diag);
 
 	builder->set++;
 	for (u32 i = 0; !err && range.first < range.end && i < set->counts[DERIVED_COUNTER]; i++) {
 		const struct derived_item *item = &set->items[DERIVED_COUNTER][i];
-		struct accumulator *counter = find_counter(builder, COUNTER_DRIVER, item->name);
+		struct accumulator *counter;
 
-		err = counter ? derived_read_values(set, DERIVED_COUNTER, i, values, builder->diag)
-			      : diag_no_memory(builder->diag);
+		err = derived_read_values(set, DERIVED_COUNTER, i, values, &builder->diag)
+			      ?: find_counter(builder, COUNTER_DRIVER, item->name, &set->source,
+					      &counter);
 		if (err)
 			break;
 		counter->sums.description = item->description;
@@ -194,8 +225,9 @@ static int read_derived_set(struct builder *builder, const struct derived_set *s
 			add_value(builder, counter, sample - range.first, values[sample]);
 	}
 	builder->samples_before += range.end - range.first;
+	builder->table->samples += set->sample_count;
 	free(values);
-	return diag_contain(builder->diag, err);
+	return err;
 }
 
 static int add_trace_sample(struct builder *builder, u32 stream, const struct trace_event *event)
@@ -208,11 +240,13 @@ static int add_trace_sample(struct builder *builder, u32 stream, const struct tr
 	for (size_t i = 0; i < ARRAY_SIZE(event->counters.values); i++) {
 		struct accumulator *counter;
 		char name[NAME_MAX_LENGTH];
+		int err;
 
 		snprintf(name, sizeof(name), "sq_bank%u_counter%zu", event->counters.bank, i);
-		counter = find_counter(builder, COUNTER_IN_TRACE, name);
-		if (!counter)
-			return diag_no_memory(builder->diag);
+		err = find_counter(builder, COUNTER_IN_TRACE, name,
+				   &builder->capture->streams.items[stream].source, &counter);
+		if (err)
+			return err;
 		counter->sums.description = "An SQ event that the recording chose";
 		add_value(builder, counter, 0, event->counters.values[i]);
 	}
@@ -224,7 +258,7 @@ static int read_streams(struct builder *builder)
 	const struct capture *capture = builder->capture;
 	struct progress *progress = builder->request->progress;
 	struct trace_decoder *decoder = trace_decoder_new(capture, builder->code, progress);
-	int err = decoder ? 0 : diag_no_memory(builder->diag);
+	int err = decoder ? 0 : diag_no_memory(&builder->diag);
 
 	builder->set++;
 	vec_for_each(stream, &capture->streams) {
@@ -236,10 +270,10 @@ static int read_streams(struct builder *builder)
 
 		if (target_is_rdna(stream_device(capture, &capture->streams.items[stream])->target))
 			continue;
-		err = trace_start(decoder, stream, BIT(TRACE_COUNTERS), builder->diag);
+		err = trace_start(decoder, stream, BIT(TRACE_COUNTERS), &builder->diag);
 		while (!err && (err = trace_next(decoder, &event)) > 0)
 			err = add_trace_sample(builder, stream, event);
-		err = diag_contain(builder->diag, err);
+		err = diag_contain(&builder->diag, err);
 	}
 	trace_decoder_free(decoder);
 	return err;
@@ -253,8 +287,9 @@ static struct cache_use use_in_step(const struct accumulator *const *named, enum
 
 	for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++) {
 		if (named[id])
-			sums[id] = (u64)(step == NO_INDEX ? named[id]->sums.value
-							  : named[id]->step_sums[step]);
+			sums[id] = (u64)fmin(step == NO_INDEX ? named[id]->sums.value
+							      : named[id]->step_sums[step],
+					     (double)INT64_MAX);
 	}
 	return cache_use_of(cache, sums);
 }
@@ -319,50 +354,131 @@ static int fill_table(struct builder *builder)
 	return 0;
 }
 
+static void plan_steps(struct builder *builder, u64 samples)
+{
+	builder->table->steps = (u32)max(min(samples, builder->request->steps), 1U);
+}
+
+/* The sets that follow have @samples that count, and share the steps among them. */
+static void begin_sets(struct builder *builder, u64 samples)
+{
+	builder->samples = samples;
+	builder->samples_before = 0;
+}
+
+/* Only a ring itself says how many it holds. Damage is left for the summing to report. */
+static u64 count_raw_samples(const struct builder *builder)
+{
+	const struct capture *capture = builder->capture;
+	u64 samples = 0;
+
+	for (u32 i = 0; i < capture->counter_sets.count; i++) {
+		struct sample_range range;
+		struct spm_reader *reader;
+
+		if (spm_open(capture, i, &reader, &(struct diag){ 0 }))
+			continue;
+		range = raw_range(builder, &capture->counter_sets.items[i], reader);
+		samples += range.end - range.first;
+		spm_close(reader);
+	}
+	return samples;
+}
+
 static int read_all(struct builder *builder)
 {
 	const struct capture *capture = builder->capture;
-	u64 raw, derived = 0;
+	u64 raw = builder->request->steps > 1 ? count_raw_samples(builder) : 0, derived = 0;
 	int err = 0;
 
-	for (u32 set = 0; set < capture->counter_sets.count; set++)
-		read_raw_set(builder, set, false);
-	raw = builder->samples_before;
 	vec_for_each(set, &capture->derived_sets) {
-		struct sample_range range = range_of(builder, set->window, set->interval,
-						     set->sample_count, false);
+		struct sample_range range = derived_range(builder, set);
 
 		derived += range.end - range.first;
 	}
-	builder->table->steps = (u32)max(min(max(raw, derived), builder->request->steps), 1U);
+	plan_steps(builder, max(raw, derived));
 
-	builder->samples = raw;
-	builder->samples_before = 0;
-	for (u32 set = 0; !err && set < capture->counter_sets.count; set++)
-		err = read_raw_set(builder, set, true);
-	builder->samples = derived;
-	builder->samples_before = 0;
-	for (u32 set = 0; !err && set < capture->derived_sets.count; set++)
-		err = read_derived_set(builder, &capture->derived_sets.items[set]);
+	begin_sets(builder, raw);
+	for (u32 i = 0; !err && i < capture->counter_sets.count; i++) {
+		struct spm_reader *reader;
+
+		err = counter_set_open(capture, i, &reader, &builder->diag)
+			      ?: sum_raw_set(builder, &capture->counter_sets.items[i], reader);
+		err = diag_contain(&builder->diag, err);
+	}
+	begin_sets(builder, derived);
+	for (u32 i = 0; !err && i < capture->derived_sets.count; i++)
+		err = diag_contain(&builder->diag,
+				   sum_derived_set(builder, &capture->derived_sets.items[i]));
 	return err ?: read_streams(builder);
+}
+
+static int read_one(struct builder *builder, enum counter_source source, u32 index)
+{
+	const struct capture *capture = builder->capture;
+	struct spm_reader *reader = NULL;
+	u32 samples;
+	int err;
+
+	if (source == COUNTER_RAW) {
+		err = counter_set_open(capture, index, &reader, &builder->diag);
+		if (err)
+			return err;
+	}
+	samples = reader ? spm_sample_count(reader)
+			 : capture->derived_sets.items[index].sample_count;
+	plan_steps(builder, samples);
+	begin_sets(builder, samples);
+	return reader ? sum_raw_set(builder, &capture->counter_sets.items[index], reader)
+		      : sum_derived_set(builder, &capture->derived_sets.items[index]);
+}
+
+static void pass_on(void *context, enum diag_level level, const char *text)
+{
+	struct builder *builder = context;
+
+	builder->table->damaged |= level == DIAG_DAMAGE;
+	diag_notify(builder->caller, level, "%s", text);
+}
+
+static void start(struct builder *builder, struct counter_table *table, struct diag *caller)
+{
+	*table = (struct counter_table){ 0 };
+	builder->table = table;
+	builder->caller = caller;
+	builder->diag.listener = pass_on;
+	builder->diag.context = builder;
+}
+
+static int finish(struct builder *builder, int result)
+{
+	if (result)
+		diag_set(builder->caller, "%s", builder->diag.error);
+	else if (fill_table(builder))
+		result = diag_no_memory(builder->caller);
+	vec_free(&builder->counters);
+	map_free(&builder->index);
+	return result;
 }
 
 int counter_table_build(struct counter_table *table, const struct capture *capture,
 			struct code_cache *code, const struct counter_request *request,
 			struct diag *diag)
 {
-	struct builder builder = {
-		.table = table, .capture = capture, .code = code, .request = request, .diag = diag
-	};
-	int err;
+	struct builder builder = { .capture = capture, .code = code, .request = request };
 
-	*table = (struct counter_table){ 0 };
-	err = read_all(&builder);
-	if (!err && fill_table(&builder))
-		err = diag_no_memory(diag);
-	vec_free(&builder.counters);
-	map_free(&builder.index);
-	return err;
+	start(&builder, table, diag);
+	return finish(&builder, read_all(&builder));
+}
+
+int counter_table_of_set(struct counter_table *table, const struct capture *capture,
+			 enum counter_source source, u32 set, u32 steps, struct diag *diag)
+{
+	struct counter_request request = { .steps = steps };
+	struct builder builder = { .capture = capture, .request = &request };
+
+	start(&builder, table, diag);
+	return finish(&builder, diag_contain(&builder.diag, read_one(&builder, source, set)));
 }
 
 void counter_table_free(struct counter_table *table)

@@ -4,6 +4,10 @@
 #define ANALYZE_COUNTERS_H
 
 #include "analyze/timeline.h"
+#include "decode/spm.h"
+
+/* With different names. A GPU samples a few dozen events at once. */
+#define COUNTERS_MAX 1024U
 
 enum counter_source {
 	COUNTER_RATE,	  /* a cache's hit rate, from raw counters */
@@ -39,6 +43,10 @@ struct counter_request {
 struct counter_table {
 	VEC(struct counter_sums) counters; /* in the order of their sources */
 	u32 steps;
+	/* Of the sets that were read, whatever the time asked for. */
+	u64 samples;
+	u32 wrapped_rings;
+	bool damaged;
 	struct pool pool;
 };
 
@@ -46,7 +54,16 @@ struct counter_table {
 int counter_table_build(struct counter_table *table, const struct capture *capture,
 			struct code_cache *code, const struct counter_request *request,
 			struct diag *diag);
+
+/* The same for one set, which is read once. @source is COUNTER_RAW or COUNTER_DRIVER. */
+int counter_table_of_set(struct counter_table *table, const struct capture *capture,
+			 enum counter_source source, u32 set, u32 steps, struct diag *diag);
+
 void counter_table_free(struct counter_table *table);
+
+/* As spm_open(), for those who show the values: a ring that wrapped is reported as damage. */
+int counter_set_open(const struct capture *capture, u32 set, struct spm_reader **reader,
+		     struct diag *diag);
 
 const char *counter_source_name(enum counter_source source); /* "in_trace" */
 

@@ -72,6 +72,14 @@ void health_add_stream(struct health *health, const struct stream *stream,
 		health->cut_waves += summary->incomplete_waves;
 }
 
+void health_add_counters(struct health *health, const struct counter_table *table)
+{
+	health->counter_samples += table->samples;
+	health->wrapped_rings += table->wrapped_rings;
+	health->damaged |= table->damaged;
+	health->counters_unread = false;
+}
+
 static int scan_stream(void *context, u32 worker, u32 stream, struct diag *diag)
 {
 	const struct scan *scan = context;
@@ -222,7 +230,8 @@ const char *health_problem(const struct health *health)
 		return "PC samples were lost";
 	if (health->wrapped_rings)
 		return "a counter ring wrapped, so its oldest samples are gone";
-	if (!health->trace.waves && !health->valid_samples && !health->counter_samples)
+	if (!health->trace.waves && !health->valid_samples && !health->counter_samples &&
+	    !health->counters_unread)
 		return "it is empty: no wave, sample or counter";
-	return NULL;
+	return health->damaged ? "part of it is damaged or missing" : NULL;
 }

@@ -3,7 +3,7 @@
 #ifndef ANALYZE_HEALTH_H
 #define ANALYZE_HEALTH_H
 
-#include "decode/trace.h"
+#include "analyze/counters.h"
 
 struct health {
 	/* From the index alone. */
@@ -20,16 +20,21 @@ struct health {
 	u64 unplaced_samples; /* valid, with no code */
 	u64 counter_samples;
 	u64 wrapped_rings;
+
+	/* From the caller. */
+	bool damaged;	      /* its diag has heard of damage */
+	bool counters_unread; /* so that the capture cannot be called empty */
 };
 
-/* Fills the first part, and zeroes the second. */
+/* Fills the first part, and zeroes the rest. */
 void health_init(struct health *health, const struct capture *capture);
 
-/* For callers that decode the streams anyway. */
+/* For callers that decode the streams, or sum the counters, anyway. */
 void health_add_stream(struct health *health, const struct stream *stream,
 		       const struct trace_summary *summary);
+void health_add_counters(struct health *health, const struct counter_table *table);
 
-/* Decodes everything, to fill all of @health. Damage goes to @diag as it is met. */
+/* Decodes everything, to fill the first two parts. Damage goes to @diag as it is met. */
 int health_scan(struct health *health, const struct capture *capture, struct code_cache *code,
 		u32 threads, struct progress *progress, struct diag *diag);
 

@@ -21,8 +21,8 @@ struct caveat export_caveat(const struct exporter *exporter)
 		if (!*caveat.text && device_is_simulated(device))
 			add(&caveat, "simulated GPU", "");
 	}
-	if (problem || exporter->damaged)
-		add(&caveat, "not whole: ", problem ?: "part of it is damaged or missing");
+	if (problem)
+		add(&caveat, "not whole: ", problem);
 	if (exporter->health->uncovered_ns)
 		add(&caveat, duration_text(exporter->health->uncovered_ns).text,
 		    " not recorded between windows");

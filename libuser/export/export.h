@@ -11,8 +11,7 @@
 
 struct exporter {
 	const struct profile *profile; /* with the parts that the format asks for */
-	const struct health *health;
-	bool damaged; /* in ways that @health does not show */
+	struct health *health;	       /* a format that reads the counters adds them */
 	struct inspector *inspector;
 	struct listings *listings;
 	struct progress *progress; /* may be NULL */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* One page that needs no server: its styles, its data and its script. */
+#include <float.h>
 #include <math.h>
 
 #include "analyze/counters.h"
@@ -12,6 +13,7 @@
 #define ITEMS_MAX 64U
 #define GAPS_MAX 2000
 #define TEXT_BYTES_MAX 6000
+#define SHORT_DIGITS 5 /* enough for a plot or a mean, but not for a total */
 
 #define EMBED(name, path)                                                                 \
 	extern const char name[];                                                         \
@@ -50,13 +52,18 @@ void json_u64(struct output *output, u64 value)
 	end_value(output);
 }
 
-void json_real(struct output *output, double value)
+static void json_digits(struct output *output, double value, int digits)
 {
 	if (isfinite(value))
-		output_printf(output, "%.5g", value);
+		output_printf(output, "%.*g", digits, value);
 	else
 		output_string(output, "null");
 	end_value(output);
+}
+
+void json_real(struct output *output, double value)
+{
+	json_digits(output, value, SHORT_DIGITS);
 }
 
 void json_share(struct output *output, struct share share)
@@ -205,6 +212,8 @@ static int write_counters(const struct exporter *exporter)
 	int err = counter_table_build(&table, exporter->profile->capture, exporter->profile->code,
 				      &request, exporter->diag);
 
+	health_add_counters(exporter->health, &table);
+	json_u64(json_key(output, "counterCount"), table.counters.count);
 	output_char(json_key(output, "counters"), '[');
 	for (u32 i = 0; !err && i < min(table.counters.count, ITEMS_MAX); i++) {
 		const struct counter_sums *counter = &table.counters.items[i];
@@ -213,7 +222,7 @@ static int write_counters(const struct exporter *exporter)
 		json_text(json_key(output, "name"), counter->name);
 		json_text(json_key(output, "description"), counter->description);
 		json_text(json_key(output, "unit"), counter->unit);
-		json_real(json_key(output, "value"), counter->value);
+		json_digits(json_key(output, "value"), counter->value, DBL_DECIMAL_DIG);
 		json_u64(json_key(output, "suspect"), counter->suspect);
 		write_steps(output, counter->steps, counter->steps ? table.steps : 0);
 		json_close(output, '}');
@@ -238,9 +247,9 @@ int export_html(const struct exporter *exporter)
 		      "<script id=\"profile\" type=\"application/json\">{",
 		      report_css);
 	write_sources(exporter);
-	write_health(exporter);
 	write_causes(output);
 	err = write_occupancy(exporter) ?: write_counters(exporter) ?: html_write_kernels(exporter);
+	write_health(exporter);
 	output_printf(output,
 		      "\"version\":\"%s\"}</script>\n<script>\n%s</script>\n</body>\n</html>\n",
 		      SQTRACE_VERSION, report_js);

@@ -5,7 +5,6 @@
 #include "analyze/counters.h"
 #include "analyze/place.h"
 #include "decode/sample.h"
-#include "decode/spm.h"
 #include "export/export.h"
 #include "export/track.h"
 
@@ -260,68 +259,63 @@ static int write_streams(struct perfetto *perfetto)
 	return err;
 }
 
-/* @one is the capture with all but one set of counters hidden. */
-static int write_counter_set(struct perfetto *perfetto, const struct capture *one, u32 window,
-			     u32 interval, u32 samples, bool wrapped)
+static void write_counter_table(struct perfetto *perfetto, const struct counter_table *table,
+				u32 window, u32 interval)
 {
+	const struct capture *capture = perfetto->capture;
 	const struct window_span *span = &perfetto->profile->timeline.windows[window];
-	double length = (double)samples * interval * (double)NSEC_PER_SEC /
-			window_shader_hz(one, &one->windows.items[window]);
-	double begin = wrapped ? fmax((double)span->end_ns - length, 0) : (double)span->begin_ns;
+	double length = (double)table->samples * interval * (double)NSEC_PER_SEC /
+			window_shader_hz(capture, &capture->windows.items[window]);
+	double begin = table->wrapped_rings ? fmax((double)span->end_ns - length, 0)
+					    : (double)span->begin_ns;
 	u32 group = window_track(perfetto, window, KEY_COUNTERS, "Counters");
-	struct counter_table table;
-	int err = counter_table_build(&table, one, perfetto->profile->code,
-				      &(struct counter_request){ .steps = COUNTER_STEPS_MAX },
-				      &(struct diag){ 0 });
 
-	if (wrapped)
+	if (table->damaged)
 		track_instant(&perfetto->tracks, losses_track(perfetto, window), whole_ns(begin),
-			      "counter_ring_wrapped", NULL);
-	vec_for_each(counter, &table.counters) {
+			      table->wrapped_rings ? "counter_ring_wrapped" : "counters_damaged",
+			      NULL);
+	vec_for_each(counter, &table->counters) {
 		u32 key = (u32)hash_bytes(counter->name, strlen(counter->name)).low;
 		u32 track = track_of(&perfetto->tracks, group, key, TRACK_COUNTER, "%s (%s)",
 				     counter->name, counter->unit);
 
-		for (u32 step = 0; !err && step < table.steps; step++) {
+		for (u32 step = 0; step < table->steps; step++) {
 			if (isfinite(counter->steps[step]))
 				track_value(&perfetto->tracks, track,
-					    whole_ns(begin + length * step / table.steps),
+					    whole_ns(begin + length * step / table->steps),
 					    counter->steps[step]);
 		}
 	}
+}
+
+static int write_counter_set(struct perfetto *perfetto, enum counter_source source, u32 set,
+			     u32 window, u32 interval)
+{
+	const struct exporter *exporter = perfetto->exporter;
+	struct counter_table table;
+	int err = counter_table_of_set(&table, perfetto->capture, source, set, COUNTER_STEPS_MAX,
+				       exporter->diag);
+
+	if (!err) {
+		health_add_counters(exporter->health, &table);
+		write_counter_table(perfetto, &table, window, interval);
+	}
 	counter_table_free(&table);
-	return err ? diag_no_memory(perfetto->exporter->diag) : 0;
+	return err;
 }
 
 static int write_counters(struct perfetto *perfetto)
 {
 	const struct capture *capture = perfetto->capture;
-	struct capture one = { .devices = capture->devices, .windows = capture->windows };
-	struct diag *diag = perfetto->exporter->diag;
+	const struct counter_set *raw = capture->counter_sets.items;
+	const struct derived_set *derived = capture->derived_sets.items;
 	int err = 0;
 
-	one.counter_sets.count = 1;
-	for (u32 i = 0; !err && i < capture->counter_sets.count; i++) {
-		struct spm_reader *reader;
-
-		one.counter_sets.items = &capture->counter_sets.items[i];
-		err = spm_open(capture, i, &reader, diag);
-		if (!err) {
-			err = write_counter_set(perfetto, &one, one.counter_sets.items->window,
-						one.counter_sets.items->interval,
-						spm_sample_count(reader), spm_wrapped(reader));
-			spm_close(reader);
-		}
-		err = diag_contain(diag, err);
-	}
-	swap(one.counter_sets.count, one.derived_sets.count);
-	for (u32 i = 0; !err && i < capture->derived_sets.count; i++) {
-		struct derived_set *set = &capture->derived_sets.items[i];
-
-		one.derived_sets.items = set;
-		err = write_counter_set(perfetto, &one, set->window, set->interval,
-					set->sample_count, false);
-	}
+	for (u32 i = 0; !err && i < capture->counter_sets.count; i++)
+		err = write_counter_set(perfetto, COUNTER_RAW, i, raw[i].window, raw[i].interval);
+	for (u32 i = 0; !err && i < capture->derived_sets.count; i++)
+		err = write_counter_set(perfetto, COUNTER_DRIVER, i, derived[i].window,
+					derived[i].interval);
 	return err;
 }
 
@@ -390,17 +384,20 @@ int export_perfetto(const struct exporter *exporter)
 		.capture = exporter->profile->capture,
 		.tracks.output = exporter->output,
 	};
-	struct caveat caveat = export_caveat(exporter);
+	struct caveat caveat;
 	int err;
 
+	write_windows(&perfetto);
+	write_dispatches_and_regions(&perfetto);
+	err = write_counters(&perfetto) ?: write_samples(&perfetto) ?: write_streams(&perfetto);
+
+	/* Only now is the counters' health known. */
+	caveat = export_caveat(exporter);
 	if (*caveat.text)
 		track_instant(&perfetto.tracks,
 			      track_of(&perfetto.tracks, NO_TRACK_PARENT, NO_INDEX, TRACK_SLICES,
 				       "%s", caveat.text),
 			      0, caveat.text, NULL);
-	write_windows(&perfetto);
-	write_dispatches_and_regions(&perfetto);
-	err = write_counters(&perfetto) ?: write_samples(&perfetto) ?: write_streams(&perfetto);
 	tracks_free(&perfetto.tracks);
 	return err;
 }

@@ -265,12 +265,14 @@ function counterPlots() {
 	const grid = counters => element('div', 'plots', ...counters.map(counterPlot));
 	const rates = profile.counters.filter(isRate);
 	const counts = profile.counters.filter(counter => !isRate(counter));
+	const leftOut = profile.counterCount - profile.counters.length;
+	const ending = leftOut ? [note(`${plural(leftOut, 'counter')} left out; "sqtrace report" has them all.`)] : [];
 
 	if (!profile.counters.length)
 		return [note('The capture holds no counters; "sqtrace record -e spm" takes them.')];
 	if (!rates.length || !counts.length)
-		return [grid(profile.counters)];
-	return [grid(rates), folded(`${count(counts.length)} more`, grid(counts))];
+		return [grid(profile.counters), ...ending];
+	return [grid(rates), folded(`${count(counts.length)} more`, grid(counts)), ...ending];
 }
 
 function kernelFacts(kernel) {

@@ -377,17 +377,38 @@ static const char *run_sqtrace(const char *arguments)
 	return (const char *)read_file(scratch_path("out"), NULL);
 }
 
+static void save_capture(struct capture *capture)
+{
+	struct diag diag = { 0 };
+
+	assert_ok(data_write(capture, scratch_path(DATA_DEFAULT_PATH), &diag), &diag);
+	capture_free(capture);
+}
+
+/* Perfetto's is not text, but its names are. */
+static void assert_export_holds(const char *format, const char *text)
+{
+	const u8 *bytes;
+	char *arguments;
+	size_t size;
+
+	assert_true(asprintf(&arguments, "convert --to %s -o export", format) > 0);
+	run_sqtrace(arguments);
+	free(arguments);
+	bytes = read_file(scratch_path("export"), &size);
+	if (!memmem(bytes, size, text, strlen(text)))
+		fail_msg("--to %s does not say '%s'", format, text);
+}
+
 /* Only a recording can have these, so the trace language cannot say them. */
 static void forced_clocks_and_dead_counters_are_stated(void **state __maybe_unused)
 {
 	struct capture capture;
-	struct diag diag = { 0 };
 
 	read_frame(&capture);
 	add_counters(&capture);
 	capture.windows.items->clocks_forced = true;
-	assert_ok(data_write(&capture, scratch_path(DATA_DEFAULT_PATH), &diag), &diag);
-	capture_free(&capture);
+	save_capture(&capture);
 
 	assert_contains(run_sqtrace("report"), "1.00 GHz, measured in the trace; forced");
 	assert_contains(run_sqtrace("report"), "l0 100% (suspect), l2 60%\n");
@@ -396,6 +417,110 @@ static void forced_clocks_and_dead_counters_are_stated(void **state __maybe_unus
 	assert_contains(run_sqtrace("report --by counter --time 1us, --format csv"),
 			"l2_hit_rate,50.0000,percent,300,1,rate,0,");
 	assert_contains(run_sqtrace("diff frame " DATA_DEFAULT_PATH), "clocks were forced after");
+}
+
+/* Four slots, all filled, and a write pointer that has come round to the second. */
+static void add_wrapped_ring(struct capture *capture)
+{
+	enum {
+		LINE = 32,
+		SLOTS = 4
+	};
+	static const struct counter_series series = { .width = sizeof(u16),
+						      .offset = LINE + sizeof(u64),
+						      .stride = LINE };
+	static u8 ring[LINE + SLOTS * LINE];
+
+	memset(ring, 1, sizeof(ring));
+	put_le32(ring, 1);
+	*push(&capture->counter_sets) = (struct counter_set){
+		.source = source_from_memory("ring", ring, sizeof(ring)),
+		.is_ring = true,
+		.ring_size = sizeof(ring),
+		.timestamp_offset = LINE,
+		.timestamp_stride = LINE,
+		.series = &series,
+		.series_count = 1,
+	};
+}
+
+static void a_wrapped_ring_is_stated_wherever_counters_show(void **state __maybe_unused)
+{
+	struct capture capture;
+
+	read_frame(&capture);
+	add_wrapped_ring(&capture);
+	save_capture(&capture);
+
+	assert_contains(run_sqtrace("report"), "NOT WHOLE: a counter ring wrapped");
+	assert_contains(run_sqtrace("report --by counter"), "only its last 4 samples are left");
+	assert_contains(run_sqtrace("script --show counters"), "only its last 4 samples are left");
+	assert_export_holds("html", "not whole: a counter ring wrapped");
+	assert_export_holds("perfetto", "not whole: a counter ring wrapped");
+	assert_export_holds("perfetto", "counter_ring_wrapped");
+}
+
+static void cut_counters_are_stated_in_the_exports(void **state __maybe_unused)
+{
+	struct capture capture;
+
+	read_frame(&capture);
+	add_counters(&capture);
+	capture.counter_sets.items->sample_count++;
+	save_capture(&capture);
+
+	assert_export_holds("html", "not whole: part of it is damaged");
+	assert_export_holds("perfetto", "not whole: part of it is damaged");
+	assert_export_holds("perfetto", "counters_damaged");
+}
+
+static void counters_alone_are_not_empty(void **state __maybe_unused)
+{
+	struct capture capture;
+
+	read_frame(&capture);
+	capture.streams.count = 0;
+	add_counters(&capture);
+	save_capture(&capture);
+
+	assert_contains(run_sqtrace("report --time 1s,"), "Health     ok");
+	assert_export_holds("html", "\"caveat\":\"\"");
+}
+
+/* Each has a name of its own, and the one sample @value. */
+static void add_derived(struct capture *capture, u32 count, double value)
+{
+	struct derived_item *items = pool_alloc(&capture->pool, count, sizeof(*items));
+	u8 *bytes = pool_alloc(&capture->pool, count + 1, sizeof(u64));
+	u64 bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	for (u32 i = 0; i < count; i++) {
+		items[i] = (struct derived_item){ .name = pool_printf(&capture->pool, "c%u", i),
+						  .description = "",
+						  .unit = UNIT_ITEMS };
+		put_le64(bytes + (i + 1) * sizeof(u64), bits);
+	}
+	*push(&capture->derived_sets) = (struct derived_set){
+		.sample_count = 1,
+		.source = source_from_memory("derived", bytes, (count + 1) * sizeof(u64)),
+		.value_offset = sizeof(u64),
+		.items[DERIVED_COUNTER] = items,
+		.counts[DERIVED_COUNTER] = count,
+	};
+}
+
+static void too_many_counters_are_cut_aloud(void **state __maybe_unused)
+{
+	struct capture capture;
+
+	read_frame(&capture);
+	add_derived(&capture, COUNTERS_MAX + 1, 1234567);
+	save_capture(&capture);
+
+	assert_contains(run_sqtrace("report --by counter"), "more than 1,024 different counters");
+	assert_export_holds("html", "\"counterCount\":1024");
+	assert_export_holds("html", "\"value\":1234567,");
 }
 
 int main(void)
@@ -411,6 +536,10 @@ int main(void)
 		cmocka_unit_test(timed_queues_get_their_waves),
 		cmocka_unit_test(rates_follow_from_counters),
 		cmocka_unit_test(forced_clocks_and_dead_counters_are_stated),
+		cmocka_unit_test(a_wrapped_ring_is_stated_wherever_counters_show),
+		cmocka_unit_test(cut_counters_are_stated_in_the_exports),
+		cmocka_unit_test(counters_alone_are_not_empty),
+		cmocka_unit_test(too_many_counters_are_cut_aloud),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
