@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <signal.h>
+
 #include "analysis.h"
 #include "base/text.h"
 #include "command.h"
@@ -30,9 +32,46 @@ static int write_data(struct analysis *analysis, const char *path)
 	return data_write(&analysis->inputs.capture, path, &ui_diag);
 }
 
+/* The signals that would have ended the command, while they are held back. */
+static sigset_t held_signals;
+
+static bool signal_is_waiting(void)
+{
+	sigset_t waiting;
+
+	sigpending(&waiting);
+	sigandset(&waiting, &waiting, &held_signals);
+	return !sigisemptyset(&waiting);
+}
+
+static void hold_signals(void)
+{
+	static const int ending[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU };
+	sigset_t blocked;
+
+	sigprocmask(SIG_BLOCK, NULL, &blocked);
+	sigemptyset(&held_signals);
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
+		struct sigaction action;
+
+		/* One that is ignored, as under nohup, would wait too once it is blocked. */
+		if (!sigaction(ending[i], NULL, &action) && action.sa_handler == SIG_DFL &&
+		    !sigismember(&blocked, ending[i]))
+			sigaddset(&held_signals, ending[i]);
+	}
+	sigprocmask(SIG_BLOCK, &held_signals, NULL);
+}
+
+/* Unlike a file, a folder has a name while it is filled, so a signal waits until that is gone. */
 static int write_att(struct analysis *analysis, const char *path)
 {
-	return att_write(&analysis->inputs.capture, path, &chosen_windows, &ui_diag);
+	struct att_options options = { .windows = chosen_windows, .cancelled = signal_is_waiting };
+	int err;
+
+	hold_signals();
+	err = att_write(&analysis->inputs.capture, path, &options, &ui_diag);
+	sigprocmask(SIG_UNBLOCK, &held_signals, NULL);
+	return err;
 }
 
 static int write_export(struct analysis *analysis, const char *path, u32 parts,
@@ -111,7 +150,7 @@ enum writer_option {
 
 static const struct writer {
 	const char *name;
-	const char *ending; /* or NULL */
+	const char *ending;
 	u32 options;
 	int (*write)(struct analysis *analysis, const char *path);
 } writers[] = { WRITERS(AS_WRITER) };
@@ -154,7 +193,7 @@ static const struct writer *pick_writer(void)
 	if (chosen_writer != NO_INDEX)
 		return &writers[chosen_writer];
 	for (size_t i = 0; i < ARRAY_SIZE(writers); i++) {
-		if (writers[i].ending && ends_with(output_path, writers[i].ending))
+		if (ends_with(output_path, writers[i].ending))
 			return &writers[i];
 	}
 	return NULL;

@@ -7,7 +7,7 @@
 	action(origins) action(devices) action(processes) action(pasid_owners) \
 	action(objects) action(loads) action(windows) action(streams) \
 	action(snapshots) action(sample_sets) action(counter_sets) action(derived_sets) \
-	action(pipelines) action(queues) action(queue_events)
+	action(pipelines) action(queues) action(queue_events) action(losses)
 /* clang-format on */
 
 #define FREE_LIST(list) vec_free(&capture->list);
@@ -23,6 +23,17 @@ void capture_free(struct capture *capture)
 void capture_rewind(struct capture *capture, const struct capture *earlier)
 {
 	FOR_EACH_LIST(REWIND_LIST)
+}
+
+int capture_add_loss(struct capture *capture, const char *text)
+{
+	if (capture->losses.count >= CAPTURE_LOSSES_MAX)
+		return 0;
+	text = pool_strdup(&capture->pool, text);
+	if (!text || !vec_push(&capture->losses))
+		return -ENOMEM;
+	vec_last(&capture->losses)->text = text;
+	return 0;
 }
 
 int capture_for_each_source(const struct capture *capture, source_visitor *visit, void *context)

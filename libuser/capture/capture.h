@@ -277,6 +277,13 @@ struct queue_event {
 	u64 begin_timestamp, end_timestamp; /* only a submission has both */
 };
 
+#define CAPTURE_LOSSES_MAX 16
+
+/* Something is missing from the capture, and nothing that is left may show it. */
+struct loss {
+	const char *text; /* the message that told of it */
+};
+
 /* All zeros is an empty capture. */
 struct capture {
 	VEC(struct origin) origins;
@@ -294,6 +301,7 @@ struct capture {
 	VEC(struct pipeline) pipelines;
 	VEC(struct queue) queues;
 	VEC(struct queue_event) queue_events;
+	VEC(struct loss) losses;
 	struct pool pool;
 	VEC(const char *) files; /* all that were read, even in vain; not stored or rewound */
 };
@@ -303,6 +311,15 @@ void capture_free(struct capture *capture);
 
 /* Drops the items that were added since @earlier was copied from @capture. */
 void capture_rewind(struct capture *capture, const struct capture *earlier);
+
+/* Copies @text, unless there are CAPTURE_LOSSES_MAX already. Fails only with -ENOMEM. */
+__must_check int capture_add_loss(struct capture *capture, const char *text);
+
+/* Whether its status shows that the hardware did not write all of it. */
+static inline bool stream_is_faulty(const struct stream *stream)
+{
+	return stream->verdict != VERDICT_UNKNOWN && stream->verdict != VERDICT_COMPLETE;
+}
 
 static inline const struct window *stream_window(const struct capture *capture,
 						 const struct stream *stream)

@@ -9,6 +9,8 @@
 
 #define ATT_SUFFIX ".att"
 #define ATT_LOAD_LIST "load_addresses.txt"
+/* Marks a folder that was written from a damaged or incomplete input. Only people read its lines. */
+#define ATT_LOSS_LIST "sqtrace_losses.txt"
 
 /* The first word of a trace: written by software on gfx9, and the first token on RDNA. */
 #define ATT_HEADER_SIZE 8
@@ -51,8 +53,14 @@ u32 att_name_pid(const struct att_name *name);
 /* Adds the traces in @folder, or the one called @only, with the code that lies beside them. */
 int att_read_folder(struct reading *reading, const struct folder *folder, const char *only);
 
+/* All zeros gives the defaults. */
+struct att_options {
+	struct selection windows;
+	bool (*cancelled)(void); /* asked between files; true gives -ECANCELED */
+};
+
 /* Makes the folder @path, whole or not at all. One that exists must be empty. */
-int att_write(const struct capture *capture, const char *path, const struct selection *windows,
+int att_write(const struct capture *capture, const char *path, const struct att_options *options,
 	      struct diag *diag);
 
 #endif

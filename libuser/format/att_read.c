@@ -222,6 +222,22 @@ static void name_format(const struct att_reader *reader)
 		reading_origin(reader->reading)->format = "rocprofv2 traces";
 }
 
+static int report_inherited(struct reading *reading, const struct folder *folder)
+{
+	vec_for_each(path, &folder->files) {
+		struct source list;
+
+		if (strcmp(path_leaf(*path), ATT_LOSS_LIST) != 0)
+			continue;
+		diag_damage(
+			reading->diag,
+			"%s: its folder was made from a damaged or incomplete input, as this file tells",
+			*path);
+		return diag_contain(reading->diag, reading_open(reading, *path, &list));
+	}
+	return 0;
+}
+
 int att_read_folder(struct reading *reading, const struct folder *folder, const char *only)
 {
 	struct att_reader reader = { .reading = reading, .code.reading = reading };
@@ -234,7 +250,8 @@ int att_read_folder(struct reading *reading, const struct folder *folder, const 
 	}
 	if (!err && reader.traces.count) {
 		vec_sort(&reader.traces, compare_traces);
-		err = att_code_find(&reader.code, folder) ?: add_windows(&reader);
+		err = report_inherited(reading, folder);
+		err = err ?: att_code_find(&reader.code, folder) ?: add_windows(&reader);
 		name_format(&reader);
 	}
 	att_code_free(&reader.code);

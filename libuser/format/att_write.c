@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "format/att.h"
+#include "format/losses.h"
 #include "format/window_parts.h"
 #include "format/writer.h"
 
@@ -21,8 +22,10 @@
 
 struct att_writer {
 	const struct capture *capture;
+	const struct att_options *options;
 	struct diag *diag;
 	struct pool names;
+	struct capture met;  /* holds only the losses of this conversion */
 	const char *private; /* the hidden folder, which holds @root until it is whole */
 	const char *root;
 	const char *folder; /* of the present run of windows */
@@ -55,6 +58,8 @@ static int write_file(struct att_writer *writer, const char *leaf, const void *h
 	char *path;
 	int err;
 
+	if (writer->options->cancelled && writer->options->cancelled())
+		return diag_fail(writer->diag, ECANCELED, "cancelled");
 	if (asprintf(&path, "%s/%s", writer->folder, leaf) < 0)
 		return diag_no_memory(writer->diag);
 	err = output_create(&output, path, FILE_MODE, writer->diag);
@@ -119,12 +124,41 @@ static int write_loads(struct att_writer *writer)
 	return err;
 }
 
+static int choose_folder(struct att_writer *writer, u32 number)
+{
+	writer->folder = pool_printf(&writer->names, "%s/%u", writer->root, number);
+	return writer->folder ? 0 : diag_no_memory(writer->diag);
+}
+
+static void list_losses(struct buffer *text, const struct capture *capture)
+{
+	vec_for_each(loss, &capture->losses) {
+		buffer_text(text, loss->text);
+		buffer_u8(text, '\n');
+	}
+}
+
+/* Into each numbered folder, since any may be read alone. */
+static int write_losses(struct att_writer *writer)
+{
+	struct buffer text = { 0 };
+	int err;
+
+	list_losses(&text, writer->capture);
+	list_losses(&text, &writer->met);
+	err = text.failed ? diag_no_memory(writer->diag) : 0;
+	for (u32 number = 1; !err && text.size && number <= writer->folders; number++)
+		err = choose_folder(writer, number)
+			      ?: write_file(writer, ATT_LOSS_LIST, text.bytes, text.size, NULL);
+	buffer_free(&text);
+	return err;
+}
+
 static int begin_folder(struct att_writer *writer)
 {
 	map_free(&writer->used);
-	writer->folder = pool_printf(&writer->names, "%s/%u", writer->root, ++writer->folders);
-	if (!writer->folder)
-		return diag_no_memory(writer->diag);
+	if (choose_folder(writer, ++writer->folders))
+		return -ENOMEM;
 	if (mkdir(writer->folder, FOLDER_MODE))
 		return diag_errno(writer->diag, "cannot make %s", writer->folder);
 	return write_objects(writer) ?: write_loads(writer);
@@ -161,6 +195,18 @@ static u64 gfx9_header(const struct stream *stream, const struct target *target)
 	       FIELD_PREP(ATT_GFX9_ENGINE, stream->engine);
 }
 
+/* A folder holds no trace status. */
+static int keep_verdict(struct att_writer *writer, const struct stream *stream, const char *leaf)
+{
+	char text[DIAG_TEXT_MAX];
+
+	if (!stream_is_faulty(stream))
+		return 0;
+	snprintf(text, sizeof(text), "%s: the status of its buffer was \"%s\"", leaf,
+		 stream_verdict_name(stream->verdict));
+	return capture_add_loss(&writer->met, text) ? diag_no_memory(writer->diag) : 0;
+}
+
 static int write_stream(struct att_writer *writer, const struct stream *stream)
 {
 	const struct target *target = stream_device(writer->capture, stream)->target;
@@ -176,7 +222,7 @@ static int write_stream(struct att_writer *writer, const struct stream *stream)
 		snprintf(leaf, sizeof(leaf), "d%" PRIu64 "_se%u" ATT_SUFFIX, number,
 			 stream->engine);
 	put_le64(header, gfx9_header(stream, target));
-	return use(writer, USED_NAME, key, 0)
+	return use(writer, USED_NAME, key, 0) ?: keep_verdict(writer, stream, leaf)
 		       ?: write_file(writer, leaf, header,
 				     target_is_rdna(target) ? 0 : sizeof(header), &stream->source);
 }
@@ -185,7 +231,10 @@ static int write_windows(struct att_writer *writer, const struct selection *wind
 {
 	const struct capture *capture = writer->capture;
 	struct stream_order order;
+	struct loss_watch watch;
 	int err = stream_order_make(&order, capture, writer->diag);
+
+	loss_watch_begin(&watch, &writer->met, writer->diag);
 
 	for (u32 i = 0; !err && i < capture->windows.count; i++) {
 		struct window_parts parts = window_parts_of(capture, &order, i);
@@ -197,7 +246,7 @@ static int write_windows(struct att_writer *writer, const struct selection *wind
 			err = write_stream(writer, parts_stream(&parts, j));
 	}
 	stream_order_free(&order);
-	return err;
+	return loss_watch_end(&watch, err);
 }
 
 static int make_root(struct att_writer *writer, const char *path)
@@ -247,11 +296,11 @@ static void tell_of_omissions(const struct capture *capture, struct diag *diag)
 	omissions_tell(&omitted, "a folder of " ATT_SUFFIX " files", diag);
 }
 
-int att_write(const struct capture *capture, const char *path, const struct selection *windows,
+int att_write(const struct capture *capture, const char *path, const struct att_options *options,
 	      struct diag *diag)
 {
-	struct att_writer writer = { .capture = capture, .diag = diag };
-	struct selection selection = *windows;
+	struct att_writer writer = { .capture = capture, .options = options, .diag = diag };
+	struct selection selection = options->windows;
 	size_t length = strlen(path);
 	int err;
 
@@ -262,11 +311,13 @@ int att_write(const struct capture *capture, const char *path, const struct sele
 	path = pool_strndup(&writer.names, path, length);
 	err = path ? selection_apply(&selection, capture, diag) : diag_no_memory(diag);
 	err = err ?: make_root(&writer, path);
-	err = err ?: write_windows(&writer, &selection) ?: put_in_place(&writer, path);
+	err = err ?: write_windows(&writer, &selection) ?: write_losses(&writer);
+	err = err ?: put_in_place(&writer, path);
 	if (writer.private)
 		tree_remove(writer.private);
 	if (!err)
 		tell_of_omissions(capture, diag);
+	capture_free(&writer.met);
 	window_code_free(&writer.code);
 	map_free(&writer.used);
 	pool_free(&writer.names);

@@ -438,6 +438,13 @@ static void code_queue_event(struct record_codec *record, void *item)
 	field(record, &event->end_timestamp);
 }
 
+static void code_loss(struct record_codec *record, void *item)
+{
+	struct loss *loss = item;
+
+	field_string(record, &loss->text);
+}
+
 #define ITEM(list) typeof(*((struct capture *)0)->list.items)
 #define PLAIN(list) offsetof(struct capture, list), sizeof(ITEM(list)), 0
 #define WITH_PAYLOAD(list) \
@@ -459,6 +466,7 @@ const struct record_kind record_kinds[RECORD_TYPE_COUNT] = {
 	[RECORD_DERIVED_SET] = { "derived counter", WITH_PAYLOAD(derived_sets), code_derived_set },
 	[RECORD_QUEUE] = { "queue", PLAIN(queues), code_queue },
 	[RECORD_QUEUE_EVENT] = { "queue event", PLAIN(queue_events), code_queue_event },
+	[RECORD_LOSS] = { "loss", PLAIN(losses), code_loss },
 };
 
 static_assert(offsetof(struct capture, pool) == (RECORD_TYPE_COUNT - 1) * sizeof(struct item_list),

@@ -36,6 +36,7 @@ enum record_type {
 	RECORD_DERIVED_SET,
 	RECORD_QUEUE,
 	RECORD_QUEUE_EVENT,
+	RECORD_LOSS,
 	RECORD_TYPE_COUNT,
 };
 
@@ -95,6 +96,7 @@ union any_item {
 	struct sample_set sample_set;
 	struct counter_set counter_set;
 	struct derived_set derived_set;
+	struct loss loss;
 };
 
 /* The end has no row. */

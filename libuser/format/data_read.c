@@ -141,6 +141,15 @@ static void share_payload(struct data_reader *reader, struct record_codec *recor
 		record->fault = "too many share their bytes";
 }
 
+/* Like any other damage it joins the capture's losses when it is told, now with this file's name. */
+static int report_inherited(struct data_reader *reader, const struct loss *loss)
+{
+	if (may_report(reader))
+		diag_damage(reader->reading->diag, "%s: made from a damaged input: %s",
+			    reader->source->path, loss->text);
+	return 0;
+}
+
 static int read_item(struct data_reader *reader, const struct record_header *header, u64 start)
 {
 	const struct record_kind *kind = &record_kinds[header->type];
@@ -169,7 +178,8 @@ static int read_item(struct data_reader *reader, const struct record_header *hea
 	if (record.no_memory)
 		return diag_no_memory(reader->reading->diag);
 	if (!record.fault && !record.orphan)
-		return append_item(reader, header, &item);
+		return header->type == RECORD_LOSS ? report_inherited(reader, &item.loss)
+						   : append_item(reader, header, &item);
 	if (!record.fault && !reader->orphans++)
 		reader->first_orphan = start;
 	if (record.fault && may_report(reader))

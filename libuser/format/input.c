@@ -5,6 +5,7 @@
 #include "format/att.h"
 #include "format/data.h"
 #include "format/data_layout.h"
+#include "format/losses.h"
 #include "format/rgp.h"
 #include "format/rgp_import.h"
 #include "format/rocprof_json.h"
@@ -336,8 +337,12 @@ int capture_read_source(struct capture *capture, const struct source *source,
 {
 	struct reading reading = { .capture = capture, .hints = hints, .diag = diag };
 	struct capture before = *capture;
+	struct loss_watch watch;
+	int err;
 
-	return finish(&reading, &before, source->path, read_source(&reading, source));
+	loss_watch_begin(&watch, capture, diag);
+	err = read_source(&reading, source);
+	return finish(&reading, &before, source->path, loss_watch_end(&watch, err));
 }
 
 int capture_read(struct capture *capture, const char *path, const struct input_hints *hints,
@@ -345,6 +350,7 @@ int capture_read(struct capture *capture, const char *path, const struct input_h
 {
 	struct reading reading = { .capture = capture, .hints = hints, .diag = diag };
 	struct capture before = *capture;
+	struct loss_watch watch;
 	struct stat status;
 	int err;
 
@@ -354,9 +360,10 @@ int capture_read(struct capture *capture, const char *path, const struct input_h
 			"a capture is not read in order, so it cannot come from a pipe; save it to a file");
 	if (stat(path, &status))
 		return diag_errno(diag, "%s", path);
+	loss_watch_begin(&watch, capture, diag);
 	if (!hints->bare_samples && (S_ISDIR(status.st_mode) || rank_of_file(path) == RANK_ATT))
 		err = read_parts(&reading, path, S_ISDIR(status.st_mode));
 	else
 		err = read_file(&reading, path);
-	return finish(&reading, &before, path, err);
+	return finish(&reading, &before, path, loss_watch_end(&watch, err));
 }

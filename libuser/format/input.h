@@ -13,8 +13,8 @@ struct input_hints {
 };
 
 /*
- * Adds what @path holds to @capture. A damaged part is reported and left out; it fails only if
- * nothing there can be read.
+ * Adds what @path holds to @capture. A damaged part is reported, left out, and listed among the
+ * capture's losses; it fails only if nothing there can be read.
  */
 int capture_read(struct capture *capture, const char *path, const struct input_hints *hints,
 		 struct diag *diag);

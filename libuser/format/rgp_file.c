@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* One window as one RGP file, with its chunks in Mesa's order and versions. */
 #include "base/number.h"
+#include "format/losses.h"
 #include "format/rgp_device.h"
 #include "format/rgp_import.h"
 #include "format/rgp_plan.h"
@@ -19,6 +20,8 @@ struct rgp_writer {
 	u32 stream_count;
 	/* Everything but the code and the traces, which are copied from their sources. */
 	struct buffer head, tables, counters;
+	size_t api_offset;  /* in @head */
+	struct capture met; /* holds only the losses of this conversion */
 	struct output output;
 };
 
@@ -74,6 +77,7 @@ static void put_head(struct rgp_writer *writer)
 	rgp_put_padded_header(codec.out, CHUNK_ASIC, 0, RGP_ASIC_SIZE,
 			      number <= UINT32_MAX ? (u32)number : 0);
 	rgp_code_asic(&codec, &asic);
+	writer->api_offset = writer->head.size;
 	rgp_put_chunk_header(codec.out, CHUNK_API, 0, RGP_API_SIZE);
 	rgp_code_api(&codec, &api);
 }
@@ -264,6 +268,15 @@ static int write_streams(struct rgp_writer *writer, const char *path)
 	return 0;
 }
 
+static bool is_incomplete(const struct rgp_writer *writer)
+{
+	for (u32 i = 0; i < writer->stream_count; i++) {
+		if (stream_is_faulty(writer->streams[i]))
+			return true;
+	}
+	return writer->parts->capture->losses.count || writer->met.losses.count;
+}
+
 static int write_chunks(struct rgp_writer *writer, const char *path)
 {
 	struct output *output = &writer->output;
@@ -271,6 +284,9 @@ static int write_chunks(struct rgp_writer *writer, const char *path)
 
 	if (err)
 		return err;
+	if (is_incomplete(writer))
+		put_le32(writer->head.bytes + writer->api_offset + RGP_CHUNK_PADDING_OFFSET,
+			 RGP_PADDING_INCOMPLETE);
 	output_write(output, writer->head.bytes, writer->head.size);
 	err = write_code(writer);
 	output_write(output, writer->tables.bytes, writer->tables.size);
@@ -309,6 +325,7 @@ int rgp_write_file(const struct window_parts *parts, const struct survey *survey
 		.diag = diag,
 		.stream_count = parts->stream_count,
 	};
+	struct loss_watch watch;
 	int err;
 
 	if (parts->stream_count > RGP_STREAMS_MAX)
@@ -317,9 +334,12 @@ int rgp_write_file(const struct window_parts *parts, const struct survey *survey
 				 RGP_STREAMS_MAX);
 	for (u32 i = 0; i < parts->stream_count; i++)
 		writer.streams[i] = parts_stream(parts, i);
+	loss_watch_begin(&watch, &writer.met, diag);
 	err = code_plan_make(&writer.code, parts, survey, diag) ?:
 		      rgp_put_counters(&writer.counters, parts, spm, diag) ?:
 		      write_planned(&writer, path);
+	err = loss_watch_end(&watch, err);
+	capture_free(&writer.met);
 	code_plan_free(&writer.code);
 	buffer_free(&writer.head);
 	buffer_free(&writer.tables);

@@ -12,6 +12,7 @@
 #define RGP_FILE_HEADER_SIZE 56
 #define RGP_CHUNK_HEADER_SIZE 16
 #define RGP_CHUNK_SIZE_OFFSET 8
+#define RGP_CHUNK_PADDING_OFFSET 12
 /* Sizes and offsets are signed 32-bit numbers. */
 #define RGP_FILE_SIZE_MAX ((u64)INT32_MAX)
 
@@ -75,11 +76,12 @@ struct rgp_chunk_header {
 /*
  * The format has neither an end mark nor a window's number, so our files keep them in padding.
  * The CPU chunk's has this tag and the count of the chunks of counters, which come last. Behind
- * that tag, the GPU chunk's has the number.
+ * that tag, the GPU chunk's has the number, and the API chunk's has flags.
  */
 #define RGP_PADDING_TAG GENMASK(31, 8)
 #define RGP_OUR_TAG 0x545153 /* "SQT" */
 #define RGP_PADDING_COUNTER_CHUNKS GENMASK(7, 0)
+#define RGP_PADDING_INCOMPLETE BIT(0) /* the input was, or lost something on the way */
 
 enum rgp_gpu_type {
 	RGP_GPU_INTEGRATED = 1,

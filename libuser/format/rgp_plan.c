@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "decode/trace.h"
+#include "format/reader.h"
 #include "format/rgp_plan.h"
 
 /* Up to this size, a window's streams are searched to their ends for ROCm's load markers. */
@@ -32,7 +33,9 @@ static int add_object(struct planner *planner, u32 index)
 	struct hash own;
 	int err = source_verify(&object->source, planner->diag);
 
-	if (err || object->source.size < RGP_OBJECT_SIZE_MIN)
+	if (!err && object->source.size < RGP_OBJECT_SIZE_MIN)
+		err = bad_data(planner->diag, &object->source, 0, "too short for a code object");
+	if (err)
 		return diag_contain(planner->diag, err);
 	planned = vec_push(&planner->plan->objects);
 	if (!planned || map_set(&planner->positions, index, 0, position) ||

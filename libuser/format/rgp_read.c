@@ -266,8 +266,14 @@ static const struct chunk_reader {
 	[CHUNK_DERIVED_SPM] = { .read = read_derived },
 };
 
-static void take_padding(struct rgp_reader *reader, const struct rgp_chunk_header *header)
+static void take_padding(struct rgp_reader *reader, const struct rgp_chunk *chunk)
 {
+	const struct rgp_chunk_header *header = &chunk->header;
+
+	if (header->type == CHUNK_API && reader->is_ours &&
+	    header->padding & RGP_PADDING_INCOMPLETE)
+		diag_damage(reader->diag, "%s: made from a damaged or incomplete input",
+			    chunk->source.path);
 	if (header->type == CHUNK_CPU &&
 	    FIELD_GET(RGP_PADDING_TAG, header->padding) == RGP_OUR_TAG) {
 		reader->is_ours = true;
@@ -290,7 +296,7 @@ static int read_chunk(void *context, const struct rgp_chunk *chunk)
 
 	reader->ends_with_chunk = chunk->offset + chunk->header.size == reader->file.source.size;
 	reader->ends_with_trace = reader->ends_with_chunk && chunk->header.type == CHUNK_TRACE_DATA;
-	take_padding(reader, &chunk->header);
+	take_padding(reader, chunk);
 	if (kind->read)
 		return kind->read(reader, chunk);
 	err = read_body(reader, chunk, bytes, sizeof(bytes), &codec);

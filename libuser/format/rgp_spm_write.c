@@ -255,6 +255,12 @@ static int put_set(struct buffer *out, const struct window_parts *parts,
 
 	if (err)
 		return diag_contain(diag, err);
+	/* Once its samples are in order, nothing else shows it. */
+	if (spm_wrapped(reader))
+		diag_damage(diag,
+			    "window %" PRIu64
+			    ": the counter ring wrapped, so its oldest samples are gone",
+			    parts->window->number);
 	if (kind == RGP_SPM_DERIVED)
 		err = derive(out, set, reader,
 			     window_device(capture, parts->window)->target->generation, diag);

@@ -44,6 +44,7 @@ test_every_route_keeps_the_totals() {
 		sqtrace convert -i "$chip.rgp" -o "$chip.data"
 		sqtrace convert -i "$chip.data" -o "$chip/"
 		for path in "$chip.rgp" "$chip.data" "$chip"; do
+			expect_status 0 sqtrace info --check -i "$path"
 			totals -i "$path" >got
 			expect_same got want
 		done
@@ -208,6 +209,21 @@ test_a_full_disk_or_a_kill_loses_nothing() {
 	expect_match err 'No space left on device'
 }
 
+# The message about a bad checksum meets a closed pipe, so a signal comes between two files.
+test_a_signal_leaves_no_hidden_folder() {
+	local status=0 closed
+	sqtrace convert -i "$tape" -o x.data
+	printf X | dd of=x.data bs=1 seek=$(($(stat -c %s x.data) - 100)) conv=notrunc status=none
+	mkdir into
+	exec {closed}> >(:)
+	wait $!
+	env --default-signal=PIPE sqtrace convert -i x.data -o into/x/ 2>&"$closed" || status=$?
+	expect_equal "$(kill -l $status)" PIPE
+	expect_equal "$(ls -A into)" ''
+	env --ignore-signal=PIPE sqtrace convert -i x.data -o into/x/ 2>&"$closed"
+	expect_equal "$(ls -A into)" x
+}
+
 test_damage_fails_the_check() {
 	local name size
 	sqtrace convert -i "$tape" -o x.rgp
@@ -222,6 +238,52 @@ test_damage_fails_the_check() {
 	printf X | dd of=x.data bs=1 seek=$((size - 100)) conv=notrunc status=none
 	expect_status 3 sqtrace info --check -i x.data
 	expect_match err 'x.data: offset [0-9]+: .* checksum'
+}
+
+# expect_inherited INPUT ENDING...: copies, and copies of those, fail the check as INPUT does.
+expect_inherited() {
+	local input=$1 first second
+	shift
+	expect_status 3 sqtrace info --check -i "$input"
+	for first; do
+		rm -rf copy*
+		expect_status 0 sqtrace convert -i "$input" -o "copy$first"
+		expect_status 3 sqtrace info --check -i "copy$first"
+		expect_status 0 sqtrace report -i "copy$first"
+		expect_match err '^sqtrace: damage: copy'
+		for second; do
+			rm -rf again*
+			sqtrace convert -i "copy$first" -o "again$second"
+			expect_status 3 sqtrace info --check -i "again$second"
+		done
+	done
+}
+
+test_a_copy_of_a_damaged_input_fails_the_check() {
+	local size
+	sqtrace convert -i "$tape" -o x.data
+	size=$(stat -c %s x.data)
+
+	# Only the last stream is lost, so nothing that is left looks wrong.
+	head -c $((size - 100)) x.data >cut.data
+	expect_inherited cut.data .data .rgp /
+	expect_match copy/sqtrace_losses.txt '^cut.data: offset [0-9]+: cut short'
+	expect_status 3 sqtrace info --check -i copy/d1_se0.att
+	sqtrace convert -i cut.data -o y.data
+	expect_status 3 sqtrace info --check -i y.data
+	expect_match err 'y.data: made from a damaged input: cut.data: offset [0-9]+: cut short'
+
+	# This damage is met only while the stream is copied.
+	printf X | dd of=x.data bs=1 seek=$((size - 100)) conv=notrunc status=none
+	expect_inherited x.data .data .rgp /
+
+	cp -r "$tape" run
+	printf abc >run/d2_se0.att
+	expect_inherited run .data .rgp /
+	head -c 150 /dev/zero >samples.bin
+	sqtrace convert -i samples.bin --input-format host-trap --target gfx942 -o samples.data
+	expect_status 3 sqtrace info --check -i samples.data
+	expect_match err 'samples.bin: offset 128: the last sample is cut short'
 }
 
 test_huge_counts_need_no_memory() {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "format/att.h"
 #include "format/data.h"
 #include "format/data_layout.h"
 
@@ -339,6 +340,47 @@ static void the_format_can_grow(void **state __maybe_unused)
 	}
 }
 
+/* Type 16 holds one text. A file may have any number, but few are kept. */
+static void losses_are_remembered(void **state __maybe_unused)
+{
+	const u32 fields[] = { 4, get_le32("gone") };
+	struct buffer many = { 0 };
+	struct capture capture;
+	struct heard heard;
+
+	read_with_record(&capture, 16, fields, sizeof(fields), &heard);
+	assert_string_equal(heard.text, "input: made from a damaged input: gone\n");
+	assert_int_equal(heard.counts[DIAG_DAMAGE], 1);
+	assert_int_equal(capture.losses.count, 1);
+	assert_original(&capture);
+
+	buffer_add(&many, file.bytes, file.size - RECORD_HEADER_SIZE);
+	for (u32 i = 0; i < 1000; i++)
+		add_record(&many, RECORD_LOSS, fields, sizeof(fields));
+	assert_ok(read_bytes(&capture, many.bytes, many.size, &heard), &heard.diag);
+	assert_int_equal(capture.losses.count, CAPTURE_LOSSES_MAX);
+	capture_free(&capture);
+	buffer_free(&many);
+}
+
+static void a_folder_remembers_a_faulty_stream(void **state __maybe_unused)
+{
+	const char *path = scratch_path("faulty");
+	struct capture capture;
+	struct heard heard;
+
+	heard_init(&heard);
+	build_capture(&capture);
+	capture.streams.items[1].verdict = VERDICT_FULL;
+	assert_ok(att_write(&capture, path, &(struct att_options){ 0 }, &heard.diag), &heard.diag);
+	capture_free(&capture);
+	assert_string_equal(read_file(scratch_path("faulty/" ATT_LOSS_LIST), NULL),
+			    "d7_se1.att: the status of its buffer was \"full\"\n");
+	open_path(&capture, path, &heard);
+	assert_int_equal(heard.counts[DIAG_DAMAGE], 1);
+	capture_free(&capture);
+}
+
 static void a_later_version_is_named(void **state __maybe_unused)
 {
 	u8 header[DATA_HEADER_SIZE] = DATA_MAGIC "\0\2\0\0\0\xfd\xff\xff\xff";
@@ -450,6 +492,8 @@ int main(void)
 		cmocka_unit_test(a_lost_record_costs_only_its_dependants),
 		cmocka_unit_test(payloads_are_checked_when_read_and_not_before),
 		cmocka_unit_test(the_format_can_grow),
+		cmocka_unit_test(losses_are_remembered),
+		cmocka_unit_test(a_folder_remembers_a_faulty_stream),
 		cmocka_unit_test(a_later_version_is_named),
 		cmocka_unit_test(sound_records_with_wild_fields_are_left_out),
 		cmocka_unit_test(an_earlier_file_is_kept_and_a_link_is_not_followed),

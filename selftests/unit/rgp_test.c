@@ -162,10 +162,48 @@ static void a_stream_that_shrinks_costs_only_itself(void **state __maybe_unused)
 	assert_contains(heard.text, "the file shrank");
 	capture_free(&capture);
 	read_back(&capture, &file, &heard);
+	assert_contains(heard.text, "made from a damaged or incomplete input");
 	assert_int_equal(capture.streams.count, 1);
 	assert_int_equal(capture.streams.items[0].engine, 1);
 	assert_counters(&capture);
 	capture_free(&capture);
+}
+
+static void assert_marked_incomplete(struct capture *capture)
+{
+	struct buffer file = { 0 };
+	struct heard heard;
+
+	write_rgp(&file, capture, RGP_SPM_AS_IS, &heard);
+	capture_free(capture);
+	read_back(capture, &file, &heard);
+	assert_string_equal(heard.text, "input: made from a damaged or incomplete input\n");
+	capture_free(capture);
+}
+
+static void faults_that_rgp_cannot_hold_leave_a_mark(void **state __maybe_unused)
+{
+	/* A line of header and two slots of a line each. The pointer is at the second. */
+	static const u8 wrapped_ring[3 * 32] = { [0] = 1, [32] = 9, [64] = 8 };
+	struct capture capture;
+
+	build_capture(&capture);
+	capture.streams.items[1].verdict = VERDICT_NEVER_WRITTEN;
+	assert_marked_incomplete(&capture);
+
+	build_capture(&capture);
+	capture.objects.items[1].source.size = RGP_OBJECT_SIZE_MIN - 1;
+	assert_marked_incomplete(&capture);
+
+	build_capture(&capture);
+	capture.counter_sets.items[0] = (struct counter_set){
+		.source = source_from_memory("ring", wrapped_ring, sizeof(wrapped_ring)),
+		.is_ring = true,
+		.ring_size = sizeof(wrapped_ring),
+		.timestamp_offset = 32,
+		.timestamp_stride = 32,
+	};
+	assert_marked_incomplete(&capture);
 }
 
 /* As Mesa wrote them in early 2021: version 1.4, with a record that ends on an odd byte. */
@@ -344,6 +382,7 @@ int main(void)
 		cmocka_unit_test(no_clock_is_zero),
 		cmocka_unit_test(no_file_passes_2_gib),
 		cmocka_unit_test(a_stream_that_shrinks_costs_only_itself),
+		cmocka_unit_test(faults_that_rgp_cannot_hold_leave_a_mark),
 		cmocka_unit_test(unpadded_code_records_are_read),
 		cmocka_unit_test(an_older_gpu_is_named),
 		cmocka_unit_test(any_cut_keeps_what_came_before),
