@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "decode/input.h"
+#include "decode/load_set.h"
 #include "decode/marker.h"
 #include "decode/site.h"
 #include "decode/token.h"
@@ -17,6 +18,9 @@
 #define DECODER_MAX_ROWS 4096
 
 #define BAD_TOKEN_CAUSE "not a valid token, so the rest cannot be read"
+
+/* What a wave's unit has added to its number if it is in the second shader array. */
+#define SECOND_ARRAY_CU 128
 
 struct trace_backend {
 	size_t state_size; /* zeroed when it is made, then kept from stream to stream */
@@ -72,8 +76,8 @@ struct compute_pipe {
 /* From GPU addresses to sites, for one stream. */
 struct locator {
 	struct code_scope scope;
-	struct stream_loads loaded; /* what the stream's markers have loaded so far */
-	struct stream_loads later;  /* all that they ever load, once @searched */
+	struct load_set loaded; /* what the stream's markers have loaded so far */
+	struct load_set later;	/* all that they say was there from the start, once @searched */
 	bool searched;
 	u64 cached; /* a bit for each valid entry */
 	struct {

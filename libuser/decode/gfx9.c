@@ -7,7 +7,6 @@
 #define CUS 16
 #define BANKS 4
 #define WAVE_SIZE 64
-#define SECOND_ARRAY 128
 
 /* What one step decodes. It can release every record that it opens, and all that were held. */
 #define STEP_SIZE 1024
@@ -34,7 +33,7 @@ static bool is_occupied(const struct gfx9_stream *stream, u32 place)
 static u8 cu_of(u64 token)
 {
 	return (u8)(gfx9_field(GFX9_PLACE_CU, token) +
-		    (token & GFX9_PLACE_ARRAY ? SECOND_ARRAY : 0));
+		    (token & GFX9_PLACE_ARRAY ? SECOND_ARRAY_CU : 0));
 }
 
 /* The traced wave at the place that @token names, running or not; NULL on other compute units. */

@@ -2,9 +2,6 @@
 /* From a GPU address to a site, through the loads that the stream or the capture knows of. */
 #include "decode/decoder.h"
 
-/* Code objects that one stream may have loaded at once. The rest have no addresses. */
-#define MAX_STREAM_LOADS 16384
-
 #define PROGRAM_LOW_SHIFT 8
 #define PROGRAM_HIGH_SHIFT 40
 #define PROGRAM_LOW_BITS GENMASK_ULL(PROGRAM_HIGH_SHIFT - 1, 0)
@@ -16,43 +13,22 @@ void locator_start(struct trace_decoder *decoder)
 	const struct window *window = stream_window(decoder->capture, decoder->stream);
 	struct locator *locator = &decoder->locator;
 
+	locator_free(locator);
 	locator->scope = (struct code_scope){ window->origin, window->process, window->begin_time,
 					      window->end_time };
-	locator->loaded.list.count = 0;
-	locator->later.list.count = 0;
 	locator->searched = false;
 	locator->cached = 0;
 }
 
 void locator_free(struct locator *locator)
 {
-	vec_free(&locator->loaded.list);
-	vec_free(&locator->later.list);
+	load_set_free(&locator->loaded);
+	load_set_free(&locator->later);
 }
 
-static int add_load(struct stream_loads *loads, const struct trace_marker *marker)
+static struct stream_load marked_load(const struct trace_marker *marker)
 {
-	struct stream_load *load;
-
-	if (loads->list.count >= MAX_STREAM_LOADS)
-		return 0;
-	load = vec_push(&loads->list);
-	if (!load)
-		return -ENOMEM;
-	*load = (struct stream_load){ marker->id, marker->address, marker->size,
-				      marker->preloaded };
-	return 0;
-}
-
-static void remove_load(struct stream_loads *loads, u64 number)
-{
-	u32 kept = 0;
-
-	vec_for_each(load, &loads->list) {
-		if (load->number != number)
-			loads->list.items[kept++] = *load;
-	}
-	loads->list.count = kept;
+	return (struct stream_load){ marker->id, marker->address, marker->size, marker->preloaded };
 }
 
 void locator_apply(struct trace_decoder *decoder, const struct trace_marker *marker)
@@ -62,11 +38,12 @@ void locator_apply(struct trace_decoder *decoder, const struct trace_marker *mar
 	if (marker->kind != MARKER_CODE_LOAD && marker->kind != MARKER_CODE_UNLOAD)
 		return;
 	locator->cached = 0;
-	remove_load(&locator->loaded, marker->id);
-	if (marker->kind == MARKER_CODE_UNLOAD)
-		remove_load(&locator->later, marker->id);
-	else if (add_load(&locator->loaded, marker))
+	if (marker->kind == MARKER_CODE_UNLOAD) {
+		load_set_remove(&locator->loaded, marker->id);
+		load_set_remove(&locator->later, marker->id);
+	} else if (load_set_add(&locator->loaded, marked_load(marker))) {
 		decoder->failed = true;
+	}
 }
 
 static int collect_loads(struct trace_decoder *decoder, u32 stream, enum load_search search,
@@ -89,8 +66,10 @@ static int collect_loads(struct trace_decoder *decoder, u32 stream, enum load_se
 			if (event->wave.dispatch != NO_INDEX)
 				return 0;
 		} else if (event->marker.kind == MARKER_CODE_LOAD &&
-			   add_load(loads, &event->marker)) {
-			return diag_no_memory(diag);
+			   loads->list.count < MAX_STREAM_LOADS) {
+			if (!vec_push(&loads->list))
+				return diag_no_memory(diag);
+			*vec_last(&loads->list) = marked_load(&event->marker);
 		}
 	}
 	return result;
@@ -110,20 +89,6 @@ int trace_list_loads(const struct capture *capture, u32 stream, enum load_search
 		diag_set(diag, "%s", quiet.error);
 	trace_decoder_free(decoder);
 	return result;
-}
-
-/* The latest load that covers @pc decides. */
-static const struct stream_load *find_load(const struct stream_loads *loads, u64 pc, u64 known,
-					   bool only_preloaded)
-{
-	for (u32 i = loads->list.count; i--;) {
-		const struct stream_load *load = &loads->list.items[i];
-
-		if (((pc - load->address) & known) < load->size &&
-		    (load->preloaded || !only_preloaded))
-			return load;
-	}
-	return NULL;
 }
 
 static struct code_address address_in(struct trace_decoder *decoder, const struct stream_load *load,
@@ -146,20 +111,26 @@ static void search_ahead(struct trace_decoder *decoder)
 {
 	const struct capture *capture = decoder->capture;
 	struct locator *locator = &decoder->locator;
+	struct stream_loads all = { 0 };
 	struct diag ignored = { 0 };
 
 	if (locator->searched || locator->scope.process == NO_INDEX)
 		return;
 	locator->searched = true;
 	if (trace_list_loads(capture, vec_index(&capture->streams, decoder->stream), LOADS_ANYWHERE,
-			     &locator->later, &ignored) == -ENOMEM)
+			     &all, &ignored) == -ENOMEM)
 		decoder->failed = true;
+	vec_for_each(load, &all.list) {
+		if (load->preloaded && load_set_add(&locator->later, *load))
+			decoder->failed = true;
+	}
+	vec_free(&all.list);
 }
 
 static struct code_address locate(struct trace_decoder *decoder, u64 pc, u64 known)
 {
 	struct locator *locator = &decoder->locator;
-	const struct stream_load *load = find_load(&locator->loaded, pc, known, false);
+	const struct stream_load *load = load_set_find(&locator->loaded, pc, known);
 	struct code_address address = address_in(decoder, load, pc, known);
 
 	if (address.object == NO_INDEX)
@@ -167,7 +138,7 @@ static struct code_address locate(struct trace_decoder *decoder, u64 pc, u64 kno
 	if (address.object != NO_INDEX || load)
 		return address;
 	search_ahead(decoder);
-	return address_in(decoder, find_load(&locator->later, pc, known, true), pc, known);
+	return address_in(decoder, load_set_find(&locator->later, pc, known), pc, known);
 }
 
 static u32 cached_site(struct trace_decoder *decoder, u64 pc, u64 known)

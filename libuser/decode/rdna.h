@@ -167,8 +167,6 @@ static inline u64 token_offset(const struct rdna_token *token)
 	return token->at / 2;
 }
 
-#define SECOND_ARRAY_CU 128
-
 static inline u8 rdna_cu(u32 array, u32 wgp)
 {
 	return (u8)(wgp + array * SECOND_ARRAY_CU);

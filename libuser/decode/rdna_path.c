@@ -9,6 +9,9 @@
 /* How many rows may go by before an optional instruction is settled without them. */
 #define OPTIONAL_LOOKAHEAD 64
 
+/* How many optional instructions one row may step over: far more than compilers put together. */
+#define MAX_TOKENLESS_RUN 16
+
 /* The most ways through optional instructions that a trial walk follows at once. */
 #define MAX_WALKS 16
 
@@ -228,7 +231,7 @@ static u32 release_rows(struct rdna *rdna, u32 slot, struct held_row *rows, u32 
 			bool no_more_rows)
 {
 	struct rdna_track *track = &rdna->tracks[slot];
-	u32 *site = &rdna->timing[slot].site, gone = 0;
+	u32 *site = &rdna->timing[slot].site, gone = 0, tokenless = 0;
 
 	while (gone < count) {
 		enum verdict verdict = HAS_TOKEN;
@@ -239,18 +242,20 @@ static u32 release_rows(struct rdna *rdna, u32 slot, struct held_row *rows, u32 
 			track->awaits_pc = false;
 			track->stale_pcs++;
 		}
-		if (may_lack_token(rdna, *site))
+		if (may_lack_token(rdna, *site) && tokenless < MAX_TOKENLESS_RUN)
 			verdict = judge_optional(rdna, *site, rows + gone, count - gone,
 						 no_more_rows);
 		if (verdict == TOO_EARLY)
 			break;
 		if (verdict == HAS_TOKEN) {
 			release_row(rdna, slot, &rows[gone++]);
+			tokenless = 0;
 			continue;
 		}
 		if (link_of(rdna, *site)->flags & INSN_BARRIER_WAIT)
 			add_barrier_row(rdna, *site, &rows[gone]);
 		*site = site_after(rdna, *site, FIT_IMMED);
+		tokenless++;
 	}
 	return gone;
 }
@@ -302,7 +307,9 @@ u32 rdna_coming_site(struct rdna *rdna, u32 slot)
 	/* Any held rows are IMMEDs behind an optional instruction, which this row will settle. */
 	track->held[count].fit = FIT_VALU;
 	for (u32 i = 0; i <= count; i++) {
-		while (may_lack_token(rdna, site) &&
+		u32 tokenless = 0;
+
+		while (may_lack_token(rdna, site) && tokenless++ < MAX_TOKENLESS_RUN &&
 		       judge_optional(rdna, site, track->held + i, count + 1 - i, true) ==
 			       HAS_NO_TOKEN)
 			site = site_after(rdna, site, FIT_IMMED);
