@@ -40,7 +40,7 @@ struct top {
 	struct live live;
 	struct flight flight; /* holds the samples of the interval under way */
 	struct code_cache *code;
-	u64 code_covers; /* how many processes, objects and loads there were when that was made */
+	u64 code_covers; /* how many of the items that it indexes there were when that was made */
 	struct top_view view;
 	u64 interval_start;
 
@@ -52,7 +52,8 @@ struct top {
 static int refresh_code(struct top *top)
 {
 	const struct capture *capture = &top->live.capture;
-	u64 items = (u64)capture->processes.count + capture->objects.count + capture->loads.count;
+	u64 items = (u64)capture->processes.count + capture->pasid_owners.count +
+		    capture->objects.count + capture->loads.count;
 
 	if (top->code && items == top->code_covers)
 		return 0;

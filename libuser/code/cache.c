@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "code/loads.h"
 #include "code/names.h"
+#include "code/tenancy.h"
 
 /* Linkers start each segment on a new page, so code may lie past its offset in the file. */
 #define LINKER_PADDING KIB(16)
@@ -29,6 +30,7 @@ struct code_cache {
 	u32 object_count;
 	u32 load_count;
 	struct map by_number;
+	struct tenancy_index tenancies;
 	struct demangler *demangler;
 	_Atomic bool out_of_memory;
 
@@ -82,7 +84,8 @@ struct code_cache *code_cache_new(const struct capture *capture)
 	if (cache->entries)
 		cache->object_count = capture->objects.count;
 	cache->demangler = demangler_new();
-	if (!cache->entries || !cache->demangler || index_objects(cache)) {
+	if (!cache->entries || !cache->demangler || index_objects(cache) ||
+	    tenancy_index_build(&cache->tenancies, capture)) {
 		code_cache_free(cache);
 		return NULL;
 	}
@@ -99,6 +102,7 @@ void code_cache_free(struct code_cache *cache)
 	}
 	demangler_free(cache->demangler);
 	load_index_free(&cache->loads);
+	tenancy_index_free(&cache->tenancies);
 	map_free(&cache->by_number);
 	map_free(&cache->by_hash);
 	pthread_mutex_destroy(&cache->lock);
@@ -253,10 +257,8 @@ static bool consider(void *context, u32 object, u64 vaddr)
 
 	if (next.object == NO_INDEX || (next.object == found->object && next.vaddr == found->vaddr))
 		return true;
-	if (found->object != NO_INDEX && !same_function(search->cache, *found, next)) {
-		*found = no_address;
+	if (found->object != NO_INDEX && !same_function(search->cache, *found, next))
 		return false;
-	}
 	if (next.object < found->object)
 		*found = next;
 	return true;
@@ -282,13 +284,19 @@ struct code_address code_locate(struct code_cache *cache, const struct code_scop
 
 	if (unlikely(!atomic_load_explicit(&cache->indexed, memory_order_acquire)))
 		index_loads(cache);
-	load_index_search(&cache->loads, scope, pc, known, consider, &search);
+	if (!load_index_search(&cache->loads, scope, pc, known, consider, &search))
+		return no_address;
 	return search.found;
 }
 
 u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number)
 {
 	return map_get(&cache->by_number, process, number);
+}
+
+u32 code_cache_owner(const struct code_cache *cache, u32 device, u32 pasid, u64 time)
+{
+	return pasid ? tenancy_index_find(&cache->tenancies, device, pasid, time) : NO_INDEX;
 }
 
 const char *code_demangle(struct code_cache *cache, const char *name)

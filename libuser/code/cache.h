@@ -51,6 +51,12 @@ struct code_address code_locate(struct code_cache *cache, const struct code_scop
 /* The object that a process's in-stream markers call @number, or NO_INDEX. */
 u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number);
 
+/*
+ * The process whose address space a PASID was at @time, or NO_INDEX. A recorder learns of a process
+ * a little after its first samples, so a PASID's first owner also has it at any earlier time.
+ */
+u32 code_cache_owner(const struct code_cache *cache, u32 device, u32 pasid, u64 time);
+
 /* See name_demangle(). */
 const char *code_demangle(struct code_cache *cache, const char *name);
 

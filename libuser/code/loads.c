@@ -203,13 +203,13 @@ static bool visit_stay(const struct stay *stay, const struct query *query, load_
 	return true;
 }
 
-void load_index_search(const struct load_index *index, const struct code_scope *scope, u64 pc,
+bool load_index_search(const struct load_index *index, const struct code_scope *scope, u64 pc,
 		       u64 known, load_visitor *visit, void *context)
 {
 	const struct query query = make_query(scope, pc, known);
 	struct slice pending[TREE_DEPTH_MAX + 1];
 	const struct stay *visited = NULL;
-	u32 depth = 0;
+	u32 depth = 0, looks = 0;
 
 	pending[depth++] = (struct slice){ 0, index->stays.count };
 	while (depth) {
@@ -223,12 +223,15 @@ void load_index_search(const struct load_index *index, const struct code_scope *
 		    (root->uniform && visited && visited->object == root->object &&
 		     visited->base == root->base))
 			continue;
+		if (++looks > LOAD_SEARCH_MAX)
+			return false;
 		if (may_hold(&root->own, &query)) {
 			if (!visit_stay(root, &query, visit, context))
-				return;
+				return false;
 			visited = root;
 		}
 		pending[depth++] = (struct slice){ middle(slice) + 1, slice.end };
 		pending[depth++] = (struct slice){ slice.start, middle(slice) };
 	}
+	return true;
 }

@@ -20,8 +20,14 @@ int load_index_build(struct load_index *index, const struct code_load *loads, u3
 		     const struct process *processes, extent_getter *extent_of, void *context);
 void load_index_free(struct load_index *index);
 
-/* Visits the objects whose extent held @pc within @scope. @known is as for code_locate(). */
-void load_index_search(const struct load_index *index, const struct code_scope *scope, u64 pc,
+/* How many loads one search may look at, so that time is not loads times addresses. */
+#define LOAD_SEARCH_MAX 16384
+
+/*
+ * Visits the objects whose extent held @pc within @scope. @known is as for code_locate(). False if
+ * @visit or the limit ended the search.
+ */
+bool load_index_search(const struct load_index *index, const struct code_scope *scope, u64 pc,
 		       u64 known, load_visitor *visit, void *context);
 
 #endif

@@ -5,58 +5,11 @@
 
 #define RECORDS_PER_READ 256
 
-/* Whose a PASID is from @begin up to @end. */
-struct tenancy {
-	u32 pasid;
-	u32 process;
-	u64 begin, end;
-};
-
-/* The hardware has 16 VMIDs, so few address spaces are live at once. */
-#define TENANCY_CACHE_SIZE 64
-
 struct attribution {
 	const struct capture *capture;
 	struct code_cache *code;
 	const struct sample_set *set;
-	struct tenancy tenancies[TENANCY_CACHE_SIZE];
 };
-
-/*
- * A recorder learns of a process a little after its first samples, so the first owner of a PASID
- * also gets those that came earlier.
- */
-static struct tenancy find_tenancy(const struct capture *capture, u32 device, u32 pasid, u64 time)
-{
-	const struct pasid_owner *current = NULL, *next = NULL;
-
-	vec_for_each(owner, &capture->pasid_owners) {
-		if (owner->device != device || owner->pasid != pasid)
-			continue;
-		if (owner->time <= time && (!current || owner->time >= current->time))
-			current = owner;
-		if (owner->time > time && (!next || owner->time < next->time))
-			next = owner;
-	}
-	return (struct tenancy){
-		.pasid = pasid,
-		.process = current ? current->process : (next ? next->process : NO_INDEX),
-		.begin = current ? current->time : 0,
-		.end = next ? next->time : UINT64_MAX,
-	};
-}
-
-static u32 process_of(struct attribution *attribution, u32 pasid, u64 time)
-{
-	struct tenancy *tenancy = &attribution->tenancies[pasid % TENANCY_CACHE_SIZE];
-
-	if (!pasid)
-		return NO_INDEX;
-	if (tenancy->pasid != pasid || time < tenancy->begin || time >= tenancy->end)
-		*tenancy = find_tenancy(attribution->capture, attribution->set->device, pasid,
-					time);
-	return tenancy->process;
-}
 
 static struct code_address address_of(const struct attribution *attribution,
 				      const struct sample *sample)
@@ -84,7 +37,8 @@ static struct code_address address_of(const struct attribution *attribution,
 	return (struct code_address){ code_cache_canonical(attribution->code, object), sample->pc };
 }
 
-static void decode_record(struct attribution *attribution, const u8 *record, struct sample *sample)
+static void decode_record(const struct attribution *attribution, const u8 *record,
+			  struct sample *sample)
 {
 	const struct sample_set *set = attribution->set;
 
@@ -92,7 +46,8 @@ static void decode_record(struct attribution *attribution, const u8 *record, str
 		      attribution->capture->devices.items[set->device].target);
 	sample->process = set->process;
 	if (sample->process == NO_INDEX && set->format == SAMPLES_MODULE)
-		sample->process = process_of(attribution, sample_pasid(record), sample->timestamp);
+		sample->process = code_cache_owner(attribution->code, set->device,
+						   sample_pasid(record), sample->timestamp);
 	sample->address = address_of(attribution, sample);
 }
 

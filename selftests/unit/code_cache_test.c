@@ -3,7 +3,7 @@
 #include "unit/code_support.h"
 
 #include "base/parallel.h"
-#include "code/cache.h"
+#include "code/loads.h"
 
 #define BASE UINT64_C(0x7f1200000000)
 #define SHADER_SIZE 64
@@ -226,6 +226,61 @@ static void many_loads_from_many_threads(void **state)
 
 #define RIG_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+/* Each of these loads spans the address, but has no code there. */
+static void a_search_looks_at_only_so_many_loads(void **state)
+{
+	struct rig *rig = *state;
+	u32 wanted = add_shader(rig, 0, 1), hollow = add_shader(rig, MIB(1), 2);
+
+	for (u32 process = 0; process < 2; process++) {
+		u32 count = process ? LOAD_SEARCH_MAX : LOAD_SEARCH_MAX / 2;
+
+		LOAD(process, wanted, BASE, 0);
+		for (u32 i = 1; i <= count; i++)
+			LOAD(process, hollow, BASE - 4 * i, 0);
+	}
+	assert_int_equal(object_at(rig, 0, BASE, 0, 0), wanted);
+	assert_int_equal(object_at(rig, 1, BASE, 0, 0), NO_INDEX);
+}
+
+/* The rule, said plainly. */
+static u32 expected_owner(const struct capture *capture, u32 device, u32 pasid, u64 time)
+{
+	const struct pasid_owner *latest = NULL, *first = NULL;
+
+	vec_for_each(owner, &capture->pasid_owners) {
+		if (owner->device != device || owner->pasid != pasid)
+			continue;
+		if (owner->time <= time && (!latest || owner->time >= latest->time))
+			latest = owner;
+		if (!first || owner->time < first->time)
+			first = owner;
+	}
+	return first && pasid ? (latest ?: first)->process : NO_INDEX;
+}
+
+static void a_pasid_belongs_to_its_latest_owner(void **state)
+{
+	const u32 devices = 2, pasids = 40, times = 8;
+	struct rig *rig = *state;
+	u64 seed = 1;
+
+	for (u32 i = 0; i < 200; i++) {
+		struct pasid_owner *owner = vec_push(&rig->capture.pasid_owners);
+
+		owner->device = random_below(&seed, devices);
+		owner->pasid = random_below(&seed, pasids);
+		owner->process = i;
+		owner->time = random_below(&seed, times);
+	}
+	for (u32 i = 0; i < devices * pasids * times; i++) {
+		u32 device = i % devices, pasid = i / devices % pasids, time = i / devices / pasids;
+
+		assert_int_equal(code_cache_owner(cache_of(rig), device, pasid, time),
+				 expected_owner(&rig->capture, device, pasid, time));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -237,6 +292,8 @@ int main(void)
 		RIG_TEST(pipelines_interleave_and_share_shaders),
 		RIG_TEST(only_wanted_objects_are_reported),
 		RIG_TEST(many_loads_from_many_threads),
+		RIG_TEST(a_search_looks_at_only_so_many_loads),
+		RIG_TEST(a_pasid_belongs_to_its_latest_owner),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
