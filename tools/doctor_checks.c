@@ -47,11 +47,11 @@ static const struct target *describe_gpu(struct doctor *doctor, const struct gpu
 
 static void check_llvm(struct doctor *doctor, const struct target *target)
 {
-	struct llvm_child child = {};
+	struct child child = {};
 	struct llvm_reply reply;
 
 	llvm_child_ask(&child, &(struct llvm_request){ .target = target }, &reply);
-	llvm_child_stop(&child);
+	child_stop(&child);
 	if (reply.status == LLVM_DONE)
 		doctor_add(doctor, "llvm", RESULT_OK, NULL, "disassembles %s", target->name);
 	else

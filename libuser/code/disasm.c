@@ -15,7 +15,7 @@
 #define CRASHES_MAX 64
 
 struct disassembler {
-	struct llvm_child child;
+	struct child child;
 	bool given_up;
 	u32 crashes;
 	struct map supported; /* by target */
@@ -32,7 +32,7 @@ void disassembler_free(struct disassembler *disassembler)
 {
 	if (!disassembler)
 		return;
-	llvm_child_stop(&disassembler->child);
+	child_stop(&disassembler->child);
 	map_free(&disassembler->supported);
 	map_free(&disassembler->offsets);
 	buffer_free(&disassembler->texts);

@@ -6,9 +6,7 @@
 #include "code/elf_file.h"
 
 #define PIECE_SIZE KIB(16)
-/* Any number of symbols may share one name, so its length is not bounded by the work of reading. */
-#define SYMBOL_NAME_MAX KIB(128)
-/* Nor is that of all together, which may be this much and so many times their tables' size. */
+/* All symbols' names together may be this much, and so many times their tables' size. */
 #define SHARED_NAMES_BASE MIB(4)
 #define SHARED_NAMES_FACTOR 4
 

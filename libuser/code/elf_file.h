@@ -14,6 +14,8 @@
 #include "base/source.h"
 
 #define CODE_OBJECT_SIZE_MAX GIB(2)
+/* Any number of symbols may share one name, so its length is not bounded by the work of reading. */
+#define SYMBOL_NAME_MAX KIB(128)
 
 struct elf_file {
 	struct source source;

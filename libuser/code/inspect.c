@@ -2,6 +2,10 @@
 #include "base/map.h"
 #include "code/inspect.h"
 
+/* What the DWARF of all objects may take, beyond each one's share. */
+#define DWARF_RESERVE_TIME (500 * NSEC_PER_MSEC)
+#define DWARF_RESERVE_MEMORY MIB(64)
+
 struct inspected {
 	const struct code_image *image;
 	bool resources_tried, lines_tried;
@@ -13,6 +17,7 @@ struct inspector {
 	struct code_cache *cache;
 	struct diag *diag;
 	struct disassembler *disassembler;
+	struct allowance dwarf_allowance;
 	VEC(struct inspected) objects;
 	struct map by_object;
 };
@@ -25,6 +30,7 @@ struct inspector *inspector_new(struct code_cache *cache, struct diag *diag)
 		return NULL;
 	inspector->cache = cache;
 	inspector->diag = diag;
+	inspector->dwarf_allowance = (struct allowance){ DWARF_RESERVE_TIME, DWARF_RESERVE_MEMORY };
 	inspector->disassembler = disassembler_new();
 	if (!inspector->disassembler) {
 		free(inspector);
@@ -90,12 +96,11 @@ u32 inspect_frames(struct inspector *inspector, struct code_address address,
 	if (!object)
 		return 0;
 	if (!object->lines_tried) {
-		struct diag diag = { 0 };
+		struct diag *diag = inspector->diag;
 
 		object->lines_tried = true;
-		if (lines_open(object->image, &object->lines, &diag))
-			diag_warn(inspector->diag, "%s; its source lines are not known",
-				  diag.error);
+		if (lines_open(object->image, &inspector->dwarf_allowance, &object->lines, diag))
+			diag_warn(diag, "%s; its source lines are not known", diag->error);
 	}
 	return object->lines ? lines_at(object->lines, address.vaddr, frames, limit) : 0;
 }

@@ -6,6 +6,7 @@
  */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <limits.h>
 
 #include "base/map.h"
 #include "base/pool.h"
@@ -17,6 +18,9 @@
 /* Each byte of a line program can cost libdw a hundred. The factor is of the file's size. */
 #define LINE_PROGRAM_BASE KIB(64)
 #define LINE_PROGRAM_FACTOR 4
+/* What each stored byte of an object adds to the allowance: several times what real ones need. */
+#define SHARE_NANOSECONDS 500
+#define SHARE_BYTES 64
 /* clang makes an OpenCL kernel a wrapper around its body. The source has only the one function. */
 #define OPENCL_BODY_PREFIX "__clang_ocl_kern_imp_"
 
@@ -33,19 +37,24 @@ struct extents {
 
 /* A function, or a call inlined into its @parent. */
 struct scope {
-	Dwarf_Die die;
+	const char *name;
+	u32 call_file, call_line;
 	u32 parent;
 };
 
 struct unit {
 	Dwarf_Die die;
 	bool indexed;
+	const char *folder; /* of the compilation, or NULL */
 	struct extents scope_extents;
 };
 
 struct line_table {
 	const struct code_image *image;
 	struct elf_file file;
+	struct allowance *allowance;
+	struct diag *diag;
+	bool gave_up;
 	Dwarf *dwarf;
 	VEC(struct unit) units;
 	struct extents unit_extents;
@@ -146,12 +155,15 @@ static int compare_extents(const void *left, const void *right)
 	return cmp_int(a->start, b->start) ?: cmp_int(a->owner, b->owner);
 }
 
-/* From extent @at outwards, the first that reaches @vaddr. */
+/* From extent @at outwards, the first that reaches @vaddr. Real ones nest as their entries do. */
 static u32 reaching(const struct extents *extents, u32 at, u64 vaddr)
 {
-	while (at != NO_INDEX && extents->all.items[at].end <= vaddr)
+	for (u32 depth = 0; at != NO_INDEX && depth <= NESTING_MAX; depth++) {
+		if (extents->all.items[at].end > vaddr)
+			return at;
 		at = extents->all.items[at].enclosing;
-	return at;
+	}
+	return NO_INDEX;
 }
 
 static void link_extents(struct extents *extents)
@@ -193,6 +205,9 @@ static int index_units(struct line_table *table, struct diag *diag)
 	Dwarf_Die die;
 	int status;
 
+	table->dwarf = dwarf_begin_elf(table->file.elf, DWARF_C_READ, NULL);
+	if (!table->dwarf)
+		return bad_dwarf(table, diag);
 	for (Dwarf_Off at = 0;
 	     !(status = dwarf_nextcu(table->dwarf, at, &next, &header, NULL, NULL, NULL));
 	     at = next) {
@@ -207,8 +222,37 @@ static int index_units(struct line_table *table, struct diag *diag)
 	return status < 0 ? bad_dwarf(table, diag) : 0;
 }
 
+static void try_units(void *table)
+{
+	index_units(table, &(struct diag){ 0 });
+}
+
+static int rehearse_dwarf(struct line_table *table, rehearsed_work *work, void *context,
+			  struct diag *diag)
+{
+	const struct source *source = &table->file.source;
+	int err = table->allowance ? rehearse(table->allowance, work, context, diag) : 0;
+
+	if (err)
+		diag_prefix(diag, "%s: offset %" PRIu64 ": reading its DWARF", source->path,
+			    source->offset);
+	return err;
+}
+
+static int read_units(struct line_table *table, struct diag *diag)
+{
+	u64 size = source_stored_size(&table->file.source);
+
+	if (table->allowance) {
+		table->allowance->cpu_time += SHARE_NANOSECONDS * size;
+		table->allowance->memory += SHARE_BYTES * size;
+	}
+	return rehearse_dwarf(table, try_units, table, diag) ?: index_units(table, diag);
+}
+
 /* A relocatable file's DWARF is not read: its addresses and strings are yet to be filled in. */
-int lines_open(const struct code_image *image, struct line_table **table, struct diag *diag)
+int lines_open(const struct code_image *image, struct allowance *allowance,
+	       struct line_table **table, struct diag *diag)
 {
 	struct line_table *opened = calloc(1, sizeof(*opened));
 	bool found = false;
@@ -218,15 +262,15 @@ int lines_open(const struct code_image *image, struct line_table **table, struct
 	if (!opened)
 		return diag_no_memory(diag);
 	opened->image = image;
+	opened->allowance = allowance;
+	opened->diag = diag;
 	opened->ranges_left = image_source(image)->size;
 	err = elf_file_open(&opened->file, image_source(image), diag);
 	if (!err && opened->file.header.e_type != ET_REL && opened->file.header.e_shstrndx &&
 	    !opened->file.sections_lost)
 		err = read_sections(&opened->file, &found, diag);
-	if (!err && found) {
-		opened->dwarf = dwarf_begin_elf(opened->file.elf, DWARF_C_READ, NULL);
-		err = opened->dwarf ? index_units(opened, diag) : bad_dwarf(opened, diag);
-	}
+	if (!err && found)
+		err = read_units(opened, diag);
 	if (err || !found)
 		lines_close(opened);
 	else
@@ -251,6 +295,34 @@ void lines_close(struct line_table *table)
 	free(table);
 }
 
+/* Any number of entries may share a string, so a long one counts as none. */
+static const char *shorter_than(const char *text, size_t limit)
+{
+	return text && strnlen(text, limit) < limit ? text : NULL;
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+	const char *name = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_name);
+
+	return shorter_than(name, SYMBOL_NAME_MAX) ?: "";
+}
+
+static u32 number_of(Dwarf_Die *die, unsigned int name, u32 fallback)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? fallback : (u32)value;
+}
+
 /* Gives the scope that the children of @die are in. Without memory, code has fewer frames. */
 static u32 add_scope(struct line_table *table, struct unit *unit, Dwarf_Die *die, u32 parent)
 {
@@ -264,21 +336,27 @@ static u32 add_scope(struct line_table *table, struct unit *unit, Dwarf_Die *die
 		unit->scope_extents.all.count = extents;
 		return parent;
 	}
-	*vec_last(&table->scopes) = (struct scope){ *die,
-						    tag == DW_TAG_subprogram ? NO_INDEX : parent };
+	*vec_last(&table->scopes) = (struct scope){
+		.name = name_of(die),
+		.call_file = number_of(die, DW_AT_call_file, NO_INDEX),
+		.call_line = number_of(die, DW_AT_call_line, 0),
+		.parent = tag == DW_TAG_subprogram ? NO_INDEX : parent,
+	};
 	return index;
 }
 
 /* Entries lie in the order of this walk, so one that lies before the last was forged. */
 static void index_scopes(struct line_table *table, struct unit *unit)
 {
-	struct scope path[NESTING_MAX] = { { .parent = NO_INDEX } };
+	struct level {
+		Dwarf_Die die;
+		u32 parent;
+	} path[NESTING_MAX] = { { .parent = NO_INDEX } };
 	u32 depth = !dwarf_child(&unit->die, &path[0].die);
 	Dwarf_Off last = 0;
 
-	unit->indexed = true;
 	while (depth && dwarf_dieoffset(&path[depth - 1].die) > last) {
-		struct scope *at = &path[depth - 1];
+		struct level *at = &path[depth - 1];
 		u32 inner = add_scope(table, unit, &at->die, at->parent);
 
 		last = dwarf_dieoffset(&at->die);
@@ -292,32 +370,46 @@ static void index_scopes(struct line_table *table, struct unit *unit)
 	link_extents(&unit->scope_extents);
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
+struct unit_job {
+	struct line_table *table;
+	struct unit *unit;
+};
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+/* Does all that can be costly, so that a look-up afterwards is only a search. */
+static void read_unit(void *context)
+{
+	const struct unit_job *job = context;
+	struct unit *unit = job->unit;
+	Dwarf_Lines *lines;
+	size_t count;
+
+	index_scopes(job->table, unit);
+	unit->folder = shorter_than(string_of(&unit->die, DW_AT_comp_dir), PATH_MAX);
+	dwarf_getsrclines(&unit->die, &lines, &count);
+	unit->indexed = true;
 }
 
-static const char *name_of(Dwarf_Die *die)
+static bool unit_is_ready(struct line_table *table, struct unit *unit)
 {
-	return string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_name) ?: "";
-}
+	struct unit_job job = { table, unit };
 
-static u32 number_of(Dwarf_Die *die, unsigned int name, u32 fallback)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? fallback : (u32)value;
+	if (unit->indexed || table->gave_up)
+		return unit->indexed;
+	table->gave_up = rehearse_dwarf(table, read_unit, &job, table->diag);
+	if (table->gave_up)
+		diag_warn(table->diag, "%s; some source lines are not known", table->diag->error);
+	else
+		read_unit(&job);
+	return unit->indexed;
 }
 
 /* libdw leaves a path relative where its folder is relative to that of the compilation. */
 static const char *full_path(struct line_table *table, struct unit *unit, const char *name)
 {
-	const char *folder, *path;
+	const char *folder = unit->folder, *path;
 	u32 index;
 
+	name = shorter_than(name, PATH_MAX);
 	if (!name || *name == '/')
 		return name ?: "";
 	index = map_get(&table->path_by_name, (uintptr_t)name, (uintptr_t)unit);
@@ -325,7 +417,6 @@ static const char *full_path(struct line_table *table, struct unit *unit, const 
 		return table->paths.items[index];
 	for (path = name; starts_with(path, "./");)
 		path += strlen("./");
-	folder = string_of(&unit->die, DW_AT_comp_dir);
 	if (folder && *folder == '/')
 		path = pool_printf(&table->pool, "%s/%s", folder, path);
 	if (!path || !vec_push(&table->paths))
@@ -346,16 +437,16 @@ static struct source_frame line_at(struct line_table *table, struct unit *unit, 
 				      (u32)number };
 }
 
-static struct source_frame call_site(struct line_table *table, struct unit *unit, Dwarf_Die *call)
+static struct source_frame call_site(struct line_table *table, struct unit *unit,
+				     const struct scope *call)
 {
 	const char *name = NULL;
 	Dwarf_Files *files;
 	size_t count;
 
 	if (!dwarf_getsrcfiles(&unit->die, &files, &count))
-		name = dwarf_filesrc(files, number_of(call, DW_AT_call_file, NO_INDEX), NULL, NULL);
-	return (struct source_frame){ "", full_path(table, unit, name),
-				      number_of(call, DW_AT_call_line, 0) };
+		name = dwarf_filesrc(files, call->call_file, NULL, NULL);
+	return (struct source_frame){ "", full_path(table, unit, name), call->call_line };
 }
 
 u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u32 limit)
@@ -366,8 +457,8 @@ u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u
 	if (index == NO_INDEX || !limit)
 		return 0;
 	unit = &table->units.items[index];
-	if (!unit->indexed)
-		index_scopes(table, unit);
+	if (!unit_is_ready(table, unit))
+		return 0;
 
 	frames[count++] = line_at(table, unit, vaddr);
 	index = innermost_owner(&unit->scope_extents, vaddr);
@@ -375,18 +466,17 @@ u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u
 		return *frames[0].file ? count : 0;
 	for (;;) {
 		struct scope *scope = &table->scopes.items[index];
-		const char *name = name_of(&scope->die);
+		const char *name = scope->name;
 
 		index = scope->parent;
 		if (starts_with(name, OPENCL_BODY_PREFIX)) {
 			name += strlen(OPENCL_BODY_PREFIX);
-			if (index != NO_INDEX &&
-			    !strcmp(name, name_of(&table->scopes.items[index].die)))
+			if (index != NO_INDEX && !strcmp(name, table->scopes.items[index].name))
 				index = NO_INDEX;
 		}
 		frames[count - 1].function = name;
 		if (index == NO_INDEX || count == limit)
 			return count;
-		frames[count++] = call_site(table, unit, &scope->die);
+		frames[count++] = call_site(table, unit, scope);
 	}
 }

@@ -4,6 +4,7 @@
 #define CODE_LINES_H
 
 #include "code/image.h"
+#include "code/rehearsal.h"
 
 #define SOURCE_FRAMES_MAX 64
 
@@ -15,8 +16,15 @@ struct source_frame {
 
 struct line_table;
 
-/* *@table is NULL, and that is no failure, for an object without debugging information. */
-int lines_open(const struct code_image *image, struct line_table **table, struct diag *diag);
+/*
+ * *@table is NULL, and that is no failure, for an object without debugging information.
+ *
+ * Crafted DWARF can take any time and memory inside libdw. Unless @allowance is NULL, the object
+ * adds its share to it and libdw's work is rehearsed. If a later part of that fails, @diag gets a
+ * warning and no more is read. Both must outlast the table.
+ */
+int lines_open(const struct code_image *image, struct allowance *allowance,
+	       struct line_table **table, struct diag *diag);
 void lines_close(struct line_table *table);
 
 /*

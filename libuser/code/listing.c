@@ -104,21 +104,26 @@ static bool looks_like_source(const char *path)
 	return starts_with(path, "/usr/include/") && !strstr(path, "/../");
 }
 
+/* Gives the path with no links in it. */
 static int find_file(const struct listings *listings, const char *path, char *found,
 		     struct diag *diag)
 {
-	char plain[PATH_MAX];
+	char plain[PATH_MAX], remapped[PATH_MAX];
 
 	if (snprintf(plain, sizeof(plain), "%s", path) >= PATH_MAX)
 		return diag_fail(diag, ENAMETOOLONG, "%.64s...: the path is too long", path);
 	drop_parents(plain);
 	vec_for_each(remap, &listings->remaps) {
-		if (apply(remap, plain, found))
-			return 0;
+		if (apply(remap, plain, remapped))
+			return realpath(remapped, found) ? 0 : diag_errno(diag, "%s", remapped);
 	}
 	if (!looks_like_source(plain))
 		return diag_fail(diag, EPERM, "%s: not named as a source file is", path);
-	snprintf(found, PATH_MAX, "%s", plain);
+	if (!realpath(plain, found))
+		return diag_errno(diag, "%s", plain);
+	if (!looks_like_source(found))
+		return diag_fail(diag, EPERM, "%s: a link to what is not named as a source file is",
+				 path);
 	return 0;
 }
 
@@ -139,12 +144,10 @@ static int split_lines(struct listing *listing, char *text, size_t size)
 static int read_listing(struct listings *listings, struct listing *listing, const char *path,
 			struct diag *diag)
 {
-	char found[PATH_MAX];
 	struct source source;
 	u8 *text;
-	int err = find_file(listings, path, found, diag);
+	int err = source_from_file(&source, path, diag);
 
-	err = err ?: source_from_file(&source, found, diag);
 	err = err ?: source_load(&source, SOURCE_FILE_MAX, &text, diag);
 	if (err)
 		return err;
@@ -153,22 +156,43 @@ static int read_listing(struct listings *listings, struct listing *listing, cons
 	return 0;
 }
 
+/* A file is read once, however many ways a capture spells it. NO_INDEX without memory. */
+static u32 open_listing(struct listings *listings, const char *path, struct diag *diag)
+{
+	u32 index = listings->files.count;
+	struct diag attempt = { 0 };
+	char found[PATH_MAX];
+	int err = find_file(listings, path, found, &attempt);
+
+	if (!vec_push(&listings->files))
+		return NO_INDEX;
+	if (!err) {
+		struct hash key = hash_bytes(found, strlen(found));
+		u32 known = map_get(&listings->by_real_path, key.low, key.high);
+
+		if (known != NO_INDEX)
+			return known;
+		if (map_set(&listings->by_real_path, key.low, key.high, index))
+			return NO_INDEX;
+		err = read_listing(listings, vec_last(&listings->files), found, &attempt);
+	}
+	if (err)
+		diag_warn(diag, "no source text: %s", attempt.error);
+	return index;
+}
+
 const char *listings_line(struct listings *listings, const char *path, u32 line, struct diag *diag)
 {
 	struct hash key = hash_bytes(path, strlen(path));
 	u32 index = map_get(&listings->by_path, key.low, key.high);
-	struct diag attempt = { 0 };
 	struct listing *listing;
 
 	if (!*path || !line)
 		return NULL;
 	if (index == NO_INDEX) {
-		index = listings->files.count;
-		if (!vec_push(&listings->files) ||
-		    map_set(&listings->by_path, key.low, key.high, index))
+		index = open_listing(listings, path, diag);
+		if (index == NO_INDEX || map_set(&listings->by_path, key.low, key.high, index))
 			return NULL;
-		if (read_listing(listings, vec_last(&listings->files), path, &attempt))
-			diag_warn(diag, "no source text: %s", attempt.error);
 	}
 	listing = &listings->files.items[index];
 	return line <= listing->lines.count ? listing->lines.items[line - 1] : NULL;
@@ -181,5 +205,6 @@ void listings_free(struct listings *listings)
 	vec_free(&listings->files);
 	vec_free(&listings->remaps);
 	map_free(&listings->by_path);
+	map_free(&listings->by_real_path);
 	pool_free(&listings->pool);
 }

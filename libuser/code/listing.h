@@ -11,7 +11,7 @@
 struct listings {
 	VEC(struct path_remap) remaps;
 	VEC(struct listing) files;
-	struct map by_path;
+	struct map by_path, by_real_path;
 	struct pool pool;
 };
 
@@ -24,7 +24,7 @@ int listings_remap(struct listings *listings, const char *rule, struct diag *dia
 /*
  * Line @line, counted from 1, without its line ending; NULL if there is none. A file that cannot
  * be read gets one warning. Paths come from strangers' captures, so unless a rule leads to it a
- * file is read only if its name ends as a source file's does.
+ * file is read only if its name ends as a source file's does, both before and after links.
  */
 const char *listings_line(struct listings *listings, const char *path, u32 line, struct diag *diag);
 

@@ -6,9 +6,8 @@
 #ifndef CODE_LLVM_CHILD_H
 #define CODE_LLVM_CHILD_H
 
-#include <sys/types.h>
-
 #include "base/diag.h"
+#include "code/child.h"
 #include "code/isa.h"
 
 struct llvm_request {
@@ -31,15 +30,8 @@ struct llvm_reply {
 	char text[DIAG_TEXT_MAX];
 };
 
-/* All zeros is one that has not started. */
-struct llvm_child {
-	pid_t pid;
-	int socket;
-};
-
 /* Starts the child if none is running. */
-void llvm_child_ask(struct llvm_child *child, const struct llvm_request *request,
+void llvm_child_ask(struct child *child, const struct llvm_request *request,
 		    struct llvm_reply *reply);
-void llvm_child_stop(struct llvm_child *child);
 
 #endif

@@ -46,6 +46,7 @@ struct reader {
 	struct resource_table *table;
 	struct map kernel_by_descriptor; /* both by a name's hash */
 	struct map symbol_by_name;
+	u64 notes_left;	    /* bytes: any number of sections may name the same ones */
 	bool has_registers; /* of the pipeline that is being read */
 };
 
@@ -302,13 +303,17 @@ static int read_root_pair(struct reader *reader, struct cursor *cursor)
 	return 0;
 }
 
-static int read_notes(struct reader *reader, Elf_Scn *section, u64 offset, struct diag *diag)
+static int read_notes(struct reader *reader, Elf_Scn *section, const GElf_Shdr *header,
+		      struct diag *diag)
 {
 	size_t next = 0, owner, content;
 	Elf_Data *data;
 	GElf_Nhdr note;
 	int err = elf_file_data(&reader->file, section, &data, diag);
 
+	if (!err && header->sh_size > reader->notes_left)
+		return elf_bad(&reader->file.source, header->sh_offset, "its notes overlap", diag);
+	reader->notes_left -= header->sh_size;
 	while (!err && (next = gelf_getnote(data, next, &note, &owner, &content))) {
 		const u8 *bytes = data->d_buf;
 		struct cursor cursor = cursor_over(bytes + content, note.n_descsz);
@@ -319,7 +324,7 @@ static int read_notes(struct reader *reader, Elf_Scn *section, u64 offset, struc
 		if (read_items(reader, &cursor, msgpack_map(&cursor), read_root_pair))
 			return diag_no_memory(diag);
 		if (cursor.overrun)
-			return elf_bad(&reader->file.source, offset + content,
+			return elf_bad(&reader->file.source, header->sh_offset + content,
 				       "its metadata is not valid MessagePack", diag);
 	}
 	return err;
@@ -341,11 +346,12 @@ int resources_read(const struct code_image *image, struct resource_table *table,
 
 	if (!reader.target)
 		return 0;
+	reader.notes_left = image_source(image)->size;
 	err = elf_file_open(&reader.file, image_source(image), diag);
 	err = err ?: read_descriptors(&reader, diag);
 	while (!err && (section = elf_file_next(&reader.file, section, &header))) {
 		if (header.sh_type == SHT_NOTE)
-			err = read_notes(&reader, section, header.sh_offset, diag);
+			err = read_notes(&reader, section, &header, diag);
 	}
 	/* Until here the count of VGPRs is that of both kinds, where they share a file. */
 	vec_for_each(kernel, &table->kernels) {

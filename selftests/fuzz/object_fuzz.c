@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		return 0;
 	resources_read(image, &resources, &diag);
 	resources_free(&resources);
-	if (lines_open(image, &lines, &diag))
+	if (lines_open(image, NULL, &lines, &diag))
 		lines = NULL;
 	symbols = image_symbols(image, &count);
 	for (u32 i = 0; i < min(count, SYMBOLS_TRIED_MAX); i++)

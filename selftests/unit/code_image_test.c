@@ -201,7 +201,7 @@ static void inlined_calls_are_frames(void **state __maybe_unused)
 		struct code_image *image = open_image(&source);
 		struct line_table *table;
 
-		assert_ok(lines_open(image, &table, &diag), &diag);
+		assert_ok(lines_open(image, NULL, &table, &diag), &diag);
 		assert_int_equal(find_frames(image, table, frames), ARRAY_SIZE(expected));
 		for (size_t n = 0; n < ARRAY_SIZE(expected); n++) {
 			assert_string_equal(frames[n].function, expected[n][0]);
@@ -226,7 +226,7 @@ static void no_dwarf_is_no_failure(void **state __maybe_unused)
 	struct line_table *table;
 	struct diag diag = { 0 };
 
-	assert_ok(lines_open(image, &table, &diag), &diag);
+	assert_ok(lines_open(image, NULL, &table, &diag), &diag);
 	assert_null(table);
 	image_close(image);
 }
@@ -345,7 +345,7 @@ static bool exercise(const u8 *bytes, size_t size)
 		return true;
 	}
 	resources_read(image, &resources, &diag);
-	lines_open(image, &lines, &diag);
+	lines_open(image, NULL, &lines, &diag);
 	symbols = image_symbols(image, &count);
 	for (u32 i = 0; i < count; i++) {
 		for (u64 at = 0; at < min(symbols[i].size, KIB(1)); at += 4) {
@@ -432,6 +432,27 @@ static void other_files_are_told_apart(void **state __maybe_unused)
 	assert_string_equal(target->name, "gfx942");
 }
 
+static void a_link_cannot_pass_a_file_off_as_source(void **state __maybe_unused)
+{
+	struct listings listings = { 0 };
+	struct heard heard;
+	const char *line;
+
+	heard_init(&heard);
+	write_file(scratch_path("shadow"), "key\n", 4);
+	write_file(scratch_path("real.hip"), "text\n", 5);
+	assert_int_equal(symlink("shadow", scratch_path("planted.hip")), 0);
+	assert_int_equal(symlink("real.hip", scratch_path("linked.hip")), 0);
+	assert_null(listings_line(&listings, scratch_path("planted.hip"), 1, &heard.diag));
+	assert_contains(heard.text, "planted.hip: a link to");
+
+	line = listings_line(&listings, scratch_path("linked.hip"), 1, &heard.diag);
+	assert_string_equal(line, "text");
+	assert_ptr_equal(listings_line(&listings, scratch_path(".//real.hip"), 1, &heard.diag),
+			 line);
+	listings_free(&listings);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -444,6 +465,7 @@ int main(void)
 		cmocka_unit_test(inlined_calls_are_frames),
 		cmocka_unit_test(no_dwarf_is_no_failure),
 		cmocka_unit_test(source_paths_are_remapped),
+		cmocka_unit_test(a_link_cannot_pass_a_file_off_as_source),
 		cmocka_unit_test(compressed_sources_open),
 		cmocka_unit_test(a_cut_file_is_always_reported),
 		cmocka_unit_test(changed_bytes_never_crash),

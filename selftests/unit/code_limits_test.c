@@ -2,9 +2,10 @@
 /* Small code objects that ask for much time or memory. */
 #include "unit/code_support.h"
 
+#include <dwarf.h>
 #include <elf.h>
 
-#include "code/lines.h"
+#include "code/inspect.h"
 
 static Elf64_Shdr section_at(const struct buffer *file, u64 offset)
 {
@@ -67,7 +68,7 @@ static void compressed_dwarf_has_a_limit(void **state __maybe_unused)
 			 cases[i].claim);
 		source = source_from_memory("bomb.co", file.bytes, file.size);
 		image = open_image(&source);
-		assert_int_equal(lines_open(image, &table, &diag), -EBADMSG);
+		assert_int_equal(lines_open(image, NULL, &table, &diag), -EBADMSG);
 		assert_contains(diag.error, "its DWARF expands past the limit");
 		image_close(image);
 		buffer_free(&file);
@@ -91,11 +92,170 @@ static void symbols_cannot_all_share_one_long_name(void **state __maybe_unused)
 	buffer_free(&file);
 }
 
+static void notes_cannot_all_be_the_same_bytes(void **state __maybe_unused)
+{
+	const u16 copies = 100;
+	struct resource_table table = { 0 };
+	struct buffer file = { 0 };
+	struct code_image *image;
+	struct diag diag = { 0 };
+	struct source source;
+	Elf64_Shdr note;
+
+	add_relocatable(&file, 0, 64, 0);
+	note = section_at(&file, file.size - sizeof(note));
+	for (u32 i = 0; i < copies; i++)
+		buffer_add(&file, &note, sizeof(note));
+	((Elf64_Ehdr *)file.bytes)->e_shnum += copies;
+	source = source_from_memory("bomb.co", file.bytes, file.size);
+	image = open_image(&source);
+	assert_int_equal(resources_read(image, &table, &diag), -EBADMSG);
+	assert_contains(diag.error, "its notes overlap");
+	resources_free(&table);
+	image_close(image);
+	buffer_free(&file);
+}
+
+struct dwarf {
+	struct buffer abbreviations, units;
+	u64 kernel; /* where the code is */
+};
+
+/* Always three bytes. */
+static void add_leb(struct buffer *to, u32 value)
+{
+	buffer_u8(to, (u8)value | 0x80);
+	buffer_u8(to, (u8)(value >> 7) | 0x80);
+	buffer_u8(to, (u8)(value >> 14));
+}
+
+/* Of a unit that has an address range, after @flags attributes that take no room in an entry. */
+static void add_abbreviation(struct dwarf *dwarf, u32 code, u32 flags)
+{
+	static const u8 head[] = { DW_TAG_compile_unit, DW_CHILDREN_yes };
+	static const u8 flag[] = { DW_AT_external, DW_FORM_flag_present };
+	static const u8 range[] = {
+		DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data1, 0, 0
+	};
+
+	add_leb(&dwarf->abbreviations, code);
+	buffer_add(&dwarf->abbreviations, head, sizeof(head));
+	while (flags--)
+		buffer_add(&dwarf->abbreviations, flag, sizeof(flag));
+	buffer_add(&dwarf->abbreviations, range, sizeof(range));
+}
+
+/* A DWARF 4 unit of @entries entries, each inside the one before. */
+static void add_unit(struct dwarf *dwarf, u32 code, u32 entries)
+{
+	struct buffer *units = &dwarf->units;
+	size_t start = units->size;
+
+	buffer_u32(units, 0);
+	buffer_u16(units, 4);
+	buffer_u32(units, 0);
+	buffer_u8(units, sizeof(u64));
+	while (entries--) {
+		add_leb(units, code);
+		buffer_u64(units, dwarf->kernel);
+		buffer_u8(units, UINT8_MAX);
+	}
+	put_le32(units->bytes + start, (u32)(units->size - start - sizeof(u32)));
+}
+
+/* libdw keeps a copy of the abbreviations for each unit: gigabytes, here. */
+static void units_that_share_many_abbreviations(struct dwarf *dwarf)
+{
+	const u32 count = 10000;
+
+	for (u32 code = 1; code <= count; code++) {
+		add_abbreviation(dwarf, code, 0);
+		add_unit(dwarf, count, 1);
+	}
+}
+
+/* It goes through all of an entry's attributes to find the next entry: minutes, here. */
+static void entries_that_share_many_attributes(struct dwarf *dwarf)
+{
+	add_abbreviation(dwarf, 1, 100000);
+	add_unit(dwarf, 1, 20000);
+}
+
+static void check_dwarf_is_refused(void (*craft)(struct dwarf *dwarf), const char *effect)
+{
+	struct source source = fixture_source("gfx1100");
+	struct code_image *image = open_image(&source);
+	struct dwarf dwarf = { .kernel = symbol_named(image, "tiled")->vaddr };
+	struct capture capture = { 0 };
+	struct inspector *inspector;
+	struct buffer file = { 0 };
+	struct source_frame frame;
+	struct code_cache *cache;
+	struct heard heard;
+
+	craft(&dwarf);
+	load_fixture(&file, "gfx1100");
+	memcpy(replace_section(&file, ".debug_abbrev", dwarf.abbreviations.size + 1),
+	       dwarf.abbreviations.bytes, dwarf.abbreviations.size);
+	memcpy(replace_section(&file, ".debug_info", dwarf.units.size), dwarf.units.bytes,
+	       dwarf.units.size);
+	vec_push(&capture.objects)->source = source_from_memory("bomb.co", file.bytes, file.size);
+
+	heard_init(&heard);
+	cache = code_cache_new(&capture);
+	inspector = inspector_new(cache, &heard.diag);
+	for (u64 vaddr = dwarf.kernel; vaddr < dwarf.kernel + 8; vaddr += 4)
+		assert_int_equal(
+			inspect_frames(inspector, (struct code_address){ 0, vaddr }, &frame, 1), 0);
+	assert_int_equal(heard.counts[DIAG_WARNING], 1);
+	assert_contains(heard.text,
+			"bomb.co: offset 0: reading its DWARF: it takes more time or memory");
+	assert_contains(heard.text, effect);
+
+	inspector_free(inspector);
+	code_cache_free(cache);
+	capture_free(&capture);
+	buffer_free(&file);
+	buffer_free(&dwarf.abbreviations);
+	buffer_free(&dwarf.units);
+	image_close(image);
+}
+
+static void costly_dwarf_is_refused(void **state __maybe_unused)
+{
+	check_dwarf_is_refused(units_that_share_many_abbreviations,
+			       "its source lines are not known");
+	check_dwarf_is_refused(entries_that_share_many_attributes,
+			       "some source lines are not known");
+}
+
+/* As libdw does in places, this takes a failed allocation quietly. */
+static void allocate(void *size)
+{
+	static void *volatile kept __maybe_unused;
+
+	kept = malloc(*(u64 *)size);
+}
+
+static void a_rehearsal_pays_for_its_memory(void **state __maybe_unused)
+{
+	struct allowance allowance = { 60 * NSEC_PER_SEC, MIB(100) };
+	struct diag diag = { 0 };
+	u64 size = MIB(60);
+
+	assert_ok(rehearse(&allowance, allocate, &size, &diag), &diag);
+	assert_in_range(allowance.memory, MIB(20), MIB(40));
+	assert_int_equal(rehearse(&allowance, allocate, &size, &diag), -EFBIG);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(compressed_dwarf_has_a_limit),
 		cmocka_unit_test(symbols_cannot_all_share_one_long_name),
+		cmocka_unit_test(notes_cannot_all_be_the_same_bytes),
+		cmocka_unit_test(costly_dwarf_is_refused),
+		cmocka_unit_test(a_rehearsal_pays_for_its_memory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
