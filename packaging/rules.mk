@@ -32,6 +32,8 @@ install: userspace
 	$(call install_data,$(DATADIR)/doc/sqtrace,README.md)
 	$(call install_data,$(DATADIR)/doc/sqtrace/docs,$(wildcard docs/*.md docs/*.png))
 	$(call install_data,$(DATADIR)/doc/sqtrace/examples,examples/*.c)
+# The loader finds /usr/local/lib only through its cache.
+	$(if $(DESTDIR),,if [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi)
 
 # The module's sources, where "dkms install sqtrace/$(VERSION)" finds them.
 install-dkms:
