@@ -140,7 +140,7 @@ static void add_stream(const struct profile *profile, u32 stream, double *waves,
 	const struct stream_clock *clock = &timeline->streams[stream];
 	double step_ns = (double)timeline->end_ns / steps, from = 0;
 
-	for (u32 i = (u32)min(clock->begin_ns / step_ns, (double)steps);
+	for (u32 i = (u32)fmin(fmax(clock->begin_ns / step_ns, 0), steps);
 	     i < steps && from < (double)clock->cycles; i++) {
 		double end_ns = (i + 1) * step_ns;
 		double to = i + 1 < steps ? (double)timeline_cycle(timeline, stream, end_ns)

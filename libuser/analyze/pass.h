@@ -88,7 +88,6 @@ struct pass {
 	u32 parts;
 	bool has_timeline; /* already, because a filter needs it */
 	bool *selected_processes;
-	u64 *sample_zeros; /* for each origin: the samples' time that is time 0 */
 	struct worker *workers;
 	u32 worker_count;
 	struct stream_sums *streams;

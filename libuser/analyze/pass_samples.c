@@ -12,22 +12,21 @@ struct sample_pass {
 	struct diag *diag;
 };
 
-static int keep_earliest(void *context, const struct sample *sample)
+static int keep_earliest_sample(void *earliest, const struct sample *sample)
 {
-	u64 *earliest = context;
-
-	if (sample->valid && sample->time && (!*earliest || sample->time < *earliest))
-		*earliest = sample->time;
+	if (sample->valid)
+		keep_earliest(earliest, sample->time);
 	return 0;
 }
 
 /* Where no set says when it began, time starts at the origin's first sample. */
 int pass_find_sample_zeros(struct pass *pass, struct diag *diag)
 {
-	const struct capture *capture = pass->profile->capture;
+	struct profile *profile = pass->profile;
+	const struct capture *capture = profile->capture;
 
-	pass->sample_zeros = timeline_host_zeros(capture);
-	if (!pass->sample_zeros)
+	profile->sample_zeros = timeline_host_zeros(capture);
+	if (!profile->sample_zeros)
 		return diag_no_memory(diag);
 	if (!(pass->parts & PROFILE_WAVES) && !pass->request->filter.by_time)
 		return 0;
@@ -36,9 +35,9 @@ int pass_find_sample_zeros(struct pass *pass, struct diag *diag)
 		struct diag silent = { 0 };
 
 		if (!set->begin_time &&
-		    sample_for_each(capture, pass->profile->code,
-				    vec_index(&capture->sample_sets, set), keep_earliest,
-				    &pass->sample_zeros[set->origin], &silent) == -ENOMEM)
+		    sample_for_each(capture, profile->code, vec_index(&capture->sample_sets, set),
+				    keep_earliest_sample, &profile->sample_zeros[set->origin],
+				    &silent) == -ENOMEM)
 			return diag_no_memory(diag);
 	}
 	return 0;
@@ -132,7 +131,7 @@ int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct d
 		.pass = pass,
 		.ledger = &worker->ledger,
 		.sums = &pass->sets[set],
-		.zero = pass->sample_zeros[samples->origin],
+		.zero = profile->sample_zeros[samples->origin],
 		.diag = diag,
 	};
 	int result = sample_for_each(profile->capture, profile->code, set, add_sample, &state,

@@ -157,7 +157,6 @@ static void pass_free(struct pass *pass)
 	free(pass->streams);
 	free(pass->sets);
 	free(pass->selected_processes);
-	free(pass->sample_zeros);
 }
 
 int profile_build(struct profile *profile, const struct capture *capture, struct code_cache *code,
@@ -185,6 +184,7 @@ void profile_free(struct profile *profile)
 		vec_free(&profile->alive[i].wave_cycles);
 	free(profile->alive);
 	free(profile->summaries);
+	free(profile->sample_zeros);
 	timeline_free(&profile->timeline);
 	vec_free(&profile->sites);
 	vec_free(&profile->kernels);

@@ -206,6 +206,7 @@ struct profile {
 	struct trace_summary *summaries; /* for each stream */
 	struct profile_samples samples;
 	struct timeline timeline; /* PROFILE_WAVES */
+	u64 *sample_zeros; /* PROFILE_WAVES: for each origin, the samples' time that is time 0 */
 
 	struct series *alive; /* PROFILE_OCCUPANCY: for each stream; see occupancy_over_time() */
 	struct pool pool;

@@ -246,7 +246,8 @@ static void join_region(struct profile *profile, struct profile_region *region, 
 	wave_sums_add(&region->waves, &part->waves);
 	region->begin_ns = min(region->begin_ns, whole_ns(begin));
 	region->duration_ns = max(region->duration_ns, whole_ns(duration));
-	region->idle_ns = region->duration_ns - max(most_busy, whole_ns(busy));
+	region->idle_ns = region->duration_ns -
+			  min(max(most_busy, whole_ns(busy)), region->duration_ns);
 	if (part->has_kernel && region->kernel == NO_INDEX)
 		region->kernel = profile_find_kernel(profile, part->kernel);
 }

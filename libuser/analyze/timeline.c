@@ -13,9 +13,6 @@
 /* Every GPU from gfx9 on but the first Vega cards, which say so themselves. */
 #define USUAL_REALTIME_HZ UINT64_C(100000000)
 
-/* Keeps sums of times from a damaged trace inside 64 bits. */
-#define LATEST_NS 0x1p62
-
 const char *clock_basis_name(enum clock_basis basis)
 {
 	static const char *const names[] = { [CLOCK_MEASURED] = "measured",
@@ -80,8 +77,7 @@ static u64 realtime_hz_of(const struct device *device)
 
 u64 ticks_ns(const struct device *device, u64 ticks)
 {
-	return whole_ns(
-		min((double)ticks * NSEC_PER_SEC / (double)realtime_hz_of(device), LATEST_NS));
+	return whole_ns((double)ticks * NSEC_PER_SEC / (double)realtime_hz_of(device));
 }
 
 double window_shader_hz(const struct capture *capture, const struct window *window)
@@ -167,12 +163,6 @@ u64 timeline_cycle(const struct timeline *timeline, u32 stream, double ns)
 			low = middle + 1;
 	}
 	return low;
-}
-
-static void keep_earliest(u64 *earliest, u64 time)
-{
-	if (time && (!*earliest || time < *earliest))
-		*earliest = time;
 }
 
 u64 *timeline_host_zeros(const struct capture *capture)

@@ -61,9 +61,13 @@ void timeline_free(struct timeline *timeline);
 /* Never decreases as @cycle grows. */
 double timeline_ns(const struct timeline *timeline, u32 stream, u64 cycle);
 
+/* A file's clocks can claim anything. Times stop here, so that two still add up in 64 bits. */
+#define LATEST_NS 0x1p62
+
+/* Takes any value. */
 static inline u64 whole_ns(double ns)
 {
-	return (u64)(ns + 0.5);
+	return ns > 0 ? (u64)min(ns + 0.5, LATEST_NS) : 0;
 }
 
 /* The first cycle of @stream at or after @ns; UINT64_MAX if there is none. */
@@ -74,6 +78,13 @@ u64 ticks_ns(const struct device *device, u64 ticks);
 
 /* A window's shader clock without the help of a trace: as recorded, else the device's highest. */
 double window_shader_hz(const struct capture *capture, const struct window *window);
+
+/* A time of 0 is one that is not known. */
+static inline void keep_earliest(u64 *earliest, u64 time)
+{
+	if (time && (!*earliest || time < *earliest))
+		*earliest = time;
+}
 
 /* For each origin, the host's time that is time 0, or 0. For free(); NULL without memory. */
 u64 *timeline_host_zeros(const struct capture *capture);

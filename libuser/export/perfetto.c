@@ -4,6 +4,7 @@
 
 #include "analyze/counters.h"
 #include "analyze/place.h"
+#include "base/number.h"
 #include "decode/sample.h"
 #include "export/export.h"
 #include "export/track.h"
@@ -323,6 +324,7 @@ struct sample_writer {
 	struct perfetto *perfetto;
 	u32 group;
 	u64 zero;
+	u64 untimed;
 };
 
 static int write_sample(void *context, const struct sample *sample)
@@ -333,9 +335,9 @@ static int write_sample(void *context, const struct sample *sample)
 		sample->process == NO_INDEX ? NULL
 					    : &perfetto->capture->processes.items[sample->process];
 
+	writer->untimed += sample->valid && !sample->time;
 	if (!sample->valid || !sample->time)
 		return 0;
-	writer->zero = writer->zero ?: sample->time;
 	track_instant(&perfetto->tracks,
 		      track_of(&perfetto->tracks, writer->group, sample->process, TRACK_SLICES,
 			       "%s %u", process ? process->command : "unknown process",
@@ -346,25 +348,21 @@ static int write_sample(void *context, const struct sample *sample)
 	return perfetto->tracks.output->error ? -ECANCELED : 0;
 }
 
+/* The profile has reported the sets' damage already. */
 static int write_samples(struct perfetto *perfetto)
 {
 	const struct capture *capture = perfetto->capture;
-	u64 *zeros = timeline_host_zeros(capture);
+	struct sample_writer writer = { .perfetto = perfetto };
 
-	if (!zeros)
-		return diag_no_memory(perfetto->exporter->diag);
 	for (u32 i = 0; i < capture->sample_sets.count; i++) {
 		const struct sample_set *set = &capture->sample_sets.items[i];
-		struct sample_writer writer = {
-			perfetto,
-			device_track(perfetto, set->origin, set->device, KEY_SAMPLES, "PC samples"),
-			zeros[set->origin],
-		};
 
+		writer.group = device_track(perfetto, set->origin, set->device, KEY_SAMPLES,
+					    "PC samples");
+		writer.zero = perfetto->profile->sample_zeros[set->origin];
 		if (sample_for_each(capture, perfetto->profile->code, i, write_sample, &writer,
 				    &(struct diag){ 0 }) == -ENOMEM)
-			perfetto->tracks.output->error = ENOMEM;
-		zeros[set->origin] = writer.zero;
+			return diag_no_memory(perfetto->exporter->diag);
 		if (set->dropped)
 			track_instant(&perfetto->tracks,
 				      device_track(perfetto, set->origin, set->device, KEY_LOSSES,
@@ -372,7 +370,10 @@ static int write_samples(struct perfetto *perfetto)
 				      set->end_time - min(set->end_time, writer.zero),
 				      "samples_lost", DETAILS({ "count", set->dropped, NULL }));
 	}
-	free(zeros);
+	if (writer.untimed)
+		diag_warn(perfetto->exporter->diag,
+			  "%s PC sample%s left out, for lack of a time in nanoseconds",
+			  count_text(writer.untimed).text, plural(writer.untimed));
 	return 0;
 }
 

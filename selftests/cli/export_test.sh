@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: MIT
 #
 # The exports, read by other people's programs: protoc, go tool pprof and Chromium.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=analysis_lib.sh
+. "$(dirname "$0")/analysis_lib.sh"
 
-tape=$build/tapes/navi31
+tape=$tapes/navi31
 
 sum() {
 	awk -F, '{ for (i = 1; i <= NF; i++) total += $i } END { printf "%d\n", total }'
@@ -100,9 +100,9 @@ test_stacks_hold_inlined_frames() {
 
 test_profiles_merge_in_pprof() {
 	sqtrace convert -i "$tape" -o a.pb.gz
-	sqtrace convert -i "$build/tapes/vega10" -o b.pb.gz
+	sqtrace convert -i "$tapes/vega10" -o b.pb.gz
 	pprof -top a.pb.gz b.pb.gz >top
-	expect_match top "of $(($(total_of "$tape" latency,idle) + $(total_of "$build/tapes/vega10" latency,idle))) total"
+	expect_match top "of $(($(total_of "$tape" latency,idle) + $(total_of "$tapes/vega10" latency,idle))) total"
 }
 
 test_perfetto_has_every_wave_and_its_states() {
@@ -149,6 +149,20 @@ test_samples_weigh_the_graphs_where_there_is_no_trace() {
 	expect_equal "$(perfetto_events out.pftrace | grep -c '^INSTANT|.* [0-9]*|')" "$samples"
 	expect_status 1 sqtrace convert -i "$file" -o out.csv
 	[[ ! -e out.csv ]]
+}
+
+test_perfetto_keeps_the_times_of_samples_that_are_out_of_order() {
+	sampled run 11 MI300 '3 4104 1'
+	sed -i 's/"timestamp":1000,/"timestamp":9000,/' run/11_results.json
+	sqtrace convert -i run -o out.pftrace
+	expect_equal "$(perfetto_events out.pftrace | cut -d'|' -f4 | paste -sd ' ')" '7000 0 1000'
+}
+
+test_perfetto_says_which_samples_it_cannot_place() {
+	sampled run 11 MI300 '3 4104 1'
+	sed -i 's/"timestamp":1000,/"timestamp":0,/' run/11_results.json
+	expect_status 0 sqtrace convert -i run -o out.pftrace
+	expect_match err '1 PC sample left out'
 }
 
 test_a_loss_is_visible_in_every_export() {
