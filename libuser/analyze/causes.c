@@ -9,7 +9,6 @@
 /* What a wait instruction saw finish. */
 struct finished {
 	struct access accesses[WAIT_COUNTER_COUNT * MOST_IN_FLIGHT];
-	u8 causes[WAIT_COUNTER_COUNT * MOST_IN_FLIGHT];
 	u32 count;
 };
 
@@ -71,32 +70,29 @@ static struct access take_oldest(struct wave_history *history, enum wait_counter
 	return history->in_flight[counter][oldest];
 }
 
-static void raise_counters(struct wave_history *history, u32 counters, struct access access)
+static void raise_counters(struct wave_history *history, const struct wait_effect *effect, u32 site,
+			   u32 issued)
 {
-	for (; counters; counters &= counters - 1) {
+	for (u32 counters = effect->raises; counters; counters &= counters - 1) {
 		enum wait_counter counter = (enum wait_counter)__builtin_ctz(counters);
 
 		if (history->count[counter] == MOST_IN_FLIGHT)
 			take_oldest(history, counter);
 		history->in_flight[counter][(history->oldest[counter] + history->count[counter]++) %
-					    MOST_IN_FLIGHT] = access;
+					    MOST_IN_FLIGHT] =
+			(struct access){ site, issued, (u8)cause_of_access(effect, counter) };
 	}
 }
 
-static void await_counters(const struct ledger *ledger, struct wave_history *history,
-			   const struct wait_effect *wait, struct finished *finished)
+static void await_counters(struct wave_history *history, const struct wait_effect *wait,
+			   struct finished *finished)
 {
 	finished->count = 0;
 	for (u32 counters = wait->awaits; counters; counters &= counters - 1) {
 		enum wait_counter counter = (enum wait_counter)__builtin_ctz(counters);
 
-		while (history->count[counter] > wait->thresholds[counter]) {
-			struct access access = take_oldest(history, counter);
-
-			finished->causes[finished->count] = (u8)cause_of_access(
-				&ledger->sites.items[access.site].waits, counter);
-			finished->accesses[finished->count++] = access;
-		}
+		while (history->count[counter] > wait->thresholds[counter])
+			finished->accesses[finished->count++] = take_oldest(history, counter);
 	}
 }
 
@@ -110,7 +106,7 @@ static enum cause likeliest_cause(const struct finished *finished, u32 end)
 	u64 best_age = 0;
 
 	for (u32 i = 0; i < finished->count; i++) {
-		enum cause cause = finished->causes[i];
+		enum cause cause = finished->accesses[i].cause;
 		u64 age = end - finished->accesses[i].issued;
 
 		if (best == CAUSE_COUNT ||
@@ -129,11 +125,11 @@ static int blame_accesses(struct ledger *ledger, u32 wait, const struct finished
 	u32 left = 0;
 
 	for (u32 i = 0; i < finished->count; i++)
-		left += finished->causes[i] == cause;
+		left += finished->accesses[i].cause == cause;
 	for (u32 i = 0; left; i++) {
 		struct share part;
 
-		if (finished->causes[i] != cause)
+		if (finished->accesses[i].cause != cause)
 			continue;
 		part = (struct share){ share.cycles / left, share.exposed / left,
 				       share.samples / left };
@@ -255,9 +251,8 @@ int explain_row(struct ledger *ledger, struct wave_history *history, u32 index,
 	bool after_barrier = history->after_barrier;
 	struct finished finished;
 
-	await_counters(ledger, history, &site->waits, &finished);
-	raise_counters(history, site->waits.raises,
-		       (struct access){ index, (u32)row->time + row->stall });
+	await_counters(history, &site->waits, &finished);
+	raise_counters(history, &site->waits, index, (u32)row->time + row->stall);
 	history->after_barrier = site->insn.class == INSN_BARRIER;
 	if (!counts)
 		return 0;
@@ -326,6 +321,27 @@ static int charge_samples(struct ledger *ledger, u32 index, const struct finishe
 	return blame_accesses(ledger, index, finished, cause, share);
 }
 
+/* The accesses in @finished are named by their offsets from @entry, until this enters them. */
+static int charge_walked(struct ledger *ledger, struct code_address entry, struct code_address wait,
+			 struct finished *finished)
+{
+	u32 index = ledger_find_site(ledger, wait);
+
+	if (index == NO_INDEX || !ledger->sites.items[index].waiting_samples)
+		return 0;
+	for (struct access *access = finished->accesses;
+	     access < finished->accesses + finished->count; access++) {
+		access->site = ledger_site(
+			ledger, (struct code_address){ entry.object, entry.vaddr + access->site });
+		if (access->site == NO_INDEX)
+			return -ENOMEM;
+	}
+	if (ledger_examined_site(ledger, wait) == NO_INDEX)
+		return -ENOMEM;
+	return charge_samples(ledger, index, finished);
+}
+
+/* Only what is waited for enters the ledger, so one sample far into a kernel takes little memory. */
 static int walk_kernel(struct ledger *ledger, struct code_address entry, u64 last)
 {
 	struct code_address address = entry;
@@ -334,19 +350,22 @@ static int walk_kernel(struct ledger *ledger, struct code_address entry, u64 las
 
 	wave_history_reset(&history);
 	while (address.vaddr <= last) {
-		u32 index = ledger_examined_site(ledger, address);
-		const struct ledger_site *site;
+		const struct target *target;
+		size_t size;
+		const u8 *bytes = code_bytes(ledger->capture, ledger->code, address, &size,
+					     &target);
+		struct insn insn = bytes ? isa_decode(target, bytes, size)
+					 : (struct insn){ .class = INSN_INVALID };
+		struct wait_effect waits;
 
-		if (index == NO_INDEX)
-			return -ENOMEM;
-		site = &ledger->sites.items[index];
-		if (site->insn.class == INSN_INVALID)
+		if (insn.class == INSN_INVALID)
 			break;
-		await_counters(ledger, &history, &site->waits, &finished);
-		raise_counters(&history, site->waits.raises, (struct access){ .site = index });
-		address.vaddr += site->insn.length;
-		if (charge_samples(ledger, index, &finished))
+		waits = isa_wait_effect(target, bytes, size);
+		await_counters(&history, &waits, &finished);
+		raise_counters(&history, &waits, (u32)(address.vaddr - entry.vaddr), 0);
+		if (charge_walked(ledger, entry, address, &finished))
 			return -ENOMEM;
+		address.vaddr += insn.length;
 	}
 	return 0;
 }

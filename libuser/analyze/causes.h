@@ -12,6 +12,7 @@
 struct access {
 	u32 site;
 	u32 issued; /* the low bits of the cycle */
+	u8 cause;   /* of a wait for it */
 };
 
 /* A model of one wave's wait counters: a ring for each, oldest first. */

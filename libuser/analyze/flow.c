@@ -77,15 +77,9 @@ static void link_branches(struct flow *flow)
 	}
 }
 
-/* Instructions that leave no token have no hits, so a head's are those of the first that does. */
-static u64 hits_from(const struct flow *flow, const struct profile *profile, u32 head)
+static bool leaves_no_token(const struct flow_step *step)
 {
-	const struct flow_step *step = &flow->steps.items[head];
-
-	while (step < vec_last(&flow->steps) && step->site == NO_INDEX &&
-	       (step->insn.class == INSN_SILENT || step->insn.class == INSN_OPTIONAL))
-		step++;
-	return step->site == NO_INDEX ? 0 : profile->sites.items[step->site].cost.hits;
+	return step->insn.class == INSN_SILENT || step->insn.class == INSN_OPTIONAL;
 }
 
 static int count_trips(struct flow *flow, const struct profile *profile)
@@ -94,6 +88,7 @@ static int count_trips(struct flow *flow, const struct profile *profile)
 		u64 returns;
 		u32 last_branch;
 	} *heads = calloc(flow->steps.count + 1, sizeof(*heads));
+	u64 hits = 0;
 
 	if (!heads)
 		return -ENOMEM;
@@ -105,10 +100,15 @@ static int count_trips(struct flow *flow, const struct profile *profile)
 		heads[step->target].returns += profile->sites.items[step->site].taken;
 		heads[step->target].last_branch = i;
 	}
-	for (u32 i = 0; i < flow->steps.count; i++) {
-		u64 hits = heads[i].returns ? hits_from(flow, profile, i) : 0;
+	/* Backwards, since a head that leaves no token has the hits of the next step that does. */
+	for (u32 i = flow->steps.count; i--;) {
+		const struct flow_step *step = &flow->steps.items[i];
 
-		if (hits > heads[i].returns)
+		if (step->site != NO_INDEX)
+			hits = profile->sites.items[step->site].cost.hits;
+		else if (!leaves_no_token(step))
+			hits = 0;
+		if (heads[i].returns && hits > heads[i].returns)
 			flow->steps.items[heads[i].last_branch].trips =
 				(double)hits / (double)(hits - heads[i].returns);
 	}

@@ -7,7 +7,7 @@ u32 ledger_site(struct ledger *ledger, struct code_address address)
 
 	if (address.object == NO_INDEX)
 		address.vaddr = 0;
-	index = map_get(&ledger->site_index, address.object, address.vaddr);
+	index = ledger_find_site(ledger, address);
 	if (index != NO_INDEX)
 		return index;
 

@@ -39,6 +39,12 @@ struct ledger {
 	struct pool pool;
 };
 
+/* NO_INDEX if it is not there. */
+static inline u32 ledger_find_site(const struct ledger *ledger, struct code_address address)
+{
+	return map_get(&ledger->site_index, address.object, address.vaddr);
+}
+
 /* Each adds the site if it is new, and gives NO_INDEX without memory. */
 u32 ledger_site(struct ledger *ledger, struct code_address address);
 u32 ledger_examined_site(struct ledger *ledger, struct code_address address);

@@ -43,6 +43,7 @@ rename_kernel() {
 
 # sampled FOLDER PID PRODUCT 'COUNT OFFSET DISPATCH [REASON]'...: rocprofv3's output for PC samples
 # of a kernel that loads at 4096, waits at 4104 and adds at 4108. A sample comes each microsecond.
+# The variable "filler" may hold code to put between the load and the wait.
 sampled() {
 	local folder=$1 pid=$2 product=$3 kind=host_trap group count offset dispatch reason time=0
 	local records='' snapshot
@@ -52,6 +53,7 @@ sampled() {
 		code {
 		sampled:
 			global_load_dword v1, v0, s[0:1]
+			${filler:-}
 			s_waitcnt vmcnt(0)
 			v_add_f32 v1, v1, v1
 			s_endpgm
@@ -79,7 +81,7 @@ sampled() {
 		"agents":[{"id":{"handle":7},"name":"gfx942","product_name":"$product"}],
 		"strings":{"code_object_snapshot_filenames":["${pid}_gfx942_code_object_id_1.out"]},
 		"code_objects":[{"code_object_id":1,"agent_id":{"handle":7},"uri":"memory://1",
-		"load_base":1048576,"load_size":65536,"load_delta":1048576}],
+		"load_base":1048576,"load_size":16777216,"load_delta":1048576}],
 		"buffer_records":{"pc_sample_$kind":[$records]}}]}
 	EOF
 }

@@ -181,6 +181,16 @@ test_stochastic_samples() {
 	expect_match out '^ 60.0% \+/- 9.4 .* waiting for vector memory loads'
 }
 
+test_a_sample_far_into_a_kernel_takes_little_memory() {
+	local words=$((1 << 21)) wait
+
+	(ulimit -v $((256 * 1024)) && sqtrace --version) || skip "a sanitizer needs more address space"
+	wait=$((4104 + 4 * words))
+	filler=".fill $words, 4, 0xbf800000" sampled run 11 MI300 "1 $wait 1"
+	ulimit -v $((256 * 1024))
+	expect_equal "$(table vaddr,samples,wait_vaddr report --by blame -j1 -i run)" "4096,1,$wait"
+}
+
 test_samples_by_process() {
 	local view
 
