@@ -350,11 +350,12 @@ static void write_headings(struct painter *painter)
 	u64 most = 0, start;
 
 	vec_for_each(step, &flow->steps) {
-		const struct profile_site *site = &painter->profile->sites.items[0];
+		const struct cost *cost;
 
-		if (step->site != NO_INDEX)
-			most = max(most, painter->by_samples ? site[step->site].cost.samples
-							     : site[step->site].cost.hits);
+		if (step->site == NO_INDEX)
+			continue;
+		cost = &painter->profile->sites.items[step->site].cost;
+		most = max(most, painter->by_samples ? cost->samples : cost->hits);
 	}
 	painter->count_width = (int)max(strlen(count_text(most).text), strlen(counted));
 	painter->address_width = snprintf(NULL, 0, "%" PRIx64,

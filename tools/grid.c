@@ -6,6 +6,7 @@
 #include "ui.h"
 
 #define ROWS_HELD 2000
+#define BYTES_HELD MIB(4) /* a name from a capture can be of any length */
 #define COLUMN_GAP 2
 #define NAME_WIDTH_MIN ((size_t)16)
 
@@ -126,7 +127,8 @@ void grid_add_cell(struct grid *grid, const char *text)
 		return;
 	}
 	hold_cell(grid, &grid->columns.items[grid->cell_count % grid->columns.count], text);
-	if (grid->cell_count == (size_t)ROWS_HELD * grid->columns.count)
+	if (grid->cell_count == (size_t)ROWS_HELD * grid->columns.count ||
+	    (grid->cells.size > BYTES_HELD && grid->cell_count % grid->columns.count == 0))
 		write_held(grid);
 }
 

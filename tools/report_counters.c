@@ -8,11 +8,26 @@
 #include "ui.h"
 
 #define COUNTER_BARS 24
-#define VALUE_TEXT_MAX 48
 
 static bool is_percent(const struct counter_sums *counter)
 {
 	return !strcmp(counter->unit, derived_unit_name(UNIT_PERCENT));
+}
+
+/* A driver's values can be anything. */
+static struct short_text value_text(const struct counter_sums *counter)
+{
+	struct short_text text = { "" };
+
+	if (!isfinite(counter->value))
+		return text;
+	if (counter->value < 0 || counter->value >= (double)INT64_MAX)
+		snprintf(text.text, sizeof(text.text), "%g", counter->value);
+	else if (is_percent(counter))
+		snprintf(text.text, sizeof(text.text), "%.1f%%", counter->value);
+	else
+		text = count_text((u64)counter->value);
+	return text;
 }
 
 static void counter_row(struct report *report, struct table *table, const void *context, u32 index)
@@ -21,17 +36,12 @@ static void counter_row(struct report *report, struct table *table, const void *
 	const struct counter_sums *counter = &counters->counters.items[index];
 	u32 steps = counter->steps ? counters->steps : 0;
 	double top = is_percent(counter) ? 100 : 0;
-	char value[VALUE_TEXT_MAX] = "";
 
 	for (u32 i = 0; i < steps; i++)
 		top = fmax(top, counter->steps[i]);
-	if (is_percent(counter) && isfinite(counter->value))
-		snprintf(value, sizeof(value), "%.1f%%", counter->value);
-	else if (counter->value >= 0 && counter->value < (double)INT64_MAX)
-		snprintf(value, sizeof(value), "%s", count_text((u64)counter->value).text);
 
 	table_text(table, counter->name);
-	table_text(table, value);
+	table_text(table, value_text(counter).text);
 	table_real(table, counter->value);
 	table_text(table, counter->unit);
 	table_u64_if(table, counter->source == COUNTER_RATE, counter->requests);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -14,6 +15,8 @@
 /* Enough for any cell that is written straight into the output's buffer. */
 #define CELL_ROOM (LEAD_MAX + LABEL_MAX + 2)
 #define REAL_TEXT_MAX 32
+/* From here on a real has an exponent, since all its digits would not fit. */
+#define HUGE_REAL 1e20
 
 struct table_column {
 	char lead[LEAD_MAX]; /* what comes before the value in CSV or JSON */
@@ -178,7 +181,9 @@ void table_real(struct table *table, double value)
 		table_empty(table);
 		return;
 	}
-	if (!table->grid)
+	if (fabs(value) >= HUGE_REAL)
+		snprintf(text, sizeof(text), "%.*g", DBL_DIG, value);
+	else if (!table->grid)
 		snprintf(text, sizeof(text), "%.4f", value);
 	else if (table->next->style == COLUMN_PERCENT)
 		snprintf(text, sizeof(text), "%.1f%%", value);

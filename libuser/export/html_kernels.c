@@ -119,7 +119,8 @@ static int write_row(struct kernel_writer *writer, const struct flow_step *step,
 static int write_rows(struct kernel_writer *writer, u32 index)
 {
 	const struct profile_kernel *kernel = &writer->profile->kernels.items[index];
-	const struct profile_site *sites = &writer->profile->sites.items[kernel->first_site];
+	const struct profile_site *sites =
+		kernel->site_count ? &writer->profile->sites.items[kernel->first_site] : NULL;
 	struct flow flow = { 0 };
 	u32 *ranks = NULL, on_path = 0;
 	int result = kernel->symbol

@@ -160,8 +160,9 @@ static void add_header(struct pprof *pprof, const struct caveat *caveat)
 		add_pair(pprof, PROFILE_SAMPLE_TYPE, string_of(pprof, types[i]), count);
 	proto_number(message, PROFILE_DEFAULT_SAMPLE_TYPE,
 		     string_of(pprof, profile->total.hits ? "cycles" : "samples"));
-	proto_number(message, PROFILE_TIME_NANOS,
-		     profile->capture->origins.items[0].date * NSEC_PER_SEC);
+	if (profile->capture->origins.count)
+		proto_number(message, PROFILE_TIME_NANOS,
+			     profile->capture->origins.items[0].date * NSEC_PER_SEC);
 	proto_number(message, PROFILE_DURATION_NANOS, pprof->exporter->health->covered_ns);
 	if (*caveat->text)
 		proto_number(message, PROFILE_COMMENT, string_of(pprof, caveat->text));

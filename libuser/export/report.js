@@ -379,7 +379,7 @@ function followAddress() {
 const section = (title, children) => element('section', '', element('h2', '', title), ...children);
 
 profile.kernels.forEach((kernel, index) => Object.assign(kernel, { index }));
-document.title = `${profile.inputs[0]} - sqtrace`;
+document.title = [...profile.inputs.slice(0, 1), 'sqtrace'].join(' - ');
 document.body.append(
 	element('header', '', ...summary()),
 	section('Kernels', kernelTable()),

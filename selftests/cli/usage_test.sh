@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: MIT
 #
 # What every command shares: help, options, exit statuses, tables and completions.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=analysis_lib.sh
+. "$(dirname "$0")/analysis_lib.sh"
 
-tape=$build/tapes/navi31
+tape=$tapes/navi31
 
 all_commands() {
 	sqtrace --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
@@ -85,6 +85,18 @@ test_an_empty_table_says_why() {
 	expect_status 0 sqtrace script --show samples -i "$tape" --format json
 	expect_equal "$(jq length out)" 0
 	expect_match err 'holds no PC samples'
+}
+
+test_text_holds_few_rows_of_very_long_names() {
+	local name
+
+	(ulimit -v $((64 * 1024)) && sqtrace --version) || skip "a sanitizer needs more address space"
+	sampled run 11 MI300 '800 4104 1'
+	printf -v name '%0100000d' 0
+	llvm-objcopy-22 --redefine-sym "sampled=k$name" run/*.out
+	ulimit -v $((64 * 1024))
+	expect_status 0 sqtrace script -i run
+	expect_equal "$(grep -c ' k0*\.\.\.$' out)" 800
 }
 
 test_a_failed_write_fails_the_command() {

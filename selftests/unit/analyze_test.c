@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "unit/support.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -85,6 +86,14 @@ static void a_series_loses_no_cycle(void **state __maybe_unused)
 			    (double)cycles, 1e-3);
 		vec_free(&series.wave_cycles);
 	}
+}
+
+static void any_time_becomes_a_whole_one(void **state __maybe_unused)
+{
+	assert_int_equal(whole_ns(1.5), 2);
+	assert_int_equal(whole_ns(-1e9), 0);
+	assert_int_equal(whole_ns(NAN), 0);
+	assert_int_equal(whole_ns(1e300), BIT_ULL(62));
 }
 
 static void stamp(struct timeline *timeline, u32 stream, u64 cycle, u64 ticks)
@@ -523,10 +532,99 @@ static void too_many_counters_are_cut_aloud(void **state __maybe_unused)
 	assert_export_holds("html", "\"value\":1234567,");
 }
 
+static void a_huge_value_keeps_its_size(void **state __maybe_unused)
+{
+	struct capture capture;
+
+	read_frame(&capture);
+	add_derived(&capture, 1, 1e300);
+	save_capture(&capture);
+
+	assert_contains(run_sqtrace("report --by counter"), " 1e+300 ");
+	assert_contains(run_sqtrace("report --by counter --format json"), "\"value\":1e+300,");
+}
+
+/* Each must end well, and write no number that JSON lacks. */
+static void run_every_view(void)
+{
+	static const char *const commands[] = {
+		"report",
+		"report --time 1us,",
+		"report --format json --by kernel",
+		"report --format json --by dispatch",
+		"report --format json --by marker",
+		"report --format json --by queue",
+		"report --format json --by process",
+		"report --format json --by line",
+		"report --format json --by blame",
+		"report --format json --by occupancy",
+		"report --format json --by counter --time ,1s",
+		"diff --format json " DATA_DEFAULT_PATH " " DATA_DEFAULT_PATH,
+		"script --format json",
+		"convert -o - --to html",
+		"convert -o export --to perfetto",
+		"convert -o export --to pprof",
+		"convert -o export --to folded",
+	};
+	regex_t not_json;
+
+	assert_int_equal(regcomp(&not_json, "[,:[]-?(nan|inf)[],}]", REG_EXTENDED | REG_NOSUB), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!regexec(&not_json, run_sqtrace(commands[i]), 0, NULL, 0))
+			fail_msg("%s writes nan or inf", commands[i]);
+	}
+	regfree(&not_json);
+}
+
+static void every_view_takes_a_capture_with_no_items(void **state __maybe_unused)
+{
+	struct capture capture = { 0 };
+
+	save_capture(&capture);
+	run_every_view();
+}
+
+static u64 extreme(u64 *seed)
+{
+	static const u64 values[] = { 0, 1, UINT32_MAX, INT64_MAX, UINT64_MAX };
+
+	return values[random_below(seed, ARRAY_SIZE(values))];
+}
+
+static void every_view_takes_any_clocks_and_times(void **state __maybe_unused)
+{
+	static const double values[] = { NAN, INFINITY, -DBL_MAX, DBL_MAX };
+	u64 seed = 1;
+
+	for (u32 round = 0; round < 2 * ARRAY_SIZE(values); round++) {
+		struct capture capture;
+
+		read_frame(&capture);
+		add_counters(&capture);
+		add_derived(&capture, 2, values[round / 2]);
+		add_derived(&capture, 2, values[round / 2]);
+		capture.counter_sets.items->interval = (u32)extreme(&seed);
+		capture.devices.items->timestamp_hz = extreme(&seed);
+		capture.devices.items->max_shader_hz = extreme(&seed);
+		assert_non_null(vec_push(&capture.windows));
+		capture.windows.items[1] = capture.windows.items[0];
+		capture.streams.items[1].window = 1;
+		vec_for_each(window, &capture.windows) {
+			window->number = extreme(&seed);
+			window->begin_time = extreme(&seed);
+			window->end_time = extreme(&seed);
+			window->shader_hz = extreme(&seed);
+		}
+		save_capture(&capture);
+		run_every_view();
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_series_loses_no_cycle),
+		cmocka_unit_test(any_time_becomes_a_whole_one),
 		cmocka_unit_test(each_engine_keeps_its_own_clock),
 		cmocka_unit_test(waves_over_time_add_up),
 		cmocka_unit_test(the_scarcest_resource_limits),
@@ -540,6 +638,9 @@ int main(void)
 		cmocka_unit_test(cut_counters_are_stated_in_the_exports),
 		cmocka_unit_test(counters_alone_are_not_empty),
 		cmocka_unit_test(too_many_counters_are_cut_aloud),
+		cmocka_unit_test(a_huge_value_keeps_its_size),
+		cmocka_unit_test(every_view_takes_a_capture_with_no_items),
+		cmocka_unit_test(every_view_takes_any_clocks_and_times),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
