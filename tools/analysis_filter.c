@@ -120,7 +120,7 @@ const struct option_spec filter_options[] = {
 	  .kind = OPTION_CUSTOM,
 	  .variable = &chosen_filter,
 	  .argument = "BEGIN,END",
-	  .help = "Only this time from the capture's start, as in 1ms,2.5ms; either may be left out",
+	  .help = "Only this time from each input's start, as in 1ms,2.5ms; either may be left out",
 	  .parse = parse_times },
 	{ 0 },
 };

@@ -8,9 +8,10 @@
 
 struct report {
 	struct analysis analysis;
-	u32 limit;	   /* of a table's rows */
-	u64 rows;	   /* that the table would have without it */
-	const char *empty; /* why there may be none, if not for lack of cost */
+	u32 limit;	      /* of a table's rows */
+	u64 rows;	      /* that the table would have without it */
+	const char *empty;    /* why there may be none, if not for lack of cost */
+	size_t shared_folder; /* the length of what all the inputs' paths start with */
 };
 
 struct report_view {

@@ -18,6 +18,39 @@ static void pid_cell(struct table *table, const struct process *process)
 	table_u64_if(table, process && process->pid, process ? process->pid : 0);
 }
 
+/* Text names an input only where there are several, and without the folder that all share. */
+static void layout_input(struct layout *layout, struct report *report)
+{
+	const struct capture *capture = report->analysis.profile.capture;
+	const char *first = capture->origins.count ? capture->origins.items->path : "";
+	size_t shared = strlen(first);
+
+	vec_for_each(origin, &capture->origins) {
+		while (shared &&
+		       (first[shared - 1] != '/' || strnlen(origin->path, shared + 1) <= shared ||
+			memcmp(first, origin->path, shared)))
+			shared--;
+	}
+	report->shared_folder = shared;
+	layout_add_text(layout, COLUMN_NAME, capture->origins.count > 1 ? "input" : NULL);
+	layout_add(layout, "input", COLUMN_NAME, NULL);
+}
+
+static void input_cells(struct table *table, const struct report *report, u32 origin)
+{
+	const struct capture *capture = report->analysis.profile.capture;
+	const char *path = origin == NO_INDEX ? NULL : capture->origins.items[origin].path;
+
+	table_label(table, path ? path + report->shared_folder : NULL);
+	table_label(table, path);
+}
+
+static void note_own_starts(const struct capture *capture)
+{
+	if (capture->origins.count > 1)
+		diag_note(&ui_diag, "each input counts 'begin' from its own start");
+}
+
 /* Traced ones by their time, then sampled ones by their samples. */
 static int compare_dispatches(const void *first, const void *second, void *context)
 {
@@ -51,7 +84,7 @@ static void dispatch_row(struct report *report, struct table *table,
 	table_u64_if(table, group[0], (u64)group[0] * group[1] * group[2]);
 	cost_cells(table, &report->analysis, &dispatch->cost);
 	table_label(table, profile->kernels.items[dispatch->kernel].label);
-	table_label(table, capture->origins.items[dispatch->origin].path);
+	input_cells(table, report, dispatch->origin);
 }
 
 static int write_dispatches(struct report *report)
@@ -67,6 +100,8 @@ static int write_dispatches(struct report *report)
 	if (profile->dispatches.count && !numbered)
 		diag_note(&ui_diag, "the capture does not say which dispatch its waves or samples "
 				    "belong to, so they are gathered by kernel");
+	if (profile->dispatches.count)
+		note_own_starts(profile->capture);
 	layout_add(&layout, "dispatch", COLUMN_NUMBER, "#");
 	layout_add(&layout, "window", COLUMN_NUMBER, NULL);
 	layout_add(&layout, "pid", COLUMN_NUMBER,
@@ -80,7 +115,7 @@ static int write_dispatches(struct report *report)
 	layout_add(&layout, "workgroup_size", COLUMN_NUMBER, NULL);
 	layout_cost(&layout, &report->analysis, COST_BRIEF);
 	layout_add(&layout, "kernel", COLUMN_NAME, "kernel");
-	layout_add(&layout, "input", COLUMN_NAME, NULL);
+	layout_input(&layout, report);
 	return write_rows(report, &layout,
 			  sort_indices(profile->dispatches.count, compare_dispatches,
 				       profile->dispatches.items),
@@ -113,7 +148,7 @@ static void process_row(struct report *report, struct table *table,
 	process_cells(table, profile->capture, sums->process);
 	cost_cells(table, &report->analysis, &sums->cost);
 	wave_cells(table, &sums->waves);
-	table_text(table, process ? profile->capture->origins.items[process->origin].path : NULL);
+	input_cells(table, report, process ? process->origin : NO_INDEX);
 }
 
 static int write_processes(struct report *report)
@@ -124,8 +159,7 @@ static int write_processes(struct report *report)
 	layout_process(&layout);
 	layout_cost(&layout, &report->analysis, COST_BRIEF);
 	layout_waves(&layout, profile->waves.seen);
-	layout_add(&layout, "input", COLUMN_NAME,
-		   profile->capture->origins.count > 1 ? "input" : NULL);
+	layout_input(&layout, report);
 	return write_rows(report, &layout, profile_rank(&profile->processes),
 			  profile->processes.count, process_row, NULL);
 }
@@ -137,6 +171,7 @@ static void marker_row(struct report *report, struct table *table,
 {
 	const struct profile *profile = &report->analysis.profile;
 	const struct profile_region *region = &profile->regions.items[index];
+	const struct window *window = &profile->capture->windows.items[region->window];
 	const char *kernel = region->kernel == NO_INDEX
 				     ? NULL
 				     : profile->kernels.items[region->kernel].label;
@@ -151,7 +186,7 @@ static void marker_row(struct report *report, struct table *table,
 	if (kernel)
 		buffer_printf(&title, " %s", kernel);
 
-	table_u64(table, profile->capture->windows.items[region->window].number);
+	table_u64(table, window->number);
 	table_text(table, region_kind_name(region->kind));
 	table_u64_if(table, has_id, region->id);
 	table_u64(table, region->depth);
@@ -163,6 +198,7 @@ static void marker_row(struct report *report, struct table *table,
 	table_text(table, title.failed ? NULL : (const char *)title.bytes);
 	table_text(table, region->name);
 	table_text(table, kernel);
+	input_cells(table, report, window->origin);
 	buffer_free(&title);
 }
 
@@ -197,6 +233,8 @@ static int write_markers(struct report *report)
 				    "them, as with 'sqtrace record --via mesa'");
 	if (count && has_samples(analysis))
 		diag_note(&ui_diag, "PC samples carry no marker, so they are left out here");
+	if (count)
+		note_own_starts(profile->capture);
 
 	layout_add(&layout, "window", COLUMN_NUMBER, NULL);
 	layout_add(&layout, "kind", COLUMN_NAME, NULL);
@@ -210,6 +248,7 @@ static int write_markers(struct report *report)
 	layout_add_text(&layout, COLUMN_NAME, "marker");
 	layout_add(&layout, "name", COLUMN_NAME, NULL);
 	layout_add(&layout, "kernel", COLUMN_NAME, NULL);
+	layout_input(&layout, report);
 	return write_rows(report, &layout, order, count, marker_row, NULL);
 }
 

@@ -115,6 +115,24 @@ test_ranks_merge_and_variants_do_not() {
 		'loader,2,6 loader #2,1,4'
 }
 
+test_times_say_which_input_they_count_from() {
+	local view
+
+	mkdir job
+	loader job/rank0
+	loader job/rank1 wait=300
+	for view in dispatch marker; do
+		expect_status 0 sqtrace report --by $view -i job/rank0 -i job/rank1
+		expect_match err "each input counts 'begin' from its own start"
+		expect_match out '  rank1$'
+		expect_equal "$(table input report --by $view -i job/rank0 -i job/rank1 | tr ' ' '\n' | sort | xargs)" \
+			'job/rank0 job/rank1'
+		expect_status 0 sqtrace report --by $view -i job/rank0
+		expect_no_match err 'its own start'
+		expect_no_match out 'input|rank0'
+	done
+}
+
 test_a_call_counts_for_its_kernel_and_its_function() {
 	assemble calls <<-EOF
 		target gfx1100
