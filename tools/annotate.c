@@ -163,7 +163,7 @@ static int annotate(struct analysis *analysis, const char *wanted)
 
 	if (!order)
 		return diag_no_memory(&ui_diag);
-	note_conditions(&analysis->inputs.capture);
+	note_conditions(analysis, 1);
 	count = pick_kernels(&analysis->profile, wanted, order, count);
 	if (count)
 		analysis->output = ui_output_open(chosen_format == FORMAT_TEXT);

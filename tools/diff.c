@@ -210,7 +210,7 @@ static int compare(struct comparison *comparison, bool *fails)
 	if (err)
 		return err;
 
-	note_conditions(&sides[AFTER].inputs.capture);
+	note_conditions(sides, SIDES);
 	warn_of_settings(comparison);
 	sides[BEFORE].output = sides[AFTER].output = ui_output_open(false);
 	if (!sides[BEFORE].output)

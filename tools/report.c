@@ -75,7 +75,7 @@ static int write_view(struct report *report, int (*write)(struct report *report)
 	int err;
 
 	if (write != summary_view.write)
-		note_conditions(&report->analysis.inputs.capture);
+		note_conditions(&report->analysis, 1);
 	report->analysis.output = ui_output_open(is_text && chosen_view != NO_INDEX);
 	if (!report->analysis.output)
 		return -ENOMEM;

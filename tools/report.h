@@ -74,8 +74,8 @@ const char *shape_text(struct analysis *analysis, const struct profile_kernel *k
 /* The lines that open the summary: device, contents and health. */
 int write_overview(struct analysis *analysis);
 
-/* Says if the device was simulated or its clocks forced, for output that has no overview. */
-void note_conditions(const struct capture *capture);
+/* Says if a device was simulated or its clocks forced, for output that has no overview. */
+void note_conditions(const struct analysis *analyses, u32 count);
 
 /* A kernel's dispatches, occupancy, resources and matrix pipe, as fields. */
 void write_kernel_facts(struct analysis *analysis, u32 index);

@@ -44,11 +44,17 @@ static bool has_forced_clocks(const struct capture *capture)
 	return false;
 }
 
-void note_conditions(const struct capture *capture)
+void note_conditions(const struct analysis *analyses, u32 count)
 {
-	if (is_simulated(capture))
+	bool simulated = false, forced = false;
+
+	for (u32 i = 0; i < count; i++) {
+		simulated |= is_simulated(&analyses[i].inputs.capture);
+		forced |= has_forced_clocks(&analyses[i].inputs.capture);
+	}
+	if (simulated)
 		diag_note(&ui_diag, "the device is " SIMULATED);
-	if (has_forced_clocks(capture))
+	if (forced)
 		diag_note(&ui_diag, "clocks were " FORCED);
 }
 

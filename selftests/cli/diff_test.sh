@@ -139,6 +139,15 @@ test_other_devices_and_settings_get_a_warning() {
 	expect_match err '2 engines were traced before, 1 after'
 }
 
+test_a_simulated_device_is_called_so_on_either_side() {
+	sampled real 11 MI300 '3 4104 1'
+	sampled made 11 'MI300 (simulated)' '3 4104 1'
+	expect_status 0 sqtrace diff made real
+	expect_match err 'nothing here was measured'
+	expect_status 0 sqtrace diff real made
+	expect_match err 'nothing here was measured'
+}
+
 test_samples_are_compared_by_count() {
 	sampled before 11 MI300 '100 4104 1' '50 4108 1'
 	sampled near 11 MI300 '110 4104 1' '50 4108 1'
