@@ -18,6 +18,13 @@ extern struct profile_filter chosen_filter;
 extern const struct option_spec view_options[];
 #define ASM_OPTIONS (&view_options[1])
 
+/* The entry for --by, whose @names end with NULL. */
+#define BY_OPTION(chosen, names)                                                                \
+	{                                                                                       \
+		.name = "by", .kind = OPTION_CHOICE, .variable = &(chosen), .argument = "VIEW", \
+		.help = "One table, in place of the summary", .choices = (names)                \
+	}
+
 /* The most rows of a table, and the line that says how many text left out. */
 u32 row_limit(void);
 int write_more(struct output *output, u64 rows, u32 limit);
@@ -46,6 +53,11 @@ static inline bool has_cycles(const struct analysis *analysis)
 static inline bool has_samples(const struct analysis *analysis)
 {
 	return analysis->profile.total.samples;
+}
+
+static inline bool has_cost(const struct analysis *analysis)
+{
+	return has_cycles(analysis) || has_samples(analysis);
 }
 
 /* Why the profile has no instruction and no sample. */

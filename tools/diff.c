@@ -11,18 +11,14 @@
 #define SAME_RATE_PERCENT 5.0
 
 static const char *const side_names[SIDES] = { "before", "after" };
+static const char *const view_names[] = { "kernel", "line", "instruction", NULL };
 
 static struct string_list paths[SIDES];
 static u32 chosen_view = DIFF_SUMMARY;
 static double fail_above = NAN;
 
 static const struct option_spec options[] = {
-	{ .name = "by",
-	  .kind = OPTION_CHOICE,
-	  .variable = &chosen_view,
-	  .argument = "VIEW",
-	  .help = "One table, in place of the summary",
-	  .choices = (const char *const[]){ "kernel", "line", "instruction", NULL } },
+	BY_OPTION(chosen_view, view_names),
 	{ .name = "before",
 	  .kind = OPTION_LIST,
 	  .variable = &paths[BEFORE],
@@ -54,18 +50,10 @@ struct settings {
 static struct settings settings_of(const struct analysis *analysis)
 {
 	const struct capture *capture = &analysis->inputs.capture;
-	double forced = 0, windows = 0, cycles = 0, seconds = 0, probed_ns = 0;
+	double forced = 0, windows = 0, probed_ns = 0;
 
-	for (u32 i = 0; i < capture->streams.count; i++) {
-		const struct stream *stream = &capture->streams.items[i];
-		const struct stream_clock *clock = &analysis->profile.timeline.streams[i];
-
-		windows += !i || stream[-1].window != stream->window;
-		if (clock->basis == CLOCK_NOMINAL || !analysis->profile.summaries[i].waves)
-			continue;
-		cycles += (double)clock->cycles;
-		seconds += (double)clock->cycles / clock->shader_hz;
-	}
+	vec_for_each(stream, &capture->streams)
+		windows += stream == capture->streams.items || stream[-1].window != stream->window;
 	vec_for_each(window, &capture->windows)
 		forced += window->clocks_forced;
 	vec_for_each(set, &capture->sample_sets)
@@ -74,7 +62,7 @@ static struct settings settings_of(const struct analysis *analysis)
 		.device = capture->devices.items,
 		.forced = forced / capture->windows.count,
 		.engines = capture->streams.count / windows,
-		.shader_hz = cycles / seconds,
+		.shader_hz = profile_mean_clock(&analysis->profile, CLOCK_RECORDED).shader_hz,
 		.probe_hz = analysis->health.probes
 				    ? (double)analysis->health.probes * NSEC_PER_SEC / probed_ns
 				    : NAN,

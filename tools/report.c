@@ -28,12 +28,7 @@ static const struct report_view *const views[] = { VIEWS(VIEW_ADDRESS) NULL };
 static u32 chosen_view = NO_INDEX;
 
 static const struct option_spec options[] = {
-	{ .name = "by",
-	  .kind = OPTION_CHOICE,
-	  .variable = &chosen_view,
-	  .argument = "VIEW",
-	  .help = "One table, in place of the summary",
-	  .choices = view_names },
+	BY_OPTION(chosen_view, view_names),
 	{ 0 },
 };
 

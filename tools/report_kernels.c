@@ -125,8 +125,7 @@ static int write_kernels(struct report *report)
 	layout_add(&layout, "matrix_cycles", COLUMN_COUNT, NULL);
 	layout_add(&layout, "matrix_percent", COLUMN_PERCENT, matrix ? "matrix" : NULL);
 	layout_add(&layout, "main_reason", COLUMN_NAME,
-		   has_cycles(&report->analysis) || has_samples(&report->analysis) ? "mostly"
-										   : NULL);
+		   has_cost(&report->analysis) ? "mostly" : NULL);
 	layout_resources(&layout, false);
 	layout_names(&layout);
 	return write_rows(report, &layout, order, count, kernel_row, NULL);

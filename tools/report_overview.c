@@ -122,22 +122,12 @@ static void describe_clock(const struct profile *profile, struct buffer *text)
 		[CLOCK_RECORDED] = "as recorded",
 		[CLOCK_NOMINAL] = "assumed, so times are estimates",
 	};
-	enum clock_basis basis = CLOCK_MEASURED;
-	double cycles = 0, seconds = 0;
+	struct mean_clock clock = profile_mean_clock(profile, CLOCK_NOMINAL);
 	bool forced = has_forced_clocks(profile->capture);
 
-	for (u32 i = 0; i < profile->capture->streams.count; i++) {
-		const struct stream_clock *clock = &profile->timeline.streams[i];
-
-		if (!profile->summaries[i].waves)
-			continue;
-		basis = max(basis, clock->basis);
-		cycles += (double)clock->cycles;
-		seconds += (double)clock->cycles / clock->shader_hz;
-	}
-	if (seconds > 0)
-		buffer_printf(text, "%.2f GHz, %s%s", cycles / seconds / HZ_PER_GHZ, bases[basis],
-			      forced ? "; " : "");
+	if (isfinite(clock.shader_hz))
+		buffer_printf(text, "%.2f GHz, %s%s", clock.shader_hz / HZ_PER_GHZ,
+			      bases[clock.basis], forced ? "; " : "");
 	if (forced)
 		buffer_printf(text, FORCED);
 }

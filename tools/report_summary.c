@@ -30,8 +30,7 @@ static void layout_rank(struct layout *layout, const struct analysis *analysis)
 {
 	bool by_samples = !has_cycles(analysis) && has_samples(analysis);
 
-	layout_add_text(layout, COLUMN_PERCENT,
-			has_cycles(analysis) || by_samples ? "share" : NULL);
+	layout_add_text(layout, COLUMN_PERCENT, has_cost(analysis) ? "share" : NULL);
 	layout_add_text(layout, COLUMN_NUMBER, by_samples ? "+/-" : NULL);
 	layout_add_text(layout, COLUMN_COUNT, by_samples ? "samples" : NULL);
 }
@@ -71,7 +70,6 @@ static int write_kernels(struct report *report)
 	};
 	struct analysis *analysis = &report->analysis;
 	const struct profile *profile = &analysis->profile;
-	bool has_cost = has_cycles(analysis) || has_samples(analysis);
 	bool has_reasons = has_cycles(analysis) || profile->samples.with_reason;
 	struct layout layout = { 0 };
 	u32 count, *order = rank_kernels(profile, &count);
@@ -81,17 +79,18 @@ static int write_kernels(struct report *report)
 		snprintf(more, sizeof(more), " (%u of %u)", KERNELS_SHOWN, count);
 	write_heading(analysis,
 		      has_cycles(analysis) ? "Kernels by exposed cycles, and where their time goes"
-		      : has_cost	   ? "Kernels by samples, and where their time goes"
+		      : has_cost(analysis) ? "Kernels by samples, and where their time goes"
 					   : "Kernels by time",
 		      more);
 	layout_rank(&layout, analysis);
 	layout_add_text(&layout, COLUMN_NUMBER, profile->waves.seen ? "time" : NULL);
-	layout_add_text(&layout, COLUMN_COUNT, has_cost ? NULL : "waves");
+	layout_add_text(&layout, COLUMN_COUNT, has_cost(analysis) ? NULL : "waves");
 	for (enum cause_group group = 0; group < GROUP_COUNT; group++) {
 		bool needs_reasons = group == GROUP_EXECUTING || group == GROUP_STALLED;
 
 		layout_add_text(&layout, COLUMN_NUMBER,
-				(needs_reasons ? has_reasons : has_cost) ? headings[group] : NULL);
+				(needs_reasons ? has_reasons : has_cost(analysis)) ? headings[group]
+										   : NULL);
 	}
 	layout_add_text(&layout, COLUMN_NAME, "kernel");
 	return write_top(report, KERNELS_SHOWN, &layout, order, count, kernel_row);

@@ -38,17 +38,6 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-void script_address_cells(struct script *script, struct code_address address)
-{
-	if (address.object == NO_INDEX) {
-		table_empty(script->table);
-		table_empty(script->table);
-		return;
-	}
-	table_u64(script->table, script->inputs.capture.objects.items[address.object].number);
-	table_u64(script->table, address.vaddr);
-}
-
 static const struct script_view *pick_view(const struct capture *capture)
 {
 	if (chosen_view != NO_INDEX)

@@ -3,9 +3,7 @@
 #ifndef TOOLS_SCRIPT_H
 #define TOOLS_SCRIPT_H
 
-#include "decode/trace.h"
-#include "inputs.h"
-#include "table.h"
+#include "analysis.h"
 
 #define SITE_RUNS 2048
 
@@ -46,11 +44,8 @@ struct script_view {
 #define NUMBER(text) { .name = (text), .style = COLUMN_NUMBER }
 #define HEX(text) { .name = (text), .style = COLUMN_HEX }
 #define NAME(text) { .name = (text), .style = COLUMN_NAME }
-#define ADDRESS NUMBER("code_object"), HEX("vaddr")
+#define ADDRESS NUMBER("code_object"), HEX("vaddr") /* for address_cells() */
 /* clang-format on */
-
-/* The cells of ADDRESS. */
-void script_address_cells(struct script *script, struct code_address address);
 
 extern const struct script_view waves_view, instructions_view, states_view, dispatches_view;
 extern const struct script_view markers_view, realtime_view, other_simd_view, shader_data_view;

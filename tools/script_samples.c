@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The table of PC samples. */
+#include "analyze/place.h"
 #include "decode/sample.h"
 #include "script.h"
 #include "ui.h"
@@ -24,16 +25,6 @@ static const struct column columns[] = {
 	DETAIL("ds_cnt"), DETAIL("km_cnt"),
 };
 /* clang-format on */
-
-static const char *symbol_name(struct code_cache *code, struct code_address address)
-{
-	const struct code_image *image;
-	const struct code_symbol *symbol;
-
-	image = address.object == NO_INDEX ? NULL : code_cache_image(code, address.object);
-	symbol = image ? image_symbol_at(image, address.vaddr) : NULL;
-	return symbol ? symbol->name : NULL;
-}
 
 static void add_cells(struct table *table, bool known, const u32 *values, size_t count)
 {
@@ -82,6 +73,7 @@ static int add_sample(void *context, const struct sample *sample)
 	const struct capture *capture = &script->inputs.capture;
 	u32 pid = sample->process == NO_INDEX ? 0 : capture->processes.items[sample->process].pid;
 	bool has_issue = sample->fields & SAMPLE_HAS_ISSUE;
+	const struct code_symbol *symbol = kernel_symbol(script->inputs.code, sample->address);
 	struct table *table = script->table;
 
 	table_u64(table, sample->timestamp);
@@ -92,8 +84,8 @@ static int add_sample(void *context, const struct sample *sample)
 	table_u64_if(table, has_issue, sample->issued);
 	table_label(table, has_issue ? stall_reason_name(sample->reason) : NULL);
 	table_u64_if(table, sample->fields & SAMPLE_HAS_WAVE_COUNT, sample->wave_count);
-	script_address_cells(script, sample->address);
-	table_label(table, symbol_name(script->inputs.code, sample->address));
+	address_cells(table, capture, sample->address);
+	table_label(table, symbol ? symbol->name : NULL);
 	add_details(table, sample);
 	return script->output->error ? -ECANCELED : 0;
 }

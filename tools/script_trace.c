@@ -48,7 +48,8 @@ static void begin_wave_row(struct script *script, u8 track)
 
 static void site_cells(struct script *script, u32 site)
 {
-	script_address_cells(script, trace_site(script->decoder, site).address);
+	address_cells(script->table, &script->inputs.capture,
+		      trace_site(script->decoder, site).address);
 }
 
 static int list_stream(struct script *script, const struct script_view *view)

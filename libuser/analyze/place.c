@@ -6,11 +6,12 @@ static const struct code_image *image_of(struct code_cache *code, struct code_ad
 	return address.object == NO_INDEX ? NULL : code_cache_image(code, address.object);
 }
 
-const struct code_symbol *kernel_symbol(struct code_cache *code, struct code_address entry)
+const struct code_symbol *kernel_symbol(struct code_cache *code, struct code_address address)
 {
-	const struct code_image *image = image_of(code, entry);
+	const struct code_image *image = image_of(code, address);
 
-	return image && entry.vaddr != NO_SYMBOL_VADDR ? image_symbol_at(image, entry.vaddr) : NULL;
+	return image && address.vaddr != NO_SYMBOL_VADDR ? image_symbol_at(image, address.vaddr)
+							 : NULL;
 }
 
 struct code_address kernel_entry(struct code_cache *code, struct code_address address)

@@ -11,8 +11,8 @@
 /* The entry of the kernel that holds @address. */
 struct code_address kernel_entry(struct code_cache *code, struct code_address address);
 
-/* NULL if there is none at @entry. */
-const struct code_symbol *kernel_symbol(struct code_cache *code, struct code_address entry);
+/* The symbol that holds @address, or NULL. */
+const struct code_symbol *kernel_symbol(struct code_cache *code, struct code_address address);
 
 /* That which its object names, else the first device's; NULL with neither. */
 const struct target *code_target(const struct capture *capture, struct code_cache *code,

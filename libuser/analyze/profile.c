@@ -196,6 +196,23 @@ void profile_free(struct profile *profile)
 	*profile = (struct profile){ 0 };
 }
 
+struct mean_clock profile_mean_clock(const struct profile *profile, enum clock_basis worst)
+{
+	enum clock_basis basis = CLOCK_MEASURED;
+	double cycles = 0, seconds = 0;
+
+	for (u32 i = 0; i < profile->capture->streams.count; i++) {
+		const struct stream_clock *clock = &profile->timeline.streams[i];
+
+		if (clock->basis > worst || !profile->summaries[i].waves)
+			continue;
+		basis = max(basis, clock->basis);
+		cycles += (double)clock->cycles;
+		seconds += (double)clock->cycles / clock->shader_hz;
+	}
+	return (struct mean_clock){ cycles / seconds, basis };
+}
+
 struct ranking {
 	const char *items;
 	size_t item_size;

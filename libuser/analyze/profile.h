@@ -232,6 +232,14 @@ const struct profile_blame *profile_blame_of(const struct profile *profile, u32 
 		   offsetof(typeof(*(vec)->items), cost))
 u32 *rank_costs(const void *items, u32 count, size_t item_size, size_t cost_offset);
 
+/* Over the streams that had waves and a basis no worse than @worst. Needs PROFILE_WAVES. */
+struct mean_clock {
+	double shader_hz;	/* NAN if there is none */
+	enum clock_basis basis; /* the worst among them */
+};
+
+struct mean_clock profile_mean_clock(const struct profile *profile, enum clock_basis worst);
+
 /* How busy the matrix pipes of the traced SIMDs were while they held its waves, in percent. */
 static inline double kernel_matrix_percent(const struct profile_kernel *kernel)
 {
