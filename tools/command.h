@@ -14,12 +14,13 @@ enum exit_status {
 
 struct command {
 	const char *name;
-	const char *summary;	 /* one line, with no full stop */
-	const char *operands;	 /* "[KERNEL]"; NULL if it takes none */
+	const char *summary;  /* one line, with no full stop */
+	const char *operands; /* "[KERNEL]", or the choices, as in "[a|b]"; NULL if it takes none */
 	const char *description; /* paragraphs, with a newline between them; they are wrapped */
 	const char *examples;	 /* a line each; "# " starts a remark */
 	/* The first operand ends the options, because the rest is a program's command line. */
 	bool runs_program;
+	bool operands_are_files;
 	/* Its own options, then any shared groups. */
 	const struct option_spec *options[OPTION_GROUPS_MAX];
 	/* Gets the operands alone, and gives the exit status. */

@@ -239,6 +239,7 @@ const struct command diff_command = {
 	.name = "diff",
 	.summary = "Say what changed between two captures",
 	.operands = "[BEFORE AFTER]",
+	.operands_are_files = true,
 	.description =
 		"Pairs the kernels of two captures by name, and their lines and instructions by "
 		"what they do, so that a recompile does not matter.\n"

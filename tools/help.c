@@ -36,7 +36,8 @@ void help_overview(struct output *output)
 {
 	output_string(
 		output,
-		"usage: sqtrace COMMAND [OPTION...]\n\n"
+		"usage: sqtrace COMMAND [OPTION...]\n"
+		"       sqtrace --version\n\n"
 		"Records what an AMD GPU's shader cores do, and says which instructions cost the\n"
 		"time. It also opens RGP files and rocprofv3 folders.\n\n"
 		"Commands:\n");

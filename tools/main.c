@@ -7,6 +7,25 @@
 #include "inputs.h"
 #include "ui.h"
 
+static const char *const help_words[] = { "help", "--help", "-h", NULL };
+static const char *const version_words[] = { "version", "--version", NULL };
+
+static bool is_among(const char *word, const char *const *words)
+{
+	while (*words && strcmp(*words, word))
+		words++;
+	return *words;
+}
+
+/* Single letters are all near one another. */
+static void consider_words(struct suggestion *suggestion, const char *const *words)
+{
+	for (; *words; words++) {
+		if (strlen(*words) > strlen("-h"))
+			suggestion_consider(suggestion, *words);
+	}
+}
+
 static const struct command *find_command(const char *name)
 {
 	struct suggestion suggestion = { .typed = name };
@@ -16,6 +35,8 @@ static const struct command *find_command(const char *name)
 			return *command;
 		suggestion_consider(&suggestion, (*command)->name);
 	}
+	consider_words(&suggestion, help_words);
+	consider_words(&suggestion, version_words);
 	if (suggestion.best)
 		ui_usage_error("no command '%s'; did you mean '%s'?", name, suggestion.best);
 	else if (name[0] == '-')
@@ -80,12 +101,12 @@ int main(int argc, char **argv)
 		show_help(NULL);
 		return EXIT_USAGE;
 	}
-	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version"))
+	if (is_among(argv[1], version_words))
 		return show_version();
 
-	wants_help = !strcmp(argv[1], "help") || !strcmp(argv[1], "--help") ||
-		     !strcmp(argv[1], "-h");
-	if (wants_help && argc == 2)
+	wants_help = is_among(argv[1], help_words);
+	if (wants_help &&
+	    (argc == 2 || is_among(argv[2], help_words) || is_among(argv[2], version_words)))
 		return show_help(NULL);
 	command = find_command(argv[wants_help ? 2 : 1]);
 	if (!command)

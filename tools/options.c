@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <ctype.h>
 #include <math.h>
 
 #include "base/number.h"
@@ -14,7 +15,7 @@ static const struct option_spec help_option = {
 	.help = "Show this help",
 };
 
-/* Edits between two words, where exchanging two neighbouring letters is one. */
+/* Edits between two words, where exchanging two neighbouring letters is one and case is none. */
 static size_t edit_distance(const char *a, const char *b)
 {
 	size_t rows = strnlen(a, SUGGESTION_LENGTH_MAX),
@@ -27,7 +28,8 @@ static size_t edit_distance(const char *a, const char *b)
 
 			if (i && j) {
 				best = min(cost[i - 1][j], cost[i][j - 1]) + 1;
-				best = min(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+				best = min(best, cost[i - 1][j - 1] + (tolower((u8)a[i - 1]) !=
+								       tolower((u8)b[j - 1])));
 			}
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
 				best = min(best, cost[i - 2][j - 2] + 1);
@@ -283,21 +285,36 @@ static int take_long(struct parser *parser, const char *word)
 	return diag_fail(parser->diag, EINVAL, "no option --%s", name);
 }
 
+static const struct option_spec *option_by_letter(const struct command *command, char letter)
+{
+	const struct option_spec *option;
+	size_t i = 0;
+
+	while ((option = command_option(command, i)) && option->letter != letter)
+		i++;
+	return option;
+}
+
 static int take_letters(struct parser *parser, const char *word)
 {
+	char name[SUGGESTION_LENGTH_MAX + 1] = { 0 };
+	struct suggestion suggestion = { .typed = name };
 	const struct option_spec *option;
 	int err = 0;
 
-	for (size_t i = 0; (option = command_option(parser->command, i)); i++) {
-		if (word[1] && !strcmp(option->name, word))
+	/* It may be a long option that lacks a dash. */
+	memcpy(name, word, min(strcspn(word, "="), sizeof(name) - 1));
+	for (size_t i = 0; word[1] && (option = command_option(parser->command, i)); i++) {
+		if (!strcmp(option->name, word))
 			return diag_fail(parser->diag, EINVAL, "no option -%s; did you mean --%s?",
 					 word, word);
+		suggestion_consider(&suggestion, option->name);
 	}
 	for (const char *letter = word; !err && *letter; letter++) {
-		size_t i = 0;
-
-		while ((option = command_option(parser->command, i)) && option->letter != *letter)
-			i++;
+		option = option_by_letter(parser->command, *letter);
+		if (!option && suggestion.best)
+			return diag_fail(parser->diag, EINVAL, "no option -%s; did you mean --%s?",
+					 name, suggestion.best);
 		if (!option)
 			return diag_fail(parser->diag, EINVAL, "no option -%c", *letter);
 		if (option->kind != OPTION_FLAG)
@@ -305,6 +322,13 @@ static int take_letters(struct parser *parser, const char *word)
 		err = take_option(parser, option, NULL);
 	}
 	return err;
+}
+
+static bool reads_captures(const struct command *command)
+{
+	const struct option_spec *option = option_by_letter(command, 'i');
+
+	return option && !strcmp(option->name, "input");
 }
 
 enum options_result options_parse(const struct command *command, int *argc, char **argv,
@@ -335,7 +359,7 @@ enum options_result options_parse(const struct command *command, int *argc, char
 	if (parser.wants_help)
 		return OPTIONS_HELP;
 	if (!err && operands && !command->operands)
-		err = diag_fail(diag, EINVAL, "unexpected '%s'; each capture is named with -i",
-				argv[0]);
+		err = diag_fail(diag, EINVAL, "unexpected '%s'%s", argv[0],
+				reads_captures(command) ? "; each capture is named with -i" : "");
 	return err ? OPTIONS_BAD : OPTIONS_RUN;
 }

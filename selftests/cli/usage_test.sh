@@ -23,6 +23,7 @@ test_every_command_has_help_with_an_example_and_a_page() {
 		count=$((count + 1))
 	done
 	((count >= 2))
+	expect_status 0 sqtrace help help
 }
 
 test_mistakes_get_a_suggestion() {
@@ -32,6 +33,16 @@ test_mistakes_get_a_suggestion() {
 	expect_match err 'did you mean --format'
 	expect_status 2 sqtrace script -format csv
 	expect_match err 'did you mean --format'
+	expect_status 2 sqtrace script -fromat=csv
+	expect_match err 'no option -fromat; did you mean --format'
+	expect_status 2 sqtrace script --format JSON
+	expect_match err "did you mean 'json'"
+	expect_status 2 sqtrace hlep
+	expect_match err "did you mean 'help'"
+	expect_status 2 sqtrace --verison
+	expect_match err "did you mean '--version'"
+	expect_status 2 sqtrace -i frame.rgp report
+	expect_match err 'a command must come before'
 	expect_status 2 sqtrace script --show wave
 	expect_match err "did you mean 'waves'"
 	expect_status 2 sqtrace script --format xml
@@ -47,6 +58,8 @@ test_bad_arguments_are_usage_errors() {
 	expect_status 2 sqtrace info --check=yes
 	expect_status 2 sqtrace info "$tape"
 	expect_match err 'named with -i'
+	expect_status 2 sqtrace doctor now
+	expect_match err "unexpected 'now'$"
 	expect_status 2 sqtrace info -i "$tape" --input-format stochastic
 	expect_match err 'needs --target'
 }
@@ -142,6 +155,12 @@ test_bash_completes() {
 	expect_equal "$(completions script --show inst)" instructions
 	expect_equal "$(completions script --format = j)" json
 	expect_equal "$(completions info -i fra)" frame.rgp
+	expect_equal "$(completions diff fra)" frame.rgp
+	expect_equal "$(completions annotate fra)" ''
+	expect_equal "$(completions list gp)" gpus
+	expect_equal "$(completions record -- sqtrace-a)" sqtrace-as
+	expect_equal "$(completions record -- ./app --outp)" ''
+	expect_equal "$(completions record -- ./app -e fra)" frame.rgp
 }
 
 test_zsh_completes() {
@@ -152,9 +171,13 @@ test_zsh_completes() {
 		zpty -w shell $'sqtrace scr\t--sho\tinst\t'
 		zpty -r shell seen '*ran: script*:end*'
 		print -r -- $seen
+		zpty -w shell $'sqtrace list gp\t'
+		zpty -r shell seen '*ran: list*:end*'
+		print -r -- $seen
 	END
 	TERM=dumb timeout 60 zsh -f drive.zsh "$build/share" >seen
 	expect_match seen 'ran: script --show=instructions :end'
+	expect_match seen 'ran: list gpus :end'
 }
 
 run_tests

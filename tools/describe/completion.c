@@ -16,11 +16,27 @@ static void print_choices(const struct option_spec *option)
 		printf("%s%s", choice == option->choices ? "" : " ", *choice);
 }
 
+static bool operands_are_choices(const struct command *command)
+{
+	return command->operands && strchr(command->operands, '|');
+}
+
+static void print_operand_choices(const struct command *command)
+{
+	for (const char *at = command->operands; *at; at++) {
+		if (!strchr("[]", *at))
+			putchar(*at == '|' ? ' ' : *at);
+	}
+}
+
 static void print_bash_command(const struct command *command)
 {
 	const struct option_spec *option;
 
-	printf("\t%s)\n\t\tcase $previous in\n", command->name);
+	printf("\t%s)\n", command->name);
+	if (command->runs_program)
+		printf("\t\t_sqtrace_program && return\n");
+	printf("\t\tcase $previous in\n");
 	for (size_t i = 0; (option = command_option(command, i)); i++) {
 		if (option->kind == OPTION_FLAG)
 			continue;
@@ -39,14 +55,31 @@ static void print_bash_command(const struct command *command)
 	for (size_t i = 0; (option = command_option(command, i)); i++)
 		printf("%s--%s", i ? " " : "", option->name);
 	printf("'\n");
-	if (command->operands)
+	if (command->runs_program || command->operands_are_files) {
 		printf("\t\t\t[[ $current == -* ]] || files=yes\n");
+	} else if (operands_are_choices(command)) {
+		printf("\t\t\t[[ $current == -* ]] || words='");
+		print_operand_choices(command);
+		printf("'\n");
+	}
 	printf("\t\t\t;;\n\t\tesac\n\t\t;;\n");
 }
 
 void print_bash_completion(void)
 {
-	printf("# shellcheck shell=bash\n"
+	printf("# shellcheck shell=bash\n\n"
+	       "# After '--' come a program and its own arguments. Fails before that.\n"
+	       "_sqtrace_program() {\n"
+	       "\tlocal i action=file\n\n"
+	       "\tfor ((i = 2; i < COMP_CWORD; i++)); do\n"
+	       "\t\t[[ ${COMP_WORDS[i]} == -- ]] || continue\n"
+	       "\t\t((i + 1 == COMP_CWORD)) && action='command'\n"
+	       "\t\tcompopt -o filenames 2>/dev/null\n"
+	       "\t\tmapfile -t COMPREPLY < <(compgen -A \"$action\" -- \"${COMP_WORDS[COMP_CWORD]}\")\n"
+	       "\t\treturn 0\n"
+	       "\tdone\n"
+	       "\treturn 1\n"
+	       "}\n\n"
 	       "_sqtrace() {\n"
 	       "\tlocal current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
 	       "\tlocal command=${COMP_WORDS[1]} words='' files='' done=''\n\n"
@@ -110,6 +143,24 @@ static void print_zsh_option(const struct option_spec *option)
 	putchar('\'');
 }
 
+static void print_zsh_operands(const struct command *command)
+{
+	if (!command->operands)
+		return;
+	printf(" \\\n\t\t");
+	if (command->runs_program) {
+		printf("'*::program:_normal'");
+	} else if (command->operands_are_files) {
+		printf("'*:file:_files'");
+	} else if (operands_are_choices(command)) {
+		printf("'::operand:(");
+		print_operand_choices(command);
+		printf(")'");
+	} else {
+		printf("'::operand: '");
+	}
+}
+
 void print_zsh_completion(void)
 {
 	const struct option_spec *option;
@@ -132,10 +183,7 @@ void print_zsh_completion(void)
 		printf("%s)\n\t_arguments -s -S", (*command)->name);
 		for (size_t i = 0; (option = command_option(*command, i)); i++)
 			print_zsh_option(option);
-		if ((*command)->runs_program)
-			printf(" \\\n\t\t'*::program:_normal'");
-		else if ((*command)->operands)
-			printf(" \\\n\t\t'*:operand:_files'");
+		print_zsh_operands(*command);
 		printf("\n\t;;\n");
 	}
 	printf("esac\n");

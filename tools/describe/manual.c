@@ -72,6 +72,8 @@ void print_overview_page(void)
 {
 	print_heading("", "Trace and profile the shader cores of AMD GPUs");
 	printf(".SH SYNOPSIS\n\\fBsqtrace\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR...]\n"
+	       ".br\n\\fBsqtrace help\\fR [\\fICOMMAND\\fR]\n"
+	       ".br\n\\fBsqtrace \\-\\-version\\fR\n"
 	       ".SH DESCRIPTION\n"
 	       "Records what an AMD GPU's shader cores do, and says which instructions cost the time.\n"
 	       "It also opens RGP files and the output of ROCm's profilers, and needs no GPU for that.\n"
