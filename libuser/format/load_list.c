@@ -5,7 +5,8 @@
 #include "format/load_list.h"
 #include "format/reader.h"
 
-#define SEPARATORS " \t,;=:|\"'"
+#define SEPARATORS " \t,;=:|\"'`"
+#define HEX_DIGITS "0123456789abcdefABCDEF"
 #define UTF8_MARK "\xef\xbb\xbf"
 #define UTF8_NO_BREAK_SPACE "\xc2\xa0"
 #define UTF16_MARK 0xfeff
@@ -87,6 +88,34 @@ static const char *file_name(char *text)
 	return backslash ? backslash + 1 : leaf;
 }
 
+/* Ends @line after its number with "0x": what follows that is a remark. False if it has two. */
+static bool drop_remark(char *line)
+{
+	char *end = NULL;
+
+	for (char *word = line; *(word += strspn(word, SEPARATORS));) {
+		size_t length = strcspn(word, SEPARATORS);
+		bool is_number = !strncasecmp(word, "0x", strlen("0x")) &&
+				 strspn(word + strlen("0x"), HEX_DIGITS) == length - strlen("0x");
+
+		word += length;
+		if (is_number && end)
+			return false;
+		end = is_number ? word : end;
+	}
+	/* Where the address comes first, the rest is the name, which may hold spaces. */
+	if (end && end != line + strcspn(line, SEPARATORS))
+		*end = '\0';
+	return true;
+}
+
+/* A decimal address, as a spreadsheet makes of it, is too long to pass for a hexadecimal one. */
+static bool parse_address(const char *text, u64 *address)
+{
+	return parse_hex(text, address) &&
+	       (!(*address & GPU_ADDRESS_TOP) || (*address & GPU_ADDRESS_TOP) == GPU_ADDRESS_TOP);
+}
+
 static bool parse_typed_line(struct load_list *list __maybe_unused, char *line,
 			     struct listed_load *load)
 {
@@ -96,12 +125,14 @@ static bool parse_typed_line(struct load_list *list __maybe_unused, char *line,
 	line = trim(line);
 	if (!*line)
 		return true;
+	if (!drop_remark(line))
+		return false;
 	last = line + strlen(line);
 	while (last > line && !strchr(SEPARATORS, last[-1]))
 		last--;
-	if (last > line && parse_hex(last, &load->address))
+	if (last > line && parse_address(last, &load->address))
 		*last = '\0';
-	else if (!parse_hex(take_word(&line), &load->address))
+	else if (!parse_address(take_word(&line), &load->address))
 		return false;
 	load->name = file_name(line);
 	return *load->name;
@@ -177,9 +208,10 @@ static int read_list(struct load_list *list, const struct source *source, line_p
 
 int load_list_read(struct load_list *list, const struct source *source, struct diag *diag)
 {
-	return read_list(list, source, parse_typed_line,
-			 "a file name and an address, such as \"code_object_1.out 0x7f2ce5200000\"",
-			 diag);
+	return read_list(
+		list, source, parse_typed_line,
+		"a file name and one hexadecimal address, such as \"code_object_1.out 0x7f2ce5200000\"",
+		diag);
 }
 
 int load_list_read_rocprofv2(struct load_list *list, const struct source *source, struct diag *diag)
