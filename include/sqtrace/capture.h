@@ -27,7 +27,9 @@ struct sqtrace_open_options {
  * Opens @count files or folders as one capture: sqtrace.data, RGP files, or the output of ROCm's
  * profilers. A damaged part is told to the listener and left out. @options may be NULL.
  *
- * -EINVAL      no path
+ * -EINVAL      no path, or one that is neither a regular file nor a folder
+ * -ENOENT      an input is missing, or is a folder that holds no capture
+ * -ENODATA     an input is rocprofv3's JSON, with no PC samples
  * -EBADMSG     an input is not a capture, or nothing of it is intact
  * -EOPNOTSUPP  an input is of a later version, or of a GPU that is not known
  * -EFBIG       an input is over one of the limits
@@ -75,11 +77,14 @@ struct sqtrace_write_options {
 
 /*
  * Each file appears whole or not at all. What the format cannot hold is told to the listener.
- * @options may be NULL.
+ * A file that is made from a damaged capture says so whenever it is opened. @path may be "-" for
+ * standard output, and @options may be NULL.
  *
- * -EINVAL   no such format, or nothing that the format can hold
+ * -EINVAL   no such format, or several RGP files for a @path that is no regular file
+ * -ENODATA  the capture has nothing that the format can hold
+ * -EEXIST   the file, or the ".old" that it would replace, is one of the capture's inputs
  * -EFBIG    a window is too large for an RGP file
- * -EBADMSG  an input has shrunk or is corrupt
+ * -EBADMSG  an input has shrunk or is corrupt, and that part could not be left out
  * or an error of open(2), read(2) or write(2).
  */
 SQTRACE_API int sqtrace_capture_write(const struct sqtrace_capture *capture, const char *path,

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A capture's contents: the waves and timed instructions of its thread traces, its PC samples and
- * its counters. Damage is never a failure here: it is told to the capture's listener.
+ * its counters. Damage is told to the capture's listener. It is a failure only where the rest of a
+ * stream cannot be read.
  */
 #ifndef SQTRACE_DECODE_H
 #define SQTRACE_DECODE_H
@@ -75,8 +76,8 @@ struct sqtrace_pc_sample {
 	uint64_t pid;	    /* 0 if not known */
 	uint64_t pc;
 	uint64_t exec_mask;
-	const char *
-		reason; /* why the wave did not issue; NULL if it did, or if the source cannot tell */
+	/* Why the wave did not issue; NULL if it did, or if the source cannot tell. */
+	const char *reason;
 	struct sqtrace_address address;
 };
 

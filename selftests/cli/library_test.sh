@@ -63,7 +63,8 @@ test_examples_build_and_run_against_the_installed_copy() {
 	gcc -o write-rgp $examples/write-rgp.c "${shared[@]}"
 	gcc -o decode-capture $examples/decode-capture.c "${static[@]}"
 
-	LD_LIBRARY_PATH=prefix/lib ./write-rgp "$tape" out.rgp
+	LD_LIBRARY_PATH=prefix/lib expect_status 0 ./write-rgp "$tape" out.rgp
+	expect_match err '^note: the capture does not describe its GPU'
 	./decode-capture out.rgp >summary
 	expect_equal "$(grep -c ': 192 waves' summary)" 2
 	expect_match summary 'longest: [0-9]+ cycles at 0x[0-9a-f]+ in matmul_tiled'

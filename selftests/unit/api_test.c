@@ -91,6 +91,43 @@ static void failures_name_their_cause(void **state __maybe_unused)
 	assert_int_equal(sqtrace_capture_open(NULL, 0, NULL, &capture, &error), -EINVAL);
 }
 
+static void writing_fails_as_documented(void **state __maybe_unused)
+{
+	struct sqtrace_capture *capture = open_path(tree_path("selftests/fuzz/samples.json"), NULL);
+	struct sqtrace_write_options options = { sizeof(options), SQTRACE_FORMAT_RGP };
+	const char *path = scratch_path("copy");
+
+	assert_int_equal(sqtrace_capture_write(capture, path, &options, NULL), -ENODATA);
+	options.format = UINT32_MAX;
+	assert_int_equal(sqtrace_capture_write(capture, path, &options, NULL), -EINVAL);
+	assert_int_equal(sqtrace_capture_write(capture, path, NULL, NULL), 0);
+	sqtrace_capture_close(capture);
+
+	capture = open_path(path, NULL);
+	assert_int_equal(sqtrace_capture_write(capture, path, NULL, NULL), -EEXIST);
+	sqtrace_capture_close(capture);
+}
+
+static int keep_sample(void *context, const struct sqtrace_pc_sample *sample)
+{
+	*(struct sqtrace_pc_sample *)context = *sample;
+	return sample->timestamp == 3000;
+}
+
+static void samples_are_visited(void **state __maybe_unused)
+{
+	struct sqtrace_capture *capture = open_path(tree_path("selftests/fuzz/samples.json"), NULL);
+	struct sqtrace_pc_sample sample;
+
+	assert_int_equal(sqtrace_capture_pc_samples(capture, keep_sample, &sample, NULL),
+			 -ECANCELED);
+	assert_int_equal(sample.pid, 4242);
+	assert_int_equal(sample.exec_mask, 255);
+	assert_null(sample.reason);
+	assert_string_equal(sqtrace_capture_symbol(capture, &sample.address), "_Z5scalePf");
+	sqtrace_capture_close(capture);
+}
+
 struct count {
 	const struct sqtrace_capture *capture;
 	u64 kinds[SQTRACE_EVENT_GAP + 1];
@@ -175,6 +212,8 @@ int main(void)
 		cmocka_unit_test(options_of_other_versions),
 		cmocka_unit_test(results_fit_the_caller),
 		cmocka_unit_test(failures_name_their_cause),
+		cmocka_unit_test(writing_fails_as_documented),
+		cmocka_unit_test(samples_are_visited),
 		cmocka_unit_test(threads_share_a_capture),
 		cmocka_unit_test(counters_are_visited),
 	};
