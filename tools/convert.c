@@ -86,7 +86,7 @@ static int write_export(struct analysis *analysis, const char *path, u32 parts,
 		.output = &output,
 		.diag = &ui_diag,
 	};
-	int err = output_create(&output, path, 0666, &ui_diag)
+	int err = output_create(&output, path, OUTPUT_MODE, &ui_diag)
 			  ?: analysis_build(analysis, parts, 0);
 
 	if (!err) {

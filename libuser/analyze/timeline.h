@@ -11,8 +11,6 @@
 
 #include "decode/trace.h"
 
-#define HZ_PER_MHZ UINT64_C(1000000)
-
 /* Where a stream's rate comes from, best first. */
 enum clock_basis {
 	CLOCK_MEASURED, /* realtime stamps in the stream */

@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/output.h"
+#include "base/text.h"
 
 /* Below this, copying through the buffer costs less than flushing it. */
 #define KERNEL_COPY_MIN KIB(64)
@@ -62,12 +64,40 @@ static int open_unnamed(const char *path, mode_t mode)
 	return fd;
 }
 
-static int open_file(struct output *output, const char *path, mode_t mode)
+/* These names are links, which root would otherwise replace for the whole system. -1 for others. */
+static int named_descriptor(const char *path)
+{
+	static const char *const streams[] = { "/dev/stdin", "/dev/stdout", "/dev/stderr" };
+	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	u64 number;
+
+	if (!strcmp(path, "-"))
+		return STDOUT_FILENO;
+	for (int fd = 0; fd < (int)ARRAY_SIZE(streams); fd++) {
+		if (!strcmp(path, streams[fd]))
+			return fd;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		if (starts_with(path, folders[i]) &&
+		    parse_u64(path + strlen(folders[i]), &number) && number <= INT32_MAX)
+			return (int)number;
+	}
+	return -1;
+}
+
+bool output_is_file(const char *path)
 {
 	struct stat status;
+
+	return named_descriptor(path) < 0 &&
+	       (lstat(path, &status) || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode));
+}
+
+static int open_file(struct output *output, const char *path, mode_t mode)
+{
 	int fd;
 
-	if (!lstat(path, &status) && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+	if (!output_is_file(path))
 		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW);
 	fd = open_unnamed(path, mode);
 	if (fd >= 0)
@@ -80,10 +110,11 @@ static int open_file(struct output *output, const char *path, mode_t mode)
 
 int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag)
 {
-	int err;
+	int fd = named_descriptor(path), err;
 
-	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
-		return output_to_fd(output, STDOUT_FILENO, "standard output", diag);
+	if (fd >= 0)
+		return output_to_fd(output, fd, fd == STDOUT_FILENO ? "standard output" : path,
+				    diag);
 
 	err = output_to_fd(output, -1, path, diag);
 	if (err)

@@ -13,6 +13,9 @@
 /* The most that output_reserve() gives at once. */
 #define OUTPUT_BUFFER_SIZE ((size_t)KIB(256))
 
+/* Of a file that holds nothing private. */
+#define OUTPUT_MODE 0666
+
 struct output {
 	char *at, *end; /* the free part of the buffer */
 	char *buffer;
@@ -25,10 +28,14 @@ struct output {
 };
 
 /*
- * Starts the file @path, with @mode less the umask. "-" is standard output. A symbolic link is
- * replaced, never followed; a device or FIFO is written in place.
+ * Starts the file @path, with @mode less the umask. A symbolic link is replaced, never followed; a
+ * device or FIFO is written in place. "-" is standard output, and names such as /dev/stderr and
+ * /dev/fd/63 are the descriptors that they stand for.
  */
 int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag);
+
+/* False for a descriptor, a device, a FIFO or a folder. */
+bool output_is_file(const char *path);
 
 /* Writes to a descriptor that stays the caller's. @name is for messages. */
 int output_to_fd(struct output *output, int fd, const char *name, struct diag *diag);

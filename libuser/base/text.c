@@ -177,3 +177,10 @@ const char *path_leaf(const char *path)
 
 	return slash ? slash + 1 : path;
 }
+
+size_t path_stem_length(const char *path)
+{
+	const char *leaf = path_leaf(path), *dot = strrchr(leaf, '.');
+
+	return dot && dot != leaf ? (size_t)(dot - path) : strlen(path);
+}

@@ -33,5 +33,7 @@ bool ends_with(const char *text, const char *suffix);
 
 /* What follows the last slash. */
 const char *path_leaf(const char *path);
+/* Of all but an ending such as ".rgp". */
+size_t path_stem_length(const char *path);
 
 #endif

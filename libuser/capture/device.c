@@ -4,7 +4,6 @@
 
 #include "capture/device.h"
 
-#define HZ_PER_MHZ UINT64_C(1000000)
 /* What every GPU in a real capture has; only early gfx9 cards are known to differ. */
 #define USUAL_TIMESTAMP_HZ (100 * HZ_PER_MHZ)
 #define USUAL_HARDWARE_CONTEXTS 8

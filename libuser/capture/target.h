@@ -25,6 +25,10 @@ enum cdna {
 	CDNA4, /* MI350 */
 };
 
+/* The runtime that a code object is for, as its ELF header says. Not in every <elf.h>. */
+#define OSABI_AMDGPU_HSA 64
+#define OSABI_AMDGPU_PAL 65
+
 /* A typical product with this target, for captures that do not describe their device. */
 struct typical_device {
 	u16 pci_id;

@@ -74,13 +74,6 @@ static bool drop_number(const char *text, size_t *length, u64 *number)
 	return true;
 }
 
-static size_t length_without_extension(const char *leaf)
-{
-	const char *dot = strrchr(leaf, '.');
-
-	return dot ? (size_t)(dot - leaf) : strlen(leaf);
-}
-
 static bool parse_rocprofv3_trace(struct att_name *name, size_t length)
 {
 	const char *leaf = name->leaf;
@@ -102,7 +95,7 @@ struct att_name att_trace_name(const char *path)
 {
 	const char *leaf = path_leaf(path);
 	struct att_name name = { .leaf = leaf, .stem_length = strlen(leaf), .engine = NO_INDEX };
-	size_t length = length_without_extension(leaf);
+	size_t length = path_stem_length(leaf);
 	u64 engine, dispatch;
 
 	if (parse_rocprofv3_trace(&name, length) || !drop_number(leaf, &length, &engine) ||
@@ -120,7 +113,7 @@ struct att_name att_object_name(const char *path)
 {
 	const char *leaf = path_leaf(path);
 	struct att_name name = { .leaf = leaf };
-	size_t length = length_without_extension(leaf);
+	size_t length = path_stem_length(leaf);
 	u64 number;
 
 	if (!drop_number(leaf, &length, &number) || !drop_text(leaf, &length, "_"))

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "base/bytes.h"
 #include "base/text.h"
+#include "capture/status.h"
 #include "format/att_code.h"
-
-/* The unit of the hardware's write pointer. */
-#define TRACE_BLOCK_SIZE 32
 
 struct trace_file {
 	struct att_name name;
@@ -144,10 +142,10 @@ static int add_stream(struct reading *reading, const struct trace_file *trace, u
 		return bad_data(reading->diag, &trace->source, 0,
 				"the header of a gfx9 trace is missing");
 	}
-	if (stream.source.size % TRACE_BLOCK_SIZE)
+	if (stream.source.size % TRACE_LINE_BYTES)
 		report_bad_data(reading->diag, &trace->source, trace->source.size,
 				"cut short: the hardware writes whole blocks of %u bytes",
-				TRACE_BLOCK_SIZE);
+				TRACE_LINE_BYTES);
 	return reading_add(reading, streams, stream);
 }
 

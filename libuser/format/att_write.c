@@ -16,7 +16,6 @@
 #include "format/window_parts.h"
 #include "format/writer.h"
 
-#define FILE_MODE 0666
 #define FOLDER_MODE 0777
 #define ALL_SIMDS 0xf
 
@@ -25,7 +24,8 @@ struct att_writer {
 	const struct att_options *options;
 	struct diag *diag;
 	struct pool names;
-	struct capture met;  /* holds only the losses of this conversion */
+	struct capture met; /* holds only the losses of this conversion */
+	const char *path;
 	const char *private; /* the hidden folder, which holds @root until it is whole */
 	const char *root;
 	const char *folder; /* of the present run of windows */
@@ -50,6 +50,13 @@ static int use(struct att_writer *writer, enum used_kind kind, u64 key, u32 inde
 	return map_set(&writer->used, kind, key, index) ? diag_no_memory(writer->diag) : 0;
 }
 
+/* By the name that the user gave, since the hidden one will be gone. */
+static int cannot_write(const struct att_writer *writer, int code)
+{
+	errno = code;
+	return diag_errno(writer->diag, "cannot write %s", writer->path);
+}
+
 /* Writes @head and then @source. A source that cannot be read costs only its own file. */
 static int write_file(struct att_writer *writer, const char *leaf, const void *head, size_t size,
 		      const struct source *source)
@@ -62,14 +69,16 @@ static int write_file(struct att_writer *writer, const char *leaf, const void *h
 		return diag_fail(writer->diag, ECANCELED, "cancelled");
 	if (asprintf(&path, "%s/%s", writer->folder, leaf) < 0)
 		return diag_no_memory(writer->diag);
-	err = output_create(&output, path, FILE_MODE, writer->diag);
+	err = output_create(&output, path, OUTPUT_MODE, writer->diag);
 	free(path);
 	if (err)
-		return err;
+		return cannot_write(writer, -err);
 	output_write(&output, head, size);
 	err = source ? output_copy(&output, source, writer->diag) : 0;
-	if (!err || output.error)
-		return output_finish(&output, err, writer->diag);
+	if (!err || output.error) {
+		err = output_finish(&output, err, writer->diag);
+		return err ? cannot_write(writer, -err) : 0;
+	}
 	output_discard(&output);
 	return diag_contain(writer->diag, err);
 }
@@ -160,7 +169,7 @@ static int begin_folder(struct att_writer *writer)
 	if (choose_folder(writer, ++writer->folders))
 		return -ENOMEM;
 	if (mkdir(writer->folder, FOLDER_MODE))
-		return diag_errno(writer->diag, "cannot make %s", writer->folder);
+		return cannot_write(writer, errno);
 	return write_objects(writer) ?: write_loads(writer);
 }
 
@@ -249,8 +258,9 @@ static int write_windows(struct att_writer *writer, const struct selection *wind
 	return loss_watch_end(&watch, err);
 }
 
-static int make_root(struct att_writer *writer, const char *path)
+static int make_root(struct att_writer *writer)
 {
+	const char *path = writer->path;
 	char *private = pool_printf(&writer->names, "%.*s.sqtrace-XXXXXX",
 				    (int)(path_leaf(path) - path), path);
 
@@ -258,17 +268,17 @@ static int make_root(struct att_writer *writer, const char *path)
 		return diag_no_memory(writer->diag);
 	writer->private = mkdtemp(private);
 	if (!writer->private)
-		return diag_errno(writer->diag, "cannot write %s", path);
+		return cannot_write(writer, errno);
 	writer->root = pool_printf(&writer->names, "%s/root", private);
 	if (!writer->root)
 		return diag_no_memory(writer->diag);
-	return mkdir(writer->root, FOLDER_MODE) ? diag_errno(writer->diag, "cannot write %s", path)
-						: 0;
+	return mkdir(writer->root, FOLDER_MODE) ? cannot_write(writer, errno) : 0;
 }
 
 /* Renaming replaces only an empty folder, and never follows a link. */
-static int put_in_place(const struct att_writer *writer, const char *path)
+static int put_in_place(const struct att_writer *writer)
 {
+	const char *path = writer->path;
 	if (!writer->folders)
 		return diag_fail(writer->diag, ENODATA, "cannot write %s: no thread trace to write",
 				 path);
@@ -277,7 +287,7 @@ static int put_in_place(const struct att_writer *writer, const char *path)
 	if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR)
 		return diag_fail(writer->diag, EEXIST,
 				 "cannot write %s: it exists, and is not an empty folder", path);
-	return diag_errno(writer->diag, "cannot write %s", path);
+	return cannot_write(writer, errno);
 }
 
 static void tell_of_omissions(const struct capture *capture, struct diag *diag)
@@ -308,11 +318,11 @@ int att_write(const struct capture *capture, const char *path, const struct att_
 		return diag_fail(diag, EINVAL, "cannot write a folder to standard output");
 	while (length > 1 && path[length - 1] == '/')
 		length--;
-	path = pool_strndup(&writer.names, path, length);
-	err = path ? selection_apply(&selection, capture, diag) : diag_no_memory(diag);
-	err = err ?: make_root(&writer, path);
+	writer.path = pool_strndup(&writer.names, path, length);
+	err = writer.path ? selection_apply(&selection, capture, diag) : diag_no_memory(diag);
+	err = err ?: make_root(&writer);
 	err = err ?: write_windows(&writer, &selection) ?: write_losses(&writer);
-	err = err ?: put_in_place(&writer, path);
+	err = err ?: put_in_place(&writer);
 	if (writer.private)
 		tree_remove(writer.private);
 	if (!err)

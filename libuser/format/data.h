@@ -5,7 +5,8 @@
 
 #include "capture/capture.h"
 
-#define DATA_DEFAULT_PATH "sqtrace.data"
+#define DATA_SUFFIX ".data"
+#define DATA_DEFAULT_PATH "sqtrace" DATA_SUFFIX
 #define DATA_OLD_SUFFIX ".old"
 
 /* Writes a capture while it grows. */

@@ -70,18 +70,13 @@ int folder_tree_list(struct folder_tree *tree, const char *path, u32 depth, stru
 		folder->path = pool_strdup(&tree->pool, path);
 	err = folder && folder->path ? list_entries(tree, dir, &below, diag) : diag_no_memory(diag);
 	closedir(dir);
+	if (!err && !depth && below.paths.count && !tree->too_deep)
+		tree->too_deep = below.paths.items[0];
 	for (u32 i = 0; !err && depth && i < below.paths.count; i++)
 		err = diag_contain(diag,
 				   folder_tree_list(tree, below.paths.items[i], depth - 1, diag));
 	vec_free(&below.paths);
 	return err;
-}
-
-size_t path_stem_length(const char *path)
-{
-	const char *leaf = path_leaf(path), *dot = strrchr(leaf, '.');
-
-	return dot && dot != leaf ? (size_t)(dot - path) : strlen(path);
 }
 
 void folder_tree_free(struct folder_tree *tree)

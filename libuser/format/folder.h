@@ -16,14 +16,12 @@ struct folder {
 /* All zeros is an empty one. */
 struct folder_tree {
 	VEC(struct folder) folders;
+	const char *too_deep; /* the first folder that was not entered for its depth, or NULL */
 	struct pool pool;
 };
 
 /* Goes @depth levels below @path. It enters no hidden folder and follows no link to one. */
 int folder_tree_list(struct folder_tree *tree, const char *path, u32 depth, struct diag *diag);
 void folder_tree_free(struct folder_tree *tree);
-
-/* Of all but an ending such as ".rgp". */
-size_t path_stem_length(const char *path);
 
 #endif

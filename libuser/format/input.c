@@ -20,17 +20,13 @@ enum rank {
 	RANK_DATA,
 	RANK_RGP,
 	RANK_NONE,
+	RANK_UNREADABLE, /* too short to tell, or closed to this user */
 };
 
 struct head {
 	u8 bytes[HEAD_SIZE];
 	size_t size;
 };
-
-static int read_json(struct reading *reading, const struct source *source)
-{
-	return rocprof_json_read(reading, source);
-}
 
 static const struct file_format {
 	bool (*detect)(const u8 *head, size_t size);
@@ -40,7 +36,7 @@ static const struct file_format {
 	{ data_detect, data_read, RANK_DATA },
 	{ rgp_detect, rgp_read, RANK_RGP },
 	{ rdf_detect, rdf_read, RANK_RGP },
-	{ rocprof_json_detect, read_json, RANK_SAMPLES },
+	{ rocprof_json_detect, rocprof_json_read, RANK_SAMPLES },
 };
 
 /* What people try that is no capture, by how it starts. */
@@ -148,7 +144,7 @@ static enum rank rank_of_file(const char *path)
 	u64 first;
 
 	if (source_from_file(&source, path, &ignored) || read_head(&source, &head, &ignored))
-		return RANK_NONE;
+		return RANK_UNREADABLE;
 	format = format_of(&head);
 	if (format)
 		return format->rank;
@@ -156,29 +152,42 @@ static enum rank rank_of_file(const char *path)
 	if (ends_with(path, ATT_SUFFIX) ||
 	    (FIELD_GET(ATT_HEADER_TAG, first) == ATT_TAG && att_header_target(first)))
 		return RANK_ATT;
-	return RANK_NONE;
-}
-
-/* A folder can hold tens of thousands of files, so names spare most of them a look. */
-static enum rank rank_in_folder(const char *path)
-{
-	enum rank rank;
-
-	if (ends_with(path, ATT_SUFFIX))
-		return RANK_ATT;
-	if (ends_with(path, DATA_OLD_SUFFIX) || ends_with(path, ".csv") || ends_with(path, ".out"))
-		return RANK_NONE;
-	rank = rank_of_file(path);
-	if (rank == RANK_NONE && ends_with(path, RGP_SUFFIX))
-		return RANK_RGP;
-	return rank == RANK_ATT ? RANK_NONE : rank;
+	return head.size < sizeof(DATA_MAGIC) ? RANK_UNREADABLE : RANK_NONE;
 }
 
 struct found_file {
 	const char *path;
 	const char *stem; /* the path without its ending */
 	enum rank rank;
+	bool by_name; /* only its name speaks for it, so it displaces no other kind */
 };
+
+/* For a file whose content says nothing. Passing over one of these would give a wrong total. */
+static enum rank rank_by_name(const char *path, bool unreadable)
+{
+	if (ends_with(path, RGP_SUFFIX))
+		return RANK_RGP;
+	if (unreadable && ends_with(path, DATA_SUFFIX))
+		return RANK_DATA;
+	return unreadable && ends_with(path, ROCPROF_JSON_SUFFIX) ? RANK_SAMPLES : RANK_NONE;
+}
+
+/* A folder can hold tens of thousands of files, so names spare most of them a look. */
+static struct found_file rank_in_folder(const char *path)
+{
+	struct found_file file = { .path = path, .rank = RANK_NONE };
+
+	if (ends_with(path, ATT_SUFFIX)) {
+		file.rank = RANK_ATT;
+	} else if (!ends_with(path, DATA_OLD_SUFFIX) && !ends_with(path, ".csv") &&
+		   !ends_with(path, ".out")) {
+		enum rank rank = rank_of_file(path);
+
+		file.by_name = rank == RANK_ATT || rank >= RANK_NONE;
+		file.rank = file.by_name ? rank_by_name(path, rank == RANK_UNREADABLE) : rank;
+	}
+	return file;
+}
 
 /* What a folder and those below it hold. */
 struct findings {
@@ -199,13 +208,15 @@ static int search_folder(struct reading *reading, const char *path, struct findi
 {
 	int err = folder_tree_list(&found->tree, path, FOLDER_DEPTH_MAX, reading->diag);
 
+	if (found->tree.too_deep)
+		diag_warn(reading->diag, "%s was not searched: it is more than %u folders deep",
+			  found->tree.too_deep, FOLDER_DEPTH_MAX);
 	found->best = RANK_NONE;
 	vec_for_each(folder, &found->tree.folders) {
 		for (u32 i = 0; !err && i < folder->files.count; i++) {
-			struct found_file file = { .path = folder->files.items[i] }, *slot;
+			struct found_file file = rank_in_folder(folder->files.items[i]), *slot;
 
-			file.rank = rank_in_folder(file.path);
-			if (file.rank != RANK_SAMPLES)
+			if (file.rank != RANK_SAMPLES && !file.by_name)
 				found->best = min(found->best, file.rank);
 			if (file.rank == RANK_ATT || file.rank == RANK_NONE)
 				continue;
@@ -239,7 +250,8 @@ static int read_found_files(struct reading *reading, const struct findings *foun
 	vec_for_each(file, &found->files) {
 		int err;
 
-		if (file->rank != found->best && file->rank != RANK_SAMPLES) {
+		if (found->best != RANK_NONE && file->rank != found->best &&
+		    file->rank != RANK_SAMPLES) {
 			first_left = first_left ?: file->path;
 			left++;
 			continue;

@@ -7,7 +7,6 @@
 #include "format/rgp_plan.h"
 #include "format/writer.h"
 
-#define FILE_MODE 0666
 #define MARKER_SPECIFICATION 1
 
 struct rgp_writer {
@@ -280,7 +279,7 @@ static bool is_incomplete(const struct rgp_writer *writer)
 static int write_chunks(struct rgp_writer *writer, const char *path)
 {
 	struct output *output = &writer->output;
-	int err = output_create(output, path, FILE_MODE, writer->diag);
+	int err = output_create(output, path, OUTPUT_MODE, writer->diag);
 
 	if (err)
 		return err;

@@ -8,7 +8,6 @@
 #include "format/rgp_device.h"
 #include "format/rgp_import.h"
 
-#define OSABI_AMDGPU_HSA 64
 #define OBJECTS_CONSULTED 8
 
 int rgp_import_begin(struct rgp_import *import, struct reading *reading, const struct source *file,

@@ -12,7 +12,6 @@
 #define PIXEL_PACKER_MASK_SIZE 32
 
 #define MADE_HASH_TAG UINT64_C(0x73717472) /* "sqtr" */
-#define OSABI_AMDGPU_PAL 65
 #define PAL_OBJECT_SIZE_MAX MIB(64)
 
 /* MessagePack, as PAL's metadata uses it. */

@@ -12,8 +12,8 @@ struct rgp_reader {
 	u64 description_offset; /* 0 unless it awaits its trace */
 	u32 detail_engines;
 	bool has_data;
-	bool ends_with_trace;
 	bool ends_with_chunk;
+	u8 last_type;
 	bool is_ours;
 	u32 counter_chunks_left; /* known only if it is ours */
 };
@@ -295,7 +295,7 @@ static int read_chunk(void *context, const struct rgp_chunk *chunk)
 	int err;
 
 	reader->ends_with_chunk = chunk->offset + chunk->header.size == reader->file.source.size;
-	reader->ends_with_trace = reader->ends_with_chunk && chunk->header.type == CHUNK_TRACE_DATA;
+	reader->last_type = chunk->header.type;
 	take_padding(reader, chunk);
 	if (kind->read)
 		return kind->read(reader, chunk);
@@ -305,7 +305,15 @@ static int read_chunk(void *context, const struct rgp_chunk *chunk)
 	return err;
 }
 
-/* The format has no end mark, but traces come in order, one for each engine that was traced. */
+static bool ends_with_whole(const struct rgp_reader *reader, enum rgp_chunk_type type)
+{
+	return reader->ends_with_chunk && reader->last_type == type;
+}
+
+/*
+ * The format has no end mark, but traces come in order, one for each engine that was traced, and
+ * load events follow the code. Nothing in another tool's file tells whether counters were to come.
+ */
 static void report_early_end(const struct rgp_reader *reader)
 {
 	const struct rgp_import *import = &reader->import;
@@ -314,7 +322,11 @@ static void report_early_end(const struct rgp_reader *reader)
 	if (!reader->has_data && !reader->description_offset && import->has_asic)
 		report_bad_data(reader->diag, import->file, import->file->size,
 				"cut short before any trace or counters");
-	for (u32 engine = 0; reader->ends_with_trace && engine < DEVICE_MAX_ENGINES; engine++) {
+	if (reader->has_data && ends_with_whole(reader, CHUNK_CODE))
+		report_bad_data(reader->diag, import->file, import->file->size,
+				"cut short before the addresses of its code");
+	for (u32 engine = 0;
+	     ends_with_whole(reader, CHUNK_TRACE_DATA) && engine < DEVICE_MAX_ENGINES; engine++) {
 		if (engine > reader->description.engine && (traced & BIT(engine)) &&
 		    import->asic.cu_mask[engine][0]) {
 			report_bad_data(reader->diag, import->file, import->file->size,

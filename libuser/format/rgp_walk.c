@@ -189,13 +189,15 @@ static int step(struct walk *walk)
 
 int rgp_walk(struct source_reader *file, rgp_chunk_visitor *visit, void *context, struct diag *diag)
 {
-	struct walk walk = { file,
-			     &file->source,
-			     visit,
-			     context,
-			     diag,
-			     RGP_FILE_HEADER_SIZE,
-			     RGP_FILE_HEADER_SIZE };
+	struct walk walk = {
+		.reader = file,
+		.file = &file->source,
+		.visit = visit,
+		.context = context,
+		.diag = diag,
+		.at = RGP_FILE_HEADER_SIZE,
+		.unproven = RGP_FILE_HEADER_SIZE,
+	};
 	u32 faults = 0;
 
 	for (u32 count = 0; walk.at < walk.file->size; count++) {

@@ -5,7 +5,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "format/folder.h"
 #include "format/rgp_plan.h"
 #include "format/writer.h"
 
@@ -230,10 +229,9 @@ void rgp_tell_of_unread_files(const struct capture *capture, struct diag *diag)
 	struct diag ignored = { 0 };
 	struct pool names = { 0 };
 
-	vec_for_each(origin, &capture->origins) {
-		const char *next = ends_with(origin->path, RGP_SUFFIX)
-					   ? name_in_series(&names, origin->path, 1)
-					   : NULL;
+	vec_for_each(path, &capture->files) {
+		const char *next = ends_with(*path, RGP_SUFFIX) ? name_in_series(&names, *path, 1)
+								: NULL;
 
 		if (next && !access(next, F_OK) &&
 		    !overwrite_guard_check(&inputs, next, &ignored)) {

@@ -11,9 +11,7 @@
 #include "format/rocprof_run.h"
 #include "format/stand_in.h"
 
-#define RESULTS_SUFFIX "results.json"
 #define DESCRIPTOR_SUFFIX ".kd"
-#define HZ_PER_MHZ UINT64_C(1000000)
 
 /* What becomes of one of a run's agents. */
 struct gpu {
@@ -89,8 +87,8 @@ static const char *object_path(struct json_input *input, u64 number, const struc
 	if (number < run->object_files.count && run->object_files.items[number][0])
 		return pool_printf(pool, "%.*s%s", (int)prefix, json,
 				   run->object_files.items[number]);
-	if (ends_with(leaf, RESULTS_SUFFIX))
-		prefix = strlen(json) - strlen(RESULTS_SUFFIX);
+	if (ends_with(leaf, ROCPROF_JSON_SUFFIX))
+		prefix = strlen(json) - strlen(ROCPROF_JSON_SUFFIX);
 	return pool_printf(pool, "%.*s%s_code_object_id_%" PRIu64 ".out", (int)prefix, json,
 			   target->name, number);
 }
@@ -272,7 +270,7 @@ static int add_run(void *context, struct rocprof_run *run)
 	return err;
 }
 
-int rocprof_json_read(const struct reading *reading, const struct source *source)
+int rocprof_json_read(struct reading *reading, const struct source *source)
 {
 	struct json_input input = { .reading = *reading, .source = source };
 	int err = rocprof_for_each_run(source, add_run, &input, reading->diag);

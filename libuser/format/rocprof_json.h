@@ -5,6 +5,8 @@
 
 #include "format/reader.h"
 
+#define ROCPROF_JSON_SUFFIX "results.json"
+
 /* Whether a file that starts with these bytes, 32 or more if it has them, is one. */
 bool rocprof_json_detect(const u8 *head, size_t size);
 
@@ -12,6 +14,6 @@ bool rocprof_json_detect(const u8 *head, size_t size);
  * Adds an origin of its own, with the code objects that lie beside the file.
  * -ENODATA, with nothing added, if the file is sound but holds no samples.
  */
-int rocprof_json_read(const struct reading *reading, const struct source *source);
+int rocprof_json_read(struct reading *reading, const struct source *source);
 
 #endif

@@ -3,8 +3,6 @@
 
 #include <elf.h>
 
-#define ELFOSABI_AMDGPU_HSA 64
-
 enum {
 	TEXT = 1,
 	SYMBOLS,
@@ -41,7 +39,7 @@ void stand_in_build(struct buffer *elf, const struct target *target,
 {
 	Elf64_Ehdr header = {
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
-			     EV_CURRENT, ELFOSABI_AMDGPU_HSA },
+			     EV_CURRENT, OSABI_AMDGPU_HSA },
 		.e_type = htole16(ET_DYN),
 		.e_machine = htole16(EM_AMDGPU),
 		.e_version = htole32(EV_CURRENT),

@@ -57,14 +57,6 @@ int refuse_overwrite(const struct capture *capture, const char *path, struct dia
 	return err;
 }
 
-bool output_is_file(const char *path)
-{
-	struct stat status;
-
-	return strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0 &&
-	       (lstat(path, &status) || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode));
-}
-
 void omissions_add(struct omissions *omissions, bool present, const char *what)
 {
 	size_t length = strlen(omissions->text);

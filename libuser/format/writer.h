@@ -4,6 +4,7 @@
 #define FORMAT_WRITER_H
 
 #include "base/map.h"
+#include "base/output.h"
 #include "capture/capture.h"
 
 /* No output may replace a file that its capture is read from. Start with only @capture set. */
@@ -19,9 +20,6 @@ void overwrite_guard_free(struct overwrite_guard *guard);
 
 /* The same, for one file. */
 int refuse_overwrite(const struct capture *capture, const char *path, struct diag *diag);
-
-/* False for standard output, a device, a FIFO or a folder. */
-bool output_is_file(const char *path);
 
 /* What a format cannot hold, for one notice. All zeros is none. */
 struct omissions {

@@ -12,8 +12,6 @@
 #include "record/gpu.h"
 #include "record/system.h"
 
-#define HZ_PER_MHZ UINT64_C(1000000)
-
 /* AMDGPU_INFO_HW_IP_INFO's answer, with a field that older headers lack. */
 union ip_info {
 	struct drm_amdgpu_info_hw_ip base;

@@ -112,6 +112,8 @@ int via_merge(const struct via *via, const struct runtime *runtime, struct captu
 		if (!err && runtime->repeats_code && fold_input(capture, &before, &by_content))
 			err = diag_no_memory(diag);
 		damaged |= err && err != -ENODATA;
+		if (err && err != -ENODATA && capture_add_loss(capture, diag->error))
+			err = diag_no_memory(diag);
 		err = err == -ENODATA ? 0 : diag_contain(diag, err);
 	}
 	map_free(&by_content);

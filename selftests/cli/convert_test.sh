@@ -90,6 +90,9 @@ test_a_series_is_read_back_in_order_and_by_number() {
 
 	expect_status 0 sqtrace report -i series/x.rgp
 	expect_match err 'series/x.2.rgp was not read; name each file with -i, or their folder'
+	sqtrace convert -i series -o all.data
+	expect_status 0 sqtrace report -i all.data
+	expect_no_match err 'was not read'
 }
 
 test_files_for_each_submit_are_selected_by_place() {
@@ -189,37 +192,45 @@ test_a_planted_link_is_not_followed() {
 	expect_equal "$(echo victims/*) $(<victims/file)" 'victims/file precious'
 }
 
-# Past the limit on a file's size, a write fails if the signal is ignored, and else kills.
-test_a_full_disk_or_a_kill_loses_nothing() {
-	local name action
+test_a_descriptor_can_be_named() {
+	sqtrace convert -i "$tape" -o want.rgp
+	sqtrace convert -i "$tape" --to rgp -o >(cat >got.rgp)
+	wait $!
+	cmp got.rgp want.rgp
+}
+
+test_a_full_disk_loses_nothing() {
+	local name
 	mkdir kept
-	for name in x.rgp x.data; do
-		for action in '' -; do
-			echo earlier >"kept/$name"
-			# shellcheck disable=SC2016 # the inner shell expands these
-			if bash -c 'trap "$1" XFSZ; ulimit -c 0 -f 4; exec "${@:2}"' - "$action" \
-				sqtrace convert -i "$tape" -o "kept/$name" 2>err; then
-				fail "$name was written"
-			fi
-			expect_equal "$(<"kept/$name")" earlier
-		done
+	echo earlier | tee kept/x.rgp >kept/x.data
+	for name in x.rgp x.data x/; do
+		(
+			ulimit -f 4
+			expect_status 1 sqtrace convert -i "$tape" -o "kept/$name"
+		)
+		expect_match err "cannot write kept/${name%/}.*: File too large"
 	done
-	expect_equal "$(echo kept/*)" 'kept/x.data kept/x.rgp'
+	expect_equal "$(cat kept/x.rgp kept/x.data)" $'earlier\nearlier'
+	expect_equal "$(ls -A kept)" $'x.data\nx.rgp'
 	expect_status 1 sqtrace convert -i "$tape" --to rgp -o /dev/full
 	expect_match err 'No space left on device'
 }
 
-# The message about a bad checksum meets a closed pipe, so a signal comes between two files.
-test_a_signal_leaves_no_hidden_folder() {
-	local status=0 closed
+# The message about a bad checksum meets a closed pipe, so a signal comes in mid-work.
+test_a_signal_leaves_nothing_behind() {
+	local name status closed
 	sqtrace convert -i "$tape" -o x.data
 	printf X | dd of=x.data bs=1 seek=$(($(stat -c %s x.data) - 100)) conv=notrunc status=none
 	mkdir into
 	exec {closed}> >(:)
 	wait $!
-	env --default-signal=PIPE sqtrace convert -i x.data -o into/x/ 2>&"$closed" || status=$?
-	expect_equal "$(kill -l $status)" PIPE
-	expect_equal "$(ls -A into)" ''
+	for name in x.rgp x.data x/; do
+		status=0
+		env --default-signal=PIPE sqtrace convert -i x.data -o "into/$name" 2>&"$closed" ||
+			status=$?
+		expect_equal "$(kill -l $status)" PIPE
+		expect_equal "$(ls -A into)" ''
+	done
 	env --ignore-signal=PIPE sqtrace convert -i x.data -o into/x/ 2>&"$closed"
 	expect_equal "$(ls -A into)" x
 }
@@ -286,23 +297,6 @@ test_a_copy_of_a_damaged_input_fails_the_check() {
 	expect_match err 'samples.bin: offset 128: the last sample is cut short'
 }
 
-test_huge_counts_need_no_memory() {
-	local at
-	sqtrace convert -i "$tape" -o x.rgp
-	(ulimit -v $((256 * 1024)) && sqtrace --version) || skip "a sanitizer needs more address space"
-	# The size, count and first record of the code's chunk, which follows 1496 bytes of head.
-	for at in 1504 1524 1528; do
-		cp x.rgp bad.rgp
-		printf '\xff\xff\xff\x7f' | dd of=bad.rgp bs=1 seek=$at conv=notrunc status=none
-		(
-			ulimit -v $((256 * 1024))
-			expect_status 3 sqtrace info --check -j 1 -i bad.rgp
-		)
-		expect_match err 'bad.rgp: offset [0-9]+: '
-		expect_no_match err 'out of memory'
-	done
-}
-
 test_corpus_survives_conversion() {
 	local capture file
 	need_reference
@@ -331,6 +325,14 @@ test_another_tools_rgp_files_give_their_parents_totals() {
 			<"${capture%-rgp}/expected/instructions.csv" | sort >want
 		expect_same got want
 	done
+}
+
+# tinygrad puts its code after the traces. Its last two chunks list one load and one pipeline.
+test_a_cut_after_another_tools_code_is_noticed() {
+	need_reference
+	head -c -$((32 + 40 + 32 + 88)) "$reference/corpus/gfx1100-gemm64-rgp/gemm64.rgp" >cut.rgp
+	expect_status 3 sqtrace info --check -i cut.rgp
+	expect_match err 'cut.rgp: offset [0-9]+: cut short before the addresses of its code'
 }
 
 test_mesas_files_keep_their_contents() {

@@ -28,7 +28,8 @@ test_load_addresses_as_people_type_them() {
 	for text in "$name 0x$BASE" "\xef\xbb\xbf$name\t0X${BASE^^}\r\n\r\n" "\n  $name   $BASE  \r" \
 		"# from the log\n./$name, 0x$BASE # the kernel\n" "\"C:\\\\\\\\run\\\\\\\\$name\";0x$BASE\n" \
 		"0x$BASE $name\n" "$name = 0xffff$BASE\n" "$name\xc2\xa00x$BASE\n" \
-		"file,address\n$name,0x$BASE\n"; do
+		"file,address\n$name,0x$BASE\n" "file,address,size\n$name,0x$BASE,4096\n" \
+		"\x60\x60\x60text\n$name 0x$BASE checked\n\x60\x60\x60\n"; do
 		printf %b "$text" >run/load_addresses.txt
 		expect_equal "$(hits -i run)" "$ONCE"
 		expect_equal "$(<err)" ''
@@ -42,8 +43,43 @@ test_a_bad_line_is_named_and_costs_only_itself() {
 	printf 'gone.out 0x1000\nother.out 0x12g4\n' >>run/load_addresses.txt
 	expect_equal "$(hits -i run)" "$ONCE"
 	expect_match err 'load_addresses.txt: line 2: there is no code object called "gone.out"'
-	expect_match err 'load_addresses.txt: offset 49: line 3 is not a file name and an address'
+	expect_match err 'load_addresses.txt: offset 49: line 3 is not a file name and one hex'
 	expect_status 3 sqtrace info --check -i run
+}
+
+test_a_doubtful_address_is_refused() {
+	local address
+	capture run
+	for address in $((0x$BASE)) "0x4000 0x$BASE" 1.39638E+14; do
+		echo "code_object_1.out $address" >run/load_addresses.txt
+		expect_status 3 sqtrace info --check -i run
+		expect_match err 'line 1 is not a file name and one hexadecimal address'
+	done
+}
+
+test_no_part_of_a_folder_is_passed_over_in_silence() {
+	capture run
+	mkdir ranks
+	sqtrace convert -i run -o ranks/0.data
+	echo 'some other program wrote this' >ranks/other.data
+	expect_status 0 sqtrace info --check -i ranks
+
+	: >ranks/1.data
+	ln -s gone ranks/2.data
+	ln -s gone ranks/3_results.json
+	expect_equal "$(hits -i ranks)" "$ONCE"
+	expect_match err 'damage: ranks/1.data: offset 0: the file is empty'
+	expect_match err 'damage: ranks/2.data: No such file'
+	expect_match err 'damage: ranks/3_results.json: No such file'
+
+	# An unreadable file does not displace a sound one of another kind.
+	rm ranks/0.data
+	sqtrace convert -i run -o ranks/0.rgp
+	expect_equal "$(hits -i ranks)" "$ONCE"
+
+	mkdir -p run/1/2/3/4/5/6/7/8/9
+	expect_equal "$(hits -i run)" "$ONCE"
+	expect_match err 'run/1/2/3/4/5/6/7/8/9 was not searched'
 }
 
 test_a_single_trace_finds_its_code() {

@@ -12,6 +12,7 @@
 #include "base/number.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "base/tree.h"
 
 static void numbers_print_as_printf_prints_them(void **state __maybe_unused)
 {
@@ -172,6 +173,29 @@ static void an_output_follows_no_link(void **state __maybe_unused)
 	assert_string_equal(read_file(scratch_path("link"), NULL), "new");
 }
 
+static void removing_a_tree_follows_no_link(void **state __maybe_unused)
+{
+	assert_int_equal(mkdir(scratch_path("outside"), 0700), 0);
+	assert_int_equal(mkdir(scratch_path("tree"), 0700), 0);
+	assert_int_equal(mkdir(scratch_path("tree/below"), 0700), 0);
+	write_file(scratch_path("outside/file"), "kept", 4);
+	write_file(scratch_path("tree/below/.file"), "", 0);
+	assert_int_equal(symlink("../outside", scratch_path("tree/link")), 0);
+
+	tree_remove(scratch_path("tree/link"));
+	tree_remove(scratch_path("tree"));
+	assert_int_not_equal(access(scratch_path("tree"), F_OK), 0);
+	assert_string_equal(read_file(scratch_path("outside/file"), NULL), "kept");
+}
+
+/* Only asked, not written: as root, a mistake here would replace the system's links. */
+static void descriptors_are_not_files(void **state __maybe_unused)
+{
+	assert_false(output_is_file("/dev/stderr"));
+	assert_false(output_is_file("/proc/self/fd/2"));
+	assert_true(output_is_file("/dev/fd/x"));
+}
+
 static void a_full_disk_is_an_error(void **state __maybe_unused)
 {
 	struct diag diag = { 0 };
@@ -215,6 +239,8 @@ int main(void)
 		cmocka_unit_test(a_file_that_shrinks_is_an_error),
 		cmocka_unit_test(an_output_appears_whole_or_not_at_all),
 		cmocka_unit_test(an_output_follows_no_link),
+		cmocka_unit_test(removing_a_tree_follows_no_link),
+		cmocka_unit_test(descriptors_are_not_files),
 		cmocka_unit_test(a_full_disk_is_an_error),
 		cmocka_unit_test(parallel_work_speaks_in_task_order),
 	};

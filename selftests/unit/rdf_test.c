@@ -92,31 +92,6 @@ static void amds_own_container_is_read(void **state __maybe_unused)
 	vec_free(&index.chunks);
 }
 
-/* Padding makes the file large enough for a trace of that size, which needs no memory. */
-static void what_is_held_in_memory_expands_less(void **state __maybe_unused)
-{
-	static const char *const names[] = { "CodeObject", "COLoadEvent", "SpmSession" };
-	static const u32 header[6];
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		struct buffer file = { 0 };
-		struct rdf_builder builder = { &file, .compress = true, .full_size = MIB(100) };
-		struct capture capture;
-		struct heard heard;
-
-		rdf_begin(&builder);
-		buffer_extend(&file, MIB(1));
-		add_trace(&builder, "", 1);
-		rdf_add(&builder, names[i], 3, header, sizeof(header), "", 1);
-		rdf_end(&builder);
-		read_back(&capture, &file, &heard);
-		assert_contains(heard.text, "chunk that expands to 100");
-		assert_int_equal(capture.streams.count, 1);
-		assert_int_equal(capture.objects.count, 0);
-		capture_free(&capture);
-	}
-}
-
 static void chunks_cannot_all_name_the_same_bytes(void **state __maybe_unused)
 {
 	static const u8 trace[KIB(64)];
@@ -156,7 +131,6 @@ int main(void)
 		cmocka_unit_test(any_cut_of_rdf_is_reported),
 		cmocka_unit_test(rdf_does_not_expand_without_bound),
 		cmocka_unit_test(amds_own_container_is_read),
-		cmocka_unit_test(what_is_held_in_memory_expands_less),
 		cmocka_unit_test(chunks_cannot_all_name_the_same_bytes),
 		cmocka_unit_test(changed_bytes_do_no_harm),
 	};

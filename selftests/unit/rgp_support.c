@@ -129,3 +129,24 @@ void change_each_byte(struct buffer *file)
 	}
 	buffer_free(file);
 }
+
+void build_rgp(struct buffer *file)
+{
+	struct capture capture;
+	struct heard heard;
+
+	build_capture(&capture);
+	write_rgp(file, &capture, RGP_SPM_AS_IS, &heard);
+	capture_free(&capture);
+}
+
+u32 chunk_at(const struct buffer *file, enum rgp_chunk_type type)
+{
+	u32 at = RGP_FILE_HEADER_SIZE;
+
+	while (file->bytes[at] != type) {
+		at += get_le32(file->bytes + at + RGP_CHUNK_SIZE_OFFSET);
+		assert_true(at < file->size);
+	}
+	return at;
+}

@@ -5,9 +5,14 @@
 
 #include "captures.h"
 #include "format/rgp.h"
+#include "format/rgp_layout.h"
 
 void write_rgp(struct buffer *file, const struct capture *capture, enum rgp_spm spm,
 	       struct heard *heard);
+
+/* A classic file of build_capture()'s, and where its first chunk of @type lies. */
+void build_rgp(struct buffer *file);
+u32 chunk_at(const struct buffer *file, enum rgp_chunk_type type);
 
 /* Takes over @file's bytes. */
 void read_back(struct capture *capture, struct buffer *file, struct heard *heard);

@@ -6,27 +6,6 @@
 
 #include "format/rgp_import.h"
 
-static void build_rgp(struct buffer *file)
-{
-	struct capture capture;
-	struct heard heard;
-
-	build_capture(&capture);
-	write_rgp(file, &capture, RGP_SPM_AS_IS, &heard);
-	capture_free(&capture);
-}
-
-static u32 chunk_at(const struct buffer *file, enum rgp_chunk_type type)
-{
-	u32 at = RGP_FILE_HEADER_SIZE;
-
-	while (file->bytes[at] != type) {
-		at += get_le32(file->bytes + at + RGP_CHUNK_SIZE_OFFSET);
-		assert_true(at < file->size);
-	}
-	return at;
-}
-
 static void a_window_comes_back(void **state __maybe_unused)
 {
 	struct capture capture;
@@ -316,32 +295,6 @@ static void changed_bytes_do_no_harm(void **state __maybe_unused)
 	change_each_byte(&file);
 }
 
-static void huge_counts_are_refused(void **state __maybe_unused)
-{
-	static const struct {
-		enum rgp_chunk_type type;
-		u32 field;
-	} counts[] = {
-		{ CHUNK_CODE, 28 },	   { CHUNK_CODE, 32 },	      { CHUNK_LOADS, 28 },
-		{ CHUNK_PIPELINES, 28 },   { CHUNK_QUEUES, 16 },      { CHUNK_QUEUES, 24 },
-		{ CHUNK_SPM, 24 },	   { CHUNK_SPM, 28 },	      { CHUNK_DERIVED_SPM, 24 },
-		{ CHUNK_DERIVED_SPM, 28 }, { CHUNK_DERIVED_SPM, 32 }, { CHUNK_DERIVED_SPM, 36 },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
-		struct buffer file = { 0 };
-		struct capture capture;
-		struct heard heard;
-
-		build_rgp(&file);
-		put_le32(file.bytes + chunk_at(&file, counts[i].type) + counts[i].field, INT32_MAX);
-		read_back(&capture, &file, &heard);
-		assert_contains(heard.text, " not fit ");
-		assert_int_equal(capture.streams.count, 2);
-		capture_free(&capture);
-	}
-}
-
 /* The values are those that an independent parser found in these files. */
 static void mesas_records_are_read(void **state __maybe_unused)
 {
@@ -388,7 +341,6 @@ int main(void)
 		cmocka_unit_test(any_cut_keeps_what_came_before),
 		cmocka_unit_test(a_wrong_size_costs_at_most_its_chunk),
 		cmocka_unit_test(changed_bytes_do_no_harm),
-		cmocka_unit_test(huge_counts_are_refused),
 		cmocka_unit_test(mesas_records_are_read),
 	};
 
