@@ -308,9 +308,8 @@ static int examine(struct info *info, struct inputs *inputs)
 	code_cache_report(inputs->code, &ui_diag);
 
 	info->capture = &inputs->capture;
+	info->health.damaged = ui_message_count(DIAG_DAMAGE);
 	info->problem = health_problem(&info->health);
-	if (!info->problem && ui_message_count(DIAG_DAMAGE))
-		info->problem = "part of it is damaged or missing";
 
 	info->output = ui_output_open(false);
 	if (!info->output)
