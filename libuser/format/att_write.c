@@ -30,6 +30,8 @@ struct att_writer {
 	const char *root;
 	const char *folder; /* of the present run of windows */
 	u32 folders;
+	u32 files;		 /* written whole */
+	bool has_trace;		 /* that a reader would know for one */
 	struct window_code code; /* of that run */
 	struct map used;	 /* its windows' and objects' numbers, and its file names */
 };
@@ -77,6 +79,7 @@ static int write_file(struct att_writer *writer, const char *leaf, const void *h
 	err = source ? output_copy(&output, source, writer->diag) : 0;
 	if (!err || output.error) {
 		err = output_finish(&output, err, writer->diag);
+		writer->files += !err;
 		return err ? cannot_write(writer, -err) : 0;
 	}
 	output_discard(&output);
@@ -216,6 +219,17 @@ static int keep_verdict(struct att_writer *writer, const struct stream *stream, 
 	return capture_add_loss(&writer->met, text) ? diag_no_memory(writer->diag) : 0;
 }
 
+/* On gfx9 the header is ours to write; later, it is the stream's first token. */
+static bool has_header(const struct stream *stream, const struct target *target)
+{
+	struct diag ignored = { 0 };
+	u8 header[ATT_HEADER_SIZE];
+
+	return !target_is_rdna(target) ||
+	       (!source_peek(&stream->source, 0, header, sizeof(header), &ignored) &&
+		att_header_target(get_le64(header)));
+}
+
 static int write_stream(struct att_writer *writer, const struct stream *stream)
 {
 	const struct target *target = stream_device(writer->capture, stream)->target;
@@ -223,6 +237,8 @@ static int write_stream(struct att_writer *writer, const struct stream *stream)
 	u64 number = stream_window(writer->capture, stream)->number;
 	u64 key = number * STREAM_ENGINE_LIMIT + stream->engine;
 	u8 header[ATT_HEADER_SIZE];
+	u32 files = writer->files;
+	int err;
 
 	if (is_used(writer, USED_NAME, key))
 		snprintf(leaf, sizeof(leaf), "d%" PRIu64 "_copy%u_se%u" ATT_SUFFIX, number,
@@ -231,9 +247,13 @@ static int write_stream(struct att_writer *writer, const struct stream *stream)
 		snprintf(leaf, sizeof(leaf), "d%" PRIu64 "_se%u" ATT_SUFFIX, number,
 			 stream->engine);
 	put_le64(header, gfx9_header(stream, target));
-	return use(writer, USED_NAME, key, 0) ?: keep_verdict(writer, stream, leaf)
-		       ?: write_file(writer, leaf, header,
-				     target_is_rdna(target) ? 0 : sizeof(header), &stream->source);
+	err = use(writer, USED_NAME, key, 0) ?: keep_verdict(writer, stream, leaf);
+	err = err
+		      ?: write_file(writer, leaf, header,
+				    target_is_rdna(target) ? 0 : sizeof(header), &stream->source);
+	if (!writer->has_trace && writer->files > files)
+		writer->has_trace = has_header(stream, target);
+	return err;
 }
 
 static int write_windows(struct att_writer *writer, const struct selection *windows)
@@ -279,9 +299,10 @@ static int make_root(struct att_writer *writer)
 static int put_in_place(const struct att_writer *writer)
 {
 	const char *path = writer->path;
-	if (!writer->folders)
-		return diag_fail(writer->diag, ENODATA, "cannot write %s: no thread trace to write",
-				 path);
+	if (!writer->has_trace)
+		return diag_fail(writer->diag, ENODATA,
+				 "cannot write %s: no %sthread trace to write", path,
+				 writer->folders ? "intact " : "");
 	if (!rename(writer->folders == 1 ? writer->folder : writer->root, path))
 		return 0;
 	if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR)

@@ -297,6 +297,19 @@ test_a_copy_of_a_damaged_input_fails_the_check() {
 	expect_match err 'samples.bin: offset 128: the last sample is cut short'
 }
 
+test_no_folder_is_written_if_no_trace_is_intact() {
+	dispatches run 2
+	rm run/d1_se0.att
+	sqtrace convert -i run -o x.data
+	printf X | dd of=x.data bs=1 seek=$(($(stat -c %s x.data) - 50)) conv=notrunc status=none
+	expect_status 1 sqtrace convert -i x.data -o y/
+	expect_match err 'x.data: offset [0-9]+: .* checksum'
+	printf '%032d' 0 >run/d2_se0.att
+	expect_status 1 sqtrace convert -i run -o y/
+	expect_match err 'no intact thread trace to write'
+	expect_equal "$(find . -name 'y*' -o -name '.sqtrace*')" ''
+}
+
 test_corpus_survives_conversion() {
 	local capture file
 	need_reference
