@@ -168,16 +168,17 @@ test_zsh_completes() {
 		zmodload zsh/zpty
 		zpty shell zsh -f
 		zpty -w shell "fpath=($1 \$fpath); autoload compinit; compinit -u -D; sqtrace() { print ran: \$* :end }"
-		zpty -w shell $'sqtrace scr\t--sho\tinst\t'
-		zpty -r shell seen '*ran: script*:end*'
-		print -r -- $seen
-		zpty -w shell $'sqtrace list gp\t'
-		zpty -r shell seen '*ran: list*:end*'
-		print -r -- $seen
+		for line in $'scr\t--sho\tinst\t' $'list gp\t' $'record -- sqtrace-a\t' $'stat sqtrace-a\t'; do
+			zpty -w shell "sqtrace $line"
+			zpty -r shell seen '*ran: [a-z]*:end*'
+			print -r -- $seen
+		done
 	END
 	TERM=dumb timeout 60 zsh -f drive.zsh "$build/share" >seen
 	expect_match seen 'ran: script --show=instructions :end'
 	expect_match seen 'ran: list gpus :end'
+	expect_match seen 'ran: record -- sqtrace-as :end'
+	expect_match seen 'ran: stat sqtrace-as :end'
 }
 
 run_tests

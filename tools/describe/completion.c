@@ -149,7 +149,7 @@ static void print_zsh_operands(const struct command *command)
 		return;
 	printf(" \\\n\t\t");
 	if (command->runs_program) {
-		printf("'*::program:_normal'");
+		printf("'(-)*::program: _normal'");
 	} else if (command->operands_are_files) {
 		printf("'*:file:_files'");
 	} else if (operands_are_choices(command)) {
@@ -165,7 +165,8 @@ void print_zsh_completion(void)
 {
 	const struct option_spec *option;
 
-	printf("#compdef sqtrace\n\nlocal -a commands=(\n");
+	/* Not "commands", which is zsh's own table of programs. */
+	printf("#compdef sqtrace\n\nlocal -a subcommands=(\n");
 	for (const struct command *const *command = commands; *command; command++) {
 		printf("\t'%s:", (*command)->name);
 		print_zsh_text((*command)->summary);
@@ -173,14 +174,24 @@ void print_zsh_completion(void)
 	}
 	printf(")\n\n"
 	       "if ((CURRENT == 2)) || [[ $words[2] == help ]]; then\n"
-	       "\t_describe command commands\n"
+	       "\t_describe command subcommands\n"
 	       "\treturn\n"
 	       "fi\n\n"
 	       "shift words\n"
 	       "((CURRENT--))\n"
+	       "local dashes=${words[(i)--]}\n"
 	       "case $words[1] in\n");
 	for (const struct command *const *command = commands; *command; command++) {
-		printf("%s)\n\t_arguments -s -S", (*command)->name);
+		printf("%s)\n", (*command)->name);
+		/* _arguments completes no program after a "--" that follows no option. */
+		if ((*command)->runs_program)
+			printf("\tif ((dashes < CURRENT)); then\n"
+			       "\t\tshift $dashes words\n"
+			       "\t\t((CURRENT -= dashes))\n"
+			       "\t\t_normal\n"
+			       "\t\treturn\n"
+			       "\tfi\n");
+		printf("\t_arguments -s -S");
 		for (size_t i = 0; (option = command_option(*command, i)); i++)
 			print_zsh_option(option);
 		print_zsh_operands(*command);
