@@ -19,7 +19,8 @@ struct rgp_writer {
 	u32 stream_count;
 	/* Everything but the code and the traces, which are copied from their sources. */
 	struct buffer head, tables, counters;
-	size_t api_offset;  /* in @head */
+	size_t api_offset; /* in @head */
+	bool incomplete;
 	struct capture met; /* holds only the losses of this conversion */
 	struct output output;
 };
@@ -273,7 +274,7 @@ static bool is_incomplete(const struct rgp_writer *writer)
 		if (stream_is_faulty(writer->streams[i]))
 			return true;
 	}
-	return writer->parts->capture->losses.count || writer->met.losses.count;
+	return writer->incomplete || writer->met.losses.count;
 }
 
 static int write_chunks(struct rgp_writer *writer, const char *path)
@@ -315,7 +316,7 @@ static int write_planned(struct rgp_writer *writer, const char *path)
 }
 
 int rgp_write_file(const struct window_parts *parts, const struct survey *survey, enum rgp_spm spm,
-		   const char *path, struct diag *diag)
+		   bool incomplete, const char *path, struct diag *diag)
 {
 	struct rgp_writer writer = {
 		.parts = parts,
@@ -323,6 +324,7 @@ int rgp_write_file(const struct window_parts *parts, const struct survey *survey
 		.device = window_device(parts->capture, parts->window),
 		.diag = diag,
 		.stream_count = parts->stream_count,
+		.incomplete = incomplete,
 	};
 	struct loss_watch watch;
 	int err;

@@ -12,7 +12,8 @@
 /* What the start of a window's streams shows. */
 struct survey {
 	bool has_waves;
-	bool has_events; /* RGP's markers for draws and dispatches */
+	bool may_hide_waves; /* it has none, but a stream is damaged or faulty */
+	bool has_events;     /* RGP's markers for draws and dispatches */
 	struct {
 		u64 api_hash;
 		u64 pc;
@@ -20,6 +21,7 @@ struct survey {
 	u32 bind_count;
 };
 
+/* Tells @diag only of damage that may hide all the waves; any other is met again in the copy. */
 int survey_window(const struct window_parts *parts, struct survey *survey, struct diag *diag);
 
 struct planned_object {
@@ -49,7 +51,8 @@ void code_plan_free(struct code_plan *plan);
 int rgp_put_counters(struct buffer *out, const struct window_parts *parts, enum rgp_spm kind,
 		     struct diag *diag);
 
+/* @incomplete marks the file, whatever it holds itself. */
 int rgp_write_file(const struct window_parts *parts, const struct survey *survey, enum rgp_spm spm,
-		   const char *path, struct diag *diag);
+		   bool incomplete, const char *path, struct diag *diag);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Converting should cost no more than copying, so only the first waves of a window are decoded. */
 #include "decode/trace.h"
+#include "format/losses.h"
 #include "format/rgp_plan.h"
 
 #define SURVEY_WAVES 256
@@ -17,14 +18,14 @@ static void note_bind(struct survey *survey, u64 api_hash, u64 pc)
 	}
 }
 
-static int survey_stream(struct trace_decoder *decoder, u32 stream, struct survey *survey)
+static int survey_stream(struct trace_decoder *decoder, u32 stream, struct survey *survey,
+			 struct diag *diag)
 {
 	const u32 wanted = BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_DISPATCH) | BIT(TRACE_MARKER);
 	const struct trace_event *event;
-	struct diag quiet = { 0 };
 	u64 bound = 0;
 	u32 waves = 0;
-	int result = trace_start(decoder, stream, wanted, &quiet);
+	int result = trace_start(decoder, stream, wanted, diag);
 
 	if (result)
 		return result;
@@ -39,18 +40,32 @@ static int survey_stream(struct trace_decoder *decoder, u32 stream, struct surve
 			survey->has_events = true;
 	}
 	survey->has_waves = waves;
-	return result;
+	return min(result, 0);
 }
 
 int survey_window(const struct window_parts *parts, struct survey *survey, struct diag *diag)
 {
 	struct trace_decoder *decoder = trace_decoder_new(parts->capture, NULL, NULL);
-	bool no_memory = !decoder;
+	struct capture met = { 0 };
+	struct diag quiet = { 0 };
+	struct loss_watch watch;
+	int err = decoder ? 0 : -ENOMEM;
+	bool faulty = false;
 
 	*survey = (struct survey){ 0 };
-	/* Every engine sees the same markers. A stream that cannot be read is met when copied. */
-	for (u32 i = 0; !no_memory && !survey->has_waves && i < parts->stream_count; i++)
-		no_memory = survey_stream(decoder, parts->streams[i], survey) == -ENOMEM;
+	loss_watch_begin(&watch, &met, &quiet);
+	/* Every engine sees the same markers. */
+	for (u32 i = 0; !err && !survey->has_waves && i < parts->stream_count; i++) {
+		faulty |= stream_is_faulty(parts_stream(parts, i));
+		err = diag_contain(&quiet,
+				   survey_stream(decoder, parts->streams[i], survey, &quiet));
+	}
 	trace_decoder_free(decoder);
-	return no_memory ? diag_no_memory(diag) : 0;
+	err = loss_watch_end(&watch, err);
+
+	survey->may_hide_waves = !survey->has_waves && (faulty || met.losses.count);
+	if (!survey->has_waves && met.losses.count)
+		diag_damage(diag, "%s", met.losses.items[0].text);
+	capture_free(&met);
+	return err ? diag_no_memory(diag) : 0;
 }

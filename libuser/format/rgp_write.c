@@ -23,6 +23,7 @@ struct series {
 	VEC(struct chosen_window) chosen;
 	const struct window *first_left; /* past the limit on files */
 	u32 passed_over;		 /* for lack of waves */
+	bool incomplete;
 	struct pool names;
 };
 
@@ -59,6 +60,7 @@ static int choose_windows(struct series *series, const bool *counted)
 			return -ENOMEM;
 		if (counted ? !counted[i] : !window.survey.has_waves) {
 			series->passed_over++;
+			series->incomplete |= window.survey.may_hide_waves;
 		} else if (!selection->count && series->chosen.count == RGP_FILES_MAX) {
 			series->first_left = window.parts.window;
 		} else {
@@ -188,7 +190,8 @@ static int write_files(struct series *series)
 	vec_for_each(chosen, &series->chosen) {
 		const char *name = file_name(series, vec_index(&series->chosen, chosen));
 		int err = name ? rgp_write_file(&chosen->parts, &chosen->survey,
-						series->options->spm, name, series->diag)
+						series->options->spm, series->incomplete, name,
+						series->diag)
 			       : diag_no_memory(series->diag);
 
 		if (err)
@@ -209,6 +212,7 @@ int rgp_write(const struct capture *capture, const char *path, const struct rgp_
 		.path = path,
 		.diag = diag,
 		.selection = options->windows,
+		.incomplete = capture->losses.count,
 	};
 	int err = selection_apply(&series.selection, capture, diag);
 

@@ -297,6 +297,22 @@ test_a_copy_of_a_damaged_input_fails_the_check() {
 	expect_match err 'samples.bin: offset 128: the last sample is cut short'
 }
 
+test_a_damaged_window_does_not_pass_for_an_idle_one() {
+	local input
+	dispatches run 3
+	sqtrace convert -i run -o x.rgp
+	expect_status 0 sqtrace info --check -i x.rgp
+
+	sqtrace convert -i run -o x.data
+	printf X | dd of=x.data bs=1 seek=$(($(stat -c %s x.data) - 50)) conv=notrunc status=none
+	printf '%032d' 0 >run/d3_se0.att
+	for input in x.data run; do
+		expect_status 0 sqtrace convert -i $input -o y.rgp
+		expect_match err "damage: $input.*: offset [0-9]+: "
+		expect_status 3 sqtrace info --check -i y.rgp
+	done
+}
+
 test_no_folder_is_written_if_no_trace_is_intact() {
 	dispatches run 2
 	rm run/d1_se0.att
