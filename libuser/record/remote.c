@@ -13,6 +13,8 @@
 #define MAX_DYNAMIC_ENTRIES 1024
 #define MAX_CHAIN_LENGTH 256
 #define MAX_SYMBOL_NAME 64
+#define MAX_AUXV_ENTRIES 64
+#define AT_RANDOM_BYTES 16
 
 int remote_open(struct remote *remote, u32 pid, struct diag *diag)
 {
@@ -62,6 +64,41 @@ bool remote_read_string(const struct remote *remote, u64 address, char *to, size
 			return true;
 	}
 	return false;
+}
+
+/* Where the kernel put the random bytes of the program that the process runs now, or 0. */
+static u64 find_random_bytes(const struct remote *remote)
+{
+	int fd = openat(remote->folder, "auxv", O_RDONLY | O_CLOEXEC);
+	Elf64_auxv_t entries[MAX_AUXV_ENTRIES];
+	ssize_t size;
+
+	if (fd < 0)
+		return 0;
+	size = read(fd, entries, sizeof(entries));
+	close(fd);
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*entries); i++) {
+		if (entries[i].a_type == AT_RANDOM)
+			return entries[i].a_un.a_val;
+	}
+	return 0;
+}
+
+/* The old program cannot know a more privileged one's random bytes, so it cannot pass for it. */
+bool remote_runs_same_program(const struct remote *remote)
+{
+	struct remote now = { .memory = openat(remote->folder, "mem", O_RDONLY | O_CLOEXEC) };
+	u8 held[AT_RANDOM_BYTES], current[AT_RANDOM_BYTES];
+	u64 address = find_random_bytes(remote);
+	bool same;
+
+	if (now.memory < 0)
+		return false;
+	same = address && remote_read(remote, address, held, sizeof(held)) &&
+	       remote_read(&now, address, current, sizeof(current)) &&
+	       !memcmp(held, current, sizeof(held));
+	close(now.memory);
+	return same;
 }
 
 struct symbol_table {

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
 /*
  * A traced process names the files that hold its code, and we may be root. So a thread takes on
- * that process's rights, opens the file and ends. It uses system calls directly, since the C
- * library's would change every thread.
+ * that process's rights, opens the file and ends. It sets its groups by a system call, since the C
+ * library's function would change every thread.
  */
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/capability.h>
 #include <linux/openat2.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -23,12 +23,22 @@
 /* Real, effective and saved come first. */
 #define FILESYSTEM_ID_COLUMN 3
 #define READ_CAPABILITIES (BIT(CAP_DAC_OVERRIDE) | BIT(CAP_DAC_READ_SEARCH))
+#define RECHECKS 4
 
-struct errand {
+/* Where both exist, the plain one takes 16-bit ids. */
+#ifndef SYS_setgroups32
+#define SYS_setgroups32 SYS_setgroups
+#endif
+
+struct rights {
 	uid_t uid;
 	gid_t gid;
 	VEC(gid_t) groups;
 	u32 capabilities;
+};
+
+struct errand {
+	struct rights rights;
 	int root;
 	const char *path;
 	int result; /* a descriptor, or a negative errno */
@@ -44,7 +54,7 @@ static u32 filesystem_id(const char *columns)
 	return (u32)strtoul(columns, NULL, 10);
 }
 
-static int parse_rights(struct errand *errand, const char *status)
+static int parse_rights(struct rights *rights, const char *status)
 {
 	const char *uids = text_field(status, "Uid:"), *gids = text_field(status, "Gid:");
 	const char *groups = text_field(status, "Groups:");
@@ -53,24 +63,33 @@ static int parse_rights(struct errand *errand, const char *status)
 
 	if (!uids || !gids || !groups || !capabilities)
 		return -ESRCH;
-	errand->uid = filesystem_id(uids);
-	errand->gid = filesystem_id(gids);
-	/* Anyone can have every capability, inside a user namespace of their own. */
-	if (!errand->uid)
-		errand->capabilities = (u32)strtoull(capabilities, NULL, 16) & READ_CAPABILITIES;
+	rights->uid = filesystem_id(uids);
+	rights->gid = filesystem_id(gids);
+	rights->capabilities = (u32)strtoull(capabilities, NULL, 16) & READ_CAPABILITIES;
 
 	for (;; groups = next) {
 		gid_t group = (gid_t)strtoul(groups, &next, 10);
 
 		if (next == groups)
 			return 0;
-		if (!vec_push(&errand->groups))
+		if (!vec_push(&rights->groups))
 			return -ENOMEM;
-		*vec_last(&errand->groups) = group;
+		*vec_last(&rights->groups) = group;
 	}
 }
 
-static int read_rights(struct errand *errand, const struct remote *remote)
+static bool is_in_our_user_namespace(const struct remote *remote)
+{
+	struct stat ours, theirs;
+
+	/* A kernel may be built to have only the one. */
+	if (stat("/proc/self/ns/user", &ours))
+		return errno == ENOENT;
+	return !fstatat(remote->folder, "ns/user", &theirs, 0) && theirs.st_dev == ours.st_dev &&
+	       theirs.st_ino == ours.st_ino;
+}
+
+static int read_rights(struct rights *rights, const struct remote *remote)
 {
 	char *status = malloc(STATUS_TEXT_MAX);
 	int err;
@@ -78,29 +97,60 @@ static int read_rights(struct errand *errand, const struct remote *remote)
 	if (!status)
 		return -ENOMEM;
 	read_text(status, STATUS_TEXT_MAX, "/proc/self/fd/%d/status", remote->folder);
-	err = parse_rights(errand, status);
+	err = parse_rights(rights, status);
 	free(status);
-	/* The path came from one program. These may be the rights of a setuid one that replaced it. */
-	return remote_has_ended(remote) ? -ESRCH : err;
+	/* Anyone can have every capability, inside a user namespace of their own. */
+	if (rights->capabilities && !is_in_our_user_namespace(remote))
+		rights->capabilities = 0;
+	return err;
 }
 
-static int take_rights(const struct errand *errand)
+static bool same_rights(const struct rights *a, const struct rights *b)
+{
+	bool same = a->uid == b->uid && a->gid == b->gid && a->capabilities == b->capabilities &&
+		    a->groups.count == b->groups.count;
+
+	for (u32 i = 0; same && i < a->groups.count; i++)
+		same = a->groups.items[i] == b->groups.items[i];
+	return same;
+}
+
+/*
+ * The path came from one program, and the rights may be those of a setuid one that has replaced it.
+ * No call gives a process's rights and its memory at once, so they are read in turns. To pass, it
+ * would have to exec between every two reads, into the privileged program and out again.
+ */
+static int read_rights_of_program(struct rights *rights, const struct remote *remote)
+{
+	int err = read_rights(rights, remote);
+
+	for (u32 i = 0; !err && i < RECHECKS; i++) {
+		struct rights again = {};
+
+		err = remote_runs_same_program(remote) ? read_rights(&again, remote) : -ESRCH;
+		if (!err && !same_rights(rights, &again))
+			err = -ESRCH;
+		vec_free(&again.groups);
+	}
+	return err;
+}
+
+static int take_rights(const struct rights *rights)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct capabilities[_LINUX_CAPABILITY_U32S_3];
 
 	/* One who may not change groups can read only their own processes. */
-	if (syscall(SYS_setgroups, errand->groups.count, errand->groups.items) &&
-	    errand->uid != geteuid())
+	if (syscall(SYS_setgroups32, rights->groups.count, rights->groups.items) &&
+	    rights->uid != geteuid())
 		return -EPERM;
-	syscall(SYS_setfsgid, errand->gid);
-	syscall(SYS_setfsuid, errand->uid);
+	setfsgid(rights->gid);
+	setfsuid(rights->uid);
 	/* Those two report no failure, but a call that cannot succeed gives the id in force. */
-	if ((uid_t)syscall(SYS_setfsuid, -1) != errand->uid ||
-	    (gid_t)syscall(SYS_setfsgid, -1) != errand->gid ||
-	    syscall(SYS_capget, &header, capabilities))
+	if ((uid_t)setfsuid((uid_t)-1) != rights->uid ||
+	    (gid_t)setfsgid((gid_t)-1) != rights->gid || syscall(SYS_capget, &header, capabilities))
 		return -EPERM;
-	capabilities[0].effective &= errand->capabilities;
+	capabilities[0].effective &= rights->capabilities;
 	capabilities[1].effective = 0;
 	return syscall(SYS_capset, &header, capabilities) ? -EPERM : 0;
 }
@@ -132,7 +182,7 @@ static void *run_errand(void *argument)
 {
 	struct errand *errand = argument;
 
-	errand->result = take_rights(errand) ?: open_regular(errand);
+	errand->result = take_rights(&errand->rights) ?: open_regular(errand);
 	return NULL;
 }
 
@@ -145,14 +195,18 @@ int remote_open_file(const struct remote *remote, const char *path, struct diag 
 	errand.root = openat(remote->folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (errand.root < 0)
 		return diag_errno(diag, "cannot reach its root folder");
-	err = read_rights(&errand, remote) ?: -pthread_create(&thread, NULL, run_errand, &errand);
+	err = read_rights_of_program(&errand.rights, remote);
+	err = err ?: -pthread_create(&thread, NULL, run_errand, &errand);
 	if (err)
 		errand.result = err;
 	else
 		pthread_join(thread, NULL);
 	close(errand.root);
-	vec_free(&errand.groups);
+	vec_free(&errand.rights.groups);
 
+	if (err == -ESRCH)
+		return diag_fail(diag, ESRCH,
+				 "its process has ended, or changed its program or its rights");
 	if (errand.irregular)
 		return diag_fail(diag, EINVAL, "it is not a regular file");
 	if (errand.result < 0)

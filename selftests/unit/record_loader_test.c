@@ -5,7 +5,10 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <poll.h>
+#include <sched.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,6 +19,7 @@
 
 #define SINCE 7
 #define SLOTS 4
+#define STACK_BYTES KIB(256)
 
 static struct fixture {
 	struct heard heard;
@@ -193,35 +197,74 @@ static void leaves_out_what_is_not_code(void **state __maybe_unused)
 	expect_left_out("not understood");
 }
 
-static void opens_no_file_for_a_program_that_was_replaced(void **state __maybe_unused)
-{
-	struct remote remote;
-	int go[2], replaced[2], fd;
-	char byte;
+/* A child that is followed. At the first byte on its socket it takes a step, and becomes cat. */
+struct child {
 	pid_t pid;
+	int socket;
+	struct remote remote;
+};
 
-	assert_int_equal(pipe(go) | pipe2(replaced, O_CLOEXEC), 0);
-	pid = fork();
-	if (!pid) {
-		close(go[1]);
-		if (read(go[0], &byte, 1) == 1 && dup2(go[0], STDIN_FILENO) >= 0)
-			execlp("cat", "cat", NULL);
+static void start_child(struct child *child, void (*step)(void))
+{
+	int sockets[2];
+	char byte;
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets), 0);
+	child->pid = fork();
+	if (!child->pid) {
+		close(sockets[0]);
+		dup2(sockets[1], STDIN_FILENO);
+		dup2(sockets[1], STDOUT_FILENO);
+		if (read(STDIN_FILENO, &byte, 1) == 1 && step)
+			step();
+		execlp("cat", "cat", NULL);
 		_exit(1);
 	}
-	close(go[0]);
-	close(replaced[1]);
-	assert_ok(remote_open(&remote, (u32)pid, &f.heard.diag), &f.heard.diag);
-	fd = remote_open_file(&remote, "/bin/sh", &f.heard.diag);
-	assert_true(fd >= 0);
-	close(fd);
+	close(sockets[1]);
+	child->socket = sockets[0];
+	assert_ok(remote_open(&child->remote, (u32)child->pid, &f.heard.diag), &f.heard.diag);
+}
 
-	assert_int_equal(write(go[1], "", 1), 1);
-	assert_int_equal(read(replaced[0], &byte, 1), 0);
-	assert_int_equal(remote_open_file(&remote, "/bin/sh", &f.heard.diag), -ESRCH);
-	close(go[1]);
-	close(replaced[0]);
-	waitpid(pid, NULL, 0);
-	remote_close(&remote);
+static int try_file(const struct child *child, const char *path)
+{
+	int fd = remote_open_file(&child->remote, path, &f.heard.diag);
+
+	return fd < 0 ? fd : close(fd);
+}
+
+static int wait_for_hang_up(void *unused __maybe_unused)
+{
+	return poll(&(struct pollfd){ .fd = STDIN_FILENO }, 1, -1);
+}
+
+static void leave_a_sibling(void)
+{
+	static _Alignas(16) char stack[STACK_BYTES];
+
+	clone(wait_for_hang_up, stack + sizeof(stack), CLONE_VM, NULL);
+}
+
+static void expect_no_file_after_exec(void (*step)(void), bool memory_goes)
+{
+	struct child child;
+	char echo;
+
+	start_child(&child, step);
+	assert_int_equal(try_file(&child, "/bin/sh"), 0);
+	assert_int_equal(write(child.socket, "12", 2), 2);
+	assert_int_equal(read(child.socket, &echo, 1), 1);
+	assert_int_equal(remote_has_ended(&child.remote), memory_goes);
+	assert_int_equal(try_file(&child, "/bin/sh"), -ESRCH);
+	close(child.socket);
+	waitpid(child.pid, NULL, 0);
+	remote_close(&child.remote);
+}
+
+/* The new program might be setuid, and a sibling might still write the old one's list. */
+static void opens_no_file_for_a_program_that_was_replaced(void **state __maybe_unused)
+{
+	expect_no_file_after_exec(NULL, true);
+	expect_no_file_after_exec(leave_a_sibling, false);
 }
 
 #define test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

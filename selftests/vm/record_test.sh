@@ -177,6 +177,13 @@ test_reads_no_code_that_its_owner_could_not() {
 		workload --samples 100 --time 1000 tape
 	expect_match err 'code_object_1.out.* is left out: its process could not open it: Permission'
 	expect_match err ' 0 code objects'
+
+	# Root's capabilities count, but not those that it has only in a namespace.
+	chown $NOBODY tape/code_object_1.out
+	expect_status 0 sqtrace record -- workload --samples 100 --time 1000 tape
+	expect_match err ' 1 code object'
+	expect_status 0 sqtrace record -- unshare --map-root-user workload --samples 100 --time 1000 tape
+	expect_match err 'code_object_1.out.* is left out: its process could not open it: Permission'
 }
 
 test_passes_a_signal_to_the_command() {
