@@ -119,6 +119,7 @@ static int read_object(struct code_store *store, int fd, const struct place *pla
 	bytes = malloc(place->size);
 	if (!bytes)
 		return diag_fail(diag, EFBIG, "there is no memory for it");
+	store->bytes_read += place->size;
 	if (pread(fd, bytes, place->size, (off_t)place->offset) != (ssize_t)place->size) {
 		free(bytes);
 		return diag_fail(diag, EBADMSG, "it is cut short");

@@ -14,6 +14,7 @@ struct code_store {
 	bool keep; /* the bytes last as long as the capture */
 	struct map by_content;
 	struct pool undelivered;
+	u64 bytes_read; /* by code_store_fetch(), kept or not */
 };
 
 /*

@@ -45,6 +45,7 @@ int loader_open(struct loader *loader, u32 pid, u32 process, u64 since, struct d
 {
 	*loader = (struct loader){ .process = process,
 				   .polled = since,
+				   .max_bytes = MAX_BYTES_PER_PROCESS,
 				   .search_interval = FIRST_SEARCH_INTERVAL };
 	return remote_open(&loader->remote, pid, diag);
 }
@@ -147,23 +148,35 @@ static int note(const struct loader *loader, struct code_store *store,
 	return entry->object == NO_INDEX ? 0 : code_store_note_load(store, load, diag);
 }
 
+static void warn_left_out(struct loader *loader, const char *uri, struct diag *diag)
+{
+	if (loader->warnings < LOADER_MAX_WARNINGS)
+		diag_warn(diag, "process %u: %.300s is left out: %s", loader->remote.pid, uri,
+			  diag->error);
+	else if (loader->warnings == LOADER_MAX_WARNINGS)
+		diag_warn(diag, "process %u: more code is left out, with no further warning",
+			  loader->remote.pid);
+	loader->warnings++;
+}
+
+/* Copies and failures take no room, but a list that is full of them would hold up the recording. */
 static int fetch(struct loader *loader, struct code_store *store, struct listed_code *entry,
 		 struct diag *diag)
 {
 	u32 objects = store->capture->objects.count;
 	int err;
 
-	if (loader->fetched_bytes > MAX_BYTES_PER_PROCESS)
+	if (max(loader->kept_bytes, store->bytes_read - loader->read_before_poll) >
+	    loader->max_bytes)
 		err = diag_fail(diag, EFBIG, "the process is over its limit of %s of code",
-				size_text(MAX_BYTES_PER_PROCESS).text);
+				size_text(loader->max_bytes).text);
 	else
 		err = code_store_fetch(store, &loader->remote, entry->uri, &entry->object, diag);
 
 	if (!err && entry->object == objects)
-		loader->fetched_bytes += store->capture->objects.items[objects].source.size;
+		loader->kept_bytes += store->capture->objects.items[objects].source.size;
 	if (err && err != -ENOMEM) {
-		diag_warn(diag, "process %u: %.300s is left out: %s", loader->remote.pid,
-			  entry->uri, diag->error);
+		warn_left_out(loader, entry->uri, diag);
 		entry->object = NO_INDEX;
 		err = 0;
 	}
@@ -182,6 +195,7 @@ static int apply(struct loader *loader, struct code_store *store, struct code_li
 	bool came = false, went = false;
 	int err = 0;
 
+	loader->read_before_poll = store->bytes_read;
 	vec_for_each(entry, &list->entries)
 		came |= entry->uri != NULL;
 	vec_for_each(entry, &loader->loaded.entries) {

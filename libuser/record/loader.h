@@ -10,6 +10,7 @@
 #include "record/remote.h"
 
 #define LOADER_MAX_OBJECTS 65536
+#define LOADER_MAX_WARNINGS 20
 
 struct listed_code {
 	u64 base;
@@ -28,9 +29,11 @@ struct loader {
 	u32 process;
 	u64 anchor; /* where its struct r_debug is, or 0 */
 	u64 next_search, search_interval;
-	u64 polled; /* when @loaded was last known to be true */
-	u64 fetched_bytes;
-	u32 faults; /* walks in a row that met one */
+	u64 polled;    /* when @loaded was last known to be true */
+	u64 max_bytes; /* to keep in all, and to read in one poll */
+	u64 kept_bytes, read_before_poll;
+	u64 warnings; /* objects left out */
+	u32 faults;   /* walks in a row that met one */
 	bool complained;
 	struct code_list loaded;
 };

@@ -197,6 +197,31 @@ static void leaves_out_what_is_not_code(void **state __maybe_unused)
 	expect_left_out("not understood");
 }
 
+static void reads_only_so_much_in_one_poll(void **state __maybe_unused)
+{
+	f.loader.max_bytes = f.code[0].size;
+	for (u32 slot = 0; slot < 3; slot++)
+		list_memory(slot, 0x1000 * slot, &f.code[0]);
+	poll_list();
+	assert_int_equal(f.capture.loads.count, 2);
+	assert_contains(f.heard.text, "over its limit");
+
+	/* A program may load the same code again and again. */
+	list_memory(3, 0x3000, &f.code[0]);
+	poll_list();
+	assert_int_equal(f.capture.loads.count, 3);
+}
+
+static void warns_only_so_often(void **state __maybe_unused)
+{
+	for (u64 base = 0; base < 2 * LOADER_MAX_WARNINGS; base++) {
+		list(0, base, "nonsense");
+		poll_list();
+	}
+	assert_int_equal(f.heard.counts[DIAG_WARNING], LOADER_MAX_WARNINGS + 1);
+	assert_contains(f.heard.text, "no further warning");
+}
+
 /* A child that is followed. At the first byte on its socket it takes a step, and becomes cat. */
 struct child {
 	pid_t pid;
@@ -278,6 +303,8 @@ int main(void)
 		test(survives_a_cyclic_list),
 		test(survives_a_wild_pointer),
 		test(leaves_out_what_is_not_code),
+		test(reads_only_so_much_in_one_poll),
+		test(warns_only_so_often),
 		test(opens_no_file_for_a_program_that_was_replaced),
 	};
 
