@@ -2,12 +2,15 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,7 +26,8 @@ static volatile sig_atomic_t running_pid;
 static bool ended;
 static int exit_status;
 
-bool launch_sudo_user(uid_t *uid, gid_t *gid)
+/* Whoever ran sudo, on whose behalf we are root. False if there is nobody. */
+static bool find_sudo_user(uid_t *uid, gid_t *gid)
 {
 	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
 	u64 user_id, group_id;
@@ -115,7 +119,7 @@ bool launch_become_sudo_user(void)
 	uid_t uid;
 	gid_t gid;
 
-	if (!launch_sudo_user(&uid, &gid))
+	if (!find_sudo_user(&uid, &gid))
 		return true;
 	account = getpwuid(uid);
 	if (account &&
@@ -124,6 +128,26 @@ bool launch_become_sudo_user(void)
 		return false;
 	return !(account ? initgroups(account->pw_name, gid) : setgroups(0, NULL)) &&
 	       !setgid(gid) && !setuid(uid);
+}
+
+/* A chown after the fact could be led to another file, by whoever can write to a folder on the way. */
+int launch_create_files_as_sudo_user(struct diag *diag)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct capabilities[_LINUX_CAPABILITY_U32S_3];
+	uid_t uid;
+	gid_t gid;
+
+	if (!find_sudo_user(&uid, &gid))
+		return 0;
+	if (syscall(SYS_capget, &header, capabilities))
+		return diag_errno(diag, "cannot read root's capabilities");
+	setfsgid(gid);
+	setfsuid(uid);
+	/* That took away the capabilities that concern files. */
+	if (syscall(SYS_capset, &header, capabilities))
+		return diag_errno(diag, "cannot keep root's capabilities");
+	return 0;
 }
 
 static _Noreturn void run_child(char *const *argv, char *const *environment, int report)

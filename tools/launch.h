@@ -3,14 +3,12 @@
 #ifndef TOOLS_LAUNCH_H
 #define TOOLS_LAUNCH_H
 
-#include <sys/types.h>
-
 #include "base/diag.h"
 
-/* Whoever ran sudo, on whose behalf we are root. False if there is nobody. */
-bool launch_sudo_user(uid_t *uid, gid_t *gid);
+/* Under sudo, files that this thread creates from now on belong to whoever ran it. We stay root. */
+int launch_create_files_as_sudo_user(struct diag *diag);
 
-/* For good, if there is one. False, and errno, if that fails. */
+/* Under sudo, gives up root for good. False, and errno, if that fails. */
 bool launch_become_sudo_user(void);
 
 /* Fails unless @program can be found, so that a slip costs no earlier recording. */

@@ -132,17 +132,15 @@ static int prepare(struct session *session)
 
 	vec_free(&findings.list);
 	err = err ?: recording_check_pids();
+	err = err ?: launch_create_files_as_sudo_user(&ui_diag);
 	err = err ?: record_output_check(&session->output, &ui_diag);
 	if (!err && session->command)
 		err = session->launch_error = launch_check(session->command[0], &ui_diag);
 	err = err ?: open_recorder(session);
 	if (err || overwrite)
 		return err;
-	err = data_writer_create(session->output.data_path, &session->capture, &session->writer,
-				 &ui_diag);
-	if (!err)
-		record_output_hand_over(&session->output);
-	return err;
+	return data_writer_create(session->output.data_path, &session->capture, &session->writer,
+				  &ui_diag);
 }
 
 static int keep_recording(struct session *session)

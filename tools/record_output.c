@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -12,9 +11,7 @@
 #include "format/data.h"
 #include "format/rgp.h"
 #include "format/writer.h"
-#include "launch.h"
 #include "record_output.h"
-#include "ui.h"
 
 #define RGP_ENDING ".rgp"
 
@@ -113,25 +110,6 @@ int record_output_check(const struct record_output *output, struct diag *diag)
 	return 0;
 }
 
-void record_output_hand_over(const struct record_output *output)
-{
-	struct stat file;
-	uid_t uid;
-	gid_t gid;
-	int fd;
-
-	if (!launch_sudo_user(&uid, &gid))
-		return;
-	/* Never through a link that was put in its place. */
-	fd = open(output->data_path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (fd < 0)
-		return;
-	if (!fstat(fd, &file) && S_ISREG(file.st_mode) && file.st_nlink == 1 && !file.st_uid &&
-	    fchownat(fd, "", uid, gid, AT_EMPTY_PATH))
-		diag_note(&ui_diag, "%s stays root's: %s", output->data_path, strerror(errno));
-	close(fd);
-}
-
 static void summarize(const char *path, const struct capture *capture, struct diag *diag)
 {
 	struct buffer text = {};
@@ -200,6 +178,5 @@ int record_output_save(struct record_output *output, const struct capture *captu
 	if (err)
 		return err;
 	output->saved = true;
-	record_output_hand_over(output);
 	return record_output_finish(output, capture, diag);
 }

@@ -18,9 +18,6 @@ void record_output_free(struct record_output *output);
 /* Fails if the files could not be written, so that this is known before anything is recorded. */
 int record_output_check(const struct record_output *output, struct diag *diag);
 
-/* Gives the data file to the sudo user, who could not read it otherwise. */
-void record_output_hand_over(const struct record_output *output);
-
 /* For a data file that is complete: says what it holds and has lost, and writes any RGP file. */
 int record_output_finish(const struct record_output *output, const struct capture *capture,
 			 struct diag *diag);

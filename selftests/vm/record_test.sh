@@ -168,6 +168,24 @@ test_runs_the_command_as_the_sudo_user() {
 	expect_equal "$(stat -c %u:%a sqtrace.data)" $NOBODY:600
 }
 
+# The folder is root's alone.
+test_every_file_belongs_to_the_sudo_user() {
+	use_gpu navi31
+	mkdir -m 700 private
+	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -e sqtt "${SMALL[@]}" \
+		--overwrite --keep 1 --duration 1ms -o private/x.rgp
+	expect_equal "$(stat -c %u:%g private/{sqtrace.data,x.rgp} | uniq)" $NOBODY:$NOBODY
+}
+
+test_replaces_a_planted_link() {
+	use_gpu navi31
+	echo secret >secret
+	ln -s secret sqtrace.data
+	ln -s secret sqtrace.data.old
+	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record --duration 1ms
+	expect_equal "$(<secret) $(stat -c %u secret) $(stat -c %F sqtrace.data)" 'secret 0 regular file'
+}
+
 test_reads_no_code_that_its_owner_could_not() {
 	use_gpu navi31
 	cp -r "$TAPES/navi31" tape
