@@ -19,4 +19,17 @@ test_skips_with_no_device() {
 	expect_equal "$(grep -c '^ok .* # SKIP$' out)" $(($(wc -l <tree/kselftest-list.txt) - 1))
 }
 
+test_joins_a_tree_that_is_there() {
+	mkdir tree
+	echo theirs >tree/run_kselftest.sh
+	printf '%s\n' timers:nanosleep sqtrace:gone_test >tree/kselftest-list.txt
+	install /dev/null new_test
+	touch settings
+	"$source_root/selftests/kmod/install.sh" no-kit tree new_test settings
+
+	expect_equal "$(<tree/run_kselftest.sh)" theirs
+	expect_equal "$(xargs <tree/kselftest-list.txt)" 'timers:nanosleep sqtrace:new_test'
+	expect_equal "$(stat -c %a tree/sqtrace/{new_test,settings} | xargs)" '755 644'
+}
+
 run_tests

@@ -36,18 +36,14 @@ $(BUILD)/selftests/kmod/compat_caller: $(KSELFTEST_CALLER) selftests/kmod/compat
 	$(Q)$(CC) -m32 -O2 -ffreestanding -fno-pic -fno-stack-protector -nostdlib -static $(WARNINGS) \
 		-Iinclude/uapi -idirafter /usr/include/$$($(CC) -print-multiarch) -o $@ $<
 
-# A tree such as the kernel's "make kselftest-install" gives, with one collection: sqtrace.
+# The collection "sqtrace" in a tree such as the kernel's "make kselftest-install" gives. If the
+# tree is there already, it keeps its runner and its other collections.
 KSFT_INSTALL_PATH ?= $(BUILD)/kselftest_install
 
 .PHONY: install-kselftests
 install-kselftests: $(KSELFTESTS) $(KSELFTEST_FILES) selftests/kmod/settings | $(KSELFTEST_KIT)
 	$(call say,INSTALL,$(DESTDIR)$(KSFT_INSTALL_PATH))
-	$(Q)tree='$(DESTDIR)$(KSFT_INSTALL_PATH)' && \
-		install -D -t "$$tree" $(KSELFTEST_KIT)/run_kselftest.sh && \
-		install -D -t "$$tree/kselftest" $(KSELFTEST_KIT)/kselftest/* && \
-		install -D -t "$$tree/sqtrace" $(KSELFTESTS) $(KSELFTEST_FILES) && \
-		install -m 644 -t "$$tree/sqtrace" selftests/kmod/settings && \
-		printf 'sqtrace:%s\n' $(notdir $(KSELFTESTS)) >"$$tree/kselftest-list.txt"
+	$(Q)selftests/kmod/install.sh $(KSELFTEST_KIT) '$(DESTDIR)$(KSFT_INSTALL_PATH)' $^
 
 VM_KSELFTESTS += $(KSELFTESTS)
 VM_DEPS += install-kselftests
