@@ -167,9 +167,11 @@ static enum outcome check_quarantine(struct subject *subject)
 static enum outcome check_isolation(struct subject *subject)
 {
 	char setting[64];
+	/* A digit for each partition. 6.12 has that file only on gfx9, and else the module's Y or N. */
+	bool has_file = gpu_read_attribute(&subject->node, "enforce_isolation", setting,
+					   sizeof(setting));
 
-	/* A digit for each partition; kernels before 6.12 have only the module's Y or N. */
-	if (!gpu_read_attribute(&subject->node, "enforce_isolation", setting, sizeof(setting)))
+	if (!has_file)
 		read_text(setting, sizeof(setting),
 			  "/sys/module/amdgpu/parameters/enforce_isolation");
 	if (!strpbrk(setting, "123456789Y"))
@@ -178,6 +180,8 @@ static enum outcome check_isolation(struct subject *subject)
 		&subject->why,
 		"GPU %u enforces process isolation, which makes every program share the tracer's VMID",
 		subject->node.index);
+	if (!has_file)
+		return fail(subject, "boot with amdgpu.enforce_isolation=0");
 	return fail(subject, "run \"echo 0 | sudo tee /sys/bus/pci/devices/%s/enforce_isolation\"",
 		    subject->node.pci_address);
 }

@@ -44,7 +44,19 @@ static struct attribute *device_attrs[] = {
 	NULL,
 };
 
-static const struct attribute_group device_group = { .attrs = device_attrs };
+/* Linux 6.12 has no enforce_isolation file on RDNA, and later kernels do. */
+static umode_t attribute_mode(struct kobject *device, struct attribute *attr, int index)
+{
+	struct sim_gpu *gpu = dev_get_drvdata(kobj_to_dev(device));
+
+	if (attr == &dev_attr_enforce_isolation.attr && gpu->chip->generation->has_wgps &&
+	    !(gpu->flags & SIM_PLUG_ISOLATION))
+		return 0;
+	return attr->mode;
+}
+
+static const struct attribute_group device_group = { .attrs = device_attrs,
+						     .is_visible = attribute_mode };
 const struct attribute_group *sim_sysfs_groups[] = { &device_group, NULL };
 
 /* The folders of ip_discovery: a path down to GC, then the instances side by side. */

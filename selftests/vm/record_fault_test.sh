@@ -14,7 +14,7 @@ test_says_what_is_missing() {
 
 	use_gpu navi31
 	chmod a+rwx .. .
-	as=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
+	as=("${AS_NOBODY[@]}")
 	expect_refusal 'needs root privilege.*use sudo' -e pc
 	as=()
 
@@ -37,6 +37,16 @@ test_refuses_what_it_cannot_drive() {
 	expect_refusal "there is no GPU '3'" -a -e pc --gpu 3
 	expect_refusal 'there is no process' -p 4000000
 	expect_status 127 sqtrace record -a -e pc -- no-such-program
+}
+
+test_finds_isolation_in_the_drivers_parameter() {
+	local parameter=/sys/module/amdgpu/parameters/enforce_isolation
+
+	use_gpu navi31
+	# shellcheck disable=SC2064 # The variable is gone by then.
+	trap "echo N >$parameter" EXIT
+	echo Y >$parameter
+	expect_refusal 'isolation.*boot with amdgpu.enforce_isolation=0' -a -e spm
 }
 
 test_keeps_a_performance_level_that_amdgpu_would_not_restore() {

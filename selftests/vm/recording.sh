@@ -7,6 +7,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/guest.sh"
 
 readonly TAPES=$build/tapes NOBODY=65534
+readonly AS_NOBODY=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
 # Emulation is slow at clearing buffers and at filling counter rings.
 readonly SMALL=(--experimental --buffer-size 256K --window 30ms --spm-interval 65535)
 

@@ -6,7 +6,6 @@
 # shellcheck source=recording.sh
 source "$(dirname "$0")/recording.sh"
 
-readonly AS_NOBODY=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
 readonly MESA=(sqtrace record --via mesa --buffer-size 256K)
 # shellcheck disable=SC2016 # The command expands it.
 readonly AWAIT_TRIGGER='until [ -e "$MESA_VK_TRACE_TRIGGER" ]; do sleep 0.1; done'
@@ -120,7 +119,6 @@ test_a_process_that_outlives_the_command_can_still_speak() {
 test_falls_back_to_the_runtime() {
 	use_gpu navi21
 	chmod 777 . ..
-	chmod 666 /dev/dri/renderD*
 	RADV_THREAD_TRACE_BUFFER_SIZE=262144 expect_status 0 "${AS_NOBODY[@]}" sqtrace record -- frames
 	expect_match err 'needs root privilege.*falling back to --via mesa'
 
@@ -129,6 +127,28 @@ test_falls_back_to_the_runtime() {
 	TAPE=$TAPES/navi31 SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -- id -u
 	expect_match err 'several XCCs.*falling back to --via rocprofv3'
 	expect_equal "$(<out) $(stat -c %u sqtrace.data)" "$NOBODY $NOBODY"
+}
+
+# usage: expect_fallback REGEX. Only plain "record -- COMMAND" falls back.
+expect_fallback() {
+	PATH=$source_root/selftests/cli/stand-ins:$PATH
+	expect_refusal "$1" -e pc
+	expect_refusal "$1" --overwrite
+	TAPE=$TAPES/navi31 expect_status 7 sqtrace record -- sh -c 'exit 7'
+	expect_match err "$1.*, so falling back to --via rocprofv3"
+	expect_match err 'wrote sqtrace.data: 1 window'
+}
+
+test_falls_back_without_the_module() {
+	use_gpu navi31
+	/busybox rmmod sqtrace
+	trap '/busybox insmod "$SQTRACE_MODULE"' EXIT
+	expect_fallback 'module is not loaded'
+}
+
+test_falls_back_under_lockdown() {
+	use_gpu navi31 lockdown
+	expect_fallback 'under kernel lockdown'
 }
 
 run_tests

@@ -36,7 +36,7 @@ test_the_example_traces_under_the_module() {
 
 test_the_example_needs_no_privilege() {
 	chmod a+rwx .. .
-	as=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
+	as=("${AS_NOBODY[@]}")
 	trace_own_work gfx1201
 	state_is debugfs_calls 0
 }
