@@ -2,13 +2,14 @@
 #include "gpus.h"
 
 #include "base/text.h"
-#include "record_options.h"
 #include "ui.h"
+
+const char *gpu_choice;
 
 const struct option_spec gpu_options[] = {
 	{ .name = "gpu",
 	  .kind = OPTION_STRING,
-	  .variable = &recording.gpus,
+	  .variable = &gpu_choice,
 	  .argument = "GPU,...",
 	  .help = "By index or PCI address [all]" },
 	{ 0 },
@@ -18,9 +19,9 @@ int gpus_chosen(struct gpu_list *gpus)
 {
 	int err = gpu_list_all(gpus, &ui_diag);
 
-	if (err || !recording.gpus || !gpus->nodes.count)
+	if (err || !gpu_choice || !gpus->nodes.count)
 		return err;
-	return gpu_list_choose(gpus, recording.gpus, &ui_diag);
+	return gpu_list_choose(gpus, gpu_choice, &ui_diag);
 }
 
 void output_gpu_title(struct output *output, u32 index, const struct device *device)

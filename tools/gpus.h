@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The GPUs of commands that look at them without recording. */
+/* Choosing GPUs with --gpu, and naming them. */
 #ifndef TOOLS_GPUS_H
 #define TOOLS_GPUS_H
 
@@ -7,7 +7,9 @@
 #include "options.h"
 #include "record/gpu.h"
 
-/* --gpu */
+extern const char *gpu_choice; /* or NULL */
+
+/* --gpu alone, for commands that do not record. */
 extern const struct option_spec gpu_options[];
 
 /* Those that --gpu chose, or all. Having none is no failure. */

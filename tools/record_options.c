@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "gpus.h"
 #include "launch.h"
 #include "record/system.h"
 #include "record_options.h"
@@ -105,7 +106,7 @@ const struct option_spec scope_options[] = {
 	  .help = "These processes and their children, until they end" },
 	{ .name = "gpu",
 	  .kind = OPTION_STRING,
-	  .variable = &recording.gpus,
+	  .variable = &gpu_choice,
 	  .argument = "GPU,...",
 	  .help = "By index or PCI address [all that work]" },
 	{ .name = "duration",
@@ -220,11 +221,7 @@ void recording_apply(struct recorder_options *options, bool has_command)
 
 int recording_survey(u32 events, struct gpu_list *gpus, struct findings *findings)
 {
-	int err = gpu_list_all(gpus, &ui_diag);
-
-	if (!err && recording.gpus && gpus->nodes.count)
-		err = gpu_list_choose(gpus, recording.gpus, &ui_diag);
-	return err ?: checks_run(recorder_checks(events), gpus, findings, &ui_diag);
+	return gpus_chosen(gpus) ?: checks_run(recorder_checks(events), gpus, findings, &ui_diag);
 }
 
 bool recording_is_possible(const struct gpu_list *gpus, const struct findings *findings)
@@ -233,7 +230,7 @@ bool recording_is_possible(const struct gpu_list *gpus, const struct findings *f
 
 	vec_for_each(node, &gpus->nodes)
 		usable += checks_allow(findings, node->index);
-	return usable && (!recording.gpus || usable == gpus->nodes.count);
+	return usable && (!gpu_choice || usable == gpus->nodes.count);
 }
 
 int recording_choose(struct gpu_list *gpus, const struct findings *findings)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The options of commands that record from a GPU, and the choice of GPUs. */
+/* The options of commands that record from a GPU, and which GPUs can. */
 #ifndef TOOLS_RECORD_OPTIONS_H
 #define TOOLS_RECORD_OPTIONS_H
 
@@ -9,8 +9,7 @@
 struct recording_settings {
 	bool all;
 	VEC(u32) pids;
-	const char *gpus; /* or NULL for every one that works */
-	u64 duration_ns;  /* or 0 */
+	u64 duration_ns; /* or 0 */
 	struct trace_options trace;
 	u64 sample_rate;
 };

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "gpus.h"
 #include "launch.h"
 #include "record/via_needs.h"
 #include "record_options.h"
@@ -92,7 +93,7 @@ static const char *scope_problem(const struct via_request *request)
 {
 	if (!request->command || recording.all || recording.pids.count)
 		return "a runtime traces only a command that sqtrace starts: give one after --, and neither -a nor -p";
-	if (recording.gpus || recording.duration_ns)
+	if (gpu_choice || recording.duration_ns)
 		return "a runtime takes no --gpu or --duration; the command chooses its GPU, and --count bounds the trace";
 	return NULL;
 }
