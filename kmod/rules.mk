@@ -28,7 +28,7 @@ endif
 endif
 
 # Debian's kernels, with every warning an error. Sparse's findings do not fail kbuild, hence grep.
-KMOD_LINT_RELEASES := $(patsubst /usr/src/linux-headers-%,%,$(wildcard /usr/src/linux-headers-6.*-amd64))
+KMOD_LINT_RELEASES := $(patsubst /usr/src/linux-headers-%,%,$(wildcard /usr/src/linux-headers-*[0-9]-amd64))
 
 .PHONY: lint-kmod
 LINT_TARGETS += lint-kmod
