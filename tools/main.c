@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "help.h"
@@ -89,11 +91,25 @@ static void ignore_signal(int number __maybe_unused)
 {
 }
 
+/*
+ * Else the next file to be opened would take a closed one's number, and get what is meant for it.
+ * Each is opened the wrong way round so that using it still fails, and a program gets it closed.
+ */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC) < 0)
+			return;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const struct command *command;
 	bool wants_help;
 
+	reserve_standard_descriptors();
 	/* A file size limit becomes a write error. Unlike SIG_IGN, a handler ends at exec. */
 	signal(SIGXFSZ, ignore_signal);
 

@@ -120,6 +120,17 @@ test_a_failed_write_fails_the_command() {
 	expect_match err 'cannot write standard output: No space left'
 }
 
+test_no_file_takes_the_place_of_a_closed_descriptor() {
+	local status=0
+
+	sqtrace report -i "$tape" >&- 2>err || status=$?
+	expect_equal $status 1
+	expect_match err 'Bad file descriptor'
+
+	sqtrace convert -i "$tape" -o out.folded --kernel none 2>&-
+	expect_no_match out.folded .
+}
+
 test_a_closed_pipe_ends_it_quietly() {
 	(
 		trap '' PIPE
