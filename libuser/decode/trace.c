@@ -98,7 +98,7 @@ struct site_cost *trace_cover_sites(const struct trace_decoder *decoder, site_co
 	return missing && !vec_extend(costs, missing) ? NULL : costs->items;
 }
 
-/* Names the worst kind of gap only: the others mostly follow from it. */
+/* Names the worst damage only: the rest mostly follows from it. */
 static void report_gaps(struct trace_decoder *decoder)
 {
 	const struct {
@@ -126,7 +126,8 @@ static void report_gaps(struct trace_decoder *decoder)
 			    source->path, source_file_offset(source, decoder->first_gaps[kind]),
 			    causes[i].cause, count_text(summary->unresolved_rows).text,
 			    count_text(summary->rows).text);
-		return;
+		if (causes[i].level == DIAG_DAMAGE)
+			return;
 	}
 	/* With no status to go by, a file that was cut looks like a trace that was stopped early. */
 	if (summary->incomplete_waves && decoder->stream->verdict == VERDICT_UNKNOWN)
