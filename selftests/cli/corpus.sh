@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 #
-# For tests that compare real captures with their expected tables. They first set "family", which
-# is how the names of their captures begin.
+# Compares real captures with their expected tables, and holds the tests that every family has.
+# A file first sets "family", which is how the names of its captures begin.
 # shellcheck source=lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
@@ -46,4 +46,13 @@ states() {
 totals() {
 	sqtrace report --by instruction --format csv -i "$1" |
 		columns code_object,vaddr,hitcount,latency,stall,idle
+}
+
+test_waves() {
+	compare waves.csv waves
+}
+
+# A stable sort by wave keeps each wave's own order in the comparison.
+test_instructions() {
+	compare trace.csv instructions -s -k1,5
 }

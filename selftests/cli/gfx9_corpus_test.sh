@@ -8,15 +8,6 @@ family=gfx9
 
 counters() { show "$1" trace-counters 8; }
 
-test_waves() {
-	compare waves.csv waves
-}
-
-# A stable sort by wave keeps each wave's own order in the comparison.
-test_instructions() {
-	compare trace.csv instructions -s -k1,5
-}
-
 test_states() {
 	compare states.csv states -s -k1,5
 }

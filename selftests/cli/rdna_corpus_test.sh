@@ -19,15 +19,6 @@ join_states() {
 		END { if (wave != "") print wave, time, state, cycles }'
 }
 
-test_waves() {
-	compare waves.csv waves
-}
-
-# A stable sort by wave keeps each wave's own order in the comparison.
-test_instructions() {
-	compare trace.csv instructions -s -k1,5
-}
-
 test_other_simd() {
 	compare other_simd.csv other_simd -s -k1,1
 }

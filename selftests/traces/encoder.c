@@ -98,6 +98,13 @@ void emit_token(struct encoder *encoder, const char *name, const struct field_va
 	encoder->clock = encoder->time;
 }
 
+void emit_placed(struct encoder *encoder, const char *name, struct place place)
+{
+	emit_token(encoder, name,
+		   FIELDS({ encoder->dialect->unit_field, place.cu }, { "simd", place.simd },
+			  { "slot", place.slot }));
+}
+
 void emit_dispatch(struct encoder *encoder, const struct launch *launch)
 {
 	const struct dialect *dialect = encoder->dialect;

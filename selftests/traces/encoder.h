@@ -67,6 +67,7 @@ struct place {
 /* What differs between gfx9's traces and RDNA's. */
 struct dialect {
 	const struct token_layout *tokens; /* ends with a NULL name */
+	const char *unit_field;		   /* what tokens call a place's @cu */
 	u32 cycles_per_step;		   /* of a delta, and of issue */
 	/* Emits filler until at most @room steps remain before encoder->time. */
 	void (*pass_time)(struct encoder *encoder, u64 room);
@@ -75,8 +76,6 @@ struct dialect {
 	void (*initiate)(struct encoder *encoder, const struct launch *launch, u32 initiator);
 
 	/* For playing a kernel on SIMD 0 of the traced unit. */
-	void (*start_wave)(struct encoder *encoder, struct place place);
-	void (*end_wave)(struct encoder *encoder, struct place place);
 	void (*stall)(struct encoder *encoder, u32 slot);
 	void (*issue)(struct encoder *encoder, u32 slot, struct insn insn, bool taken);
 	void (*stamp_realtime)(struct encoder *encoder, u64 value);
@@ -97,6 +96,7 @@ void emit_token(struct encoder *encoder, const char *name, const struct field_va
 void emit_untimed(struct encoder *encoder, const char *name, const struct field_value *fields);
 
 void emit_bits(struct encoder *encoder, unsigned __int128 value, u32 count);
+void emit_placed(struct encoder *encoder, const char *name, struct place place);
 void emit_dispatch(struct encoder *encoder, const struct launch *launch);
 
 /* RGP's way, two registers in turn; or ROCm's, always the first. */

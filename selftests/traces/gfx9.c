@@ -91,22 +91,6 @@ static void initiate(struct encoder *encoder, const struct launch *launch, u32 i
 	write_compute_register(encoder, launch, COMPUTE_DISPATCH_INITIATOR, initiator);
 }
 
-static void emit_placed(struct encoder *encoder, const char *name, struct place place)
-{
-	emit_token(encoder, name,
-		   FIELDS({ "cu", place.cu }, { "simd", place.simd }, { "slot", place.slot }));
-}
-
-static void start_wave(struct encoder *encoder, struct place place)
-{
-	emit_placed(encoder, "start", place);
-}
-
-static void end_wave(struct encoder *encoder, struct place place)
-{
-	emit_placed(encoder, "end", place);
-}
-
 static void emit_issue(struct encoder *encoder, u32 slot, enum issue_code code)
 {
 	char name[sizeof("slot4294967295")];
@@ -152,12 +136,11 @@ static void stamp_realtime(struct encoder *encoder __maybe_unused, u64 value __m
 
 const struct dialect gfx9_dialect = {
 	.tokens = tokens,
+	.unit_field = "cu",
 	.cycles_per_step = CYCLES_PER_STEP,
 	.pass_time = pass_time,
 	.write_compute_register = write_compute_register,
 	.initiate = initiate,
-	.start_wave = start_wave,
-	.end_wave = end_wave,
 	.stall = stall,
 	.issue = issue,
 	.stamp_realtime = stamp_realtime,

@@ -44,12 +44,11 @@ struct player {
 	u64 next_launch, port_free, lds_free, memory_free;
 };
 
-static void mark_everywhere(struct player *player, u32 slot,
-			    void (*mark)(struct encoder *encoder, struct place place))
+static void emit_everywhere(struct player *player, const char *name, u32 slot)
 {
 	for (u32 simd = 0; simd <= player->options->others; simd++)
-		mark(player->encoder,
-		     (struct place){ simd / SIMDS_PER_UNIT, simd % SIMDS_PER_UNIT, slot });
+		emit_placed(player->encoder, name,
+			    (struct place){ simd / SIMDS_PER_UNIT, simd % SIMDS_PER_UNIT, slot });
 }
 
 static struct wave *group_of(struct player *player, u32 slot)
@@ -74,7 +73,7 @@ static void launch_group(struct player *player, u32 first, u64 entry)
 			.arrived = now,
 			.ready = now + LAUNCH_CYCLES,
 		};
-		mark_everywhere(player, slot, player->encoder->dialect->start_wave);
+		emit_everywhere(player, "start", slot);
 		player->launched++;
 		player->alive++;
 	}
@@ -222,7 +221,7 @@ static void step_wave(struct player *player, u32 slot)
 		      (insn.class == INSN_MATRIX ? insn.matrix_cycles : 0);
 	wave->pc += insn.length + (taken ? (u64)(insn.immediate * (s64)sizeof(u32)) : 0);
 	if (insn.class == INSN_END) {
-		mark_everywhere(player, slot, encoder->dialect->end_wave);
+		emit_everywhere(player, "end", slot);
 		map_free(&wave->meetings);
 		wave->alive = false;
 		player->alive--;

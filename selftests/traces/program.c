@@ -133,10 +133,8 @@ int program_write_lists(const struct program *program, struct diag *diag)
 
 void program_free(struct program *program)
 {
-	vec_for_each(object, &program->objects) {
-		if (object->image)
-			image_close(object->image);
-	}
+	vec_for_each(object, &program->objects)
+		image_close(object->image);
 	vec_free(&program->objects);
 	vec_free(&program->hot_spots);
 	map_free(&program->hot_spot_at);

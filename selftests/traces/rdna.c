@@ -127,22 +127,6 @@ static void initiate(struct encoder *encoder, const struct launch *launch, u32 i
 			  { "type", INITIATOR_DISPATCH }, { "value", initiator }));
 }
 
-static void emit_placed(struct encoder *encoder, const char *name, struct place place)
-{
-	emit_token(encoder, name,
-		   FIELDS({ "wgp", place.cu }, { "simd", place.simd }, { "slot", place.slot }));
-}
-
-static void start_wave(struct encoder *encoder, struct place place)
-{
-	emit_placed(encoder, "start", place);
-}
-
-static void end_wave(struct encoder *encoder, struct place place)
-{
-	emit_placed(encoder, "end", place);
-}
-
 static void stall(struct encoder *encoder, u32 slot)
 {
 	emit_token(encoder, "ready", FIELDS({ "mask", BIT(slot) }));
@@ -176,12 +160,11 @@ static void stamp_realtime(struct encoder *encoder, u64 value)
 
 const struct dialect rdna_dialect = {
 	.tokens = tokens,
+	.unit_field = "wgp",
 	.cycles_per_step = 1,
 	.pass_time = pass_time,
 	.write_compute_register = write_compute_register,
 	.initiate = initiate,
-	.start_wave = start_wave,
-	.end_wave = end_wave,
 	.stall = stall,
 	.issue = issue,
 	.stamp_realtime = stamp_realtime,

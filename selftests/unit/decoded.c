@@ -56,6 +56,7 @@ static void end_wave(struct collector *collector, const struct trace_wave *wave)
 static void add_row(struct collector *collector, const struct trace_row *row)
 {
 	assert_true(row->site < trace_site_count(collector->decoder));
+	assert_in_range(row->category, 0, CATEGORY_COUNT - 1);
 	assert_true(row->exposed <= row->duration);
 	assert_true(row->stall <= row->duration);
 	*vec_push(&collector->decoded->rows) =

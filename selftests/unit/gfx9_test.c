@@ -2,11 +2,10 @@
 /* Properties of the gfx9 decoder, on seeded random traces and on real ones. */
 #include "unit/support.h"
 
-#include "base/hash.h"
 #include "decode/token.h"
-#include "decode/trace.h"
 #include "format/input.h"
 #include "traces/assembler.h"
+#include "unit/decoded.h"
 
 #define STEP 4
 #define SIMDS 4
@@ -16,7 +15,7 @@
 #define STEPS 2500
 #define NO_OP UINT8_MAX
 #define OP_JUMP 12
-#define ALL_EVENTS GENMASK(TRACE_EVENT_KIND_COUNT - 1, 0)
+#define NO_STATES (ALL_EVENTS & ~BIT(TRACE_STATE))
 
 /* A loop without end. Its last line is the branch back. */
 static const struct line {
@@ -147,76 +146,21 @@ static int free_capture(void **state __maybe_unused)
 	return 0;
 }
 
-struct decoded {
-	struct code_cache *code;
-	struct trace_decoder *decoder;
-	VEC(struct trace_row) rows;
-	struct buffer log; /* of the rows, and of where waves and gaps come among them */
-};
-
-static void log_rows(struct decoded *decoded, const struct trace_row *rows, u32 count)
-{
-	memcpy(vec_extend(&decoded->rows, count), rows, count * sizeof(*rows));
-	for (const struct trace_row *row = rows; row < rows + count; row++) {
-		u64 fields[] = {
-			row->time,     row->stall,
-			row->duration, row->idle,
-			row->exposed,  row->track,
-			row->category, trace_site(decoded->decoder, row->site).address.vaddr
-		};
-
-		assert_true(row->stall <= row->duration && row->exposed <= row->duration);
-		assert_in_range(row->category, 0, CATEGORY_COUNT - 1);
-		buffer_add(&decoded->log, fields, sizeof(fields));
-	}
-}
-
-/* Also checks that rows come only inside their wave's life. */
 static struct decoded decode(const struct capture *capture, u32 stream, u32 wanted,
 			     size_t read_size)
 {
-	struct decoded decoded = { .code = code_cache_new(capture) };
-	const struct trace_event *event;
+	struct code_cache *code = code_cache_new(capture);
+	struct trace_decoder *decoder = trace_decoder_new(capture, code, NULL);
 	struct diag diag = { 0 };
-	u64 alive = 0;
-	int result;
+	struct decoded decoded;
 
-	decoded.decoder = trace_decoder_new(capture, decoded.code, NULL);
 	if (read_size)
-		trace_set_read_size(decoded.decoder, read_size);
-	assert_ok(trace_start(decoded.decoder, stream, wanted, &diag), &diag);
-	while ((result = trace_next(decoded.decoder, &event)) > 0) {
-		bool is_wave = event->kind == TRACE_WAVE_BEGIN || event->kind == TRACE_WAVE_END;
-
-		if (event->kind == TRACE_ROWS) {
-			log_rows(&decoded, event->rows.items, event->rows.count);
-			for (u32 i = 0; i < event->rows.count; i++)
-				assert_true(alive & BIT_ULL(event->rows.items[i].track));
-		} else if (is_wave && event->wave.track != NO_TRACK) {
-			alive ^= BIT_ULL(event->wave.track);
-			assert_int_equal(alive >> event->wave.track & 1,
-					 event->kind == TRACE_WAVE_BEGIN);
-			buffer_u64(&decoded.log, event->time);
-		} else if (event->kind == TRACE_GAP) {
-			buffer_u64(&decoded.log, event->gap.offset);
-		}
-	}
-	assert_int_equal(result, 0);
-	assert_int_equal(alive, 0);
-	assert_int_equal(trace_summary(decoded.decoder)->rows, decoded.rows.count);
+		trace_set_read_size(decoder, read_size);
+	assert_ok(trace_start(decoder, stream, wanted, &diag), &diag);
+	decode_all(&decoded, decoder);
+	trace_decoder_free(decoder);
+	code_cache_free(code);
 	return decoded;
-}
-
-/* Gives the hash of its log. */
-static u64 finish(struct decoded decoded)
-{
-	u64 hash = hash_bytes(decoded.log.bytes, decoded.log.size).low;
-
-	buffer_free(&decoded.log);
-	vec_free(&decoded.rows);
-	trace_decoder_free(decoded.decoder);
-	code_cache_free(decoded.code);
-	return hash;
 }
 
 static u64 issue_time(const struct trace_row *row)
@@ -230,22 +174,22 @@ static void gives_back_what_was_assembled(void **state __maybe_unused)
 		struct decoded decoded = decode(&made_up, stream, ALL_EVENTS, 0);
 		u32 counts[TRACE_TRACKS] = { 0 };
 
-		vec_for_each(row, &decoded.rows) {
+		vec_for_each(item, &decoded.rows) {
+			const struct trace_row *row = &item->row;
 			u32 number = counts[row->track]++;
 			u64 vaddr = 0x1000;
 
 			for (const struct line *line = program; line < line_of(number); line++)
 				vaddr += line->size;
 			assert_int_equal(row->category, line_of(number)->category);
-			assert_int_equal(trace_site(decoded.decoder, row->site).address.vaddr,
-					 vaddr);
+			assert_int_equal(item->site.address.vaddr, vaddr);
 			assert_int_equal(issue_time(row),
 					 players[stream][row->track].issue_times[number]);
 		}
 		for (u32 track = 0; track < TRACE_TRACKS; track++)
 			assert_int_equal(counts[track], players[stream][track].issued);
 		assert_true(decoded.rows.count > 500);
-		finish(decoded);
+		decoded_free(&decoded);
 	}
 }
 
@@ -277,8 +221,9 @@ static int note_issues(void *activity, const struct token *token)
 /* Each matrix instruction takes the first free steps from its issue on. */
 static void note_matrix_pipe(struct activity *activity, const struct decoded *decoded)
 {
-	vec_for_each(row, &decoded->rows) {
-		u32 left = trace_site(decoded->decoder, row->site).insn.matrix_cycles;
+	vec_for_each(item, &decoded->rows) {
+		const struct trace_row *row = &item->row;
+		u32 left = item->site.insn.matrix_cycles;
 
 		for (u64 time = issue_time(row); left; time += STEP) {
 			u16 *step = activity_at(activity, time, row->track / TRACKS_PER_SIMD);
@@ -292,16 +237,17 @@ static void note_matrix_pipe(struct activity *activity, const struct decoded *de
 /* Gives the number of rows that it could check exactly. */
 static u32 check_exposed(const struct capture *capture, u32 stream)
 {
-	struct decoded decoded = decode(capture, stream, ALL_EVENTS & ~BIT(TRACE_STATE), 0);
+	struct decoded decoded = decode(capture, stream, NO_STATES, 0);
 	struct activity activity = { 0 };
 	struct diag diag = { 0 };
 	u32 exact = 0;
 
 	assert_ok(token_for_each(capture, stream, note_issues, &activity, &diag), &diag);
 	note_matrix_pipe(&activity, &decoded);
-	vec_for_each(row, &decoded.rows) {
+	vec_for_each(item, &decoded.rows) {
+		const struct trace_row *row = &item->row;
 		u32 own = BIT(row->track % TRACKS_PER_SIMD), exposed = 0, own_issues = 0;
-		bool is_barrier = trace_site(decoded.decoder, row->site).insn.class == INSN_BARRIER;
+		bool is_barrier = item->site.insn.class == INSN_BARRIER;
 
 		for (u64 time = row->time; time < row->time + row->duration; time += STEP) {
 			u16 step = *activity_at(&activity, time, row->track / TRACKS_PER_SIMD);
@@ -319,7 +265,7 @@ static u32 check_exposed(const struct capture *capture, u32 stream)
 	}
 	assert_true(exact >= decoded.rows.count / 10 * 9);
 	vec_free(&activity.steps);
-	finish(decoded);
+	decoded_free(&decoded);
 	return exact;
 }
 
@@ -332,12 +278,17 @@ static void exposed_cycles_equal_a_count_of_every_step(void **state __maybe_unus
 /* States turn off the quick way of taking ISSUE tokens, and small reads the vector scan. */
 static void check_every_way(const struct capture *capture, u32 stream, u64 *seed)
 {
-	u64 hash = finish(decode(capture, stream, ALL_EVENTS & ~BIT(TRACE_STATE), 0));
+	struct decoded want = decode(capture, stream, NO_STATES, 0), got;
 
-	assert_int_equal(finish(decode(capture, stream, ALL_EVENTS, 1 + random_below(seed, 100))),
-			 hash);
-	assert_int_equal(finish(decode(capture, stream, ALL_EVENTS, 101 + random_below(seed, 900))),
-			 hash);
+	got = decode(capture, stream, NO_STATES, 1 + random_below(seed, 100));
+	assert_same_decoding(&got, &want);
+	decoded_free(&got);
+
+	got = decode(capture, stream, ALL_EVENTS, 1 + random_below(seed, 1000));
+	assert_same_rows(&got, &want);
+	assert_memory_equal(&got.summary, &want.summary, sizeof(want.summary));
+	decoded_free(&got);
+	decoded_free(&want);
 }
 
 static void any_split_gives_the_same_result(void **state __maybe_unused)

@@ -8,8 +8,8 @@
 
 struct random_run {
 	struct buffer text;
-	struct decoded
-		expected; /* waves and rows; not in the decoder's order, and with no exposure */
+	/* Waves and rows; not in the decoder's order, and with no exposure. */
+	struct decoded expected;
 };
 
 void make_random_run(struct random_run *run, const struct target *target, u64 seed, u32 tokens);
