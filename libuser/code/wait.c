@@ -55,15 +55,13 @@ static const struct opcode_range waits_for_all[] = {
 	{ ON_GFX12, FORMAT_SOPP,  9, 10 },
 };
 
-static const struct {
-	const char *name;
-	u8 max;
-} counters[ISA_FAMILY_COUNT][WAIT_COUNTER_COUNT] = {
-	[ISA_GFX9]  = { { "vmcnt", 63 }, { 0 }, { "lgkmcnt", 15 }, { "expcnt", 7 } },
-	[ISA_GFX10] = { { "vmcnt", 63 }, { "vscnt", 63 }, { "lgkmcnt", 63 }, { "expcnt", 7 } },
-	[ISA_GFX11] = { { "vmcnt", 63 }, { "vscnt", 63 }, { "lgkmcnt", 63 }, { "expcnt", 7 } },
-	[ISA_GFX12] = { { "loadcnt", 63 }, { "storecnt", 63 }, { "dscnt", 63 }, { "expcnt", 7 },
-			{ "kmcnt", 31 }, { "samplecnt", 63 }, { "bvhcnt", 7 } },
+/* The most that each can count; 0 where a family lacks it. */
+static const u8 counter_maxima[ISA_FAMILY_COUNT][WAIT_COUNTER_COUNT] = {
+	/*              load store LDS export scalar sample BVH */
+	[ISA_GFX9]  = { 63,   0,   15, 7 },
+	[ISA_GFX10] = { 63,  63,   63, 7 },
+	[ISA_GFX11] = { 63,  63,   63, 7 },
+	[ISA_GFX12] = { 63,  63,   63, 7,     31,    63,    7 },
 };
 /* clang-format on */
 
@@ -89,7 +87,7 @@ static u32 field_value(struct wait_field field, u32 immediate)
 /* A threshold that the counter cannot pass is how assembly says "do not wait for this one". */
 static void await(struct wait_effect *effect, enum isa_family family, u32 counter, u32 threshold)
 {
-	if (threshold >= counters[family][counter].max)
+	if (threshold >= counter_maxima[family][counter])
 		return;
 	effect->awaits |= (u8)BIT(counter);
 	effect->thresholds[counter] = (u8)threshold;
@@ -210,38 +208,4 @@ struct wait_effect isa_wait_effect(const struct target *target, const u8 *bytes,
 		effect.unordered = effect.raises;
 	find_waits(&encoding, &effect);
 	return effect;
-}
-
-const char *wait_counter_name(const struct target *target, enum wait_counter counter)
-{
-	return counters[isa_family_of(target)][counter].name;
-}
-
-u32 wait_counter_max(const struct target *target, enum wait_counter counter)
-{
-	return counters[isa_family_of(target)][counter].max;
-}
-
-const char *access_space_name(enum access_space space)
-{
-	static const char *const names[SPACE_COUNT] = {
-		[SPACE_NONE] = "none",	   [SPACE_GLOBAL] = "global", [SPACE_SCRATCH] = "scratch",
-		[SPACE_FLAT] = "flat",	   [SPACE_BUFFER] = "buffer", [SPACE_IMAGE] = "image",
-		[SPACE_LDS] = "lds",	   [SPACE_SCALAR] = "scalar", [SPACE_MESSAGE] = "message",
-		[SPACE_EXPORT] = "export",
-	};
-
-	return names[space];
-}
-
-const char *access_kind_name(enum access_kind kind)
-{
-	static const char *const names[ACCESS_KIND_COUNT] = {
-		[ACCESS_OTHER] = "other",
-		[ACCESS_LOAD] = "load",
-		[ACCESS_STORE] = "store",
-		[ACCESS_ATOMIC] = "atomic",
-	};
-
-	return names[kind];
 }

@@ -54,13 +54,4 @@ struct wait_effect {
 /* A wait that adds a register to its threshold is taken at its immediate, the strictest case. */
 struct wait_effect isa_wait_effect(const struct target *target, const u8 *bytes, size_t size);
 
-/* As assembly spells it, such as "vmcnt"; NULL if @target has no such counter. */
-const char *wait_counter_name(const struct target *target, enum wait_counter counter);
-
-/* The most that it can count; at that a wave stalls. 0 if @target has no such counter. */
-u32 wait_counter_max(const struct target *target, enum wait_counter counter);
-
-const char *access_space_name(enum access_space space); /* "global" */
-const char *access_kind_name(enum access_kind kind);	/* "load" */
-
 #endif

@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* Wait counters, as LLVM's pass that inserts waits models them. */
-#include "unit/support.h"
+#include "unit/isa_oracle.h"
 
-#include "code/isa.h"
 #include "code/wait.h"
 
 #define GDS (BIT(WAIT_LDS) | BIT(WAIT_EXPORT))
 
 static struct wait_effect effect_of(const char *target, u32 first_word)
 {
-	u8 bytes[INSN_MAX_LENGTH] = { 0 };
-
-	put_le32(bytes, first_word);
-	return isa_wait_effect(target_by_name(target), bytes, sizeof(bytes));
+	return isa_wait_effect(target_by_name(target), WORDS(first_word).bytes, INSN_MAX_LENGTH);
 }
 
 static void waits_give_their_thresholds(void **state __maybe_unused)
@@ -27,6 +23,21 @@ static void waits_give_their_thresholds(void **state __maybe_unused)
 	assert_int_equal(effect_of("gfx1201", 0xbfc0003f).awaits, 0);
 	assert_int_equal(effect_of("gfx1100", 0xbc7c0004).thresholds[WAIT_STORE], 4);
 	assert_int_equal(effect_of("gfx1030", 0xbbfd0000).awaits, BIT(WAIT_STORE));
+}
+
+static void thresholds_agree_with_llvm(void **state __maybe_unused)
+{
+	static const char *const names[] = { "gfx900", "gfx1030", "gfx1100" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct oracle oracle = oracle_for(target_by_name(names[i]));
+		u32 word = oracle.target->generation < GFX11 ? 0xbf8c0000 : 0xbf890000;
+
+		for (u32 immediate = 0; immediate <= UINT16_MAX; immediate += 5)
+			assert_int_equal(oracle_check(&oracle, WORDS(word | immediate).bytes,
+						      WORD_SIZE),
+					 WORD_SIZE);
+	}
 }
 
 static void accesses_raise_their_counters(void **state __maybe_unused)
@@ -78,6 +89,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(waits_give_their_thresholds),
+		cmocka_unit_test(thresholds_agree_with_llvm),
 		cmocka_unit_test(accesses_raise_their_counters),
 	};
 
