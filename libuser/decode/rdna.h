@@ -138,6 +138,7 @@ struct rdna {
 	u64 header;	 /* the one that the steps and the traced SIMD come from */
 	u64 quick_since; /* every wave that is quick has had a row since this cycle */
 	u64 last_loss;	 /* when data was last lost, or 0 */
+	u64 walk_steps;	 /* that trial walks through the code have taken */
 	u32 taken;	 /* of the scan's tokens, those that are only kept to be looked at */
 	u32 live_slots;	 /* a bit for each that holds a traced wave */
 	struct simd_activity simd;

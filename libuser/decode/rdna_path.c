@@ -15,6 +15,10 @@
 /* The most ways through optional instructions that a trial walk follows at once. */
 #define MAX_WALKS 16
 
+/* The steps that a stream's trial walks may take: so many, and so many for each of its bytes. */
+#define WALK_STEPS_BASE BIT(20)
+#define WALK_STEPS_PER_BYTE 64
+
 /* The operand of the workgroup's own barrier. */
 #define BARRIER_WORKGROUP (-1)
 
@@ -84,6 +88,11 @@ static void add_walk(struct walks *walks, u32 site)
 		walks->sites[walks->count++] = site;
 }
 
+static bool may_walk(const struct rdna *rdna, const struct held_row *from)
+{
+	return rdna->walk_steps < WALK_STEPS_BASE + WALK_STEPS_PER_BYTE * from->offset;
+}
+
 /* Whether the code from @site on can have made these rows, as far as it can be followed. */
 static bool walk_fits(struct rdna *rdna, u32 site, const struct held_row *rows, u32 count)
 {
@@ -99,6 +108,7 @@ static bool walk_fits(struct rdna *rdna, u32 site, const struct held_row *rows, 
 			if (may_lack_token(rdna, site))
 				add_walk(&walks, site_after(rdna, site, FIT_IMMED));
 		}
+		rdna->walk_steps += walks.count;
 		if (!next.count || (held->fit & FITS_WITH_NO_NEXT))
 			return next.count;
 		walks = next;
@@ -124,13 +134,13 @@ static enum verdict judge_optional(struct rdna *rdna, u32 site, const struct hel
 		immeds++;
 	if (!immeds)
 		return HAS_NO_TOKEN;
-	if (immeds < count) {
+	if (immeds < count && may_walk(rdna, rows)) {
 		u32 next = site_after(rdna, site, FIT_IMMED);
 		bool without = walk_fits(rdna, next, rows, immeds + 1);
 
 		if (without != walk_fits(rdna, next, rows + 1, immeds))
 			return without ? HAS_NO_TOKEN : HAS_TOKEN;
-	} else if (count < OPTIONAL_LOOKAHEAD && !no_more_rows) {
+	} else if (immeds == count && count < OPTIONAL_LOOKAHEAD && !no_more_rows) {
 		return TOO_EARLY;
 	}
 	return (insn.flags & INSN_BARRIER_WAIT) && insn.immediate == BARRIER_WORKGROUP
@@ -210,16 +220,17 @@ static void release_row(struct rdna *rdna, u32 slot, struct held_row *held)
 static void choose_candidate(struct rdna *rdna, u32 slot)
 {
 	struct rdna_track *track = &rdna->tracks[slot];
+	bool decidable = track->held_count && may_walk(rdna, track->held);
 	u32 fitting = 0, site = NO_SITE;
 
-	for (u32 i = 0; i < track->candidate_count; i++) {
+	for (u32 i = 0; decidable && i < track->candidate_count; i++) {
 		if (walk_fits(rdna, track->candidates[i], track->held, track->held_count)) {
 			site = track->candidates[i];
 			fitting++;
 		}
 	}
 	track->candidate_count = 0;
-	if (fitting != 1 || !track->held_count)
+	if (fitting != 1)
 		site = NO_SITE;
 	if (site != track->wave.site)
 		track->wave.dispatch = NO_INDEX;

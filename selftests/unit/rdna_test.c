@@ -394,6 +394,32 @@ static void loads_are_listed_from_the_head_or_from_all(void **state __maybe_unus
 	close_subject(&subject);
 }
 
+/* Each row has 16 ways through this code to be tried, for as far as the next branch. */
+static void trial_walks_are_bounded_by_the_stream(void **state __maybe_unused)
+{
+	static const char text[] =
+		"target gfx1100\n"
+		"code {\nkernel:\n.rept 63\ns_waitcnt_depctr 0xfffe\n.endr\ns_branch kernel\n}\n"
+		"stream d1_se0\ndispatch kernel\nstart\n"
+		"repeat 100 {\nrepeat 63 {\n+1 immed\n}\n+1 inst op=3\n}\n+9 end\n";
+	struct trace_decoder *decoder;
+	struct subject subject = { 0 };
+	struct diag diag = { 0 };
+	struct decoded decoded;
+
+	assert_ok(assemble_trace("walks", text, NULL, scratch_path("walks"), &diag), &diag);
+	open_subject(&subject, scratch_path("walks"));
+	decoder = trace_decoder_new(&subject.capture, subject.code, NULL);
+	assert_ok(trace_start(decoder, 0, ROWS_AND_WAVES, &diag), &diag);
+	decode_all(&decoded, decoder);
+	assert_in_range(((struct rdna *)decoder->state)->walk_steps, 1000000, 2000000);
+	assert_int_equal(decoded.summary.unresolved_rows, 1); /* the END, which does not fit */
+	decoded_free(&decoded);
+	trace_decoder_free(decoder);
+	check_all_ways(&subject, 0, 1);
+	close_subject(&subject);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -406,6 +432,7 @@ int main(void)
 		cmocka_unit_test(a_decoder_can_leave_a_stream_half_read),
 		cmocka_unit_test(a_file_that_shrinks_is_damage),
 		cmocka_unit_test(loads_are_listed_from_the_head_or_from_all),
+		cmocka_unit_test(trial_walks_are_bounded_by_the_stream),
 	};
 
 	return cmocka_run_group_tests(tests, make_subjects, free_subjects);
