@@ -112,6 +112,10 @@ int output_create(struct output *output, const char *path, mode_t mode, struct d
 {
 	int fd = named_descriptor(path), err;
 
+	*output = (struct output){ 0 };
+	/* If it is closed, whatever is opened next would take its number. */
+	if (fd >= 0 && fcntl(fd, F_GETFD) < 0)
+		return diag_errno(diag, "cannot write %s", path);
 	if (fd >= 0)
 		return output_to_fd(output, fd, fd == STDOUT_FILENO ? "standard output" : path,
 				    diag);
