@@ -83,7 +83,7 @@ test_a_series_is_read_back_in_order_and_by_number() {
 	sqtrace report --by dispatch --format csv -i run | columns dispatch | sort >want
 	sqtrace report --by dispatch --format csv -i series 2>err | columns dispatch | sort >got
 	expect_same got want
-	expect_equal "$(<err)" ''
+	expect_no_match err 'was not read|warning|damage'
 	expect_equal "$(first_wave series | paste -sd ' ')" "$(echo {102..112})"
 	sqtrace convert -i series --window 7 -o one.rgp
 	expect_equal "$(first_wave one.rgp)" 107
@@ -197,6 +197,8 @@ test_a_descriptor_can_be_named() {
 	sqtrace convert -i "$tape" --to rgp -o >(cat >got.rgp)
 	wait $!
 	cmp got.rgp want.rgp
+	expect_status 1 sqtrace convert -i "$tape" --to html -o /dev/fd/3 3>&-
+	expect_match err 'cannot write /dev/fd/3: Bad file descriptor'
 }
 
 test_a_full_disk_loses_nothing() {

@@ -150,7 +150,7 @@ static void data_sizes(void **state __maybe_unused)
 		buffer_add(&file, bytes, size);
 		end = size - RECORD_HEADER_SIZE;
 		record_header_put(file.bytes + end, &headers[i], end);
-		assert_file_refused(&file, "cut short");
+		assert_file_refused(&file, "cut short: the recorder was killed");
 	}
 }
 
@@ -269,7 +269,8 @@ static void code_in_a_folder(void **state __maybe_unused)
 	}
 	assert_int_equal(sections, 2);
 
-	memcpy(file.bytes, bytes, size);
+	file.size = 0;
+	buffer_add(&file, bytes, size);
 	put_le16(file.bytes + offsetof(Elf64_Ehdr, e_shnum), SHN_LORESERVE - 1);
 	write_file(path, file.bytes, size);
 	assert_refused(folder, "code_object_1.out: offset ");
