@@ -20,6 +20,7 @@ int output_to_fd(struct output *output, int fd, const char *name, struct diag *d
 		.buffer = malloc(OUTPUT_BUFFER_SIZE),
 		.name = strdup(name),
 		.fd = fd,
+		.folder = AT_FDCWD,
 	};
 	if (!output->buffer || !output->name) {
 		output_discard(output);
@@ -53,13 +54,13 @@ static char *temporary_name(const char *path)
 }
 
 /* A file with no name leaves nothing behind when the process is killed. Naming it needs /proc. */
-static int open_unnamed(const char *path, mode_t mode)
+static int open_unnamed(const struct output *output, mode_t mode)
 {
-	char *folder = beside(path, ".");
+	char *folder = beside(output->name, ".");
 	int fd = -1;
 
 	if (folder && !access("/proc/self/fd", X_OK))
-		fd = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+		fd = openat(output->folder, folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
 	free(folder);
 	return fd;
 }
@@ -93,24 +94,45 @@ bool output_is_file(const char *path)
 	       (lstat(path, &status) || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode));
 }
 
-static int open_file(struct output *output, const char *path, mode_t mode)
+static int open_new(struct output *output, mode_t mode)
 {
-	int fd;
+	int fd = open_unnamed(output, mode);
 
-	if (!output_is_file(path))
-		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW);
-	fd = open_unnamed(path, mode);
 	if (fd >= 0)
 		return fd;
-	output->temporary = temporary_name(path);
+	output->temporary = temporary_name(output->name);
 	if (!output->temporary)
 		return -1;
-	return open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	return openat(output->folder, output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		      mode);
+}
+
+/* @fd is what open() gave, with errno as it left it. */
+static int own(struct output *output, int fd, struct diag *diag)
+{
+	int err = fd < 0 ? diag_errno(diag, "cannot write %s", output->name) : 0;
+
+	output->fd = fd;
+	output->owns_fd = !err;
+	if (err)
+		output_discard(output);
+	return err;
+}
+
+int output_create_in(struct output *output, int folder, const char *path, mode_t mode,
+		     struct diag *diag)
+{
+	int err = output_to_fd(output, -1, path, diag);
+
+	if (err)
+		return err;
+	output->folder = folder;
+	return own(output, open_new(output, mode), diag);
 }
 
 int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag)
 {
-	int fd = named_descriptor(path), err;
+	int fd = named_descriptor(path);
 
 	*output = (struct output){ 0 };
 	/* If it is closed, whatever is opened next would take its number. */
@@ -119,18 +141,11 @@ int output_create(struct output *output, const char *path, mode_t mode, struct d
 	if (fd >= 0)
 		return output_to_fd(output, fd, fd == STDOUT_FILENO ? "standard output" : path,
 				    diag);
-
-	err = output_to_fd(output, -1, path, diag);
-	if (err)
-		return err;
-	output->fd = open_file(output, path, mode);
-	if (output->fd < 0) {
-		err = diag_errno(diag, "cannot write %s", path);
-		output_discard(output);
-		return err;
-	}
-	output->owns_fd = true;
-	return 0;
+	if (output_is_file(path))
+		return output_create_in(output, AT_FDCWD, path, mode, diag);
+	return output_to_fd(output, -1, path, diag)
+		       ?: own(output, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW),
+			      diag);
 }
 
 void output_discard(struct output *output)
@@ -138,7 +153,7 @@ void output_discard(struct output *output)
 	if (output->owns_fd) {
 		close(output->fd);
 		if (output->temporary)
-			unlink(output->temporary);
+			unlinkat(output->folder, output->temporary, 0);
 	}
 	free(output->temporary);
 	free(output->name);
@@ -163,10 +178,10 @@ static bool put_in_place(struct output *output)
 		snprintf(link, sizeof(link), "/proc/self/fd/%d", output->fd);
 		output->temporary = temporary_name(output->name);
 		if (!output->temporary ||
-		    linkat(AT_FDCWD, link, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW))
+		    linkat(AT_FDCWD, link, output->folder, output->temporary, AT_SYMLINK_FOLLOW))
 			return false;
 	}
-	if (rename(output->temporary, output->name))
+	if (renameat(output->folder, output->temporary, output->folder, output->name))
 		return false;
 	free(output->temporary);
 	output->temporary = NULL;

@@ -21,7 +21,8 @@ struct output {
 	char *buffer;
 	u64 flushed;
 	int fd;
-	int error; /* a positive errno */
+	int folder; /* that the two names are relative to */
+	int error;  /* a positive errno */
 	bool owns_fd;
 	char *name;
 	char *temporary; /* what the file is called until it is committed */
@@ -36,6 +37,10 @@ int output_create(struct output *output, const char *path, mode_t mode, struct d
 
 /* False for a descriptor, a device, a FIFO or a folder. */
 bool output_is_file(const char *path);
+
+/* The same for a new file, with @path relative to @folder, which must stay open. */
+int output_create_in(struct output *output, int folder, const char *path, mode_t mode,
+		     struct diag *diag);
 
 /* Writes to a descriptor that stays the caller's. @name is for messages. */
 int output_to_fd(struct output *output, int fd, const char *name, struct diag *diag);

@@ -3,7 +3,11 @@
  * A folder is filled under a hidden name and then renamed, so it appears whole or not at all.
  * Windows share a folder while they share their code and its addresses; otherwise each run of them
  * gets a numbered folder inside it.
+ *
+ * Root may be writing where a user can swap the hidden folder for a link, so all that is inside it
+ * is reached through descriptors.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,6 +21,8 @@
 #include "format/writer.h"
 
 #define FOLDER_MODE 0777
+#define ROOT_NAME "root"
+#define FIRST_FOLDER_NAME "1"
 #define ALL_SIMDS 0xf
 
 struct att_writer {
@@ -26,9 +32,10 @@ struct att_writer {
 	struct pool names;
 	struct capture met; /* holds only the losses of this conversion */
 	const char *path;
-	const char *private; /* the hidden folder, which holds @root until it is whole */
-	const char *root;
-	const char *folder; /* of the present run of windows */
+	const char *hidden_path;
+	int hidden; /* holds @root until that is whole */
+	int root;
+	int folder; /* of the present run of windows */
 	u32 folders;
 	u32 files;		 /* written whole */
 	bool has_trace;		 /* that a reader would know for one */
@@ -64,15 +71,11 @@ static int write_file(struct att_writer *writer, const char *leaf, const void *h
 		      const struct source *source)
 {
 	struct output output;
-	char *path;
 	int err;
 
 	if (writer->options->cancelled && writer->options->cancelled())
 		return diag_fail(writer->diag, ECANCELED, "cancelled");
-	if (asprintf(&path, "%s/%s", writer->folder, leaf) < 0)
-		return diag_no_memory(writer->diag);
-	err = output_create(&output, path, OUTPUT_MODE, writer->diag);
-	free(path);
+	err = output_create_in(&output, writer->folder, leaf, OUTPUT_MODE, writer->diag);
 	if (err)
 		return cannot_write(writer, -err);
 	output_write(&output, head, size);
@@ -136,10 +139,28 @@ static int write_loads(struct att_writer *writer)
 	return err;
 }
 
+static void close_folder(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+/* Makes it if need be. */
+static int open_folder(const struct att_writer *writer, int parent, const char *name, int *fd)
+{
+	close_folder(*fd);
+	*fd = -1;
+	if (!mkdirat(parent, name, FOLDER_MODE) || errno == EEXIST)
+		*fd = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return *fd < 0 ? cannot_write(writer, errno) : 0;
+}
+
 static int choose_folder(struct att_writer *writer, u32 number)
 {
-	writer->folder = pool_printf(&writer->names, "%s/%u", writer->root, number);
-	return writer->folder ? 0 : diag_no_memory(writer->diag);
+	char name[sizeof("4294967295")];
+
+	snprintf(name, sizeof(name), "%u", number);
+	return open_folder(writer, writer->root, name, &writer->folder);
 }
 
 static void list_losses(struct buffer *text, const struct capture *capture)
@@ -169,11 +190,7 @@ static int write_losses(struct att_writer *writer)
 static int begin_folder(struct att_writer *writer)
 {
 	map_free(&writer->used);
-	if (choose_folder(writer, ++writer->folders))
-		return -ENOMEM;
-	if (mkdir(writer->folder, FOLDER_MODE))
-		return cannot_write(writer, errno);
-	return write_objects(writer) ?: write_loads(writer);
+	return choose_folder(writer, ++writer->folders) ?: write_objects(writer) ?: write_loads(writer);
 }
 
 #define same_items(a, b)             \
@@ -184,7 +201,7 @@ static int enter_folder(struct att_writer *writer, const struct window *window)
 {
 	struct window_code code = { 0 };
 	int err = window_code_find(&code, writer->capture, window, writer->diag);
-	bool fits = writer->folder && same_items(&code.objects, &writer->code.objects) &&
+	bool fits = writer->folders && same_items(&code.objects, &writer->code.objects) &&
 		    same_items(&code.loads, &writer->code.loads) &&
 		    !is_used(writer, USED_WINDOW, window->number);
 
@@ -237,6 +254,7 @@ static int write_stream(struct att_writer *writer, const struct stream *stream)
 	u64 number = stream_window(writer->capture, stream)->number;
 	u64 key = number * STREAM_ENGINE_LIMIT + stream->engine;
 	u8 header[ATT_HEADER_SIZE];
+	size_t header_size = target_is_rdna(target) ? 0 : sizeof(header);
 	u32 files = writer->files;
 	int err;
 
@@ -248,9 +266,10 @@ static int write_stream(struct att_writer *writer, const struct stream *stream)
 			 stream->engine);
 	put_le64(header, gfx9_header(stream, target));
 	err = use(writer, USED_NAME, key, 0) ?: keep_verdict(writer, stream, leaf);
-	err = err
-		      ?: write_file(writer, leaf, header,
-				    target_is_rdna(target) ? 0 : sizeof(header), &stream->source);
+	/* An empty file would read as one that was cut. */
+	if (err || !(header_size + stream->source.size))
+		return err;
+	err = write_file(writer, leaf, header, header_size, &stream->source);
 	if (!writer->has_trace && writer->files > files)
 		writer->has_trace = has_header(stream, target);
 	return err;
@@ -281,29 +300,30 @@ static int write_windows(struct att_writer *writer, const struct selection *wind
 static int make_root(struct att_writer *writer)
 {
 	const char *path = writer->path;
-	char *private = pool_printf(&writer->names, "%.*s.sqtrace-XXXXXX",
+	char *pattern = pool_printf(&writer->names, "%.*s.sqtrace-XXXXXX",
 				    (int)(path_leaf(path) - path), path);
 
-	if (!private)
+	if (!pattern)
 		return diag_no_memory(writer->diag);
-	writer->private = mkdtemp(private);
-	if (!writer->private)
+	writer->hidden_path = mkdtemp(pattern);
+	if (!writer->hidden_path)
 		return cannot_write(writer, errno);
-	writer->root = pool_printf(&writer->names, "%s/root", private);
-	if (!writer->root)
-		return diag_no_memory(writer->diag);
-	return mkdir(writer->root, FOLDER_MODE) ? cannot_write(writer, errno) : 0;
+	return open_folder(writer, AT_FDCWD, writer->hidden_path, &writer->hidden)
+		       ?: open_folder(writer, writer->hidden, ROOT_NAME, &writer->root);
 }
 
 /* Renaming replaces only an empty folder, and never follows a link. */
 static int put_in_place(const struct att_writer *writer)
 {
 	const char *path = writer->path;
+	bool is_flat = writer->folders == 1;
+
 	if (!writer->has_trace)
 		return diag_fail(writer->diag, ENODATA,
 				 "cannot write %s: no %sthread trace to write", path,
 				 writer->folders ? "intact " : "");
-	if (!rename(writer->folders == 1 ? writer->folder : writer->root, path))
+	if (!renameat(is_flat ? writer->root : writer->hidden,
+		      is_flat ? FIRST_FOLDER_NAME : ROOT_NAME, AT_FDCWD, path))
 		return 0;
 	if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR)
 		return diag_fail(writer->diag, EEXIST,
@@ -330,7 +350,14 @@ static void tell_of_omissions(const struct capture *capture, struct diag *diag)
 int att_write(const struct capture *capture, const char *path, const struct att_options *options,
 	      struct diag *diag)
 {
-	struct att_writer writer = { .capture = capture, .options = options, .diag = diag };
+	struct att_writer writer = {
+		.capture = capture,
+		.options = options,
+		.diag = diag,
+		.hidden = -1,
+		.root = -1,
+		.folder = -1,
+	};
 	struct selection selection = options->windows;
 	size_t length = strlen(path);
 	int err;
@@ -344,8 +371,11 @@ int att_write(const struct capture *capture, const char *path, const struct att_
 	err = err ?: make_root(&writer);
 	err = err ?: write_windows(&writer, &selection) ?: write_losses(&writer);
 	err = err ?: put_in_place(&writer);
-	if (writer.private)
-		tree_remove(writer.private);
+	close_folder(writer.folder);
+	close_folder(writer.root);
+	close_folder(writer.hidden);
+	if (writer.hidden_path)
+		tree_remove(writer.hidden_path);
 	if (!err)
 		tell_of_omissions(capture, diag);
 	capture_free(&writer.met);
