@@ -142,7 +142,10 @@ static int add_stream(struct reading *reading, const struct trace_file *trace, u
 		return bad_data(reading->diag, &trace->source, 0,
 				"the header of a gfx9 trace is missing");
 	}
-	if (stream.source.size % TRACE_LINE_BYTES)
+	if (!trace->source.size)
+		report_bad_data(reading->diag, &trace->source, 0,
+				"the file is empty, though even an idle trace has a header");
+	else if (stream.source.size % TRACE_LINE_BYTES)
 		report_bad_data(reading->diag, &trace->source, trace->source.size,
 				"cut short: the hardware writes whole blocks of %u bytes",
 				TRACE_LINE_BYTES);

@@ -173,6 +173,17 @@ test_a_bad_file_costs_only_itself() {
 	done
 }
 
+test_an_emptied_trace_fails_the_check() {
+	local target
+	for target in gfx942 gfx1100; do
+		capture $target $target
+		: >$target/d1_se1.att
+		expect_equal "$(hits -i $target)" "$ONCE"
+		expect_match err 'd1_se1.att: offset 0: the file is empty'
+		expect_status 3 sqtrace info --check -i $target
+	done
+}
+
 # The last block of these traces holds the end of their only wave.
 test_a_trace_cut_at_any_length_fails_the_check() {
 	local target size length header
