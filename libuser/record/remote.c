@@ -12,6 +12,8 @@
 #define MAX_SEGMENTS 64
 #define MAX_DYNAMIC_ENTRIES 1024
 #define MAX_CHAIN_LENGTH 256
+/* A real library takes about 40, and a crafted one up to 1,500. */
+#define MAX_SEARCH_READS 200000
 #define MAX_SYMBOL_NAME 64
 #define MAX_AUXV_ENTRIES 64
 #define AT_RANDOM_BYTES 16
@@ -106,20 +108,31 @@ struct symbol_table {
 	u64 hash, symbols, strings;
 };
 
-#define read_item(remote, array, index, item) \
-	remote_read(remote, (array) + (u64)(index) * sizeof(*(item)), item, sizeof(*(item)))
+struct search {
+	const struct remote *remote;
+	u32 reads;
+};
+
+static bool search_read(struct search *search, u64 address, void *to, size_t size)
+{
+	search->reads++;
+	return remote_read(search->remote, address, to, size);
+}
+
+#define read_item(search, array, index, item) \
+	search_read(search, (array) + (u64)(index) * sizeof(*(item)), item, sizeof(*(item)))
 
 /* Gives where the dynamic section of the file mapped at @start is, or 0. */
-static u64 find_dynamic(const struct remote *remote, u64 start, u64 *bias)
+static u64 find_dynamic(struct search *search, u64 start, u64 *bias)
 {
 	Elf64_Phdr segments[MAX_SEGMENTS];
 	Elf64_Ehdr header;
 	u64 dynamic = 0;
 
-	if (!remote_read(remote, start, &header, sizeof(header)) ||
+	if (!search_read(search, start, &header, sizeof(header)) ||
 	    memcmp(header.e_ident, ELFMAG, SELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    header.e_phnum > MAX_SEGMENTS ||
-	    !remote_read(remote, start + header.e_phoff, segments,
+	    !search_read(search, start + header.e_phoff, segments,
 			 header.e_phnum * sizeof(*segments)))
 		return 0;
 	for (u32 i = 0; i < header.e_phnum; i++) {
@@ -131,15 +144,15 @@ static u64 find_dynamic(const struct remote *remote, u64 start, u64 *bias)
 	return dynamic ? *bias + dynamic : 0;
 }
 
-static bool find_table(const struct remote *remote, u64 start, struct symbol_table *table)
+static bool find_table(struct search *search, u64 start, struct symbol_table *table)
 {
-	u64 dynamic = find_dynamic(remote, start, &table->bias);
+	u64 dynamic = find_dynamic(search, start, &table->bias);
 	Elf64_Dyn entry;
 
 	for (u32 i = 0; dynamic && i < MAX_DYNAMIC_ENTRIES; i++) {
 		u64 address;
 
-		if (!read_item(remote, dynamic, i, &entry) || entry.d_tag == DT_NULL)
+		if (!read_item(search, dynamic, i, &entry) || entry.d_tag == DT_NULL)
 			break;
 		/* glibc relocates these in place, and musl does not. */
 		address = entry.d_un.d_ptr + (entry.d_un.d_ptr < table->bias ? table->bias : 0);
@@ -162,7 +175,7 @@ static u32 gnu_hash(const char *name)
 	return hash;
 }
 
-static u64 look_up(const struct remote *remote, const struct symbol_table *table, const char *name)
+static u64 look_up(struct search *search, const struct symbol_table *table, const char *name)
 {
 	struct {
 		u32 buckets, first_symbol, filter_words, filter_shift;
@@ -172,21 +185,21 @@ static u64 look_up(const struct remote *remote, const struct symbol_table *table
 	Elf64_Sym symbol;
 	u64 buckets;
 
-	if (!read_item(remote, table->hash, 0, &header) || !header.buckets)
+	if (!read_item(search, table->hash, 0, &header) || !header.buckets)
 		return 0;
 	buckets = table->hash + sizeof(header) + header.filter_words * sizeof(u64);
-	if (!read_item(remote, buckets, gnu_hash(name) % header.buckets, &index) ||
+	if (!read_item(search, buckets, gnu_hash(name) % header.buckets, &index) ||
 	    index < header.first_symbol)
 		return 0;
 
 	/* The chains follow the buckets, and a set low bit ends one. */
 	for (u32 step = 0; step < MAX_CHAIN_LENGTH && !(link & 1); step++, index++) {
-		if (!read_item(remote, buckets, header.buckets + index - header.first_symbol,
+		if (!read_item(search, buckets, header.buckets + index - header.first_symbol,
 			       &link) ||
-		    !read_item(remote, table->symbols, index, &symbol))
+		    !read_item(search, table->symbols, index, &symbol))
 			break;
 		if (symbol.st_shndx != SHN_UNDEF &&
-		    remote_read_string(remote, table->strings + symbol.st_name, found,
+		    remote_read_string(search->remote, table->strings + symbol.st_name, found,
 				       sizeof(found)) &&
 		    !strcmp(found, name))
 			return table->bias + symbol.st_value;
@@ -208,6 +221,7 @@ u64 remote_find_symbol(const struct remote *remote, const char *name)
 {
 	int fd = openat(remote->folder, "maps", O_RDONLY | O_CLOEXEC);
 	FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
+	struct search search = { .remote = remote };
 	size_t capacity = 0;
 	char *line = NULL;
 	u64 address = 0;
@@ -217,11 +231,11 @@ u64 remote_find_symbol(const struct remote *remote, const char *name)
 			close(fd);
 		return 0;
 	}
-	while (!address && getline(&line, &capacity, maps) > 0) {
+	while (!address && search.reads < MAX_SEARCH_READS && getline(&line, &capacity, maps) > 0) {
 		struct symbol_table table = {};
 
-		if (maps_file_start(line) && find_table(remote, strtoull(line, NULL, 16), &table))
-			address = look_up(remote, &table, name);
+		if (maps_file_start(line) && find_table(&search, strtoull(line, NULL, 16), &table))
+			address = look_up(&search, &table, name);
 	}
 	free(line);
 	fclose(maps);

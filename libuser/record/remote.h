@@ -26,7 +26,7 @@ bool remote_runs_same_program(const struct remote *remote);
 bool remote_read(const struct remote *remote, u64 address, void *to, size_t size);
 bool remote_read_string(const struct remote *remote, u64 address, char *to, size_t size);
 
-/* The address of a symbol that a mapped 64-bit ELF file exports, or 0. */
+/* The address of a symbol that a mapped 64-bit ELF file exports, or 0. It gives up past some 5,000 files. */
 u64 remote_find_symbol(const struct remote *remote, const char *name);
 
 /*

@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -88,6 +89,45 @@ static void finds_exported_symbols(void **state __maybe_unused)
 			 (uintptr_t)dlsym(RTLD_DEFAULT, "_cmocka_run_group_tests"));
 	assert_int_equal(remote_find_symbol(&f.loader.remote, "_amdgpu_r_debug"), 0);
 	assert_false(remote_has_ended(&f.loader.remote));
+}
+
+#define DECOYS 256
+
+/* Maps files whose dynamic sections go on and on, low down so that they are searched first. */
+static void gives_up_among_decoy_libraries(void **state __maybe_unused)
+{
+	static struct decoy {
+		Elf64_Ehdr header;
+		Elf64_Phdr segments[2];
+		Elf64_Dyn entries[1024];
+	} decoy = {
+		.header = { .e_ident = ELFMAG,
+			    .e_phoff = offsetof(struct decoy, segments),
+			    .e_phnum = ARRAY_SIZE(decoy.segments) },
+		.segments = { { .p_type = PT_LOAD },
+			      { .p_type = PT_DYNAMIC,
+				.p_vaddr = offsetof(struct decoy, entries) } },
+	};
+	void *maps[DECOYS];
+	int fd;
+
+	decoy.header.e_ident[EI_CLASS] = ELFCLASS64;
+	for (size_t i = 0; i < ARRAY_SIZE(decoy.entries); i++)
+		decoy.entries[i].d_tag = DT_NEEDED;
+	write_file(scratch_path("decoy.so"), &decoy, sizeof(decoy));
+	fd = open(scratch_path("decoy.so"), O_RDONLY);
+	for (uintptr_t i = 0; i < DECOYS; i++) {
+		if (i == DECOYS / 4)
+			assert_true(
+				remote_find_symbol(&f.loader.remote, "_cmocka_run_group_tests"));
+		maps[i] = mmap((void *)(MIB(256) + i * KIB(64)), sizeof(decoy), PROT_READ,
+			       MAP_PRIVATE, fd, 0);
+		assert_ptr_not_equal(maps[i], MAP_FAILED);
+	}
+	assert_false(remote_find_symbol(&f.loader.remote, "_cmocka_run_group_tests"));
+	for (size_t i = 0; i < DECOYS; i++)
+		munmap(maps[i], sizeof(decoy));
+	close(fd);
 }
 
 static void fetches_files_and_memory_and_keeps_each_content_once(void **state __maybe_unused)
@@ -298,6 +338,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		test(finds_exported_symbols),
+		test(gives_up_among_decoy_libraries),
 		test(fetches_files_and_memory_and_keeps_each_content_once),
 		test(gives_a_doubtful_interval_to_neither_object),
 		test(survives_a_cyclic_list),
