@@ -77,12 +77,14 @@ static int list(struct script *script, const struct script_view *view)
 
 static int run(int argc __maybe_unused, char **argv __maybe_unused)
 {
-	static struct script script;
-	int err = inputs_open(&script.inputs);
+	struct script *script = calloc(1, sizeof(*script));
+	int err;
 
-	if (!err)
-		err = list(&script, pick_view(&script.inputs.capture));
-	inputs_close(&script.inputs);
+	if (!script)
+		return ui_exit_status(diag_no_memory(&ui_diag));
+	err = inputs_open(&script->inputs) ?: list(script, pick_view(&script->inputs.capture));
+	inputs_close(&script->inputs);
+	free(script);
 	return ui_exit_status(err);
 }
 
