@@ -50,6 +50,13 @@ done
 for ((format = 0; format < SAMPLE_FORMATS; format++)); do
 	printf "\\x0a\\x0$format%0128d" 1 >"$corpus/samples/$format"
 done
+# The first byte is the width.
+printf '\t%s\n' 'void ck::gemm<ck::Tile<64, 32u, (bool)1>, _Float16>(float const*, int (&)[4])' \
+	'void ck::gemm<ck::Tile<64, 16u, (bool)1>, _Float16>(float const*, int (&)[4])' \
+	'auto (anonymous namespace)::run(int)::{lambda(long)#1}::operator()<char>(long) const' \
+	'bool at::operator< <int>(int&&) [clone .kd]' >"$corpus/names/kernels"
+llvm-objcopy-22 --redefine-sym matmul_tiled=_ZN2ns4gemmIDF16bLi8EEEvPT_ \
+	"$corpus/object/gfx1100" "$corpus/object/mangled"
 head -c 512 /dev/zero >"$corpus/spm/zeros"
 cp "$here/samples.json" "$corpus/json/"
 "$build/selftests/fuzz/seeds" "$corpus"

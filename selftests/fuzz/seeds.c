@@ -2,8 +2,10 @@
 /* Writes the files that the fuzzers of containers start from: FOLDER/{data,rgp,rdf}/. */
 #include "unit/captures.h"
 
+#include <elf.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "format/data.h"
 #include "format/rgp.h"
 
@@ -14,6 +16,23 @@ static void write_rdf(const struct capture *capture, const char *path, bool comp
 	build_rdf(&file, capture, compress);
 	write_file(path, file.bytes, file.size);
 	buffer_free(&file);
+}
+
+/* As a graphics driver's: its metadata holds the hash by which load events name it. */
+static void make_pal_style(struct capture *capture, struct code_object *object)
+{
+	static const char metadata[] = "\xb7.internal_pipeline_hash\x92\x01\xcd\x02\x03";
+	struct buffer bytes = { 0 };
+	struct diag diag = { 0 };
+	u8 *elf;
+
+	assert_ok(source_load(&object->source, MIB(1), &elf, &diag), &diag);
+	elf[EI_OSABI] = OSABI_AMDGPU_PAL;
+	buffer_add(&bytes, elf, object->source.size);
+	free(elf);
+	buffer_text(&bytes, metadata);
+	object->source = source_from_memory("pal", pool_adopt(&capture->pool, bytes.bytes),
+					    bytes.size);
 }
 
 int main(int argc, char **argv)
@@ -28,6 +47,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	build_capture(&capture);
+	make_pal_style(&capture, vec_last(&capture.objects));
 	write_rdf(&capture, pool_printf(pool, "%s/rdf/plain.rgp", argv[1]), false);
 	write_rdf(&capture, pool_printf(pool, "%s/rdf/zstd.rgp", argv[1]), true);
 	err = data_write(&capture, pool_printf(pool, "%s/data/all.data", argv[1]), &diag);
