@@ -5,7 +5,6 @@
 #include <elf.h>
 #include <stdio.h>
 
-#include "base/text.h"
 #include "format/data.h"
 #include "format/rgp.h"
 
@@ -30,7 +29,8 @@ static void make_pal_style(struct capture *capture, struct code_object *object)
 	elf[EI_OSABI] = OSABI_AMDGPU_PAL;
 	buffer_add(&bytes, elf, object->source.size);
 	free(elf);
-	buffer_text(&bytes, metadata);
+	object->driver_hash = (struct hash){ 0x1, 0x203 };
+	buffer_add(&bytes, metadata, strlen(metadata));
 	object->source = source_from_memory("pal", pool_adopt(&capture->pool, bytes.bytes),
 					    bytes.size);
 }
