@@ -4,6 +4,7 @@
 
 #include "analyze/causes.h"
 #include "analyze/regions.h"
+#include "base/number.h"
 
 #define CUS (UINT8_MAX + 1)
 #define SIMDS 4
@@ -14,6 +15,14 @@
 #define LEAST_STREAM_STEPS 16U
 #define MOST_STREAM_STEPS 1024U
 #define RUN_STEPS (4 * PROFILE_SHAPE_STEPS)
+
+/*
+ * Dispatches and markers are all kept, and crafted ones compress to nothing. So compressed streams
+ * share this much, and each has about as much for a stored byte as a plain stream could ask for.
+ */
+#define KEPT_BASE MIB(32)
+#define KEPT_FACTOR 128
+#define RUN_BYTES (sizeof(struct run) + sizeof(struct run_scratch) + sizeof(u64[RUN_STEPS]))
 
 /* Counts the cycles for which at least one wave was alive. */
 struct presence {
@@ -45,6 +54,7 @@ struct follower {
 	u32 stream;
 	struct stream_sums *sums;
 	u64 first_cycle, end_cycle; /* that the filter lets through */
+	u64 kept_max;
 
 	struct map run_index;
 	VEC(struct run_scratch) scratch;
@@ -340,6 +350,22 @@ static int follow_event(struct follower *follower, const struct trace_event *eve
 	}
 }
 
+static int check_kept(const struct follower *follower, struct diag *diag)
+{
+	const struct capture *capture = follower->pass->profile->capture;
+	const struct source *source = &capture->streams.items[follower->stream].source;
+	u64 kept = follower->sums->runs.count * RUN_BYTES +
+		   follower->launches.count * sizeof(struct launch) + follower->regions.kept_bytes;
+
+	if (!source->zstd_size || kept <= follower->kept_max)
+		return 0;
+	return diag_fail(
+		diag, EFBIG,
+		"%s: offset %" PRIu64
+		": too many dispatches and markers for a trace that is compressed to %s; the rest is left out",
+		source->path, source->offset, size_text(source->zstd_size).text);
+}
+
 static void start_stream(struct follower *follower, u32 stream)
 {
 	struct pass *pass = follower->pass;
@@ -348,6 +374,8 @@ static void start_stream(struct follower *follower, u32 stream)
 
 	follower->stream = stream;
 	follower->sums = &pass->streams[stream];
+	follower->kept_max = KEPT_BASE / profile->capture->streams.count +
+			     KEPT_FACTOR * profile->capture->streams.items[stream].source.zstd_size;
 	follower->first_cycle = 0;
 	follower->end_cycle = UINT64_MAX;
 	if (filter->by_time) {
@@ -413,9 +441,10 @@ int pass_follow_stream(struct pass *pass, struct worker *worker, u32 stream, str
 	result = trace_start(worker->decoder, stream, wanted, diag);
 	if (result)
 		return result;
-	while ((result = trace_next(worker->decoder, &event)) > 0) {
+	while (!result && (result = trace_next(worker->decoder, &event)) > 0) {
 		if (follow_event(worker->follower, event))
 			return diag_no_memory(diag);
+		result = check_kept(worker->follower, diag);
 	}
 	return end_stream(worker->follower) ? diag_no_memory(diag) : result;
 }

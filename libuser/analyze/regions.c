@@ -29,6 +29,7 @@ void region_walk_start(struct region_walk *walk, struct stream_sums *sums)
 {
 	walk->sums = sums;
 	walk->events.count = 0;
+	walk->kept_bytes = 0;
 	for (u32 queue = 0; queue < HARDWARE_QUEUES; queue++) {
 		walk->open[queue] = NO_INDEX;
 		walk->last_event[queue] = 0;
@@ -44,6 +45,7 @@ static int add_region(struct region_walk *walk, enum region_kind kind,
 
 	if (!name || !region)
 		return -ENOMEM;
+	walk->kept_bytes += sizeof(*region) + strlen(name);
 	*region = (struct stream_region){
 		.kind = kind,
 		.name = name,
@@ -89,6 +91,7 @@ static int add_event(struct region_walk *walk, const struct trace_event *event, 
 
 	if (!mark)
 		return -ENOMEM;
+	walk->kept_bytes += sizeof(*mark);
 	mark->time = event->time;
 	mark->region = walk->sums ? walk->sums->regions.count : NO_INDEX;
 	walk->last_event[hardware_queue(event->marker.me, event->marker.pipe)] = walk->events.count;

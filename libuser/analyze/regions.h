@@ -15,6 +15,7 @@ struct event_mark {
 struct region_walk {
 	struct stream_sums *sums; /* NULL: only count the events */
 	VEC(struct event_mark) events;
+	u64 kept_bytes; /* of the events, the regions and their names */
 	/* By hardware queue. */
 	u32 open[HARDWARE_QUEUES];
 	u32 last_event[HARDWARE_QUEUES]; /* counted from 1 */

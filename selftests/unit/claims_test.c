@@ -12,6 +12,7 @@
 #include "format/att.h"
 #include "format/data.h"
 #include "format/data_layout.h"
+#include "traces/assembler.h"
 
 #define MEMORY_CAP MIB(256)
 #define SMALL MIB(2)
@@ -21,6 +22,9 @@
 #define ENTRY_SIZE 64
 #define ENTRY_COMPRESSION 16
 #define ENTRY_FULL_SIZE 56
+
+/* Of a chunk of RDF that holds a gfx11 trace. */
+static const u32 trace_header[] = { 0, 0, 11, 1, 0, 0 };
 
 /* Gives the exit status, and what it printed. Sanitizers need more address space than the cap. */
 static int run_capped(const char *input, const char *command, const char *option, const char **text)
@@ -181,7 +185,6 @@ static void rdf_frames(void **state __maybe_unused)
 		{ "SpmSession", 2, 17, MIB(250), "SpmSession chunk that expands to 250 MiB" },
 		{ "COLoadEvent", 3, 17, MIB(250), "COLoadEvent chunk that expands to 250 MiB" },
 	};
-	static const u32 header[] = { 0, 0, 11, 1, 0, 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct buffer file = { 0 }, frame = { 0 };
@@ -192,9 +195,9 @@ static void rdf_frames(void **state __maybe_unused)
 		rdf_begin(&builder);
 		/* The limits grow with the file. */
 		buffer_extend(&file, MIB(1));
-		rdf_add(&builder, "SqttData", 5, header, sizeof(header), "", 0);
-		rdf_add(&builder, cases[i].chunk, cases[i].version, header, sizeof(header),
-			frame.bytes, frame.size);
+		rdf_add(&builder, "SqttData", 5, trace_header, sizeof(trace_header), "", 0);
+		rdf_add(&builder, cases[i].chunk, cases[i].version, trace_header,
+			sizeof(trace_header), frame.bytes, frame.size);
 		entry = builder.index.bytes + ENTRY_SIZE;
 		entry[ENTRY_COMPRESSION] = true;
 		put_le64(entry + ENTRY_FULL_SIZE, cases[i].size);
@@ -202,6 +205,47 @@ static void rdf_frames(void **state __maybe_unused)
 		buffer_free(&frame);
 		assert_file_refused(&file, cases[i].cause);
 	}
+}
+
+/* Gives what "report --by marker" says of a file with @size bytes of @tokens over and over. */
+static const char *report_repeated(const char *tokens, u64 size, bool compress)
+{
+	struct buffer text = { 0 }, trace = { 0 }, file = { 0 };
+	struct rdf_builder builder = { .file = &file, .compress = compress };
+	struct diag diag = { 0 };
+	const char *said;
+	const u8 *piece;
+	size_t length;
+
+	buffer_printf(&text, "target gfx1100\nstream d1_se0\nrepeat 100 {\n%s\n}\n", tokens);
+	assert_ok(assemble_trace("piece", (char *)text.bytes, NULL, scratch_path("piece"), &diag),
+		  &diag);
+	piece = read_file(scratch_path("piece/d1_se0.att"), &length);
+	while (trace.size + length <= size)
+		buffer_add(&trace, piece, length);
+	rdf_begin(&builder);
+	rdf_add(&builder, "SqttData", 5, trace_header, sizeof(trace_header), trace.bytes,
+		trace.size);
+	rdf_end(&builder);
+	write_file(scratch_path("claim"), file.bytes, file.size);
+	buffer_free(&text);
+	buffer_free(&trace);
+	buffer_free(&file);
+	assert_int_equal(run_capped(scratch_path("claim"), "report", "--by=marker", &said), 0);
+	return said;
+}
+
+/* Each would be 2 KB that take hundreds of megabytes. */
+static void rdf_dispatches_and_markers(void **state __maybe_unused)
+{
+	static const char dispatch[] =
+		"initiator me=1 type=2 value=1\n+1 start wgp=1\n+9 end wgp=1";
+	static const char barrier[] = "+1 user_data 0x383 0", cause[] = "too many dispatches";
+
+	assert_contains(report_repeated(dispatch, MIB(16), true), cause);
+	assert_contains(report_repeated(barrier, MIB(16), true), cause);
+	assert_null(strstr(report_repeated(dispatch, KIB(256), true), cause));
+	assert_null(strstr(report_repeated(dispatch, KIB(512), false), cause));
 }
 
 /* JSON states no counts, but can nest, repeat and give sizes. */
@@ -280,9 +324,13 @@ static void code_in_a_folder(void **state __maybe_unused)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(classic_rgp),	cmocka_unit_test(data_counters),
-		cmocka_unit_test(data_sizes),	cmocka_unit_test(rdf_frames),
-		cmocka_unit_test(rocprof_json), cmocka_unit_test(code_in_a_folder),
+		cmocka_unit_test(classic_rgp),
+		cmocka_unit_test(data_counters),
+		cmocka_unit_test(data_sizes),
+		cmocka_unit_test(rdf_frames),
+		cmocka_unit_test(rdf_dispatches_and_markers),
+		cmocka_unit_test(rocprof_json),
+		cmocka_unit_test(code_in_a_folder),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
