@@ -9,6 +9,7 @@
 #define CUS (UINT8_MAX + 1)
 #define SIMDS 4
 #define SLOTS 32
+#define SEVERAL_OWNERS (NO_INDEX - 1)
 
 /* A stream's series of waves alive; all streams together take a few megabytes. */
 #define ALL_STREAM_STEPS (1U << 19)
@@ -98,39 +99,37 @@ static u32 learn_site(struct worker *worker, u32 site)
 	return worker->sites.items[site];
 }
 
-/* A system-wide trace names no process, so a wave's is the only one that loaded its code. */
-static u32 only_loader(const struct profile *profile, u32 origin, u32 object)
+static int index_owners(struct map *owners, const struct profile *profile)
 {
 	const struct capture *capture = profile->capture;
-	u32 loader = NO_INDEX;
 
 	vec_for_each(load, &capture->loads) {
-		if (load->process == loader ||
-		    capture->processes.items[load->process].origin != origin ||
-		    code_cache_canonical(profile->code, load->object) != object)
-			continue;
-		if (loader != NO_INDEX)
-			return NO_INDEX;
-		loader = load->process;
+		u32 origin = capture->processes.items[load->process].origin;
+		u32 object = code_cache_canonical(profile->code, load->object);
+		u32 known = map_get(owners, origin, object);
+
+		if (known != load->process &&
+		    map_set(owners, origin, object,
+			    known == NO_INDEX ? load->process : SEVERAL_OWNERS))
+			return -ENOMEM;
 	}
-	return loader;
+	return 0;
 }
 
+/* A system-wide trace names no process, so a wave's is the only one that loaded its code. */
 static int find_process(struct follower *follower, const struct window *window, struct run *run)
 {
 	struct map *owners = &follower->worker->owners;
-	u32 object = run->kernel.object, known;
+	u32 owner;
 
 	run->process = window->process;
-	if (run->process != NO_INDEX || object == NO_INDEX)
+	if (run->process != NO_INDEX || run->kernel.object == NO_INDEX)
 		return 0;
-
-	/* Kept with 1 added, so that "nobody" is not "absent". */
-	known = map_get(owners, window->origin, object);
-	if (known == NO_INDEX)
-		known = only_loader(follower->pass->profile, window->origin, object) + 1;
-	run->process = known - 1;
-	return map_set(owners, window->origin, object, known);
+	if (!owners->count && index_owners(owners, follower->pass->profile))
+		return -ENOMEM;
+	owner = map_get(owners, window->origin, run->kernel.object);
+	run->process = owner == SEVERAL_OWNERS ? NO_INDEX : owner;
+	return 0;
 }
 
 static int start_run(struct follower *follower, struct run *run, const struct trace_wave *wave)

@@ -151,6 +151,39 @@ static void waves_over_time_add_up(void **state __maybe_unused)
 	free_profile(&profile, &capture);
 }
 
+/* Of the frame's waves, as a system-wide trace in which process @other loads their code too. */
+static u32 owner_beside(u32 other)
+{
+	struct capture capture;
+	struct profile profile;
+	struct code_load load;
+	u32 owner;
+
+	read_frame(&capture);
+	capture.windows.items[0].process = NO_INDEX;
+	for (u32 origin = 0; origin < 2; origin++)
+		*push(&capture.processes) = (struct process){ .origin = origin, .command = "" };
+	*push(&capture.origins) = (struct origin){ .path = "other" };
+	load = capture.loads.items[0];
+	load.process = other;
+	*push(&capture.loads) = load;
+
+	build_profile(&profile, &capture, PROFILE_WAVES);
+	assert_int_equal(profile.processes.count, 1);
+	owner = profile.processes.items[0].process;
+	free_profile(&profile, &capture);
+	return owner;
+}
+
+static void a_wave_belongs_to_the_only_loader_of_its_code(void **state __maybe_unused)
+{
+	const u32 itself = 0, neighbour = 1, of_another_input = 2;
+
+	assert_int_equal(owner_beside(itself), itself);
+	assert_int_equal(owner_beside(neighbour), NO_INDEX);
+	assert_int_equal(owner_beside(of_another_input), itself);
+}
+
 /* The register cases are what clang reports as "Occupancy" for such kernels. */
 static void the_scarcest_resource_limits(void **state __maybe_unused)
 {
@@ -627,6 +660,7 @@ int main(void)
 		cmocka_unit_test(any_time_becomes_a_whole_one),
 		cmocka_unit_test(each_engine_keeps_its_own_clock),
 		cmocka_unit_test(waves_over_time_add_up),
+		cmocka_unit_test(a_wave_belongs_to_the_only_loader_of_its_code),
 		cmocka_unit_test(the_scarcest_resource_limits),
 		cmocka_unit_test(no_real_wave_passes_its_limit),
 		cmocka_unit_test(alignment_survives_insertions_and_deletions),
