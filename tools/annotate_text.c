@@ -11,6 +11,7 @@
 #include "ui.h"
 
 #define LANES_MAX 4U
+#define BLOCK_STEPS 128U /* that the search for a lane can pass over at once */
 #define FOLD_LEAST 12
 #define FOLD_CONTEXT 2
 #define FRAMES_SHOWN 8
@@ -43,6 +44,7 @@ struct painter {
 	struct margin {
 		u8 lanes[LANES_MAX];
 		bool arrives;
+		u8 block_lanes; /* at a block's first step: a bit for each lane that it uses */
 	} * margins;
 	u32 lanes;
 	int count_width, address_width, figures_width;
@@ -65,9 +67,15 @@ static int compare_spans(const void *first, const void *second, void *steps)
 
 static bool lane_is_free(const struct painter *painter, u32 lane, u32 top, u32 bottom)
 {
-	while (top <= bottom && !painter->margins[top].lanes[lane])
-		top++;
-	return top > bottom;
+	while (top <= bottom) {
+		u32 block = top - top % BLOCK_STEPS;
+
+		if (!(painter->margins[block].block_lanes & BIT(lane)))
+			top = block + BLOCK_STEPS;
+		else if (painter->margins[top++].lanes[lane])
+			return false;
+	}
+	return true;
 }
 
 /* A branch for which no lane is left has no arrow; its text still says where it goes. */
@@ -80,8 +88,10 @@ static void draw_arrow(struct painter *painter, u32 branch)
 		lane++;
 	if (lane == LANES_MAX)
 		return;
-	for (u32 i = top; i <= bottom; i++)
+	for (u32 i = top; i <= bottom; i++) {
 		painter->margins[i].lanes[lane] = GLYPH_THROUGH;
+		painter->margins[i - i % BLOCK_STEPS].block_lanes |= (u8)BIT(lane);
+	}
 	painter->margins[top].lanes[lane] = GLYPH_TOP;
 	painter->margins[bottom].lanes[lane] = GLYPH_BOTTOM;
 	painter->margins[target].arrives = true;

@@ -49,6 +49,19 @@ test_choosing_a_kernel() {
 	expect_match err 'does not hold the code'
 }
 
+test_a_long_arrow_goes_around_a_short_one() {
+	local moves=$'.rept 300\n v_mov_b32 v1, v0\n.endr'
+
+	filler="s_cbranch_scc0 .far
+		$moves
+		s_cbranch_scc1 .near
+		.near: $moves
+		.far:" sampled run 11 MI300 '1 4096 1'
+	expect_status 0 sqtrace annotate --all -i run
+	expect_match out ' /-- [0-9a-f]+ s_cbranch_scc0'
+	expect_match out ' \|/- [0-9a-f]+ s_cbranch_scc1'
+}
+
 test_code_that_never_ran_is_folded() {
 	assemble skips <<-EOF
 		target gfx1100
