@@ -111,10 +111,13 @@ int via_merge(const struct via *via, const struct runtime *runtime, struct captu
 		err = capture_read(capture, via->inputs.items[i], &(struct input_hints){}, diag);
 		if (!err && runtime->repeats_code && fold_input(capture, &before, &by_content))
 			err = diag_no_memory(diag);
-		damaged |= err && err != -ENODATA;
-		if (err && err != -ENODATA && capture_add_loss(capture, diag->error))
-			err = diag_no_memory(diag);
-		err = err == -ENODATA ? 0 : diag_contain(diag, err);
+		if (err == -ENODATA)
+			err = 0;
+		if (!err)
+			continue;
+		damaged = true;
+		err = capture_add_loss(capture, diag->error) ? diag_no_memory(diag)
+							     : diag_contain(diag, err);
 	}
 	map_free(&by_content);
 	if (err)

@@ -82,6 +82,19 @@ test_samples() {
 	expect_same got want
 }
 
+# The command stands in for a second process, whose results are cut.
+test_a_file_that_cannot_be_read_is_remembered() {
+	export SAMPLES=$source_root/selftests/fuzz/samples.json
+
+	record 0 -e pc -- true
+	expect_status 0 sqtrace info --check
+	# shellcheck disable=SC2016 # the inner shell expands it
+	record 0 -e pc -- sh -c 'cd sqtrace.data.parts-* && head -c 40 "$SAMPLES" >cut_results.json'
+	expect_match err 'damage: .*cut_results.json: offset'
+	expect_status 3 sqtrace info --check
+	expect_match err 'made from a damaged input: .*cut_results.json: offset'
+}
+
 test_says_why_nothing_was_traced() {
 	echo earlier >sqtrace.data
 	record 1 --kernel conv -- true
