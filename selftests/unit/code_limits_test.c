@@ -4,7 +4,9 @@
 
 #include <dwarf.h>
 #include <elf.h>
+#include <limits.h>
 
+#include "code/elf_file.h"
 #include "code/inspect.h"
 
 static Elf64_Shdr section_at(const struct buffer *file, u64 offset)
@@ -116,8 +118,10 @@ static void notes_cannot_all_be_the_same_bytes(void **state __maybe_unused)
 	buffer_free(&file);
 }
 
+#define DWARF_VERSION 4
+
 struct dwarf {
-	struct buffer abbreviations, units;
+	struct buffer abbreviations, units, lines;
 	u64 kernel; /* where the code is */
 };
 
@@ -145,22 +149,71 @@ static void add_abbreviation(struct dwarf *dwarf, u32 code, u32 flags)
 	buffer_add(&dwarf->abbreviations, range, sizeof(range));
 }
 
-/* A DWARF 4 unit of @entries entries, each inside the one before. */
+/* Gives where its length is, for end_part(). */
+static size_t begin_part(struct buffer *to)
+{
+	buffer_u32(to, 0);
+	return to->size - sizeof(u32);
+}
+
+static void end_part(struct buffer *to, size_t start)
+{
+	put_le32(to->bytes + start, (u32)(to->size - start - sizeof(u32)));
+}
+
+static size_t begin_unit(struct dwarf *dwarf)
+{
+	size_t start = begin_part(&dwarf->units);
+
+	buffer_u16(&dwarf->units, DWARF_VERSION);
+	buffer_u32(&dwarf->units, 0);
+	buffer_u8(&dwarf->units, sizeof(u64));
+	return start;
+}
+
+/* Up to its range, which is the kernel's first @size bytes. */
+static void add_entry(struct dwarf *dwarf, u32 code, u8 size)
+{
+	add_leb(&dwarf->units, code);
+	buffer_u64(&dwarf->units, dwarf->kernel);
+	buffer_u8(&dwarf->units, size);
+}
+
+/* Each of its entries is inside the one before. */
 static void add_unit(struct dwarf *dwarf, u32 code, u32 entries)
 {
-	struct buffer *units = &dwarf->units;
-	size_t start = units->size;
+	size_t start = begin_unit(dwarf);
 
-	buffer_u32(units, 0);
-	buffer_u16(units, 4);
-	buffer_u32(units, 0);
-	buffer_u8(units, sizeof(u64));
-	while (entries--) {
-		add_leb(units, code);
-		buffer_u64(units, dwarf->kernel);
-		buffer_u8(units, UINT8_MAX);
+	while (entries--)
+		add_entry(dwarf, code, UINT8_MAX);
+	end_part(&dwarf->units, start);
+}
+
+static struct dwarf dwarf_for_fixture(void)
+{
+	struct source source = fixture_source("gfx1100");
+	struct code_image *image = open_image(&source);
+	struct dwarf dwarf = { .kernel = symbol_named(image, "tiled")->vaddr };
+
+	image_close(image);
+	return dwarf;
+}
+
+/* The fixture, with @dwarf in place of its own. Frees @dwarf's buffers. */
+static struct source forge_object(struct buffer *file, struct dwarf *dwarf)
+{
+	static const char *const names[] = { ".debug_abbrev", ".debug_info", ".debug_line" };
+	struct buffer *parts[] = { &dwarf->abbreviations, &dwarf->units, &dwarf->lines };
+
+	load_fixture(file, "gfx1100");
+	buffer_u8(&dwarf->abbreviations, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (parts[i]->size)
+			memcpy(replace_section(file, names[i], parts[i]->size), parts[i]->bytes,
+			       parts[i]->size);
+		buffer_free(parts[i]);
 	}
-	put_le32(units->bytes + start, (u32)(units->size - start - sizeof(u32)));
+	return source_from_memory("bomb.co", file->bytes, file->size);
 }
 
 /* libdw keeps a copy of the abbreviations for each unit: gigabytes, here. */
@@ -183,9 +236,7 @@ static void entries_that_share_many_attributes(struct dwarf *dwarf)
 
 static void check_dwarf_is_refused(void (*craft)(struct dwarf *dwarf), const char *effect)
 {
-	struct source source = fixture_source("gfx1100");
-	struct code_image *image = open_image(&source);
-	struct dwarf dwarf = { .kernel = symbol_named(image, "tiled")->vaddr };
+	struct dwarf dwarf = dwarf_for_fixture();
 	struct capture capture = { 0 };
 	struct inspector *inspector;
 	struct buffer file = { 0 };
@@ -194,12 +245,7 @@ static void check_dwarf_is_refused(void (*craft)(struct dwarf *dwarf), const cha
 	struct heard heard;
 
 	craft(&dwarf);
-	load_fixture(&file, "gfx1100");
-	memcpy(replace_section(&file, ".debug_abbrev", dwarf.abbreviations.size + 1),
-	       dwarf.abbreviations.bytes, dwarf.abbreviations.size);
-	memcpy(replace_section(&file, ".debug_info", dwarf.units.size), dwarf.units.bytes,
-	       dwarf.units.size);
-	vec_push(&capture.objects)->source = source_from_memory("bomb.co", file.bytes, file.size);
+	vec_push(&capture.objects)->source = forge_object(&file, &dwarf);
 
 	heard_init(&heard);
 	cache = code_cache_new(&capture);
@@ -216,9 +262,6 @@ static void check_dwarf_is_refused(void (*craft)(struct dwarf *dwarf), const cha
 	code_cache_free(cache);
 	capture_free(&capture);
 	buffer_free(&file);
-	buffer_free(&dwarf.abbreviations);
-	buffer_free(&dwarf.units);
-	image_close(image);
 }
 
 static void costly_dwarf_is_refused(void **state __maybe_unused)
@@ -227,6 +270,99 @@ static void costly_dwarf_is_refused(void **state __maybe_unused)
 			       "its source lines are not known");
 	check_dwarf_is_refused(entries_that_share_many_attributes,
 			       "some source lines are not known");
+}
+
+/* Of slashes, so that it is an absolute path too. */
+static void add_name(struct buffer *to, size_t length)
+{
+	memset(buffer_extend(to, length + 1), '/', length);
+}
+
+/* One row, for all of the kernel's first bytes. */
+static void add_line_program(struct dwarf *dwarf, size_t path_length)
+{
+	/* Bytes and operations a step, is_stmt, line base and range; two standard opcodes; no folders. */
+	static const u8 settings[] = { 1, 1, 1, 0, 1, 3, 0, 1, 0 };
+	static const u8 address[] = { 0, 1 + sizeof(u64), DW_LNE_set_address };
+	static const u8 row[] = { DW_LNS_copy, DW_LNS_advance_pc, 64, 0, 1, DW_LNE_end_sequence };
+	struct buffer *lines = &dwarf->lines;
+	size_t start = begin_part(lines), header;
+
+	buffer_u16(lines, DWARF_VERSION);
+	header = begin_part(lines);
+	buffer_add(lines, settings, sizeof(settings));
+	add_name(lines, path_length);
+	buffer_u32(lines, 0); /* its folder, time and size, and the end of the files */
+	end_part(lines, header);
+	buffer_add(lines, address, sizeof(address));
+	buffer_u64(lines, dwarf->kernel);
+	buffer_add(lines, row, sizeof(row));
+	end_part(lines, start);
+}
+
+struct lengths {
+	size_t name, path;
+};
+
+/* What is found of a function in which @overlaps others start, just past the end of those. */
+static struct lengths look_past(u32 overlaps, struct lengths given)
+{
+	enum {
+		UNIT = 1,
+		FUNCTION,
+		SHORT_SIZE = 4
+	};
+	/* clang-format off */
+	static const u8 abbreviations[] = {
+		UNIT, DW_TAG_compile_unit, DW_CHILDREN_yes, DW_AT_low_pc, DW_FORM_addr,
+		DW_AT_high_pc, DW_FORM_data1, DW_AT_stmt_list, DW_FORM_sec_offset, 0, 0,
+		FUNCTION, DW_TAG_subprogram, DW_CHILDREN_no, DW_AT_low_pc, DW_FORM_addr,
+		DW_AT_high_pc, DW_FORM_data1, DW_AT_name, DW_FORM_string, 0, 0,
+	};
+	/* clang-format on */
+	struct dwarf dwarf = dwarf_for_fixture();
+	struct source_frame frame = { "", "", 0 };
+	size_t start = begin_unit(&dwarf);
+	struct buffer file = { 0 };
+	struct code_image *image;
+	struct line_table *table;
+	struct diag diag = { 0 };
+	struct source source;
+	struct lengths found;
+
+	buffer_add(&dwarf.abbreviations, abbreviations, sizeof(abbreviations));
+	add_entry(&dwarf, UNIT, UINT8_MAX);
+	buffer_u32(&dwarf.units, 0);
+	for (u32 i = 0; i <= overlaps; i++) {
+		add_entry(&dwarf, FUNCTION, i ? SHORT_SIZE : UINT8_MAX);
+		add_name(&dwarf.units, i ? 0 : given.name);
+	}
+	buffer_u8(&dwarf.units, 0);
+	end_part(&dwarf.units, start);
+	add_line_program(&dwarf, given.path);
+
+	source = forge_object(&file, &dwarf);
+	image = open_image(&source);
+	assert_ok(lines_open(image, NULL, &table, &diag), &diag);
+	assert_int_equal(lines_at(table, dwarf.kernel + SHORT_SIZE, &frame, 1), 1);
+	found = (struct lengths){ strlen(frame.function), strlen(frame.file) };
+	lines_close(table);
+	image_close(image);
+	buffer_free(&file);
+	return found;
+}
+
+static void dwarf_names_and_nesting_have_limits(void **state __maybe_unused)
+{
+	const struct lengths longest = { SYMBOL_NAME_MAX - 1, PATH_MAX - 1 };
+	const struct lengths too_long = { SYMBOL_NAME_MAX, PATH_MAX };
+
+	assert_int_equal(look_past(0, longest).name, longest.name);
+	assert_int_equal(look_past(0, longest).path, longest.path);
+	assert_int_equal(look_past(0, too_long).name, 0);
+	assert_int_equal(look_past(0, too_long).path, 0);
+	assert_int_equal(look_past(256, longest).name, longest.name);
+	assert_int_equal(look_past(257, longest).name, 0);
 }
 
 /* As libdw does in places, this takes a failed allocation quietly. */
@@ -255,6 +391,7 @@ int main(void)
 		cmocka_unit_test(symbols_cannot_all_share_one_long_name),
 		cmocka_unit_test(notes_cannot_all_be_the_same_bytes),
 		cmocka_unit_test(costly_dwarf_is_refused),
+		cmocka_unit_test(dwarf_names_and_nesting_have_limits),
 		cmocka_unit_test(a_rehearsal_pays_for_its_memory),
 	};
 
