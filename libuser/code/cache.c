@@ -29,6 +29,7 @@ struct code_cache {
 	struct entry *entries;
 	u32 object_count;
 	u32 load_count;
+	u64 stored_size;
 	struct map by_number;
 	struct tenancy_index tenancies;
 	struct demangler *demangler;
@@ -58,6 +59,7 @@ static int index_objects(struct code_cache *cache)
 		const struct code_object *object = &cache->capture->objects.items[i];
 		u32 previous = map_get(&last_of_size, object->source.size, 0);
 
+		cache->stored_size += source_stored_size(&object->source);
 		cache->entries[i].canonical = i;
 		cache->entries[i].previous_of_size = previous;
 		if (previous != NO_INDEX)
@@ -287,6 +289,11 @@ struct code_address code_locate(struct code_cache *cache, const struct code_scop
 	if (!load_index_search(&cache->loads, scope, pc, known, consider, &search))
 		return no_address;
 	return search.found;
+}
+
+u64 code_cache_stored_size(const struct code_cache *cache)
+{
+	return cache->stored_size;
 }
 
 u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number)

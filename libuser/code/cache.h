@@ -48,6 +48,9 @@ struct code_address code_cache_address(struct code_cache *cache, u32 object, u64
 struct code_address code_locate(struct code_cache *cache, const struct code_scope *scope, u64 pc,
 				u64 known);
 
+/* The bytes that all the objects take in their files. */
+u64 code_cache_stored_size(const struct code_cache *cache);
+
 /* The object that a process's in-stream markers call @number, or NO_INDEX. */
 u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number);
 

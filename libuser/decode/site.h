@@ -29,6 +29,7 @@ struct site_table {
 	struct map by_address;
 	struct code_cache *code;
 	bool failed; /* memory ran out, and some site became NO_SITE */
+	bool full;   /* the same, for the limit on their number */
 };
 
 /* Fails only with -ENOMEM. */

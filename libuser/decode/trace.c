@@ -114,6 +114,16 @@ static void report_gaps(struct trace_decoder *decoder)
 	const struct trace_summary *summary = &decoder->summary;
 	const struct source *source = &decoder->stream->source;
 
+	if (decoder->sites.full && summary->unresolved_rows) {
+		diag_damage(
+			decoder->diag,
+			"%s: offset %" PRIu64
+			": too many different instructions ran for code that is stored in %s; %s of %s have no address",
+			source->path, source->offset,
+			size_text(code_cache_stored_size(decoder->sites.code)).text,
+			count_text(summary->unresolved_rows).text, count_text(summary->rows).text);
+		return;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
 		enum gap_kind kind = causes[i].kind;
 

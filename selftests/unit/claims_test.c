@@ -12,6 +12,7 @@
 #include "format/att.h"
 #include "format/data.h"
 #include "format/data_layout.h"
+#include "format/input.h"
 #include "traces/assembler.h"
 
 #define MEMORY_CAP MIB(256)
@@ -248,6 +249,26 @@ static void rdf_dispatches_and_markers(void **state __maybe_unused)
 	assert_null(strstr(report_repeated(dispatch, KIB(512), false), cause));
 }
 
+/* One wave runs through a megabyte of code that is all the same. */
+static void rdf_code(void **state __maybe_unused)
+{
+	static const char text[] = "target gfx1100\n"
+				   "code {\nkernel:\n.fill 300000, 4, 0x7e020300\ns_endpgm\n}\n"
+				   "stream d1_se0\ndispatch kernel\n+1 start\n"
+				   "repeat 300000 {\n+1 valu\n}\n+9 end\n";
+	const char *folder = scratch_path("long"), *said;
+	struct capture capture = { 0 };
+	struct buffer file = { 0 };
+	struct diag diag = { 0 };
+
+	assert_ok(assemble_trace("long", text, NULL, folder, &diag), &diag);
+	assert_int_equal(run_capped(folder, "info", "--check", &said), 0);
+	assert_ok(capture_read(&capture, folder, &(struct input_hints){ 0 }, &diag), &diag);
+	build_rdf(&file, &capture, true);
+	capture_free(&capture);
+	assert_file_refused(&file, "too many different instructions ran");
+}
+
 /* JSON states no counts, but can nest, repeat and give sizes. */
 static void rocprof_json(void **state __maybe_unused)
 {
@@ -329,6 +350,7 @@ int main(void)
 		cmocka_unit_test(data_sizes),
 		cmocka_unit_test(rdf_frames),
 		cmocka_unit_test(rdf_dispatches_and_markers),
+		cmocka_unit_test(rdf_code),
 		cmocka_unit_test(rocprof_json),
 		cmocka_unit_test(code_in_a_folder),
 	};
