@@ -148,7 +148,7 @@ static int poll_code(struct watch *watch, struct diag *diag)
 {
 	const struct capture *capture = watch->code.capture;
 	u32 loads = capture->loads.count;
-	u64 start = monotonic_ns();
+	u64 start = monotonic_ns(), cost;
 	int err = 0;
 
 	if (start < watch->next_poll)
@@ -156,8 +156,12 @@ static int poll_code(struct watch *watch, struct diag *diag)
 	vec_for_each(loader, &watch->loaders)
 		err = err ?: loader_poll(loader, &watch->code, diag);
 	/* Fetching new code is slow but rare, and more is likely to follow. */
-	if (loads == capture->loads.count)
-		watch->next_poll = start + (monotonic_ns() - start) * REST_PER_WORK;
+	if (loads != capture->loads.count)
+		return err;
+	/* One slow poll may have been preempted, and a long rest could miss a whole program. */
+	cost = monotonic_ns() - start;
+	watch->next_poll = start + min(cost, watch->last_poll_cost) * REST_PER_WORK;
+	watch->last_poll_cost = cost;
 	return err;
 }
 

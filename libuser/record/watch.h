@@ -29,7 +29,7 @@ struct watch {
 	struct client_list clients;
 	u32 stranger; /* the process that stands for any that was missed, plus 1 */
 	u64 fingerprint;
-	u64 searched, next_search, next_poll;
+	u64 searched, next_search, next_poll, last_poll_cost;
 	bool wanted; /* a sample has asked for a search */
 };
 

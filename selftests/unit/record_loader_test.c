@@ -14,8 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/loader.h"
 #include "record/origin.h"
+#include "record/system.h"
+#include "record/watch.h"
 #include "unit/code_support.h"
 
 #define SINCE 7
@@ -262,6 +263,22 @@ static void warns_only_so_often(void **state __maybe_unused)
 	assert_contains(f.heard.text, "no further warning");
 }
 
+/* The first poll is the slow one, since it searches for the list. */
+static void takes_no_rest_after_one_slow_poll(void **state __maybe_unused)
+{
+	struct watch watch = { .gpus = &(struct gpu_list){},
+			       .code = f.store,
+			       .next_search = UINT64_MAX };
+	struct diag *diag = &f.heard.diag;
+
+	assert_non_null(vec_push(&watch.loaders));
+	assert_ok(loader_open(watch.loaders.items, (u32)getpid(), 0, SINCE, diag), diag);
+	assert_ok(watch_refresh(&watch, SINCE, diag), diag);
+	assert_true(watch.loaders.items[0].next_search);
+	assert_true(watch.next_poll <= monotonic_ns());
+	watch_free(&watch);
+}
+
 /* A child that is followed. At the first byte on its socket it takes a step, and becomes cat. */
 struct child {
 	pid_t pid;
@@ -346,6 +363,7 @@ int main(void)
 		test(leaves_out_what_is_not_code),
 		test(reads_only_so_much_in_one_poll),
 		test(warns_only_so_often),
+		test(takes_no_rest_after_one_slow_poll),
 		test(opens_no_file_for_a_program_that_was_replaced),
 	};
 
