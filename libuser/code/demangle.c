@@ -17,6 +17,7 @@
 /* libiberty has one too. */
 #undef ARRAY_SIZE
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -52,21 +53,13 @@ struct job {
 	bool succeeded;
 };
 
-static u64 read_clock(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
-}
-
 static void add_text(const char *text, size_t length, void *context)
 {
 	struct job *job = context;
 
 	if (length >= DEMANGLED_MAX - job->length) {
 		pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, NULL);
-		job->cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+		job->cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		pthread_exit(NULL);
 	}
 	for (size_t i = 0; i < length; i++)
@@ -82,7 +75,7 @@ static void *run_job(void *context)
 						    DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
 						    add_text, job);
 	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, NULL);
-	job->cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	job->cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	return NULL;
 }
 
@@ -90,14 +83,14 @@ static void *run_job(void *context)
 static void finish_job(pthread_t thread)
 {
 	for (;;) {
-		u64 next = read_clock(CLOCK_REALTIME) + POLL_INTERVAL;
+		u64 next = clock_ns(CLOCK_REALTIME) + POLL_INTERVAL;
 		struct timespec deadline = { (time_t)(next / NSEC_PER_SEC),
 					     (long)(next % NSEC_PER_SEC) };
 		clockid_t clock;
 
 		if (!pthread_timedjoin_np(thread, NULL, &deadline))
 			return;
-		if (!pthread_getcpuclockid(thread, &clock) && read_clock(clock) > CPU_TIME_MAX)
+		if (!pthread_getcpuclockid(thread, &clock) && clock_ns(clock) > CPU_TIME_MAX)
 			break;
 	}
 	pthread_cancel(thread);

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/time.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "code/child.h"
 #include "code/rehearsal.h"
 
@@ -32,11 +32,7 @@ static u64 mapped_bytes(void)
 
 static struct allowance used_so_far(void)
 {
-	struct timespec time = { 0 };
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-	return (struct allowance){ (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec,
-				   mapped_bytes() };
+	return (struct allowance){ clock_ns(CLOCK_PROCESS_CPUTIME_ID), mapped_bytes() };
 }
 
 /* SIGPROF ends the process. A timer of 0 would never send it. */

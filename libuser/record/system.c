@@ -3,18 +3,15 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "record/system.h"
 
 u64 monotonic_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 bool read_text(char *text, size_t size, const char *path_format, ...)

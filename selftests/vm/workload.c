@@ -4,9 +4,9 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "vm/device.h"
 #include "vm/runtime.h"
 #include "vm/tape.h"
@@ -39,10 +39,7 @@ struct settings {
 
 static u64 now_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return ((u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec) / NSEC_PER_MSEC;
+	return clock_ns(CLOCK_MONOTONIC) / NSEC_PER_MSEC;
 }
 
 static struct sim_progress poll_progress(int gpu)
