@@ -24,7 +24,7 @@ void read_back(struct capture *capture, struct buffer *file, struct heard *heard
 	*file = (struct buffer){ 0 };
 }
 
-void through_rgp(struct capture *capture, enum rgp_spm spm)
+void through_rgp_saying(struct capture *capture, enum rgp_spm spm, const char *messages)
 {
 	struct buffer file = { 0 };
 	struct heard heard;
@@ -32,7 +32,12 @@ void through_rgp(struct capture *capture, enum rgp_spm spm)
 	write_rgp(&file, capture, spm, &heard);
 	capture_free(capture);
 	read_back(capture, &file, &heard);
-	assert_string_equal(heard.text, "");
+	assert_string_equal(heard.text, messages);
+}
+
+void through_rgp(struct capture *capture, enum rgp_spm spm)
+{
+	through_rgp_saying(capture, spm, "");
 }
 
 static void assert_same_bytes(const struct source *a, const struct source *b)

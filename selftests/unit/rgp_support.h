@@ -17,7 +17,8 @@ u32 chunk_at(const struct buffer *file, enum rgp_chunk_type type);
 /* Takes over @file's bytes. */
 void read_back(struct capture *capture, struct buffer *file, struct heard *heard);
 
-/* Replaces @capture by what comes back from a classic file. */
+/* Replaces @capture by what comes back from a classic file, whose reader says @messages, or nothing. */
+void through_rgp_saying(struct capture *capture, enum rgp_spm spm, const char *messages);
 void through_rgp(struct capture *capture, enum rgp_spm spm);
 
 /* What both containers hold of build_capture()'s. */

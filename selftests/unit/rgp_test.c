@@ -150,13 +150,8 @@ static void a_stream_that_shrinks_costs_only_itself(void **state __maybe_unused)
 
 static void assert_marked_incomplete(struct capture *capture)
 {
-	struct buffer file = { 0 };
-	struct heard heard;
-
-	write_rgp(&file, capture, RGP_SPM_AS_IS, &heard);
-	capture_free(capture);
-	read_back(capture, &file, &heard);
-	assert_string_equal(heard.text, "input: made from a damaged or incomplete input\n");
+	through_rgp_saying(capture, RGP_SPM_AS_IS,
+			   "input: made from a damaged or incomplete input\n");
 	capture_free(capture);
 }
 
