@@ -90,7 +90,7 @@ static int write_export(struct analysis *analysis, const char *path, u32 parts,
 			  ?: analysis_build(analysis, parts, 0);
 
 	if (!err) {
-		if (!has_cycles(analysis) && !has_samples(analysis))
+		if (!has_cost(analysis))
 			diag_warn(&ui_diag, "no instruction has a cost: %s", why_no_cost(analysis));
 		exporter.inspector = analysis->inspector;
 		ui_progress_start(exporter.progress, "Writing");

@@ -35,12 +35,12 @@ struct output {
  */
 int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag);
 
-/* False for a descriptor, a device, a FIFO or a folder. */
-bool output_is_file(const char *path);
-
 /* The same for a new file, with @path relative to @folder, which must stay open. */
 int output_create_in(struct output *output, int folder, const char *path, mode_t mode,
 		     struct diag *diag);
+
+/* False for a descriptor, a device, a FIFO or a folder. */
+bool output_is_file(const char *path);
 
 /* Writes to a descriptor that stays the caller's. @name is for messages. */
 int output_to_fd(struct output *output, int fd, const char *name, struct diag *diag);
