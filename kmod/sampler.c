@@ -21,6 +21,8 @@
 #define CUS_PER_WGP 2
 #define SIMDS 4
 #define PC_MASK GENMASK_ULL(47, 0)
+/* A slot that is read again may hold the first wave of yet another process. */
+#define MAX_READS_PER_PROBE 4
 
 /* Probes come in batches, to share a mapping. The pause varies, lest it beat with the workload. */
 #define MIN_PAUSE_NS (2 * NSEC_PER_MSEC)
@@ -67,14 +69,17 @@ static bool is_wave_of_slot(const struct sqtrace_wave_layout *layout, u32 hw_id,
 	       field_is(hw_id, layout->engine, sample->engine);
 }
 
-/* Returns the total that the probe counts towards. */
-static u64 *read_slot(struct sqtrace_io *io, struct sqtrace_wave_sample *sample,
-		      struct sqtrace_sampler_totals *totals)
+/* Returns the total that the probe counts towards, or NULL if the wave's owner is in doubt. */
+static u64 *read_slot(struct sqtrace_io *io, struct sqtrace_wave_sampler *sampler,
+		      struct sqtrace_wave_sample *sample)
 {
 	const struct sqtrace_wave_layout *layout = io->gpu->chip->wave;
+	struct sqtrace_sampler_totals *totals = &sampler->totals;
 	u32 words[WAVE_WORDS], lut;
 
 	sqtrace_io_read_wave(io, sample, words);
+	/* Before the PASID is read, so that its process still had the VMID at this time. */
+	sample->timestamp_ns = ktime_get_ns();
 	if (words[WAVE_FORMAT] != io->gpu->chip->wave_format ||
 	    sqtrace_is_nonsense(words[WAVE_STATUS]))
 		return &totals->rejected;
@@ -89,7 +94,13 @@ static u64 *read_slot(struct sqtrace_io *io, struct sqtrace_wave_sample *sample,
 	if (io->error || sqtrace_is_nonsense(lut))
 		return &totals->rejected;
 
+	/* It may have just changed hands. Only the same answer before and after rules that out. */
 	sample->pasid = FIELD_GET(IH_VMID_LUT_PASID, lut);
+	if (sample->pasid != sampler->pasids[sample->vmid]) {
+		sampler->pasids[sample->vmid] = sample->pasid;
+		return NULL;
+	}
+
 	sample->pc = ((u64)words[WAVE_PC_HI] << 32 | words[WAVE_PC_LO]) & PC_MASK;
 	sample->exec = (u64)words[WAVE_EXEC_HI] << 32 | words[WAVE_EXEC_LO];
 	sample->status = words[WAVE_STATUS];
@@ -118,17 +129,17 @@ static void count_probe(struct sqtrace_wave_sampler *sampler, u64 *outcome,
 static bool probe(struct sqtrace_io *io, struct sqtrace_wave_sampler *sampler)
 {
 	struct sqtrace_wave_sample sample = {};
-	u64 *outcome;
+	u64 *outcome = NULL;
 
 	pick_slot(sampler, &sample);
-	sample.timestamp_ns = ktime_get_ns();
 	sample.phase = sqtrace_gpu_phase(io->gpu);
 	if (!sqtrace_phase_is_quiet(sample.phase))
 		return false;
-	outcome = read_slot(io, &sample, &sampler->totals);
+	for (int reads = 0; !outcome && reads < MAX_READS_PER_PROBE; reads++)
+		outcome = read_slot(io, sampler, &sample);
 	if (sqtrace_gpu_phase(io->gpu) != sample.phase)
 		outcome = &sampler->totals.overlapped;
-	count_probe(sampler, outcome, &sample);
+	count_probe(sampler, outcome ?: &sampler->totals.rejected, &sample);
 	return true;
 }
 

@@ -84,6 +84,7 @@ struct sqtrace_wave_sampler {
 	struct sqtrace_cu cus[SQTRACE_MAX_ENGINES * SQTRACE_MAX_ARRAYS * SQTRACE_CUS_PER_ARRAY];
 	unsigned int cu_count;
 	struct rnd_state random;
+	u16 pasids[SQTRACE_VMIDS]; /* as last read */
 	bool failed;
 	spinlock_t totals_lock; /* keeps the totals' sum true */
 	struct sqtrace_sampler_totals totals;

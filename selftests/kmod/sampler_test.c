@@ -179,6 +179,23 @@ TEST_F(sampler, tells_processes_apart)
 	EXPECT_LT(0, get_totals(client->fd).empty);
 }
 
+TEST_F(sampler, keeps_no_wave_whose_vmid_changed_hands_meanwhile)
+{
+	struct client *client = &self->client;
+	struct sqtrace_read_samples result;
+
+	client_attach(client, &self->gpu);
+	gpu_fault_once(&self->gpu, SIM_FAULT_LAST_WAVE, 1, BATCH / 2);
+	sample_waves(client, RATE, 0);
+	ASSERT_TRUE(eventually(get_totals(client->fd).empty));
+	ASSERT_EQ(0, stop_sampler(client->fd));
+	ASSERT_EQ(0, read_samples(client->fd, samples, BATCH, 0, &result));
+	EXPECT_LT(0, result.count);
+	for (size_t i = 0; i < result.count; i++)
+		ASSERT_EQ(pasid_of(client), samples[i].pasid);
+	EXPECT_EQ(0, result.totals.rejected);
+}
+
 TEST_F(sampler, never_passes_its_rate)
 {
 	const uint32_t rate = 200;
@@ -273,7 +290,8 @@ TEST_F(sampler, a_stalled_reader_is_told_what_it_lost)
 	EXPECT_EQ(result.totals.produced, delivered + dropped);
 	EXPECT_EQ(dropped, gaps + result.totals.produced - next);
 	ASSERT_EQ(0, call(client->attach.drm_fd, SIM_DRM_PROGRESS, &seen_by_gpu));
-	EXPECT_EQ(seen_by_gpu.samples, result.totals.produced);
+	/* The first wave of a process is read twice. */
+	EXPECT_EQ(seen_by_gpu.samples, result.totals.produced + 1);
 
 	ASSERT_EQ(0, start_sampler(client, 1, 0));
 	EXPECT_EQ(0, get_totals(client->fd).dropped);

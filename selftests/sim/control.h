@@ -40,6 +40,8 @@ enum sim_fault_kind {
 	/* The value is the errno that every debugfs file, or dma_buf_pin(), fails with. */
 	SIM_FAULT_DEBUGFS_ERROR,
 	SIM_FAULT_PIN_ERROR,
+	/* A wave that amdgpu_wave finds is its process's last, and the VMID is free at once. */
+	SIM_FAULT_LAST_WAVE,
 	/* For the rest, the value is a mask of shader engines. */
 	/* A unit that is switched off stays BUSY and goes on writing. */
 	SIM_FAULT_STUCK_BUSY,
@@ -52,7 +54,7 @@ enum sim_fault_kind {
 };
 
 /*
- * A value of 0 clears the fault. ALL_ONES to PIN_ERROR let @skip calls through and then spoil
+ * A value of 0 clears the fault. ALL_ONES to LAST_WAVE let @skip calls through and then spoil
  * @times calls, or all of them if that is 0.
  */
 struct sim_fault {

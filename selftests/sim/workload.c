@@ -205,6 +205,8 @@ bool sim_wave_pick(struct sim_gpu *gpu, u32 *vmid, u64 *pc)
 		if (point < client->share) {
 			*vmid = i;
 			*pc = pick_pc(client);
+			if (sim_fault_take(gpu, SIM_FAULT_LAST_WAVE))
+				stop_waves(client);
 			return true;
 		}
 		point -= client->share;

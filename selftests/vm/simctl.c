@@ -38,6 +38,7 @@ static const char *const faults[SIM_FAULT_KINDS] = {
 	[SIM_FAULT_ALL_ZEROS] = "all-zeros",
 	[SIM_FAULT_DEBUGFS_ERROR] = "debugfs-error",
 	[SIM_FAULT_PIN_ERROR] = "pin-error",
+	[SIM_FAULT_LAST_WAVE] = "last-wave",
 	[SIM_FAULT_STUCK_BUSY] = "stuck-busy",
 	[SIM_FAULT_WRITE_ERROR] = "write-error",
 	[SIM_FAULT_NEVER_WRITTEN] = "never-written",
