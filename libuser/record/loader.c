@@ -187,11 +187,13 @@ static int fetch(struct loader *loader, struct code_store *store, struct listed_
 
 /*
  * A change happened at some time between two polls, and gets the whole of that time. But if code
- * both went and came, the one may have replaced the other, so neither gets any of it.
+ * both went and came, the one may have replaced the other, so neither gets any of it. A poll takes
+ * time too, so that interval is from the start of the one to the end of the other.
  */
-static int apply(struct loader *loader, struct code_store *store, struct code_list *list, u64 now,
+static int apply(struct loader *loader, struct code_store *store, struct code_list *list, u64 start,
 		 struct diag *diag)
 {
+	u64 now = monotonic_ns();
 	bool came = false, went = false;
 	int err = 0;
 
@@ -211,7 +213,7 @@ static int apply(struct loader *loader, struct code_store *store, struct code_li
 					      went ? now : loader->polled, diag);
 	}
 	swap(loader->loaded, *list);
-	loader->polled = now;
+	loader->polled = start;
 	return err;
 }
 

@@ -173,10 +173,18 @@ static void gives_a_doubtful_interval_to_neither_object(void **state __maybe_unu
 	f.anchor.r_state = RT_CONSISTENT;
 	poll_list();
 	assert_true(load(1)->unload && load(1)->object == 0 && load(1)->time == polled);
-	assert_true(!load(2)->unload && load(2)->object == 1 && load(2)->time == f.loader.polled);
+	assert_true(!load(2)->unload && load(2)->object == 1 && load(2)->time > f.loader.polled);
+}
+
+/* The recorder may be preempted as a poll begins, and the code may run on meanwhile. */
+static void keeps_code_until_the_end_of_the_poll_that_misses_it(void **state __maybe_unused)
+{
+	list_memory(0, 0x1000, &f.code[0]);
+	poll_list();
 	f.anchor.r_map = NULL;
 	poll_list();
-	assert_true(load(3)->unload && load(3)->object == 1 && load(3)->time == f.loader.polled);
+	assert_true(load(1)->unload);
+	assert_in_range(load(1)->time, f.loader.polled + 1, monotonic_ns());
 }
 
 static void expect_broken_list(struct link_map *after_third, const char *complaint)
@@ -358,6 +366,7 @@ int main(void)
 		test(gives_up_among_decoy_libraries),
 		test(fetches_files_and_memory_and_keeps_each_content_once),
 		test(gives_a_doubtful_interval_to_neither_object),
+		test(keeps_code_until_the_end_of_the_poll_that_misses_it),
 		test(survives_a_cyclic_list),
 		test(survives_a_wild_pointer),
 		test(leaves_out_what_is_not_code),
