@@ -113,6 +113,14 @@ int clients_find(struct client_list *list, const struct gpu_list *gpus,
 	return err ? diag_no_memory(diag) : 0;
 }
 
+bool client_is_exiting(u32 pid)
+{
+	char path[32], target;
+
+	snprintf(path, sizeof(path), "/proc/%u/exe", pid);
+	return readlink(path, &target, sizeof(target)) < 0 && errno == ENOENT;
+}
+
 u64 clients_fingerprint(const struct gpu_list *gpus)
 {
 	char table[16384];

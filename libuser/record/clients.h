@@ -25,6 +25,9 @@ struct client_list {
 int clients_find(struct client_list *list, const struct gpu_list *gpus,
 		 const struct process_scope *scope, struct diag *diag);
 
+/* An exiting process loses its memory first, and is a client until all of that has been freed. */
+bool client_is_exiting(u32 pid);
+
 /* A number that changes when a GPU is opened or closed, and is far cheaper than a search. */
 u64 clients_fingerprint(const struct gpu_list *gpus);
 

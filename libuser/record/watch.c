@@ -8,6 +8,7 @@
 /* Routine searches and polls each take no more than this share of the time. */
 #define REST_PER_WORK 10
 #define COMMAND_MAX 64
+#define MAX_SEARCH_TRIES 3
 #define STILL_HELD UINT64_MAX
 
 static struct address_space *space_of(struct watch *watch, u32 gpu, u32 pasid)
@@ -36,6 +37,21 @@ static int set_owner(struct watch *watch, struct address_space *space, u32 proce
 								  space->pasid, process, time };
 	space->process = process;
 	return 0;
+}
+
+/* PASIDs are reused, and no known process must be blamed for another's waves. */
+static int disown(struct watch *watch, struct address_space *space, u64 time, struct diag *diag)
+{
+	struct capture *capture = watch->code.capture;
+
+	if (!watch->stranger) {
+		int err = origin_add_process(capture, 0, "", diag);
+
+		if (err)
+			return err;
+		watch->stranger = capture->processes.count;
+	}
+	return set_owner(watch, space, watch->stranger - 1, time, diag);
 }
 
 /* Gives the process's index in the capture. */
@@ -68,15 +84,28 @@ static int follow(struct watch *watch, u32 pid, u32 *process, struct diag *diag)
 static int take_space(struct watch *watch, struct address_space *space, u32 pid, u64 since,
 		      struct diag *diag)
 {
+	u64 from = space->pid ? since : max(since, space->until);
 	u32 process;
-	int err = follow(watch, pid, &process, diag);
+	int err;
 
+	space->held = true;
+	/* Its loader may be gone, and it would then pass for a new program with the same pid. */
+	if (space->pid == pid && client_is_exiting(pid))
+		return 0;
+	err = follow(watch, pid, &process, diag);
+	if (err)
+		return err;
+
+	/* Nothing says when it changed hands, so neither owner gets the time in doubt. */
+	if (space->pid && space->process != process) {
+		err = disown(watch, space, since, diag);
+		from = watch->clients_time;
+	}
 	if (space->until < since)
 		space->since = since;
 	space->until = STILL_HELD;
 	space->pid = pid;
-	space->held = true;
-	return err ?: set_owner(watch, space, process, since, diag);
+	return err ?: set_owner(watch, space, process, from, diag);
 }
 
 /* A forked child shares its parent's PASID, which stays the parent's for as long as that has it. */
@@ -101,22 +130,35 @@ static int assign_spaces(struct watch *watch, u64 since, struct diag *diag)
 	return 0;
 }
 
-static void release_space(struct address_space *space)
+static void release_space(struct address_space *space, u64 time)
 {
 	space->pid = 0;
-	space->until = monotonic_ns();
+	space->until = time;
 	space->searched_for = false;
 }
 
-static int search(struct watch *watch, u64 since, struct diag *diag)
+/* A search during which a GPU was opened or closed may show what was never so at any one time. */
+static int find_clients(struct watch *watch, u64 fingerprint, struct diag *diag)
+{
+	int tries = 0, err;
+
+	do {
+		watch->fingerprint = fingerprint;
+		err = clients_find(&watch->clients, watch->gpus, &watch->scope, diag);
+		watch->clients_time = monotonic_ns();
+		fingerprint = clients_fingerprint(watch->gpus);
+	} while (!err && fingerprint != watch->fingerprint && ++tries < MAX_SEARCH_TRIES);
+	return err;
+}
+
+static int search(struct watch *watch, u64 fingerprint, u64 since, struct diag *diag)
 {
 	u64 start = monotonic_ns(), end;
-	int err = clients_find(&watch->clients, watch->gpus, &watch->scope, diag)
-			  ?: assign_spaces(watch, since, diag);
+	int err = find_clients(watch, fingerprint, diag) ?: assign_spaces(watch, since, diag);
 
 	vec_for_each(space, &watch->spaces) {
 		if (space->pid && !space->held)
-			release_space(space);
+			release_space(space, watch->clients_time);
 	}
 	end = monotonic_ns();
 	watch->searched = start;
@@ -183,16 +225,13 @@ int watch_refresh(struct watch *watch, u64 since, struct diag *diag)
 
 	if (!err && (watch->wanted || fingerprint != watch->fingerprint ||
 		     monotonic_ns() >= watch->next_search))
-		err = search(watch, since, diag);
-	watch->fingerprint = fingerprint;
+		err = search(watch, fingerprint, since, diag);
 	return err ?: poll_code(watch, diag);
 }
 
 int watch_admit(struct watch *watch, u32 gpu, u32 pasid, u64 time, struct diag *diag)
 {
-	struct capture *capture = watch->code.capture;
 	struct address_space *space = space_of(watch, gpu, pasid);
-	int err = 0;
 
 	if (!space)
 		return diag_no_memory(diag);
@@ -200,14 +239,7 @@ int watch_admit(struct watch *watch, u32 gpu, u32 pasid, u64 time, struct diag *
 		return time >= space->since && time < space->until;
 	if (space->process == NO_INDEX || time < space->until)
 		return 1;
-
-	/* PASIDs are reused, and its last known owner must not be blamed for a later one's waves. */
-	if (!watch->stranger) {
-		err = origin_add_process(capture, 0, "", diag);
-		watch->stranger = capture->processes.count;
-	}
-	err = err ?: set_owner(watch, space, watch->stranger - 1, space->until, diag);
-	return err ?: 1;
+	return disown(watch, space, space->until, diag) ?: 1;
 }
 
 void watch_free(struct watch *watch)

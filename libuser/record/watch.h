@@ -27,7 +27,8 @@ struct watch {
 	VEC(struct address_space) spaces;
 	struct map space_index;
 	struct client_list clients;
-	u32 stranger; /* the process that stands for any that was missed, plus 1 */
+	u64 clients_time; /* when those were the GPUs' users */
+	u32 stranger;	  /* the process that stands for any that was missed, plus 1 */
 	u64 fingerprint;
 	u64 searched, next_search, next_poll, last_poll_cost;
 	bool wanted; /* a sample has asked for a search */

@@ -110,6 +110,46 @@ test_tells_apart_processes_that_follow_each_other() {
 	expect_same got wanted
 }
 
+# One process ends and another gets its PASID while the recorder is not looking.
+test_blames_no_process_for_the_waves_of_the_one_before() {
+	local first second
+
+	use_gpu navi31
+	mkdir first second
+	echo 1000 1 >first/pcs.txt
+	echo 2000 1 >second/pcs.txt
+	workload --until end-first first &
+	first=$!
+	wait_until state_is workloads 1
+	start_recorder -a
+	wait_for_more wave_reads 100
+	kill -STOP "$recorder"
+	wait_for_more wave_reads 100
+	touch end-first
+	wait $first
+	workload --until end-second second &
+	second=$!
+	wait_until state_is workloads 1
+	wait_for_more wave_reads 100
+	kill -CONT "$recorder"
+	stop_recorder
+	touch end-second
+	wait $second
+
+	table pid,pc script --show samples | sort -u >pairs
+	expect_match pairs ",$((0x1000))$"
+	expect_match pairs ",$((0x2000))$"
+	expect_no_match pairs "^($second,$((0x1000))|$first,$((0x2000)))$"
+}
+
+# While the kernel frees its memory, it still has the GPU open.
+test_counts_a_process_once_however_slowly_it_exits() {
+	use_gpu navi31
+	sqtrace record -a -- workload --ballast 400 --samples 20 --time 1000 "$TAPES/navi31"
+	expect_status 0 sqtrace info
+	expect_equal "$(grep -cE '^(Process)? +[0-9]+ workload$' out)" 1
+}
+
 test_keeps_to_the_command_and_its_children() {
 	use_gpu navi31
 	workload --until end --share 50 "$TAPES/navi31" &

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -29,10 +30,11 @@ static const char usage[] =
 	"  --share N       percent of the wave slots that it fills; 75 by default\n"
 	"  --gpu SLOT      0 by default\n"
 	"  --memory        list the code as memory://, not file://\n"
+	"  --ballast MIB   hold this much memory, which makes its exit slow\n"
 	"  --any-process   the traces count as the tracer's own work";
 
 struct settings {
-	u32 time_ms, samples, limit_ms, share, slot, tape_flags;
+	u32 time_ms, samples, limit_ms, share, slot, ballast_mib, tape_flags;
 	const char *until;
 	bool played, from_memory;
 };
@@ -80,6 +82,19 @@ static void wait_for_end(int gpu, const struct settings *settings, u32 samples_b
 		linger(gpu, settings->slot, progress.windows);
 }
 
+/* In small pages, which take the kernel longest to free. */
+static void take_ballast(size_t size)
+{
+	void *ballast = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			     0);
+
+	if (ballast == MAP_FAILED)
+		err(1, "taking ballast");
+	madvise(ballast, size, MADV_NOHUGEPAGE);
+	if (madvise(ballast, size, MADV_POPULATE_WRITE))
+		err(1, "filling the ballast");
+}
+
 static void parse_options(int argc, char **argv, struct settings *settings)
 {
 	static const struct option options[] = {
@@ -91,6 +106,7 @@ static void parse_options(int argc, char **argv, struct settings *settings)
 		{ "share", required_argument, NULL, 's' },
 		{ "gpu", required_argument, NULL, 'g' },
 		{ "memory", no_argument, NULL, 'm' },
+		{ "ballast", required_argument, NULL, 'b' },
 		{ "any-process", no_argument, NULL, 'a' },
 		{},
 	};
@@ -122,6 +138,9 @@ static void parse_options(int argc, char **argv, struct settings *settings)
 		case 'm':
 			settings->from_memory = true;
 			break;
+		case 'b':
+			settings->ballast_mib = number_argument(optarg);
+			break;
 		case 'a':
 			settings->tape_flags = SIM_TAPE_ANY_PROCESS;
 			break;
@@ -140,6 +159,8 @@ int main(int argc, char **argv)
 	int gpu;
 
 	parse_options(argc, argv, &settings);
+	if (settings.ballast_mib)
+		take_ballast(MIB(settings.ballast_mib));
 	gpu = device_open(settings.slot);
 	for (char **folder = argv + optind; *folder; folder++) {
 		u32 samples = poll_progress(gpu).samples;
