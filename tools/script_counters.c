@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The table of raw SPM values. */
-#include "analyze/counters.h"
 #include "capture/counter.h"
+#include "decode/spm.h"
 #include "script.h"
 #include "ui.h"
 
@@ -18,7 +18,7 @@ static int list_set(struct script *script, u32 index)
 	enum generation generation = window_device(capture, window)->target->generation;
 	struct table *table = script->table;
 	struct spm_reader *reader;
-	int err = counter_set_open(capture, index, &reader, &ui_diag);
+	int err = spm_open_to_show(capture, index, &reader, &ui_diag);
 
 	if (err)
 		return diag_contain(&ui_diag, err);

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "capture/counter.h"
+#include "decode/spm.h"
 
 #define NAME_MAX_LENGTH 128
 
@@ -145,21 +146,6 @@ static int find_raw_counter(struct builder *builder, const struct counter_set *s
 		(*found)->id = id;
 		(*found)->sums.description = counter_description(id);
 	}
-	return err;
-}
-
-int counter_set_open(const struct capture *capture, u32 set, struct spm_reader **reader,
-		     struct diag *diag)
-{
-	const struct source *source = &capture->counter_sets.items[set].source;
-	int err = spm_open(capture, set, reader, diag);
-
-	if (!err && spm_wrapped(*reader))
-		diag_damage(diag,
-			    "%s: offset %" PRIu64
-			    ": the counter ring wrapped, so only its last %s samples are left",
-			    source->path, source->offset,
-			    count_text(spm_sample_count(*reader)).text);
 	return err;
 }
 
@@ -402,7 +388,7 @@ static int read_all(struct builder *builder)
 	for (u32 i = 0; !err && i < capture->counter_sets.count; i++) {
 		struct spm_reader *reader;
 
-		err = counter_set_open(capture, i, &reader, &builder->diag)
+		err = spm_open_to_show(capture, i, &reader, &builder->diag)
 			      ?: sum_raw_set(builder, &capture->counter_sets.items[i], reader);
 		err = diag_contain(&builder->diag, err);
 	}
@@ -421,7 +407,7 @@ static int read_one(struct builder *builder, enum counter_source source, u32 ind
 	int err;
 
 	if (source == COUNTER_RAW) {
-		err = counter_set_open(capture, index, &reader, &builder->diag);
+		err = spm_open_to_show(capture, index, &reader, &builder->diag);
 		if (err)
 			return err;
 	}

@@ -4,7 +4,6 @@
 #define ANALYZE_COUNTERS_H
 
 #include "analyze/timeline.h"
-#include "decode/spm.h"
 
 /* With different names. A GPU samples a few dozen events at once. */
 #define COUNTERS_MAX 1024U
@@ -60,10 +59,6 @@ int counter_table_of_set(struct counter_table *table, const struct capture *capt
 			 enum counter_source source, u32 set, u32 steps, struct diag *diag);
 
 void counter_table_free(struct counter_table *table);
-
-/* As spm_open(), for those who show the values: a ring that wrapped is reported as damage. */
-int counter_set_open(const struct capture *capture, u32 set, struct spm_reader **reader,
-		     struct diag *diag);
 
 const char *counter_source_name(enum counter_source source); /* "in_trace" */
 

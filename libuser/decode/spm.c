@@ -2,6 +2,7 @@
 #include "decode/spm.h"
 
 #include "base/bytes.h"
+#include "base/number.h"
 
 /* A ring starts with one line of header, whose first word is the write pointer. */
 #define LINE_SIZE 32
@@ -162,6 +163,21 @@ int spm_open(const struct capture *capture, u32 counter_set, struct spm_reader *
 	}
 	*opened = reader;
 	return 0;
+}
+
+int spm_open_to_show(const struct capture *capture, u32 counter_set, struct spm_reader **opened,
+		     struct diag *diag)
+{
+	const struct source *source = &capture->counter_sets.items[counter_set].source;
+	int err = spm_open(capture, counter_set, opened, diag);
+
+	if (!err && spm_wrapped(*opened))
+		diag_damage(diag,
+			    "%s: offset %" PRIu64
+			    ": the counter ring wrapped, so only its last %s samples are left",
+			    source->path, source->offset,
+			    count_text(spm_sample_count(*opened)).text);
+	return err;
 }
 
 void spm_close(struct spm_reader *reader)

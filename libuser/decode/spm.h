@@ -13,6 +13,11 @@ struct spm_reader;
 /* A set that is cut short, or whose write pointer is wild, gives what is intact and says so. */
 int spm_open(const struct capture *capture, u32 counter_set, struct spm_reader **opened,
 	     struct diag *diag);
+
+/* The same, for those who pass the values on: a ring that wrapped is reported as damage too. */
+int spm_open_to_show(const struct capture *capture, u32 counter_set, struct spm_reader **opened,
+		     struct diag *diag);
+
 void spm_close(struct spm_reader *reader);
 
 u32 spm_sample_count(const struct spm_reader *reader);

@@ -251,16 +251,10 @@ static int put_set(struct buffer *out, const struct window_parts *parts,
 {
 	const struct capture *capture = parts->capture;
 	struct spm_reader *reader;
-	int err = spm_open(capture, vec_index(&capture->counter_sets, set), &reader, diag);
+	int err = spm_open_to_show(capture, vec_index(&capture->counter_sets, set), &reader, diag);
 
 	if (err)
 		return diag_contain(diag, err);
-	/* Once its samples are in order, nothing else shows it. */
-	if (spm_wrapped(reader))
-		diag_damage(diag,
-			    "window %" PRIu64
-			    ": the counter ring wrapped, so its oldest samples are gone",
-			    parts->window->number);
 	if (kind == RGP_SPM_DERIVED)
 		err = derive(out, set, reader,
 			     window_device(capture, parts->window)->target->generation, diag);
