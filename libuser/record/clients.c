@@ -118,7 +118,7 @@ bool client_is_exiting(u32 pid)
 	char path[32], target;
 
 	snprintf(path, sizeof(path), "/proc/%u/exe", pid);
-	return readlink(path, &target, sizeof(target)) < 0 && errno == ENOENT;
+	return readlink(path, &target, sizeof(target)) < 0;
 }
 
 u64 clients_fingerprint(const struct gpu_list *gpus)

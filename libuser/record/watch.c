@@ -33,9 +33,12 @@ static int set_owner(struct watch *watch, struct address_space *space, u32 proce
 		return 0;
 	if (!vec_push(&capture->pasid_owners))
 		return diag_no_memory(diag);
-	*vec_last(&capture->pasid_owners) = (struct pasid_owner){ watch->first_device + space->gpu,
-								  space->pasid, process, time };
+	/* The intervals of two polls overlap, and owners must stay in order. */
+	space->owned_from = max(space->owned_from, time);
 	space->process = process;
+	*vec_last(&capture->pasid_owners) = (struct pasid_owner){ watch->first_device + space->gpu,
+								  space->pasid, process,
+								  space->owned_from };
 	return 0;
 }
 
@@ -67,18 +70,19 @@ static int follow(struct watch *watch, u32 pid, u32 *process, struct diag *diag)
 			return 0;
 	}
 	*process = capture->processes.count;
-	read_text(command, sizeof(command), "/proc/%u/comm", pid);
-	err = origin_add_process(capture, pid, command, diag);
-	if (err)
-		return err;
 	if (!vec_push(&watch->loaders))
 		return diag_no_memory(diag);
 
 	watch->next_poll = 0;
 	err = loader_open(vec_last(&watch->loaders), pid, *process, watch->searched, diag);
+	/* Opening its memory waits for an exec that is under way, so this is that program's name. */
+	read_text(command, sizeof(command), "/proc/%u/comm", pid);
 	if (err && err != -ENOENT && err != -ESRCH)
 		diag_warn(diag, "%s; the code of %s will be missing", diag->error, command);
-	return 0;
+	err = origin_add_process(capture, pid, command, diag);
+	if (err)
+		loader_close(&watch->loaders.items[--watch->loaders.count]);
+	return err;
 }
 
 static int take_space(struct watch *watch, struct address_space *space, u32 pid, u64 since,

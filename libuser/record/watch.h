@@ -11,6 +11,7 @@ struct address_space {
 	u32 gpu, pasid;
 	u32 pid;	  /* the owner's, or 0 while it has none in scope */
 	u32 process;	  /* its latest owner in the capture, or NO_INDEX */
+	u64 owned_from;	  /* by that one */
 	u64 since, until; /* when it has been in scope; both 0 if never */
 	bool held;	  /* by its owner, in the search under way */
 	bool searched_for;
