@@ -94,7 +94,7 @@ static u64 *read_slot(struct sqtrace_io *io, struct sqtrace_wave_sampler *sample
 	if (io->error || sqtrace_is_nonsense(lut))
 		return &totals->rejected;
 
-	/* It may have just changed hands. Only the same answer before and after rules that out. */
+	/* An answer that differs from the last may have come true only after the wave. */
 	sample->pasid = FIELD_GET(IH_VMID_LUT_PASID, lut);
 	if (sample->pasid != sampler->pasids[sample->vmid]) {
 		sampler->pasids[sample->vmid] = sample->pasid;

@@ -362,7 +362,8 @@ struct sqtrace_wave_sample {
  * struct sqtrace_sampler_totals - what became of the probes since the sampler started
  * @probes: always @empty + @rejected + @overlapped + @produced
  * @empty: the slot held no wave
- * @rejected: the read failed or gave nonsense, or the wave was not the slot's
+ * @rejected: the read failed or gave nonsense, the wave was not the slot's, or its VMID kept
+ *	changing hands
  * @overlapped: discarded, because the phase word changed meanwhile
  * @produced: samples: delivered, still in the ring, or dropped
  * @dropped: samples that found the ring full
