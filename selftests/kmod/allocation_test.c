@@ -76,6 +76,8 @@ static void start_units(struct client *client)
 
 static void enter_quarantine(struct client *client)
 {
+	/* Or a probe might take the fault. */
+	must(!stop_sampler(client->fd));
 	must(!arm_step(client));
 	start_units(client);
 	gpu_fault_once(&client->gpu, SIM_FAULT_DEBUGFS_ERROR, EPERM, 0);

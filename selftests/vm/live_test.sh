@@ -11,7 +11,8 @@ export SQTRACE_LLVM=/absent
 # usage: start_work TAPE [OPTION...]: it runs until the file "stop" exists.
 start_work() {
 	mkdir -p work
-	cp "$TAPES/$1"/{*.out,*.txt} work
+	# An earlier workload may be reading them.
+	[[ -e work/pcs.txt ]] || cp "$TAPES/$1"/{*.out,*.txt} work
 	workload --until stop "${@:2}" work &
 	trap 'touch stop; wait' EXIT
 }

@@ -226,7 +226,7 @@ test_a_suspend_voids_its_window() {
 	began=$SECONDS
 	simctl fault stall-jobs 1
 	wait_until state_reaches stalled_jobs 1
-	kill -STOP "$recorder"
+	suspend_recorder
 	simctl fault stall-jobs 0
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	echo freezer >/sys/power/pm_test
@@ -240,7 +240,7 @@ test_a_suspend_voids_its_window() {
 
 test_carries_on_after_being_stopped() {
 	start_tracing
-	kill -STOP "$recorder"
+	suspend_recorder
 	wait_until state_is jobs 0
 	state_is sqtt_on 0
 	kill -CONT "$recorder"
@@ -253,7 +253,7 @@ test_counts_the_samples_that_it_was_too_late_for() {
 	use_gpu navi31
 	start_recorder -F 400 -- workload --until end --share 100 "$TAPES/navi31"
 	wait_until state_is workloads 1
-	kill -STOP "$recorder"
+	suspend_recorder
 	# The ring holds two seconds' worth, rounded up to a power of two.
 	wait_for_more wave_reads 1200
 	kill -CONT "$recorder"

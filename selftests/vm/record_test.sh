@@ -121,9 +121,10 @@ test_blames_no_process_for_the_waves_of_the_one_before() {
 	workload --until end-first first &
 	first=$!
 	wait_until state_is workloads 1
-	start_recorder -a
+	# The ring is sized by this rate, and emulation fills it far more slowly.
+	start_recorder -a -F 50000
 	wait_for_more wave_reads 100
-	kill -STOP "$recorder"
+	suspend_recorder
 	wait_for_more wave_reads 100
 	touch end-first
 	wait $first
@@ -156,7 +157,7 @@ test_keeps_to_the_command_and_its_children() {
 	wait_until state_is workloads 1
 	# The grandchild is an orphan by the time that it opens the GPU.
 	expect_status 42 sqtrace record -- bash -c "
-		( (echo \$BASHPID >child; exec workload --samples 200 --time 500 $TAPES/navi31) & ) | cat
+		( (echo \$BASHPID >child; exec workload --samples 200 --time 2000 $TAPES/navi31) & ) | cat
 		exit 42"
 	touch end
 	wait $!

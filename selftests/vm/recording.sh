@@ -54,6 +54,12 @@ expect_recorder_status() {
 	((got == $1)) || fail "the recorder exited $got, not $1: $(<err)"
 }
 
+# It stops only as it leaves the kernel, where it may be about to submit a job.
+suspend_recorder() {
+	kill -STOP "$recorder"
+	wait_until grep -q '^State:.T' "/proc/$recorder/status"
+}
+
 stop_recorder() {
 	kill -INT "$recorder"
 	expect_recorder_status 0
