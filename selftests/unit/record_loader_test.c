@@ -173,7 +173,8 @@ static void gives_a_doubtful_interval_to_neither_object(void **state __maybe_unu
 	f.anchor.r_state = RT_CONSISTENT;
 	poll_list();
 	assert_true(load(1)->unload && load(1)->object == 0 && load(1)->time == polled);
-	assert_true(!load(2)->unload && load(2)->object == 1 && load(2)->time > f.loader.polled);
+	assert_true(!load(2)->unload && load(2)->object == 1);
+	assert_in_range(load(2)->time, f.loader.polled + 1, monotonic_ns());
 }
 
 /* The recorder may be preempted as a poll begins, and the code may run on meanwhile. */
