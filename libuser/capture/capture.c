@@ -7,7 +7,7 @@
 	action(origins) action(devices) action(processes) action(pasid_owners) \
 	action(objects) action(loads) action(windows) action(streams) \
 	action(snapshots) action(sample_sets) action(counter_sets) action(derived_sets) \
-	action(pipelines) action(queues) action(queue_events) action(losses)
+	action(pipelines) action(queues) action(queue_events)
 /* clang-format on */
 
 #define FREE_LIST(list) vec_free(&capture->list);
@@ -16,6 +16,7 @@
 void capture_free(struct capture *capture)
 {
 	FOR_EACH_LIST(FREE_LIST)
+	losses_free(&capture->losses);
 	vec_free(&capture->files);
 	pool_free(&capture->pool);
 }
@@ -23,17 +24,24 @@ void capture_free(struct capture *capture)
 void capture_rewind(struct capture *capture, const struct capture *earlier)
 {
 	FOR_EACH_LIST(REWIND_LIST)
+	REWIND_LIST(losses.list)
 }
 
-int capture_add_loss(struct capture *capture, const char *text)
+int losses_add(struct losses *losses, const char *text)
 {
-	if (capture->losses.count >= CAPTURE_LOSSES_MAX)
+	if (losses->list.count >= LOSSES_MAX)
 		return 0;
-	text = pool_strdup(&capture->pool, text);
-	if (!text || !vec_push(&capture->losses))
+	text = pool_strdup(&losses->texts, text);
+	if (!text || !vec_push(&losses->list))
 		return -ENOMEM;
-	vec_last(&capture->losses)->text = text;
+	vec_last(&losses->list)->text = text;
 	return 0;
+}
+
+void losses_free(struct losses *losses)
+{
+	vec_free(&losses->list);
+	pool_free(&losses->texts);
 }
 
 int capture_for_each_source(const struct capture *capture, source_visitor *visit, void *context)

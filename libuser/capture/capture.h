@@ -277,12 +277,22 @@ struct queue_event {
 	u64 begin_timestamp, end_timestamp; /* only a submission has both */
 };
 
-#define CAPTURE_LOSSES_MAX 16
+#define LOSSES_MAX 16
 
 /* Something is missing from the capture, and nothing that is left may show it. */
 struct loss {
 	const char *text; /* the message that told of it */
 };
+
+/* All zeros is none. */
+struct losses {
+	VEC(struct loss) list;
+	struct pool texts;
+};
+
+/* Copies @text, unless there are LOSSES_MAX already. Fails only with -ENOMEM. */
+__must_check int losses_add(struct losses *losses, const char *text);
+void losses_free(struct losses *losses);
 
 /* All zeros is an empty capture. */
 struct capture {
@@ -301,7 +311,7 @@ struct capture {
 	VEC(struct pipeline) pipelines;
 	VEC(struct queue) queues;
 	VEC(struct queue_event) queue_events;
-	VEC(struct loss) losses;
+	struct losses losses; /* the last that is stored */
 	struct pool pool;
 	VEC(const char *) files; /* all that were read, even in vain; not stored or rewound */
 };
@@ -311,9 +321,6 @@ void capture_free(struct capture *capture);
 
 /* Drops the items that were added since @earlier was copied from @capture. */
 void capture_rewind(struct capture *capture, const struct capture *earlier);
-
-/* Copies @text, unless there are CAPTURE_LOSSES_MAX already. Fails only with -ENOMEM. */
-__must_check int capture_add_loss(struct capture *capture, const char *text);
 
 /* Whether its status shows that the hardware did not write all of it. */
 static inline bool stream_is_faulty(const struct stream *stream)

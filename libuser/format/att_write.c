@@ -30,7 +30,7 @@ struct att_writer {
 	const struct att_options *options;
 	struct diag *diag;
 	struct pool names;
-	struct capture met; /* holds only the losses of this conversion */
+	struct losses met; /* in this conversion */
 	const char *path;
 	const char *hidden_path;
 	int hidden; /* holds @root until that is whole */
@@ -163,9 +163,9 @@ static int choose_folder(struct att_writer *writer, u32 number)
 	return open_folder(writer, writer->root, name, &writer->folder);
 }
 
-static void list_losses(struct buffer *text, const struct capture *capture)
+static void list_losses(struct buffer *text, const struct losses *losses)
 {
-	vec_for_each(loss, &capture->losses) {
+	vec_for_each(loss, &losses->list) {
 		buffer_text(text, loss->text);
 		buffer_u8(text, '\n');
 	}
@@ -177,7 +177,7 @@ static int write_losses(struct att_writer *writer)
 	struct buffer text = { 0 };
 	int err;
 
-	list_losses(&text, writer->capture);
+	list_losses(&text, &writer->capture->losses);
 	list_losses(&text, &writer->met);
 	err = text.failed ? diag_no_memory(writer->diag) : 0;
 	for (u32 number = 1; !err && text.size && number <= writer->folders; number++)
@@ -233,7 +233,7 @@ static int keep_verdict(struct att_writer *writer, const struct stream *stream, 
 		return 0;
 	snprintf(text, sizeof(text), "%s: the status of its buffer was \"%s\"", leaf,
 		 stream_verdict_name(stream->verdict));
-	return capture_add_loss(&writer->met, text) ? diag_no_memory(writer->diag) : 0;
+	return losses_add(&writer->met, text) ? diag_no_memory(writer->diag) : 0;
 }
 
 /* On gfx9 the header is ours to write; later, it is the stream's first token. */
@@ -378,7 +378,7 @@ int att_write(const struct capture *capture, const char *path, const struct att_
 		tree_remove(writer.hidden_path);
 	if (!err)
 		tell_of_omissions(capture, diag);
-	capture_free(&writer.met);
+	losses_free(&writer.met);
 	window_code_free(&writer.code);
 	map_free(&writer.used);
 	pool_free(&writer.names);

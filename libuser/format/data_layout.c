@@ -466,8 +466,9 @@ const struct record_kind record_kinds[RECORD_TYPE_COUNT] = {
 	[RECORD_DERIVED_SET] = { "derived counter", WITH_PAYLOAD(derived_sets), code_derived_set },
 	[RECORD_QUEUE] = { "queue", PLAIN(queues), code_queue },
 	[RECORD_QUEUE_EVENT] = { "queue event", PLAIN(queue_events), code_queue_event },
-	[RECORD_LOSS] = { "loss", PLAIN(losses), code_loss },
+	[RECORD_LOSS] = { "loss", PLAIN(losses.list), code_loss },
 };
 
-static_assert(offsetof(struct capture, pool) == (RECORD_TYPE_COUNT - 1) * sizeof(struct item_list),
+static_assert(offsetof(struct capture, losses.texts) ==
+		      (RECORD_TYPE_COUNT - 1) * sizeof(struct item_list),
 	      "every list of a capture needs a type of record");

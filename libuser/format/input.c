@@ -352,7 +352,7 @@ int capture_read_source(struct capture *capture, const struct source *source,
 	struct loss_watch watch;
 	int err;
 
-	loss_watch_begin(&watch, capture, diag);
+	loss_watch_begin(&watch, &capture->losses, diag);
 	err = read_source(&reading, source);
 	return finish(&reading, &before, source->path, loss_watch_end(&watch, err));
 }
@@ -372,7 +372,7 @@ int capture_read(struct capture *capture, const char *path, const struct input_h
 			"a capture is not read in order, so it cannot come from a pipe; save it to a file");
 	if (stat(path, &status))
 		return diag_errno(diag, "%s", path);
-	loss_watch_begin(&watch, capture, diag);
+	loss_watch_begin(&watch, &capture->losses, diag);
 	if (!hints->bare_samples && (S_ISDIR(status.st_mode) || rank_of_file(path) == RANK_ATT))
 		err = read_parts(&reading, path, S_ISDIR(status.st_mode));
 	else

@@ -5,16 +5,16 @@ static void keep_damage(void *context, enum diag_level level, const char *text)
 {
 	struct loss_watch *watch = context;
 
-	if (level == DIAG_DAMAGE && capture_add_loss(watch->capture, text))
+	if (level == DIAG_DAMAGE && losses_add(watch->losses, text))
 		watch->no_memory = true;
 	if (watch->listener)
 		watch->listener(watch->context, level, text);
 }
 
-void loss_watch_begin(struct loss_watch *watch, struct capture *capture, struct diag *diag)
+void loss_watch_begin(struct loss_watch *watch, struct losses *losses, struct diag *diag)
 {
 	*watch = (struct loss_watch){
-		.capture = capture,
+		.losses = losses,
 		.diag = diag,
 		.listener = diag->listener,
 		.context = diag->context,

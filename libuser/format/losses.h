@@ -8,16 +8,16 @@
 
 #include "capture/capture.h"
 
-/* Adds the damage that a diag is told of to a capture's losses. Its listener still hears all. */
+/* Adds the damage that a diag is told of to @losses. Its listener still hears all. */
 struct loss_watch {
-	struct capture *capture;
+	struct losses *losses;
 	struct diag *diag;
 	diag_listener *listener;
 	void *context;
 	bool no_memory;
 };
 
-void loss_watch_begin(struct loss_watch *watch, struct capture *capture, struct diag *diag);
+void loss_watch_begin(struct loss_watch *watch, struct losses *losses, struct diag *diag);
 
 /* Passes on @result, unless that is 0 and a loss could not be kept. */
 __must_check int loss_watch_end(struct loss_watch *watch, int result);

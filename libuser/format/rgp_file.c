@@ -21,7 +21,7 @@ struct rgp_writer {
 	struct buffer head, tables, counters;
 	size_t api_offset; /* in @head */
 	bool incomplete;
-	struct capture met; /* holds only the losses of this conversion */
+	struct losses met; /* in this conversion */
 	struct output output;
 };
 
@@ -274,7 +274,7 @@ static bool is_incomplete(const struct rgp_writer *writer)
 		if (stream_is_faulty(writer->streams[i]))
 			return true;
 	}
-	return writer->incomplete || writer->met.losses.count;
+	return writer->incomplete || writer->met.list.count;
 }
 
 static int write_chunks(struct rgp_writer *writer, const char *path)
@@ -340,7 +340,7 @@ int rgp_write_file(const struct window_parts *parts, const struct survey *survey
 		      rgp_put_counters(&writer.counters, parts, spm, diag) ?:
 		      write_planned(&writer, path);
 	err = loss_watch_end(&watch, err);
-	capture_free(&writer.met);
+	losses_free(&writer.met);
 	code_plan_free(&writer.code);
 	buffer_free(&writer.head);
 	buffer_free(&writer.tables);

@@ -46,7 +46,7 @@ static int survey_stream(struct trace_decoder *decoder, u32 stream, struct surve
 int survey_window(const struct window_parts *parts, struct survey *survey, struct diag *diag)
 {
 	struct trace_decoder *decoder = trace_decoder_new(parts->capture, NULL, NULL);
-	struct capture met = { 0 };
+	struct losses met = { 0 };
 	struct diag quiet = { 0 };
 	struct loss_watch watch;
 	int err = decoder ? 0 : -ENOMEM;
@@ -63,9 +63,9 @@ int survey_window(const struct window_parts *parts, struct survey *survey, struc
 	trace_decoder_free(decoder);
 	err = loss_watch_end(&watch, err);
 
-	survey->may_hide_waves = !survey->has_waves && (faulty || met.losses.count);
-	if (!survey->has_waves && met.losses.count)
-		diag_damage(diag, "%s", met.losses.items[0].text);
-	capture_free(&met);
+	survey->may_hide_waves = !survey->has_waves && (faulty || met.list.count);
+	if (!survey->has_waves && met.list.count)
+		diag_damage(diag, "%s", met.list.items[0].text);
+	losses_free(&met);
 	return err ? diag_no_memory(diag) : 0;
 }

@@ -212,7 +212,7 @@ int rgp_write(const struct capture *capture, const char *path, const struct rgp_
 		.path = path,
 		.diag = diag,
 		.selection = options->windows,
-		.incomplete = capture->losses.count,
+		.incomplete = capture->losses.list.count,
 	};
 	int err = selection_apply(&series.selection, capture, diag);
 

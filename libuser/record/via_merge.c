@@ -116,8 +116,8 @@ int via_merge(const struct via *via, const struct runtime *runtime, struct captu
 		if (!err)
 			continue;
 		damaged = true;
-		err = capture_add_loss(capture, diag->error) ? diag_no_memory(diag)
-							     : diag_contain(diag, err);
+		err = losses_add(&capture->losses, diag->error) ? diag_no_memory(diag)
+								: diag_contain(diag, err);
 	}
 	map_free(&by_content);
 	if (err)

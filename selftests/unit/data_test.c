@@ -351,14 +351,14 @@ static void losses_are_remembered(void **state __maybe_unused)
 	read_with_record(&capture, 16, fields, sizeof(fields), &heard);
 	assert_string_equal(heard.text, "input: made from a damaged input: gone\n");
 	assert_int_equal(heard.counts[DIAG_DAMAGE], 1);
-	assert_int_equal(capture.losses.count, 1);
+	assert_int_equal(capture.losses.list.count, 1);
 	assert_original(&capture);
 
 	buffer_add(&many, file.bytes, file.size - RECORD_HEADER_SIZE);
 	for (u32 i = 0; i < 1000; i++)
 		add_record(&many, RECORD_LOSS, fields, sizeof(fields));
 	assert_ok(read_bytes(&capture, many.bytes, many.size, &heard), &heard.diag);
-	assert_int_equal(capture.losses.count, CAPTURE_LOSSES_MAX);
+	assert_int_equal(capture.losses.list.count, LOSSES_MAX);
 	capture_free(&capture);
 	buffer_free(&many);
 }
