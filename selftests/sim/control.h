@@ -180,7 +180,6 @@ struct sim_waves {
 struct sim_progress {
 	__u32 tapes_left; /* Not yet played into a window that has ended. */
 	__u32 samples;	  /* Wave reads that found this process. */
-	__u32 windows;	  /* Of the whole GPU. */
 	__u32 engines;	  /* As in struct sim_state, */
 	__u32 gc_version; /* and this too. */
 };

@@ -224,7 +224,6 @@ int sim_ioctl_progress(struct drm_device *drm, void *data, struct drm_file *file
 	mutex_lock(&gpu->lock);
 	*progress = (struct sim_progress){
 		.samples = client->samples,
-		.windows = gpu->state.windows,
 		.engines = gpu->chip->engines,
 		.gc_version = gpu->chip->gc_version,
 	};

@@ -97,7 +97,8 @@ sampled=()
 [[ ! -s $tape/pcs.txt ]] || sampled=(--samples 200)
 
 record=(sqtrace record -a -e "$events" --experimental --detail-engines all "${options[@]}"
-	--window 30ms --spm-interval 65535 -o demo.rgp -- workload --played "${sampled[@]}" tape)
+	--window 30ms --spm-interval 65535 -o demo.rgp --
+	workload --watched --played "${sampled[@]}" tape)
 echo "Booting Linux in QEMU with a simulated $chip, which plays $capture."
 echo "# ${record[*]}"
 # The shared folder is slow, which would widen the gaps between windows.

@@ -60,7 +60,7 @@ test_keeps_a_performance_level_that_amdgpu_would_not_restore() {
 test_traces_in_a_small_address_space() {
 	use_gpu navi31 small-va
 	expect_status 0 sqtrace record -a -e sqtt "${SMALL[@]}" --detail-engines all -- \
-		workload "$TAPES/navi31"
+		workload --watched "$TAPES/navi31"
 	instruction_totals >got
 	instruction_totals -i "$TAPES/navi31" >wanted
 	expect_same got wanted
@@ -110,7 +110,7 @@ test_one_bad_engine_spoils_no_other() {
 	simctl fault never-written 8
 	simctl fault wild-pointer 32
 	expect_status 0 sqtrace record -a -e sqtt "${SMALL[@]}" --detail-engines all -- \
-		workload "$TAPES/navi31"
+		workload --watched "$TAPES/navi31"
 	expect_match err 'could not write.*engine 1 '
 	expect_match err 'never wrote.*engine 3 '
 	expect_match err 'outside its buffer.*engine 5 '
@@ -129,10 +129,10 @@ test_a_full_buffer_gives_a_size_that_is_enough() {
 	for chip in vega10 navi31; do
 		use_gpu $chip
 		expect_status 0 sqtrace record -a -e sqtt "${SMALL[@]}" --buffer-size 16K -- \
-			workload "$TAPES/$chip"
+			workload --watched "$TAPES/$chip"
 		size=$(sed -n 's/.*filled up.*--buffer-size //p' err)
 		expect_status 0 sqtrace record -a -e sqtt "${SMALL[@]}" --buffer-size "$size" -- \
-			workload "$TAPES/$chip"
+			workload --watched "$TAPES/$chip"
 		expect_no_match err damage
 	done
 }

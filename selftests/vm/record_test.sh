@@ -55,10 +55,10 @@ test_real_captures_come_back_exactly() {
 
 	need_reference
 	use_gpu navi31
-	sqtrace record -a -e sqtt,spm "${SMALL[@]}" --detail-engines all -o a.rgp -- workload "$gfx11"
+	sqtrace record -a -e sqtt,spm "${SMALL[@]}" --detail-engines all -o a.rgp -- workload --watched "$gfx11"
 	expect_real_totals "$gfx11" -i a.rgp
 	use_gpu gfx1201
-	sqtrace record -a -e sqtt "${SMALL[@]}" --detail-engines all -o b.rgp -- workload "$gfx12"
+	sqtrace record -a -e sqtt "${SMALL[@]}" --detail-engines all -o b.rgp -- workload --watched "$gfx12"
 	expect_real_totals "$gfx12"
 	expect_real_totals "$gfx12" -i b.rgp -i b.2.rgp -i b.3.rgp
 }
@@ -104,8 +104,8 @@ test_shares_samples_between_two_processes_as_they_run() {
 test_tells_apart_processes_that_follow_each_other() {
 	use_gpu navi31
 	sqtrace record -a -- bash -c "
-		workload --samples 300 --time 1000 $TAPES/navi31 & echo \$!,1 >wanted; wait
-		workload --samples 300 --time 1000 --memory $TAPES/navi31-prefetch & echo \$!,2 >>wanted; wait"
+		workload --samples 300 --watched $TAPES/navi31 & echo \$!,1 >wanted; wait
+		workload --samples 300 --watched --memory $TAPES/navi31-prefetch & echo \$!,2 >>wanted; wait"
 	table pid,code_object script --show samples | grep -v ',$' | uniq >got
 	expect_same got wanted
 }
@@ -146,7 +146,7 @@ test_blames_no_process_for_the_waves_of_the_one_before() {
 # While the kernel frees its memory, it still has the GPU open.
 test_counts_a_process_once_however_slowly_it_exits() {
 	use_gpu navi31
-	sqtrace record -a -- workload --ballast 400 --samples 20 --time 1000 "$TAPES/navi31"
+	sqtrace record -a -- workload --ballast 400 --samples 20 --watched "$TAPES/navi31"
 	expect_status 0 sqtrace info
 	expect_equal "$(grep -cE '^(Process)? +[0-9]+ workload$' out)" 1
 }
@@ -157,7 +157,7 @@ test_keeps_to_the_command_and_its_children() {
 	wait_until state_is workloads 1
 	# The grandchild is an orphan by the time that it opens the GPU.
 	expect_status 42 sqtrace record -- bash -c "
-		( (echo \$BASHPID >child; exec workload --samples 200 --time 2000 $TAPES/navi31) & ) | cat
+		( (echo \$BASHPID >child; exec workload --samples 200 --watched $TAPES/navi31) & ) | cat
 		exit 42"
 	touch end
 	wait $!
@@ -191,7 +191,7 @@ test_follows_code_that_comes_and_goes_in_a_container() {
 		mount -t tmpfs none private
 		cp -r $TAPES/navi31 'private/a b' && cp -r $TAPES/navi31-prefetch private/c
 		mv private/c/code_object_{1,2}.out && sed -i s/_1/_2/ private/c/load_addresses.txt
-		exec workload --samples 400 --time 1000 'private/a b' private/c"
+		exec workload --samples 400 --watched 'private/a b' private/c"
 	expect_status 0 sqtrace info
 	expect_match out '^Process +[0-9]{2,} workload'
 	expect_match out 'private/a b/code_object_1.out'
@@ -233,15 +233,15 @@ test_reads_no_code_that_its_owner_could_not() {
 	chmod a+rx .. . tape
 	chmod 600 tape/code_object_1.out
 	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -- \
-		workload --samples 100 --time 1000 tape
+		workload --samples 100 --watched tape
 	expect_match err 'code_object_1.out.* is left out: its process could not open it: Permission'
 	expect_match err ' 0 code objects'
 
 	# Root's capabilities count, but not those that it has only in a namespace.
 	chown $NOBODY tape/code_object_1.out
-	expect_status 0 sqtrace record -- workload --samples 100 --time 1000 tape
+	expect_status 0 sqtrace record -- workload --samples 100 --watched tape
 	expect_match err ' 1 code object'
-	expect_status 0 sqtrace record -- unshare --map-root-user workload --samples 100 --time 1000 tape
+	expect_status 0 sqtrace record -- unshare --map-root-user workload --samples 100 --watched tape
 	expect_match err 'code_object_1.out.* is left out: its process could not open it: Permission'
 }
 
@@ -293,7 +293,7 @@ test_records_several_gpus_or_those_chosen() {
 	simctl replug navi31 gfx1201
 	address=$(simctl --gpu 1 state pci_address)
 	sqtrace record -a -e sqtt,pc "${SMALL[@]}" --detail-engines all -- \
-		workload --gpu 1 --played --samples 100 "$TAPES/gfx1201"
+		workload --gpu 1 --watched --played --samples 100 "$TAPES/gfx1201"
 	expect_status 0 sqtrace info
 	expect_equal "$(grep -c 'simulated \(navi31\|gfx1201\)' out)" 2
 	expect_equal "$(table command report --by process)" workload

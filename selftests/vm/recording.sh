@@ -27,7 +27,7 @@ round_trip() {
 	[[ $3 != *pc* ]] || samples=20
 	use_gpu "$1"
 	expect_status 0 sqtrace record -a -e "$3" "${SMALL[@]}" --detail-engines all "${@:4}" -- \
-		workload --played --samples $samples "$2"
+		workload --watched --played --samples $samples "$2"
 	expect_match err "simulated $1"
 	expect_no_match err damage
 	instruction_totals >got

@@ -13,20 +13,16 @@
 #include "vm/tape.h"
 
 #define POLL_MS 10
-/* A profiler reads the code list now and then, so outlast the trace by this much. */
-#define LINGER_WINDOWS 2
-#define LINGER_MS 1000
-#define LINGER_LIMIT_MS 20000
+#define WAIT_LIMIT_MS 120000
 
 static const char usage[] =
 	"usage: workload [OPTION...] TAPE_FOLDER...\n"
 	"Loads, plays and unloads each folder in turn. Each ends when its traces have been played,\n"
 	"or else when every condition that is given holds.\n"
-	"  --time MS       condition: that long has passed\n"
 	"  --samples N     condition: its waves have been sampled N times\n"
 	"  --until FILE    condition: the file exists; it is removed if another folder follows\n"
 	"  --played        condition: its traces have been played\n"
-	"  --limit MS      fail after this long; 120000 by default\n"
+	"  --watched       before and after those, wait until a recorder reads its code list\n"
 	"  --share N       percent of the wave slots that it fills; 75 by default\n"
 	"  --gpu SLOT      0 by default\n"
 	"  --memory        list the code as memory://, not file://\n"
@@ -34,9 +30,9 @@ static const char usage[] =
 	"  --any-process   the traces count as the tracer's own work";
 
 struct settings {
-	u32 time_ms, samples, limit_ms, share, slot, ballast_mib, tape_flags;
+	u32 samples, share, slot, ballast_mib, tape_flags;
 	const char *until;
-	bool played, from_memory;
+	bool played, watched, from_memory;
 };
 
 static u64 now_ms(void)
@@ -54,32 +50,35 @@ static struct sim_progress poll_progress(int gpu)
 	return progress;
 }
 
-/* A slow tracer shows that it is still there by holding a stable pstate. */
-static void linger(int gpu, u32 slot, u32 windows)
+/* The second read shows that the recorder is done with the first, and began after this call. */
+static void wait_for_recorder(const struct settings *settings)
 {
 	u64 start = now_ms();
 
-	while (poll_progress(gpu).windows - windows < LINGER_WINDOWS)
-		if (now_ms() - start > (device_state(slot).pstate ? LINGER_LIMIT_MS : LINGER_MS))
-			break;
+	if (!settings->watched || !runtime_has_code())
+		return;
+	runtime_was_read();
+	for (u32 reads = 0; reads < 2; reads += runtime_was_read()) {
+		if (now_ms() - start > WAIT_LIMIT_MS)
+			errx(1, "gave up, since no recorder reads the code list");
+		usleep(POLL_MS * 1000);
+	}
 }
 
-static void wait_for_end(int gpu, const struct settings *settings, u32 samples_before)
+static void wait_for_end(int gpu, const struct settings *settings)
 {
+	u32 samples_before = poll_progress(gpu).samples;
 	struct sim_progress progress;
 	u64 start = now_ms();
 
 	do {
 		progress = poll_progress(gpu);
-		if (now_ms() - start > (u64)settings->limit_ms + settings->time_ms)
+		if (now_ms() - start > WAIT_LIMIT_MS)
 			errx(1, "gave up, with %u tapes unplayed and %u samples taken",
 			     progress.tapes_left, progress.samples - samples_before);
-	} while (now_ms() - start < settings->time_ms ||
-		 progress.samples - samples_before < settings->samples ||
+	} while (progress.samples - samples_before < settings->samples ||
 		 (settings->played && progress.tapes_left) ||
 		 (settings->until && access(settings->until, F_OK)));
-	if (settings->played)
-		linger(gpu, settings->slot, progress.windows);
 }
 
 /* In small pages, which take the kernel longest to free. */
@@ -98,11 +97,10 @@ static void take_ballast(size_t size)
 static void parse_options(int argc, char **argv, struct settings *settings)
 {
 	static const struct option options[] = {
-		{ "time", required_argument, NULL, 't' },
 		{ "samples", required_argument, NULL, 'n' },
 		{ "until", required_argument, NULL, 'u' },
 		{ "played", no_argument, NULL, 'p' },
-		{ "limit", required_argument, NULL, 'l' },
+		{ "watched", no_argument, NULL, 'w' },
 		{ "share", required_argument, NULL, 's' },
 		{ "gpu", required_argument, NULL, 'g' },
 		{ "memory", no_argument, NULL, 'm' },
@@ -114,9 +112,6 @@ static void parse_options(int argc, char **argv, struct settings *settings)
 
 	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
 		switch (option) {
-		case 't':
-			settings->time_ms = number_argument(optarg);
-			break;
 		case 'n':
 			settings->samples = number_argument(optarg);
 			break;
@@ -126,8 +121,8 @@ static void parse_options(int argc, char **argv, struct settings *settings)
 		case 'p':
 			settings->played = true;
 			break;
-		case 'l':
-			settings->limit_ms = number_argument(optarg);
+		case 'w':
+			settings->watched = true;
 			break;
 		case 's':
 			settings->share = number_argument(optarg);
@@ -150,12 +145,12 @@ static void parse_options(int argc, char **argv, struct settings *settings)
 	}
 	if (optind == argc)
 		errx(2, "%s", usage);
-	settings->played |= !settings->time_ms && !settings->samples && !settings->until;
+	settings->played |= !settings->samples && !settings->until;
 }
 
 int main(int argc, char **argv)
 {
-	struct settings settings = { .limit_ms = 120000, .share = 75 };
+	struct settings settings = { .share = 75 };
 	int gpu;
 
 	parse_options(argc, argv, &settings);
@@ -163,12 +158,12 @@ int main(int argc, char **argv)
 		take_ballast(MIB(settings.ballast_mib));
 	gpu = device_open(settings.slot);
 	for (char **folder = argv + optind; *folder; folder++) {
-		u32 samples = poll_progress(gpu).samples;
-
 		tape_load_code(*folder, settings.from_memory);
 		tape_queue_traces(gpu, *folder, settings.tape_flags);
 		tape_start_waves(gpu, *folder, settings.share);
-		wait_for_end(gpu, &settings, samples);
+		wait_for_recorder(&settings);
+		wait_for_end(gpu, &settings);
+		wait_for_recorder(&settings);
 		tape_stop_waves(gpu);
 		runtime_unload_all();
 		if (settings.until && folder[1] && unlink(settings.until))
