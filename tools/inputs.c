@@ -7,6 +7,7 @@
 #include "format/data.h"
 #include "format/input.h"
 #include "format/rgp.h"
+#include "format/writer.h"
 #include "inputs.h"
 #include "ui.h"
 
@@ -99,6 +100,7 @@ int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count
 		err = warn_if_repeated(&seen, paths[i])
 			      ?: capture_read(&inputs->capture, paths[i], &hints, &ui_diag);
 	map_free(&seen);
+	err = err ?: refuse_overwrite(&inputs->capture, "-", &ui_diag);
 	if (err)
 		return err;
 	rgp_tell_of_unread_files(&inputs->capture, &ui_diag);

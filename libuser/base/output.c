@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/number.h"
@@ -92,6 +91,13 @@ bool output_is_file(const char *path)
 
 	return named_descriptor(path) < 0 &&
 	       (lstat(path, &status) || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode));
+}
+
+int output_stat(const char *path, struct stat *status)
+{
+	int fd = named_descriptor(path);
+
+	return fd < 0 ? stat(path, status) : fstat(fd, status);
 }
 
 static int open_new(struct output *output, mode_t mode)

@@ -7,6 +7,7 @@
 #define BASE_OUTPUT_H
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/source.h"
 
@@ -41,6 +42,9 @@ int output_create_in(struct output *output, int folder, const char *path, mode_t
 
 /* False for a descriptor, a device, a FIFO or a folder. */
 bool output_is_file(const char *path);
+
+/* stat() for a path that may name a descriptor. */
+int output_stat(const char *path, struct stat *status);
 
 /* Writes to a descriptor that stays the caller's. @name is for messages. */
 int output_to_fd(struct output *output, int fd, const char *name, struct diag *diag);

@@ -32,7 +32,8 @@ int overwrite_guard_check(struct overwrite_guard *guard, const char *path, struc
 {
 	struct stat status;
 
-	if (stat(path, &status))
+	/* What ">" has just made in an input's folder may have been read, but has nothing to lose. */
+	if (output_stat(path, &status) || (!status.st_size && !output_is_file(path)))
 		return 0;
 	if (!guard->listed && list_inputs(guard))
 		return diag_no_memory(diag);
@@ -40,7 +41,7 @@ int overwrite_guard_check(struct overwrite_guard *guard, const char *path, struc
 	if (map_get(&guard->inputs, status.st_dev, status.st_ino) == NO_INDEX)
 		return 0;
 	return diag_fail(diag, EEXIST, "cannot write %s: it is also an input; choose another name",
-			 path);
+			 strcmp(path, "-") ? path : "standard output");
 }
 
 void overwrite_guard_free(struct overwrite_guard *guard)

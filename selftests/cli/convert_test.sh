@@ -157,7 +157,7 @@ test_usage_errors() {
 }
 
 test_an_input_is_never_overwritten() {
-	local name
+	local name command
 	dispatches run 3
 	sqtrace convert -i run -o x.rgp
 	sqtrace convert -i run -o x.data
@@ -176,8 +176,23 @@ test_an_input_is_never_overwritten() {
 		expect_status 1 sqtrace convert -i run --to folded -o run/$name
 		expect_match err 'it is also an input'
 	done
+	for command in 'convert --to sqtrace -o -' 'convert --to html -o -' info report annotate script; do
+		expect_status 1 bash -c "sqtrace $command -i x.data >>x.data"
+		expect_match err 'cannot write standard output: it is also an input'
+	done
+	expect_status 1 bash -c 'sqtrace diff x.data x.rgp 1<>x.rgp'
+	expect_match err 'it is also an input'
 	cksum x.* run/* >after
 	expect_same after before
+}
+
+test_a_report_may_be_saved_beside_its_input() {
+	local name
+	cp -r "$tape" run
+	for name in report.txt report.out report.csv results.json; do
+		sqtrace report -i run --format json >"run/$name"
+		[[ -s run/$name ]]
+	done
 }
 
 test_a_planted_link_is_not_followed() {
