@@ -38,6 +38,15 @@ int losses_add(struct losses *losses, const char *text)
 	return 0;
 }
 
+bool losses_hold(const struct losses *losses, const char *text)
+{
+	vec_for_each(loss, &losses->list) {
+		if (!strcmp(loss->text, text))
+			return true;
+	}
+	return false;
+}
+
 void losses_free(struct losses *losses)
 {
 	vec_free(&losses->list);

@@ -292,6 +292,7 @@ struct losses {
 
 /* Copies @text, unless there are LOSSES_MAX already. Fails only with -ENOMEM. */
 __must_check int losses_add(struct losses *losses, const char *text);
+bool losses_hold(const struct losses *losses, const char *text);
 void losses_free(struct losses *losses);
 
 /* All zeros is an empty capture. */

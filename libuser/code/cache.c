@@ -324,7 +324,8 @@ void code_cache_report(struct code_cache *cache, struct diag *diag)
 		if (!entry->opened || entry->reported)
 			continue;
 		damage = entry->image ? image_damage(entry->image) : entry->error ?: "out of memory";
-		if (damage)
+		/* A cut was told of when the input was read. */
+		if (damage && !losses_hold(&cache->capture->losses, damage))
 			diag_damage(diag, "%s", damage);
 		entry->reported = damage;
 	}

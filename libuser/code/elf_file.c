@@ -101,6 +101,19 @@ int elf_file_read(struct elf_file *file, u64 offset, u64 size, struct diag *diag
 	return err;
 }
 
+static bool has_section_table(const Elf64_Ehdr *header, const struct source *source)
+{
+	return header->e_shnum &&
+	       range_fits(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), source->size);
+}
+
+int elf_check_end(const struct source *source, const Elf64_Ehdr *header, struct diag *diag)
+{
+	if (!header->e_shoff || has_section_table(header, source))
+		return 0;
+	return elf_bad(source, source->size, "it ends before its section table does", diag);
+}
+
 /* A table that passes the end of the file is hidden from libelf, which would refuse the rest. */
 static int read_tables(struct elf_file *file, struct diag *diag)
 {
@@ -114,7 +127,7 @@ static int read_tables(struct elf_file *file, struct diag *diag)
 		err = elf_file_read(file, header->e_phoff, segments, diag);
 	if (err)
 		return err;
-	if (sections && range_fits(header->e_shoff, sections, file->source.size))
+	if (has_section_table(header, &file->source))
 		return elf_file_read(file, header->e_shoff, sections, diag);
 
 	file->sections_lost = header->e_shoff != 0;

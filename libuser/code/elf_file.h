@@ -29,6 +29,9 @@ struct elf_file {
 /* -ENOEXEC if it is no AMDGPU code object. */
 int elf_read_header(const struct source *source, Elf64_Ehdr *header, struct diag *diag);
 
+/* The section table comes last, so the header alone shows whether the file was cut. */
+int elf_check_end(const struct source *source, const Elf64_Ehdr *header, struct diag *diag);
+
 /* Reads the header and the tables of segments and sections. */
 int elf_file_open(struct elf_file *file, const struct source *source, struct diag *diag);
 void elf_file_close(struct elf_file *file);

@@ -132,10 +132,11 @@ static int compare_ranges(const void *left, const void *right)
 static int find_code(struct code_image *image, struct diag *diag)
 {
 	const struct elf_file *file = &image->file;
+	struct diag cut = { 0 };
 	u64 end = 0;
 
-	if (file->sections_lost)
-		note_bad(image, file->source.size, "it ends before its section table does");
+	if (elf_check_end(&file->source, &file->header, &cut))
+		note_damage(image, &cut);
 	image->section_vaddrs = calloc(file->header.e_shnum + 1U, sizeof(u64));
 	if (!image->section_vaddrs || add_sections(image) ||
 	    (!image->ranges.count && add_segments(image)))
@@ -392,6 +393,13 @@ int image_identify(const struct source *source, const struct target **target, st
 
 	*target = err ? NULL : header_target(&header);
 	return err;
+}
+
+int image_check_end(const struct source *source, struct diag *diag)
+{
+	Elf64_Ehdr header;
+
+	return elf_read_header(source, &header, diag) ?: elf_check_end(source, &header, diag);
 }
 
 /* Linkers put the segment table first, so this is cheap even in a compressed file. */

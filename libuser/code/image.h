@@ -42,6 +42,9 @@ const struct code_symbol *image_symbol_at(const struct code_image *image, u64 va
 /* Reads only the ELF header. -ENOEXEC if it is no AMDGPU code object; *@target may be NULL. */
 int image_identify(const struct source *source, const struct target **target, struct diag *diag);
 
+/* Reads only the ELF header, and fails if the file was cut. */
+int image_check_end(const struct source *source, struct diag *diag);
+
 struct code_extent {
 	u64 vaddr;
 	u64 size;

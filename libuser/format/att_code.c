@@ -151,6 +151,10 @@ static int add_object(struct att_code *code, struct att_object *object, u64 numb
 
 	if (was_added(code, object, process->index))
 		return 0;
+	/* A conversion copies code without opening it, and would not learn of a cut. */
+	if (object->added == NO_INDEX &&
+	    diag_contain(reading->diag, image_check_end(&object->source, reading->diag)))
+		return -ENOMEM;
 	if (object->target && !process->targets[object->target->generation])
 		process->targets[object->target->generation] = object->target;
 	object->added = reading_next(reading, objects);

@@ -314,6 +314,22 @@ test_a_copy_of_a_damaged_input_fails_the_check() {
 	expect_match err 'samples.bin: offset 128: the last sample is cut short'
 }
 
+test_cut_code_is_told_of_once_and_marks_every_copy() {
+	local cut command
+	# RGP's padding would put back the last byte, which is zero.
+	for cut in 1 900; do
+		rm -rf run
+		cp -r "$tape" run
+		truncate -s "-$cut" run/code_object_1.out
+		for command in 'convert -o x.data' 'convert -o x.rgp' "convert -o x$cut/" info report; do
+			# shellcheck disable=SC2086
+			expect_status 0 sqtrace $command -i run
+			expect_equal "$(grep -c 'damage: run/code_object_1.out: offset .* ends before' err)" 1
+		done
+		expect_inherited run .data .rgp /
+	done
+}
+
 test_a_damaged_window_does_not_pass_for_an_idle_one() {
 	local input
 	dispatches run 3
