@@ -99,10 +99,10 @@ static int find_choice(const struct option_spec *option, const char *text, struc
 			return i;
 		suggestion_consider(&suggestion, option->choices[i]);
 	}
-	if (suggestion.best)
-		return diag_fail(diag, EINVAL, "no choice '%s'; did you mean '%s'?", text,
-				 suggestion.best);
+	/* The nearest spelling may not be what was meant, so the list is always given. */
 	list_choices(option, &choices);
+	if (suggestion.best)
+		buffer_printf(&choices, "; did you mean '%s'?", suggestion.best);
 	diag_set(diag, "'%s' is not one of %s", text,
 		 choices.failed ? "its choices" : (char *)choices.bytes);
 	buffer_free(&choices);

@@ -36,7 +36,7 @@ test_mistakes_get_a_suggestion() {
 	expect_status 2 sqtrace script -fromat=csv
 	expect_match err 'no option -fromat; did you mean --format'
 	expect_status 2 sqtrace script --format JSON
-	expect_match err "did you mean 'json'"
+	expect_match err "not one of text, csv, json; did you mean 'json'"
 	expect_status 2 sqtrace hlep
 	expect_match err "did you mean 'help'"
 	expect_status 2 sqtrace --verison
