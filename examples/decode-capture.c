@@ -64,5 +64,9 @@ int main(int argc, char **argv)
 	if (err)
 		fprintf(stderr, "%s\n", error.message);
 	sqtrace_capture_close(capture);
+	if (fflush(stdout) || ferror(stdout)) {
+		perror("standard output");
+		return 1;
+	}
 	return err ? 1 : 0;
 }

@@ -68,6 +68,7 @@ test_examples_build_and_run_against_the_installed_copy() {
 	./decode-capture out.rgp >summary
 	expect_equal "$(grep -c ': 192 waves' summary)" 2
 	expect_match summary 'longest: [0-9]+ cycles at 0x[0-9a-f]+ in matmul_tiled'
+	expect_status 1 bash -c './decode-capture out.rgp >/dev/full'
 	expect_status 1 ./decode-capture missing.rgp
 	expect_match err 'missing.rgp: No such file'
 }
