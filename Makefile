@@ -49,10 +49,12 @@ $(call say,LINK,$@)
 $(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(ALL_LDLIBS)
 endef
 
-LIB_SOURCES := $(wildcard libuser/*/*.c)
-TOOL_SOURCES := $(wildcard tools/*.c)
+LIB_SOURCES := $(wildcard libuser/*/*.c libuser/*/*/*.c)
+TOOL_SOURCES := $(wildcard tools/*.c tools/cli/*.c tools/ui/*.c tools/cmd/*.c tools/cmd/*/*.c)
 # The library with its internal symbols still visible: for the command and the tests only.
 LIB_INTERNAL := $(BUILD)/obj/libsqtrace-internal.a
+
+$(BUILD)/obj/tools/%.o $(BUILD)/lint/tools/%: ALL_CPPFLAGS += -Itools
 
 .PHONY: all
 all: $(BUILD)/sqtrace
@@ -78,8 +80,8 @@ check-dependencies:
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard kmod/rules.mk libuser/rules.mk libuser/*/rules.mk tools/*/rules.mk \
-	selftests/*/rules.mk packaging/rules.mk)
+include $(wildcard kmod/rules.mk libuser/rules.mk libuser/*/rules.mk libuser/*/*/rules.mk \
+	tools/*/rules.mk bench/rules.mk selftests/*/rules.mk packaging/rules.mk)
 include selftests/rules.mk scripts/rules.mk
 
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

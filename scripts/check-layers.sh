@@ -15,8 +15,8 @@ for folder in libuser/*/; do
 done
 for layer in "${layers[@]}"; do
 	allowed+=${allowed:+|}$layer
-	if grep -rnsE '^#\s*include "' "libuser/$layer" | grep -vE "include \"($allowed)/[^/]+\""; then
-		echo "libuser/$layer may include only \"FOLDER/file\" from: ${allowed//|/ }" >&2
+	if grep -rnsE '^#\s*include "' "libuser/$layer" | grep -vE "include \"($allowed)/[^.]+\.h\""; then
+		echo "libuser/$layer may include only \"LAYER/.../file.h\" from: ${allowed//|/ }" >&2
 		status=1
 	fi
 done

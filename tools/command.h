@@ -3,7 +3,7 @@
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 
-#include "options.h"
+#include "cli/options.h"
 
 enum exit_status {
 	EXIT_DONE,

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/help.h"
+#include "cli/inputs.h"
 #include "command.h"
-#include "help.h"
-#include "inputs.h"
-#include "ui.h"
+#include "ui/ui.h"
 
 static const char *const help_words[] = { "help", "--help", "-h", NULL };
 static const char *const version_words[] = { "version", "--version", NULL };

@@ -3,7 +3,7 @@
 #ifndef ANALYZE_COUNTERS_H
 #define ANALYZE_COUNTERS_H
 
-#include "analyze/timeline.h"
+#include "analyze/clock_map.h"
 
 /* With different names. A GPU samples a few dozen events at once. */
 #define COUNTERS_MAX 1024U

@@ -6,7 +6,7 @@
 #include "analyze/diff.h"
 #include "analyze/place.h"
 #include "base/map.h"
-#include "code/names.h"
+#include "code/symbolize/names.h"
 
 /* A kernel with less of the samples than this may be missed by chance. */
 #define STRAY_PERCENT 1.0

@@ -4,7 +4,7 @@
 #define ANALYZE_LINES_H
 
 #include "analyze/profile.h"
-#include "code/inspect.h"
+#include "code/symbolize/inspect.h"
 
 /* A kernel's instructions that have no line share one, whose file is empty. */
 struct profile_line {

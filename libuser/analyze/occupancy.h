@@ -4,7 +4,7 @@
 #define ANALYZE_OCCUPANCY_H
 
 #include "analyze/profile.h"
-#include "code/inspect.h"
+#include "code/symbolize/inspect.h"
 
 /* Where two allow the same, the earlier one is named. */
 enum limiter {

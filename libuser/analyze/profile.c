@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "analyze/causes.h"
-#include "analyze/pass.h"
+#include "analyze/pass/pass.h"
+#include "analyze/pass/reasons.h"
 #include "base/parallel.h"
 
 static int sum_stream(struct pass *pass, struct worker *worker, u32 stream, struct diag *diag)

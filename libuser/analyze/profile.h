@@ -13,9 +13,9 @@
 
 #include <regex.h>
 
+#include "analyze/clock_map.h"
 #include "analyze/cost.h"
 #include "analyze/series.h"
-#include "analyze/timeline.h"
 
 /* Sites and kernels always get their cost. Each of these takes more time. */
 enum profile_part {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/health.h"
 #include "api/handle.h"
-#include "format/data.h"
+#include "format/data/data.h"
 #include "format/input.h"
-#include "format/rgp.h"
+#include "format/rgp/rgp.h"
 
 static int read_all(struct sqtrace_capture *capture, const char *const *paths, size_t count,
 		    struct diag *diag)

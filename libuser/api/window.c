@@ -4,12 +4,12 @@
 
 #include "analyze/health.h"
 #include "api/boundary.h"
-#include "format/data.h"
+#include "format/data/data.h"
+#include "record/amdgpu/tracer.h"
 #include "record/check.h"
-#include "record/code_store.h"
 #include "record/origin.h"
+#include "record/process/code_store.h"
 #include "record/system.h"
-#include "record/tracer.h"
 
 #define USUAL_WINDOW_NS (10 * NSEC_PER_MSEC)
 /* Some 100 us, at a guess: only another process's snapshot can be reading registers. */

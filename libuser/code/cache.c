@@ -6,8 +6,8 @@
 
 #include "base/map.h"
 #include "code/loads.h"
-#include "code/names.h"
-#include "code/tenancy.h"
+#include "code/pasid_index.h"
+#include "code/symbolize/names.h"
 
 /* Linkers start each segment on a new page, so code may lie past its offset in the file. */
 #define LINKER_PADDING KIB(16)

@@ -7,7 +7,7 @@
 #define CODE_CACHE_H
 
 #include "capture/capture.h"
-#include "code/image.h"
+#include "code/object/image.h"
 
 /* A place in the code. @object indexes the capture's objects, or is NO_INDEX for no address. */
 struct code_address {

@@ -11,7 +11,7 @@
 
 #include "base/progress.h"
 #include "code/cache.h"
-#include "code/isa.h"
+#include "code/isa/isa.h"
 
 /* Waves traced by instruction that can be alive at once. */
 #define TRACE_TRACKS 64

@@ -6,8 +6,8 @@
 #include "analyze/health.h"
 #include "analyze/profile.h"
 #include "base/output.h"
-#include "code/inspect.h"
-#include "code/listing.h"
+#include "code/symbolize/inspect.h"
+#include "code/symbolize/listing.h"
 
 struct exporter {
 	const struct profile *profile; /* with the parts that the format asks for */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/lines.h"
 #include "analyze/place.h"
-#include "code/names.h"
+#include "code/symbolize/names.h"
 #include "export/stack.h"
 
 #define FUNCTION_NAME_WIDTH 80

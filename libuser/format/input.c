@@ -2,13 +2,13 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "format/att.h"
-#include "format/data.h"
-#include "format/data_layout.h"
+#include "format/att/att.h"
+#include "format/data/data.h"
+#include "format/data/layout.h"
 #include "format/losses.h"
-#include "format/rgp.h"
-#include "format/rgp_import.h"
-#include "format/rocprof_json.h"
+#include "format/rgp/import.h"
+#include "format/rgp/rgp.h"
+#include "format/rocprof/results.h"
 
 #define HEAD_SIZE 256
 #define CSV_ADVICE "rocprofv3's CSV, which holds no addresses; run it with --output-format json"

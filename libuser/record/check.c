@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "capture/status.h"
+#include "record/amdgpu/module.h"
 #include "record/check.h"
-#include "record/module.h"
 #include "record/system.h"
 
 #define RUNTIME_ROUTE "trace one program through its runtime, with --via mesa or --via rocprofv3"

@@ -3,7 +3,7 @@
 #ifndef RECORD_CHECK_H
 #define RECORD_CHECK_H
 
-#include "record/gpu.h"
+#include "record/amdgpu/gpu.h"
 
 enum check {
 	/* Of the machine. */

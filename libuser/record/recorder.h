@@ -9,9 +9,9 @@
 #ifndef RECORD_RECORDER_H
 #define RECORD_RECORDER_H
 
+#include "record/amdgpu/timer.h"
 #include "record/check.h"
-#include "record/clients.h"
-#include "record/timer.h"
+#include "record/process/clients.h"
 
 #define DEFAULT_WINDOW_NS (100 * NSEC_PER_MSEC)
 

@@ -3,8 +3,8 @@
 #ifndef RECORD_SAMPLER_H
 #define RECORD_SAMPLER_H
 
-#include "record/module.h"
-#include "record/watch.h"
+#include "record/amdgpu/module.h"
+#include "record/process/watch.h"
 
 #define DEFAULT_SAMPLE_RATE 5000
 

@@ -12,14 +12,14 @@
 #include <unistd.h>
 #include <yajl/yajl_parse.h>
 
-#include "analysis.h"
 #include "base/tree.h"
+#include "cli/analysis.h"
 #include "command.h"
-#include "format/data.h"
-#include "format/data_layout.h"
+#include "format/data/data.h"
+#include "format/data/layout.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/records.h"
-#include "ui.h"
+#include "ui/ui.h"
 
 #define WORDS_MAX 32
 #define OUTPUT_FOLDER "out"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* sqtrace.data. */
-#include "format/data_layout.h"
+#include "format/data/layout.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/records.h"
 

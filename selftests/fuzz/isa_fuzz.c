@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Instruction lengths, classes and wait counters. */
-#include "code/isa.h"
-#include "code/wait.h"
+#include "code/isa/isa.h"
+#include "code/isa/wait.h"
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

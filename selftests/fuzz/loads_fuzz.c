@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The text files that say where code was loaded. */
-#include "format/load_list.h"
+#include "format/att/load_list.h"
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

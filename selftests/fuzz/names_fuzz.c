@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Demangled C++ names, one on each line, as they are taken apart and shortened together. */
-#include "code/names.h"
+#include "code/symbolize/names.h"
 #include "fuzz/fuzz.h"
 
 #define NAMES_MAX 8U

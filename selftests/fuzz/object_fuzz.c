@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Code objects: sections, symbols, names, metadata and source lines. */
-#include "code/lines.h"
-#include "code/names.h"
-#include "code/resources.h"
+#include "code/object/resources.h"
+#include "code/symbolize/lines.h"
+#include "code/symbolize/names.h"
 #include "fuzz/fuzz.h"
 
 #define SYMBOLS_TRIED_MAX 8U

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "format/data_layout.h"
+#include "format/data/layout.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/records.h"
 

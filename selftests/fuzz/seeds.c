@@ -5,8 +5,8 @@
 #include <elf.h>
 #include <stdio.h>
 
-#include "format/data.h"
-#include "format/rgp.h"
+#include "format/data/data.h"
+#include "format/rgp/rgp.h"
 
 static void write_rdf(const struct capture *capture, const char *path, bool compress)
 {

@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/diag.h"
-#include "code/isa.h"
+#include "code/isa/isa.h"
 
 #define FIELDS_MAX 12
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
-#include "code/wait.h"
+#include "code/isa/wait.h"
 #include "traces/player.h"
 
 #define OUTSTANDING_MAX 64

@@ -6,7 +6,7 @@
 #ifndef TRACES_PLAYER_H
 #define TRACES_PLAYER_H
 
-#include "code/image.h"
+#include "code/object/image.h"
 #include "traces/encoder.h"
 
 struct play_options {

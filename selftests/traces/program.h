@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "base/pool.h"
-#include "code/image.h"
+#include "code/object/image.h"
 
 struct program_object {
 	const char *path;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/att.h"
+#include "format/att/att.h"
 #include "format/input.h"
 
 static u32 files_begun;

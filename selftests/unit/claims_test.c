@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "format/att.h"
-#include "format/data.h"
-#include "format/data_layout.h"
+#include "format/att/att.h"
+#include "format/data/data.h"
+#include "format/data/layout.h"
 #include "format/input.h"
 #include "traces/assembler.h"
 

@@ -9,10 +9,10 @@
 #include <zstd.h>
 
 #include "base/text.h"
-#include "code/isa.h"
-#include "code/lines.h"
-#include "code/listing.h"
-#include "code/resources.h"
+#include "code/isa/isa.h"
+#include "code/object/resources.h"
+#include "code/symbolize/lines.h"
+#include "code/symbolize/listing.h"
 
 static void symbols_cover_their_code(void **state __maybe_unused)
 {

@@ -6,8 +6,8 @@
 #include <elf.h>
 #include <limits.h>
 
-#include "code/elf_file.h"
-#include "code/inspect.h"
+#include "code/object/elf_file.h"
+#include "code/symbolize/inspect.h"
 
 static Elf64_Shdr section_at(const struct buffer *file, u64 offset)
 {

@@ -5,7 +5,7 @@
 
 #include "unit/support.h"
 
-#include "code/image.h"
+#include "code/object/image.h"
 
 /* One of those that selftests/fixtures/rules.mk builds. */
 struct source fixture_source(const char *name);

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "code/inspect.h"
-#include "code/names.h"
+#include "code/symbolize/inspect.h"
+#include "code/symbolize/names.h"
 
 #define WIDTH 64
 #define MOVE 0x7e000280

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/att.h"
-#include "format/data.h"
-#include "format/data_layout.h"
+#include "format/att/att.h"
+#include "format/data/data.h"
+#include "format/data/layout.h"
 
 static struct capture original;
 static char *original_text;

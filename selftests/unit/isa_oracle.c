@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "code/llvm.h"
-#include "code/wait.h"
+#include "code/isa/wait.h"
+#include "code/symbolize/llvm.h"
 
 static struct llvm llvm;
 /* LLVM's contexts are never freed, so they are kept where a leak checker sees them. */

@@ -5,8 +5,8 @@
 
 #include "unit/support.h"
 
-#include "code/encoding.h"
-#include "code/isa.h"
+#include "code/isa/encoding.h"
+#include "code/isa/isa.h"
 
 #define ORACLE_VERSION 22
 

@@ -5,7 +5,7 @@
 #include <glob.h>
 
 #include "base/map.h"
-#include "code/image.h"
+#include "code/object/image.h"
 
 #define OPERATION(...) \
 	isa_operation(target_by_name("gfx1100"), WORDS(__VA_ARGS__).bytes, INSN_MAX_LENGTH)

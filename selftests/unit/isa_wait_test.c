@@ -2,7 +2,7 @@
 /* Wait counters, as LLVM's pass that inserts waits models them. */
 #include "unit/isa_oracle.h"
 
-#include "code/wait.h"
+#include "code/isa/wait.h"
 
 #define GDS (BIT(WAIT_LDS) | BIT(WAIT_EXPORT))
 

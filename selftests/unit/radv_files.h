@@ -3,7 +3,7 @@
 #ifndef UNIT_RADV_FILES_H
 #define UNIT_RADV_FILES_H
 
-#include "record/tracer.h"
+#include "record/amdgpu/tracer.h"
 #include "unit/pm4_machine.h"
 
 struct radv_run {

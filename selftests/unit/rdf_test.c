@@ -2,7 +2,7 @@
 /* RGP files in the RDF container. */
 #include "rgp_support.h"
 
-#include "format/rdf.h"
+#include "format/rgp/rdf.h"
 
 #define ENTRY_SIZE 64
 

@@ -2,8 +2,8 @@
 /* Properties of the gfx10 to gfx12 decoder. Single cases are in selftests/traces/cases. */
 #include "unit/support.h"
 
-#include "analyze/tally.h"
-#include "decode/rdna.h"
+#include "analyze/pass/tally.h"
+#include "decode/rdna/backend.h"
 #include "format/input.h"
 #include "traces/assembler.h"
 #include "unit/exposure_model.h"

@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "record/origin.h"
+#include "record/process/watch.h"
 #include "record/system.h"
-#include "record/watch.h"
 #include "unit/code_support.h"
 
 #define SINCE 7

@@ -3,8 +3,8 @@
 #include "unit/support.h"
 
 #include "capture/status.h"
+#include "record/amdgpu/tracer.h"
 #include "record/flight.h"
-#include "record/tracer.h"
 #include "unit/pm4_machine.h"
 
 #define ENGINE_BANK(engine) (0x40000000 | (engine) << 16)

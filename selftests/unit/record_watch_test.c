@@ -7,10 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "code/tenancy.h"
+#include "code/pasid_index.h"
 #include "record/origin.h"
+#include "record/process/watch.h"
 #include "record/system.h"
-#include "record/watch.h"
 
 #define PASID 0x8000
 #define PROGRAMS 4
@@ -60,7 +60,7 @@ static void let_time_pass(void)
 	}
 }
 
-/* These three stand in for record/clients.c. */
+/* These three stand in for record/process/clients.c. */
 int clients_find(struct client_list *list, const struct gpu_list *gpus __maybe_unused,
 		 const struct process_scope *scope __maybe_unused, struct diag *diag __maybe_unused)
 {

@@ -4,8 +4,8 @@
 #define UNIT_RGP_SUPPORT_H
 
 #include "captures.h"
-#include "format/rgp.h"
-#include "format/rgp_layout.h"
+#include "format/rgp/layout.h"
+#include "format/rgp/rgp.h"
 
 void write_rgp(struct buffer *file, const struct capture *capture, enum rgp_spm spm,
 	       struct heard *heard);

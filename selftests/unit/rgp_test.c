@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "format/rgp_import.h"
+#include "format/rgp/import.h"
 
 static void a_window_comes_back(void **state __maybe_unused)
 {

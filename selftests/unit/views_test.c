@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "analyze/counters.h"
-#include "format/data.h"
+#include "format/data/data.h"
 
 static const char *run_sqtrace(const char *arguments)
 {

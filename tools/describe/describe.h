@@ -3,7 +3,7 @@
 #ifndef DESCRIBE_H
 #define DESCRIBE_H
 
-#include "../command.h"
+#include "command.h"
 
 void print_overview_page(void);
 void print_command_page(const struct command *command);

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: MIT
+#
+# make bench [AMD_DECODER=PATH/librocprof-trace-decoder.so] [ONLY='speed memory']
+
+BENCH_PROBE := $(BUILD)/sqtrace-bench
+
+$(BENCH_PROBE): $(call objects,$(wildcard bench/*.c)) $(LIB_INTERNAL)
+	$(link)
+
+HOST_TEST_DEPS += $(BENCH_PROBE)
+
+.PHONY: bench bench-programs
+bench:
+	@scripts/setup.sh build test
+	@$(MAKE) $(JOBS) bench-programs
+	@AMD_DECODER='$(AMD_DECODER)' bench/bench.sh $(ONLY)
+
+bench-programs: $(BUILD)/sqtrace $(BENCH_PROBE) \
+	$(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,vega10 navi31 gfx1201)

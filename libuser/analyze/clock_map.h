@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Puts a capture's streams on one axis of nanoseconds, and numbers their dispatches.
+ *
+ * Each stream counts shader cycles from its own start, at a rate that may drift, so each is
+ * aligned by its own realtime stamps where it has them. Time 0 is the start of the origin's first
+ * window. Windows that carry no time at all are laid end to end.
+ */
+#ifndef ANALYZE_CLOCK_MAP_H
+#define ANALYZE_CLOCK_MAP_H
+
+#include "decode/trace.h"
+
+/* Where a stream's rate comes from, best first. */
+enum clock_basis {
+	CLOCK_MEASURED, /* realtime stamps in the stream */
+	CLOCK_RECORDED, /* the shader clock noted with its window */
+	CLOCK_NOMINAL,	/* the device's highest clock: times are a lower bound */
+};
+
+const char *clock_basis_name(enum clock_basis basis); /* "measured" */
+
+struct clock_point {
+	u64 cycle;
+	u64 ticks; /* of the GPU's realtime clock */
+};
+
+struct stream_clock {
+	enum clock_basis basis;
+	double shader_hz; /* on average */
+	double begin_ns;  /* of cycle 0 */
+	double tick_ns;
+	u64 cycles;
+	u64 dispatches;
+	VEC(struct clock_point) points; /* thinned, and rising in both clocks */
+	u64 stamps_seen;
+	u32 thinning; /* one stamp in 2^thinning is kept */
+};
+
+struct window_span {
+	u64 begin_ns, end_ns;
+	u64 first_dispatch; /* the number of the dispatch that has index 0 in its streams */
+	bool placed;	    /* @begin_ns is known, and not just the end of the window before */
+};
+
+/* An item for each of the capture's streams and windows. */
+struct timeline {
+	const struct capture *capture;
+	struct stream_clock *streams;
+	struct window_span *windows;
+	u64 end_ns;
+};
+
+/* Decodes every stream for its clock alone, in silence. @progress may be NULL. */
+int timeline_build(struct timeline *timeline, const struct capture *capture, u32 threads,
+		   struct progress *progress, struct diag *diag);
+void timeline_free(struct timeline *timeline);
+
+/* Never decreases as @cycle grows. */
+double timeline_ns(const struct timeline *timeline, u32 stream, u64 cycle);
+
+/* A file's clocks can claim anything. Times stop here, so that two still add up in 64 bits. */
+#define LATEST_NS 0x1p62
+
+/* Takes any value. */
+static inline u64 whole_ns(double ns)
+{
+	return ns > 0 ? (u64)min(ns + 0.5, LATEST_NS) : 0;
+}
+
+/* The first cycle of @stream at or after @ns; UINT64_MAX if there is none. */
+u64 timeline_cycle(const struct timeline *timeline, u32 stream, double ns);
+
+/* A count of @device's realtime clock. */
+u64 ticks_ns(const struct device *device, u64 ticks);
+
+/* A window's shader clock without the help of a trace: as recorded, else the device's highest. */
+double window_shader_hz(const struct capture *capture, const struct window *window);
+
+/* A time of 0 is one that is not known. */
+static inline void keep_earliest(u64 *earliest, u64 time)
+{
+	if (time && (!*earliest || time < *earliest))
+		*earliest = time;
+}
+
+/* For each origin, the host's time that is time 0, or 0. For free(); NULL without memory. */
+u64 *timeline_host_zeros(const struct capture *capture);
+
+/* The same in steps, for a caller that decodes anyway. Threads may fill different streams. */
+int timeline_init(struct timeline *timeline, const struct capture *capture, struct diag *diag);
+int timeline_add_stamp(struct timeline *timeline, u32 stream, const struct trace_event *realtime);
+void timeline_end_stream(struct timeline *timeline, u32 stream,
+			 const struct trace_summary *summary);
+int timeline_finish(struct timeline *timeline, struct diag *diag);
+
+#endif

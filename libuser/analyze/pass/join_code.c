@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+/* Puts the summed ledger in order as a profile's kernels, sites and blame. */
+#include <string.h>
+
+#include "analyze/pass/pass.h"
+#include "code/symbolize/names.h"
+
+#define DEFAULT_LABEL_WIDTH 64
+
+/* Kernels and sites both start with their address. */
+static int compare_addresses(const void *a, const void *b)
+{
+	return address_compare(*(const struct code_address *)a, *(const struct code_address *)b);
+}
+
+u32 profile_find_kernel(const struct profile *profile, struct code_address entry)
+{
+	const struct profile_kernel *kernel = NULL;
+
+	if (profile->kernels.count)
+		kernel = bsearch(&entry, profile->kernels.items, profile->kernels.count,
+				 sizeof(*kernel), compare_addresses);
+	return kernel ? vec_index(&profile->kernels, kernel) : NO_INDEX;
+}
+
+/* The site at exactly this address, or NO_INDEX. */
+static u32 profile_find_site(const struct profile *profile, struct code_address address)
+{
+	u32 index = profile_find_kernel(profile, kernel_entry(profile->code, address));
+	const struct profile_kernel *kernel;
+	const struct profile_site *site;
+
+	if (index == NO_INDEX || !profile->kernels.items[index].site_count)
+		return NO_INDEX;
+	kernel = &profile->kernels.items[index];
+	site = bsearch(&address, &profile->sites.items[kernel->first_site], kernel->site_count,
+		       sizeof(*site), compare_addresses);
+	return site ? vec_index(&profile->sites, site) : NO_INDEX;
+}
+
+const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count)
+{
+	const struct profile_blame *blames = profile->blames.items;
+	u32 low = 0, high = profile->blames.count;
+
+	while (low < high) {
+		u32 middle = low + (high - low) / 2;
+
+		if (blames[middle].wait < site)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (high < profile->blames.count && blames[high].wait == site)
+		high++;
+	*count = high - low;
+	return *count ? &blames[low] : NULL;
+}
+
+static int add_kernel(struct profile *profile, struct map *seen, struct code_address entry)
+{
+	if (map_get(seen, entry.object, entry.vaddr) != NO_INDEX)
+		return 0;
+	if (map_set(seen, entry.object, entry.vaddr, 0) || !vec_push(&profile->kernels))
+		return -ENOMEM;
+	vec_last(&profile->kernels)->entry = entry;
+	vec_last(&profile->kernels)->longest_dispatch = NO_INDEX;
+	return 0;
+}
+
+/* Until the kernels are in order, a site's is not set. */
+static int add_site(struct profile *profile, struct map *seen, struct ledger *ledger, u32 index)
+{
+	struct ledger_site *from = &ledger->sites.items[index];
+	struct profile_site *site = vec_push(&profile->sites);
+
+	if (!site || ledger_examined_site(ledger, from->address) == NO_INDEX)
+		return -ENOMEM;
+	site->address = from->address;
+	site->insn = from->insn;
+	site->cost = from->cost;
+	site->taken = from->taken;
+	site->causes = from->causes;
+	return add_kernel(profile, seen, from->kernel);
+}
+
+static int gather(struct pass *pass, struct ledger *ledger, struct map *seen)
+{
+	struct profile *profile = pass->profile;
+
+	vec_for_each(blame, &ledger->blames)
+		ledger->sites.items[blame->access].blamed = true;
+	vec_for_each(site, &ledger->sites) {
+		u32 index = vec_index(&ledger->sites, site);
+
+		if (!site->cost.hits && !site->cost.samples && !site->blamed)
+			continue;
+		if (((pass->parts & PROFILE_CAUSES) && !ledger_causes(ledger, index)) ||
+		    add_site(profile, seen, ledger, index))
+			return -ENOMEM;
+	}
+	for (u32 i = 0; (pass->parts & PROFILE_WAVES) && i < profile->capture->streams.count; i++) {
+		vec_for_each(run, &pass->streams[i].runs) {
+			if (run_counts(run) && add_kernel(profile, seen, run->kernel))
+				return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+static int compare_sites(const void *first, const void *second)
+{
+	const struct profile_site *a = first, *b = second;
+
+	return cmp_int(a->kernel, b->kernel) ?: address_compare(a->address, b->address);
+}
+
+static void sum_sites(struct profile *profile)
+{
+	vec_sort(&profile->kernels, compare_addresses);
+	vec_for_each(site, &profile->sites)
+		site->kernel = profile_find_kernel(profile,
+						   kernel_entry(profile->code, site->address));
+	vec_sort(&profile->sites, compare_sites);
+
+	vec_for_each(site, &profile->sites) {
+		struct profile_kernel *kernel = &profile->kernels.items[site->kernel];
+
+		if (!kernel->site_count++)
+			kernel->first_site = vec_index(&profile->sites, site);
+		cost_add(&kernel->cost, &site->cost);
+		cost_add(&profile->total, &site->cost);
+		kernel->matrix_cycles += site->cost.hits * site->insn.matrix_cycles;
+		if (site->causes) {
+			breakdown_add(&kernel->causes, site->causes);
+			breakdown_add(&profile->causes, site->causes);
+		}
+	}
+}
+
+static int compare_blames(const void *first, const void *second)
+{
+	const struct profile_blame *a = first, *b = second;
+
+	return cmp_int(a->wait, b->wait) ?: share_compare(&a->share, &b->share) ?:
+	       cmp_int(a->access, b->access);
+}
+
+static int add_blames(struct profile *profile, const struct ledger *ledger)
+{
+	vec_for_each(from, &ledger->blames) {
+		struct profile_blame *blame = vec_push(&profile->blames);
+
+		if (!blame)
+			return -ENOMEM;
+		blame->wait = profile_find_site(profile, ledger->sites.items[from->wait].address);
+		blame->access = profile_find_site(profile,
+						  ledger->sites.items[from->access].address);
+		blame->share = from->share;
+		share_add(&profile->sites.items[blame->access].blamed, &blame->share);
+	}
+	vec_sort(&profile->blames, compare_blames);
+	return 0;
+}
+
+static const char *name_kernel(struct profile *profile, struct profile_kernel *kernel)
+{
+	const struct code_symbol *symbol = kernel_symbol(profile->code, kernel->entry);
+
+	if (kernel->entry.object == NO_INDEX)
+		return "[unknown]";
+	if (!symbol)
+		return "[no symbol]";
+	kernel->symbol = symbol->name;
+	return code_demangle(profile->code, symbol->name);
+}
+
+/* Builds of one kernel with different code share a name, so later ones get "#2" and so on. */
+static int number_variants(struct profile *profile)
+{
+	struct map counts = { 0 };
+	int result = 0;
+
+	vec_for_each(kernel, &profile->kernels) {
+		struct hash key = hash_bytes(kernel->label, strlen(kernel->label));
+		u32 before = map_get(&counts, key.low, key.high);
+		u32 variant = before == NO_INDEX ? 1 : before + 1;
+
+		if (variant > 1)
+			kernel->label = pool_printf(&profile->pool, "%s #%u", kernel->label,
+						    variant);
+		result = kernel->label ? map_set(&counts, key.low, key.high, variant) : -ENOMEM;
+		if (result)
+			break;
+	}
+	map_free(&counts);
+	return result;
+}
+
+static int name_kernels(struct profile *profile, size_t width)
+{
+	u32 count = profile->kernels.count;
+	const char **names = pool_alloc(&profile->pool, 2 * (size_t)count + 1, sizeof(*names));
+
+	if (!names)
+		return -ENOMEM;
+	for (u32 i = 0; i < count; i++) {
+		names[i] = name_kernel(profile, &profile->kernels.items[i]);
+		if (!names[i])
+			return -ENOMEM;
+	}
+	if (names_shorten(names, count, width, names + count, &profile->pool))
+		return -ENOMEM;
+	for (u32 i = 0; i < count; i++) {
+		struct profile_kernel *kernel = &profile->kernels.items[i];
+		/* A name that is not C++ has no parameters to lose, whatever it looks like. */
+		bool is_plain = kernel->symbol && !strcmp(kernel->symbol, names[i]);
+
+		kernel->name = names[i];
+		kernel->label = is_plain && strlen(names[i]) <= width ? names[i] : names[count + i];
+	}
+	return number_variants(profile);
+}
+
+int join_code(struct pass *pass, struct ledger *ledger)
+{
+	struct profile *profile = pass->profile;
+	struct map seen = { 0 };
+	int result = gather(pass, ledger, &seen);
+
+	map_free(&seen);
+	if (result)
+		return result;
+	/* The breakdowns stay where they are. The profile has put nothing in its pool yet. */
+	swap(profile->pool, ledger->pool);
+	sum_sites(profile);
+	return add_blames(profile, ledger)
+		       ?: name_kernels(profile, pass->request->label_width ?: DEFAULT_LABEL_WIDTH);
+}

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+/* Joins what each engine and sample set saw into dispatches, and sums those by kernel and process. */
+#include "analyze/pass/pass.h"
+
+struct joiner {
+	struct profile *profile;
+	struct map dispatch_index;
+	struct map process_index;
+};
+
+/* A new one is a copy of @new. NULL without memory. */
+static struct profile_dispatch *find_dispatch(struct joiner *joiner, const u64 *identity,
+					      size_t size, const struct profile_dispatch *new)
+{
+	struct profile *profile = joiner->profile;
+	struct hash key = hash_bytes(identity, size);
+	u32 index = map_get(&joiner->dispatch_index, key.low, key.high);
+
+	if (index != NO_INDEX)
+		return &profile->dispatches.items[index];
+	if (map_set(&joiner->dispatch_index, key.low, key.high, profile->dispatches.count) ||
+	    !vec_push(&profile->dispatches))
+		return NULL;
+	*vec_last(&profile->dispatches) = *new;
+	return vec_last(&profile->dispatches);
+}
+
+static struct profile_dispatch *dispatch_of_run(struct joiner *joiner, u32 stream,
+						const struct run *run)
+{
+	const struct profile *profile = joiner->profile;
+	u32 window = profile->capture->streams.items[stream].window;
+	bool numbered = run->dispatch != NO_INDEX;
+	const u32 *group = run->launch.group_size;
+	struct profile_dispatch new = {
+		.numbered = numbered,
+		.number = numbered
+				  ? profile->timeline.windows[window].first_dispatch + run->dispatch
+				  : 0,
+		.origin = profile->capture->windows.items[window].origin,
+		.window = window,
+		.process = run->process,
+		.kernel = profile_find_kernel(profile, run->kernel),
+		.begin_ns = UINT64_MAX,
+		.group_size = { group[0], group[1], group[2] },
+		.rsrc1 = run->launch.rsrc1,
+		.rsrc2 = run->launch.rsrc2,
+		.wave_size = run->wave_size,
+		.me = run->launch.me,
+		.pipe = run->launch.pipe,
+	};
+	const u64 identity[] = { window, run->dispatch, numbered ? 0 : run->event, new.kernel };
+
+	return find_dispatch(joiner, identity, sizeof(identity), &new);
+}
+
+/* Stretches the run to the length of the shape, so that long dispatches weigh more. */
+static void add_shape(struct profile_kernel *kernel, const struct run *run)
+{
+	double step = (double)(run->end - run->begin) / PROFILE_SHAPE_STEPS;
+
+	for (u32 i = 0; i < PROFILE_SHAPE_STEPS; i++) {
+		double from = (double)run->begin + i * step;
+
+		kernel->shape[i] += series_sum(&run->alive, from, from + step, run->end);
+	}
+}
+
+static int add_run(struct joiner *joiner, u32 stream, const struct run *run)
+{
+	struct profile *profile = joiner->profile;
+	struct profile_dispatch *dispatch = dispatch_of_run(joiner, stream, run);
+	double begin = timeline_ns(&profile->timeline, stream, run->begin);
+	double end = timeline_ns(&profile->timeline, stream, run->end), mean;
+	struct profile_kernel *kernel;
+
+	if (!dispatch)
+		return -ENOMEM;
+	cost_add(&dispatch->cost, &run->cost);
+	wave_sums_add(&dispatch->waves, &run->waves);
+	dispatch->cycles = max(dispatch->cycles, run->end - run->begin);
+	dispatch->duration_ns = max(dispatch->duration_ns, whole_ns(end - begin));
+	dispatch->begin_ns = min(dispatch->begin_ns, whole_ns(begin));
+	dispatch->basis = max(dispatch->basis, profile->timeline.streams[stream].basis);
+	if (!run->waves.seen)
+		return 0;
+
+	mean = (double)run->waves.cycles / (double)run->waves.seen;
+	dispatch->engines++;
+	dispatch->engine_means += mean;
+	dispatch->engine_squares += mean * mean;
+
+	kernel = &profile->kernels.items[dispatch->kernel];
+	kernel->traced_simd_cycles += run->traced_simd_cycles;
+	kernel->used_simd_cycles += (run->end - run->begin) * run->simds;
+	kernel->peak_waves = max(kernel->peak_waves, run->peak_waves);
+	add_shape(kernel, run);
+	return 0;
+}
+
+/* A sample may lie in a called function, so a dispatch is named by the first code seen in it. */
+static int add_samples(struct joiner *joiner, u32 origin, const struct sample_group *group)
+{
+	struct profile_dispatch *dispatch, new = {
+		.numbered = group->has_dispatch,
+		.number = group->dispatch,
+		.origin = origin,
+		.window = NO_INDEX,
+		.process = group->process,
+		.kernel = profile_find_kernel(joiner->profile, group->kernel),
+		.begin_ns = group->first_ns,
+	};
+	const u64 identity[] = { origin, group->process, group->has_dispatch, group->doorbell,
+				 group->has_dispatch ? group->dispatch : new.kernel };
+	u64 end;
+
+	dispatch = find_dispatch(joiner, identity, sizeof(identity), &new);
+	if (!dispatch)
+		return -ENOMEM;
+	cost_add(&dispatch->cost, &group->cost);
+	end = max(dispatch->begin_ns + dispatch->duration_ns, group->last_ns);
+	dispatch->begin_ns = min(dispatch->begin_ns, group->first_ns);
+	dispatch->duration_ns = end - dispatch->begin_ns;
+	return 0;
+}
+
+static int compare_dispatches(const void *first, const void *second)
+{
+	const struct profile_dispatch *a = first, *b = second;
+
+	if (a->origin != b->origin || a->window != b->window)
+		return cmp_int(a->origin, b->origin) ?: cmp_int(a->window, b->window);
+	if (a->numbered != b->numbered || a->number != b->number)
+		return cmp_int(b->numbered, a->numbered) ?: cmp_int(a->number, b->number);
+	return cmp_int(a->begin_ns, b->begin_ns) ?: cmp_int(a->kernel, b->kernel);
+}
+
+static int add_to_process(struct joiner *joiner, const struct profile_dispatch *dispatch)
+{
+	struct profile *profile = joiner->profile;
+	u32 index = map_get(&joiner->process_index, dispatch->process, 0);
+
+	if (index == NO_INDEX) {
+		index = profile->processes.count;
+		if (map_set(&joiner->process_index, dispatch->process, 0, index) ||
+		    !vec_push(&profile->processes))
+			return -ENOMEM;
+		profile->processes.items[index].process = dispatch->process;
+	}
+	cost_add(&profile->processes.items[index].cost, &dispatch->cost);
+	wave_sums_add(&profile->processes.items[index].waves, &dispatch->waves);
+	return 0;
+}
+
+static void add_to_kernel(struct profile *profile, const struct profile_dispatch *dispatch)
+{
+	struct profile_kernel *kernel = &profile->kernels.items[dispatch->kernel];
+
+	if (!dispatch->waves.seen)
+		return;
+	wave_sums_add(&profile->waves, &dispatch->waves);
+	wave_sums_add(&kernel->waves, &dispatch->waves);
+	kernel->dispatches++;
+	kernel->dispatch_cycles += dispatch->cycles;
+	kernel->dispatch_ns += dispatch->duration_ns;
+	if (kernel->longest_dispatch == NO_INDEX ||
+	    profile->dispatches.items[kernel->longest_dispatch].cycles < dispatch->cycles)
+		kernel->longest_dispatch = vec_index(&profile->dispatches, dispatch);
+}
+
+static int join_all(struct joiner *joiner, const struct pass *pass)
+{
+	struct profile *profile = joiner->profile;
+	const struct capture *capture = profile->capture;
+
+	for (u32 stream = 0; stream < capture->streams.count; stream++) {
+		vec_for_each(run, &pass->streams[stream].runs) {
+			if (run_counts(run) && add_run(joiner, stream, run))
+				return -ENOMEM;
+		}
+	}
+	for (u32 set = 0; set < capture->sample_sets.count; set++) {
+		vec_for_each(group, &pass->sets[set].groups) {
+			if (add_samples(joiner, capture->sample_sets.items[set].origin, group))
+				return -ENOMEM;
+		}
+	}
+	vec_sort(&profile->dispatches, compare_dispatches);
+
+	vec_for_each(dispatch, &profile->dispatches) {
+		add_to_kernel(profile, dispatch);
+		if (add_to_process(joiner, dispatch))
+			return -ENOMEM;
+	}
+	vec_for_each(kernel, &profile->kernels) {
+		for (u32 i = 0; kernel->used_simd_cycles && i < PROFILE_SHAPE_STEPS; i++)
+			kernel->shape[i] *= PROFILE_SHAPE_STEPS / (double)kernel->used_simd_cycles;
+	}
+	return 0;
+}
+
+int join_dispatches(struct pass *pass)
+{
+	struct joiner joiner = { .profile = pass->profile };
+	int result = join_all(&joiner, pass);
+
+	map_free(&joiner.dispatch_index);
+	map_free(&joiner.process_index);
+	return result;
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+/* Sums one set of PC samples. */
+#include "analyze/pass/pass.h"
+#include "analyze/pass/reasons.h"
+
+struct sample_pass {
+	struct pass *pass;
+	struct ledger *ledger;
+	struct set_sums *sums;
+	u64 zero;
+	struct map group_index;
+	struct diag *diag;
+};
+
+static int keep_earliest_sample(void *earliest, const struct sample *sample)
+{
+	if (sample->valid)
+		keep_earliest(earliest, sample->time);
+	return 0;
+}
+
+/* Where no set says when it began, time starts at the origin's first sample. */
+int pass_find_sample_zeros(struct pass *pass, struct diag *diag)
+{
+	struct profile *profile = pass->profile;
+	const struct capture *capture = profile->capture;
+
+	profile->sample_zeros = timeline_host_zeros(capture);
+	if (!profile->sample_zeros)
+		return diag_no_memory(diag);
+	if (!(pass->parts & PROFILE_WAVES) && !pass->request->filter.by_time)
+		return 0;
+
+	vec_for_each(set, &capture->sample_sets) {
+		struct diag silent = { 0 };
+
+		if (!set->begin_time &&
+		    sample_for_each(capture, profile->code, vec_index(&capture->sample_sets, set),
+				    keep_earliest_sample, &profile->sample_zeros[set->origin],
+				    &silent) == -ENOMEM)
+			return diag_no_memory(diag);
+	}
+	return 0;
+}
+
+static u64 sample_ns(const struct sample_pass *state, const struct sample *sample)
+{
+	return sample->time - min(sample->time, state->zero);
+}
+
+static bool is_selected(const struct sample_pass *state, const struct sample *sample)
+{
+	const struct profile_filter *filter = &state->pass->request->filter;
+	u64 ns = sample_ns(state, sample);
+
+	if (filter->by_time && (!sample->time || ns < filter->begin_ns || ns >= filter->end_ns))
+		return false;
+	return pass_selects_process(state->pass, sample->process) &&
+	       pass_selects_dispatch(state->pass, sample->fields & SAMPLE_HAS_DISPATCH,
+				     sample->dispatch);
+}
+
+static int add_to_group(struct sample_pass *state, const struct sample *sample,
+			struct code_address kernel, const struct cost *cost)
+{
+	struct sample_group new = {
+		.process = sample->process,
+		.has_dispatch = sample->fields & SAMPLE_HAS_DISPATCH,
+		.dispatch = sample->fields & SAMPLE_HAS_DISPATCH ? sample->dispatch : 0,
+		.doorbell = sample->fields & SAMPLE_HAS_DOORBELL ? sample->doorbell : 0,
+		.kernel = kernel,
+		.first_ns = UINT64_MAX,
+	};
+	const u64 fields[] = { new.process,  new.has_dispatch, new.dispatch,
+			       new.doorbell, kernel.object,    kernel.vaddr };
+	struct hash key = hash_bytes(fields, sizeof(fields));
+	u32 index = map_get(&state->group_index, key.low, key.high);
+	struct sample_group *group;
+
+	if (index == NO_INDEX) {
+		index = state->sums->groups.count;
+		if (map_set(&state->group_index, key.low, key.high, index) ||
+		    !vec_push(&state->sums->groups))
+			return -ENOMEM;
+		state->sums->groups.items[index] = new;
+	}
+	group = &state->sums->groups.items[index];
+	cost_add(&group->cost, cost);
+	group->first_ns = min(group->first_ns, sample_ns(state, sample));
+	group->last_ns = max(group->last_ns, sample_ns(state, sample));
+	return 0;
+}
+
+static int add_sample(void *context, const struct sample *sample)
+{
+	struct sample_pass *state = context;
+	bool has_reason = sample->fields & SAMPLE_HAS_ISSUE;
+	struct cost cost = { .samples = 1, .issued = has_reason && sample->issued };
+	struct ledger_site *site;
+	u32 index;
+
+	if (!sample->valid) {
+		state->sums->samples.invalid++;
+		return 0;
+	}
+	state->sums->samples.valid++;
+	if (!is_selected(state, sample))
+		return 0;
+	index = ledger_examined_site(state->ledger, sample->address);
+	if (index == NO_INDEX)
+		return diag_no_memory(state->diag);
+	site = &state->ledger->sites.items[index];
+	if (!site->selected)
+		return 0;
+
+	cost_add(&site->cost, &cost);
+	state->sums->samples.with_reason += has_reason;
+	if ((state->pass->parts & PROFILE_WAVES) &&
+	    add_to_group(state, sample, site->kernel, &cost))
+		return diag_no_memory(state->diag);
+	if ((state->pass->parts & PROFILE_CAUSES) && explain_sample(state->ledger, index, sample))
+		return diag_no_memory(state->diag);
+	return 0;
+}
+
+int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct diag *diag)
+{
+	const struct profile *profile = pass->profile;
+	const struct sample_set *samples = &profile->capture->sample_sets.items[set];
+	struct sample_pass state = {
+		.pass = pass,
+		.ledger = &worker->ledger,
+		.sums = &pass->sets[set],
+		.zero = profile->sample_zeros[samples->origin],
+		.diag = diag,
+	};
+	int result = sample_for_each(profile->capture, profile->code, set, add_sample, &state,
+				     diag);
+
+	map_free(&state.group_index);
+	vec_shrink(&state.sums->groups);
+	progress_advance(pass->request->progress, samples->source.size);
+	return result;
+}

@@ -1,0 +1,457 @@
+// SPDX-License-Identifier: MIT
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/bytes.h"
+#include "base/vec.h"
+#include "code/isa/isa.h"
+#include "code/object/elf_file.h"
+#include "code/object/image.h"
+
+#define EF_AMDGPU_MACH GENMASK(7, 0)
+#define STT_AMDGPU_HSA_KERNEL 10
+/* No GPU address has more bits, and sums of smaller numbers cannot overflow. */
+#define VADDR_LIMIT BIT_ULL(48)
+#define EXTENT_SEGMENTS_MAX 32
+
+struct code_range {
+	u64 vaddr;
+	u64 size;
+	u64 offset;
+	u32 section; /* SHN_UNDEF for a segment */
+	bool absent; /* the file has its symbols but not its bytes */
+};
+
+struct code_image {
+	const struct target *target;
+	VEC(struct code_range) ranges; /* in address order, with no overlap */
+	u64 *section_vaddrs;	       /* by index; VADDR_LIMIT where there is no code */
+	VEC(struct code_symbol) symbols;
+	pthread_mutex_t lock; /* for reading more of @file */
+	struct elf_file file;
+	_Atomic(char *) damage;
+};
+
+/* A symbol that may name a function. */
+struct candidate {
+	struct code_symbol symbol;
+	u32 index;
+	bool is_label;
+	bool is_local;
+};
+
+static const struct target *header_target(const Elf64_Ehdr *header)
+{
+	return target_by_elf_mach((u8)FIELD_GET(EF_AMDGPU_MACH, header->e_flags));
+}
+
+/* Keeps the first cause: later ones usually follow from it. */
+static void note_damage(struct code_image *image, const struct diag *diag)
+{
+	if (!image->damage)
+		image->damage = strdup(diag->error);
+}
+
+static void note_bad(struct code_image *image, u64 offset, const char *cause)
+{
+	struct diag diag = { 0 };
+
+	elf_bad(&image->file.source, offset, cause, &diag);
+	note_damage(image, &diag);
+}
+
+static int add_range(struct code_image *image, struct code_range range)
+{
+	u64 file_size = image->file.source.size;
+	struct code_range *added;
+
+	if (!range.absent && !range_fits(range.offset, range.size, file_size)) {
+		note_bad(image, file_size, "it ends before its code does");
+		range.size = file_size - min(range.offset, file_size);
+	}
+	if (!range_fits(range.vaddr, range.size, VADDR_LIMIT)) {
+		note_bad(image, range.offset, "its code has an impossible address");
+		return 0;
+	}
+	if (!range.size)
+		return 0;
+	added = vec_push(&image->ranges);
+	if (!added)
+		return -ENOMEM;
+	*added = range;
+	return 0;
+}
+
+static int add_sections(struct code_image *image)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	u64 next = 0;
+	int err = 0;
+
+	while (!err && (section = elf_file_next(&image->file, section, &header))) {
+		if (!(header.sh_flags & SHF_EXECINSTR))
+			continue;
+		if (image->file.header.e_type == ET_REL) {
+			u64 alignment = min(header.sh_addralign, CODE_OBJECT_SIZE_MAX) ?: 1;
+
+			header.sh_addr = round_up(next, alignment);
+			next = header.sh_addr + min(header.sh_size, image->file.source.size);
+		}
+		err = add_range(image,
+				(struct code_range){ header.sh_addr, header.sh_size,
+						     header.sh_offset, (u32)elf_ndxscn(section),
+						     header.sh_type == SHT_NOBITS });
+	}
+	return err;
+}
+
+static int add_segments(struct code_image *image)
+{
+	GElf_Phdr header;
+	int err = 0;
+
+	for (int i = 0; !err && i < image->file.header.e_phnum; i++) {
+		if (gelf_getphdr(image->file.elf, i, &header) && header.p_type == PT_LOAD &&
+		    (header.p_flags & PF_X))
+			err = add_range(image,
+					(struct code_range){ header.p_vaddr, header.p_filesz,
+							     header.p_offset, SHN_UNDEF, false });
+	}
+	return err;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct code_range *a = left, *b = right;
+
+	return cmp_int(a->vaddr, b->vaddr);
+}
+
+/* Segments stand in where the section table, which comes last in a file, is stripped or cut off. */
+static int find_code(struct code_image *image, struct diag *diag)
+{
+	const struct elf_file *file = &image->file;
+	struct diag cut = { 0 };
+	u64 end = 0;
+
+	if (elf_check_end(&file->source, &file->header, &cut))
+		note_damage(image, &cut);
+	image->section_vaddrs = calloc(file->header.e_shnum + 1U, sizeof(u64));
+	if (!image->section_vaddrs || add_sections(image) ||
+	    (!image->ranges.count && add_segments(image)))
+		return diag_no_memory(diag);
+	if (!image->ranges.count && image->damage)
+		return diag_fail(diag, EBADMSG, "%s", image->damage);
+
+	for (u32 i = 0; i <= file->header.e_shnum; i++)
+		image->section_vaddrs[i] = VADDR_LIMIT;
+	vec_sort(&image->ranges, compare_ranges);
+	vec_for_each(range, &image->ranges) {
+		if (range->vaddr < end)
+			return elf_bad(&file->source, range->offset,
+				       "two parts of its code have the same address", diag);
+		end = range->vaddr + range->size;
+		if (range->section != SHN_UNDEF && range->section < file->header.e_shnum)
+			image->section_vaddrs[range->section] = range->vaddr;
+	}
+	return 0;
+}
+
+static int locate_range(const void *key, const void *item)
+{
+	const struct code_range *range = item;
+	u64 vaddr = *(const u64 *)key;
+
+	return vaddr < range->vaddr ? -1 : vaddr - range->vaddr >= range->size;
+}
+
+static const struct code_range *range_at(const struct code_image *image, u64 vaddr)
+{
+	if (!image->ranges.count)
+		return NULL;
+	return bsearch(&vaddr, image->ranges.items, image->ranges.count, sizeof(struct code_range),
+		       locate_range);
+}
+
+/*
+ * The address of the section with this index, if it holds code. Those of a relocatable file
+ * follow one another from 0, since such a file is loaded by the address of its .text.
+ */
+static bool image_section_vaddr(const struct code_image *image, u32 section, u64 *vaddr)
+{
+	if (section >= image->file.header.e_shnum || image->section_vaddrs[section] == VADDR_LIMIT)
+		return false;
+	*vaddr = image->section_vaddrs[section];
+	return true;
+}
+
+/* Assembly often leaves a kernel's symbol without a type, so a global label counts too. */
+static bool read_candidate(const struct code_image *image, const struct elf_symbols *table,
+			   u32 index, struct candidate *candidate)
+{
+	GElf_Sym symbol;
+	const char *name = elf_symbol(table, index, &symbol);
+	u64 section_vaddr;
+	int type;
+
+	if (!name || !image_section_vaddr(image, symbol.st_shndx, &section_vaddr))
+		return false;
+	type = GELF_ST_TYPE(symbol.st_info);
+	*candidate = (struct candidate){ .symbol = { name, symbol.st_value, symbol.st_size },
+					 .index = index,
+					 .is_label = type == STT_NOTYPE,
+					 .is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL };
+	if (image->file.header.e_type == ET_REL)
+		candidate->symbol.vaddr += section_vaddr;
+	if (!range_at(image, candidate->symbol.vaddr))
+		return false;
+	return type == STT_FUNC || type == STT_AMDGPU_HSA_KERNEL ||
+	       (candidate->is_label && !candidate->is_local);
+}
+
+/* By address, and there the best name first. */
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	if (a->symbol.vaddr != b->symbol.vaddr)
+		return cmp_int(a->symbol.vaddr, b->symbol.vaddr);
+	if (a->is_label != b->is_label)
+		return a->is_label - b->is_label;
+	return a->is_local - b->is_local ?: cmp_int(a->index, b->index);
+}
+
+/* Drops aliases and labels inside functions, and gives each symbol a range of its own. */
+static void keep_symbols(struct code_image *image, const struct candidate *candidates, u32 count)
+{
+	struct code_symbol *last = NULL;
+	u64 stated_size = 0;
+
+	image->symbols.count = 0;
+	for (const struct candidate *next = candidates; next < candidates + count; next++) {
+		const struct code_range *range = range_at(image, next->symbol.vaddr);
+
+		if (last) {
+			u64 distance = next->symbol.vaddr - last->vaddr;
+
+			if (!distance || (next->is_label && distance < stated_size))
+				continue;
+			last->size = min(last->size, distance);
+		}
+		last = &image->symbols.items[image->symbols.count++];
+		*last = next->symbol;
+		stated_size = last->size;
+		last->size = min(stated_size ?: UINT64_MAX,
+				 range->vaddr + range->size - last->vaddr);
+	}
+}
+
+static int find_symbols(struct code_image *image, struct diag *diag)
+{
+	VEC(struct candidate) candidates = { 0 };
+	struct candidate candidate;
+	struct elf_symbols table;
+	int err = elf_file_symbols(&image->file, &table, diag);
+
+	if (err == -EBADMSG) {
+		note_damage(image, diag);
+		return 0;
+	}
+	for (u32 i = 0; !err && i < table.count; i++) {
+		if (!read_candidate(image, &table, i, &candidate))
+			continue;
+		if (vec_push(&candidates) && vec_push(&image->symbols))
+			*vec_last(&candidates) = candidate;
+		else
+			err = diag_no_memory(diag);
+	}
+	if (!err && candidates.count) {
+		vec_sort(&candidates, compare_candidates);
+		keep_symbols(image, candidates.items, candidates.count);
+	}
+	vec_free(&candidates);
+	return err;
+}
+
+int image_open(const struct source *source, struct code_image **image, struct diag *diag)
+{
+	struct code_image *opened = calloc(1, sizeof(*opened));
+	int err;
+
+	*image = NULL;
+	if (!opened)
+		return diag_no_memory(diag);
+	pthread_mutex_init(&opened->lock, NULL);
+	err = elf_file_open(&opened->file, source, diag);
+	err = err ?: find_code(opened, diag);
+	err = err ?: find_symbols(opened, diag);
+	if (err) {
+		image_close(opened);
+		return err;
+	}
+	opened->target = header_target(&opened->file.header);
+	*image = opened;
+	return 0;
+}
+
+void image_close(struct code_image *image)
+{
+	if (!image)
+		return;
+	elf_file_close(&image->file);
+	pthread_mutex_destroy(&image->lock);
+	vec_free(&image->ranges);
+	vec_free(&image->symbols);
+	free(image->section_vaddrs);
+	free(image->damage);
+	free(image);
+}
+
+const struct target *image_target(const struct code_image *image)
+{
+	return image->target;
+}
+
+const struct source *image_source(const struct code_image *image)
+{
+	return &image->file.source;
+}
+
+const char *image_damage(const struct code_image *image)
+{
+	return image->damage;
+}
+
+/* Reading more changes nothing that a caller can see, so to callers an image stays const. */
+static bool read_code(struct code_image *image, u64 offset, u64 size)
+{
+	struct diag diag = { 0 };
+	int err;
+
+	pthread_mutex_lock(&image->lock);
+	err = elf_file_read(&image->file, offset, size, &diag);
+	if (err)
+		note_damage(image, &diag);
+	pthread_mutex_unlock(&image->lock);
+	return !err;
+}
+
+const u8 *image_code_at(const struct code_image *image, u64 vaddr, size_t *size)
+{
+	const struct code_range *range = range_at(image, vaddr);
+	const struct code_symbol *symbol = image_symbol_at(image, vaddr);
+	u64 offset, wanted;
+
+	*size = 0;
+	if (!range || range->absent)
+		return NULL;
+	offset = range->offset + (vaddr - range->vaddr);
+	wanted = (symbol ? symbol->vaddr + symbol->size - vaddr : 0) + INSN_MAX_LENGTH;
+	wanted = min(wanted, range->vaddr + range->size - vaddr);
+	if (!elf_file_has_read(&image->file, offset, wanted) &&
+	    !read_code((struct code_image *)image, offset, wanted))
+		return NULL;
+	*size = wanted;
+	return image->file.bytes + offset;
+}
+
+/* Mesa keeps a pipeline's shaders as far apart as on the GPU, where other code may lie between. */
+bool image_has_code(const struct code_image *image, u64 vaddr)
+{
+	if (image->file.header.e_type == ET_REL && image->symbols.count)
+		return image_symbol_at(image, vaddr);
+	return range_at(image, vaddr);
+}
+
+const struct code_symbol *image_symbols(const struct code_image *image, u32 *count)
+{
+	*count = image->symbols.count;
+	return image->symbols.items;
+}
+
+static int locate_symbol(const void *key, const void *item)
+{
+	const struct code_symbol *symbol = item;
+	u64 vaddr = *(const u64 *)key;
+
+	return vaddr < symbol->vaddr ? -1 : vaddr - symbol->vaddr >= symbol->size;
+}
+
+const struct code_symbol *image_symbol_at(const struct code_image *image, u64 vaddr)
+{
+	if (!image->symbols.count)
+		return NULL;
+	return bsearch(&vaddr, image->symbols.items, image->symbols.count,
+		       sizeof(struct code_symbol), locate_symbol);
+}
+
+int image_identify(const struct source *source, const struct target **target, struct diag *diag)
+{
+	Elf64_Ehdr header;
+	int err = elf_read_header(source, &header, diag);
+
+	*target = err ? NULL : header_target(&header);
+	return err;
+}
+
+int image_check_end(const struct source *source, struct diag *diag)
+{
+	Elf64_Ehdr header;
+
+	return elf_read_header(source, &header, diag) ?: elf_check_end(source, &header, diag);
+}
+
+/* Linkers put the segment table first, so this is cheap even in a compressed file. */
+static bool segments_extent(const struct source *source, const Elf64_Ehdr *header,
+			    struct code_extent *extent)
+{
+	Elf64_Phdr segments[EXTENT_SEGMENTS_MAX];
+	u64 start = VADDR_LIMIT, end = 0;
+	struct diag ignored = { 0 };
+
+	if (header->e_phnum > ARRAY_SIZE(segments) ||
+	    source_peek(source, header->e_phoff, segments, header->e_phnum * sizeof(*segments),
+			&ignored))
+		return false;
+	for (u32 i = 0; i < header->e_phnum; i++) {
+		u64 vaddr = le64toh(segments[i].p_vaddr), size = le64toh(segments[i].p_filesz);
+
+		if (le32toh(segments[i].p_type) == PT_LOAD &&
+		    (le32toh(segments[i].p_flags) & PF_X) && range_fits(vaddr, size, VADDR_LIMIT)) {
+			start = min(start, vaddr);
+			end = max(end, vaddr + size);
+		}
+	}
+	*extent = (struct code_extent){ start, end - start };
+	return start < end;
+}
+
+int image_extent(const struct source *source, struct code_extent *extent, struct diag *diag)
+{
+	struct code_image *image;
+	Elf64_Ehdr header;
+	int err = elf_read_header(source, &header, diag);
+
+	if (err)
+		return err;
+	if (header.e_type == ET_REL) {
+		*extent = (struct code_extent){ 0, source->size };
+		return 0;
+	}
+	if (segments_extent(source, &header, extent))
+		return 0;
+
+	err = image_open(source, &image, diag);
+	if (err)
+		return err;
+	*extent = (struct code_extent){ 0 };
+	if (image->ranges.count) {
+		const struct code_range *last = vec_last(&image->ranges);
+
+		extent->vaddr = image->ranges.items[0].vaddr;
+		extent->size = last->vaddr + last->size - extent->vaddr;
+	}
+	image_close(image);
+	return 0;
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+#include "code/pasid_index.h"
+
+struct tenancy {
+	struct pasid_owner owner;
+	u32 position; /* in the capture: of two owners with one time, the later stays */
+};
+
+static int compare_spaces(const struct pasid_owner *a, const struct pasid_owner *b)
+{
+	return cmp_int(a->device, b->device) ?: cmp_int(a->pasid, b->pasid);
+}
+
+static int compare_owners(const struct pasid_owner *a, const struct pasid_owner *b)
+{
+	return compare_spaces(a, b) ?: cmp_int(a->time, b->time);
+}
+
+static int compare_tenancies(const void *left, const void *right)
+{
+	const struct tenancy *a = left, *b = right;
+
+	return compare_owners(&a->owner, &b->owner) ?: cmp_int(a->position, b->position);
+}
+
+int tenancy_index_build(struct tenancy_index *index, const struct capture *capture)
+{
+	vec_for_each(owner, &capture->pasid_owners) {
+		if (!vec_push(&index->all))
+			return -ENOMEM;
+		*vec_last(&index->all) =
+			(struct tenancy){ *owner, vec_index(&capture->pasid_owners, owner) };
+	}
+	vec_sort(&index->all, compare_tenancies);
+	return 0;
+}
+
+void tenancy_index_free(struct tenancy_index *index)
+{
+	vec_free(&index->all);
+}
+
+u32 tenancy_index_find(const struct tenancy_index *index, u32 device, u32 pasid, u64 time)
+{
+	const struct pasid_owner key = { .device = device, .pasid = pasid, .time = time };
+	const struct tenancy *all = index->all.items;
+	u32 next = 0, end = index->all.count;
+
+	while (next < end) {
+		u32 middle = next + (end - next) / 2;
+
+		if (compare_owners(&all[middle].owner, &key) <= 0)
+			next = middle + 1;
+		else
+			end = middle;
+	}
+	if (next && !compare_spaces(&all[next - 1].owner, &key))
+		return all[next - 1].owner.process;
+	if (next < index->all.count && !compare_spaces(&all[next].owner, &key))
+		return all[next].owner.process;
+	return NO_INDEX;
+}

@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The back end for gfx10, gfx11 and gfx12. A batch of tokens goes through these files in turn:
+ *
+ *   scan.c      finds the tokens and their times, and notes who issued in each cycle
+ *   timing.c    makes a timed row of each instruction token; this is the hot loop
+ *   path.c      gives a row its address, wherever that takes more than a step
+ *   wave.c      starts and ends waves
+ *   backend.c     takes every other token
+ */
+#ifndef DECODE_RDNA_BACKEND_H
+#define DECODE_RDNA_BACKEND_H
+
+#include "decode/decoder.h"
+#include "decode/rdna/scan.h"
+
+/* Shader array, workgroup processor, SIMD and slot. */
+#define RDNA_PLACES (2 * 16 * 4 * RDNA_SLOTS)
+
+/* Rows of one wave that can wait for their addresses. */
+#define RDNA_MAX_HELD 256
+
+#define NEVER UINT64_MAX
+
+/* The micro engine that runs draws. */
+#define GRAPHICS_ME 0
+
+/* The moments from which a wave's next row may turn out to have been waiting. */
+enum rdna_start {
+	WHEN_STALLED, /* its latest READY, or NEVER if none has come since its last row */
+	WHEN_DONE,    /* the end of its last row, or NEVER */
+	WHEN_COUNT,
+};
+
+struct rdna_mark {
+	u64 time;
+	u64 quiet; /* the SIMD's quiet cycles by then, less any that the wave alone has used since */
+	u64 last_end; /* of the latest row that started from this mark */
+};
+
+/* What the hot loop needs of a traced wave. */
+struct rdna_timing {
+	struct rdna_mark marks[WHEN_COUNT];
+	u64 latest_end; /* of any of its rows; at first, its begin */
+	u32 site;	/* of its next row, or of the first that is held */
+	u32 quick; /* all ones while rows need nothing but timing and a step through the code */
+};
+
+/* What an op means for timing, laid out so that the hot loop needs no branch. */
+struct rdna_step {
+	u64 cells; /* first_cells() of its cycles */
+	u64 cycles;
+	u32 quick_fit; /* its fit, if the hot loop can take it */
+	u32 start;     /* enum rdna_start */
+	u32 exit;      /* enum site_exit */
+	u8 category;
+};
+
+/* A timed row that has no address yet. */
+struct held_row {
+	struct trace_row row;
+	u64 offset;	  /* of its token */
+	u64 previous_end; /* of the row before it, or NEVER */
+	u32 gap_exposed;  /* between that and its own time */
+	u16 fit;
+};
+
+struct state_span {
+	u64 begin, end;
+	enum wave_state state;
+};
+
+/* A wave's newest states, which may yet be joined or split. */
+struct state_log {
+	enum wave_state state;
+	u64 since;
+	u32 count;
+	struct state_span spans[2];
+};
+
+enum graphics_stage {
+	STAGE_PIXEL,
+	STAGE_GEOMETRY,
+	STAGE_HULL,
+	STAGE_VERTEX,
+	STAGE_COUNT,
+};
+
+/* Register writes run ahead of waves, so a stage's last few programs may all still start some. */
+#define STAGE_HISTORY 4
+
+/* A compute program is a candidate too. */
+#define RDNA_MAX_CANDIDATES (STAGE_COUNT * STAGE_HISTORY + 1)
+
+struct graphics_programs {
+	struct program_address history[STAGE_COUNT][STAGE_HISTORY]; /* newest first */
+	bool seen;
+	bool dispatching; /* the graphics queue is launching a compute dispatch */
+};
+
+enum track_phase {
+	TRACK_FREE,
+	TRACK_RUNNING,
+	TRACK_IN_HANDLER,
+	TRACK_ENDED, /* but rows still wait for a PC token */
+};
+
+/* The rest of a traced wave. Its track number is its slot. */
+struct rdna_track {
+	struct trace_wave wave;
+	enum track_phase phase;
+	u32 place;
+	bool had_rows;
+	bool explained;	     /* if it has no address, a gap has said why, or none needs to */
+	bool awaits_pc;	     /* the held rows start where a PC token will say */
+	u32 stale_pcs;	     /* PC tokens still to come for rows that went out without them */
+	u32 candidate_count; /* of start sites, while it is not known which one is the wave's */
+	u32 candidates[RDNA_MAX_CANDIDATES];
+	struct state_log states;
+	u32 held_count;
+	struct held_row held[RDNA_MAX_HELD];
+};
+
+enum place_use {
+	PLACE_FREE,
+	PLACE_UNTRACED,
+	PLACE_TRACED,
+	PLACE_SAVED, /* its wave has been switched out, and may yet send an END */
+};
+
+struct realtime_sample {
+	u64 time, value;
+};
+
+struct rdna {
+	struct trace_decoder *decoder;
+	u32 traced_simd; /* as a place, over RDNA_SLOTS */
+	u64 header;	 /* the one that the steps and the traced SIMD come from */
+	u64 quick_since; /* every wave that is quick has had a row since this cycle */
+	u64 last_loss;	 /* when data was last lost, or 0 */
+	u64 walk_steps;	 /* that trial walks through the code have taken */
+	u32 taken;	 /* of the scan's tokens, those that are only kept to be looked at */
+	u32 live_slots;	 /* a bit for each that holds a traced wave */
+	struct simd_activity simd;
+	struct rdna_timing timing[RDNA_SLOTS];
+	struct graphics_programs graphics;
+	struct realtime_sample realtime; /* held back, as the next may be merged into it */
+	bool has_realtime;
+	u64 realtime_unwrapped; /* the last as it came, with its wraps counted */
+
+	u8 uses[RDNA_PLACES]; /* enum place_use */
+
+	/* From here on, nothing is cleared between streams. */
+	struct rdna_scan scan;
+	struct rdna_step steps[RDNA_OP_COUNT];
+	struct trace_wave waves[RDNA_PLACES];
+	struct rdna_track tracks[RDNA_SLOTS];
+};
+
+static inline u32 rdna_field_of(const struct rdna *rdna, const struct rdna_token *token,
+				enum rdna_field field)
+{
+	return (u32)rdna_get(&rdna->scan.format, field, token->word);
+}
+
+static inline u64 token_offset(const struct rdna_token *token)
+{
+	return token->at / 2;
+}
+
+static inline u8 rdna_cu(u32 array, u32 wgp)
+{
+	return (u8)(wgp + array * SECOND_ARRAY_CU);
+}
+
+/* timing.c */
+
+/* Every token before cycle @known has been scanned. Gives the first that must wait for more. */
+const struct rdna_token *rdna_run_tokens(struct rdna *rdna, const struct rdna_token *token,
+					 const struct rdna_token *end, u64 known);
+void rdna_load_steps(struct rdna *rdna);
+void rdna_start_timing(struct rdna *rdna, u32 slot, u64 time, u32 site);
+void rdna_end_row(struct rdna *rdna, u32 slot, const struct rdna_token *token);
+
+/* state.c: each does nothing unless states are wanted. */
+void rdna_enter_state(struct rdna *rdna, u32 slot, enum wave_state state, u64 time);
+void rdna_mark_barrier(struct rdna *rdna, u32 slot, u64 begin, u64 end);
+void rdna_flush_states(struct rdna *rdna, u32 slot);
+
+/* path.c */
+void rdna_place_row(struct rdna *rdna, u32 slot, const struct held_row *row);
+void rdna_take_pc(struct rdna *rdna, u32 slot, u32 site);
+
+/* The site that the next row will have if it is a VALU's, as far as can be said now. */
+u32 rdna_coming_site(struct rdna *rdna, u32 slot);
+
+/* Lets the held rows go, with what addresses can be had. Later ones have none until a PC token. */
+void rdna_lose_path(struct rdna *rdna, u32 slot);
+
+/* wave.c */
+void rdna_follow_header(struct rdna *rdna, u64 time);
+void rdna_wave_start(struct rdna *rdna, const struct rdna_token *token);
+void rdna_wave_end(struct rdna *rdna, const struct rdna_token *token);
+void rdna_wave_pc(struct rdna *rdna, const struct rdna_token *token);
+void rdna_enter_handler(struct rdna *rdna, u32 slot);
+void rdna_leave_handler(struct rdna *rdna, u32 slot);
+void rdna_lose_waves(struct rdna *rdna, u64 time);
+void rdna_cut_waves(struct rdna *rdna, u64 time);
+
+/* graphics.c */
+void rdna_graphics_write(struct rdna *rdna, u32 reg, u32 value);
+void rdna_list_candidates(struct rdna *rdna, struct rdna_track *track,
+			  const struct program_address *compute);
+
+/* backend.c: any token that is not a row or a READY. */
+void rdna_take_other(struct rdna *rdna, const struct rdna_token *token);
+
+/* list.c */
+const char *rdna_unreadable_cause(const struct rdna_format *format, enum scan_stop stop);
+int rdna_list_tokens(struct trace_input *input, token_consumer *consume, void *context,
+		     struct diag *diag);
+
+#endif

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+/* One page that needs no server: its styles, its data and its script. */
+#include <float.h>
+#include <math.h>
+
+#include "analyze/counters.h"
+#include "analyze/occupancy.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "export/html/html.h"
+
+#define PLOT_STEPS 240
+#define ITEMS_MAX 64U
+#define GAPS_MAX 2000
+#define TEXT_BYTES_MAX 6000
+#define SHORT_DIGITS 5 /* enough for a plot or a mean, but not for a total */
+
+#define EMBED(name, path)                                                                 \
+	extern const char name[];                                                         \
+	__asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ":\n" \
+		".incbin \"" path "\"\n.byte 0\n.popsection")
+
+EMBED(report_css, "libuser/export/html/report.css");
+EMBED(report_js, "libuser/export/html/report.js");
+
+/* The byte goes into the buffer, where json_close() can still reach it. */
+static void end_value(struct output *output)
+{
+	output_char(output, ',');
+}
+
+void json_close(struct output *output, char bracket)
+{
+	if (output->at > output->buffer && output->at[-1] == ',')
+		output->at--;
+	output_char(output, bracket);
+	end_value(output);
+}
+
+void json_text(struct output *output, const char *text)
+{
+	char cut[TEXT_BYTES_MAX];
+
+	*(char *)mempcpy(cut, text, strnlen(text, sizeof(cut) - 1)) = '\0';
+	output_text(output, cut, TEXT_JSON);
+	end_value(output);
+}
+
+void json_u64(struct output *output, u64 value)
+{
+	output_u64(output, value);
+	end_value(output);
+}
+
+static void json_digits(struct output *output, double value, int digits)
+{
+	if (isfinite(value))
+		output_printf(output, "%.*g", digits, value);
+	else
+		output_string(output, "null");
+	end_value(output);
+}
+
+void json_real(struct output *output, double value)
+{
+	json_digits(output, value, SHORT_DIGITS);
+}
+
+void json_share(struct output *output, struct share share)
+{
+	output_char(output, '[');
+	json_u64(output, share.cycles);
+	json_u64(output, share.exposed);
+	json_u64(output, share.samples);
+	json_close(output, ']');
+}
+
+static void write_sources(const struct exporter *exporter)
+{
+	const struct capture *capture = exporter->profile->capture;
+	struct output *output = exporter->output;
+	bool forced = false;
+
+	output_char(json_key(output, "inputs"), '[');
+	for (u32 i = 0; i < min(capture->origins.count, ITEMS_MAX); i++)
+		json_text(output, *capture->origins.items[i].command
+					  ? capture->origins.items[i].command
+					  : capture->origins.items[i].path);
+	json_close(output, ']');
+	output_char(json_key(output, "devices"), '[');
+	for (u32 i = 0; i < min(capture->devices.count, ITEMS_MAX); i++) {
+		const struct device *device = &capture->devices.items[i];
+
+		json_text(output, device->target_is_guess && device->facts_are_typical
+					  ? generation_name(device->target->generation)
+					  : device->name);
+	}
+	json_close(output, ']');
+	vec_for_each(window, &capture->windows)
+		forced |= window->clocks_forced;
+	json_u64(json_key(output, "clocksForced"), forced);
+}
+
+static void write_health(const struct exporter *exporter)
+{
+	const struct health *health = exporter->health;
+	struct output *output = exporter->output;
+
+	json_text(json_key(output, "caveat"), export_caveat(exporter).text);
+	json_u64(json_key(output, "waves"), health->trace.waves);
+	json_u64(json_key(output, "tracedWaves"), health->trace.traced_waves);
+	json_u64(json_key(output, "instructions"), health->trace.rows);
+	json_u64(json_key(output, "unresolved"), health->trace.unresolved_rows);
+	json_u64(json_key(output, "samples"), health->valid_samples);
+	json_u64(json_key(output, "invalidSamples"),
+		 health->invalid_samples + health->rejected_samples);
+	json_u64(json_key(output, "lostSamples"), health->dropped_samples);
+	json_share(json_key(output, "total"), share_of(&exporter->profile->total));
+}
+
+static void write_causes(struct output *output)
+{
+	output_char(json_key(output, "causes"), '[');
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		const struct cause_info *info = cause_info(cause);
+
+		output_char(output, '{');
+		json_text(json_key(output, "description"), info->description);
+		json_text(json_key(output, "advice"), info->advice ?: "");
+		json_text(json_key(output, "group"), cause_group_name(info->group));
+		json_close(output, '}');
+	}
+	json_close(output, ']');
+}
+
+static void write_steps(struct output *output, const double *steps, u32 count)
+{
+	output_char(json_key(output, "steps"), '[');
+	for (u32 i = 0; i < count; i++)
+		json_real(output, steps[i]);
+	json_close(output, ']');
+}
+
+static int compare_beginnings(const void *left, const void *right, void *windows)
+{
+	const struct window_span *spans = windows;
+
+	return cmp_int(spans[*(const u32 *)left].begin_ns, spans[*(const u32 *)right].begin_ns);
+}
+
+/* Writes each stretch that no window covers, and gives each window the sum of those before it. */
+static u64 write_gaps(struct output *output, const struct timeline *timeline, u32 *order,
+		      u64 *skipped)
+{
+	u32 count = timeline->capture->windows.count, gaps = 0;
+	u64 covered = 0, total = 0;
+
+	for (u32 i = 0; i < count; i++)
+		order[i] = i;
+	qsort_r(order, count, sizeof(*order), compare_beginnings, timeline->windows);
+	output_char(json_key(output, "gaps"), '[');
+	for (u32 i = 0; i < count; i++) {
+		const struct window_span *span = &timeline->windows[order[i]];
+
+		if (covered < span->begin_ns && gaps++ < GAPS_MAX)
+			json_u64(output, covered - total);
+		total += span->begin_ns - min(covered, span->begin_ns);
+		skipped[order[i]] = total;
+		covered = max(covered, span->end_ns);
+	}
+	json_close(output, ']');
+	return total;
+}
+
+/* Dispatches of microseconds may lie seconds apart, so the plot leaves out the time between. */
+static int write_occupancy(const struct exporter *exporter)
+{
+	const struct capture *capture = exporter->profile->capture;
+	struct output *output = exporter->output;
+	struct profile closed_up = *exporter->profile;
+	struct timeline *timeline = &closed_up.timeline;
+	struct pool pool = { 0 };
+	u32 *order = pool_alloc(&pool, capture->windows.count, sizeof(*order));
+	u64 *skipped = pool_alloc(&pool, capture->windows.count, sizeof(*skipped)), total;
+	double waves[PLOT_STEPS];
+
+	timeline->streams = pool_copy(&pool, timeline->streams,
+				      capture->streams.count * sizeof(*timeline->streams));
+	if (!order || !skipped || !timeline->streams) {
+		pool_free(&pool);
+		return diag_no_memory(exporter->diag);
+	}
+	output_char(json_key(output, "occupancy"), '{');
+	total = write_gaps(output, timeline, order, skipped);
+	timeline->end_ns -= min(total, timeline->end_ns);
+	for (u32 i = 0; i < capture->streams.count; i++)
+		timeline->streams[i].begin_ns -= (double)skipped[capture->streams.items[i].window];
+	occupancy_over_time(&closed_up, waves, PLOT_STEPS);
+	write_steps(output, waves, PLOT_STEPS);
+	json_u64(json_key(output, "ns"), timeline->end_ns);
+	json_u64(json_key(output, "gapNs"), total);
+	json_close(output, '}');
+	pool_free(&pool);
+	return 0;
+}
+
+static int write_counters(const struct exporter *exporter)
+{
+	struct counter_request request = { .steps = PLOT_STEPS, .progress = exporter->progress };
+	struct output *output = exporter->output;
+	struct counter_table table;
+	int err = counter_table_build(&table, exporter->profile->capture, exporter->profile->code,
+				      &request, exporter->diag);
+
+	health_add_counters(exporter->health, &table);
+	json_u64(json_key(output, "counterCount"), table.counters.count);
+	output_char(json_key(output, "counters"), '[');
+	for (u32 i = 0; !err && i < min(table.counters.count, ITEMS_MAX); i++) {
+		const struct counter_sums *counter = &table.counters.items[i];
+
+		output_char(output, '{');
+		json_text(json_key(output, "name"), counter->name);
+		json_text(json_key(output, "description"), counter->description);
+		json_text(json_key(output, "unit"), counter->unit);
+		json_digits(json_key(output, "value"), counter->value, DBL_DECIMAL_DIG);
+		json_u64(json_key(output, "suspect"), counter->suspect);
+		write_steps(output, counter->steps, counter->steps ? table.steps : 0);
+		json_close(output, '}');
+	}
+	json_close(output, ']');
+	counter_table_free(&table);
+	return err;
+}
+
+int export_html(const struct exporter *exporter)
+{
+	struct output *output = exporter->output;
+	int err;
+
+	output_printf(output,
+		      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+		      "<meta name=\"viewport\" content=\"width=device-width\">\n"
+		      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+		      "<title>sqtrace report</title>\n<style>\n%s</style>\n"
+		      "<body>\n<noscript>This report needs JavaScript.</noscript>\n"
+		      "<script id=\"profile\" type=\"application/json\">{",
+		      report_css);
+	write_sources(exporter);
+	write_causes(output);
+	err = write_occupancy(exporter) ?: write_counters(exporter) ?: html_write_kernels(exporter);
+	write_health(exporter);
+	output_printf(output,
+		      "\"version\":\"%s\"}</script>\n<script>\n%s</script>\n</body>\n</html>\n",
+		      SQTRACE_VERSION, report_js);
+	return err;
+}

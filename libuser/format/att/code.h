@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* The code objects that lie beside .att files, and which process each belongs to. */
+#ifndef FORMAT_ATT_CODE_H
+#define FORMAT_ATT_CODE_H
+
+#include "base/map.h"
+#include "format/att/att.h"
+#include "format/att/load_list.h"
+
+struct att_object {
+	struct att_name name;
+	struct source source;
+	const struct target *target; /* or NULL */
+	u32 next_of_process;	     /* in the order of their names, or NO_INDEX */
+	u32 added;		     /* its latest index in the capture, or NO_INDEX */
+};
+
+/* One folder's. All zeros, with @reading set, is an empty one. */
+struct att_code {
+	struct reading *reading;
+	VEC(struct att_object) objects;
+	struct map by_name;
+	struct map first_of_process;
+	struct map tables; /* rocprofv2's, from their stems to the folder's files */
+	struct load_list loads;
+	const struct folder *folder;
+};
+
+int att_code_find(struct att_code *code, const struct folder *folder);
+void att_code_free(struct att_code *code);
+
+/* rocprofv2's table for the dispatch of @trace, or NULL. */
+const char *att_code_table(const struct att_code *code, const struct att_name *trace);
+
+/* A process that has been added to the capture. */
+struct att_process {
+	u32 index;
+	u64 dispatch;					/* from its table, or 0 */
+	const struct target *targets[GENERATION_COUNT]; /* of its code, where it has some */
+};
+
+/* Adds the process that wrote @trace, with its code objects and where they were loaded. */
+int att_code_add_process(struct att_code *code, const struct att_name *trace,
+			 struct att_process *process);
+
+#endif

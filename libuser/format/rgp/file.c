@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: MIT
+/* One window as one RGP file, with its chunks in Mesa's order and versions. */
+#include "base/number.h"
+#include "format/losses.h"
+#include "format/rgp/device.h"
+#include "format/rgp/import.h"
+#include "format/rgp/plan.h"
+#include "format/writer.h"
+
+#define MARKER_SPECIFICATION 1
+
+struct rgp_writer {
+	const struct window_parts *parts;
+	const struct origin *origin;
+	const struct device *device;
+	struct diag *diag;
+	struct code_plan code;
+	const struct stream *streams[RGP_STREAMS_MAX];
+	u32 stream_count;
+	/* Everything but the code and the traces, which are copied from their sources. */
+	struct buffer head, tables, counters;
+	size_t api_offset; /* in @head */
+	bool incomplete;
+	struct losses met; /* in this conversion */
+	struct output output;
+};
+
+static u32 engines_traced(const struct rgp_writer *writer)
+{
+	u32 mask = 0;
+
+	for (u32 i = 0; i < writer->stream_count; i++)
+		mask |= BIT(min(writer->streams[i]->engine, (u32)DEVICE_MAX_ENGINES - 1));
+	return mask;
+}
+
+static u32 count_chunks(const struct buffer *chunks)
+{
+	u32 count = 0;
+
+	for (size_t at = 0; !chunks->failed && at < chunks->size; count++)
+		at += get_le32(chunks->bytes + at + RGP_CHUNK_SIZE_OFFSET);
+	return count;
+}
+
+static void put_head(struct rgp_writer *writer)
+{
+	const struct origin *origin = writer->origin;
+	struct codec codec = codec_writing(&writer->head);
+	struct rgp_file_header header = {
+		.magic = RGP_MAGIC,
+		.major = RGP_VERSION_MAJOR,
+		.minor = RGP_VERSION_MINOR,
+		.first_chunk = RGP_FILE_HEADER_SIZE,
+		.date = origin->date,
+	};
+	/* Only under HIP is RGP known to take ROCm's code objects. */
+	struct rgp_api api = {
+		.type = (origin->api ?: API_HIP) - 1,
+		.major = origin->api_major,
+		.minor = origin->api_minor,
+		.detail_engines = engines_traced(writer),
+	};
+	u32 engines = api.detail_engines ? 32 - (u32)__builtin_clz(api.detail_engines) : 0;
+	u64 number = writer->parts->window->number;
+	struct host host = origin->host;
+	struct rgp_asic asic;
+
+	host.tick_hz = host.tick_hz ?: NSEC_PER_SEC;
+	rgp_asic_from_device(&asic, writer->device, writer->parts->window, engines);
+	rgp_code_file_header(&codec, &header);
+	rgp_put_padded_header(codec.out, CHUNK_CPU, 0, RGP_CPU_SIZE,
+			      FIELD_PREP(RGP_PADDING_TAG, RGP_OUR_TAG) |
+				      FIELD_PREP(RGP_PADDING_COUNTER_CHUNKS,
+						 count_chunks(&writer->counters)));
+	rgp_code_cpu(&codec, &host);
+	rgp_put_padded_header(codec.out, CHUNK_ASIC, 0, RGP_ASIC_SIZE,
+			      number <= UINT32_MAX ? (u32)number : 0);
+	rgp_code_asic(&codec, &asic);
+	writer->api_offset = writer->head.size;
+	rgp_put_chunk_header(codec.out, CHUNK_API, 0, RGP_API_SIZE);
+	rgp_code_api(&codec, &api);
+}
+
+static u64 padded_size(const struct planned_object *planned)
+{
+	return round_up(planned->object->source.size, RGP_CODE_ALIGNMENT);
+}
+
+/* Ends the head with the start of the code's chunk, and gives the offset of what follows that. */
+static u64 put_code_start(struct rgp_writer *writer)
+{
+	struct codec codec = codec_writing(&writer->head);
+	u64 start = writer->head.size, size = RGP_TABLE_SIZE;
+
+	if (!writer->code.objects.count)
+		return start;
+	vec_for_each(planned, &writer->code.objects)
+		size += sizeof(u32) + padded_size(planned);
+	rgp_put_chunk_header(codec.out, CHUNK_CODE, 0, size);
+	rgp_code_table(&codec,
+		       &(struct rgp_table){ (u32)start, (u32)size, writer->code.objects.count });
+	return start + size;
+}
+
+static void put_table_start(struct codec *codec, enum rgp_chunk_type type, u64 base,
+			    u32 record_size, u32 count)
+{
+	struct rgp_table table = { (u32)(base + codec->out->size), record_size, count };
+
+	if (!count)
+		return;
+	rgp_put_chunk_header(codec->out, type, 0, RGP_TABLE_SIZE + (u64)record_size * count);
+	rgp_code_table(codec, &table);
+}
+
+/* @base is where the tables will lie in the file. */
+static void put_code_tables(struct rgp_writer *writer, u64 base)
+{
+	struct codec codec = codec_writing(&writer->tables);
+	struct code_plan *code = &writer->code;
+
+	put_table_start(&codec, CHUNK_LOADS, base, RGP_LOAD_SIZE, code->loads.count);
+	vec_for_each(load, &code->loads)
+		rgp_code_load(&codec, load);
+	put_table_start(&codec, CHUNK_PIPELINES, base, RGP_PIPELINE_SIZE, code->pipelines.count);
+	vec_for_each(pipeline, &code->pipelines)
+		rgp_code_pipeline(&codec, &pipeline->record);
+}
+
+static void list_queues(const struct rgp_writer *writer, u32 *places, struct buffer *queues,
+			struct buffer *events)
+{
+	const struct capture *capture = writer->parts->capture;
+	struct codec queue_codec = codec_writing(queues), event_codec = codec_writing(events);
+	u32 count = 0;
+
+	for (u32 i = 0; i < capture->queues.count; i++) {
+		struct queue queue = capture->queues.items[i];
+
+		places[i] = queue.window == writer->parts->index ? count++ : NO_INDEX;
+		if (places[i] != NO_INDEX)
+			rgp_code_queue(&queue_codec, &queue);
+	}
+	for (u32 i = 0; i < capture->queue_events.count; i++) {
+		struct queue_event event = capture->queue_events.items[i];
+
+		event.queue = places[event.queue];
+		event.time = rgp_time_to_ticks(&writer->origin->host, event.time);
+		if (event.queue != NO_INDEX)
+			rgp_code_queue_event(&event_codec, &event);
+	}
+}
+
+static void put_queues(struct rgp_writer *writer)
+{
+	u32 *places = calloc(writer->parts->capture->queues.count + 1, sizeof(*places));
+	struct buffer queues = { 0 }, events = { 0 }, *out = &writer->tables;
+
+	if (places)
+		list_queues(writer, places, &queues, &events);
+	out->failed |= !places || queues.failed || events.failed;
+	if (queues.size) {
+		rgp_put_chunk_header(out, CHUNK_QUEUES, 0,
+				     RGP_QUEUES_SIZE + queues.size + events.size);
+		buffer_u32(out, (u32)(queues.size / RGP_QUEUE_SIZE));
+		buffer_u32(out, (u32)queues.size);
+		buffer_u32(out, (u32)(events.size / RGP_QUEUE_EVENT_SIZE));
+		buffer_u32(out, (u32)events.size);
+		buffer_add(out, queues.bytes, queues.size);
+		buffer_add(out, events.bytes, events.size);
+	}
+	buffer_free(&queues);
+	buffer_free(&events);
+	free(places);
+}
+
+static void put_calibration(struct rgp_writer *writer)
+{
+	const struct window *window = writer->parts->window;
+	struct buffer *out = &writer->tables;
+
+	if (!window->calibration_timestamp)
+		return;
+	rgp_put_chunk_header(out, CHUNK_CALIBRATION, 0, RGP_CALIBRATION_SIZE);
+	buffer_u64(out, rgp_time_to_ticks(&writer->origin->host, window->calibration_time));
+	buffer_u64(out, window->calibration_timestamp);
+	buffer_u64(out, 0);
+}
+
+/* Lays out all but the payloads, and gives the file's size. */
+static u64 lay_out(struct rgp_writer *writer)
+{
+	u64 size;
+
+	put_head(writer);
+	size = put_code_start(writer);
+	put_code_tables(writer, size);
+	put_queues(writer);
+	put_calibration(writer);
+	size += writer->tables.size + writer->counters.size;
+	for (u32 i = 0; i < writer->stream_count; i++)
+		size += RGP_DESCRIPTION_SIZE + RGP_TRACE_DATA_SIZE +
+			writer->streams[i]->source.size;
+	return size;
+}
+
+static int write_code(struct rgp_writer *writer)
+{
+	vec_for_each(planned, &writer->code.objects) {
+		const struct source *source = &planned->object->source;
+		u8 size[sizeof(u32)];
+		int err;
+
+		put_le32(size, (u32)padded_size(planned));
+		output_write(&writer->output, size, sizeof(size));
+		err = output_copy(&writer->output, source, writer->diag);
+		if (err)
+			return err;
+		output_zeros(&writer->output, padded_size(planned) - source->size);
+	}
+	return 0;
+}
+
+static int write_stream(struct rgp_writer *writer, u32 index)
+{
+	const struct stream *stream = writer->streams[index];
+	struct rgp_description description = {
+		.engine = stream->engine,
+		.trace_version = rgp_trace_version(writer->device->target->generation),
+		.marker_version = writer->origin->marker_version ?: MARKER_SPECIFICATION,
+		.detail_cu = stream->detail_cu == NO_INDEX ? 0 : stream->detail_cu,
+	};
+	u64 start = output_position(&writer->output) + RGP_DESCRIPTION_SIZE + RGP_TRACE_DATA_SIZE;
+	struct buffer headers = { 0 };
+	struct codec codec = codec_writing(&headers);
+	int err;
+
+	rgp_put_chunk_header(&headers, CHUNK_TRACE_DESCRIPTION, index, RGP_DESCRIPTION_SIZE);
+	rgp_code_description(&codec, &description);
+	rgp_put_chunk_header(&headers, CHUNK_TRACE_DATA, index,
+			     RGP_TRACE_DATA_SIZE + stream->source.size);
+	buffer_u32(&headers, (u32)start);
+	buffer_u32(&headers, (u32)stream->source.size);
+	output_write(&writer->output, headers.bytes, headers.size);
+	err = headers.failed ? diag_no_memory(writer->diag)
+			     : output_copy(&writer->output, &stream->source, writer->diag);
+	buffer_free(&headers);
+	return err;
+}
+
+/* A stream that proves unreadable is dropped from the list, for the file to be begun again. */
+static int write_streams(struct rgp_writer *writer, const char *path)
+{
+	for (u32 i = 0; i < writer->stream_count; i++) {
+		int err = write_stream(writer, i);
+
+		if (!err)
+			continue;
+		if (writer->output.error || !output_is_file(path) ||
+		    diag_contain(writer->diag, err))
+			return err;
+		writer->stream_count--;
+		memmove(&writer->streams[i], &writer->streams[i + 1],
+			(writer->stream_count - i) * sizeof(writer->streams[0]));
+		return err;
+	}
+	return 0;
+}
+
+static bool is_incomplete(const struct rgp_writer *writer)
+{
+	for (u32 i = 0; i < writer->stream_count; i++) {
+		if (stream_is_faulty(writer->streams[i]))
+			return true;
+	}
+	return writer->incomplete || writer->met.list.count;
+}
+
+static int write_chunks(struct rgp_writer *writer, const char *path)
+{
+	struct output *output = &writer->output;
+	int err = output_create(output, path, OUTPUT_MODE, writer->diag);
+
+	if (err)
+		return err;
+	if (is_incomplete(writer))
+		put_le32(writer->head.bytes + writer->api_offset + RGP_CHUNK_PADDING_OFFSET,
+			 RGP_PADDING_INCOMPLETE);
+	output_write(output, writer->head.bytes, writer->head.size);
+	err = write_code(writer);
+	output_write(output, writer->tables.bytes, writer->tables.size);
+	err = err ?: write_streams(writer, path);
+	output_write(output, writer->counters.bytes, writer->counters.size);
+	return output_finish(output, err, writer->diag);
+}
+
+static int write_planned(struct rgp_writer *writer, const char *path)
+{
+	u64 size = lay_out(writer);
+	u32 before;
+	int err;
+
+	if (writer->head.failed || writer->tables.failed || writer->counters.failed)
+		return diag_no_memory(writer->diag);
+	if (size > RGP_FILE_SIZE_MAX)
+		return diag_fail(writer->diag, EFBIG,
+				 "cannot write %s: window %" PRIu64
+				 " takes %s, and an RGP file must stay under 2 GiB",
+				 path, writer->parts->window->number, size_text(size).text);
+	do {
+		before = writer->stream_count;
+		err = write_chunks(writer, path);
+	} while (writer->stream_count < before);
+	return err;
+}
+
+int rgp_write_file(const struct window_parts *parts, const struct survey *survey, enum rgp_spm spm,
+		   bool incomplete, const char *path, struct diag *diag)
+{
+	struct rgp_writer writer = {
+		.parts = parts,
+		.origin = &parts->capture->origins.items[parts->window->origin],
+		.device = window_device(parts->capture, parts->window),
+		.diag = diag,
+		.stream_count = parts->stream_count,
+		.incomplete = incomplete,
+	};
+	struct loss_watch watch;
+	int err;
+
+	if (parts->stream_count > RGP_STREAMS_MAX)
+		return diag_fail(diag, EFBIG,
+				 "cannot write %s: an RGP file holds at most %u traces", path,
+				 RGP_STREAMS_MAX);
+	for (u32 i = 0; i < parts->stream_count; i++)
+		writer.streams[i] = parts_stream(parts, i);
+	loss_watch_begin(&watch, &writer.met, diag);
+	err = code_plan_make(&writer.code, parts, survey, diag) ?:
+		      rgp_put_counters(&writer.counters, parts, spm, diag) ?:
+		      write_planned(&writer, path);
+	err = loss_watch_end(&watch, err);
+	losses_free(&writer.met);
+	code_plan_free(&writer.code);
+	buffer_free(&writer.head);
+	buffer_free(&writer.tables);
+	buffer_free(&writer.counters);
+	return err;
+}

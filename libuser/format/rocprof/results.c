@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: MIT
+#include "format/rocprof/results.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "decode/sample_record.h"
+#include "format/rocprof/run.h"
+#include "format/rocprof/stub_elf.h"
+
+#define DESCRIPTOR_SUFFIX ".kd"
+
+/* What becomes of one of a run's agents. */
+struct gpu {
+	const struct target *target; /* NULL for a CPU */
+	struct buffer samples;
+};
+
+struct json_input {
+	struct reading reading;
+	const struct source *source;
+	bool begun;
+	u32 stand_ins;
+
+	/* The run being added. */
+	struct rocprof_run *run;
+	u32 process;
+	struct gpu *gpus; /* one for each agent */
+	u32 default_agent;
+	struct map agents;  /* by handle */
+	struct map objects; /* by number */
+	struct map sampled; /* the numbers of objects that have been added */
+};
+
+bool rocprof_json_detect(const u8 *head, size_t size)
+{
+	static const char root[] = "\"" ROCPROF_JSON_ROOT "\"";
+
+	return size && head[0] == '{' && memmem(head, size, root, strlen(root));
+}
+
+static int compare_kernels(const void *left, const void *right)
+{
+	const struct rocprof_kernel *a = left, *b = right;
+
+	return cmp_int(a->object, b->object) ?: cmp_int(a->descriptor, b->descriptor);
+}
+
+static int index_run(struct json_input *input)
+{
+	const struct target *hint = input->reading.hints->target;
+	struct rocprof_run *run = input->run;
+	int err = 0;
+
+	/* A last agent stands for a GPU that the file does not describe, and the user does. */
+	if (!vec_push(&run->agents))
+		return -ENOMEM;
+	input->gpus = pool_alloc(&run->pool, run->agents.count, sizeof(*input->gpus));
+	if (!input->gpus)
+		return -ENOMEM;
+	input->default_agent = run->agents.count - 1;
+	input->gpus[input->default_agent].target = hint;
+	for (u32 i = input->default_agent; !err && i--;) {
+		input->gpus[i].target = target_by_name(run->agents.items[i].name ?: "");
+		if (!input->gpus[i].target)
+			continue;
+		input->default_agent = i;
+		err = map_set(&input->agents, run->agents.items[i].handle, 0, i);
+	}
+	for (u32 i = 0; !err && i < run->objects.count; i++)
+		err = map_set(&input->objects, run->objects.items[i].number, 0, i);
+	vec_sort(&run->kernels, compare_kernels);
+	return err;
+}
+
+/* Gives NULL without memory. */
+static const char *object_path(struct json_input *input, u64 number, const struct target *target)
+{
+	const char *json = input->source->path, *leaf = path_leaf(json);
+	struct pool *pool = &input->reading.capture->pool;
+	const struct rocprof_run *run = input->run;
+	size_t prefix = (size_t)(leaf - json);
+
+	if (number < run->object_files.count && run->object_files.items[number][0])
+		return pool_printf(pool, "%.*s%s", (int)prefix, json,
+				   run->object_files.items[number]);
+	if (ends_with(leaf, ROCPROF_JSON_SUFFIX))
+		prefix = strlen(json) - strlen(ROCPROF_JSON_SUFFIX);
+	return pool_printf(pool, "%.*s%s_code_object_id_%" PRIu64 ".out", (int)prefix, json,
+			   target->name, number);
+}
+
+static u32 first_kernel(const struct rocprof_run *run, u64 object)
+{
+	u32 low = 0, high = run->kernels.count;
+
+	while (low < high) {
+		u32 middle = low + (high - low) / 2;
+
+		if (run->kernels.items[middle].object < object)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void build_stand_in(struct buffer *elf, struct rocprof_run *run,
+			   const struct rocprof_object *object, const struct target *target)
+{
+	VEC(struct code_symbol) symbols = { 0 };
+
+	for (u32 i = first_kernel(run, object->number);
+	     i < run->kernels.count && run->kernels.items[i].object == object->number; i++) {
+		const struct rocprof_kernel *kernel = &run->kernels.items[i];
+		const char *name = kernel->name;
+
+		if (!name || !kernel->entry_offset)
+			continue;
+		if (ends_with(name, DESCRIPTOR_SUFFIX))
+			name = pool_strndup(&run->pool, name,
+					    strlen(name) - strlen(DESCRIPTOR_SUFFIX));
+		if (!name || !vec_push(&symbols)) {
+			elf->failed = true;
+			break;
+		}
+		vec_last(&symbols)->name = name;
+		vec_last(&symbols)->vaddr = kernel->descriptor + kernel->entry_offset -
+					    object->delta;
+	}
+	/* Equal bytes would make two objects one, so those that have no names differ by number. */
+	stand_in_build(elf, target, symbols.items, symbols.count,
+		       symbols.count ? object->base + object->size - object->delta
+				     : object->number);
+	vec_free(&symbols);
+}
+
+static int add_object(struct json_input *input, const struct rocprof_object *object,
+		      const struct target *target)
+{
+	struct reading *reading = &input->reading;
+	const char *path = object_path(input, object->number, target);
+	struct code_object item = { .origin = reading->origin,
+				    .process = input->process,
+				    .number = object->number };
+	struct buffer elf = { 0 };
+
+	if (!path)
+		return diag_no_memory(reading->diag);
+	item.name = path_leaf(path);
+	if (!access(path, F_OK)) {
+		int err = source_from_file(&item.source, path, reading->diag);
+
+		if (!err)
+			return reading_add(reading, objects, item);
+		err = diag_contain(reading->diag, err);
+		if (err)
+			return err;
+	}
+	build_stand_in(&elf, input->run, object, target);
+	if (!pool_adopt(&reading->capture->pool, elf.bytes) || elf.failed)
+		return diag_no_memory(reading->diag);
+	item.source = source_from_memory(path, elf.bytes, elf.size);
+	input->stand_ins++;
+	return reading_add(reading, objects, item);
+}
+
+/* A sample does not name its GPU, but its code object does. */
+static int route_sample(struct json_input *input, const u8 *record)
+{
+	struct sample sample;
+	struct rocprof_object object;
+	struct gpu *gpu;
+	u32 index, agent;
+
+	sample_unpack(&sample, record, SAMPLES_RESOLVED, NULL);
+	index = map_get(&input->objects, sample.object_number, 0);
+	object = index == NO_INDEX ? (struct rocprof_object){ .number = sample.object_number }
+				   : input->run->objects.items[index];
+	agent = map_get(&input->agents, object.agent, 0);
+	gpu = &input->gpus[agent == NO_INDEX ? input->default_agent : agent];
+	buffer_add(&gpu->samples, record, SAMPLE_RECORD_SIZE);
+	if (gpu->samples.failed)
+		return diag_no_memory(input->reading.diag);
+
+	if (!object.number || map_get(&input->sampled, object.number, 0) != NO_INDEX)
+		return 0;
+	if (map_set(&input->sampled, object.number, 0, 0))
+		return diag_no_memory(input->reading.diag);
+	return add_object(input, &object, gpu->target);
+}
+
+static int add_samples(struct json_input *input, const struct rocprof_agent *agent, struct gpu *gpu)
+{
+	struct reading *reading = &input->reading;
+	struct sample_set set = {
+		.origin = reading->origin,
+		.device = reading_next(reading, devices),
+		.process = input->process,
+		.format = SAMPLES_RESOLVED,
+		.source = source_from_memory(input->source->path, gpu->samples.bytes,
+					     gpu->samples.size),
+	};
+	void *kept = pool_adopt(&reading->capture->pool, gpu->samples.bytes);
+	struct device device = { .target = gpu->target,
+				 .pci_id = agent->pci_id,
+				 .max_shader_hz = agent->shader_mhz * HZ_PER_MHZ };
+
+	gpu->samples = (struct buffer){ 0 };
+	if (!kept)
+		return diag_no_memory(reading->diag);
+	if (agent->product && agent->product[0])
+		snprintf(device.name, sizeof(device.name), "%s", agent->product);
+	else
+		device_set_typical(&device, gpu->target);
+	snprintf(device.host, sizeof(device.host), "%s", input->run->host ?: "");
+	return reading_add(reading, devices, device) ?: reading_add(reading, sample_sets, set);
+}
+
+static int add_process(struct json_input *input)
+{
+	struct reading *reading = &input->reading;
+	struct pool *pool = &reading->capture->pool;
+	const struct rocprof_run *run = input->run;
+	const char *command = pool_strdup(pool, (char *)run->command.bytes ?: "");
+	const char *program = pool_strdup(pool, run->program ?: "");
+
+	if (!command || !program)
+		return diag_no_memory(reading->diag);
+	if (!input->begun) {
+		int err = reading_begin(reading, input->source->path, "rocprofv3 JSON");
+
+		if (err)
+			return err;
+		reading_origin(reading)->command = command;
+		input->begun = true;
+	}
+	input->process = reading_next(reading, processes);
+	return reading_add(reading, processes,
+			   (struct process){ reading->origin, run->pid, program });
+}
+
+static int add_run(void *context, struct rocprof_run *run)
+{
+	struct json_input *input = context;
+	int err = 0;
+
+	input->run = run;
+	input->gpus = NULL;
+	if (index_run(input))
+		err = diag_no_memory(input->reading.diag);
+	else if (!input->gpus[input->default_agent].target)
+		err = diag_fail(input->reading.diag, EOPNOTSUPP,
+				"%s: process %u has no GPU that is known here; give a target",
+				input->source->path, run->pid);
+	err = err ?: add_process(input);
+	for (size_t at = 0; !err && at < run->samples.size; at += SAMPLE_RECORD_SIZE)
+		err = route_sample(input, run->samples.bytes + at);
+	for (u32 i = 0; input->gpus && i < run->agents.count; i++) {
+		if (!err && input->gpus[i].samples.size)
+			err = add_samples(input, &run->agents.items[i], &input->gpus[i]);
+		buffer_free(&input->gpus[i].samples);
+	}
+	map_free(&input->agents);
+	map_free(&input->objects);
+	map_free(&input->sampled);
+	return err;
+}
+
+int rocprof_json_read(struct reading *reading, const struct source *source)
+{
+	struct json_input input = { .reading = *reading, .source = source };
+	int err = rocprof_for_each_run(source, add_run, &input, reading->diag);
+
+	if (!input.begun)
+		return err
+			       ?: diag_fail(reading->diag, ENODATA,
+					    "%s: this rocprofv3 output holds no PC samples",
+					    source->path);
+	if (input.stand_ins)
+		diag_note(
+			reading->diag,
+			"%s: no file beside it for %u code object%s, so samples there have kernels and addresses but no instructions",
+			source->path, input.stand_ins, plural(input.stand_ins));
+	return diag_contain(reading->diag, err);
+}

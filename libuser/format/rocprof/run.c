@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: MIT
+#include "format/rocprof/run.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "decode/sample_record.h"
+#include "format/json.h"
+
+#define ISSUE_TYPE_PREFIX "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_"
+#define REASON_PREFIX "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_"
+
+struct parser {
+	struct rocprof_run run;
+
+	/* Each is filled member by member, and joins the run when its object ends. */
+	struct rocprof_agent agent;
+	struct rocprof_object object;
+	struct rocprof_kernel kernel;
+	struct sample sample;
+	u64 dispatch;
+	u8 issued, dual_issue;
+	u8 pipes_issued[PIPE_COUNT], pipes_stalled[PIPE_COUNT];
+
+	rocprof_run_consumer *consume;
+	void *context;
+	struct diag *diag;
+};
+
+static int keep_text(struct parser *parser, const char **member, const char *text)
+{
+	*member = pool_strdup(&parser->run.pool, text);
+	return *member ? 0 : diag_no_memory(parser->diag);
+}
+
+static int on_text(void *parser, const struct json_key *key, const char *text)
+{
+	return keep_text(parser, (const char **)((u8 *)parser + key->argument), text);
+}
+
+static int on_command_word(void *context, const struct json_key *key __maybe_unused,
+			   const char *text)
+{
+	struct parser *parser = context;
+	struct rocprof_run *run = &parser->run;
+
+	buffer_printf(&run->command, "%s%s", run->program ? " " : "", text);
+	if (run->command.failed)
+		return diag_no_memory(parser->diag);
+	return run->program ? 0 : keep_text(parser, &run->program, path_leaf(text));
+}
+
+static int on_object_file(void *context, const struct json_key *key __maybe_unused,
+			  const char *text)
+{
+	struct parser *parser = context;
+	const char **file = vec_push(&parser->run.object_files);
+
+	return file ? keep_text(parser, file, path_leaf(text)) : diag_no_memory(parser->diag);
+}
+
+#define DEFINE_ITEM_END(item, list)                                                          \
+	static int on_##item##_end(void *context, const struct json_key *key __maybe_unused, \
+				   const char *text __maybe_unused)                          \
+	{                                                                                    \
+		struct parser *parser = context;                                             \
+		if (!vec_push(&parser->run.list))                                            \
+			return diag_no_memory(parser->diag);                                 \
+		swap(*vec_last(&parser->run.list), parser->item);                            \
+		return 0;                                                                    \
+	}
+
+DEFINE_ITEM_END(agent, agents)
+DEFINE_ITEM_END(object, objects)
+DEFINE_ITEM_END(kernel, kernels)
+
+static bool is_named(const char *text, const char *prefix, const char *name)
+{
+	return starts_with(text, prefix) && !strcasecmp(text + strlen(prefix), name);
+}
+
+static int on_issue_type(void *context, const struct json_key *key __maybe_unused, const char *text)
+{
+	struct parser *parser = context;
+
+	for (enum issue_type type = 0; type < ISSUE_TYPE_COUNT; type++)
+		if (is_named(text, ISSUE_TYPE_PREFIX, issue_type_name(type)))
+			parser->sample.type = type;
+	return 0;
+}
+
+static int on_reason(void *context, const struct json_key *key __maybe_unused, const char *text)
+{
+	struct parser *parser = context;
+
+	for (enum stall_reason reason = 0; reason < REASON_COUNT; reason++)
+		if (is_named(text, REASON_PREFIX, stall_reason_name(reason)))
+			parser->sample.reason = reason;
+	return 0;
+}
+
+static int on_fields_end(void *context, const struct json_key *key, const char *text __maybe_unused)
+{
+	struct parser *parser = context;
+
+	parser->sample.fields |= key->argument;
+	return 0;
+}
+
+static u16 take_pipes(u8 flags[PIPE_COUNT])
+{
+	u32 pipes = 0;
+
+	for (u32 pipe = 0; pipe < PIPE_COUNT; pipe++)
+		pipes |= flags[pipe] ? BIT(pipe) : 0;
+	memset(flags, 0, PIPE_COUNT);
+	return (u16)pipes;
+}
+
+static int on_sample_end(void *context, const struct json_key *key __maybe_unused,
+			 const char *text __maybe_unused)
+{
+	struct parser *parser = context;
+	struct sample *sample = &parser->sample;
+	u8 *record = buffer_extend(&parser->run.samples, SAMPLE_RECORD_SIZE);
+
+	if (!record)
+		return diag_no_memory(parser->diag);
+	/* Object 0 is none, and the offset is then the GPU address. */
+	if (sample->object_number)
+		sample->fields |= SAMPLE_HAS_OBJECT;
+	if (parser->dispatch && parser->dispatch <= UINT32_MAX)
+		sample->fields |= SAMPLE_HAS_DISPATCH;
+	sample->valid = !sample->object_number || sample->pc <= UINT32_MAX;
+	sample->dispatch = (u32)parser->dispatch;
+	sample->issued = parser->issued;
+	sample->dual_issue = parser->dual_issue;
+	sample->pipes_issued = take_pipes(parser->pipes_issued);
+	sample->pipes_stalled = take_pipes(parser->pipes_stalled);
+	sample_pack(record, sample);
+
+	*sample = (struct sample){ 0 };
+	parser->dispatch = parser->issued = parser->dual_issue = 0;
+	return 0;
+}
+
+static int end_run(struct parser *parser)
+{
+	struct rocprof_run *run = &parser->run;
+	int err = run->samples.size ? parser->consume(parser->context, run) : 0;
+
+	buffer_free(&run->command);
+	vec_free(&run->agents);
+	vec_free(&run->objects);
+	vec_free(&run->kernels);
+	vec_free(&run->object_files);
+	buffer_free(&run->samples);
+	pool_free(&run->pool);
+	*run = (struct rocprof_run){ 0 };
+	return err;
+}
+
+static int on_run_end(void *parser, const struct json_key *key __maybe_unused,
+		      const char *text __maybe_unused)
+{
+	return end_run(parser);
+}
+
+/* clang-format off */
+#define INTEGER(key, member) JSON_INTEGER(key, struct parser, member)
+#define TEXT(key, member) { key, .handle = on_text, .argument = offsetof(struct parser, member) }
+#define MEMBERS(...) .members = (const struct json_key[]){ __VA_ARGS__, {} }
+#define FIELDS(key, bits, ...) \
+	{ key, MEMBERS(__VA_ARGS__), .handle = on_fields_end, .argument = (bits) }
+#define PIPE(name, pipe) \
+	INTEGER("arb_state_issue_" name, pipes_issued[pipe]), \
+	INTEGER("arb_state_stall_" name, pipes_stalled[pipe])
+
+static const struct json_key record_keys[] = {
+	FIELDS("hw_id", SAMPLE_HAS_PLACE | SAMPLE_HAS_QUEUE,
+	       INTEGER("chiplet", sample.chiplet),
+	       INTEGER("wave_id", sample.slot),
+	       INTEGER("simd_id", sample.simd),
+	       INTEGER("pipe_id", sample.pipe),
+	       INTEGER("cu_or_wgp_id", sample.cu),
+	       INTEGER("shader_array_id", sample.array),
+	       INTEGER("shader_engine_id", sample.engine),
+	       /* Its manual has no space, and its files do. */
+	       INTEGER("workgroup_id ", sample.group_slot),
+	       INTEGER("workgroup_id", sample.group_slot),
+	       INTEGER("vm_id", sample.vmid),
+	       INTEGER("queue_id", sample.queue),
+	       INTEGER("microengine_id", sample.me)),
+	{ "pc", MEMBERS(INTEGER("code_object_id", sample.object_number),
+			INTEGER("code_object_offset", sample.pc)) },
+	INTEGER("exec_mask", sample.exec_mask),
+	INTEGER("timestamp", sample.timestamp),
+	INTEGER("dispatch_id", dispatch),
+	FIELDS("wrkgrp_id", SAMPLE_HAS_GROUP,
+	       INTEGER("x", sample.group[0]),
+	       INTEGER("y", sample.group[1]),
+	       INTEGER("z", sample.group[2])),
+	INTEGER("wave_in_grp", sample.wave_in_group),
+	INTEGER("wave_issued", issued),
+	{ "inst_type", .handle = on_issue_type },
+	INTEGER("wave_cnt", sample.wave_count),
+	FIELDS("snapshot", SAMPLE_HAS_ISSUE | SAMPLE_HAS_WAVE_COUNT,
+	       { "stall_reason", .handle = on_reason },
+	       INTEGER("dual_issue_valu", dual_issue),
+	       PIPE("valu", PIPE_VALU),
+	       PIPE("matrix", PIPE_MATRIX),
+	       PIPE("lds", PIPE_LDS),
+	       PIPE("lds_direct", PIPE_LDS_DIRECT),
+	       PIPE("scalar", PIPE_SCALAR),
+	       PIPE("vmem_tex", PIPE_VMEM_TEX),
+	       PIPE("flat", PIPE_FLAT),
+	       PIPE("exp", PIPE_EXP),
+	       PIPE("misc", PIPE_MISC),
+	       PIPE("brmsg", PIPE_BRMSG)),
+	FIELDS("memory_counters", SAMPLE_HAS_MEMORY,
+	       INTEGER("load_cnt", sample.memory[MEMORY_LOAD]),
+	       INTEGER("store_cnt", sample.memory[MEMORY_STORE]),
+	       INTEGER("bvh_cnt", sample.memory[MEMORY_BVH]),
+	       INTEGER("sample_cnt", sample.memory[MEMORY_SAMPLE]),
+	       INTEGER("ds_cnt", sample.memory[MEMORY_DS]),
+	       INTEGER("km_cnt", sample.memory[MEMORY_KM])),
+	{},
+};
+
+static const struct json_key sample_keys[] = {
+	{ "record", record_keys, .handle = on_sample_end },
+	{},
+};
+
+static const struct json_key run_keys[] = {
+	{ "metadata", MEMBERS({ "node", MEMBERS(TEXT("hostname", run.host)) },
+			      INTEGER("pid", run.pid),
+			      { "command", .handle = on_command_word }) },
+	{ "agents", .handle = on_agent_end,
+	  MEMBERS({ "id", MEMBERS(INTEGER("handle", agent.handle)) },
+		  TEXT("name", agent.name),
+		  TEXT("product_name", agent.product),
+		  INTEGER("device_id", agent.pci_id),
+		  INTEGER("max_engine_clk_fcompute", agent.shader_mhz)) },
+	{ "strings", MEMBERS({ "code_object_snapshot_filenames", .handle = on_object_file }) },
+	{ "code_objects", .handle = on_object_end,
+	  MEMBERS(INTEGER("code_object_id", object.number),
+		  { "agent_id", MEMBERS(INTEGER("handle", object.agent)) },
+		  { "rocp_agent", MEMBERS(INTEGER("handle", object.agent)) },
+		  INTEGER("load_base", object.base),
+		  INTEGER("load_size", object.size),
+		  INTEGER("load_delta", object.delta)) },
+	{ "kernel_symbols", .handle = on_kernel_end,
+	  MEMBERS(INTEGER("code_object_id", kernel.object),
+		  TEXT("kernel_name", kernel.name),
+		  INTEGER("kernel_object", kernel.descriptor),
+		  INTEGER("kernel_code_entry_byte_offset", kernel.entry_offset)) },
+	{ "buffer_records", MEMBERS({ "pc_sample_host_trap", .members = sample_keys },
+				    { "pc_sample_stochastic", .members = sample_keys }) },
+	{},
+};
+/* clang-format on */
+
+int rocprof_for_each_run(const struct source *source, rocprof_run_consumer *consume, void *context,
+			 struct diag *diag)
+{
+	static const struct json_key file_keys[] = {
+		{ ROCPROF_JSON_ROOT, run_keys, .handle = on_run_end },
+		{},
+	};
+	struct parser parser = { .consume = consume, .context = context, .diag = diag };
+	int err = json_read(source, file_keys, &parser, diag);
+
+	if (err == -EBADMSG && parser.run.samples.size)
+		err = diag_contain(diag, err);
+	if (err)
+		buffer_free(&parser.run.samples);
+	return end_run(&parser) ?: err;
+}

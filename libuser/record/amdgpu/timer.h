@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Windows of a set length, for tracing other processes' work. The job's own work is a counted run
+ * of idle packets: it uses no shader and waits for no condition, so it ends whatever happens. It
+ * runs on a compute ring, where it holds up no display.
+ */
+#ifndef RECORD_AMDGPU_TIMER_H
+#define RECORD_AMDGPU_TIMER_H
+
+#include "record/amdgpu/tracer.h"
+
+#define MIN_WINDOW_NS NSEC_PER_MSEC
+#define MAX_WINDOW_NS NSEC_PER_SEC
+
+struct window_timer {
+	struct tracer *tracer;
+	struct gpu_buffer idle; /* the packets, which a job may run many times over */
+	double packet_ns;	/* as last measured */
+	u64 packets;		/* between the timestamps of the last job */
+};
+
+/* Times a short run of packets. After a failure too, call window_timer_close(). */
+int window_timer_open(struct window_timer *timer, struct tracer *tracer, struct diag *diag);
+
+/* Before tracer_close(). Accepts one that is all zeros. */
+void window_timer_close(struct window_timer *timer);
+
+/* Begins a window and submits its job. */
+int window_timer_start(struct window_timer *timer, struct diag *diag);
+
+/* The same without the wait or the stop packets, to prove that the module can stop a trace. */
+int window_timer_start_unstopped(struct window_timer *timer, struct diag *diag);
+
+/* Ends it, and corrects the next window's count by this one's length. */
+int window_timer_finish(struct window_timer *timer, struct window_result *result,
+			struct diag *diag);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* What a window's job runs before and after its work, and the page on which it reports. */
+#ifndef RECORD_PM4_PROGRAM_H
+#define RECORD_PM4_PROGRAM_H
+
+#include "record/pm4/spm.h"
+
+struct status_page {
+	u32 phase; /* SQTRACE_PHASE() */
+	u64 begin_timestamp, end_timestamp;
+	struct trace_status engines[MAX_ENGINES];
+	_Alignas(64) u8 scratch[PM4_IDLE_SCRATCH_BYTES];
+};
+
+#define status_address(page, field) ((page) + offsetof(struct status_page, field))
+
+struct program {
+	const struct sqtt_plan *sqtt; /* either may be NULL */
+	const struct spm_plan *spm;
+	u64 status_page;
+	u32 window;
+	u32 settle_packets; /* idle ones that take long enough for a register read to finish */
+};
+
+void program_emit_start(struct pm4 *pm4, const struct program *program);
+void program_emit_stop(struct pm4 *pm4, const struct program *program);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Which runtimes this machine has, and what each lacks for tracing. Nothing here runs one. */
+#ifndef RECORD_VIA_NEEDS_H
+#define RECORD_VIA_NEEDS_H
+
+#include <limits.h>
+
+#include "record/via/via.h"
+
+#define MESA_ANNOUNCEMENT "RGP capture saved to"
+#define MESA_PER_SUBMIT "MESA_VK_TRACE_PER_SUBMIT"
+
+#define ROCPROFV3_MISSING "rocprofv3 is in neither PATH, $ROCM_PATH/bin nor /opt/rocm/bin"
+#define ROCPROFV3_FIX "install ROCm's rocprofiler-sdk package"
+
+#define RUNTIME_NEEDS_MAX 3
+
+struct need {
+	const char *name;
+	enum outcome outcome;
+	char detail[DIAG_TEXT_MAX]; /* what was found, or what is wrong */
+	const char *fix;	    /* if it failed */
+};
+
+/* Gives their number. The first is that the runtime is installed at all. */
+u32 runtime_needs(enum runtime_id runtime, struct need needs[RUNTIME_NEEDS_MAX]);
+
+/* Or NULL. */
+const struct need *first_unmet(const struct need *needs, u32 count);
+
+bool mesa_traces_submissions(void);
+bool rocprofv3_find(char path[PATH_MAX]);
+
+/* The installed runtime that most likely serves @program, or RUNTIME_COUNT if there is none. */
+enum runtime_id runtime_for_program(const char *program);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* What differs between the runtimes, and what they share. */
+#ifndef RECORD_VIA_RUNTIME_H
+#define RECORD_VIA_RUNTIME_H
+
+#include "record/via/via.h"
+
+struct runtime {
+	const char *(*problem)(const struct via_request *request);
+	/* Makes the folder, and adds the variables and what goes before the command. */
+	int (*prepare)(struct via *via, struct diag *diag);
+	/* Settles the inputs. Fails with -ENODATA and the likely cause if there are none. */
+	int (*gather)(struct via *via, struct diag *diag);
+	/* Whether each input is one window, with its own copy of all the code. */
+	bool repeats_code;
+	/* The likely cause if the inputs are sound, but hold nothing. */
+	const char *when_empty;
+};
+
+extern const struct runtime mesa_runtime, rocprofv3_runtime;
+
+/* A failure sets @via->out_of_memory. */
+__printf(3, 4) void via_add_word(struct via *via, struct word_list *list, const char *format, ...);
+void via_add_input(struct via *via, const char *path);
+
+/* Its name is @prefix and a random ending. */
+int via_make_folder(struct via *via, const char *prefix, struct diag *diag);
+
+/* Reads the inputs. One that is damaged costs only itself. -ENODATA if all are empty. */
+int via_merge(const struct via *via, const struct runtime *runtime, struct capture *capture,
+	      struct diag *diag);
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/tree.h"
+#include "record/via/runtime.h"
+
+static const struct runtime *const runtimes[RUNTIME_COUNT] = {
+	[RUNTIME_MESA] = &mesa_runtime,
+	[RUNTIME_ROCPROFV3] = &rocprofv3_runtime,
+};
+
+static void push_word(struct via *via, struct word_list *list, char *word)
+{
+	if (vec_push(&list->words))
+		*vec_last(&list->words) = word;
+	else
+		via->out_of_memory = true;
+}
+
+void via_add_word(struct via *via, struct word_list *list, const char *format, ...)
+{
+	va_list arguments;
+	char *word;
+	int length;
+
+	va_start(arguments, format);
+	length = vasprintf(&word, format, arguments);
+	va_end(arguments);
+	if (length >= 0 && pool_adopt(&via->pool, word))
+		push_word(via, list, word);
+	else
+		via->out_of_memory = true;
+}
+
+void via_add_input(struct via *via, const char *path)
+{
+	path = pool_strdup(&via->pool, path);
+	if (path && vec_push(&via->inputs))
+		*vec_last(&via->inputs) = path;
+	else
+		via->out_of_memory = true;
+}
+
+int via_make_folder(struct via *via, const char *prefix, struct diag *diag)
+{
+	char *name = pool_printf(&via->pool, "%sXXXXXX", prefix);
+
+	if (!name)
+		return diag_no_memory(diag);
+	if (!mkdtemp(name))
+		return diag_errno(diag, "cannot make the folder %s", name);
+	/* The command may change its directory. */
+	via->folder = realpath(name, NULL);
+	if (!via->folder) {
+		int err = diag_errno(diag, "%s", name);
+
+		remove(name);
+		return err;
+	}
+	return 0;
+}
+
+const char *via_request_problem(const struct via_request *request)
+{
+	const struct trace_options *trace = &request->trace;
+
+	if (trace->counters || trace->spm_interval || trace->window_ns)
+		return "a runtime takes no --counters, --spm-interval or --window";
+	return runtimes[request->runtime]->problem(request);
+}
+
+int via_prepare(struct via *via, const struct via_request *request, struct diag *diag)
+{
+	int err;
+
+	*via = (struct via){ .request = request };
+	err = runtimes[request->runtime]->prepare(via, diag);
+	for (char *const *word = request->command; *word; word++)
+		push_word(via, &via->argv, *word);
+	push_word(via, &via->argv, NULL);
+	push_word(via, &via->environment, NULL);
+	return !err && via->out_of_memory ? diag_no_memory(diag) : err;
+}
+
+int via_collect(struct via *via, struct capture *capture, struct diag *diag)
+{
+	const struct runtime *runtime = runtimes[via->request->runtime];
+	int err = runtime->gather(via, diag);
+
+	if (via->out_of_memory)
+		return diag_no_memory(diag);
+	err = err ?: via_merge(via, runtime, capture, diag);
+	if (err == -ENODATA)
+		diag_prefix(diag, "nothing was traced");
+	return err;
+}
+
+void via_close(struct via *via, bool keep_files)
+{
+	if (via->folder && !keep_files)
+		tree_remove(via->folder);
+	free(via->folder);
+	vec_free(&via->argv.words);
+	vec_free(&via->environment.words);
+	vec_free(&via->inputs);
+	pool_free(&via->pool);
+	*via = (struct via){};
+}

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analyze/health.h"
+#include "base/map.h"
+#include "cli/inputs.h"
+#include "format/data/data.h"
+#include "format/input.h"
+#include "format/rgp/rgp.h"
+#include "format/writer.h"
+#include "ui/ui.h"
+
+#define THREADS_MAX 1024
+
+static struct string_list input_paths;
+static u32 bare_format = NO_INDEX;
+static const struct target *named_target;
+static u64 thread_count;
+
+static int parse_target(const char *text, void *variable, struct diag *diag)
+{
+	struct suggestion suggestion = { .typed = text };
+	const struct target **target = variable;
+
+	*target = target_by_name(text);
+	if (*target)
+		return 0;
+	for (size_t i = 0; target_at(i); i++)
+		suggestion_consider(&suggestion, target_at(i)->name);
+	return diag_fail(diag, EINVAL, "no target '%s'; it is a name such as %s", text,
+			 suggestion.best ?: "gfx942");
+}
+
+const struct option_spec input_options[] = {
+	{ .letter = 'i',
+	  .name = "input",
+	  .kind = OPTION_LIST,
+	  .variable = &input_paths,
+	  .argument = "PATH",
+	  .help = "A file or folder to read; repeat it to merge several [" DATA_DEFAULT_PATH "]" },
+	{ 0 },
+};
+
+const struct option_spec reading_options[] = {
+	{ .name = "input-format",
+	  .kind = OPTION_CHOICE,
+	  .variable = &bare_format,
+	  .argument = "LAYOUT",
+	  .help = "Read bare 64-byte ROCr PC samples; needs --target",
+	  .choices = (const char *const[]){ "host-trap", "stochastic", "stochastic-memory",
+					    NULL } },
+	{ .name = "target",
+	  .kind = OPTION_CUSTOM,
+	  .variable = &named_target,
+	  .argument = "GFX",
+	  .help = "The GPU's architecture, such as gfx942, for an input that names none",
+	  .parse = parse_target },
+	{ .letter = 'j',
+	  .name = "jobs",
+	  .kind = OPTION_NUMBER,
+	  .variable = &thread_count,
+	  .help = "Threads to decode with [one for each CPU]",
+	  .least = 1,
+	  .most = THREADS_MAX },
+	{ 0 },
+};
+
+const char *inputs_usage_problem(void)
+{
+	if (bare_format != NO_INDEX && !named_target)
+		return "--input-format needs --target, such as --target gfx942";
+	return NULL;
+}
+
+/* A path that cannot be looked at is left for its reader to complain of. */
+static int warn_if_repeated(struct map *seen, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return 0;
+	if (map_get(seen, status.st_dev, status.st_ino) != NO_INDEX)
+		diag_warn(&ui_diag, "%s is named twice, so it counts twice", path);
+	return map_set(seen, status.st_dev, status.st_ino, 0) ? diag_no_memory(&ui_diag) : 0;
+}
+
+int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count)
+{
+	struct input_hints hints = { .target = named_target };
+	struct map seen = { 0 };
+	int err = 0;
+
+	*inputs = (struct inputs){ .threads = (u32)thread_count };
+	if (bare_format != NO_INDEX) {
+		hints.bare_samples = true;
+		hints.sample_format = SAMPLES_HOST_TRAP + bare_format;
+	}
+	for (u32 i = 0; !err && i < count; i++)
+		err = warn_if_repeated(&seen, paths[i])
+			      ?: capture_read(&inputs->capture, paths[i], &hints, &ui_diag);
+	map_free(&seen);
+	err = err ?: refuse_overwrite(&inputs->capture, "-", &ui_diag);
+	if (err)
+		return err;
+	rgp_tell_of_unread_files(&inputs->capture, &ui_diag);
+	health_report_losses(&inputs->capture, &ui_diag);
+	inputs->code = code_cache_new(&inputs->capture);
+	return inputs->code ? 0 : diag_no_memory(&ui_diag);
+}
+
+int inputs_open(struct inputs *inputs)
+{
+	static const char *const default_path = DATA_DEFAULT_PATH;
+
+	if (input_paths.strings.count)
+		return inputs_open_paths(inputs, input_paths.strings.items,
+					 input_paths.strings.count);
+	if (access(default_path, F_OK) && errno == ENOENT) {
+		*inputs = (struct inputs){ 0 };
+		return diag_fail(
+			&ui_diag, ENOENT,
+			"no %s here; run 'sqtrace record' first, or name a capture with -i",
+			default_path);
+	}
+	return inputs_open_paths(inputs, &default_path, 1);
+}
+
+void inputs_close(struct inputs *inputs)
+{
+	if (inputs->code) {
+		code_cache_report(inputs->code, &ui_diag);
+		code_cache_free(inputs->code);
+	}
+	inputs->code = NULL;
+	capture_free(&inputs->capture);
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: MIT
+#include "cli/live.h"
+
+#include "cli/launch.h"
+#include "cli/record_options.h"
+#include "record/system.h"
+#include "ui/ui.h"
+
+int live_start(struct live *live, struct recorder_options *options, bool has_command)
+{
+	struct findings findings = {};
+	int err = recording_survey(options->events, &live->gpus, &findings);
+
+	err = err ?: recording_choose(&live->gpus, &findings);
+	vec_free(&findings.list);
+	err = err ?: recording_check_pids();
+	if (err)
+		return err;
+
+	recording_apply(options, has_command);
+	launch_catch_signals();
+	err = recorder_open(&live->gpus, options, &live->capture, &live->recorder, &ui_diag);
+	live->start_time = monotonic_ns();
+	return err ?: recorder_start(live->recorder, &ui_diag);
+}
+
+int live_stop(struct live *live, int result)
+{
+	/* What follows from a first failure is not worth telling. */
+	struct diag unheard = {};
+	int err = live->recorder ? recorder_stop(live->recorder, result ? &unheard : &ui_diag) : 0;
+
+	recorder_close(live->recorder, &ui_diag);
+	live->recorder = NULL;
+	return result ?: err;
+}
+
+void live_free(struct live *live)
+{
+	capture_free(&live->capture);
+	vec_free(&live->gpus.nodes);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The options of commands that record from a GPU, and which GPUs can. */
+#ifndef TOOLS_CLI_RECORD_OPTIONS_H
+#define TOOLS_CLI_RECORD_OPTIONS_H
+
+#include "cli/options.h"
+#include "record/recorder.h"
+
+struct recording_settings {
+	bool all;
+	VEC(u32) pids;
+	u64 duration_ns; /* or 0 */
+	struct trace_options trace;
+	u64 sample_rate;
+};
+
+extern struct recording_settings recording;
+
+extern const struct option_spec scope_options[];    /* -a, -p, --gpu, --duration, --window */
+extern const struct option_spec sampling_options[]; /* --rate */
+extern const struct option_spec counter_options[];  /* --counters, --spm-interval */
+extern const struct option_spec tracing_options[];
+
+/* What is wrong with those options taken together, or NULL. */
+const char *recording_usage_problem(void);
+
+/* Fills all that those options decide. Without -a or -p, a command's processes are the scope. */
+void recording_apply(struct recorder_options *options, bool has_command);
+
+/* The GPUs that --gpu chose, and what the checks for @events found. Says nothing. */
+int recording_survey(u32 events, struct gpu_list *gpus, struct findings *findings);
+
+/* Whether that leaves enough to record: every GPU that was named, or else any. */
+bool recording_is_possible(const struct gpu_list *gpus, const struct findings *findings);
+
+/* Keeps the GPUs that passed, and tells each failure with its fix. Fails unless that is enough. */
+int recording_choose(struct gpu_list *gpus, const struct findings *findings);
+
+/* Fails if a process of -p does not exist. */
+int recording_check_pids(void);
+
+/* Whether a signal, --duration, or the end of the command or of -p's processes says to stop. */
+bool recording_is_over(u64 start_time);
+
+#endif

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: MIT
+#include <sys/stat.h>
+
+#include "base/number.h"
+#include "cli/launch.h"
+#include "cli/record_options.h"
+#include "cmd/record/output.h"
+#include "cmd/record/via.h"
+#include "command.h"
+#include "format/data/data.h"
+#include "record/flight.h"
+#include "record/system.h"
+#include "ui/ui.h"
+
+#define DEFAULT_KEPT_WINDOWS 10
+#define MAX_KEPT_WINDOWS 10000
+
+static const char *const event_names[] = {
+	[EVENT_PC] = "pc", [EVENT_SPM] = "spm", [EVENT_SQTT] = "sqtt", NULL
+};
+
+static u32 events;
+static const char *output_pattern = DATA_DEFAULT_PATH;
+static bool experimental, overwrite;
+static u64 kept_windows, max_size;
+
+static const struct option_spec options[] = {
+	{ .letter = 'e',
+	  .name = "events",
+	  .kind = OPTION_SET,
+	  .variable = &events,
+	  .choices = event_names,
+	  .help = "What to record [pc]" },
+	{ .letter = 'o',
+	  .name = "output",
+	  .kind = OPTION_STRING,
+	  .variable = &output_pattern,
+	  .argument = "FILE",
+	  .help = "One that ends in .rgp is written as well as the data; %h is the host, %p the pid and %q{VAR} a variable [" DATA_DEFAULT_PATH
+		  "]" },
+	{ .name = "experimental",
+	  .kind = OPTION_FLAG,
+	  .variable = &experimental,
+	  .help = "Allow -e sqtt, which may disturb or corrupt other programs" },
+	{ .name = "max-size",
+	  .kind = OPTION_SIZE,
+	  .variable = &max_size,
+	  .help = "Stop recording once the file is this large; a command runs on" },
+	{ .name = "overwrite",
+	  .kind = OPTION_FLAG,
+	  .variable = &overwrite,
+	  .help = "Keep only the last windows, and save them on SIGUSR2 and at the end" },
+	{ .name = "keep",
+	  .kind = OPTION_NUMBER,
+	  .variable = &kept_windows,
+	  .argument = "WINDOWS",
+	  .least = 1,
+	  .most = MAX_KEPT_WINDOWS,
+	  .help = "How many --overwrite keeps [10]" },
+	{ 0 },
+};
+
+struct session {
+	char **command; /* or NULL */
+	struct buffer command_line;
+	struct record_output output;
+	struct gpu_list gpus;
+	struct capture capture;
+	struct recorder *recorder;
+	struct data_writer *writer; /* unless the flight keeps the capture */
+	struct flight flight;
+	bool too_large, write_failed;
+	int launch_error;
+};
+
+static int append_to_file(void *context, struct capture *capture, struct diag *diag)
+{
+	struct session *session = context;
+	int err = data_writer_append(session->writer, capture, diag);
+	struct stat file;
+
+	session->write_failed = err;
+	session->too_large = max_size && !stat(session->output.data_path, &file) &&
+			     (u64)file.st_size >= max_size;
+	return err;
+}
+
+static int open_recorder(struct session *session)
+{
+	struct recorder_options wanted = {
+		.events = events,
+		.experimental = experimental,
+		.keep_code = overwrite,
+		.path = session->output.data_path,
+		.command = (const char *)session->command_line.bytes,
+		.sink = overwrite ? flight_keep : append_to_file,
+		.context = overwrite ? (void *)&session->flight : session,
+	};
+
+	recording_apply(&wanted, session->command);
+	session->flight.windows = (u32)kept_windows ?: DEFAULT_KEPT_WINDOWS;
+	session->flight.samples_ns = session->flight.windows *
+				     (wanted.trace.window_ns ?: DEFAULT_WINDOW_NS);
+	return recorder_open(&session->gpus, &wanted, &session->capture, &session->recorder,
+			     &ui_diag);
+}
+
+static void announce(const struct session *session)
+{
+	struct buffer names = {};
+
+	for (u32 event = 0; event_names[event]; event++) {
+		if (events & BIT(event))
+			buffer_printf(&names, "%s%s", names.size ? "," : "", event_names[event]);
+	}
+	for (u32 i = 0; i < session->gpus.nodes.count && !names.failed; i++)
+		diag_note(&ui_diag, "recording %s through the module on GPU %u, %s", names.bytes,
+			  session->gpus.nodes.items[i].index,
+			  session->capture.devices.items[i].name);
+	buffer_free(&names);
+
+	if (!session->command && !recording.duration_ns)
+		diag_note(&ui_diag, "press Ctrl-C to stop");
+}
+
+/* Everything that can be refused is, before the command starts or an earlier file is touched. */
+static int prepare(struct session *session)
+{
+	struct findings findings = {};
+	int err = recording_survey(events, &session->gpus, &findings)
+			  ?: recording_choose(&session->gpus, &findings);
+
+	vec_free(&findings.list);
+	err = err ?: recording_check_pids();
+	err = err ?: launch_create_files_as_sudo_user(&ui_diag);
+	err = err ?: record_output_check(&session->output, &ui_diag);
+	if (!err && session->command)
+		err = session->launch_error = launch_check(session->command[0], &ui_diag);
+	err = err ?: open_recorder(session);
+	if (err || overwrite)
+		return err;
+	return data_writer_create(session->output.data_path, &session->capture, &session->writer,
+				  &ui_diag);
+}
+
+static int keep_recording(struct session *session)
+{
+	u64 start_time = monotonic_ns();
+	int err = 0;
+
+	while (!err && !session->too_large && !recording_is_over(start_time)) {
+		err = recorder_step(session->recorder, &ui_diag);
+		/* One save that fails is no reason to miss the next. */
+		if (!err && launch_save_requested() && overwrite)
+			ui_exit_status(
+				record_output_save(&session->output, &session->capture, &ui_diag));
+	}
+	if (session->too_large)
+		diag_warn(&ui_diag, "stopping, as the file has reached %s",
+			  size_text(max_size).text);
+	return err;
+}
+
+/* Gives the exit status so far. What follows from a first failure is not worth telling. */
+static int record(struct session *session)
+{
+	int err, stop_err, status;
+	u64 foreign;
+
+	launch_catch_signals();
+	if (events & BIT(EVENT_SQTT))
+		diag_warn(
+			&ui_diag,
+			"tracing every process rests on a hardware switch that no driver uses; it may disturb or corrupt other programs");
+	err = recorder_start(session->recorder, &ui_diag);
+	if (!err)
+		announce(session);
+	if (!err && session->command)
+		err = session->launch_error = launch_start(session->command, NULL, &ui_diag);
+	err = err ?: keep_recording(session);
+	status = ui_exit_status(err);
+
+	stop_err = recorder_stop(session->recorder, &ui_diag);
+	status = status ?: ui_exit_status(stop_err);
+	foreign = recorder_foreign_samples(session->recorder);
+	if (foreign)
+		diag_note(&ui_diag, "left out %s sample%s of other processes; -a keeps them",
+			  count_text(foreign).text, plural(foreign));
+	recorder_close(session->recorder, &ui_diag);
+	session->recorder = NULL;
+	return status;
+}
+
+static int save(struct session *session, bool complete)
+{
+	int err;
+
+	if (overwrite)
+		return record_output_save(&session->output, &session->capture, &ui_diag);
+	err = data_writer_close(session->writer, complete, &ui_diag);
+	if (session->write_failed) {
+		diag_note(&ui_diag, "%s holds what was recorded until then",
+			  session->output.data_path);
+		return 0;
+	}
+	return err ?: record_output_finish(&session->output, &session->capture, &ui_diag);
+}
+
+static int record_through_module(struct session *session)
+{
+	int status, command_status;
+
+	events = events ?: BIT(EVENT_PC);
+	if ((events & BIT(EVENT_SQTT)) && !experimental)
+		return ui_usage_error(
+			"-e sqtt traces every process, which may disturb or corrupt them; add --experimental to accept that, or use --via mesa or --via rocprofv3 for one program");
+	if (session->output.rgp_path && events == BIT(EVENT_PC))
+		return ui_usage_error("an RGP file cannot hold PC samples; add sqtt or spm to -e");
+
+	status = ui_exit_status(prepare(session));
+	if (!status) {
+		status = record(session);
+		status = ui_exit_status(save(session, !status)) ?: status;
+	}
+	recorder_close(session->recorder, &ui_diag);
+	command_status = launch_wait();
+	if (session->launch_error)
+		return launch_failure_status(session->launch_error);
+	return status ?: command_status;
+}
+
+static int record_by_best_route(struct session *session)
+{
+	struct via_request request = { .command = session->command,
+				       .command_line = (const char *)session->command_line.bytes,
+				       .events = events,
+				       .max_size = max_size };
+
+	if (via_is_asked_for() || (!overwrite && via_stands_in(&request)))
+		return record_via(&request, &session->output);
+	return record_through_module(session);
+}
+
+static const char *usage_problem(void)
+{
+	if (overwrite && via_is_asked_for())
+		return "--overwrite needs the module; a runtime has no flight recorder";
+	if (kept_windows && !overwrite)
+		return "--keep needs --overwrite";
+	if (max_size && overwrite)
+		return "--max-size does not go with --overwrite; --keep sets how much that holds";
+	return recording_usage_problem();
+}
+
+static int run(int argc, char **argv)
+{
+	struct session session = { .command = argc ? argv : NULL };
+	int status;
+
+	for (int i = 0; i < argc; i++)
+		buffer_printf(&session.command_line, "%s%s", i ? " " : "", argv[i]);
+	if (usage_problem())
+		status = ui_usage_error("%s", usage_problem());
+	else if (record_output_name(&session.output, output_pattern, &ui_diag))
+		status = ui_usage_error("%s", ui_diag.error);
+	else
+		status = record_by_best_route(&session);
+
+	flight_free(&session.flight, &session.capture);
+	capture_free(&session.capture);
+	vec_free(&session.gpus.nodes);
+	record_output_free(&session.output);
+	buffer_free(&session.command_line);
+	return status;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Record what the shader cores do",
+	.operands = "[--] [COMMAND [ARGUMENT...]]",
+	.description =
+		"Records COMMAND and its children, the processes of -p, or with -a every process, "
+		"until the command ends or Ctrl-C. It exits with the command's status. Under sudo, "
+		"the command runs as you and the recording is yours.\n"
+		"pc samples the program counters of running waves, without halting them. spm reads "
+		"the cache counters over time. sqtt traces waves and their instructions. The last "
+		"two see the whole GPU, work in windows with short gaps between them, and fix the "
+		"clocks at their peak meanwhile.\n"
+		"With --via, the command's own runtime traces it, which needs neither root nor the "
+		"module. Without -e, that is also what happens when the module cannot be used.",
+	.examples = "sudo sqtrace record -- ./train --steps 10\n"
+		    "# Everything, for Radeon GPU Profiler too\n"
+		    "sudo sqtrace record -a -e sqtt,spm,pc --experimental -o out.rgp -- ./app\n"
+		    "# A flight recorder, which saves on SIGUSR2\n"
+		    "sudo sqtrace record -p 4242 --overwrite\n"
+		    "# Without root: the eleventh launch of a HIP kernel; a Vulkan frame\n"
+		    "sqtrace record --via rocprofv3 --kernel gemm --skip 10 -- ./train\n"
+		    "sqtrace record --via mesa --frame 300 -- ./game\n"
+		    "# One file for each rank\n"
+		    "srun sqtrace record -o 'run.%h.%q{SLURM_PROCID}.data' -- ./solver",
+	.runs_program = true,
+	.options = { options, scope_options, sampling_options, counter_options, tracing_options,
+		     via_options },
+	.run = run,
+};

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* The table of PC samples. */
+#include "analyze/place.h"
+#include "cmd/script/script.h"
+#include "decode/sample.h"
+#include "ui/ui.h"
+
+/* clang-format off */
+#define DETAIL(column) { .name = (column), .style = COLUMN_NUMBER, .use = COLUMN_DATA_ONLY }
+#define DETAIL_NAME(column) { .name = (column), .style = COLUMN_NAME, .use = COLUMN_DATA_ONLY }
+
+static const struct column columns[] = {
+	NUMBER("timestamp"), NUMBER("pid"), HEX("pc"), HEX("exec_mask"), NUMBER("valid"),
+	NUMBER("issued"), NAME("reason"), NUMBER("wave_count"),
+	ADDRESS, NAME("symbol"),
+	DETAIL("chiplet"), DETAIL("group_x"), DETAIL("group_y"), DETAIL("group_z"),
+	DETAIL("wave_in_group"),
+	DETAIL("engine"), DETAIL("array"), DETAIL("cu"), DETAIL("simd"), DETAIL("slot"),
+	DETAIL("vmid"),
+	DETAIL("me"), DETAIL("pipe"), DETAIL("queue"), DETAIL("group_slot"),
+	DETAIL("dispatch"), DETAIL("doorbell"),
+	DETAIL_NAME("instruction_type"), DETAIL("dual_issue"),
+	DETAIL_NAME("pipes_issued"), DETAIL_NAME("pipes_stalled"),
+	DETAIL("load_cnt"), DETAIL("store_cnt"), DETAIL("bvh_cnt"), DETAIL("sample_cnt"),
+	DETAIL("ds_cnt"), DETAIL("km_cnt"),
+};
+/* clang-format on */
+
+static void add_cells(struct table *table, bool known, const u32 *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		table_u64_if(table, known, values[i]);
+}
+
+#define add_group(table, sample, field, ...)                                \
+	add_cells(table, (sample)->fields &(field), (u32[]){ __VA_ARGS__ }, \
+		  ARRAY_SIZE(((u32[]){ __VA_ARGS__ })))
+
+/* Such as "valu+scalar". */
+static void add_pipes(struct table *table, u32 pipes)
+{
+	char text[PIPE_COUNT * sizeof("+lds_direct")] = "", *end = text;
+
+	for (enum arbiter_pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+		if (pipes & BIT(pipe))
+			end = stpcpy(stpcpy(end, end == text ? "" : "+"), arbiter_pipe_name(pipe));
+	table_text(table, pipes ? text : NULL);
+}
+
+static void add_details(struct table *table, const struct sample *sample)
+{
+	bool has_issue = sample->fields & SAMPLE_HAS_ISSUE;
+
+	add_group(table, sample, SAMPLE_HAS_GROUP, sample->chiplet, sample->group[0],
+		  sample->group[1], sample->group[2], sample->wave_in_group);
+	add_group(table, sample, SAMPLE_HAS_PLACE, sample->engine, sample->array, sample->cu,
+		  sample->simd, sample->slot, sample->vmid);
+	add_group(table, sample, SAMPLE_HAS_QUEUE, sample->me, sample->pipe, sample->queue,
+		  sample->group_slot);
+	add_group(table, sample, SAMPLE_HAS_DISPATCH, sample->dispatch);
+	add_group(table, sample, SAMPLE_HAS_DOORBELL, sample->doorbell);
+	table_label(table, has_issue ? issue_type_name(sample->type) : NULL);
+	table_u64_if(table, has_issue, sample->dual_issue);
+	add_pipes(table, sample->pipes_issued);
+	add_pipes(table, sample->pipes_stalled);
+	for (u32 counter = 0; counter < MEMORY_COUNTER_COUNT; counter++)
+		table_u64_if(table, sample->fields & SAMPLE_HAS_MEMORY, sample->memory[counter]);
+}
+
+static int add_sample(void *context, const struct sample *sample)
+{
+	struct script *script = context;
+	const struct capture *capture = &script->inputs.capture;
+	u32 pid = sample->process == NO_INDEX ? 0 : capture->processes.items[sample->process].pid;
+	bool has_issue = sample->fields & SAMPLE_HAS_ISSUE;
+	const struct code_symbol *symbol = kernel_symbol(script->inputs.code, sample->address);
+	struct table *table = script->table;
+
+	table_u64(table, sample->timestamp);
+	table_u64_if(table, pid, pid);
+	table_u64(table, sample->pc);
+	table_u64(table, sample->exec_mask);
+	table_u64(table, sample->valid);
+	table_u64_if(table, has_issue, sample->issued);
+	table_label(table, has_issue ? stall_reason_name(sample->reason) : NULL);
+	table_u64_if(table, sample->fields & SAMPLE_HAS_WAVE_COUNT, sample->wave_count);
+	address_cells(table, capture, sample->address);
+	table_label(table, symbol ? symbol->name : NULL);
+	add_details(table, sample);
+	return script->output->error ? -ECANCELED : 0;
+}
+
+static int list_samples(struct script *script, const struct script_view *view __maybe_unused)
+{
+	struct inputs *inputs = &script->inputs;
+	int err = 0;
+
+	for (u32 set = 0; !err && set < inputs->capture.sample_sets.count; set++)
+		err = diag_contain(&ui_diag, sample_for_each(&inputs->capture, inputs->code, set,
+							     add_sample, script, &ui_diag));
+	return output_status(script->output, &ui_diag) ?: err;
+}
+
+const struct script_view samples_view = {
+	SCRIPT_COLUMNS(columns),
+	.fill = list_samples,
+	.when_empty = "the capture holds no PC samples; 'record -e pc' takes them",
+};

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* The tables of "sqtrace script". */
+#ifndef TOOLS_CMD_SCRIPT_SCRIPT_H
+#define TOOLS_CMD_SCRIPT_SCRIPT_H
+
+#include "cli/analysis.h"
+
+#define SITE_RUNS 2048
+
+struct site_run {
+	u32 site;
+	u32 category;
+	struct table_run run;
+};
+
+struct script {
+	struct inputs inputs;
+	struct output *output;
+	struct table *table;
+	/* The stream being listed. */
+	u32 stream;
+	struct trace_decoder *decoder;
+	struct trace_wave tracks[TRACE_TRACKS];
+	struct table_run wave_cells[TRACE_TRACKS];
+	struct site_run site_runs[SITE_RUNS];
+	struct buffer scratch;
+};
+
+struct script_view {
+	const struct column *columns;
+	u32 column_count;
+	/* Adds every row. */
+	int (*fill)(struct script *script, const struct script_view *view);
+	const char *when_empty; /* why there may be no rows */
+	bool needs_trace;
+	/* For a table of a thread trace's events: which, and the cells that follow "stream". */
+	enum trace_event_kind kind;
+	void (*add_event)(struct script *script, const struct trace_event *event);
+};
+
+#define SCRIPT_COLUMNS(array) .columns = (array), .column_count = ARRAY_SIZE(array)
+
+/* clang-format off */
+#define NUMBER(text) { .name = (text), .style = COLUMN_NUMBER }
+#define HEX(text) { .name = (text), .style = COLUMN_HEX }
+#define NAME(text) { .name = (text), .style = COLUMN_NAME }
+#define ADDRESS NUMBER("code_object"), HEX("vaddr") /* for address_cells() */
+/* clang-format on */
+
+extern const struct script_view waves_view, instructions_view, states_view, dispatches_view;
+extern const struct script_view markers_view, realtime_view, other_simd_view, shader_data_view;
+extern const struct script_view trace_counters_view, gaps_view, tokens_view;
+extern const struct script_view samples_view, counters_view, status_view;
+
+#endif

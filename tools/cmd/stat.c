@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+#include <stdio.h>
+
+#include "base/number.h"
+#include "cli/gpus.h"
+#include "cli/launch.h"
+#include "cli/live.h"
+#include "cli/record_options.h"
+#include "command.h"
+#include "decode/spm.h"
+#include "record/system.h"
+#include "ui/table.h"
+#include "ui/ui.h"
+
+#define PERCENT 100.0
+
+/* One GPU's. */
+struct totals {
+	u32 counters; /* a bit for each that was collected */
+	u64 sums[COUNTER_ID_COUNT];
+	u64 counted_ns;
+	u64 windows, wrapped;
+};
+
+struct count {
+	struct live live;
+	VEC(struct totals) gpus;
+	u64 elapsed_ns;
+};
+
+static int add_set(struct totals *totals, const struct capture *capture,
+		   const struct counter_set *set, struct diag *diag)
+{
+	const struct window *window = &capture->windows.items[set->window];
+	enum generation generation = window_device(capture, window)->target->generation;
+	struct spm_reader *reader;
+	int err = spm_open(capture, vec_index(&capture->counter_sets, set), &reader, diag);
+
+	if (err)
+		return diag_contain(diag, err);
+	for (u32 i = 0; i < set->series_count; i++) {
+		enum counter_id id = counter_by_event(generation, set->series[i].block,
+						      set->series[i].event);
+
+		if (id == COUNTER_ID_COUNT)
+			continue;
+		totals->counters |= BIT(id);
+		for (u32 sample = spm_sample_count(reader); sample--;)
+			totals->sums[id] += spm_value(reader, i, sample);
+	}
+	totals->windows++;
+	totals->wrapped += spm_wrapped(reader);
+	totals->counted_ns += window->end_time - window->begin_time;
+	spm_close(reader);
+	return 0;
+}
+
+/* The recorder's sink. Each window is forgotten once it is summed, so a run may be of any length. */
+static int add_windows(void *context, struct capture *capture, struct diag *diag)
+{
+	struct count *count = context;
+	int err = 0;
+
+	if (!count->gpus.count && !vec_extend(&count->gpus, capture->devices.count))
+		return diag_no_memory(diag);
+	vec_for_each(set, &capture->counter_sets) {
+		u32 device = capture->windows.items[set->window].device;
+
+		err = err ?: add_set(&count->gpus.items[device], capture, set, diag);
+	}
+	capture->counter_sets.count = 0;
+	capture->windows.count = 0;
+	return err;
+}
+
+static const struct column columns[] = {
+	{ "gpu", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
+	{ "device", COLUMN_NAME, COLUMN_DATA_ONLY, NULL },
+	{ "counter", COLUMN_NAME, COLUMN_ALWAYS, NULL },
+	{ "value", COLUMN_NUMBER, COLUMN_TEXT_ONLY, NULL },
+	{ "value", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
+	{ "unit", COLUMN_NAME, COLUMN_DATA_ONLY, NULL },
+	{ "per second", COLUMN_COUNT, COLUMN_TEXT_ONLY, NULL },
+	{ "requests", COLUMN_COUNT, COLUMN_ALWAYS, "of requests" },
+	{ "counted_ns", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
+	{ "elapsed_ns", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
+};
+
+static void gpu_cells(struct table *table, const struct count *count, u32 gpu)
+{
+	table_u64(table, count->live.gpus.nodes.items[gpu].index);
+	table_text(table, count->live.capture.devices.items[gpu].name);
+}
+
+static void time_cells(struct table *table, const struct count *count, u32 gpu)
+{
+	table_u64(table, count->gpus.items[gpu].counted_ns);
+	table_u64(table, count->elapsed_ns);
+}
+
+static void total_row(struct table *table, const struct count *count, u32 gpu, enum counter_id id)
+{
+	const struct totals *totals = &count->gpus.items[gpu];
+	double seconds = (double)max(totals->counted_ns, (u64)1) / NSEC_PER_SEC;
+
+	gpu_cells(table, count, gpu);
+	table_text(table, counter_name(id));
+	table_text(table, count_text(totals->sums[id]).text);
+	table_u64(table, totals->sums[id]);
+	table_text(table, derived_unit_name(UNIT_ITEMS));
+	table_u64_if(table, totals->counted_ns, (u64)((double)totals->sums[id] / seconds));
+	table_empty(table);
+	time_cells(table, count, gpu);
+}
+
+static void rate_row(struct table *table, const struct count *count, u32 gpu, enum cache_id cache)
+{
+	struct cache_use use = cache_use_of(cache, count->gpus.items[gpu].sums);
+	double rate = use.requests ? PERCENT * (double)use.hits / (double)use.requests : NAN;
+	struct short_text text = {};
+
+	if (use.requests)
+		snprintf(text.text, sizeof(text.text), "%.1f%%", rate);
+	gpu_cells(table, count, gpu);
+	table_text(table, cache_rate_name(cache));
+	table_text(table, text.text);
+	table_real(table, rate);
+	table_text(table, derived_unit_name(UNIT_PERCENT));
+	table_empty(table);
+	table_u64(table, use.requests);
+	time_cells(table, count, gpu);
+}
+
+static int write_table(struct output *output, const struct count *count, u32 first, u32 end)
+{
+	struct table *table = table_begin(output, columns, ARRAY_SIZE(columns));
+
+	if (!table)
+		return diag_no_memory(&ui_diag);
+	for (u32 gpu = first; gpu < end; gpu++) {
+		u32 counters = count->gpus.items[gpu].counters;
+
+		for (enum cache_id cache = 0; cache < CACHE_ID_COUNT; cache++) {
+			if (!(cache_counters(cache) & ~counters))
+				rate_row(table, count, gpu, cache);
+		}
+		for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++) {
+			if (counters & BIT(id))
+				total_row(table, count, gpu, id);
+		}
+	}
+	return table_end(table, 0, &ui_diag);
+}
+
+static int write_text(struct output *output, const struct count *count)
+{
+	int err = 0;
+
+	for (u32 gpu = 0; gpu < count->gpus.count && !err; gpu++) {
+		const struct totals *totals = &count->gpus.items[gpu];
+
+		output_char(output, '\n');
+		output_gpu_title(output, count->live.gpus.nodes.items[gpu].index,
+				 &count->live.capture.devices.items[gpu]);
+		output_string(output, ", every process\n\n");
+		err = write_table(output, count, gpu, gpu + 1);
+		output_printf(output,
+			      "\nCounted for %s of %s, with the clocks fixed at their peak.\n",
+			      duration_text(totals->counted_ns).text,
+			      duration_text(count->elapsed_ns).text);
+	}
+	return err;
+}
+
+static void warn_of_doubts(const struct count *count, const struct totals *totals)
+{
+	u32 gpu = count->live.gpus.nodes.items[vec_index(&count->gpus, totals)].index, zeros = 0;
+
+	for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++)
+		zeros += (totals->counters & BIT(id)) && !totals->sums[id];
+	if (zeros)
+		diag_warn(
+			&ui_diag,
+			"%u counter%s of GPU %u never left 0: it was idle, or does not count that for this kind of work",
+			zeros, plural(zeros), gpu);
+	if (totals->wrapped)
+		diag_warn(
+			&ui_diag,
+			"the totals of GPU %u are too low, as %s of its %s windows overflowed; raise --spm-interval",
+			gpu, count_text(totals->wrapped).text, count_text(totals->windows).text);
+}
+
+static int write_totals(const struct count *count)
+{
+	struct output *output = ui_output_open(false);
+
+	if (!output)
+		return -ENOMEM;
+	vec_for_each(totals, &count->gpus)
+		warn_of_doubts(count, totals);
+	if (chosen_format == FORMAT_TEXT)
+		return ui_output_close(write_text(output, count));
+	return ui_output_close(write_table(output, count, 0, count->gpus.count));
+}
+
+static bool has_counted(const struct count *count)
+{
+	vec_for_each(totals, &count->gpus) {
+		if (totals->windows)
+			return true;
+	}
+	return false;
+}
+
+static int run(int argc, char **argv)
+{
+	struct count count = {};
+	struct recorder_options options = { .events = BIT(EVENT_SPM),
+					    .sink = add_windows,
+					    .context = &count };
+	int launch_error = 0, err, status, command_status;
+
+	if (recording_usage_problem())
+		return ui_usage_error("%s", recording_usage_problem());
+	if (argc)
+		launch_error = launch_check(argv[0], &ui_diag);
+	err = launch_error ?: live_start(&count.live, &options, argc);
+	if (!err && argc)
+		err = launch_error = launch_start(argv, NULL, &ui_diag);
+	if (!err && !argc && !recording.duration_ns)
+		diag_note(&ui_diag, "counting; press Ctrl-C to stop");
+	while (!err && !recording_is_over(count.live.start_time))
+		err = recorder_step(count.live.recorder, &ui_diag);
+	status = ui_exit_status(live_stop(&count.live, err));
+	count.elapsed_ns = monotonic_ns() - count.live.start_time;
+
+	command_status = launch_wait();
+	if (!launch_error && has_counted(&count))
+		status = ui_exit_status(write_totals(&count)) ?: status;
+	vec_free(&count.gpus);
+	live_free(&count.live);
+	return launch_error ? launch_failure_status(launch_error) : status ?: command_status;
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "Count cache requests and hit rates",
+	.operands = "[--] [COMMAND [ARGUMENT...]]",
+	.description =
+		"Counts while COMMAND or the processes of -p run, or until Ctrl-C, then prints the "
+		"totals and exits with the command's status. The counters see the whole GPU, so a "
+		"command or -p only sets how long. Totals leave out the short gaps between windows.\n"
+		"It needs the module, root and gfx10 or later. Without the first two, use \"record "
+		"--via mesa -e sqtt,spm\", then \"report --by counter\".",
+	.examples =
+		"sudo sqtrace stat -- ./train --steps 10\n"
+		"sudo sqtrace stat -a --duration 5s --counters l2_requests,l2_misses --format csv",
+	.runs_program = true,
+	.options = { scope_options, counter_options, format_options },
+	.run = run,
+};

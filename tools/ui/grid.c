@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+#include "base/bytes.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "ui/grid.h"
+#include "ui/ui.h"
+
+#define ROWS_HELD 2000
+#define BYTES_HELD MIB(4) /* a name from a capture can be of any length */
+#define COLUMN_GAP 2
+#define NAME_WIDTH_MIN ((size_t)16)
+
+struct grid_column {
+	size_t natural_width;
+	size_t width;
+	bool to_the_left;
+};
+
+struct grid {
+	struct output *output;
+	VEC(struct grid_column) columns;
+	struct buffer cells; /* each ends with a NUL; the headings are the first row */
+	size_t cell_count;
+	bool headings_written;
+};
+
+struct grid *grid_new(struct output *output)
+{
+	struct grid *grid = calloc(1, sizeof(*grid));
+
+	if (grid)
+		grid->output = output;
+	return grid;
+}
+
+static void hold_cell(struct grid *grid, struct grid_column *column, const char *text)
+{
+	column->natural_width = max(column->natural_width, text_width(text));
+	buffer_add(&grid->cells, text, strlen(text) + 1);
+	grid->cell_count++;
+}
+
+void grid_add_column(struct grid *grid, const char *heading, bool to_the_left)
+{
+	struct grid_column *column = vec_push(&grid->columns);
+
+	if (!column) {
+		grid->cells.failed = true;
+		return;
+	}
+	column->to_the_left = to_the_left;
+	hold_cell(grid, column, heading);
+}
+
+/* Numbers are never cut. Names give way, the widest first. */
+static void fit_widths(struct grid *grid)
+{
+	size_t room = ui_width() + COLUMN_GAP, total = 0;
+
+	vec_for_each(column, &grid->columns) {
+		column->width = column->natural_width;
+		if (column->to_the_left)
+			column->width = min(column->width, max(room, NAME_WIDTH_MIN));
+		total += column->width + COLUMN_GAP;
+	}
+	for (; total > room; total--) {
+		struct grid_column *widest = NULL;
+
+		vec_for_each(column, &grid->columns) {
+			if (column->to_the_left &&
+			    column->width > (widest ? widest->width : NAME_WIDTH_MIN))
+				widest = column;
+		}
+		if (!widest)
+			break;
+		widest->width--;
+	}
+}
+
+/* Gives the next row. Spaces are owed, not written, so that none trails. */
+static const char *write_row(struct grid *grid, const char *cell)
+{
+	size_t owed = 0;
+
+	vec_for_each(column, &grid->columns) {
+		size_t used = 0,
+		       before = column->to_the_left ? 0 : column->width - text_width(cell);
+
+		if (*cell) {
+			output_printf(grid->output, "%*s", (int)(owed + before), "");
+			used = before + output_text_cut(grid->output, cell, column->width);
+			owed = 0;
+		}
+		owed += column->width - used + COLUMN_GAP;
+		cell += strlen(cell) + 1;
+	}
+	return cell;
+}
+
+static void write_held(struct grid *grid)
+{
+	const char *cell = (const char *)grid->cells.bytes;
+
+	if (grid->cells.failed) {
+		grid->output->error = grid->output->error ?: ENOMEM;
+		return;
+	}
+	fit_widths(grid);
+	for (size_t row = 0; grid->columns.count && row < grid->cell_count / grid->columns.count;
+	     row++) {
+		if (!grid->headings_written)
+			ui_style(grid->output, STYLE_BOLD);
+		cell = write_row(grid, cell);
+		if (!grid->headings_written)
+			ui_style(grid->output, STYLE_PLAIN);
+		output_char(grid->output, '\n');
+		grid->headings_written = true;
+	}
+	grid->cells.size = 0;
+	grid->cell_count = 0;
+}
+
+void grid_add_cell(struct grid *grid, const char *text)
+{
+	if (grid->cells.failed) {
+		write_held(grid);
+		return;
+	}
+	hold_cell(grid, &grid->columns.items[grid->cell_count % grid->columns.count], text);
+	if (grid->cell_count == (size_t)ROWS_HELD * grid->columns.count ||
+	    (grid->cells.size > BYTES_HELD && grid->cell_count % grid->columns.count == 0))
+		write_held(grid);
+}
+
+void grid_end(struct grid *grid)
+{
+	write_held(grid);
+	buffer_free(&grid->cells);
+	vec_free(&grid->columns);
+	free(grid);
+}
