@@ -22,28 +22,28 @@ const char *clock_basis_name(enum clock_basis basis)
 	return names[basis];
 }
 
-int timeline_init(struct timeline *timeline, const struct capture *capture, struct diag *diag)
+int clock_map_init(struct clock_map *clock_map, const struct capture *capture, struct diag *diag)
 {
-	*timeline = (struct timeline){
+	*clock_map = (struct clock_map){
 		.capture = capture,
-		.streams = calloc(capture->streams.count + 1, sizeof(*timeline->streams)),
-		.windows = calloc(capture->windows.count + 1, sizeof(*timeline->windows)),
+		.streams = calloc(capture->streams.count + 1, sizeof(*clock_map->streams)),
+		.windows = calloc(capture->windows.count + 1, sizeof(*clock_map->windows)),
 	};
-	return timeline->streams && timeline->windows ? 0 : diag_no_memory(diag);
+	return clock_map->streams && clock_map->windows ? 0 : diag_no_memory(diag);
 }
 
-void timeline_free(struct timeline *timeline)
+void clock_map_free(struct clock_map *clock_map)
 {
-	for (u32 i = 0; timeline->streams && i < timeline->capture->streams.count; i++)
-		vec_free(&timeline->streams[i].points);
-	free(timeline->streams);
-	free(timeline->windows);
-	*timeline = (struct timeline){ 0 };
+	for (u32 i = 0; clock_map->streams && i < clock_map->capture->streams.count; i++)
+		vec_free(&clock_map->streams[i].points);
+	free(clock_map->streams);
+	free(clock_map->windows);
+	*clock_map = (struct clock_map){ 0 };
 }
 
-int timeline_add_stamp(struct timeline *timeline, u32 stream, const struct trace_event *realtime)
+int clock_map_add_stamp(struct clock_map *clock_map, u32 stream, const struct trace_event *realtime)
 {
-	struct stream_clock *clock = &timeline->streams[stream];
+	struct stream_clock *clock = &clock_map->streams[stream];
 	struct clock_point point = { realtime->time, realtime->realtime };
 	bool last_is_kept = true;
 
@@ -87,12 +87,13 @@ double window_shader_hz(const struct capture *capture, const struct window *wind
 	return (double)(window->shader_hz ?: device->max_shader_hz ?: device->target->typical.shader_mhz * HZ_PER_MHZ);
 }
 
-void timeline_end_stream(struct timeline *timeline, u32 stream, const struct trace_summary *summary)
+void clock_map_end_stream(struct clock_map *clock_map, u32 stream,
+			  const struct trace_summary *summary)
 {
-	const struct capture *capture = timeline->capture;
+	const struct capture *capture = clock_map->capture;
 	const struct window *window = stream_window(capture, &capture->streams.items[stream]);
 	const struct device *device = window_device(capture, window);
-	struct stream_clock *clock = &timeline->streams[stream];
+	struct stream_clock *clock = &clock_map->streams[stream];
 	double realtime_hz = (double)(summary->realtime_hz ?: realtime_hz_of(device));
 	const struct clock_point *first = clock->points.items;
 
@@ -143,21 +144,21 @@ static double elapsed_ns(const struct stream_clock *clock, u64 cycle)
 			    (double)(cycle - at->cycle) / (double)(at[1].cycle - at->cycle);
 }
 
-double timeline_ns(const struct timeline *timeline, u32 stream, u64 cycle)
+double clock_map_ns(const struct clock_map *clock_map, u32 stream, u64 cycle)
 {
-	const struct stream_clock *clock = &timeline->streams[stream];
+	const struct stream_clock *clock = &clock_map->streams[stream];
 
 	return min(clock->begin_ns + elapsed_ns(clock, cycle), LATEST_NS);
 }
 
-u64 timeline_cycle(const struct timeline *timeline, u32 stream, double ns)
+u64 clock_map_cycle(const struct clock_map *clock_map, u32 stream, double ns)
 {
 	u64 low = 0, high = UINT64_MAX;
 
 	while (low < high) {
 		u64 middle = low + (high - low) / 2;
 
-		if (timeline_ns(timeline, stream, middle) >= ns)
+		if (clock_map_ns(clock_map, stream, middle) >= ns)
 			high = middle;
 		else
 			low = middle + 1;
@@ -165,7 +166,7 @@ u64 timeline_cycle(const struct timeline *timeline, u32 stream, double ns)
 	return low;
 }
 
-u64 *timeline_host_zeros(const struct capture *capture)
+u64 *clock_map_host_zeros(const struct capture *capture)
 {
 	u64 *zeros = calloc(capture->origins.count + 1, sizeof(*zeros));
 
@@ -194,9 +195,9 @@ struct window_facts {
 };
 
 /* Leaves each stream's begin relative to its window's. */
-static void survey_windows(struct timeline *timeline, struct window_facts *facts)
+static void prescan_windows(struct clock_map *clock_map, struct window_facts *facts)
 {
-	const struct capture *capture = timeline->capture;
+	const struct capture *capture = clock_map->capture;
 
 	for (u32 i = 0; i < capture->windows.count; i++) {
 		const struct window *window = &capture->windows.items[i];
@@ -209,14 +210,15 @@ static void survey_windows(struct timeline *timeline, struct window_facts *facts
 		struct window_facts *window = &facts[capture->streams.items[i].window];
 
 		window->realtime_ns = fmin(window->realtime_ns,
-					   realtime_at_start(&timeline->streams[i]));
+					   realtime_at_start(&clock_map->streams[i]));
 	}
 	for (u32 i = 0; i < capture->streams.count; i++) {
 		struct window_facts *window = &facts[capture->streams.items[i].window];
-		struct stream_clock *clock = &timeline->streams[i];
+		struct stream_clock *clock = &clock_map->streams[i];
 
 		clock->begin_ns = fmax(realtime_at_start(clock) - window->realtime_ns, 0);
-		window->length_ns = max(window->length_ns, timeline_ns(timeline, i, clock->cycles));
+		window->length_ns = max(window->length_ns,
+					clock_map_ns(clock_map, i, clock->cycles));
 		window->dispatches = max(window->dispatches, clock->dispatches);
 	}
 }
@@ -238,14 +240,14 @@ static int find_first_windows(const struct capture *capture, const struct window
 	return 0;
 }
 
-static void place_windows(struct timeline *timeline, const struct window_facts *facts,
+static void place_windows(struct clock_map *clock_map, const struct window_facts *facts,
 			  const struct map *firsts, const u64 *host_zeros)
 {
-	const struct capture *capture = timeline->capture;
+	const struct capture *capture = clock_map->capture;
 
 	for (u32 i = 0; i < capture->windows.count; i++) {
 		const struct window *window = &capture->windows.items[i];
-		struct window_span *span = &timeline->windows[i];
+		struct window_span *span = &clock_map->windows[i];
 		bool follows = i && window[-1].origin == window->origin;
 		double begin = follows ? (double)span[-1].end_ns : 0;
 
@@ -257,7 +259,7 @@ static void place_windows(struct timeline *timeline, const struct window_facts *
 				facts[map_get(firsts, window->origin, window->device)].realtime_ns;
 		span->begin_ns = (u64)min(begin, LATEST_NS);
 		span->end_ns = (u64)ceil(min(begin + facts[i].length_ns, LATEST_NS));
-		timeline->end_ns = max(timeline->end_ns, span->end_ns);
+		clock_map->end_ns = max(clock_map->end_ns, span->end_ns);
 
 		/* A runtime numbers its windows by their dispatch. Others just count on. */
 		span->first_dispatch = window->number;
@@ -266,40 +268,40 @@ static void place_windows(struct timeline *timeline, const struct window_facts *
 									   facts[i - 1].dispatches);
 	}
 	for (u32 i = 0; i < capture->streams.count; i++)
-		timeline->streams[i].begin_ns +=
-			(double)timeline->windows[capture->streams.items[i].window].begin_ns;
+		clock_map->streams[i].begin_ns +=
+			(double)clock_map->windows[capture->streams.items[i].window].begin_ns;
 }
 
-int timeline_finish(struct timeline *timeline, struct diag *diag)
+int clock_map_finish(struct clock_map *clock_map, struct diag *diag)
 {
-	const struct capture *capture = timeline->capture;
+	const struct capture *capture = clock_map->capture;
 	struct window_facts *facts = calloc(capture->windows.count + 1, sizeof(*facts));
-	u64 *host_zeros = timeline_host_zeros(capture);
+	u64 *host_zeros = clock_map_host_zeros(capture);
 	struct map firsts = { 0 };
 	int result = -ENOMEM;
 
 	if (facts && host_zeros) {
-		survey_windows(timeline, facts);
+		prescan_windows(clock_map, facts);
 		result = find_first_windows(capture, facts, &firsts);
 	}
 	if (!result)
-		place_windows(timeline, facts, &firsts, host_zeros);
+		place_windows(clock_map, facts, &firsts, host_zeros);
 	map_free(&firsts);
 	free(host_zeros);
 	free(facts);
 	return result ? diag_no_memory(diag) : 0;
 }
 
-struct clock_survey {
-	struct timeline *timeline;
+struct clock_prescan {
+	struct clock_map *clock_map;
 	struct trace_decoder **decoders;
 };
 
 /* Damage is left for the pass that follows to report. */
-static int survey_stream(void *context, u32 worker, u32 stream, struct diag *diag)
+static int prescan_stream(void *context, u32 worker, u32 stream, struct diag *diag)
 {
-	struct clock_survey *survey = context;
-	struct trace_decoder *decoder = survey->decoders[worker];
+	struct clock_prescan *prescan = context;
+	struct trace_decoder *decoder = prescan->decoders[worker];
 	const struct trace_event *event;
 	struct diag silent = { 0 };
 	int result = trace_start(decoder, stream, BIT(TRACE_REALTIME), &silent);
@@ -307,39 +309,40 @@ static int survey_stream(void *context, u32 worker, u32 stream, struct diag *dia
 
 	if (!result) {
 		while (!result && (result = trace_next(decoder, &event)) > 0)
-			result = timeline_add_stamp(survey->timeline, stream, event)
+			result = clock_map_add_stamp(prescan->clock_map, stream, event)
 					 ? diag_no_memory(&silent)
 					 : 0;
 		summary = *trace_summary(decoder);
 	}
-	timeline_end_stream(survey->timeline, stream, &summary);
+	clock_map_end_stream(prescan->clock_map, stream, &summary);
 	result = diag_contain(&silent, result);
 	if (result)
 		diag_set(diag, "%s", silent.error);
 	return result;
 }
 
-int timeline_build(struct timeline *timeline, const struct capture *capture, u32 threads,
-		   struct progress *progress, struct diag *diag)
+int clock_map_build(struct clock_map *clock_map, const struct capture *capture, u32 threads,
+		    struct progress *progress, struct diag *diag)
 {
 	u32 workers = parallel_workers(threads, capture->streams.count);
-	struct clock_survey survey = { timeline, calloc(workers + 1, sizeof(*survey.decoders)) };
-	int result = timeline_init(timeline, capture, diag);
+	struct clock_prescan prescan = { clock_map,
+					 calloc(workers + 1, sizeof(*prescan.decoders)) };
+	int result = clock_map_init(clock_map, capture, diag);
 
-	if (!survey.decoders)
+	if (!prescan.decoders)
 		return diag_no_memory(diag);
 	for (u32 i = 0; !result && i < workers; i++) {
-		survey.decoders[i] = trace_decoder_new(capture, NULL, progress);
-		if (!survey.decoders[i])
+		prescan.decoders[i] = trace_decoder_new(capture, NULL, progress);
+		if (!prescan.decoders[i])
 			result = diag_no_memory(diag);
 	}
 	vec_for_each(stream, &capture->streams)
 		progress_expect(progress, stream->source.size);
 	if (!result)
-		result = parallel_run(workers, capture->streams.count, survey_stream, &survey,
+		result = parallel_run(workers, capture->streams.count, prescan_stream, &prescan,
 				      diag);
-	for (u32 i = 0; survey.decoders[i]; i++)
-		trace_decoder_free(survey.decoders[i]);
-	free(survey.decoders);
-	return result ?: timeline_finish(timeline, diag);
+	for (u32 i = 0; prescan.decoders[i]; i++)
+		trace_decoder_free(prescan.decoders[i]);
+	free(prescan.decoders);
+	return result ?: clock_map_finish(clock_map, diag);
 }

@@ -44,7 +44,7 @@ struct window_span {
 };
 
 /* An item for each of the capture's streams and windows. */
-struct timeline {
+struct clock_map {
 	const struct capture *capture;
 	struct stream_clock *streams;
 	struct window_span *windows;
@@ -52,12 +52,12 @@ struct timeline {
 };
 
 /* Decodes every stream for its clock alone, in silence. @progress may be NULL. */
-int timeline_build(struct timeline *timeline, const struct capture *capture, u32 threads,
-		   struct progress *progress, struct diag *diag);
-void timeline_free(struct timeline *timeline);
+int clock_map_build(struct clock_map *clock_map, const struct capture *capture, u32 threads,
+		    struct progress *progress, struct diag *diag);
+void clock_map_free(struct clock_map *clock_map);
 
 /* Never decreases as @cycle grows. */
-double timeline_ns(const struct timeline *timeline, u32 stream, u64 cycle);
+double clock_map_ns(const struct clock_map *clock_map, u32 stream, u64 cycle);
 
 /* A file's clocks can claim anything. Times stop here, so that two still add up in 64 bits. */
 #define LATEST_NS 0x1p62
@@ -69,7 +69,7 @@ static inline u64 whole_ns(double ns)
 }
 
 /* The first cycle of @stream at or after @ns; UINT64_MAX if there is none. */
-u64 timeline_cycle(const struct timeline *timeline, u32 stream, double ns);
+u64 clock_map_cycle(const struct clock_map *clock_map, u32 stream, double ns);
 
 /* A count of @device's realtime clock. */
 u64 ticks_ns(const struct device *device, u64 ticks);
@@ -85,13 +85,14 @@ static inline void keep_earliest(u64 *earliest, u64 time)
 }
 
 /* For each origin, the host's time that is time 0, or 0. For free(); NULL without memory. */
-u64 *timeline_host_zeros(const struct capture *capture);
+u64 *clock_map_host_zeros(const struct capture *capture);
 
 /* The same in steps, for a caller that decodes anyway. Threads may fill different streams. */
-int timeline_init(struct timeline *timeline, const struct capture *capture, struct diag *diag);
-int timeline_add_stamp(struct timeline *timeline, u32 stream, const struct trace_event *realtime);
-void timeline_end_stream(struct timeline *timeline, u32 stream,
-			 const struct trace_summary *summary);
-int timeline_finish(struct timeline *timeline, struct diag *diag);
+int clock_map_init(struct clock_map *clock_map, const struct capture *capture, struct diag *diag);
+int clock_map_add_stamp(struct clock_map *clock_map, u32 stream,
+			const struct trace_event *realtime);
+void clock_map_end_stream(struct clock_map *clock_map, u32 stream,
+			  const struct trace_summary *summary);
+int clock_map_finish(struct clock_map *clock_map, struct diag *diag);
 
 #endif

@@ -16,7 +16,7 @@ struct cost {
 	u64 issued;  /* of @samples: the wave issued in that cycle. Only stochastic samples say. */
 };
 
-/* The time of waves, which the causes divide among them. */
+/* The time of waves, which the reasons divide among them. */
 static inline u64 cost_cycles(const struct cost *cost)
 {
 	return cost->latency + cost->idle;
@@ -36,38 +36,38 @@ static inline void cost_add(struct cost *sum, const struct cost *cost)
 /* Costliest first: by exposed cycles, then all cycles, then samples, then hits. */
 int cost_compare(const struct cost *a, const struct cost *b);
 
-enum cause {
-	CAUSE_EXECUTING,
-	CAUSE_WAIT_LOAD,
-	CAUSE_WAIT_STORE,
-	CAUSE_WAIT_LDS,
-	CAUSE_WAIT_SCALAR,
-	CAUSE_WAIT_EXPORT,
-	CAUSE_WAIT_OTHER,
-	CAUSE_BARRIER,
-	CAUSE_STALL_ALU,
-	CAUSE_STALL_MATRIX,
-	CAUSE_STALL_MEMORY,
-	CAUSE_STALL_LDS,
-	CAUSE_STALL_SCALAR,
-	CAUSE_ENDING,
+enum reason {
+	REASON_EXECUTING,
+	REASON_WAIT_LOAD,
+	REASON_WAIT_STORE,
+	REASON_WAIT_LDS,
+	REASON_WAIT_SCALAR,
+	REASON_WAIT_EXPORT,
+	REASON_WAIT_OTHER,
+	REASON_BARRIER,
+	REASON_STALL_ALU,
+	REASON_STALL_MATRIX,
+	REASON_STALL_MEMORY,
+	REASON_STALL_LDS,
+	REASON_STALL_SCALAR,
+	REASON_ENDING,
 	/* Only in traces. */
-	CAUSE_IDLE,
-	CAUSE_WAIT_UNKNOWN,
+	REASON_IDLE,
+	REASON_WAIT_UNKNOWN,
 	/* Only in samples. */
-	CAUSE_WAIT_COUNTER,
-	CAUSE_STALL_PIPE,
-	CAUSE_FETCH,
-	CAUSE_DEPENDENCY,
-	CAUSE_ARBITRATION,
-	CAUSE_INTERNAL,
-	CAUSE_SLEEP,
-	CAUSE_UNKNOWN,
-	CAUSE_COUNT,
+	REASON_WAIT_COUNTER,
+	REASON_STALL_PIPE,
+	REASON_FETCH,
+	REASON_DEPENDENCY,
+	REASON_ARBITRATION,
+	REASON_INTERNAL,
+	REASON_SLEEP,
+	REASON_UNKNOWN,
+	REASON_COUNT,
 };
 
-/* The causes in few enough groups for a line of a table, or the colours of a plot. */
-enum cause_group {
+/* The reasons in few enough groups for a line of a table, or the colours of a plot. */
+enum reason_group {
 	GROUP_EXECUTING,
 	GROUP_MEMORY,
 	GROUP_LDS,
@@ -77,18 +77,18 @@ enum cause_group {
 	GROUP_COUNT,
 };
 
-struct cause_info {
+struct reason_info {
 	const char *name;	 /* "wait_load": public for ever */
 	const char *description; /* "waiting for vector memory loads" */
 	const char *advice;	 /* what usually helps; may be NULL */
-	enum cause_group group;
+	enum reason_group group;
 	bool can_be_hidden; /* it is latency, during which more waves would have work to do */
 };
 
-const struct cause_info *cause_info(enum cause cause);
-const char *cause_group_name(enum cause_group group);
+const struct reason_info *reason_info(enum reason reason);
+const char *reason_group_name(enum reason_group group);
 
-/* A part of a cost. The parts of all causes add up to cost_cycles(), exposed and samples. */
+/* A part of a cost. The parts of all reasons add up to cost_cycles(), exposed and samples. */
 struct share {
 	u64 cycles;
 	u64 exposed;
@@ -111,14 +111,14 @@ static inline struct share share_of(const struct cost *cost)
 int share_compare(const struct share *a, const struct share *b);
 
 struct breakdown {
-	struct share of[CAUSE_COUNT];
+	struct share of[REASON_COUNT];
 };
 
 void breakdown_add(struct breakdown *sum, const struct breakdown *breakdown);
-struct share breakdown_group(const struct breakdown *breakdown, enum cause_group group);
+struct share breakdown_group(const struct breakdown *breakdown, enum reason_group group);
 
-/* The cause with the most cycles, or samples where there are none; CAUSE_COUNT if all are 0. */
-enum cause breakdown_main_cause(const struct breakdown *breakdown);
+/* The reason with the most cycles, or samples where there are none; REASON_COUNT if all are 0. */
+enum reason breakdown_main_reason(const struct breakdown *breakdown);
 
 /* 0 if @whole is. */
 static inline double percent_of(u64 part, u64 whole)

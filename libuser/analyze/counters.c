@@ -94,9 +94,9 @@ static struct sample_range range_of(const struct builder *builder, u32 window, u
 	const struct window_span *span;
 	double each, start;
 
-	if (!request->timeline)
+	if (!request->clock_map)
 		return (struct sample_range){ 0, count };
-	span = &request->timeline->windows[window];
+	span = &request->clock_map->windows[window];
 	each = max(interval, 1U) * (double)NSEC_PER_SEC /
 	       window_shader_hz(builder->capture, &builder->capture->windows.items[window]);
 	/* A ring that wrapped kept the end of its window. */
@@ -219,9 +219,9 @@ static int sum_derived_set(struct builder *builder, const struct derived_set *se
 static int add_trace_sample(struct builder *builder, u32 stream, const struct trace_event *event)
 {
 	const struct counter_request *request = builder->request;
-	double ns = request->timeline ? timeline_ns(request->timeline, stream, event->time) : 0;
+	double ns = request->clock_map ? clock_map_ns(request->clock_map, stream, event->time) : 0;
 
-	if (request->timeline && (ns < (double)request->begin_ns || ns >= (double)request->end_ns))
+	if (request->clock_map && (ns < (double)request->begin_ns || ns >= (double)request->end_ns))
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(event->counters.values); i++) {
 		struct accumulator *counter;

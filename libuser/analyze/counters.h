@@ -34,7 +34,7 @@ struct counter_sums {
 struct counter_request {
 	u32 steps; /* at least 1; fewer are used if there are fewer samples */
 	/* If set, only samples from @begin_ns up to @end_ns count. */
-	const struct timeline *timeline;
+	const struct clock_map *clock_map;
 	u64 begin_ns, end_ns;
 	struct progress *progress; /* may be NULL */
 };

@@ -24,7 +24,7 @@ struct flow {
 	bool cut;		     /* at FLOW_MAX_STEPS */
 };
 
-/* Trip counts need PROFILE_CAUSES. Leaves @flow fit to free. */
+/* Trip counts need PROFILE_REASONS. Leaves @flow fit to free. */
 int flow_build(struct flow *flow, const struct profile *profile, u32 kernel, struct diag *diag);
 void flow_free(struct flow *flow);
 

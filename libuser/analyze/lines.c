@@ -78,8 +78,8 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 		lines->line_of_site[i] = vec_index(&lines->lines, line);
 		cost_add(&line->cost, &sites[i].cost);
 		share_add(&line->blamed, &sites[i].blamed);
-		if (sites[i].causes)
-			breakdown_add(&line->causes, sites[i].causes);
+		if (sites[i].reasons)
+			breakdown_add(&line->reasons, sites[i].reasons);
 		if (*source.file)
 			cost_add(&lines->placed, &sites[i].cost);
 		if (line->costliest_site == NO_INDEX ||

@@ -11,7 +11,7 @@ struct profile_line {
 	u32 kernel;
 	struct source_frame source; /* its strings are the inspector's */
 	struct cost cost;
-	struct breakdown causes; /* PROFILE_CAUSES */
+	struct breakdown reasons; /* PROFILE_REASONS */
 	struct share blamed;
 	u32 costliest_site;
 };

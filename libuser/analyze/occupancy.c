@@ -136,14 +136,14 @@ struct occupancy kernel_occupancy(const struct profile *profile, struct inspecto
 
 static void add_stream(const struct profile *profile, u32 stream, double *waves, u32 steps)
 {
-	const struct timeline *timeline = &profile->timeline;
-	const struct stream_clock *clock = &timeline->streams[stream];
-	double step_ns = (double)timeline->end_ns / steps, from = 0;
+	const struct clock_map *clock_map = &profile->clock_map;
+	const struct stream_clock *clock = &clock_map->streams[stream];
+	double step_ns = (double)clock_map->end_ns / steps, from = 0;
 
 	for (u32 i = (u32)fmin(fmax(clock->begin_ns / step_ns, 0), steps);
 	     i < steps && from < (double)clock->cycles; i++) {
 		double end_ns = (i + 1) * step_ns;
-		double to = i + 1 < steps ? (double)timeline_cycle(timeline, stream, end_ns)
+		double to = i + 1 < steps ? (double)clock_map_cycle(clock_map, stream, end_ns)
 					  : (double)clock->cycles;
 
 		waves[i] += series_sum(&profile->alive[stream], from, to, clock->cycles) *
@@ -156,7 +156,7 @@ void occupancy_over_time(const struct profile *profile, double *waves, u32 steps
 {
 	for (u32 i = 0; i < steps; i++)
 		waves[i] = 0;
-	for (u32 stream = 0; profile->timeline.end_ns && stream < profile->capture->streams.count;
+	for (u32 stream = 0; profile->clock_map.end_ns && stream < profile->capture->streams.count;
 	     stream++) {
 		if (profile->alive[stream].wave_cycles.count)
 			add_stream(profile, stream, waves, steps);

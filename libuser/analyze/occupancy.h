@@ -44,7 +44,7 @@ static inline bool is_underfilled(const struct profile_kernel *kernel,
 const char *limiter_name(enum limiter limiter); /* "vgprs" */
 
 /*
- * Needs PROFILE_OCCUPANCY. Divides the time from 0 to the timeline's end into @steps, and gives
+ * Needs PROFILE_OCCUPANCY. Divides the time from 0 to the capture's end into @steps, and gives
  * for each the mean number of waves alive on all traced engines.
  */
 void occupancy_over_time(const struct profile *profile, double *waves, u32 steps);

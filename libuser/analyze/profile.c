@@ -19,8 +19,8 @@ static int sum_stream(struct pass *pass, struct worker *worker, u32 stream, stru
 	else
 		result = tally_stream(&worker->tally, worker->decoder, stream, diag);
 	profile->summaries[stream] = *trace_summary(worker->decoder);
-	if (pass_makes_timeline(pass))
-		timeline_end_stream(&profile->timeline, stream, &profile->summaries[stream]);
+	if (pass_makes_clock_map(pass))
+		clock_map_end_stream(&profile->clock_map, stream, &profile->summaries[stream]);
 	return result;
 }
 
@@ -48,10 +48,11 @@ static int enter_tally(struct worker *worker)
 
 		if (!sums->hits)
 			continue;
-		index = ledger_site(&worker->ledger, trace_site(worker->decoder, site).address);
+		index = site_sums_add(&worker->site_sums,
+				      trace_site(worker->decoder, site).address);
 		if (index == NO_INDEX)
 			return -ENOMEM;
-		cost_add(&worker->ledger.sites.items[index].cost, &cost);
+		cost_add(&worker->site_sums.sites.items[index].cost, &cost);
 	}
 	return 0;
 }
@@ -60,11 +61,11 @@ static int enter_tally(struct worker *worker)
 static int join(struct pass *pass)
 {
 	struct profile *profile = pass->profile;
-	struct ledger *sum = &pass->workers[0].ledger;
+	struct site_sums *sum = &pass->workers[0].site_sums;
 
 	for (u32 i = 0; i < pass->worker_count; i++) {
 		if (enter_tally(&pass->workers[i]) ||
-		    (i && ledger_merge(sum, &pass->workers[i].ledger)))
+		    (i && site_sums_merge(sum, &pass->workers[i].site_sums)))
 			return -ENOMEM;
 	}
 	for (u32 i = 0; i < profile->capture->sample_sets.count; i++) {
@@ -113,9 +114,9 @@ static int pass_init(struct pass *pass, struct diag *diag)
 
 	pass->worker_count = workers;
 	for (u32 i = 0; i < workers; i++)
-		pass->workers[i].ledger = (struct ledger){ .capture = capture,
-							   .code = profile->code,
-							   .filter = request->filter.kernel };
+		pass->workers[i].site_sums = (struct site_sums){ .capture = capture,
+								 .code = profile->code,
+								 .filter = request->filter.kernel };
 	select_processes(pass);
 	vec_for_each(stream, &capture->streams)
 		progress_expect(request->progress, stream->source.size);
@@ -123,11 +124,11 @@ static int pass_init(struct pass *pass, struct diag *diag)
 		progress_expect(request->progress, set->source.size);
 
 	/* A stream's times and dispatch numbers depend on the other streams. */
-	pass->has_timeline = request->filter.by_time || request->filter.by_dispatch;
-	if (pass->has_timeline)
-		return timeline_build(&profile->timeline, capture, request->threads,
-				      request->progress, diag);
-	return pass_makes_timeline(pass) ? timeline_init(&profile->timeline, capture, diag) : 0;
+	pass->has_clock_map = request->filter.by_time || request->filter.by_dispatch;
+	if (pass->has_clock_map)
+		return clock_map_build(&profile->clock_map, capture, request->threads,
+				       request->progress, diag);
+	return pass_makes_clock_map(pass) ? clock_map_init(&profile->clock_map, capture, diag) : 0;
 }
 
 static void pass_free(struct pass *pass)
@@ -139,10 +140,10 @@ static void pass_free(struct pass *pass)
 
 		trace_decoder_free(worker->decoder);
 		tally_free(&worker->tally);
-		ledger_free(&worker->ledger);
+		site_sums_free(&worker->site_sums);
 		vec_free(&worker->sites);
 		map_free(&worker->owners);
-		follower_free(worker->follower);
+		wave_tracker_free(worker->tracker);
 	}
 	for (u32 i = 0; pass->streams && i < capture->streams.count; i++) {
 		vec_for_each(run, &pass->streams[i].runs)
@@ -170,8 +171,8 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 	result = pass_init(&pass, diag) ?: pass_find_sample_zeros(&pass, diag);
 	if (!result)
 		result = parallel_run(pass.worker_count, tasks, run_task, &pass, diag);
-	if (!result && pass_makes_timeline(&pass))
-		result = timeline_finish(&profile->timeline, diag);
+	if (!result && pass_makes_clock_map(&pass))
+		result = clock_map_finish(&profile->clock_map, diag);
 	if (!result && join(&pass))
 		result = diag_no_memory(diag);
 	pass_free(&pass);
@@ -185,7 +186,7 @@ void profile_free(struct profile *profile)
 	free(profile->alive);
 	free(profile->summaries);
 	free(profile->sample_zeros);
-	timeline_free(&profile->timeline);
+	clock_map_free(&profile->clock_map);
 	vec_free(&profile->sites);
 	vec_free(&profile->kernels);
 	vec_free(&profile->blames);
@@ -202,7 +203,7 @@ struct mean_clock profile_mean_clock(const struct profile *profile, enum clock_b
 	double cycles = 0, seconds = 0;
 
 	for (u32 i = 0; i < profile->capture->streams.count; i++) {
-		const struct stream_clock *clock = &profile->timeline.streams[i];
+		const struct stream_clock *clock = &profile->clock_map.streams[i];
 
 		if (clock->basis > worst || !profile->summaries[i].waves)
 			continue;

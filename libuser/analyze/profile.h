@@ -19,8 +19,8 @@
 
 /* Sites and kernels always get their cost. Each of these takes more time. */
 enum profile_part {
-	PROFILE_CAUSES = BIT(0),    /* breakdowns, blame and branches taken */
-	PROFILE_WAVES = BIT(1),	    /* wave sums, dispatches, processes, pipes and the timeline */
+	PROFILE_REASONS = BIT(0),   /* breakdowns, blame and branches taken */
+	PROFILE_WAVES = BIT(1),	    /* wave sums, dispatches, processes, pipes and the clocks */
 	PROFILE_OCCUPANCY = BIT(2), /* waves over time; implies PROFILE_WAVES */
 	PROFILE_MARKERS = BIT(3),   /* regions; implies PROFILE_WAVES */
 };
@@ -76,8 +76,8 @@ struct profile_site {
 	struct insn insn;
 	u32 kernel;
 	struct cost cost;
-	/* PROFILE_CAUSES */
-	struct breakdown *causes;
+	/* PROFILE_REASONS */
+	struct breakdown *reasons;
 	struct share blamed; /* of a load or store: the time of the waits for it */
 	u64 taken;	     /* of a branch, in traces */
 };
@@ -104,8 +104,8 @@ struct profile_kernel {
 	const char *label;  /* short, and unlike that of any other kernel here */
 	u32 first_site, site_count;
 	struct cost cost;
-	struct breakdown causes; /* PROFILE_CAUSES */
-	u64 matrix_cycles;	 /* for which its instructions kept matrix pipes busy */
+	struct breakdown reasons; /* PROFILE_REASONS */
+	u64 matrix_cycles;	  /* for which its instructions kept matrix pipes busy */
 
 	/* PROFILE_WAVES. The dispatch figures are sums. */
 	struct wave_sums waves;
@@ -192,8 +192,8 @@ struct profile {
 	struct code_cache *code;
 
 	struct cost total;
-	struct breakdown causes; /* PROFILE_CAUSES */
-	struct wave_sums waves;	 /* PROFILE_WAVES */
+	struct breakdown reasons; /* PROFILE_REASONS */
+	struct wave_sums waves;	  /* PROFILE_WAVES */
 
 	VEC(struct profile_site) sites;		 /* by kernel, then address */
 	VEC(struct profile_kernel) kernels;	 /* by object, then address; see profile_rank() */
@@ -205,7 +205,7 @@ struct profile {
 	/* What the capture held, whatever the filter. */
 	struct trace_summary *summaries; /* for each stream */
 	struct profile_samples samples;
-	struct timeline timeline; /* PROFILE_WAVES */
+	struct clock_map clock_map; /* PROFILE_WAVES */
 	u64 *sample_zeros; /* PROFILE_WAVES: for each origin, the samples' time that is time 0 */
 
 	struct series *alive; /* PROFILE_OCCUPANCY: for each stream; see occupancy_over_time() */

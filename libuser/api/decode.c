@@ -7,14 +7,14 @@
 #include "decode/spm.h"
 #include "decode/trace.h"
 
-#define WANTED (BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_ROWS) | BIT(TRACE_WAVE_END) | BIT(TRACE_GAP))
+#define WANTED (BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_INSNS) | BIT(TRACE_WAVE_END) | BIT(TRACE_GAP))
 
 struct sqtrace_decoder {
 	const struct sqtrace_capture *capture;
 	struct trace_decoder *trace;
 	struct diag diag;
 	int result; /* of the last step; anything but 1 is final */
-	const struct trace_row *row;
+	const struct trace_insn *row;
 	u32 rows_left;
 	struct trace_wave tracks[TRACE_TRACKS];
 	struct sqtrace_event event;
@@ -97,7 +97,7 @@ static void set_wave_event(struct sqtrace_decoder *decoder, enum sqtrace_event_k
 
 static void take_row(struct sqtrace_decoder *decoder)
 {
-	const struct trace_row *row = decoder->row++;
+	const struct trace_insn *row = decoder->row++;
 
 	decoder->rows_left--;
 	set_wave_event(decoder, SQTRACE_EVENT_INSTRUCTION, &decoder->tracks[row->track], row->time,

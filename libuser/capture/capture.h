@@ -312,7 +312,7 @@ struct capture {
 	VEC(struct pipeline) pipelines;
 	VEC(struct queue) queues;
 	VEC(struct queue_event) queue_events;
-	struct losses losses; /* the last that is stored */
+	struct losses losses;
 	struct pool pool;
 	VEC(const char *) files; /* all that were read, even in vain; not stored or rewound */
 };

@@ -31,7 +31,7 @@ struct code_cache {
 	u32 load_count;
 	u64 stored_size;
 	struct map by_number;
-	struct tenancy_index tenancies;
+	struct pasid_index pasids;
 	struct demangler *demangler;
 	_Atomic bool out_of_memory;
 
@@ -87,7 +87,7 @@ struct code_cache *code_cache_new(const struct capture *capture)
 		cache->object_count = capture->objects.count;
 	cache->demangler = demangler_new();
 	if (!cache->entries || !cache->demangler || index_objects(cache) ||
-	    tenancy_index_build(&cache->tenancies, capture)) {
+	    pasid_index_build(&cache->pasids, capture)) {
 		code_cache_free(cache);
 		return NULL;
 	}
@@ -104,7 +104,7 @@ void code_cache_free(struct code_cache *cache)
 	}
 	demangler_free(cache->demangler);
 	load_index_free(&cache->loads);
-	tenancy_index_free(&cache->tenancies);
+	pasid_index_free(&cache->pasids);
 	map_free(&cache->by_number);
 	map_free(&cache->by_hash);
 	pthread_mutex_destroy(&cache->lock);
@@ -303,7 +303,7 @@ u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number)
 
 u32 code_cache_owner(const struct code_cache *cache, u32 device, u32 pasid, u64 time)
 {
-	return pasid ? tenancy_index_find(&cache->tenancies, device, pasid, time) : NO_INDEX;
+	return pasid ? pasid_index_find(&cache->pasids, device, pasid, time) : NO_INDEX;
 }
 
 const char *code_demangle(struct code_cache *cache, const char *name)

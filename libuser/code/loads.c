@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Stays are sorted by address space, address and time. The sorted array is read as a balanced tree
- * whose root is its middle, and each stay holds the bounds of its subtree. That prunes both many
+ * Load ranges are sorted by address space, address and time, and the array is read as a tree
+ * whose root is its middle, and each range holds the bounds of its subtree. That prunes both many
  * loads side by side and many loads, one after another, at one address.
  */
 #include "base/map.h"
@@ -21,7 +21,7 @@ struct bounds {
 };
 
 /* One object's time at one place. */
-struct stay {
+struct load_range {
 	struct bounds own;
 	struct bounds subtree;
 	u64 base;
@@ -43,9 +43,9 @@ static u32 middle(struct slice slice)
 	return slice.start + (slice.end - slice.start) / 2;
 }
 
-static int compare_stays(const void *left, const void *right)
+static int compare_ranges(const void *left, const void *right)
 {
-	const struct stay *a = left, *b = right;
+	const struct load_range *a = left, *b = right;
 
 	if (a->own.space.first != b->own.space.first)
 		return cmp_int(a->own.space.first, b->own.space.first);
@@ -60,20 +60,20 @@ static void widen(struct span *span, struct span other)
 	span->last = max(span->last, other.last);
 }
 
-static const struct stay *summarize(struct stay *stays, struct slice slice)
+static const struct load_range *summarize(struct load_range *ranges, struct slice slice)
 {
 	struct slice halves[] = { { slice.start, middle(slice) },
 				  { middle(slice) + 1, slice.end } };
-	struct stay *root = &stays[middle(slice)];
+	struct load_range *root = &ranges[middle(slice)];
 
 	root->subtree = root->own;
 	root->uniform = true;
 	for (size_t i = 0; i < ARRAY_SIZE(halves); i++) {
-		const struct stay *child;
+		const struct load_range *child;
 
 		if (halves[i].start == halves[i].end)
 			continue;
-		child = summarize(stays, halves[i]);
+		child = summarize(ranges, halves[i]);
 		widen(&root->subtree.space, child->subtree.space);
 		widen(&root->subtree.address, child->subtree.address);
 		widen(&root->subtree.time, child->subtree.time);
@@ -84,11 +84,11 @@ static const struct stay *summarize(struct stay *stays, struct slice slice)
 }
 
 /* Where nothing says that an object left, it had by the time that another took its place. */
-static void end_replaced_stays(struct load_index *index)
+static void end_replaced_ranges(struct load_index *index)
 {
-	for (u32 i = 1; i < index->stays.count; i++) {
-		struct bounds *earlier = &index->stays.items[i - 1].own;
-		const struct bounds *later = &index->stays.items[i].own;
+	for (u32 i = 1; i < index->ranges.count; i++) {
+		struct bounds *earlier = &index->ranges.items[i - 1].own;
+		const struct bounds *later = &index->ranges.items[i].own;
 
 		if (earlier->space.first == later->space.first &&
 		    earlier->address.first == later->address.first &&
@@ -97,21 +97,21 @@ static void end_replaced_stays(struct load_index *index)
 	}
 }
 
-static int begin_stay(struct load_index *index, const struct code_load *load, u32 origin,
-		      struct code_extent extent)
+static int begin_range(struct load_index *index, const struct code_load *load, u32 origin,
+		       struct code_extent extent)
 {
 	u64 space = pair(origin, load->process);
 	u64 start = (load->base + extent.vaddr) & GPU_ADDRESS_MASK;
-	struct stay *stay = vec_push(&index->stays);
+	struct load_range *range = vec_push(&index->ranges);
 
-	if (!stay)
+	if (!range)
 		return -ENOMEM;
-	stay->own = (struct bounds){ .space = { space, space },
-				     .address = { start,
-						  start + min(extent.size - 1, GPU_ADDRESS_MASK) },
-				     .time = { load->time, UINT64_MAX } };
-	stay->base = load->base;
-	stay->object = load->object;
+	range->own = (struct bounds){ .space = { space, space },
+				      .address = { start,
+						   start + min(extent.size - 1, GPU_ADDRESS_MASK) },
+				      .time = { load->time, UINT64_MAX } };
+	range->base = load->base;
+	range->object = load->object;
 	return 0;
 }
 
@@ -126,33 +126,33 @@ int load_index_build(struct load_index *index, const struct code_load *loads, u3
 		struct code_extent extent;
 
 		if (load->unload) {
-			u32 stay = map_get(&latest, key, load->base);
+			u32 range = map_get(&latest, key, load->base);
 
-			if (stay != NO_INDEX && load->time)
-				index->stays.items[stay].own.time.last = load->time;
+			if (range != NO_INDEX && load->time)
+				index->ranges.items[range].own.time.last = load->time;
 			continue;
 		}
 		extent = extent_of(context, load->object);
 		if (!extent.size)
 			continue;
-		err = map_set(&latest, key, load->base, index->stays.count);
-		err = err ?: begin_stay(index, load, processes[load->process].origin, extent);
+		err = map_set(&latest, key, load->base, index->ranges.count);
+		err = err ?: begin_range(index, load, processes[load->process].origin, extent);
 	}
 	map_free(&latest);
 	if (err) {
 		load_index_free(index);
 		return err;
 	}
-	vec_sort(&index->stays, compare_stays);
-	end_replaced_stays(index);
-	if (index->stays.count)
-		summarize(index->stays.items, (struct slice){ 0, index->stays.count });
+	vec_sort(&index->ranges, compare_ranges);
+	end_replaced_ranges(index);
+	if (index->ranges.count)
+		summarize(index->ranges.items, (struct slice){ 0, index->ranges.count });
 	return 0;
 }
 
 void load_index_free(struct load_index *index)
 {
-	vec_free(&index->stays);
+	vec_free(&index->ranges);
 }
 
 struct query {
@@ -191,13 +191,13 @@ static struct query make_query(const struct code_scope *scope, u64 pc, u64 known
 }
 
 /* With few bits known, a large object may hold the address more than once. */
-static bool visit_stay(const struct stay *stay, const struct query *query, load_visitor *visit,
-		       void *context)
+static bool visit_range(const struct load_range *range, const struct query *query,
+			load_visitor *visit, void *context)
 {
-	u64 address = stay->own.address.first + distance_to(query, &stay->own);
+	u64 address = range->own.address.first + distance_to(query, &range->own);
 
-	for (; address <= stay->own.address.last; address += query->known + 1) {
-		if (!visit(context, stay->object, (address - stay->base) & GPU_ADDRESS_MASK))
+	for (; address <= range->own.address.last; address += query->known + 1) {
+		if (!visit(context, range->object, (address - range->base) & GPU_ADDRESS_MASK))
 			return false;
 	}
 	return true;
@@ -208,17 +208,17 @@ bool load_index_search(const struct load_index *index, const struct code_scope *
 {
 	const struct query query = make_query(scope, pc, known);
 	struct slice pending[TREE_DEPTH_MAX + 1];
-	const struct stay *visited = NULL;
+	const struct load_range *visited = NULL;
 	u32 depth = 0, looks = 0;
 
-	pending[depth++] = (struct slice){ 0, index->stays.count };
+	pending[depth++] = (struct slice){ 0, index->ranges.count };
 	while (depth) {
 		struct slice slice = pending[--depth];
-		const struct stay *root;
+		const struct load_range *root;
 
 		if (slice.start == slice.end)
 			continue;
-		root = &index->stays.items[middle(slice)];
+		root = &index->ranges.items[middle(slice)];
 		if (!may_hold(&root->subtree, &query) ||
 		    (root->uniform && visited && visited->object == root->object &&
 		     visited->base == root->base))
@@ -226,7 +226,7 @@ bool load_index_search(const struct load_index *index, const struct code_scope *
 		if (++looks > LOAD_SEARCH_MAX)
 			return false;
 		if (may_hold(&root->own, &query)) {
-			if (!visit_stay(root, &query, visit, context))
+			if (!visit_range(root, &query, visit, context))
 				return false;
 			visited = root;
 		}

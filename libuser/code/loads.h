@@ -7,7 +7,7 @@
 
 /* All zeros is an empty one. */
 struct load_index {
-	VEC(struct stay) stays;
+	VEC(struct load_range) ranges;
 };
 
 typedef struct code_extent extent_getter(void *context, u32 object);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "code/pasid_index.h"
 
-struct tenancy {
+struct indexed_owner {
 	struct pasid_owner owner;
 	u32 position; /* in the capture: of two owners with one time, the later stays */
 };
@@ -16,34 +16,34 @@ static int compare_owners(const struct pasid_owner *a, const struct pasid_owner 
 	return compare_spaces(a, b) ?: cmp_int(a->time, b->time);
 }
 
-static int compare_tenancies(const void *left, const void *right)
+static int compare_indexed(const void *left, const void *right)
 {
-	const struct tenancy *a = left, *b = right;
+	const struct indexed_owner *a = left, *b = right;
 
 	return compare_owners(&a->owner, &b->owner) ?: cmp_int(a->position, b->position);
 }
 
-int tenancy_index_build(struct tenancy_index *index, const struct capture *capture)
+int pasid_index_build(struct pasid_index *index, const struct capture *capture)
 {
 	vec_for_each(owner, &capture->pasid_owners) {
 		if (!vec_push(&index->all))
 			return -ENOMEM;
 		*vec_last(&index->all) =
-			(struct tenancy){ *owner, vec_index(&capture->pasid_owners, owner) };
+			(struct indexed_owner){ *owner, vec_index(&capture->pasid_owners, owner) };
 	}
-	vec_sort(&index->all, compare_tenancies);
+	vec_sort(&index->all, compare_indexed);
 	return 0;
 }
 
-void tenancy_index_free(struct tenancy_index *index)
+void pasid_index_free(struct pasid_index *index)
 {
 	vec_free(&index->all);
 }
 
-u32 tenancy_index_find(const struct tenancy_index *index, u32 device, u32 pasid, u64 time)
+u32 pasid_index_find(const struct pasid_index *index, u32 device, u32 pasid, u64 time)
 {
 	const struct pasid_owner key = { .device = device, .pasid = pasid, .time = time };
-	const struct tenancy *all = index->all.items;
+	const struct indexed_owner *all = index->all.items;
 	u32 next = 0, end = index->all.count;
 
 	while (next < end) {

@@ -6,15 +6,15 @@
 #include "capture/capture.h"
 
 /* All zeros is an empty one. */
-struct tenancy_index {
-	VEC(struct tenancy) all;
+struct pasid_index {
+	VEC(struct indexed_owner) all;
 };
 
 /* Fails only with -ENOMEM. */
-__must_check int tenancy_index_build(struct tenancy_index *index, const struct capture *capture);
-void tenancy_index_free(struct tenancy_index *index);
+__must_check int pasid_index_build(struct pasid_index *index, const struct capture *capture);
+void pasid_index_free(struct pasid_index *index);
 
 /* See code_cache_owner(). */
-u32 tenancy_index_find(const struct tenancy_index *index, u32 device, u32 pasid, u64 time);
+u32 pasid_index_find(const struct pasid_index *index, u32 device, u32 pasid, u64 time);
 
 #endif

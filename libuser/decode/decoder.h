@@ -116,7 +116,7 @@ struct trace_decoder {
 	VEC(struct queued_event) events;
 	u32 events_delivered;
 	struct buffer names;
-	struct trace_row *rows;
+	struct trace_insn *rows;
 	size_t row_count, row_capacity;
 	size_t rows_queued; /* those that an event already covers */
 };
@@ -134,9 +134,9 @@ void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event
  * next reserved or added; an event comes after the rows committed so far. @unresolved is how many
  * of the rows have NO_SITE.
  */
-struct trace_row *decoder_reserve_rows(struct trace_decoder *decoder, u32 count);
+struct trace_insn *decoder_reserve_rows(struct trace_decoder *decoder, u32 count);
 
-static inline void decoder_commit_rows(struct trace_decoder *decoder, const struct trace_row *end,
+static inline void decoder_commit_rows(struct trace_decoder *decoder, const struct trace_insn *end,
 				       u64 unresolved)
 {
 	size_t count = (size_t)(end - decoder->rows);
@@ -147,7 +147,7 @@ static inline void decoder_commit_rows(struct trace_decoder *decoder, const stru
 }
 
 /* Each of these also keeps the summary. Its cycles are the back end's to set. */
-void decoder_row(struct trace_decoder *decoder, const struct trace_row *row);
+void decoder_row(struct trace_decoder *decoder, const struct trace_insn *row);
 void decoder_wave_begin(struct trace_decoder *decoder, const struct trace_wave *wave);
 void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wave, bool had_rows);
 void decoder_state(struct trace_decoder *decoder, u8 track, enum wave_state state, u64 begin,

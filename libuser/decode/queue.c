@@ -25,10 +25,10 @@ static void push(struct trace_decoder *decoder, const struct trace_event *event,
 
 static void push_new_rows(struct trace_decoder *decoder)
 {
-	struct trace_event event = { .kind = TRACE_ROWS };
+	struct trace_event event = { .kind = TRACE_INSNS };
 
 	event.rows.count = (u32)(decoder->row_count - decoder->rows_queued);
-	if (event.rows.count && decoder_wants(decoder, TRACE_ROWS))
+	if (event.rows.count && decoder_wants(decoder, TRACE_INSNS))
 		push(decoder, &event, decoder->rows_queued);
 	decoder->rows_queued = decoder->row_count;
 }
@@ -43,7 +43,7 @@ const struct trace_event *queue_pop(struct trace_decoder *decoder)
 		return NULL;
 
 	queued = &decoder->events.items[decoder->events_delivered++];
-	if (queued->event.kind == TRACE_ROWS)
+	if (queued->event.kind == TRACE_INSNS)
 		queued->event.rows.items = decoder->rows + queued->offset;
 	else if (queued->event.kind == TRACE_MARKER)
 		queued->event.marker.name = (const char *)decoder->names.bytes + queued->offset;
@@ -62,11 +62,11 @@ void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event
 	}
 }
 
-struct trace_row *decoder_reserve_rows(struct trace_decoder *decoder, u32 count)
+struct trace_insn *decoder_reserve_rows(struct trace_decoder *decoder, u32 count)
 {
 	if (unlikely(decoder->row_capacity - decoder->row_count < count)) {
 		size_t capacity = 2 * decoder->row_capacity;
-		struct trace_row *rows = reallocarray(decoder->rows, capacity, sizeof(*rows));
+		struct trace_insn *rows = reallocarray(decoder->rows, capacity, sizeof(*rows));
 
 		if (rows) {
 			decoder->rows = rows;
@@ -80,9 +80,9 @@ struct trace_row *decoder_reserve_rows(struct trace_decoder *decoder, u32 count)
 	return decoder->rows + decoder->row_count;
 }
 
-void decoder_row(struct trace_decoder *decoder, const struct trace_row *row)
+void decoder_row(struct trace_decoder *decoder, const struct trace_insn *row)
 {
-	struct trace_row *place = decoder_reserve_rows(decoder, 1);
+	struct trace_insn *place = decoder_reserve_rows(decoder, 1);
 
 	*place = *row;
 	decoder_commit_rows(decoder, place + 1, row->site == NO_SITE);

@@ -83,17 +83,17 @@ int sample_for_each(const struct capture *capture, struct code_cache *code, u32 
 
 const char *stall_reason_name(enum stall_reason reason)
 {
-	static const char *const names[REASON_COUNT] = {
-		[REASON_NONE] = "none",
-		[REASON_NO_INSTRUCTION_AVAILABLE] = "no_instruction_available",
-		[REASON_ALU_DEPENDENCY] = "alu_dependency",
-		[REASON_WAITCNT] = "waitcnt",
-		[REASON_INTERNAL_INSTRUCTION] = "internal_instruction",
-		[REASON_BARRIER_WAIT] = "barrier_wait",
-		[REASON_ARBITER_NOT_WIN] = "arbiter_not_win",
-		[REASON_ARBITER_WIN_EX_STALL] = "arbiter_win_ex_stall",
-		[REASON_OTHER_WAIT] = "other_wait",
-		[REASON_SLEEP_WAIT] = "sleep_wait",
+	static const char *const names[NOT_ISSUED_COUNT] = {
+		[NOT_ISSUED_NONE] = "none",
+		[NOT_ISSUED_NO_INSTRUCTION_AVAILABLE] = "no_instruction_available",
+		[NOT_ISSUED_ALU_DEPENDENCY] = "alu_dependency",
+		[NOT_ISSUED_WAITCNT] = "waitcnt",
+		[NOT_ISSUED_INTERNAL_INSTRUCTION] = "internal_instruction",
+		[NOT_ISSUED_BARRIER_WAIT] = "barrier_wait",
+		[NOT_ISSUED_ARBITER_NOT_WIN] = "arbiter_not_win",
+		[NOT_ISSUED_ARBITER_WIN_EX_STALL] = "arbiter_win_ex_stall",
+		[NOT_ISSUED_OTHER_WAIT] = "other_wait",
+		[NOT_ISSUED_SLEEP_WAIT] = "sleep_wait",
 	};
 
 	return names[reason];

@@ -47,7 +47,7 @@ struct trace_site {
  * an instruction in it and the SIMD's matrix pipe was not busy; docs/decoding.md has the details.
  * Counts of cycles stop at UINT32_MAX.
  */
-struct trace_row {
+struct trace_insn {
 	u64 time;     /* of the first attempt */
 	u32 stall;    /* it issued at time + stall */
 	u32 duration; /* it completed at time + duration */
@@ -164,7 +164,7 @@ struct trace_gap {
 };
 
 enum trace_event_kind {
-	TRACE_ROWS,
+	TRACE_INSNS,
 	TRACE_WAVE_BEGIN,
 	TRACE_WAVE_END,
 	TRACE_STATE,
@@ -184,7 +184,7 @@ struct trace_event {
 	u64 time; /* not for rows, which have their own */
 	union {
 		struct {
-			const struct trace_row *items;
+			const struct trace_insn *items;
 			u32 count;
 		} rows;
 		struct trace_wave wave;

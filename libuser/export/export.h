@@ -22,14 +22,14 @@ struct exporter {
 #define STATS_CSV_PARTS 0
 int export_stats_csv(const struct exporter *exporter);
 
-#define STACK_PARTS PROFILE_CAUSES
+#define STACK_PARTS PROFILE_REASONS
 int export_folded(const struct exporter *exporter);
 int export_pprof(const struct exporter *exporter);
 
 #define PERFETTO_PARTS PROFILE_MARKERS
 int export_perfetto(const struct exporter *exporter);
 
-#define HTML_PARTS (PROFILE_CAUSES | PROFILE_OCCUPANCY)
+#define HTML_PARTS (PROFILE_REASONS | PROFILE_OCCUPANCY)
 int export_html(const struct exporter *exporter);
 
 /* What a reader must know before trusting the figures; empty if nothing. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Folded stacks: a line for each instruction and cause, root first, then the weight. */
+/* Folded stacks: a line for each instruction and reason, root first, then the weight. */
 #include "base/text.h"
 #include "export/stack.h"
 
@@ -53,14 +53,14 @@ int export_folded(const struct exporter *exporter)
 			describe(&line, &caveat, &stack);
 		if (line.failed)
 			err = diag_no_memory(exporter->diag);
-		for (enum cause cause = 0; !err && cause < CAUSE_COUNT; cause++) {
-			u64 weight = stack_weight(profile, stack.site->causes->of[cause]);
+		for (enum reason reason = 0; !err && reason < REASON_COUNT; reason++) {
+			u64 weight = stack_weight(profile, stack.site->reasons->of[reason]);
 
 			if (!weight)
 				continue;
 			output_text(exporter->output, (const char *)line.bytes, TEXT_TERMINAL);
 			output_printf(exporter->output, "[%s] %" PRIu64 "\n",
-				      cause_info(cause)->name, weight);
+				      reason_info(reason)->name, weight);
 		}
 	}
 	buffer_free(&line);

@@ -74,7 +74,7 @@ static u32 losses_track(struct perfetto *perfetto, u32 window)
 
 static void write_windows(struct perfetto *perfetto)
 {
-	const struct window_span *spans = perfetto->profile->timeline.windows;
+	const struct window_span *spans = perfetto->profile->clock_map.windows;
 	struct tracks *tracks = &perfetto->tracks;
 
 	for (u32 i = 0; i < perfetto->capture->windows.count && !tracks->output->error; i++) {
@@ -136,7 +136,7 @@ static void write_dispatches_and_regions(struct perfetto *perfetto)
 
 static u64 time_of(const struct perfetto *perfetto, u64 cycle)
 {
-	return whole_ns(timeline_ns(&perfetto->profile->timeline, perfetto->stream, cycle));
+	return whole_ns(clock_map_ns(&perfetto->profile->clock_map, perfetto->stream, cycle));
 }
 
 /* Slices on a track must nest, so each wave slot has its own, and another for its states. */
@@ -264,7 +264,7 @@ static void write_counter_table(struct perfetto *perfetto, const struct counter_
 				u32 window, u32 interval)
 {
 	const struct capture *capture = perfetto->capture;
-	const struct window_span *span = &perfetto->profile->timeline.windows[window];
+	const struct window_span *span = &perfetto->profile->clock_map.windows[window];
 	double length = (double)table->samples * interval * (double)NSEC_PER_SEC /
 			window_shader_hz(capture, &capture->windows.items[window]);
 	double begin = table->wrapped_rings ? fmax((double)span->end_ns - length, 0)

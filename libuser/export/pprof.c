@@ -169,13 +169,13 @@ static void add_header(struct pprof *pprof, const struct caveat *caveat)
 }
 
 static void add_sample(struct pprof *pprof, u64 location, const struct stack *stack,
-		       enum cause cause)
+		       enum reason reason)
 {
 	const char *labels[][2] = {
-		{ "cause", cause_info(cause)->name },
+		{ "cause", reason_info(reason)->name },
 		{ "instruction", stack->instruction.text },
 	};
-	const struct share *share = &stack->site->causes->of[cause];
+	const struct share *share = &stack->site->reasons->of[reason];
 	struct buffer *message = &pprof->message;
 	u32 strings[ARRAY_SIZE(labels)][2];
 	size_t begun;
@@ -209,9 +209,10 @@ static int add_site(struct pprof *pprof, u32 site)
 		stack.frames[stack.frame_count++] = (struct source_frame){ .file = "" };
 	stack.frames[0].function = stack.kernel->label;
 	location = add_location(pprof, stack.site->address, stack.frames, stack.frame_count);
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		if (stack.site->causes->of[cause].cycles || stack.site->causes->of[cause].samples)
-			add_sample(pprof, location, &stack, cause);
+	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+		if (stack.site->reasons->of[reason].cycles ||
+		    stack.site->reasons->of[reason].samples)
+			add_sample(pprof, location, &stack, reason);
 	}
 	return 0;
 }

@@ -49,7 +49,7 @@ static void check_rows(const struct trace_decoder *decoder, const struct trace_e
 		       struct tally *tally)
 {
 	for (u32 i = 0; i < event->rows.count; i++) {
-		const struct trace_row *row = &event->rows.items[i];
+		const struct trace_insn *row = &event->rows.items[i];
 
 		check(row->track < TRACE_TRACKS && tally->alive[row->track]);
 		check(row->site < trace_site_count(decoder) && row->category < CATEGORY_COUNT);
@@ -64,7 +64,7 @@ static void check_event(const struct trace_decoder *decoder, const struct trace_
 	const struct trace_wave *wave = &event->wave;
 	bool begins = event->kind == TRACE_WAVE_BEGIN;
 
-	if (event->kind == TRACE_ROWS) {
+	if (event->kind == TRACE_INSNS) {
 		check_rows(decoder, event, tally);
 	} else if (begins || event->kind == TRACE_WAVE_END) {
 		*(begins ? &tally->begins : &tally->ends) += 1;
@@ -121,7 +121,7 @@ static int check_sample(void *context, const struct sample *sample)
 	check(sample->process == NO_INDEX || sample->process < capture->processes.count);
 	check(sample->address.object == NO_INDEX ||
 	      sample->address.object < capture->objects.count);
-	check(sample->reason < REASON_COUNT && sample->type < ISSUE_TYPE_COUNT);
+	check(sample->reason < NOT_ISSUED_COUNT && sample->type < ISSUE_TYPE_COUNT);
 	return 0;
 }
 

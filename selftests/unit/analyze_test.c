@@ -64,40 +64,40 @@ static void any_time_becomes_a_whole_one(void **state __maybe_unused)
 	assert_int_equal(whole_ns(1e300), BIT_ULL(62));
 }
 
-static void stamp(struct timeline *timeline, u32 stream, u64 cycle, u64 ticks)
+static void stamp(struct clock_map *clock_map, u32 stream, u64 cycle, u64 ticks)
 {
 	struct trace_event event = { .kind = TRACE_REALTIME, .time = cycle, .realtime = ticks };
 
-	assert_int_equal(timeline_add_stamp(timeline, stream, &event), 0);
+	assert_int_equal(clock_map_add_stamp(clock_map, stream, &event), 0);
 }
 
 static void each_engine_keeps_its_own_clock(void **state __maybe_unused)
 {
 	struct trace_summary summary = { .cycles = 3000000 };
-	struct timeline timeline;
+	struct clock_map clock_map;
 	struct capture capture;
 	struct diag diag = { 0 };
 
 	read_frame(&capture);
-	assert_ok(timeline_init(&timeline, &capture, &diag), &diag);
+	assert_ok(clock_map_init(&clock_map, &capture, &diag), &diag);
 	/* 2 GHz for a millisecond, then 1 GHz. */
 	for (u64 tick = 0; tick <= 200000; tick += 10)
-		stamp(&timeline, 0, tick <= 100000 ? 20 * tick : 1000000 + 10 * tick, 5000 + tick);
+		stamp(&clock_map, 0, tick <= 100000 ? 20 * tick : 1000000 + 10 * tick, 5000 + tick);
 	/* A microsecond later, at 1 GHz; then realtime starts over, as in a joined trace. */
-	stamp(&timeline, 1, 0, 5100);
-	stamp(&timeline, 1, 10000, 6100);
-	stamp(&timeline, 1, 20000, 5100);
-	stamp(&timeline, 1, 30000, 6101);
-	timeline_end_stream(&timeline, 0, &summary);
-	timeline_end_stream(&timeline, 1, &summary);
-	assert_ok(timeline_finish(&timeline, &diag), &diag);
+	stamp(&clock_map, 1, 0, 5100);
+	stamp(&clock_map, 1, 10000, 6100);
+	stamp(&clock_map, 1, 20000, 5100);
+	stamp(&clock_map, 1, 30000, 6101);
+	clock_map_end_stream(&clock_map, 0, &summary);
+	clock_map_end_stream(&clock_map, 1, &summary);
+	assert_ok(clock_map_finish(&clock_map, &diag), &diag);
 
-	assert_true(timeline.streams[0].points.count < 200);
-	assert_near(timeline_ns(&timeline, 0, 1000000), 500000, 1);
-	assert_near(timeline_ns(&timeline, 0, 2500000), 1500000, 1);
-	assert_near(timeline_ns(&timeline, 1, 30000), 31000, 1);
-	assert_int_equal(timeline_cycle(&timeline, 1, 6000), 5000);
-	timeline_free(&timeline);
+	assert_true(clock_map.streams[0].points.count < 200);
+	assert_near(clock_map_ns(&clock_map, 0, 1000000), 500000, 1);
+	assert_near(clock_map_ns(&clock_map, 0, 2500000), 1500000, 1);
+	assert_near(clock_map_ns(&clock_map, 1, 30000), 31000, 1);
+	assert_int_equal(clock_map_cycle(&clock_map, 1, 6000), 5000);
+	clock_map_free(&clock_map);
 	capture_free(&capture);
 }
 
@@ -109,7 +109,7 @@ static void waves_over_time_add_up(void **state __maybe_unused)
 
 	read_frame(&capture);
 	build_profile(&profile, &capture, PROFILE_OCCUPANCY);
-	assert_int_equal(profile.timeline.end_ns, 3000);
+	assert_int_equal(profile.clock_map.end_ns, 3000);
 	occupancy_over_time(&profile, waves, ARRAY_SIZE(waves));
 	for (size_t i = 0; i < ARRAY_SIZE(waves); i++)
 		sum += 100 * waves[i];

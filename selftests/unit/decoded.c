@@ -53,7 +53,7 @@ static void end_wave(struct collector *collector, const struct trace_wave *wave)
 		collector->by_track[wave->track] = NO_INDEX;
 }
 
-static void add_row(struct collector *collector, const struct trace_row *row)
+static void add_row(struct collector *collector, const struct trace_insn *row)
 {
 	assert_true(row->site < trace_site_count(collector->decoder));
 	assert_in_range(row->category, 0, CATEGORY_COUNT - 1);
@@ -93,7 +93,7 @@ void decode_all(struct decoded *decoded, struct trace_decoder *decoder)
 	memset(collector.by_track, UINT8_MAX, sizeof(collector.by_track));
 	buffer_printf(&decoded->others, "events");
 	while ((result = trace_next(decoder, &event)) > 0) {
-		if (event->kind == TRACE_ROWS) {
+		if (event->kind == TRACE_INSNS) {
 			for (u32 i = 0; i < event->rows.count; i++)
 				add_row(&collector, &event->rows.items[i]);
 		} else if (event->kind == TRACE_WAVE_BEGIN) {

@@ -9,7 +9,7 @@
 #define ALL_EVENTS (BIT(TRACE_EVENT_KIND_COUNT) - 1)
 
 struct decoded_row {
-	struct trace_row row;
+	struct trace_insn row;
 	struct trace_site site;
 	u32 wave; /* an index into the waves */
 };

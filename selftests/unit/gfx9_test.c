@@ -163,7 +163,7 @@ static struct decoded decode(const struct capture *capture, u32 stream, u32 want
 	return decoded;
 }
 
-static u64 issue_time(const struct trace_row *row)
+static u64 issue_time(const struct trace_insn *row)
 {
 	return row->time + row->stall - (row->category == CATEGORY_IMMED ? STEP : 0);
 }
@@ -175,7 +175,7 @@ static void gives_back_what_was_assembled(void **state __maybe_unused)
 		u32 counts[TRACE_TRACKS] = { 0 };
 
 		vec_for_each(item, &decoded.rows) {
-			const struct trace_row *row = &item->row;
+			const struct trace_insn *row = &item->row;
 			u32 number = counts[row->track]++;
 			u64 vaddr = 0x1000;
 
@@ -222,7 +222,7 @@ static int note_issues(void *activity, const struct token *token)
 static void note_matrix_pipe(struct activity *activity, const struct decoded *decoded)
 {
 	vec_for_each(item, &decoded->rows) {
-		const struct trace_row *row = &item->row;
+		const struct trace_insn *row = &item->row;
 		u32 left = item->site.insn.matrix_cycles;
 
 		for (u64 time = issue_time(row); left; time += STEP) {
@@ -245,7 +245,7 @@ static u32 check_exposed(const struct capture *capture, u32 stream)
 	assert_ok(token_for_each(capture, stream, note_issues, &activity, &diag), &diag);
 	note_matrix_pipe(&activity, &decoded);
 	vec_for_each(item, &decoded.rows) {
-		const struct trace_row *row = &item->row;
+		const struct trace_insn *row = &item->row;
 		u32 own = BIT(row->track % TRACKS_PER_SIMD), exposed = 0, own_issues = 0;
 		bool is_barrier = item->site.insn.class == INSN_BARRIER;
 

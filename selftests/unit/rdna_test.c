@@ -13,7 +13,7 @@
 #define DAMAGE_ROUNDS 60
 #define HEADER_BYTES 8
 
-#define ROWS_AND_WAVES (BIT(TRACE_ROWS) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END))
+#define ROWS_AND_WAVES (BIT(TRACE_INSNS) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END))
 
 struct subject {
 	struct capture capture;
@@ -340,7 +340,7 @@ static void a_decoder_can_leave_a_stream_half_read(void **state __maybe_unused)
 	const struct trace_event *event;
 	struct decoded want, got;
 
-	assert_ok(trace_start(decoder, 0, BIT(TRACE_ROWS), diag), diag);
+	assert_ok(trace_start(decoder, 0, BIT(TRACE_INSNS), diag), diag);
 	assert_int_equal(trace_next(decoder, &event), 1);
 	assert_ok(trace_start(decoder, 0, ALL_EVENTS & ~quickly.unwanted, diag), diag);
 	decode_all(&got, decoder);

@@ -125,7 +125,7 @@ static void blames_no_program_for_the_waves_of_another(void **state __maybe_unus
 {
 	struct capture capture = {};
 	struct watch watch = { .gpus = &(struct gpu_list){}, .code = { .capture = &capture } };
-	struct tenancy_index tenancies = {};
+	struct pasid_index tenancies = {};
 	struct diag diag = {};
 	u32 unowned = 0;
 
@@ -135,9 +135,9 @@ static void blames_no_program_for_the_waves_of_another(void **state __maybe_unus
 	assert_ok(origin_add_local(&capture, "", "", &diag), &diag);
 	record(&watch, &diag);
 
-	assert_int_equal(tenancy_index_build(&tenancies, &capture), 0);
+	assert_int_equal(pasid_index_build(&tenancies, &capture), 0);
 	vec_for_each(wave, &gpu.waves) {
-		u32 process = tenancy_index_find(&tenancies, 0, PASID, wave->time);
+		u32 process = pasid_index_find(&tenancies, 0, PASID, wave->time);
 		u32 pid = capture.processes.items[process].pid;
 
 		if (pid)
@@ -150,7 +150,7 @@ static void blames_no_program_for_the_waves_of_another(void **state __maybe_unus
 		kill(gpu.programs[i], SIGKILL);
 		waitpid(gpu.programs[i], NULL, 0);
 	}
-	tenancy_index_free(&tenancies);
+	pasid_index_free(&tenancies);
 	watch_free(&watch);
 	capture_free(&capture);
 	vec_free(&gpu.waves);

@@ -58,7 +58,7 @@ static void gfx9_stochastic_records_say_why(void **state __maybe_unused)
 
 	assert_true(sample.valid && !sample.issued && sample.dual_issue);
 	assert_int_equal(sample.type, ISSUE_FLAT);
-	assert_int_equal(sample.reason, REASON_ARBITER_WIN_EX_STALL);
+	assert_int_equal(sample.reason, NOT_ISSUED_ARBITER_WIN_EX_STALL);
 	assert_int_equal(sample.pipes_issued, BIT(PIPE_MATRIX) | BIT(PIPE_MISC));
 	assert_int_equal(sample.pipes_stalled, BIT(PIPE_VALU) | BIT(PIPE_FLAT));
 	assert_int_equal(sample.wave_count, 33);
@@ -101,7 +101,7 @@ static void the_later_layout_has_memory_counters(void **state __maybe_unused)
 		assert_true(sample->valid && sample->issued &&
 			    (sample->fields & SAMPLE_HAS_MEMORY));
 		assert_int_equal(sample->type, ISSUE_FLAT);
-		assert_int_equal(sample->reason, REASON_SLEEP_WAIT);
+		assert_int_equal(sample->reason, NOT_ISSUED_SLEEP_WAIT);
 		assert_int_equal(sample->wave_count, 16);
 		assert_int_equal(sample->pipes_issued, BIT(PIPE_VALU) | BIT(PIPE_BRMSG));
 		assert_int_equal(sample->pipes_stalled, BIT(PIPE_VMEM_TEX) | BIT(PIPE_LDS_DIRECT));
@@ -123,7 +123,7 @@ static void any_record_gives_values_that_have_names(void **state __maybe_unused)
 		sample_unpack(&sample, record, random_below(&seed, SAMPLE_FORMAT_COUNT),
 			      target_typical(random_below(&seed, GENERATION_COUNT)));
 		assert_in_range(sample.type, 0, ISSUE_TYPE_COUNT - 1);
-		assert_in_range(sample.reason, 0, REASON_COUNT - 1);
+		assert_in_range(sample.reason, 0, NOT_ISSUED_COUNT - 1);
 		assert_in_range(sample.pipes_issued | sample.pipes_stalled, 0, BIT(PIPE_COUNT) - 1);
 	}
 }

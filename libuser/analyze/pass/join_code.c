@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Puts the summed ledger in order as a profile's kernels, sites and blame. */
+/* Puts the summed sites in order as a profile's kernels, sites and blame. */
 #include <string.h>
 
 #include "analyze/pass/pass.h"
@@ -69,34 +69,35 @@ static int add_kernel(struct profile *profile, struct map *seen, struct code_add
 }
 
 /* Until the kernels are in order, a site's is not set. */
-static int add_site(struct profile *profile, struct map *seen, struct ledger *ledger, u32 index)
+static int add_site(struct profile *profile, struct map *seen, struct site_sums *site_sums,
+		    u32 index)
 {
-	struct ledger_site *from = &ledger->sites.items[index];
+	struct site_sum *from = &site_sums->sites.items[index];
 	struct profile_site *site = vec_push(&profile->sites);
 
-	if (!site || ledger_examined_site(ledger, from->address) == NO_INDEX)
+	if (!site || site_sums_examine(site_sums, from->address) == NO_INDEX)
 		return -ENOMEM;
 	site->address = from->address;
 	site->insn = from->insn;
 	site->cost = from->cost;
 	site->taken = from->taken;
-	site->causes = from->causes;
+	site->reasons = from->reasons;
 	return add_kernel(profile, seen, from->kernel);
 }
 
-static int gather(struct pass *pass, struct ledger *ledger, struct map *seen)
+static int gather(struct pass *pass, struct site_sums *site_sums, struct map *seen)
 {
 	struct profile *profile = pass->profile;
 
-	vec_for_each(blame, &ledger->blames)
-		ledger->sites.items[blame->access].blamed = true;
-	vec_for_each(site, &ledger->sites) {
-		u32 index = vec_index(&ledger->sites, site);
+	vec_for_each(blame, &site_sums->blames)
+		site_sums->sites.items[blame->access].blamed = true;
+	vec_for_each(site, &site_sums->sites) {
+		u32 index = vec_index(&site_sums->sites, site);
 
 		if (!site->cost.hits && !site->cost.samples && !site->blamed)
 			continue;
-		if (((pass->parts & PROFILE_CAUSES) && !ledger_causes(ledger, index)) ||
-		    add_site(profile, seen, ledger, index))
+		if (((pass->parts & PROFILE_REASONS) && !site_sums_reasons(site_sums, index)) ||
+		    add_site(profile, seen, site_sums, index))
 			return -ENOMEM;
 	}
 	for (u32 i = 0; (pass->parts & PROFILE_WAVES) && i < profile->capture->streams.count; i++) {
@@ -131,9 +132,9 @@ static void sum_sites(struct profile *profile)
 		cost_add(&kernel->cost, &site->cost);
 		cost_add(&profile->total, &site->cost);
 		kernel->matrix_cycles += site->cost.hits * site->insn.matrix_cycles;
-		if (site->causes) {
-			breakdown_add(&kernel->causes, site->causes);
-			breakdown_add(&profile->causes, site->causes);
+		if (site->reasons) {
+			breakdown_add(&kernel->reasons, site->reasons);
+			breakdown_add(&profile->reasons, site->reasons);
 		}
 	}
 }
@@ -146,16 +147,17 @@ static int compare_blames(const void *first, const void *second)
 	       cmp_int(a->access, b->access);
 }
 
-static int add_blames(struct profile *profile, const struct ledger *ledger)
+static int add_blames(struct profile *profile, const struct site_sums *site_sums)
 {
-	vec_for_each(from, &ledger->blames) {
+	vec_for_each(from, &site_sums->blames) {
 		struct profile_blame *blame = vec_push(&profile->blames);
 
 		if (!blame)
 			return -ENOMEM;
-		blame->wait = profile_find_site(profile, ledger->sites.items[from->wait].address);
+		blame->wait = profile_find_site(profile,
+						site_sums->sites.items[from->wait].address);
 		blame->access = profile_find_site(profile,
-						  ledger->sites.items[from->access].address);
+						  site_sums->sites.items[from->access].address);
 		blame->share = from->share;
 		share_add(&profile->sites.items[blame->access].blamed, &blame->share);
 	}
@@ -222,18 +224,18 @@ static int name_kernels(struct profile *profile, size_t width)
 	return number_variants(profile);
 }
 
-int join_code(struct pass *pass, struct ledger *ledger)
+int join_code(struct pass *pass, struct site_sums *site_sums)
 {
 	struct profile *profile = pass->profile;
 	struct map seen = { 0 };
-	int result = gather(pass, ledger, &seen);
+	int result = gather(pass, site_sums, &seen);
 
 	map_free(&seen);
 	if (result)
 		return result;
 	/* The breakdowns stay where they are. The profile has put nothing in its pool yet. */
-	swap(profile->pool, ledger->pool);
+	swap(profile->pool, site_sums->pool);
 	sum_sites(profile);
-	return add_blames(profile, ledger)
+	return add_blames(profile, site_sums)
 		       ?: name_kernels(profile, pass->request->label_width ?: DEFAULT_LABEL_WIDTH);
 }

@@ -26,7 +26,7 @@ static struct profile_dispatch *find_dispatch(struct joiner *joiner, const u64 *
 }
 
 static struct profile_dispatch *dispatch_of_run(struct joiner *joiner, u32 stream,
-						const struct run *run)
+						const struct stream_dispatch *run)
 {
 	const struct profile *profile = joiner->profile;
 	u32 window = profile->capture->streams.items[stream].window;
@@ -34,9 +34,9 @@ static struct profile_dispatch *dispatch_of_run(struct joiner *joiner, u32 strea
 	const u32 *group = run->launch.group_size;
 	struct profile_dispatch new = {
 		.numbered = numbered,
-		.number = numbered
-				  ? profile->timeline.windows[window].first_dispatch + run->dispatch
-				  : 0,
+		.number = numbered ? profile->clock_map.windows[window].first_dispatch +
+					     run->dispatch
+				   : 0,
 		.origin = profile->capture->windows.items[window].origin,
 		.window = window,
 		.process = run->process,
@@ -55,7 +55,7 @@ static struct profile_dispatch *dispatch_of_run(struct joiner *joiner, u32 strea
 }
 
 /* Stretches the run to the length of the shape, so that long dispatches weigh more. */
-static void add_shape(struct profile_kernel *kernel, const struct run *run)
+static void add_shape(struct profile_kernel *kernel, const struct stream_dispatch *run)
 {
 	double step = (double)(run->end - run->begin) / PROFILE_SHAPE_STEPS;
 
@@ -66,12 +66,12 @@ static void add_shape(struct profile_kernel *kernel, const struct run *run)
 	}
 }
 
-static int add_run(struct joiner *joiner, u32 stream, const struct run *run)
+static int add_run(struct joiner *joiner, u32 stream, const struct stream_dispatch *run)
 {
 	struct profile *profile = joiner->profile;
 	struct profile_dispatch *dispatch = dispatch_of_run(joiner, stream, run);
-	double begin = timeline_ns(&profile->timeline, stream, run->begin);
-	double end = timeline_ns(&profile->timeline, stream, run->end), mean;
+	double begin = clock_map_ns(&profile->clock_map, stream, run->begin);
+	double end = clock_map_ns(&profile->clock_map, stream, run->end), mean;
 	struct profile_kernel *kernel;
 
 	if (!dispatch)
@@ -81,7 +81,7 @@ static int add_run(struct joiner *joiner, u32 stream, const struct run *run)
 	dispatch->cycles = max(dispatch->cycles, run->end - run->begin);
 	dispatch->duration_ns = max(dispatch->duration_ns, whole_ns(end - begin));
 	dispatch->begin_ns = min(dispatch->begin_ns, whole_ns(begin));
-	dispatch->basis = max(dispatch->basis, profile->timeline.streams[stream].basis);
+	dispatch->basis = max(dispatch->basis, profile->clock_map.streams[stream].basis);
 	if (!run->waves.seen)
 		return 0;
 

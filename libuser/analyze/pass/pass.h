@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The inside of profile_build(). Threads sum by instruction into ledgers of their own, and leave
+ * The inside of profile_build(). Threads sum by instruction into site_sums of their own, and leave
  * what belongs to one stream or sample set in its own place. Those are then joined in order.
  */
 #ifndef ANALYZE_PASS_PASS_H
@@ -10,7 +10,7 @@
 #include "analyze/pass/tally.h"
 
 /* The waves of one dispatch in one stream. Times are the stream's cycles. */
-struct run {
+struct stream_dispatch {
 	u32 dispatch; /* its index in the stream, or NO_INDEX */
 	u32 event;    /* how many RGP events came before it */
 	u32 process;
@@ -31,7 +31,7 @@ struct run {
 };
 
 /* Whether the filter let any of it through. */
-static inline bool run_counts(const struct run *run)
+static inline bool run_counts(const struct stream_dispatch *run)
 {
 	return run->waves.seen || run->cost.hits;
 }
@@ -52,7 +52,7 @@ struct stream_region {
 };
 
 struct stream_sums {
-	VEC(struct run) runs;
+	VEC(struct stream_dispatch) runs;
 	VEC(struct stream_region) regions;
 	struct pool names;
 };
@@ -76,17 +76,17 @@ struct set_sums {
 struct worker {
 	struct trace_decoder *decoder;
 	struct tally tally;
-	struct ledger ledger;
-	VEC(u32) sites;		   /* the ledger's, for each of the decoder's */
-	struct map owners;	   /* the process that loaded an object, by origin and object */
-	struct follower *follower; /* see trace.c */
+	struct site_sums site_sums;
+	VEC(u32) sites;		      /* its index in @site_sums, for each of the decoder's */
+	struct map owners;	      /* the process that loaded an object, by origin and object */
+	struct wave_tracker *tracker; /* see trace.c */
 };
 
 struct pass {
 	struct profile *profile;
 	const struct profile_request *request;
 	u32 parts;
-	bool has_timeline; /* already, because a filter needs it */
+	bool has_clock_map; /* already, because a filter needs it */
 	bool *selected_processes;
 	struct worker *workers;
 	u32 worker_count;
@@ -100,9 +100,9 @@ static inline bool pass_follows_waves(const struct pass *pass)
 	return pass->parts || profile_filter_is_set(&pass->request->filter);
 }
 
-static inline bool pass_makes_timeline(const struct pass *pass)
+static inline bool pass_makes_clock_map(const struct pass *pass)
 {
-	return (pass->parts & PROFILE_WAVES) && !pass->has_timeline;
+	return (pass->parts & PROFILE_WAVES) && !pass->has_clock_map;
 }
 
 static inline bool pass_selects_process(const struct pass *pass, u32 process)
@@ -120,13 +120,13 @@ static inline bool pass_selects_dispatch(const struct pass *pass, bool has_numbe
 }
 
 int pass_follow_stream(struct pass *pass, struct worker *worker, u32 stream, struct diag *diag);
-void follower_free(struct follower *follower);
+void wave_tracker_free(struct wave_tracker *tracker);
 
 int pass_find_sample_zeros(struct pass *pass, struct diag *diag);
 int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct diag *diag);
 
 /* Each adds to the profile, in this order, and fails only with -ENOMEM. */
-int join_code(struct pass *pass, struct ledger *ledger);
+int join_code(struct pass *pass, struct site_sums *site_sums);
 int join_dispatches(struct pass *pass);
 int join_regions(struct pass *pass);
 

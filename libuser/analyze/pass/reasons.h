@@ -12,7 +12,7 @@
 struct access {
 	u32 site;
 	u32 issued; /* the low bits of the cycle */
-	u8 cause;   /* of a wait for it */
+	u8 reason;  /* of a wait for it */
 };
 
 /* A model of one wave's wait counters: a ring for each, oldest first. */
@@ -27,13 +27,13 @@ void wave_history_reset(struct wave_history *history);
 
 /*
  * Each takes an examined site's index, and fails only with -ENOMEM. A wave's history needs all its rows,
- * but only those that count are entered in the ledger.
+ * but only those that count are summed.
  */
-int explain_row(struct ledger *ledger, struct wave_history *history, u32 index,
-		const struct trace_row *row, bool counts);
-int explain_sample(struct ledger *ledger, u32 index, const struct sample *sample);
+int explain_row(struct site_sums *site_sums, struct wave_history *history, u32 index,
+		const struct trace_insn *row, bool counts);
+int explain_sample(struct site_sums *site_sums, u32 index, const struct sample *sample);
 
 /* Once all samples are in: charges those that were waiting, by reading the code straight on. */
-int explain_waiting_samples(struct ledger *ledger);
+int explain_waiting_samples(struct site_sums *site_sums);
 
 #endif

@@ -145,7 +145,7 @@ u32 event_before(const struct region_walk *walk, u64 time)
 	return low;
 }
 
-static void add_run(struct stream_region *region, const struct run *run)
+static void add_run(struct stream_region *region, const struct stream_dispatch *run)
 {
 	cost_add(&region->cost, &run->cost);
 	wave_sums_add(&region->waves, &run->waves);
@@ -238,8 +238,8 @@ static struct profile_region *find_region(struct profile *profile, struct map *i
 static void join_region(struct profile *profile, struct profile_region *region, u32 stream,
 			const struct stream_region *part)
 {
-	double begin = timeline_ns(&profile->timeline, stream, part->begin);
-	double duration = timeline_ns(&profile->timeline, stream, part->end) - begin;
+	double begin = clock_map_ns(&profile->clock_map, stream, part->begin);
+	double duration = clock_map_ns(&profile->clock_map, stream, part->end) - begin;
 	u64 cycles = part->end - part->begin;
 	u64 idle = part->idle_at_end - min(part->idle_at_begin, part->idle_at_end);
 	double busy = cycles ? duration * (double)(cycles - min(idle, cycles)) / (double)cycles : 0;

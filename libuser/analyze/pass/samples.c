@@ -5,7 +5,7 @@
 
 struct sample_pass {
 	struct pass *pass;
-	struct ledger *ledger;
+	struct site_sums *site_sums;
 	struct set_sums *sums;
 	u64 zero;
 	struct map group_index;
@@ -25,7 +25,7 @@ int pass_find_sample_zeros(struct pass *pass, struct diag *diag)
 	struct profile *profile = pass->profile;
 	const struct capture *capture = profile->capture;
 
-	profile->sample_zeros = timeline_host_zeros(capture);
+	profile->sample_zeros = clock_map_host_zeros(capture);
 	if (!profile->sample_zeros)
 		return diag_no_memory(diag);
 	if (!(pass->parts & PROFILE_WAVES) && !pass->request->filter.by_time)
@@ -96,7 +96,7 @@ static int add_sample(void *context, const struct sample *sample)
 	struct sample_pass *state = context;
 	bool has_reason = sample->fields & SAMPLE_HAS_ISSUE;
 	struct cost cost = { .samples = 1, .issued = has_reason && sample->issued };
-	struct ledger_site *site;
+	struct site_sum *site;
 	u32 index;
 
 	if (!sample->valid) {
@@ -106,10 +106,10 @@ static int add_sample(void *context, const struct sample *sample)
 	state->sums->samples.valid++;
 	if (!is_selected(state, sample))
 		return 0;
-	index = ledger_examined_site(state->ledger, sample->address);
+	index = site_sums_examine(state->site_sums, sample->address);
 	if (index == NO_INDEX)
 		return diag_no_memory(state->diag);
-	site = &state->ledger->sites.items[index];
+	site = &state->site_sums->sites.items[index];
 	if (!site->selected)
 		return 0;
 
@@ -118,7 +118,8 @@ static int add_sample(void *context, const struct sample *sample)
 	if ((state->pass->parts & PROFILE_WAVES) &&
 	    add_to_group(state, sample, site->kernel, &cost))
 		return diag_no_memory(state->diag);
-	if ((state->pass->parts & PROFILE_CAUSES) && explain_sample(state->ledger, index, sample))
+	if ((state->pass->parts & PROFILE_REASONS) &&
+	    explain_sample(state->site_sums, index, sample))
 		return diag_no_memory(state->diag);
 	return 0;
 }
@@ -129,7 +130,7 @@ int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct d
 	const struct sample_set *samples = &profile->capture->sample_sets.items[set];
 	struct sample_pass state = {
 		.pass = pass,
-		.ledger = &worker->ledger,
+		.site_sums = &worker->site_sums,
 		.sums = &pass->sets[set],
 		.zero = profile->sample_zeros[samples->origin],
 		.diag = diag,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * One thread's sums by instruction, while a profile is built. They are all whole numbers, so
- * ledgers add up to the same however the streams were shared out.
+ * the threads' sums add up to the same however the streams were shared out.
  */
 #ifndef ANALYZE_PASS_SITE_SUMS_H
 #define ANALYZE_PASS_SITE_SUMS_H
@@ -11,7 +11,7 @@
 #include "base/map.h"
 #include "code/isa/wait.h"
 
-struct ledger_site {
+struct site_sum {
 	struct code_address address;
 	struct insn insn;
 	bool examined; /* @insn, @kernel, @selected and @waits are filled */
@@ -21,17 +21,17 @@ struct ledger_site {
 	struct wait_effect waits;
 
 	struct cost cost;
-	struct breakdown *causes;
+	struct breakdown *reasons;
 	u64 taken;
 	u64 waiting_samples; /* that are yet to be charged to what they waited for */
 };
 
-/* Set the first three, and zero the rest. */
-struct ledger {
+/* To start one, fill in @capture, @code and @filter, and leave the other members zero. */
+struct site_sums {
 	const struct capture *capture;
 	struct code_cache *code;
 	const regex_t *filter;
-	VEC(struct ledger_site) sites;
+	VEC(struct site_sum) sites;
 	struct map site_index;
 	VEC(struct profile_blame) blames;
 	struct map blame_index;
@@ -40,22 +40,22 @@ struct ledger {
 };
 
 /* NO_INDEX if it is not there. */
-static inline u32 ledger_find_site(const struct ledger *ledger, struct code_address address)
+static inline u32 site_sums_find(const struct site_sums *site_sums, struct code_address address)
 {
-	return map_get(&ledger->site_index, address.object, address.vaddr);
+	return map_get(&site_sums->site_index, address.object, address.vaddr);
 }
 
 /* Each adds the site if it is new, and gives NO_INDEX without memory. */
-u32 ledger_site(struct ledger *ledger, struct code_address address);
-u32 ledger_examined_site(struct ledger *ledger, struct code_address address);
+u32 site_sums_add(struct site_sums *site_sums, struct code_address address);
+u32 site_sums_examine(struct site_sums *site_sums, struct code_address address);
 
 /* NULL without memory. */
-struct breakdown *ledger_causes(struct ledger *ledger, u32 site);
+struct breakdown *site_sums_reasons(struct site_sums *site_sums, u32 site);
 
 /* Each fails only with -ENOMEM. */
-int ledger_blame(struct ledger *ledger, u32 wait, u32 access, const struct share *share);
-int ledger_merge(struct ledger *sum, const struct ledger *ledger);
+int site_sums_blame(struct site_sums *site_sums, u32 wait, u32 access, const struct share *share);
+int site_sums_merge(struct site_sums *sum, const struct site_sums *site_sums);
 
-void ledger_free(struct ledger *ledger);
+void site_sums_free(struct site_sums *site_sums);
 
 #endif

@@ -2,13 +2,13 @@
 #include "analyze/pass/tally.h"
 
 static int tally_rows(struct tally *tally, const struct trace_decoder *decoder,
-		      const struct trace_row *rows, u32 count)
+		      const struct trace_insn *rows, u32 count)
 {
 	struct site_cost *costs = trace_cover_sites(decoder, &tally->sites);
 
 	if (!costs)
 		return -ENOMEM;
-	for (const struct trace_row *row = rows; row < rows + count; row++)
+	for (const struct trace_insn *row = rows; row < rows + count; row++)
 		site_cost_add(&costs[row->site], (struct site_cost){ .stall = row->stall,
 								     .latency = row->duration,
 								     .idle = row->idle,
@@ -19,7 +19,7 @@ static int tally_rows(struct tally *tally, const struct trace_decoder *decoder,
 int tally_stream(struct tally *tally, struct trace_decoder *decoder, u32 stream, struct diag *diag)
 {
 	const struct trace_event *event;
-	int result = trace_start(decoder, stream, BIT(TRACE_ROWS), diag);
+	int result = trace_start(decoder, stream, BIT(TRACE_INSNS), diag);
 
 	if (result)
 		return result;

@@ -23,7 +23,8 @@
  */
 #define KEPT_BASE MIB(32)
 #define KEPT_FACTOR 128
-#define RUN_BYTES (sizeof(struct run) + sizeof(struct run_scratch) + sizeof(u64[RUN_STEPS]))
+#define RUN_BYTES \
+	(sizeof(struct stream_dispatch) + sizeof(struct run_scratch) + sizeof(u64[RUN_STEPS]))
 
 /* Counts the cycles for which at least one wave was alive. */
 struct presence {
@@ -49,7 +50,7 @@ struct launch {
 	u32 event;
 };
 
-struct follower {
+struct wave_tracker {
 	struct pass *pass;
 	struct worker *worker;
 	u32 stream;
@@ -84,13 +85,13 @@ static u64 cycles_absent(const struct presence *presence, u64 time)
 	return (presence->alive ? presence->since : max(time, presence->until)) - presence->cycles;
 }
 
-/* The ledger's number for one of the decoder's sites, or NO_INDEX without memory. */
+/* The index in site_sums of one of the decoder's sites, or NO_INDEX without memory. */
 static u32 learn_site(struct worker *worker, u32 site)
 {
 	while (worker->sites.count <= site) {
 		struct code_address address =
 			trace_site(worker->decoder, worker->sites.count).address;
-		u32 index = ledger_examined_site(&worker->ledger, address);
+		u32 index = site_sums_examine(&worker->site_sums, address);
 
 		if (index == NO_INDEX || !vec_push(&worker->sites))
 			return NO_INDEX;
@@ -117,73 +118,75 @@ static int index_owners(struct map *owners, const struct profile *profile)
 }
 
 /* A system-wide trace names no process, so a wave's is the only one that loaded its code. */
-static int find_process(struct follower *follower, const struct window *window, struct run *run)
+static int find_process(struct wave_tracker *tracker, const struct window *window,
+			struct stream_dispatch *run)
 {
-	struct map *owners = &follower->worker->owners;
+	struct map *owners = &tracker->worker->owners;
 	u32 owner;
 
 	run->process = window->process;
 	if (run->process != NO_INDEX || run->kernel.object == NO_INDEX)
 		return 0;
-	if (!owners->count && index_owners(owners, follower->pass->profile))
+	if (!owners->count && index_owners(owners, tracker->pass->profile))
 		return -ENOMEM;
 	owner = map_get(owners, window->origin, run->kernel.object);
 	run->process = owner == SEVERAL_OWNERS ? NO_INDEX : owner;
 	return 0;
 }
 
-static int start_run(struct follower *follower, struct run *run, const struct trace_wave *wave)
+static int start_run(struct wave_tracker *tracker, struct stream_dispatch *run,
+		     const struct trace_wave *wave)
 {
-	const struct pass *pass = follower->pass;
+	const struct pass *pass = tracker->pass;
 	const struct capture *capture = pass->profile->capture;
-	u32 window = capture->streams.items[follower->stream].window;
+	u32 window = capture->streams.items[tracker->stream].window;
 	u64 number = 0;
 
-	if (find_process(follower, &capture->windows.items[window], run))
+	if (find_process(tracker, &capture->windows.items[window], run))
 		return -ENOMEM;
 	if (run->dispatch != NO_INDEX) {
-		run->launch = follower->launches.items[run->dispatch].dispatch;
-		if (pass->has_timeline)
-			number = pass->profile->timeline.windows[window].first_dispatch +
+		run->launch = tracker->launches.items[run->dispatch].dispatch;
+		if (pass->has_clock_map)
+			number = pass->profile->clock_map.windows[window].first_dispatch +
 				 run->dispatch;
 	}
 	run->selected = pass_selects_process(pass, run->process) &&
 			pass_selects_dispatch(pass, run->dispatch != NO_INDEX, number);
 	run->wave_size = wave->size;
 	run->begin = UINT64_MAX;
-	run->idle_at_begin = cycles_absent(&follower->engine, wave->begin);
+	run->idle_at_begin = cycles_absent(&tracker->engine, wave->begin);
 	run->alive = (struct series){ .begin = wave->begin, .most_steps = RUN_STEPS };
 	return 0;
 }
 
 /* NULL without memory. */
-static struct run *find_run(struct follower *follower, const struct trace_wave *wave)
+static struct stream_dispatch *find_run(struct wave_tracker *tracker, const struct trace_wave *wave)
 {
-	u32 site = learn_site(follower->worker, wave->site), index;
-	bool launched = wave->dispatch < follower->launches.count;
-	u32 event = launched ? follower->launches.items[wave->dispatch].event
-			     : event_before(&follower->regions, wave->begin);
+	u32 site = learn_site(tracker->worker, wave->site), index;
+	bool launched = wave->dispatch < tracker->launches.count;
+	u32 event = launched ? tracker->launches.items[wave->dispatch].event
+			     : event_before(&tracker->regions, wave->begin);
 	u32 dispatch = launched ? wave->dispatch : NO_INDEX;
 	u64 key = (u64)dispatch << 32 | event;
-	struct run *run;
+	struct stream_dispatch *run;
 
 	if (site == NO_INDEX)
 		return NULL;
-	index = map_get(&follower->run_index, key, site);
+	index = map_get(&tracker->run_index, key, site);
 	if (index != NO_INDEX)
-		return &follower->sums->runs.items[index];
+		return &tracker->sums->runs.items[index];
 
-	if (map_set(&follower->run_index, key, site, follower->sums->runs.count) ||
-	    !vec_push(&follower->scratch))
+	if (map_set(&tracker->run_index, key, site, tracker->sums->runs.count) ||
+	    !vec_push(&tracker->scratch))
 		return NULL;
-	run = vec_push(&follower->sums->runs);
+	run = vec_push(&tracker->sums->runs);
 	if (!run)
 		return NULL;
 	run->dispatch = dispatch;
 	run->event = event;
-	run->kernel = follower->worker->ledger.sites.items[site].kernel;
-	run->kernel_selected = follower->worker->ledger.sites.items[site].selected;
-	return start_run(follower, run, wave) ? NULL : run;
+	run->kernel = tracker->worker->site_sums.sites.items[site].kernel;
+	run->kernel_selected = tracker->worker->site_sums.sites.items[site].selected;
+	return start_run(tracker, run, wave) ? NULL : run;
 }
 
 static u32 simd_index(const struct trace_wave *wave)
@@ -191,41 +194,41 @@ static u32 simd_index(const struct trace_wave *wave)
 	return (u32)wave->cu * SIMDS + wave->simd % SIMDS;
 }
 
-static int begin_wave(struct follower *follower, const struct trace_wave *wave)
+static int begin_wave(struct wave_tracker *tracker, const struct trace_wave *wave)
 {
-	u32 *slots = &follower->busy_slots[simd_index(wave)];
-	struct run *run = find_run(follower, wave);
+	u32 *slots = &tracker->busy_slots[simd_index(wave)];
+	struct stream_dispatch *run = find_run(tracker, wave);
 	struct track *track;
 
 	if (!run)
 		return -ENOMEM;
-	presence_enter(&follower->engine, wave->begin);
+	presence_enter(&tracker->engine, wave->begin);
 	*slots |= BIT(wave->slot % SLOTS);
 	run->peak_waves = max(run->peak_waves, (u32)__builtin_popcount(*slots));
 	if (wave->track >= TRACE_TRACKS)
 		return 0;
 
-	track = &follower->tracks[wave->track];
-	track->run = vec_index(&follower->sums->runs, run);
+	track = &tracker->tracks[wave->track];
+	track->run = vec_index(&tracker->sums->runs, run);
 	track->has_rows = false;
 	wave_history_reset(&track->history);
-	presence_enter(&follower->scratch.items[track->run].traced[wave->simd % SIMDS],
-		       min(max(wave->begin, follower->first_cycle), follower->end_cycle));
+	presence_enter(&tracker->scratch.items[track->run].traced[wave->simd % SIMDS],
+		       min(max(wave->begin, tracker->first_cycle), tracker->end_cycle));
 	return 0;
 }
 
-static int count_wave(struct follower *follower, struct run *run, const struct trace_wave *wave,
-		      bool traced)
+static int count_wave(struct wave_tracker *tracker, struct stream_dispatch *run,
+		      const struct trace_wave *wave, bool traced)
 {
-	u64 *used = follower->scratch.items[vec_index(&follower->sums->runs, run)].used_simds;
+	u64 *used = tracker->scratch.items[vec_index(&tracker->sums->runs, run)].used_simds;
 	u64 end = max(wave->end, wave->begin);
 	u32 simd = simd_index(wave);
 
-	if (!run->selected || wave->begin >= follower->end_cycle || end < follower->first_cycle)
+	if (!run->selected || wave->begin >= tracker->end_cycle || end < tracker->first_cycle)
 		return 0;
 	run->begin = min(run->begin, wave->begin);
 	run->end = max(run->end, end);
-	run->idle_at_end = cycles_absent(&follower->engine, end);
+	run->idle_at_end = cycles_absent(&tracker->engine, end);
 	if (!run->kernel_selected)
 		return 0;
 
@@ -235,48 +238,48 @@ static int count_wave(struct follower *follower, struct run *run, const struct t
 	run->waves.cycles += end - wave->begin;
 	run->simds += !(used[simd / 64] & BIT_ULL(simd % 64));
 	used[simd / 64] |= BIT_ULL(simd % 64);
-	if (!(follower->pass->parts & PROFILE_OCCUPANCY))
+	if (!(tracker->pass->parts & PROFILE_OCCUPANCY))
 		return 0;
 	return series_add(&run->alive, wave->begin, end)
-		       ?: series_add(&follower->pass->profile->alive[follower->stream], wave->begin,
+		       ?: series_add(&tracker->pass->profile->alive[tracker->stream], wave->begin,
 				     end);
 }
 
-static int end_wave(struct follower *follower, const struct trace_wave *wave)
+static int end_wave(struct wave_tracker *tracker, const struct trace_wave *wave)
 {
-	struct track *track = wave->track < TRACE_TRACKS ? &follower->tracks[wave->track] : NULL;
-	struct run *run;
+	struct track *track = wave->track < TRACE_TRACKS ? &tracker->tracks[wave->track] : NULL;
+	struct stream_dispatch *run;
 
-	presence_leave(&follower->engine, wave->end);
-	follower->busy_slots[simd_index(wave)] &= ~BIT(wave->slot % SLOTS);
+	presence_leave(&tracker->engine, wave->end);
+	tracker->busy_slots[simd_index(wave)] &= ~BIT(wave->slot % SLOTS);
 	if (!track || track->run == NO_INDEX) {
-		run = find_run(follower, wave);
-		return run ? count_wave(follower, run, wave, false) : -ENOMEM;
+		run = find_run(tracker, wave);
+		return run ? count_wave(tracker, run, wave, false) : -ENOMEM;
 	}
-	run = &follower->sums->runs.items[track->run];
-	presence_leave(&follower->scratch.items[track->run].traced[wave->simd % SIMDS],
-		       min(wave->end, follower->end_cycle));
+	run = &tracker->sums->runs.items[track->run];
+	presence_leave(&tracker->scratch.items[track->run].traced[wave->simd % SIMDS],
+		       min(wave->end, tracker->end_cycle));
 	track->run = NO_INDEX;
-	return count_wave(follower, run, wave, track->has_rows);
+	return count_wave(tracker, run, wave, track->has_rows);
 }
 
-static int add_row(struct follower *follower, const struct trace_row *row)
+static int add_row(struct wave_tracker *tracker, const struct trace_insn *row)
 {
-	struct worker *worker = follower->worker;
-	struct track *track = &follower->tracks[row->track % TRACE_TRACKS];
+	struct worker *worker = tracker->worker;
+	struct track *track = &tracker->tracks[row->track % TRACE_TRACKS];
 	u32 index = learn_site(worker, row->site);
-	struct ledger_site *site;
-	struct run *run;
+	struct site_sum *site;
+	struct stream_dispatch *run;
 	bool counts;
 
 	if (unlikely(index == NO_INDEX))
 		return -ENOMEM;
 	if (unlikely(track->run == NO_INDEX))
 		return 0;
-	site = &worker->ledger.sites.items[index];
-	run = &follower->sums->runs.items[track->run];
+	site = &worker->site_sums.sites.items[index];
+	run = &tracker->sums->runs.items[track->run];
 	counts = run->selected && (run->kernel_selected || site->selected) &&
-		 row->time >= follower->first_cycle && row->time < follower->end_cycle;
+		 row->time >= tracker->first_cycle && row->time < tracker->end_cycle;
 	track->has_rows = true;
 
 	if (counts) {
@@ -289,74 +292,74 @@ static int add_row(struct follower *follower, const struct trace_row *row)
 		cost_add(&site->cost, &cost);
 		cost_add(&run->cost, &cost);
 	}
-	if (!(follower->pass->parts & PROFILE_CAUSES))
+	if (!(tracker->pass->parts & PROFILE_REASONS))
 		return 0;
-	return explain_row(&worker->ledger, &track->history, index, row, counts);
+	return explain_row(&worker->site_sums, &track->history, index, row, counts);
 }
 
-static int add_rows(struct follower *follower, const struct trace_row *rows, u32 count)
+static int add_rows(struct wave_tracker *tracker, const struct trace_insn *rows, u32 count)
 {
 	for (u32 i = 0; i < count; i++) {
-		if (add_row(follower, &rows[i]))
+		if (add_row(tracker, &rows[i]))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int add_launch(struct follower *follower, const struct trace_dispatch *dispatch)
+static int add_launch(struct wave_tracker *tracker, const struct trace_dispatch *dispatch)
 {
-	struct launch *launch = vec_push(&follower->launches);
+	struct launch *launch = vec_push(&tracker->launches);
 
 	if (!launch)
 		return -ENOMEM;
 	launch->dispatch = *dispatch;
-	launch->event = event_of_dispatch(&follower->regions, dispatch);
+	launch->event = event_of_dispatch(&tracker->regions, dispatch);
 	return 0;
 }
 
 /* What waves had in flight when tokens were lost is no longer known. */
-static void forget_history(struct follower *follower, const struct trace_gap *gap)
+static void forget_history(struct wave_tracker *tracker, const struct trace_gap *gap)
 {
 	for (u32 track = 0; track < TRACE_TRACKS; track++) {
 		if (gap->track == NO_TRACK || gap->track == track)
-			wave_history_reset(&follower->tracks[track].history);
+			wave_history_reset(&tracker->tracks[track].history);
 	}
 }
 
 /* Fails only with -ENOMEM. */
-static int follow_event(struct follower *follower, const struct trace_event *event)
+static int follow_event(struct wave_tracker *tracker, const struct trace_event *event)
 {
 	switch (event->kind) {
-	case TRACE_ROWS:
-		return add_rows(follower, event->rows.items, event->rows.count);
+	case TRACE_INSNS:
+		return add_rows(tracker, event->rows.items, event->rows.count);
 	case TRACE_WAVE_BEGIN:
-		return begin_wave(follower, &event->wave);
+		return begin_wave(tracker, &event->wave);
 	case TRACE_WAVE_END:
-		return end_wave(follower, &event->wave);
+		return end_wave(tracker, &event->wave);
 	case TRACE_DISPATCH:
-		return add_launch(follower, &event->dispatch);
+		return add_launch(tracker, &event->dispatch);
 	case TRACE_MARKER:
-		return region_walk_marker(&follower->regions, event,
-					  cycles_absent(&follower->engine, event->time));
+		return region_walk_marker(&tracker->regions, event,
+					  cycles_absent(&tracker->engine, event->time));
 	case TRACE_REALTIME:
-		return timeline_add_stamp(&follower->pass->profile->timeline, follower->stream,
-					  event);
+		return clock_map_add_stamp(&tracker->pass->profile->clock_map, tracker->stream,
+					   event);
 	case TRACE_GAP:
-		forget_history(follower, &event->gap);
+		forget_history(tracker, &event->gap);
 		return 0;
 	default:
 		return 0;
 	}
 }
 
-static int check_kept(const struct follower *follower, struct diag *diag)
+static int check_kept(const struct wave_tracker *tracker, struct diag *diag)
 {
-	const struct capture *capture = follower->pass->profile->capture;
-	const struct source *source = &capture->streams.items[follower->stream].source;
-	u64 kept = follower->sums->runs.count * RUN_BYTES +
-		   follower->launches.count * sizeof(struct launch) + follower->regions.kept_bytes;
+	const struct capture *capture = tracker->pass->profile->capture;
+	const struct source *source = &capture->streams.items[tracker->stream].source;
+	u64 kept = tracker->sums->runs.count * RUN_BYTES +
+		   tracker->launches.count * sizeof(struct launch) + tracker->regions.kept_bytes;
 
-	if (!source->zstd_size || kept <= follower->kept_max)
+	if (!source->zstd_size || kept <= tracker->kept_max)
 		return 0;
 	return diag_fail(
 		diag, EFBIG,
@@ -365,22 +368,22 @@ static int check_kept(const struct follower *follower, struct diag *diag)
 		source->path, source->offset, size_text(source->zstd_size).text);
 }
 
-static void start_stream(struct follower *follower, u32 stream)
+static void start_stream(struct wave_tracker *tracker, u32 stream)
 {
-	struct pass *pass = follower->pass;
+	struct pass *pass = tracker->pass;
 	struct profile *profile = pass->profile;
 	const struct profile_filter *filter = &pass->request->filter;
 
-	follower->stream = stream;
-	follower->sums = &pass->streams[stream];
-	follower->kept_max = KEPT_BASE / profile->capture->streams.count +
-			     KEPT_FACTOR * profile->capture->streams.items[stream].source.zstd_size;
-	follower->first_cycle = 0;
-	follower->end_cycle = UINT64_MAX;
+	tracker->stream = stream;
+	tracker->sums = &pass->streams[stream];
+	tracker->kept_max = KEPT_BASE / profile->capture->streams.count +
+			    KEPT_FACTOR * profile->capture->streams.items[stream].source.zstd_size;
+	tracker->first_cycle = 0;
+	tracker->end_cycle = UINT64_MAX;
 	if (filter->by_time) {
-		follower->first_cycle = timeline_cycle(&profile->timeline, stream,
+		tracker->first_cycle = clock_map_cycle(&profile->clock_map, stream,
 						       (double)filter->begin_ns);
-		follower->end_cycle = timeline_cycle(&profile->timeline, stream,
+		tracker->end_cycle = clock_map_cycle(&profile->clock_map, stream,
 						     (double)filter->end_ns);
 	}
 	if (pass->parts & PROFILE_OCCUPANCY)
@@ -388,31 +391,30 @@ static void start_stream(struct follower *follower, u32 stream)
 			max(ALL_STREAM_STEPS / profile->capture->streams.count, LEAST_STREAM_STEPS),
 			MOST_STREAM_STEPS);
 
-	map_free(&follower->run_index);
-	follower->scratch.count = 0;
-	follower->launches.count = 0;
-	follower->engine = (struct presence){ 0 };
-	memset(follower->busy_slots, 0, sizeof(follower->busy_slots));
+	map_free(&tracker->run_index);
+	tracker->scratch.count = 0;
+	tracker->launches.count = 0;
+	tracker->engine = (struct presence){ 0 };
+	memset(tracker->busy_slots, 0, sizeof(tracker->busy_slots));
 	for (u32 track = 0; track < TRACE_TRACKS; track++)
-		follower->tracks[track].run = NO_INDEX;
-	region_walk_start(&follower->regions,
-			  pass->parts & PROFILE_MARKERS ? follower->sums : NULL);
+		tracker->tracks[track].run = NO_INDEX;
+	region_walk_start(&tracker->regions, pass->parts & PROFILE_MARKERS ? tracker->sums : NULL);
 }
 
-static int end_stream(struct follower *follower)
+static int end_stream(struct wave_tracker *tracker)
 {
-	u64 cycles = trace_summary(follower->worker->decoder)->cycles;
-	struct stream_sums *sums = follower->sums;
+	u64 cycles = trace_summary(tracker->worker->decoder)->cycles;
+	struct stream_sums *sums = tracker->sums;
 
 	vec_for_each(run, &sums->runs) {
 		const struct run_scratch *scratch =
-			&follower->scratch.items[vec_index(&sums->runs, run)];
+			&tracker->scratch.items[vec_index(&sums->runs, run)];
 
 		run->begin = min(run->begin, run->end);
 		for (u32 simd = 0; run->waves.traced && simd < SIMDS; simd++)
 			run->traced_simd_cycles += scratch->traced[simd].cycles;
 	}
-	if (region_walk_end(&follower->regions, cycles, cycles_absent(&follower->engine, cycles)))
+	if (region_walk_end(&tracker->regions, cycles, cycles_absent(&tracker->engine, cycles)))
 		return -ENOMEM;
 	/* Thousands of streams may each hold a single run. */
 	vec_shrink(&sums->runs);
@@ -422,39 +424,39 @@ static int end_stream(struct follower *follower)
 
 int pass_follow_stream(struct pass *pass, struct worker *worker, u32 stream, struct diag *diag)
 {
-	u32 wanted = BIT(TRACE_ROWS) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END) |
+	u32 wanted = BIT(TRACE_INSNS) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END) |
 		     BIT(TRACE_DISPATCH) | BIT(TRACE_MARKER) | BIT(TRACE_GAP);
 	const struct trace_event *event;
 	int result;
 
-	if (!worker->follower)
-		worker->follower = calloc(1, sizeof(*worker->follower));
-	if (!worker->follower)
+	if (!worker->tracker)
+		worker->tracker = calloc(1, sizeof(*worker->tracker));
+	if (!worker->tracker)
 		return diag_no_memory(diag);
-	worker->follower->pass = pass;
-	worker->follower->worker = worker;
-	start_stream(worker->follower, stream);
+	worker->tracker->pass = pass;
+	worker->tracker->worker = worker;
+	start_stream(worker->tracker, stream);
 
-	if (pass_makes_timeline(pass))
+	if (pass_makes_clock_map(pass))
 		wanted |= BIT(TRACE_REALTIME);
 	result = trace_start(worker->decoder, stream, wanted, diag);
 	if (result)
 		return result;
 	while (!result && (result = trace_next(worker->decoder, &event)) > 0) {
-		if (follow_event(worker->follower, event))
+		if (follow_event(worker->tracker, event))
 			return diag_no_memory(diag);
-		result = check_kept(worker->follower, diag);
+		result = check_kept(worker->tracker, diag);
 	}
-	return end_stream(worker->follower) ? diag_no_memory(diag) : result;
+	return end_stream(worker->tracker) ? diag_no_memory(diag) : result;
 }
 
-void follower_free(struct follower *follower)
+void wave_tracker_free(struct wave_tracker *tracker)
 {
-	if (!follower)
+	if (!tracker)
 		return;
-	map_free(&follower->run_index);
-	vec_free(&follower->scratch);
-	vec_free(&follower->launches);
-	vec_free(&follower->regions.events);
-	free(follower);
+	map_free(&tracker->run_index);
+	vec_free(&tracker->scratch);
+	vec_free(&tracker->launches);
+	vec_free(&tracker->regions.events);
+	free(tracker);
 }

@@ -163,7 +163,7 @@ static void add_row(struct gfx9_unit *unit, struct gfx9_wave *wave,
 {
 	u64 time = record->start.time, end = record->end.time;
 
-	*unit->rows++ = (struct trace_row){
+	*unit->rows++ = (struct trace_insn){
 		.time = time,
 		.stall = saturate_u32(min(record->issue, end) - time),
 		.duration = saturate_u32(end - time),

@@ -102,10 +102,10 @@ struct gfx9_simd {
 
 struct gfx9_unit {
 	struct trace_decoder *decoder;
-	struct trace_row *rows; /* the next, in room that the decoder has reserved */
-	u64 unresolved;		/* rows without a site, since the last commit */
-	const u8 *token;	/* the one being decoded, for messages */
-	u32 phase;		/* of the delay of INST tokens, which has to be estimated */
+	struct trace_insn *rows; /* the next, in room that the decoder has reserved */
+	u64 unresolved;		 /* rows without a site, since the last commit */
+	const u8 *token;	 /* the one being decoded, for messages */
+	u32 phase;		 /* of the delay of INST tokens, which has to be estimated */
 	bool wants_states;
 	struct gfx9_simd simds[GFX9_SIMDS];
 	struct gfx9_wave waves[TRACE_TRACKS];

@@ -6,7 +6,7 @@
  *   timing.c    makes a timed row of each instruction token; this is the hot loop
  *   path.c      gives a row its address, wherever that takes more than a step
  *   wave.c      starts and ends waves
- *   backend.c     takes every other token
+ *   backend.c   takes every other token
  */
 #ifndef DECODE_RDNA_BACKEND_H
 #define DECODE_RDNA_BACKEND_H
@@ -58,7 +58,7 @@ struct rdna_step {
 
 /* A timed row that has no address yet. */
 struct held_row {
-	struct trace_row row;
+	struct trace_insn row;
 	u64 offset;	  /* of its token */
 	u64 previous_end; /* of the row before it, or NEVER */
 	u32 gap_exposed;  /* between that and its own time */
@@ -136,7 +136,7 @@ struct rdna {
 	struct trace_decoder *decoder;
 	u32 traced_simd; /* as a place, over RDNA_SLOTS */
 	u64 header;	 /* the one that the steps and the traced SIMD come from */
-	u64 quick_since; /* every wave that is quick has had a row since this cycle */
+	u64 quick_since; /* no wave that the hot loop takes last issued before this cycle */
 	u64 last_loss;	 /* when data was last lost, or 0 */
 	u64 walk_steps;	 /* that trial walks through the code have taken */
 	u32 taken;	 /* of the scan's tokens, those that are only kept to be looked at */

@@ -151,12 +151,12 @@ static enum verdict judge_optional(struct rdna *rdna, u32 site, const struct hel
 /* A barrier wait with no token gets the time between its neighbours, as in AMD's decoder. */
 static void add_barrier_row(struct rdna *rdna, u32 site, struct held_row *next)
 {
-	struct trace_row *after = &next->row;
-	struct trace_row row = { .time = min(next->previous_end, after->time),
-				 .exposed = next->gap_exposed,
-				 .site = site,
-				 .track = after->track,
-				 .category = CATEGORY_IMMED };
+	struct trace_insn *after = &next->row;
+	struct trace_insn row = { .time = min(next->previous_end, after->time),
+				  .exposed = next->gap_exposed,
+				  .site = site,
+				  .track = after->track,
+				  .category = CATEGORY_IMMED };
 
 	if (next->previous_end == NEVER)
 		return;

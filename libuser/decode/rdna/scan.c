@@ -153,7 +153,7 @@ static void scan_any(struct rdna_scan *scan, const struct trace_input *input)
  * at nibble @base of the stream. Nothing here branches on what a token is.
  */
 static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes, u64 base,
-					size_t end, bool use_strides)
+					size_t end, bool use_skip_table)
 {
 	struct rdna_token *token = &scan->tokens[scan->count];
 	u32 shift = rdna_spread_shift(&scan->format, INST_OP);
@@ -161,8 +161,8 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 	u64 clock = scan->clock, cell_zero = scan->cell_zero;
 
 	while (at < end) {
-		u64 word = use_strides
-				   ? get_le64(scan->strides.spread + at)
+		u64 word = use_skip_table
+				   ? get_le64(scan->skip_table.spread + at)
 				   : spread_token(get_le32(bytes + at / 2) >> at % 2 * NIBBLE_BITS);
 		const struct rdna_shape *shape = opaque(&scan->format.shapes[(u8)word]);
 
@@ -171,9 +171,9 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 		clock += shape->delta;
 		token = (void *)token + put_token(scan, token, shape, shift, word, clock,
 						  clock - cell_zero, base + at);
-		if (use_strides) {
-			clock += scan->strides.cycles[at];
-			at += scan->strides.nibbles[at];
+		if (use_skip_table) {
+			clock += scan->skip_table.cycles[at];
+			at += scan->skip_table.nibbles[at];
 		} else {
 			at += shape->nibbles;
 		}
@@ -184,18 +184,18 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 }
 
 static __always_inline void scan_inside(struct rdna_scan *scan, const struct trace_input *input,
-					u64 end, bool use_strides)
+					u64 end, bool use_skip_table)
 {
 	const u8 *bytes = input->bytes + (scan->at / 2 - input->offset);
 	u64 base = scan->at - scan->at % 2;
 
 	close_gap(scan);
 #ifdef VECTOR_TARGET
-	if (use_strides)
-		rdna_find_strides(&scan->strides, bytes, (size_t)(end - base) / 2);
+	if (use_skip_table)
+		rdna_find_skip_table(&scan->skip_table, bytes, (size_t)(end - base) / 2);
 #endif
 	while (!scan->stop) {
-		scan_common(scan, bytes, base, (size_t)(end - base), use_strides);
+		scan_common(scan, bytes, base, (size_t)(end - base), use_skip_table);
 		if (scan->at >= end)
 			break;
 		scan_any(scan, input);
@@ -203,8 +203,8 @@ static __always_inline void scan_inside(struct rdna_scan *scan, const struct tra
 }
 
 #ifdef VECTOR_TARGET
-static VECTOR_TARGET void scan_by_strides(struct rdna_scan *scan, const struct trace_input *input,
-					  u64 end)
+static VECTOR_TARGET void scan_by_skip_table(struct rdna_scan *scan,
+					     const struct trace_input *input, u64 end)
 {
 	scan_inside(scan, input, end, true);
 }
@@ -225,7 +225,7 @@ static void scan_piece(struct rdna_scan *scan, const struct trace_input *input, 
 	}
 #ifdef VECTOR_TARGET
 	if (scan->use_vectors) {
-		scan_by_strides(scan, input, end);
+		scan_by_skip_table(scan, input, end);
 		return;
 	}
 #endif

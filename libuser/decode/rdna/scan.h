@@ -25,7 +25,7 @@
 
 struct rdna_token {
 	u64 time;
-	u64 word; /* spread, if it is common */
+	u64 word; /* its bits; those of the most frequent kinds as spread_token() gives them */
 	u64 at;	  /* nibbles into the stream */
 	u16 op;
 	u16 cell; /* see exposure.h */
@@ -41,16 +41,16 @@ enum scan_stop {
 };
 
 /* Strides are worked out from this many nibbles further on. */
-#define STRIDES_LAG 96
+#define SKIP_TABLE_LAG 96
 
 /*
  * For each nibble of a piece, supposing that a common token starts there: how far it is to the
  * next token that is more than padding or an execution report, and what those add to the clock.
  */
-struct rdna_strides {
+struct rdna_skip_table {
 	u8 nibbles[SCAN_PIECE];
 	u8 cycles[SCAN_PIECE];
-	u8 spread[SCAN_PIECE + STRIDES_LAG]; /* the byte that starts there */
+	u8 spread[SCAN_PIECE + SKIP_TABLE_LAG]; /* the byte that starts there */
 };
 
 /* Tokens that start in a piece, and their strides, reach at most this many nibbles past it. */
@@ -73,7 +73,7 @@ struct rdna_scan {
 	u32 count;
 	u8 kept[RDNA_OP_COUNT];	  /* the size of a token, or 0 for one that is left out */
 	u8 issues[RDNA_OP_COUNT]; /* all ones for an instruction of the traced SIMD */
-	struct rdna_strides strides;
+	struct rdna_skip_table skip_table;
 	u8 cells[SCAN_CELLS];
 	struct rdna_token tokens[SCAN_CAPACITY];
 };
@@ -97,7 +97,7 @@ int rdna_fill_window(struct trace_input *input, u64 at, u64 nibbles, struct diag
 /* Strides are worth having only where vector instructions can make them. */
 #ifdef VECTOR_TARGET
 /* Covers the nibbles of @size bytes, and reads up to INPUT_SLACK bytes past them. */
-void rdna_find_strides(struct rdna_strides *strides, const u8 *bytes, size_t size);
+void rdna_find_skip_table(struct rdna_skip_table *skip_table, const u8 *bytes, size_t size);
 #endif
 
 #endif

@@ -14,7 +14,7 @@
 
 #define HIGH_THEN_NEXT_LOW 0x21
 
-_Static_assert(STRIDES_LAG == 3 * VECTOR, "a vector for each step from ones to strides");
+_Static_assert(SKIP_TABLE_LAG == 3 * VECTOR, "a vector for each step from ones to strides");
 
 /* A run of fillers is a byte: its nibbles in the low half and its cycles in the high half. */
 #define RUN_NIBBLES 0x0f
@@ -68,7 +68,8 @@ static VECTOR_TARGET __m256i double_runs(__m256i runs, __m256i next)
 	return _mm256_add_epi8(runs, gather_ahead(runs, next, mask(runs, RUN_NIBBLES)));
 }
 
-VECTOR_TARGET void rdna_find_strides(struct rdna_strides *strides, const u8 *bytes, size_t size)
+VECTOR_TARGET void rdna_find_skip_table(struct rdna_skip_table *skip_table, const u8 *bytes,
+					size_t size)
 {
 	/* By a token's first nibble, which for these is the same in every version. */
 	static const u8 filler_nibbles[LANE] = { [0x0] = 1, [0xe] = 2, [0xf] = 2 };
@@ -88,7 +89,7 @@ VECTOR_TARGET void rdna_find_strides(struct rdna_strides *strides, const u8 *byt
 	 * Runs of up to one filler, two, then four: any longer and their cycles would not fit. Each
 	 * needs the next vector of the one before, so it comes a turn later.
 	 */
-	for (size_t i = 0; i < 2 * size + STRIDES_LAG; i += VECTOR) {
+	for (size_t i = 0; i < 2 * size + SKIP_TABLE_LAG; i += VECTOR) {
 		__m256i byte = bytes_at_nibbles(bytes + i / 2), first = mask(byte, RUN_NIBBLES);
 		__m256i next_ones =
 			_mm256_or_si256(look_up(filler_nibbles, first),
@@ -96,16 +97,17 @@ VECTOR_TARGET void rdna_find_strides(struct rdna_strides *strides, const u8 *byt
 		__m256i next_twos = double_runs(ones, next_ones);
 		__m256i next_fours = double_runs(twos, next_twos);
 
-		store(strides->spread + i, byte);
-		if (i >= STRIDES_LAG) {
-			size_t at = i - STRIDES_LAG;
-			__m256i earlier = _mm256_loadu_si256((const void *)(strides->spread + at));
+		store(skip_table->spread + i, byte);
+		if (i >= SKIP_TABLE_LAG) {
+			size_t at = i - SKIP_TABLE_LAG;
+			__m256i earlier =
+				_mm256_loadu_si256((const void *)(skip_table->spread + at));
 			__m256i length = look_up(common_nibbles, mask(earlier, RUN_NIBBLES));
 			__m256i run = gather_ahead(fours, next_fours, length);
 
-			store(strides->nibbles + at,
+			store(skip_table->nibbles + at,
 			      _mm256_add_epi8(length, mask(run, RUN_NIBBLES)));
-			store(strides->cycles + at,
+			store(skip_table->cycles + at,
 			      mask(_mm256_srli_epi16(run, NIBBLE_BITS), RUN_NIBBLES));
 		}
 		ones = next_ones;

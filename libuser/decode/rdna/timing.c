@@ -67,15 +67,15 @@ static __always_inline struct site_cost time_row(struct rdna_timing *wave,
 	return cost;
 }
 
-static inline struct trace_row row_of(struct site_cost cost, u64 time, u8 slot, u8 category)
+static inline struct trace_insn row_of(struct site_cost cost, u64 time, u8 slot, u8 category)
 {
-	return (struct trace_row){ .time = time,
-				   .stall = (u32)cost.stall,
-				   .duration = (u32)cost.latency,
-				   .idle = (u32)cost.idle,
-				   .exposed = (u32)cost.exposed,
-				   .track = slot,
-				   .category = category };
+	return (struct trace_insn){ .time = time,
+				    .stall = (u32)cost.stall,
+				    .duration = (u32)cost.latency,
+				    .idle = (u32)cost.idle,
+				    .exposed = (u32)cost.exposed,
+				    .track = slot,
+				    .category = category };
 }
 
 static struct site_cost saturate(struct site_cost cost)
@@ -217,7 +217,7 @@ static __always_inline void take_ready(struct rdna *rdna, const struct simd_acti
 /* Where the hot loop's rows go: into sums if there are any, else to the caller. */
 struct row_sink {
 	struct site_cost *costs;
-	struct trace_row *next;
+	struct trace_insn *next;
 	u64 readies; /* the tokens that made no row */
 };
 
@@ -293,7 +293,7 @@ static __always_inline const struct rdna_token *deliver_rows(struct rdna *rdna,
 							     const struct rdna_token *first,
 							     const struct rdna_token *end)
 {
-	struct trace_row *rows = decoder_reserve_rows(rdna->decoder, (u32)(end - first));
+	struct trace_insn *rows = decoder_reserve_rows(rdna->decoder, (u32)(end - first));
 	struct row_sink sink = { .next = rows };
 	struct simd_activity simd = rdna->simd;
 	u64 unresolved = 0;

@@ -118,16 +118,16 @@ static void write_health(const struct exporter *exporter)
 	json_share(json_key(output, "total"), share_of(&exporter->profile->total));
 }
 
-static void write_causes(struct output *output)
+static void write_reasons(struct output *output)
 {
 	output_char(json_key(output, "causes"), '[');
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		const struct cause_info *info = cause_info(cause);
+	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+		const struct reason_info *info = reason_info(reason);
 
 		output_char(output, '{');
 		json_text(json_key(output, "description"), info->description);
 		json_text(json_key(output, "advice"), info->advice ?: "");
-		json_text(json_key(output, "group"), cause_group_name(info->group));
+		json_text(json_key(output, "group"), reason_group_name(info->group));
 		json_close(output, '}');
 	}
 	json_close(output, ']');
@@ -149,18 +149,18 @@ static int compare_beginnings(const void *left, const void *right, void *windows
 }
 
 /* Writes each stretch that no window covers, and gives each window the sum of those before it. */
-static u64 write_gaps(struct output *output, const struct timeline *timeline, u32 *order,
+static u64 write_gaps(struct output *output, const struct clock_map *clock_map, u32 *order,
 		      u64 *skipped)
 {
-	u32 count = timeline->capture->windows.count, gaps = 0;
+	u32 count = clock_map->capture->windows.count, gaps = 0;
 	u64 covered = 0, total = 0;
 
 	for (u32 i = 0; i < count; i++)
 		order[i] = i;
-	qsort_r(order, count, sizeof(*order), compare_beginnings, timeline->windows);
+	qsort_r(order, count, sizeof(*order), compare_beginnings, clock_map->windows);
 	output_char(json_key(output, "gaps"), '[');
 	for (u32 i = 0; i < count; i++) {
-		const struct window_span *span = &timeline->windows[order[i]];
+		const struct window_span *span = &clock_map->windows[order[i]];
 
 		if (covered < span->begin_ns && gaps++ < GAPS_MAX)
 			json_u64(output, covered - total);
@@ -178,26 +178,26 @@ static int write_occupancy(const struct exporter *exporter)
 	const struct capture *capture = exporter->profile->capture;
 	struct output *output = exporter->output;
 	struct profile closed_up = *exporter->profile;
-	struct timeline *timeline = &closed_up.timeline;
+	struct clock_map *clock_map = &closed_up.clock_map;
 	struct pool pool = { 0 };
 	u32 *order = pool_alloc(&pool, capture->windows.count, sizeof(*order));
 	u64 *skipped = pool_alloc(&pool, capture->windows.count, sizeof(*skipped)), total;
 	double waves[PLOT_STEPS];
 
-	timeline->streams = pool_copy(&pool, timeline->streams,
-				      capture->streams.count * sizeof(*timeline->streams));
-	if (!order || !skipped || !timeline->streams) {
+	clock_map->streams = pool_copy(&pool, clock_map->streams,
+				       capture->streams.count * sizeof(*clock_map->streams));
+	if (!order || !skipped || !clock_map->streams) {
 		pool_free(&pool);
 		return diag_no_memory(exporter->diag);
 	}
 	output_char(json_key(output, "occupancy"), '{');
-	total = write_gaps(output, timeline, order, skipped);
-	timeline->end_ns -= min(total, timeline->end_ns);
+	total = write_gaps(output, clock_map, order, skipped);
+	clock_map->end_ns -= min(total, clock_map->end_ns);
 	for (u32 i = 0; i < capture->streams.count; i++)
-		timeline->streams[i].begin_ns -= (double)skipped[capture->streams.items[i].window];
+		clock_map->streams[i].begin_ns -= (double)skipped[capture->streams.items[i].window];
 	occupancy_over_time(&closed_up, waves, PLOT_STEPS);
 	write_steps(output, waves, PLOT_STEPS);
-	json_u64(json_key(output, "ns"), timeline->end_ns);
+	json_u64(json_key(output, "ns"), clock_map->end_ns);
 	json_u64(json_key(output, "gapNs"), total);
 	json_close(output, '}');
 	pool_free(&pool);
@@ -247,7 +247,7 @@ int export_html(const struct exporter *exporter)
 		      "<script id=\"profile\" type=\"application/json\">{",
 		      report_css);
 	write_sources(exporter);
-	write_causes(output);
+	write_reasons(output);
 	err = write_occupancy(exporter) ?: write_counters(exporter) ?: html_write_kernels(exporter);
 	write_health(exporter);
 	output_printf(output,

@@ -26,14 +26,14 @@ struct kernel_writer {
 	u64 code_bytes;
 };
 
-static void write_breakdown(struct output *output, const struct breakdown *causes)
+static void write_breakdown(struct output *output, const struct breakdown *reasons)
 {
 	output_char(json_key(output, "causes"), '{');
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		if (!causes->of[cause].cycles && !causes->of[cause].samples)
+	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+		if (!reasons->of[reason].cycles && !reasons->of[reason].samples)
 			continue;
-		output_printf(output, "\"%d\":", cause);
-		json_share(output, causes->of[cause]);
+		output_printf(output, "\"%d\":", reason);
+		json_share(output, reasons->of[reason]);
 	}
 	json_close(output, '}');
 }
@@ -74,7 +74,7 @@ static int write_site(struct kernel_writer *writer, u32 site)
 		  *stack.instruction.text ? stack.instruction.text : "(no address)");
 	json_u64(json_key(output, "hits"), stack.site->cost.hits);
 	json_share(json_key(output, "share"), share_of(&stack.site->cost));
-	write_breakdown(output, stack.site->causes);
+	write_breakdown(output, stack.site->reasons);
 	blames = profile_blame_of(writer->profile, site, &count);
 	output_char(json_key(output, "waitsFor"), '[');
 	for (u32 i = 0; i < min(count, BLAMES_MAX); i++) {
@@ -195,7 +195,7 @@ static int write_kernel(struct kernel_writer *writer, u32 index)
 	json_u64(json_key(output, "waves"), kernel->waves.seen);
 	json_u64(json_key(output, "tracedWaves"), kernel->waves.traced);
 	json_real(json_key(output, "matrix"), kernel_matrix_percent(kernel));
-	write_breakdown(output, &kernel->causes);
+	write_breakdown(output, &kernel->reasons);
 	write_resources(writer, index);
 	err = write_rows(writer, index);
 	json_close(output, '}');

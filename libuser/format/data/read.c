@@ -122,7 +122,7 @@ static int append_item(struct data_reader *reader, const struct record_header *h
 }
 
 /* An origin is only a label, so nothing that refers to a lost one is lost with it. */
-static int stand_in_for_origin(struct data_reader *reader, u32 index)
+static int stub_elf_for_origin(struct data_reader *reader, u32 index)
 {
 	struct reading *reading = reader->reading;
 	int err = reading_begin(reading, reader->source->path, "sqtrace.data");
@@ -137,7 +137,7 @@ static void share_payload(struct data_reader *reader, struct record_codec *recor
 {
 	object->source = reader->reading->capture->objects.items[record->twin].source;
 	reader->shared += object->source.size;
-	if (reader->shared / TWINS_MAX > reader->source->size)
+	if (reader->shared / SHARED_PAYLOAD_MAX > reader->source->size)
 		record->fault = "too many share their bytes";
 }
 
@@ -185,7 +185,7 @@ static int read_item(struct data_reader *reader, const struct record_header *hea
 	if (record.fault && may_report(reader))
 		report_bad_data(reader->reading->diag, reader->source, start,
 				"left out a %s record: %s", kind->name, record.fault);
-	return header->type == RECORD_ORIGIN ? stand_in_for_origin(reader, header->index) : 0;
+	return header->type == RECORD_ORIGIN ? stub_elf_for_origin(reader, header->index) : 0;
 }
 
 static bool record_fits(const struct record_header *header, u64 left, u64 *size)
@@ -210,7 +210,7 @@ static int read_record(struct data_reader *reader)
 		return err;
 	if (!record_header_get(bytes, &header, start))
 		return skip_damage(reader)
-			       ?: start == DATA_HEADER_SIZE ? stand_in_for_origin(reader, 0)
+			       ?: start == DATA_HEADER_SIZE ? stub_elf_for_origin(reader, 0)
 							    : 0;
 	reader->cut = !record_fits(&header, left, &size);
 	if (reader->cut)

@@ -173,7 +173,7 @@ static struct stored_code *find_stored(struct data_writer *writer, const struct 
 	if (source_hash(source, &hash, &ignored))
 		return NULL;
 	index = map_get(&writer->stored_by_hash, hash.low, hash.high);
-	if (index != NO_INDEX && writer->stored.items[index].users < TWINS_MAX)
+	if (index != NO_INDEX && writer->stored.items[index].users < SHARED_PAYLOAD_MAX)
 		return &writer->stored.items[index];
 	index = writer->stored.count;
 	if (!vec_push(&writer->stored) ||

@@ -315,8 +315,8 @@ static int write_planned(struct rgp_writer *writer, const char *path)
 	return err;
 }
 
-int rgp_write_file(const struct window_parts *parts, const struct survey *survey, enum rgp_spm spm,
-		   bool incomplete, const char *path, struct diag *diag)
+int rgp_write_file(const struct window_parts *parts, const struct prescan *prescan,
+		   enum rgp_spm spm, bool incomplete, const char *path, struct diag *diag)
 {
 	struct rgp_writer writer = {
 		.parts = parts,
@@ -336,7 +336,7 @@ int rgp_write_file(const struct window_parts *parts, const struct survey *survey
 	for (u32 i = 0; i < parts->stream_count; i++)
 		writer.streams[i] = parts_stream(parts, i);
 	loss_watch_begin(&watch, &writer.met, diag);
-	err = code_plan_make(&writer.code, parts, survey, diag) ?:
+	err = code_plan_make(&writer.code, parts, prescan, diag) ?:
 		      rgp_put_counters(&writer.counters, parts, spm, diag) ?:
 		      write_planned(&writer, path);
 	err = loss_watch_end(&watch, err);

@@ -179,18 +179,18 @@ static int add_own_pipeline(struct planner *planner, u32 position, u64 api_hash)
 }
 
 /* RGP finds a dispatch's code through the pipeline that the stream's markers bind. */
-static int add_missing_pipelines(struct planner *planner, const struct survey *survey)
+static int add_missing_pipelines(struct planner *planner, const struct prescan *prescan)
 {
 	struct code_plan *plan = planner->plan;
 	bool none_known = !plan->pipelines.count;
 	int err = 0;
 
-	for (u32 i = 0; !err && none_known && i < survey->bind_count; i++) {
-		struct hash hash = hash_at(plan, survey->binds[i].pc);
+	for (u32 i = 0; !err && none_known && i < prescan->bind_count; i++) {
+		struct hash hash = hash_at(plan, prescan->binds[i].pc);
 
 		if (rgp_hash_is_made(hash))
 			err = add_own_pipeline(planner, rgp_made_hash_position(hash),
-					       survey->binds[i].api_hash);
+					       prescan->binds[i].api_hash);
 	}
 	vec_for_each(planned, &plan->objects) {
 		if (!err && !planned->has_pipeline && !planned->holds_hash)
@@ -208,7 +208,7 @@ static int compare_pipelines(const void *left, const void *right)
 }
 
 int code_plan_make(struct code_plan *plan, const struct window_parts *parts,
-		   const struct survey *survey, struct diag *diag)
+		   const struct prescan *prescan, struct diag *diag)
 {
 	struct planner planner = {
 		.plan = plan,
@@ -218,7 +218,7 @@ int code_plan_make(struct code_plan *plan, const struct window_parts *parts,
 	};
 	int err = add_listed_code(&planner) ?: add_marked_loads(&planner);
 
-	err = err ?: add_known_pipelines(&planner) ?: add_missing_pipelines(&planner, survey);
+	err = err ?: add_known_pipelines(&planner) ?: add_missing_pipelines(&planner, prescan);
 	vec_sort(&plan->pipelines, compare_pipelines);
 	map_free(&planner.positions);
 	map_free(&planner.numbers);

@@ -7,22 +7,22 @@
 #include "format/rgp/rgp.h"
 #include "format/window_parts.h"
 
-#define SURVEY_BINDS_MAX 64
+#define PRESCAN_BINDS_MAX 64
 
 /* What the start of a window's streams shows. */
-struct survey {
+struct prescan {
 	bool has_waves;
 	bool may_hide_waves; /* it has none, but a stream is damaged or faulty */
 	bool has_events;     /* RGP's markers for draws and dispatches */
 	struct {
 		u64 api_hash;
 		u64 pc;
-	} binds[SURVEY_BINDS_MAX]; /* dispatches, with the pipeline that was bound for each */
+	} binds[PRESCAN_BINDS_MAX]; /* dispatches, with the pipeline that was bound for each */
 	u32 bind_count;
 };
 
 /* Tells @diag only of damage that may hide all the waves; any other is met again in the copy. */
-int survey_window(const struct window_parts *parts, struct survey *survey, struct diag *diag);
+int prescan_window(const struct window_parts *parts, struct prescan *prescan, struct diag *diag);
 
 struct planned_object {
 	const struct code_object *object;
@@ -44,7 +44,7 @@ struct code_plan {
 };
 
 int code_plan_make(struct code_plan *plan, const struct window_parts *parts,
-		   const struct survey *survey, struct diag *diag);
+		   const struct prescan *prescan, struct diag *diag);
 void code_plan_free(struct code_plan *plan);
 
 /* Appends the window's SPM chunks. */
@@ -52,7 +52,7 @@ int rgp_put_counters(struct buffer *out, const struct window_parts *parts, enum 
 		     struct diag *diag);
 
 /* @incomplete marks the file, whatever it holds itself. */
-int rgp_write_file(const struct window_parts *parts, const struct survey *survey, enum rgp_spm spm,
-		   bool incomplete, const char *path, struct diag *diag);
+int rgp_write_file(const struct window_parts *parts, const struct prescan *prescan,
+		   enum rgp_spm spm, bool incomplete, const char *path, struct diag *diag);
 
 #endif

@@ -10,7 +10,7 @@
 
 struct chosen_window {
 	struct window_parts parts;
-	struct survey survey;
+	struct prescan prescan;
 };
 
 struct series {
@@ -56,11 +56,11 @@ static int choose_windows(struct series *series, const bool *counted)
 
 		if (!selection_has(selection, window.parts.window))
 			continue;
-		if (!counted && survey_window(&window.parts, &window.survey, series->diag))
+		if (!counted && prescan_window(&window.parts, &window.prescan, series->diag))
 			return -ENOMEM;
-		if (counted ? !counted[i] : !window.survey.has_waves) {
+		if (counted ? !counted[i] : !window.prescan.has_waves) {
 			series->passed_over++;
-			series->incomplete |= window.survey.may_hide_waves;
+			series->incomplete |= window.prescan.may_hide_waves;
 		} else if (!selection->count && series->chosen.count == RGP_FILES_MAX) {
 			series->first_left = window.parts.window;
 		} else {
@@ -165,7 +165,7 @@ static void tell_of_viewer(const struct series *series)
 
 		typical = device->facts_are_typical ? device : typical;
 		old = target_is_rdna(device->target) ? old : device;
-		unmarked += !chosen->survey.has_events;
+		unmarked += !chosen->prescan.has_events;
 	}
 	if (typical)
 		diag_note(
@@ -189,7 +189,7 @@ static int write_files(struct series *series)
 {
 	vec_for_each(chosen, &series->chosen) {
 		const char *name = file_name(series, vec_index(&series->chosen, chosen));
-		int err = name ? rgp_write_file(&chosen->parts, &chosen->survey,
+		int err = name ? rgp_write_file(&chosen->parts, &chosen->prescan,
 						series->options->spm, series->incomplete, name,
 						series->diag)
 			       : diag_no_memory(series->diag);

@@ -23,7 +23,7 @@ struct json_input {
 	struct reading reading;
 	const struct source *source;
 	bool begun;
-	u32 stand_ins;
+	u32 stub_elfs;
 
 	/* The run being added. */
 	struct rocprof_run *run;
@@ -108,7 +108,7 @@ static u32 first_kernel(const struct rocprof_run *run, u64 object)
 	return low;
 }
 
-static void build_stand_in(struct buffer *elf, struct rocprof_run *run,
+static void build_stub_elf(struct buffer *elf, struct rocprof_run *run,
 			   const struct rocprof_object *object, const struct target *target)
 {
 	VEC(struct code_symbol) symbols = { 0 };
@@ -132,7 +132,7 @@ static void build_stand_in(struct buffer *elf, struct rocprof_run *run,
 					    object->delta;
 	}
 	/* Equal bytes would make two objects one, so those that have no names differ by number. */
-	stand_in_build(elf, target, symbols.items, symbols.count,
+	stub_elf_build(elf, target, symbols.items, symbols.count,
 		       symbols.count ? object->base + object->size - object->delta
 				     : object->number);
 	vec_free(&symbols);
@@ -160,11 +160,11 @@ static int add_object(struct json_input *input, const struct rocprof_object *obj
 		if (err)
 			return err;
 	}
-	build_stand_in(&elf, input->run, object, target);
+	build_stub_elf(&elf, input->run, object, target);
 	if (!pool_adopt(&reading->capture->pool, elf.bytes) || elf.failed)
 		return diag_no_memory(reading->diag);
 	item.source = source_from_memory(path, elf.bytes, elf.size);
-	input->stand_ins++;
+	input->stub_elfs++;
 	return reading_add(reading, objects, item);
 }
 
@@ -280,10 +280,10 @@ int rocprof_json_read(struct reading *reading, const struct source *source)
 			       ?: diag_fail(reading->diag, ENODATA,
 					    "%s: this rocprofv3 output holds no PC samples",
 					    source->path);
-	if (input.stand_ins)
+	if (input.stub_elfs)
 		diag_note(
 			reading->diag,
 			"%s: no file beside it for %u code object%s, so samples there have kernels and addresses but no instructions",
-			source->path, input.stand_ins, plural(input.stand_ins));
+			source->path, input.stub_elfs, plural(input.stub_elfs));
 	return diag_contain(reading->diag, err);
 }

@@ -93,7 +93,7 @@ static int on_reason(void *context, const struct json_key *key __maybe_unused, c
 {
 	struct parser *parser = context;
 
-	for (enum stall_reason reason = 0; reason < REASON_COUNT; reason++)
+	for (enum stall_reason reason = 0; reason < NOT_ISSUED_COUNT; reason++)
 		if (is_named(text, REASON_PREFIX, stall_reason_name(reason)))
 			parser->sample.reason = reason;
 	return 0;

@@ -34,7 +34,7 @@ static void add_symbols(struct buffer *elf, struct buffer *strings,
 	}
 }
 
-void stand_in_build(struct buffer *elf, const struct target *target,
+void stub_elf_build(struct buffer *elf, const struct target *target,
 		    const struct code_symbol *symbols, u32 count, u64 end)
 {
 	Elf64_Ehdr header = {

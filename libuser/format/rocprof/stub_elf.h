@@ -7,7 +7,7 @@
 #include "code/object/image.h"
 
 /* Appends the ELF file to an empty @elf. Its code would end at @end; the symbols' sizes are unused. */
-void stand_in_build(struct buffer *elf, const struct target *target,
+void stub_elf_build(struct buffer *elf, const struct target *target,
 		    const struct code_symbol *symbols, u32 count, u64 end);
 
 #endif

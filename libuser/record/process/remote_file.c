@@ -37,7 +37,7 @@ struct rights {
 	u32 capabilities;
 };
 
-struct errand {
+struct open_request {
 	struct rights rights;
 	int root;
 	const char *path;
@@ -156,19 +156,19 @@ static int take_rights(const struct rights *rights)
 }
 
 /* Opening a FIFO can block and opening a device can act, so the file is looked at first. */
-static int open_regular(struct errand *errand)
+static int open_regular(struct open_request *request)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-	int found = (int)syscall(SYS_openat2, errand->root, errand->path, &how, sizeof(how));
+	int found = (int)syscall(SYS_openat2, request->root, request->path, &how, sizeof(how));
 	char again[32];
 	struct stat file;
 	int result = -EINVAL;
 
 	if (found < 0)
 		return -errno;
-	errand->irregular = fstat(found, &file) || !S_ISREG(file.st_mode);
-	if (!errand->irregular) {
+	request->irregular = fstat(found, &file) || !S_ISREG(file.st_mode);
+	if (!request->irregular) {
 		snprintf(again, sizeof(again), "/proc/self/fd/%d", found);
 		result = open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 		if (result < 0)
@@ -178,39 +178,39 @@ static int open_regular(struct errand *errand)
 	return result;
 }
 
-static void *run_errand(void *argument)
+static void *serve_open_request(void *argument)
 {
-	struct errand *errand = argument;
+	struct open_request *request = argument;
 
-	errand->result = take_rights(&errand->rights) ?: open_regular(errand);
+	request->result = take_rights(&request->rights) ?: open_regular(request);
 	return NULL;
 }
 
 int remote_open_file(const struct remote *remote, const char *path, struct diag *diag)
 {
-	struct errand errand = { .path = path };
+	struct open_request request = { .path = path };
 	pthread_t thread;
 	int err;
 
-	errand.root = openat(remote->folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (errand.root < 0)
+	request.root = openat(remote->folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (request.root < 0)
 		return diag_errno(diag, "cannot reach its root folder");
-	err = read_rights_of_program(&errand.rights, remote);
-	err = err ?: -pthread_create(&thread, NULL, run_errand, &errand);
+	err = read_rights_of_program(&request.rights, remote);
+	err = err ?: -pthread_create(&thread, NULL, serve_open_request, &request);
 	if (err)
-		errand.result = err;
+		request.result = err;
 	else
 		pthread_join(thread, NULL);
-	close(errand.root);
-	vec_free(&errand.rights.groups);
+	close(request.root);
+	vec_free(&request.rights.groups);
 
 	if (err == -ESRCH)
 		return diag_fail(diag, ESRCH,
 				 "its process has ended, or changed its program or its rights");
-	if (errand.irregular)
+	if (request.irregular)
 		return diag_fail(diag, EINVAL, "it is not a regular file");
-	if (errand.result < 0)
-		return diag_fail(diag, -errand.result, "its process could not open it: %s",
-				 strerror(-errand.result));
-	return errand.result;
+	if (request.result < 0)
+		return diag_fail(diag, -request.result, "its process could not open it: %s",
+				 strerror(-request.result));
+	return request.result;
 }

@@ -121,7 +121,7 @@ static void write_steps(const struct annotation *annotation, struct table *table
 		table_label(table, insn_class_name(step->insn.class));
 		cost_cells(table, analysis, &site->cost);
 		blamed_cells(table, profile, site->blamed);
-		table_label(table, main_cause_name(site->causes));
+		table_label(table, main_reason_name(site->reasons));
 		table_u64_if(table, branches, branches ? steps[step->target].address.vaddr : 0);
 		table_u64_if(table, step->insn.class == INSN_BRANCH && site->cost.hits,
 			     site->taken);
@@ -183,7 +183,7 @@ static int run(int argc, char **argv)
 	if (argc > 1)
 		return ui_usage_error("give one kernel; '|' joins several");
 	err = inputs_open(&analysis.inputs) ?:
-	      analysis_build(&analysis, PROFILE_CAUSES | PROFILE_OCCUPANCY, 0) ?:
+	      analysis_build(&analysis, PROFILE_REASONS | PROFILE_OCCUPANCY, 0) ?:
 	      annotate(&analysis, argc ? argv[0] : NULL);
 	analysis_close(&analysis);
 	listings_free(&source_files);

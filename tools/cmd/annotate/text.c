@@ -273,7 +273,7 @@ static void write_figures(const struct painter *painter, const struct profile_si
 	write_percent(painter, site->blamed);
 	output_printf(painter->output, "%*s %6s %-*s ", painter->count_width,
 		      count ? count_text(count).text : "", each.text, REASON_WIDTH,
-		      is_notable(painter, site) ? main_cause_name(site->causes) ?: "" : "");
+		      is_notable(painter, site) ? main_reason_name(site->reasons) ?: "" : "");
 }
 
 static void write_notes(struct painter *painter, u32 index, const struct profile_site *site)

@@ -6,11 +6,11 @@
 #include "cmd/report/report.h"
 #include "ui/ui.h"
 
-const char *main_cause_name(const struct breakdown *breakdown)
+const char *main_reason_name(const struct breakdown *breakdown)
 {
-	enum cause cause = breakdown ? breakdown_main_cause(breakdown) : CAUSE_COUNT;
+	enum reason reason = breakdown ? breakdown_main_reason(breakdown) : REASON_COUNT;
 
-	return cause == CAUSE_COUNT ? NULL : cause_info(cause)->name;
+	return reason == REASON_COUNT ? NULL : reason_info(reason)->name;
 }
 
 /* In text, only where there is more than one. */
@@ -115,7 +115,7 @@ static void line_row(struct report *report, struct table *table, const void *con
 
 	cost_cells(table, analysis, &line->cost);
 	blamed_cells(table, profile, line->blamed);
-	table_text(table, main_cause_name(&line->causes));
+	table_text(table, main_reason_name(&line->reasons));
 	table_u64_if(table, line->source.line, line->source.line);
 	table_text(table, *line->source.file ? source_text(analysis, &line->source) : "[no line]");
 	table_text(table, *line->source.file ? line->source.file : NULL);
@@ -148,19 +148,19 @@ static int write_lines(struct report *report)
 	return err;
 }
 
-const struct report_view line_view = { .parts = PROFILE_CAUSES,
+const struct report_view line_view = { .parts = PROFILE_REASONS,
 				       .lists_code = true,
 				       .write = write_lines };
 
-u32 rank_causes(const struct breakdown *breakdown, enum cause order[CAUSE_COUNT])
+u32 rank_reasons(const struct breakdown *breakdown, enum reason order[REASON_COUNT])
 {
 	struct breakdown left = *breakdown;
-	enum cause cause;
+	enum reason reason;
 	u32 count = 0;
 
-	while ((cause = breakdown_main_cause(&left)) != CAUSE_COUNT) {
-		order[count++] = cause;
-		left.of[cause] = (struct share){ 0 };
+	while ((reason = breakdown_main_reason(&left)) != REASON_COUNT) {
+		order[count++] = reason;
+		left.of[reason] = (struct share){ 0 };
 	}
 	return count;
 }
@@ -191,22 +191,22 @@ static void share_cells(struct table *table, const struct profile *profile, stru
 }
 
 static void reason_row(struct report *report, struct table *table,
-		       const void *context __maybe_unused, u32 cause)
+		       const void *context __maybe_unused, u32 reason)
 {
 	const struct profile *profile = &report->analysis.profile;
-	const struct cause_info *info = cause_info(cause);
+	const struct reason_info *info = reason_info(reason);
 
 	table_text(table, info->name);
-	table_text(table, cause_group_name(info->group));
-	table_real(table, time_percent(profile->causes.of[cause], share_of(&profile->total)));
-	share_cells(table, profile, profile->causes.of[cause]);
+	table_text(table, reason_group_name(info->group));
+	table_real(table, time_percent(profile->reasons.of[reason], share_of(&profile->total)));
+	share_cells(table, profile, profile->reasons.of[reason]);
 	table_text(table, info->description);
 }
 
 static int write_reasons(struct report *report)
 {
 	const struct profile *profile = &report->analysis.profile;
-	enum cause *order = calloc(CAUSE_COUNT, sizeof(*order));
+	enum reason *order = calloc(REASON_COUNT, sizeof(*order));
 	struct layout layout = { 0 };
 
 	layout_add(&layout, "reason", COLUMN_NAME, "reason");
@@ -218,11 +218,11 @@ static int write_reasons(struct report *report)
 		diag_note(&ui_diag,
 			  "only stochastic samples say why a wave stalled; for the others "
 			  "the instruction at their PC has to tell");
-	return write_rows(report, &layout, order, order ? rank_causes(&profile->causes, order) : 0,
-			  reason_row, NULL);
+	return write_rows(report, &layout, order,
+			  order ? rank_reasons(&profile->reasons, order) : 0, reason_row, NULL);
 }
 
-const struct report_view reason_view = { .parts = PROFILE_CAUSES, .write = write_reasons };
+const struct report_view reason_view = { .parts = PROFILE_REASONS, .write = write_reasons };
 
 static int compare_blamed(const void *first, const void *second, void *context)
 {
@@ -281,6 +281,6 @@ static int write_blame(struct report *report)
 	return err;
 }
 
-const struct report_view blame_view = { .parts = PROFILE_CAUSES,
+const struct report_view blame_view = { .parts = PROFILE_REASONS,
 					.lists_code = true,
 					.write = write_blame };

@@ -97,14 +97,14 @@ int write_counters(struct report *report)
 					   .end_ns = chosen_filter.end_ns,
 					   .progress = &inputs->progress };
 	struct counter_table counters = { 0 };
-	struct timeline timeline = { 0 };
+	struct clock_map clock_map = { 0 };
 	int err = 0;
 
 	ui_progress_start(&inputs->progress, "Decoding");
 	if (chosen_filter.by_time) {
-		request.timeline = &timeline;
-		err = timeline_build(&timeline, &inputs->capture, inputs->threads,
-				     &inputs->progress, &ui_diag);
+		request.clock_map = &clock_map;
+		err = clock_map_build(&clock_map, &inputs->capture, inputs->threads,
+				      &inputs->progress, &ui_diag);
 	}
 	if (!err)
 		err = counter_table_build(&counters, &inputs->capture, inputs->code, &request,
@@ -116,6 +116,6 @@ int write_counters(struct report *report)
 	if (!err)
 		err = write_table(report, &counters);
 	counter_table_free(&counters);
-	timeline_free(&timeline);
+	clock_map_free(&clock_map);
 	return err;
 }

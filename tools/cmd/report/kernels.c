@@ -102,7 +102,7 @@ static void kernel_row(struct report *report, struct table *table,
 	wave_cells(table, &kernel->waves);
 	table_u64(table, kernel->matrix_cycles);
 	table_real(table, kernel->traced_simd_cycles ? kernel_matrix_percent(kernel) : NAN);
-	table_text(table, main_cause_name(&kernel->causes));
+	table_text(table, main_reason_name(&kernel->reasons));
 	resource_cells(table, kernel, &occupancy);
 	name_cells(table, kernel);
 }
@@ -131,7 +131,7 @@ static int write_kernels(struct report *report)
 	return write_rows(report, &layout, order, count, kernel_row, NULL);
 }
 
-const struct report_view kernel_view = { .parts = PROFILE_CAUSES | PROFILE_WAVES,
+const struct report_view kernel_view = { .parts = PROFILE_REASONS | PROFILE_WAVES,
 					 .write = write_kernels };
 
 const char *shape_text(struct analysis *analysis, const struct profile_kernel *kernel,

@@ -144,7 +144,7 @@ static int describe_caches(struct analysis *analysis, struct buffer *text)
 	if (!capture->counter_sets.count && !capture->derived_sets.count)
 		return 0;
 	if (chosen_filter.by_time)
-		request.timeline = &analysis->profile.timeline;
+		request.clock_map = &analysis->profile.clock_map;
 	err = counter_table_build(&table, capture, analysis->inputs.code, &request, &ui_diag);
 	health_add_counters(&analysis->health, &table);
 	vec_for_each(counter, &table.counters) {

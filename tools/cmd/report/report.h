@@ -52,10 +52,10 @@ u32 *rank_kernels(const struct profile *profile, u32 *count);
 u32 *rank_sites(const struct profile *profile, u32 *count);
 
 /* By the waves' time, leaving out those that have none. Gives their number. */
-u32 rank_causes(const struct breakdown *breakdown, enum cause order[CAUSE_COUNT]);
+u32 rank_reasons(const struct breakdown *breakdown, enum reason order[REASON_COUNT]);
 
 /* NULL if there is none, or causes were not asked for. */
-const char *main_cause_name(const struct breakdown *breakdown);
+const char *main_reason_name(const struct breakdown *breakdown);
 
 /* An instruction's text and source line, where shows_code(). */
 void layout_code(struct layout *layout, bool shows_lines);

@@ -9,9 +9,9 @@
 
 #define PROCESSES_SHOWN 4U
 #define KERNELS_SHOWN 5U
-#define CAUSES_SHOWN 5U
+#define REASONS_SHOWN 5U
 #define INSTRUCTIONS_SHOWN 5U
-#define LEAST_CAUSE_PERCENT 1.0
+#define LEAST_REASON_PERCENT 1.0
 #define BAR_WIDTH 20
 /* With the matrix pipe this busy, what waves wait for hardly matters. */
 #define MATRIX_BOUND_PERCENT 80.0
@@ -52,8 +52,8 @@ static void kernel_row(struct report *report, struct table *table,
 	rank_cells(table, profile, &kernel->cost);
 	table_text(table, kernel->dispatches ? duration_text(kernel->dispatch_ns).text : NULL);
 	table_u64(table, kernel->waves.seen);
-	for (enum cause_group group = 0; group < GROUP_COUNT; group++) {
-		double percent = time_percent(breakdown_group(&kernel->causes, group), whole);
+	for (enum reason_group group = 0; group < GROUP_COUNT; group++) {
+		double percent = time_percent(breakdown_group(&kernel->reasons, group), whole);
 		char text[CELL_TEXT_MAX];
 
 		snprintf(text, sizeof(text), "%.0f%%", percent);
@@ -85,7 +85,7 @@ static int write_kernels(struct report *report)
 	layout_rank(&layout, analysis);
 	layout_add_text(&layout, COLUMN_NUMBER, profile->waves.seen ? "time" : NULL);
 	layout_add_text(&layout, COLUMN_COUNT, has_cost(analysis) ? NULL : "waves");
-	for (enum cause_group group = 0; group < GROUP_COUNT; group++) {
+	for (enum reason_group group = 0; group < GROUP_COUNT; group++) {
 		bool needs_reasons = group == GROUP_EXECUTING || group == GROUP_STALLED;
 
 		layout_add_text(&layout, COLUMN_NUMBER,
@@ -125,10 +125,10 @@ static int write_processes(struct report *report)
 			 profile->processes.count, process_row);
 }
 
-static void write_cause(struct analysis *analysis, const struct profile_kernel *kernel,
-			enum cause cause)
+static void write_reason(struct analysis *analysis, const struct profile_kernel *kernel,
+			 enum reason reason)
 {
-	struct share part = kernel->causes.of[cause], whole = share_of(&kernel->cost);
+	struct share part = kernel->reasons.of[reason], whole = share_of(&kernel->cost);
 	double percent = time_percent(part, whole);
 	long bar = lround(percent * BAR_WIDTH / 100);
 	struct output *output = analysis->output;
@@ -137,28 +137,28 @@ static void write_cause(struct analysis *analysis, const struct profile_kernel *
 	if (!whole.cycles)
 		output_printf(output, " +/-%4.1f", sample_margin(part.samples, whole.samples));
 	output_string(output, "  ");
-	ui_style(output, cause == CAUSE_EXECUTING ? STYLE_GREEN : STYLE_YELLOW);
+	ui_style(output, reason == REASON_EXECUTING ? STYLE_GREEN : STYLE_YELLOW);
 	for (long i = 0; i < BAR_WIDTH; i++)
 		output_string(output, i >= bar ? " " : can_draw() ? "█" : "#");
 	ui_style(output, STYLE_PLAIN);
-	output_printf(output, "  %s\n", cause_info(cause)->description);
+	output_printf(output, "  %s\n", reason_info(reason)->description);
 }
 
-static void advise(struct analysis *analysis, u32 index, enum cause main, struct buffer *text)
+static void advise(struct analysis *analysis, u32 index, enum reason main, struct buffer *text)
 {
 	const struct profile_kernel *kernel = &analysis->profile.kernels.items[index];
 	struct occupancy occupancy = kernel_occupancy(&analysis->profile, analysis->inspector,
 						      index);
-	const struct cause_info *cause = cause_info(main);
+	const struct reason_info *reason = reason_info(main);
 
 	if (kernel_matrix_percent(kernel) >= MATRIX_BOUND_PERCENT) {
 		buffer_printf(text, "less matrix work: that pipe is nearly full");
 		return;
 	}
-	if (!cause->advice)
+	if (!reason->advice)
 		return;
-	buffer_printf(text, "%s", cause->advice);
-	if (!cause->can_be_hidden)
+	buffer_printf(text, "%s", reason->advice);
+	if (!reason->can_be_hidden)
 		return;
 	if (is_underfilled(kernel, &occupancy))
 		buffer_printf(text, "; or hide it with more waves, for which there is room");
@@ -169,19 +169,19 @@ static void advise(struct analysis *analysis, u32 index, enum cause main, struct
 static void write_top_kernel(struct analysis *analysis, u32 index)
 {
 	const struct profile_kernel *kernel = &analysis->profile.kernels.items[index];
-	enum cause causes[CAUSE_COUNT];
-	u32 count = rank_causes(&kernel->causes, causes);
+	enum reason reasons[REASON_COUNT];
+	u32 count = rank_reasons(&kernel->reasons, reasons);
 	struct buffer text = { 0 };
 
 	write_heading(analysis, count ? "Where waves spend their time in " : "", kernel->label);
-	for (u32 i = 0; i < min(count, CAUSES_SHOWN); i++) {
-		if (time_percent(kernel->causes.of[causes[i]], share_of(&kernel->cost)) >=
-		    LEAST_CAUSE_PERCENT)
-			write_cause(analysis, kernel, causes[i]);
+	for (u32 i = 0; i < min(count, REASONS_SHOWN); i++) {
+		if (time_percent(kernel->reasons.of[reasons[i]], share_of(&kernel->cost)) >=
+		    LEAST_REASON_PERCENT)
+			write_reason(analysis, kernel, reasons[i]);
 	}
 	write_kernel_facts(analysis, index);
 	if (count)
-		advise(analysis, index, causes[0], &text);
+		advise(analysis, index, reasons[0], &text);
 	write_field(analysis, "Try", &text);
 	buffer_free(&text);
 }
@@ -250,7 +250,7 @@ static int write_instructions(struct report *report, u32 top_kernel)
 	return write_top(report, INSTRUCTIONS_SHOWN, &layout, order, count, instruction_row);
 }
 
-static void write_reason(struct analysis *analysis, const char *heading, const char *reason)
+static void write_absence(struct analysis *analysis, const char *heading, const char *reason)
 {
 	struct buffer text = { 0 };
 
@@ -269,9 +269,9 @@ static int write_details(struct report *report, u32 top_kernel)
 
 	write_top_kernel(analysis, top_kernel);
 	if (!kernel->site_count)
-		write_reason(analysis, "Its costliest instructions", why_no_cost(analysis));
+		write_absence(analysis, "Its costliest instructions", why_no_cost(analysis));
 	else if (kernel->entry.object == NO_INDEX)
-		write_reason(
+		write_absence(
 			analysis, "Its costliest instructions",
 			profile->capture->objects.count
 				? "what ran is not in the capture's code objects, or does not fit them"
@@ -295,7 +295,7 @@ static int write_summary(struct report *report)
 	if (err)
 		return err;
 	if (!analysis->profile.kernels.count) {
-		write_reason(analysis, "Kernels", why_no_cost(analysis));
+		write_absence(analysis, "Kernels", why_no_cost(analysis));
 		return 0;
 	}
 	order = rank_kernels(&analysis->profile, &count);
@@ -306,5 +306,5 @@ static int write_summary(struct report *report)
 	return err;
 }
 
-const struct report_view summary_view = { .parts = PROFILE_CAUSES | PROFILE_OCCUPANCY,
+const struct report_view summary_view = { .parts = PROFILE_REASONS | PROFILE_OCCUPANCY,
 					  .write = write_summary };

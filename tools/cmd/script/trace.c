@@ -117,7 +117,7 @@ static const struct column instruction_columns[] = {
 	STREAM_INDEX,
 };
 
-static void category_and_site_cells(struct script *script, const struct trace_row *row)
+static void category_and_site_cells(struct script *script, const struct trace_insn *row)
 {
 	struct site_run *kept = &script->site_runs[row->site % ARRAY_SIZE(script->site_runs)];
 
@@ -135,10 +135,10 @@ static void category_and_site_cells(struct script *script, const struct trace_ro
 
 static void add_instructions(struct script *script, const struct trace_event *event)
 {
-	const struct trace_row *rows = event->rows.items;
+	const struct trace_insn *rows = event->rows.items;
 	struct table *table = script->table;
 
-	for (const struct trace_row *row = rows; row < rows + event->rows.count; row++) {
+	for (const struct trace_insn *row = rows; row < rows + event->rows.count; row++) {
 		begin_wave_row(script, row->track);
 		table_u64(table, row->time);
 		table_u64(table, row->stall);
@@ -151,7 +151,7 @@ static void add_instructions(struct script *script, const struct trace_event *ev
 
 #define NOT_TRACED "no wave ran on the one unit of each engine that is traced by instruction"
 
-const struct script_view instructions_view = EVENT_VIEW(instruction_columns, TRACE_ROWS,
+const struct script_view instructions_view = EVENT_VIEW(instruction_columns, TRACE_INSNS,
 							add_instructions, NOT_TRACED);
 
 static const struct column state_columns[] = {
