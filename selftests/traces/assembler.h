@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The trace language of docs/trace-language.md: text in, a folder of .att files and code out. */
+/* The trace language of docs/internals/trace-language.md: text in, .att files and code out. */
 #ifndef TRACES_ASSEMBLER_H
 #define TRACES_ASSEMBLER_H
 

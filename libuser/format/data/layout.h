@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The layout of sqtrace.data, which docs/formats.md describes. Released numbers never change. */
+/* The layout of sqtrace.data: see docs/internals/formats.md. Released numbers never change. */
 #ifndef FORMAT_DATA_LAYOUT_H
 #define FORMAT_DATA_LAYOUT_H
 
