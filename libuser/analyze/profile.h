@@ -46,7 +46,6 @@ static inline bool profile_filter_is_set(const struct profile_filter *filter)
 struct profile_request {
 	u32 parts; /* enum profile_part */
 	struct profile_filter filter;
-	size_t label_width;	   /* at least 16; 0 for a width that suits most uses */
 	u32 threads;		   /* 0: one for each CPU */
 	struct progress *progress; /* may be NULL */
 };
@@ -101,7 +100,7 @@ struct profile_kernel {
 	struct code_address entry;
 	const char *symbol; /* as in the file; NULL if there is none */
 	const char *name;   /* demangled */
-	const char *label;  /* short, and unlike that of any other kernel here */
+	const char *label;  /* @name, until label_kernels() makes it short and unique */
 	u32 first_site, site_count;
 	struct cost cost;
 	struct breakdown reasons; /* PROFILE_REASONS */

@@ -2,6 +2,7 @@
 /* Builds the profile that a command shows, and holds the options that all its views take. */
 #include "cli/analysis.h"
 #include "ui/ui.h"
+#include "view/labels.h"
 
 #define TEXT_ROWS 30
 
@@ -65,8 +66,6 @@ int analysis_build(struct analysis *analysis, u32 parts, size_t label_width)
 	struct profile_request request = {
 		.parts = parts,
 		.filter = chosen_filter,
-		/* What programs read must not depend on a terminal's width. */
-		.label_width = chosen_format == FORMAT_TEXT ? label_width : 0,
 		.threads = inputs->threads,
 		.progress = &inputs->progress,
 	};
@@ -75,6 +74,10 @@ int analysis_build(struct analysis *analysis, u32 parts, size_t label_width)
 	ui_progress_start(&inputs->progress, "Decoding");
 	err = profile_build(&analysis->profile, &inputs->capture, inputs->code, &request, &ui_diag);
 	ui_progress_stop();
+	/* What programs read must not depend on a terminal's width. */
+	err = err
+		      ?: label_kernels(&analysis->profile,
+				       chosen_format == FORMAT_TEXT ? label_width : 0, &ui_diag);
 	if (err)
 		return err;
 	code_cache_report(inputs->code, &ui_diag);

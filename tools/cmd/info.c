@@ -281,7 +281,7 @@ static int write_data(struct info *info)
 		columns[i].name = identity[i];
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		columns[ARRAY_SIZE(identity) + i].name = figures[i].name;
-	table = table_begin(info->output, columns, ARRAY_SIZE(columns));
+	table = table_begin(info->output, chosen_format, columns, ARRAY_SIZE(columns));
 	if (!table)
 		return diag_no_memory(&ui_diag);
 	add_identity(info, table);

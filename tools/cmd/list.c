@@ -88,7 +88,7 @@ static int list_gpus(struct output *output, const struct machine *machine)
 		output_string(output, "No AMD GPU found; see \"sqtrace doctor\".\n");
 		return 0;
 	}
-	table = table_begin(output, columns, ARRAY_SIZE(columns));
+	table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
 	if (!table)
 		return diag_no_memory(&ui_diag);
 	vec_for_each(gpu, &machine->gpus)
@@ -133,7 +133,7 @@ static int list_counters(struct output *output, const struct machine *machine)
 		{ "gpus", COLUMN_NAME, COLUMN_ALWAYS, "GPUs" },
 		{ "description", COLUMN_NAME, COLUMN_ALWAYS, NULL },
 	};
-	struct table *table = table_begin(output, columns, ARRAY_SIZE(columns));
+	struct table *table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
 
 	if (!table)
 		return diag_no_memory(&ui_diag);

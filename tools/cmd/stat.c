@@ -134,7 +134,7 @@ static void rate_row(struct table *table, const struct count *count, u32 gpu, en
 
 static int write_table(struct output *output, const struct count *count, u32 first, u32 end)
 {
-	struct table *table = table_begin(output, columns, ARRAY_SIZE(columns));
+	struct table *table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
 
 	if (!table)
 		return diag_no_memory(&ui_diag);

@@ -111,7 +111,7 @@ static void engine_row(struct table *table, const struct sight *sight,
 
 static int write_table(struct output *output, const struct sight *sights, u32 count)
 {
-	struct table *table = table_begin(output, columns, ARRAY_SIZE(columns));
+	struct table *table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
 
 	if (!table)
 		return diag_no_memory(&ui_diag);

@@ -77,17 +77,17 @@ static void begin_column(struct table *table, struct table_column *state,
 	state->lead_length = (u32)strlen(state->lead);
 }
 
-struct table *table_begin(struct output *output, const struct column *columns, u32 count)
+struct table *table_begin(struct output *output, enum table_format format,
+			  const struct column *columns, u32 count)
 {
 	struct table *table = calloc(1, sizeof(*table) + count * sizeof(table->columns[0]));
-	enum column_use also_shown = chosen_format == FORMAT_TEXT ? COLUMN_TEXT_ONLY
-								  : COLUMN_DATA_ONLY;
+	enum column_use also_shown = format == FORMAT_TEXT ? COLUMN_TEXT_ONLY : COLUMN_DATA_ONLY;
 	bool first = true;
 
 	if (!table)
 		return NULL;
 	table->output = output;
-	table->format = chosen_format;
+	table->format = format;
 	table->next = table->columns;
 	table->end = table->columns + count;
 	if (table->format == FORMAT_TEXT) {

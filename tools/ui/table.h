@@ -44,8 +44,9 @@ struct column {
 
 struct table;
 
-/* In the chosen format. @columns is copied. NULL without memory. */
-struct table *table_begin(struct output *output, const struct column *columns, u32 count);
+/* @columns is copied. NULL without memory. */
+struct table *table_begin(struct output *output, enum table_format format,
+			  const struct column *columns, u32 count);
 
 /* Every column gets a cell, shown or not. A row ends with its last cell. */
 void table_u64(struct table *table, u64 value);

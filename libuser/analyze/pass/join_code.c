@@ -3,9 +3,6 @@
 #include <string.h>
 
 #include "analyze/pass/pass.h"
-#include "code/symbolize/names.h"
-
-#define DEFAULT_LABEL_WIDTH 64
 
 /* Kernels and sites both start with their address. */
 static int compare_addresses(const void *a, const void *b)
@@ -177,51 +174,14 @@ static const char *name_kernel(struct profile *profile, struct profile_kernel *k
 	return code_demangle(profile->code, symbol->name);
 }
 
-/* Builds of one kernel with different code share a name, so later ones get "#2" and so on. */
-static int number_variants(struct profile *profile)
+static int name_kernels(struct profile *profile)
 {
-	struct map counts = { 0 };
-	int result = 0;
-
 	vec_for_each(kernel, &profile->kernels) {
-		struct hash key = hash_bytes(kernel->label, strlen(kernel->label));
-		u32 before = map_get(&counts, key.low, key.high);
-		u32 variant = before == NO_INDEX ? 1 : before + 1;
-
-		if (variant > 1)
-			kernel->label = pool_printf(&profile->pool, "%s #%u", kernel->label,
-						    variant);
-		result = kernel->label ? map_set(&counts, key.low, key.high, variant) : -ENOMEM;
-		if (result)
-			break;
-	}
-	map_free(&counts);
-	return result;
-}
-
-static int name_kernels(struct profile *profile, size_t width)
-{
-	u32 count = profile->kernels.count;
-	const char **names = pool_alloc(&profile->pool, 2 * (size_t)count + 1, sizeof(*names));
-
-	if (!names)
-		return -ENOMEM;
-	for (u32 i = 0; i < count; i++) {
-		names[i] = name_kernel(profile, &profile->kernels.items[i]);
-		if (!names[i])
+		kernel->label = kernel->name = name_kernel(profile, kernel);
+		if (!kernel->name)
 			return -ENOMEM;
 	}
-	if (names_shorten(names, count, width, names + count, &profile->pool))
-		return -ENOMEM;
-	for (u32 i = 0; i < count; i++) {
-		struct profile_kernel *kernel = &profile->kernels.items[i];
-		/* A name that is not C++ has no parameters to lose, whatever it looks like. */
-		bool is_plain = kernel->symbol && !strcmp(kernel->symbol, names[i]);
-
-		kernel->name = names[i];
-		kernel->label = is_plain && strlen(names[i]) <= width ? names[i] : names[count + i];
-	}
-	return number_variants(profile);
+	return 0;
 }
 
 int join_code(struct pass *pass, struct site_sums *site_sums)
@@ -236,6 +196,5 @@ int join_code(struct pass *pass, struct site_sums *site_sums)
 	/* The breakdowns stay where they are. The profile has put nothing in its pool yet. */
 	swap(profile->pool, site_sums->pool);
 	sum_sites(profile);
-	return add_blames(profile, site_sums)
-		       ?: name_kernels(profile, pass->request->label_width ?: DEFAULT_LABEL_WIDTH);
+	return add_blames(profile, site_sums) ?: name_kernels(profile);
 }

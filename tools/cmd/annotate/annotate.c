@@ -101,7 +101,7 @@ static struct table *begin_table(const struct analysis *analysis)
 	layout_add(&layout, "trips", COLUMN_NUMBER, NULL);
 	layout_code(&layout, false);
 	layout_add(&layout, "kernel", COLUMN_NAME, NULL);
-	return table_begin(analysis->output, layout.columns, layout.count);
+	return table_begin(analysis->output, chosen_format, layout.columns, layout.count);
 }
 
 static void write_steps(const struct annotation *annotation, struct table *table)

@@ -110,7 +110,8 @@ static int write_kernels(struct comparison *comparison, u32 limit)
 	layout_estimate(&layout, ESTIMATE_NAMES("cycles_per_wave"));
 	layout_add(&layout, "kernel", COLUMN_NAME, "kernel");
 
-	table = table_begin(comparison->sides[AFTER].output, layout.columns, layout.count);
+	table = table_begin(comparison->sides[AFTER].output, chosen_format, layout.columns,
+			    layout.count);
 	if (!table)
 		return diag_no_memory(&ui_diag);
 	for (u32 i = 0; i < min(diff->kernels.count, limit); i++)
@@ -208,7 +209,8 @@ static int write_items(const struct item_table *view, const struct diff_item *it
 	}
 	layout_add(&layout, "kernel", COLUMN_NAME, several ? "kernel" : NULL);
 
-	table = table_begin(view->comparison->sides[AFTER].output, layout.columns, layout.count);
+	table = table_begin(view->comparison->sides[AFTER].output, chosen_format, layout.columns,
+			    layout.count);
 	if (!table)
 		return diag_no_memory(&ui_diag);
 	for (u32 i = 0; i < count; i++)

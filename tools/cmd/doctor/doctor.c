@@ -149,7 +149,7 @@ static int write_table(struct output *output, const struct doctor *doctor)
 		{ .name = "section" }, { .name = "check" },  { .name = "gpu" },
 		{ .name = "result" },  { .name = "detail" }, { .name = "fix" },
 	};
-	struct table *table = table_begin(output, columns, ARRAY_SIZE(columns));
+	struct table *table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
 
 	if (!table)
 		return diag_no_memory(&ui_diag);

@@ -57,7 +57,7 @@ int write_rows(struct report *report, const struct layout *layout, u32 *order, u
 		return 0;
 	}
 	if (order)
-		table = table_begin(output, layout->columns, layout->count);
+		table = table_begin(output, chosen_format, layout->columns, layout->count);
 	for (u32 i = 0; table && i < min(count, report->limit) && !output->error; i++)
 		write(report, table, context, order[i]);
 	free(order);

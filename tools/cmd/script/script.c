@@ -55,7 +55,8 @@ static int list(struct script *script, const struct script_view *view)
 	script->output = ui_output_open(chosen_format == FORMAT_TEXT);
 	if (!script->output)
 		return -ENOMEM;
-	script->table = table_begin(script->output, view->columns, view->column_count);
+	script->table = table_begin(script->output, chosen_format, view->columns,
+				    view->column_count);
 	if (!script->table)
 		return ui_output_close(diag_no_memory(&ui_diag));
 

@@ -150,7 +150,7 @@ static int present(struct top *top)
 		return -ENOMEM;
 	top->full_screen = chosen_format == FORMAT_TEXT && ui_is_terminal(STDOUT_FILENO);
 	if (chosen_format != FORMAT_TEXT) {
-		top->table = top_table_begin(top->output);
+		top->table = top_table_begin(top->output, chosen_format);
 		if (!top->table)
 			return ui_output_close(diag_no_memory(&ui_diag));
 	}

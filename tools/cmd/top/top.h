@@ -18,7 +18,7 @@ struct top_view {
 int top_write_text(struct output *output, const struct top_view *view, u32 lines);
 
 /* For CSV and JSON, one table holds every interval. NULL without memory. */
-struct table *top_table_begin(struct output *output);
+struct table *top_table_begin(struct output *output, enum table_format format);
 void top_add_rows(struct table *table, const struct top_view *view);
 
 #endif

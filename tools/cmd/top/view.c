@@ -1,22 +1,17 @@
 // SPDX-License-Identifier: MIT
+#include "analyze/cost.h"
 #include "base/number.h"
 #include "cli/gpus.h"
 #include "cmd/top/top.h"
 #include "code/symbolize/names.h"
 #include "ui/ui.h"
 
-#define PERCENT 100.0
 #define BAR_WIDTH 20
 /* What the kernels' table needs beside its names. */
 #define OTHER_COLUMNS_WIDTH ((size_t)48)
 #define MIN_NAME_WIDTH ((size_t)16)
 /* A table's blank line and heading. */
 #define TABLE_LINES 2
-
-static double share(u64 part, u64 whole)
-{
-	return whole ? PERCENT * (double)part / (double)whole : 0;
-}
 
 static void spot_cells(struct table *table, const struct top_view *view,
 		       const struct hot_spot *spot)
@@ -26,14 +21,14 @@ static void spot_cells(struct table *table, const struct top_view *view,
 						? NULL
 						: &live->capture.processes.items[spot->process];
 
-	table_real(table, share(spot->samples, view->hot.samples));
+	table_real(table, percent_of(spot->samples, view->hot.samples));
 	table_u64(table, spot->samples);
 	table_u64(table, live->gpus.nodes.items[spot->device].index);
 	table_u64_if(table, process && process->pid, process ? process->pid : 0);
 	table_text(table, process && *process->command ? process->command : "[unknown]");
 }
 
-struct table *top_table_begin(struct output *output)
+struct table *top_table_begin(struct output *output, enum table_format format)
 {
 	static const struct column columns[] = {
 		{ .name = "interval" }, { .name = "time" },   { .name = "percent" },
@@ -41,7 +36,7 @@ struct table *top_table_begin(struct output *output)
 		{ .name = "command" },	{ .name = "kernel" },
 	};
 
-	return table_begin(output, columns, ARRAY_SIZE(columns));
+	return table_begin(output, format, columns, ARRAY_SIZE(columns));
 }
 
 void top_add_rows(struct table *table, const struct top_view *view)
@@ -73,7 +68,7 @@ static int write_list(struct output *output, const struct top_view *view,
 	if (!count)
 		return 0;
 	output_char(output, '\n');
-	table = table_begin(output, columns, ARRAY_SIZE(columns));
+	table = table_begin(output, FORMAT_TEXT, columns, ARRAY_SIZE(columns));
 	if (!table)
 		return diag_no_memory(&ui_diag);
 	for (u32 i = 0; i < count; i++) {
@@ -134,8 +129,8 @@ static u32 write_heading(struct output *output, const struct top_view *view, u32
 	output_printf(output, "%s sample%s in %s; %.0f%% of %s probes found a wave; %s lost\n",
 		      count_text(hot->samples).text, plural(hot->samples),
 		      duration_text(view->length_ns).text,
-		      share(hot->probes - min(hot->empty_probes + hot->lost, hot->probes),
-			    hot->probes),
+		      percent_of(hot->probes - min(hot->empty_probes + hot->lost, hot->probes),
+				 hot->probes),
 		      count_text(hot->probes).text, count_text(hot->lost).text);
 	return gpus + 1;
 }
