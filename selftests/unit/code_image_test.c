@@ -205,11 +205,10 @@ static void inlined_calls_are_frames(void **state __maybe_unused)
 		assert_int_equal(find_frames(image, table, frames), ARRAY_SIZE(expected));
 		for (size_t n = 0; n < ARRAY_SIZE(expected); n++) {
 			assert_string_equal(frames[n].function, expected[n][0]);
+			assert_int_equal(!frames[n].md5, ends_with(names[i], "dwarf4"));
 			assert_true(starts_with(frames[n].file, "/") &&
 				    ends_with(frames[n].file, expected[n][1]));
-			assert_contains(listings_line(&listings, frames[n].file, frames[n].line,
-						      &diag)
-						?: "",
+			assert_contains(listings_line(&listings, &frames[n], &diag) ?: "",
 					expected[n][2]);
 		}
 		assert_int_equal(lines_at(table, 0, frames, SOURCE_FRAMES_MAX), 0);
@@ -231,6 +230,13 @@ static void no_dwarf_is_no_failure(void **state __maybe_unused)
 	image_close(image);
 }
 
+static const char *line_of(struct listings *listings, const char *path, u32 line,
+			   struct heard *heard)
+{
+	return listings_line(listings, &(struct source_frame){ .file = path, .line = line },
+			     &heard->diag);
+}
+
 static void source_paths_are_remapped(void **state __maybe_unused)
 {
 	struct listings listings = { 0 };
@@ -240,22 +246,21 @@ static void source_paths_are_remapped(void **state __maybe_unused)
 	heard_init(&heard);
 	write_file(scratch_path("one.hip"), "first\r\n\nthird", 13);
 	write_file(scratch_path("secret"), "key\n", 4);
-	assert_null(listings_line(&listings, scratch_path("secret"), 1, &heard.diag));
-	assert_null(listings_line(&listings, "/gone/one.hip", 1, &heard.diag));
-	assert_null(listings_line(&listings, "/gone/one.hip", 2, &heard.diag));
+	assert_null(line_of(&listings, scratch_path("secret"), 1, &heard));
+	assert_null(line_of(&listings, "/gone/one.hip", 1, &heard));
+	assert_null(line_of(&listings, "/gone/one.hip", 2, &heard));
 	assert_int_equal(heard.counts[DIAG_WARNING], 2);
 	assert_contains(heard.text, "/gone/one.hip: No such file");
 
 	snprintf(rule, sizeof(rule), "/build/=%s", scratch_path("."));
 	assert_ok(listings_remap(&listings, rule, &heard.diag), &heard.diag);
-	assert_string_equal(listings_line(&listings, "/build/one.hip", 1, &heard.diag), "first");
-	assert_string_equal(listings_line(&listings, "/build/a/../one.hip", 3, &heard.diag),
-			    "third");
-	assert_null(listings_line(&listings, "/build/one.hip", 4, &heard.diag));
-	assert_null(listings_line(&listings, "/buildone.hip", 1, &heard.diag));
+	assert_string_equal(line_of(&listings, "/build/one.hip", 1, &heard), "first");
+	assert_string_equal(line_of(&listings, "/build/a/../one.hip", 3, &heard), "third");
+	assert_null(line_of(&listings, "/build/one.hip", 4, &heard));
+	assert_null(line_of(&listings, "/buildone.hip", 1, &heard));
 
 	assert_ok(listings_remap(&listings, scratch_path("."), &heard.diag), &heard.diag);
-	assert_string_equal(listings_line(&listings, "/any/where/one.hip", 2, &heard.diag), "");
+	assert_string_equal(line_of(&listings, "/any/where/one.hip", 2, &heard), "");
 	listings_free(&listings);
 }
 
@@ -443,13 +448,12 @@ static void a_link_cannot_pass_a_file_off_as_source(void **state __maybe_unused)
 	write_file(scratch_path("real.hip"), "text\n", 5);
 	assert_int_equal(symlink("shadow", scratch_path("planted.hip")), 0);
 	assert_int_equal(symlink("real.hip", scratch_path("linked.hip")), 0);
-	assert_null(listings_line(&listings, scratch_path("planted.hip"), 1, &heard.diag));
+	assert_null(line_of(&listings, scratch_path("planted.hip"), 1, &heard));
 	assert_contains(heard.text, "planted.hip: a link to");
 
-	line = listings_line(&listings, scratch_path("linked.hip"), 1, &heard.diag);
+	line = line_of(&listings, scratch_path("linked.hip"), 1, &heard);
 	assert_string_equal(line, "text");
-	assert_ptr_equal(listings_line(&listings, scratch_path(".//real.hip"), 1, &heard.diag),
-			 line);
+	assert_ptr_equal(line_of(&listings, scratch_path(".//real.hip"), 1, &heard), line);
 	listings_free(&listings);
 }
 

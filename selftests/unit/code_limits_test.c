@@ -321,7 +321,7 @@ static struct lengths look_past(u32 overlaps, struct lengths given)
 	};
 	/* clang-format on */
 	struct dwarf dwarf = dwarf_for_fixture();
-	struct source_frame frame = { "", "", 0 };
+	struct source_frame frame = { "", "", 0, NULL };
 	size_t start = begin_unit(&dwarf);
 	struct buffer file = { 0 };
 	struct code_image *image;

@@ -5,6 +5,7 @@
 #include "analyze/health.h"
 #include "base/map.h"
 #include "cli/inputs.h"
+#include "cli/sources.h"
 #include "format/data/data.h"
 #include "format/input.h"
 #include "format/rgp/rgp.h"
@@ -98,6 +99,7 @@ int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count
 	}
 	for (u32 i = 0; !err && i < count; i++)
 		err = warn_if_repeated(&seen, paths[i])
+ ?: listings_add_capture(&source_files, paths[i], &ui_diag)
 			      ?: capture_read(&inputs->capture, paths[i], &hints, &ui_diag);
 	map_free(&seen);
 	err = err ?: refuse_overwrite(&inputs->capture, "-", &ui_diag);
@@ -128,6 +130,8 @@ int inputs_open(struct inputs *inputs)
 
 void inputs_close(struct inputs *inputs)
 {
+	listings_report(&source_files, &ui_diag);
+	listings_free(&source_files);
 	if (inputs->code) {
 		code_cache_report(inputs->code, &ui_diag);
 		code_cache_free(inputs->code);

@@ -13,7 +13,7 @@ const struct option_spec source_options[] = {
 	  .kind = OPTION_CUSTOM,
 	  .variable = &source_files,
 	  .argument = "DIR",
-	  .help = "Look for source files here; or OLD=NEW, for files compiled under OLD",
+	  .help = "Look for source files here, and let a page quote them; or OLD=NEW, for files compiled under OLD",
 	  .parse = add_rule },
 	{ 0 },
 };

@@ -12,6 +12,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "code/object/elf_file.h"
+#include "code/symbolize/file_md5.h"
 #include "code/symbolize/lines.h"
 
 #define NESTING_MAX 256
@@ -47,6 +48,7 @@ struct unit {
 	bool indexed;
 	const char *folder; /* of the compilation, or NULL */
 	struct extents scope_extents;
+	struct file_md5s md5s;
 };
 
 struct line_table {
@@ -56,6 +58,7 @@ struct line_table {
 	struct diag *diag;
 	bool gave_up;
 	Dwarf *dwarf;
+	Elf_Scn *line_section;
 	VEC(struct unit) units;
 	struct extents unit_extents;
 	VEC(struct scope) scopes;
@@ -108,8 +111,9 @@ static int read_section(struct elf_file *file, Elf_Scn *section, const GElf_Shdr
 }
 
 /* The other sections are hidden from libdw, which would open any file that one of them names. */
-static int read_sections(struct elf_file *file, bool *found, struct diag *diag)
+static int read_sections(struct line_table *table, bool *found, struct diag *diag)
 {
+	struct elf_file *file = &table->file;
 	u64 room = source_memory_limit(source_stored_size(&file->source));
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
@@ -121,6 +125,8 @@ static int read_sections(struct elf_file *file, bool *found, struct diag *diag)
 
 		if (is_needed(name)) {
 			*found |= !strcmp(name, ".debug_info");
+			if (!table->line_section && !strcmp(name, ".debug_line"))
+				table->line_section = section;
 			err = read_section(file, section, &header, name, &room, diag);
 		} else if (elf_ndxscn(section) != file->header.e_shstrndx) {
 			header.sh_type = SHT_NOBITS;
@@ -268,7 +274,7 @@ int lines_open(const struct code_image *image, struct allowance *allowance,
 	err = elf_file_open(&opened->file, image_source(image), diag);
 	if (!err && opened->file.header.e_type != ET_REL && opened->file.header.e_shstrndx &&
 	    !opened->file.sections_lost)
-		err = read_sections(&opened->file, &found, diag);
+		err = read_sections(opened, &found, diag);
 	if (!err && found)
 		err = read_units(opened, diag);
 	if (err || !found)
@@ -282,8 +288,10 @@ void lines_close(struct line_table *table)
 {
 	if (!table)
 		return;
-	vec_for_each(unit, &table->units)
+	vec_for_each(unit, &table->units) {
 		vec_free(&unit->scope_extents.all);
+		vec_free(&unit->md5s.all);
+	}
 	vec_free(&table->units);
 	vec_free(&table->unit_extents.all);
 	vec_free(&table->scopes);
@@ -370,6 +378,17 @@ static void index_scopes(struct line_table *table, struct unit *unit)
 	link_extents(&unit->scope_extents);
 }
 
+/* libdw has inflated the section by now, if it was compressed. */
+static void read_md5s(struct line_table *table, struct unit *unit)
+{
+	Elf_Data *data = elf_getdata(table->line_section, NULL);
+	u32 offset = number_of(&unit->die, DW_AT_stmt_list, UINT32_MAX);
+
+	if (data && data->d_buf && offset < data->d_size)
+		file_md5s_read(cursor_over((u8 *)data->d_buf + offset, data->d_size - offset),
+			       &unit->md5s);
+}
+
 struct unit_job {
 	struct line_table *table;
 	struct unit *unit;
@@ -386,6 +405,7 @@ static void read_unit(void *context)
 	index_scopes(job->table, unit);
 	unit->folder = shorter_than(string_of(&unit->die, DW_AT_comp_dir), PATH_MAX);
 	dwarf_getsrclines(&unit->die, &lines, &count);
+	read_md5s(job->table, unit);
 	unit->indexed = true;
 }
 
@@ -430,11 +450,14 @@ static const char *full_path(struct line_table *table, struct unit *unit, const 
 static struct source_frame line_at(struct line_table *table, struct unit *unit, u64 vaddr)
 {
 	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, vaddr);
+	size_t file = SIZE_MAX;
+	Dwarf_Files *files;
 	int number = 0;
 
+	dwarf_line_file(line, &files, &file);
 	dwarf_lineno(line, &number);
 	return (struct source_frame){ "", full_path(table, unit, dwarf_linesrc(line, NULL, NULL)),
-				      (u32)number };
+				      (u32)number, file_md5(&unit->md5s, file) };
 }
 
 static struct source_frame call_site(struct line_table *table, struct unit *unit,
@@ -446,7 +469,8 @@ static struct source_frame call_site(struct line_table *table, struct unit *unit
 
 	if (!dwarf_getsrcfiles(&unit->die, &files, &count))
 		name = dwarf_filesrc(files, call->call_file, NULL, NULL);
-	return (struct source_frame){ "", full_path(table, unit, name), call->call_line };
+	return (struct source_frame){ "", full_path(table, unit, name), call->call_line,
+				      file_md5(&unit->md5s, call->call_file) };
 }
 
 u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u32 limit)

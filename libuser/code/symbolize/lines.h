@@ -12,6 +12,7 @@ struct source_frame {
 	const char *function; /* mangled where the file has that; "" if not known */
 	const char *file;     /* as compiled; "" if not known */
 	u32 line;	      /* 0 for code that belongs to no one line */
+	const u8 *md5;	      /* of the file as compiled, 16 bytes; NULL if the DWARF has none */
 };
 
 struct line_table;

@@ -5,17 +5,42 @@
 
 #include "base/source.h"
 #include "base/text.h"
+#include "code/symbolize/file_md5.h"
 #include "code/symbolize/listing.h"
+#include "code/symbolize/sharing.h"
 
 #define SOURCE_FILE_MAX MIB(64)
+/* The paths in one message, which leaves room for its words. */
+#define PATH_LIST_MAX (DIAG_TEXT_MAX * 3 / 4)
+
+/* libiberty's, whose header distributions do not install. */
+void *md5_buffer(const char *bytes, size_t size, void *digest);
 
 struct path_remap {
 	const char *from; /* NULL: search @to for the path's end */
 	const char *to;
 };
 
+enum sharing {
+	SHARING_NOT_ASKED,
+	SHARING_REFUSED,
+	SHARING_DONE,
+};
+
 struct listing {
+	const char *path; /* with no links in it */
+	u32 md5[MD5_SIZE / sizeof(u32)];
+	enum sharing sharing;
 	VEC(const char *) lines;
+};
+
+/* One look for the file of a frame. */
+struct search {
+	struct listings *listings;
+	const u8 *md5;
+	u32 found;	  /* among the files, or NO_INDEX */
+	u32 changed;	  /* the first one that has another MD5, or NO_INDEX */
+	struct diag diag; /* why the last one could not be read */
 };
 
 int listings_remap(struct listings *listings, const char *rule, struct diag *diag)
@@ -40,30 +65,96 @@ int listings_remap(struct listings *listings, const char *rule, struct diag *dia
 	return 0;
 }
 
-/* What a capture adds to a folder that the user gave must not lead out of it. */
-static bool is_file_under(char *found, const char *folder, const char *rest)
+int listings_add_capture(struct listings *listings, const char *path, struct diag *diag)
 {
-	struct diag ignored = { 0 };
+	path = pool_strdup(&listings->pool, path);
+	if (!path || !vec_push(&listings->captures))
+		return diag_no_memory(diag);
+	*vec_last(&listings->captures) = path;
+	return 0;
+}
+
+static int split_lines(struct listing *listing, char *text, size_t size)
+{
+	for (char *at = text, *end; at < text + size; at = end + 1) {
+		end = memchr(at, '\n', (size_t)(text + size - at)) ?: text + size;
+		*end = 0;
+		if (end > at && end[-1] == '\r')
+			end[-1] = 0;
+		if (!vec_push(&listing->lines))
+			return -ENOMEM;
+		*vec_last(&listing->lines) = at;
+	}
+	return 0;
+}
+
+/* A file is read once, however many ways a capture spells it. */
+static int read_listing(struct listings *listings, const char *real_path, u32 *index,
+			struct diag *diag)
+{
+	struct hash key = hash_bytes(real_path, strlen(real_path));
+	struct listing *listing;
 	struct source source;
+	u8 *text;
+	int err;
+
+	*index = map_get(&listings->by_real_path, key.low, key.high);
+	if (*index != NO_INDEX)
+		return 0;
+	err = source_from_file(&source, real_path, diag);
+	err = err ?: source_load(&source, SOURCE_FILE_MAX, &text, diag);
+	if (err)
+		return err;
+	*index = listings->files.count;
+	listing = pool_adopt(&listings->pool, text) ? vec_push(&listings->files) : NULL;
+	if (!listing)
+		return diag_no_memory(diag);
+	listing->path = pool_strdup(&listings->pool, real_path);
+	md5_buffer((char *)text, source.size, listing->md5);
+	if (!listing->path || split_lines(listing, (char *)text, source.size) ||
+	    map_set(&listings->by_real_path, key.low, key.high, *index))
+		return diag_no_memory(diag);
+	return 0;
+}
+
+/* Gives whether the search is over. */
+static bool try_file(struct search *search, const char *real_path)
+{
+	u32 index;
+
+	if (read_listing(search->listings, real_path, &index, &search->diag))
+		return false;
+	if (!search->md5 ||
+	    !memcmp(search->md5, search->listings->files.items[index].md5, MD5_SIZE))
+		search->found = index;
+	else if (search->changed == NO_INDEX)
+		search->changed = index;
+	return search->found != NO_INDEX;
+}
+
+/* What a capture adds to a folder that the user gave must not lead out of it. */
+static bool try_under(struct search *search, const char *folder, const char *rest)
+{
+	char path[PATH_MAX], real[PATH_MAX];
 
 	rest += strspn(rest, "/");
 	if (starts_with(rest, "../") || strstr(rest, "/../"))
 		return false;
-	return snprintf(found, PATH_MAX, "%s%s%s", folder, *rest ? "/" : "", rest) < PATH_MAX &&
-	       !source_from_file(&source, found, &ignored);
+	return snprintf(path, sizeof(path), "%s%s%s", folder, *rest ? "/" : "", rest) < PATH_MAX &&
+	       realpath(path, real) && try_file(search, real);
 }
 
-static bool apply(const struct path_remap *remap, const char *path, char *found)
+static bool try_rule(struct search *search, const struct path_remap *remap, const char *path)
 {
 	if (remap->from) {
 		size_t length = strlen(remap->from);
 
 		return starts_with(path, remap->from) &&
 		       (!length || !path[length] || path[length] == '/') &&
-		       is_file_under(found, remap->to, path + length);
+		       try_under(search, remap->to, path + length);
 	}
 	for (const char *rest = path; rest && *rest; rest = strchr(rest + 1, '/')) {
-		if (is_file_under(found, remap->to, rest))
+		if (try_under(search, remap->to, rest))
 			return true;
 	}
 	return false;
@@ -86,116 +177,126 @@ static void drop_parents(char *path)
 	}
 }
 
-static bool looks_like_source(const char *path)
+static void search_for(struct search *search, const char *path)
 {
-	static const char *const endings[] = {
-		".c",	  ".cc",   ".cpp",  ".cxx",   ".h",    ".hh",	".hpp",	 ".hxx",
-		".inc",	  ".inl",  ".ipp",  ".tcc",   ".hip",  ".cu",	".cuh",	 ".cl",
-		".clcpp", ".py",   ".jl",   ".rs",    ".zig",  ".mojo", ".f",	 ".F",
-		".f90",	  ".F90",  ".s",    ".S",     ".asm",  ".ll",	".mlir", ".ttir",
-		".ttgir", ".glsl", ".hlsl", ".slang", ".comp", ".vert", ".frag",
-	};
+	char plain[PATH_MAX], real[PATH_MAX];
 
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		if (ends_with(path, endings[i]))
-			return true;
+	if (snprintf(plain, sizeof(plain), "%s", path) >= PATH_MAX) {
+		diag_set(&search->diag, "%.64s...: the path is too long", path);
+		return;
 	}
-	/* The C++ library's headers have no ending. */
-	return starts_with(path, "/usr/include/") && !strstr(path, "/../");
-}
-
-/* Gives the path with no links in it. */
-static int find_file(const struct listings *listings, const char *path, char *found,
-		     struct diag *diag)
-{
-	char plain[PATH_MAX], remapped[PATH_MAX];
-
-	if (snprintf(plain, sizeof(plain), "%s", path) >= PATH_MAX)
-		return diag_fail(diag, ENAMETOOLONG, "%.64s...: the path is too long", path);
 	drop_parents(plain);
-	vec_for_each(remap, &listings->remaps) {
-		if (apply(remap, plain, remapped))
-			return realpath(remapped, found) ? 0 : diag_errno(diag, "%s", remapped);
+	vec_for_each(remap, &search->listings->remaps) {
+		if (try_rule(search, remap, plain))
+			return;
 	}
-	if (!looks_like_source(plain))
-		return diag_fail(diag, EPERM, "%s: not named as a source file is", path);
-	if (!realpath(plain, found))
-		return diag_errno(diag, "%s", plain);
-	if (!looks_like_source(found))
-		return diag_fail(diag, EPERM, "%s: a link to what is not named as a source file is",
-				 path);
-	return 0;
+	if (!is_named_as_source(plain))
+		diag_set(&search->diag, "%s: not named as a source file is", path);
+	else if (!realpath(plain, real))
+		diag_set_errno(&search->diag, "%s", plain);
+	else if (!is_named_as_source(real))
+		diag_set(&search->diag, "%s: a link to what is not named as a source file is",
+			 path);
+	else
+		try_file(search, real);
 }
 
-static int split_lines(struct listing *listing, char *text, size_t size)
+/* NULL unless the file was found and has the frame's line. */
+static struct listing *listing_of(struct listings *listings, const struct source_frame *frame,
+				  struct diag *diag)
 {
-	for (char *at = text, *end; at < text + size; at = end + 1) {
-		end = memchr(at, '\n', (size_t)(text + size - at)) ?: text + size;
-		*end = 0;
-		if (end > at && end[-1] == '\r')
-			end[-1] = 0;
-		if (!vec_push(&listing->lines))
-			return -ENOMEM;
-		*vec_last(&listing->lines) = at;
-	}
-	return 0;
-}
+	u64 path = hash_bytes(frame->file, strlen(frame->file)).low;
+	u64 md5 = frame->md5 ? hash_bytes(frame->md5, MD5_SIZE).low : 0;
+	/* The map holds each index plus 1, so that 0 remembers a search that failed. */
+	u32 known = map_get(&listings->by_frame, path, md5);
 
-static int read_listing(struct listings *listings, struct listing *listing, const char *path,
-			struct diag *diag)
-{
-	struct source source;
-	u8 *text;
-	int err = source_from_file(&source, path, diag);
-
-	err = err ?: source_load(&source, SOURCE_FILE_MAX, &text, diag);
-	if (err)
-		return err;
-	if (!pool_adopt(&listings->pool, text) || split_lines(listing, (char *)text, source.size))
-		return diag_no_memory(diag);
-	return 0;
-}
-
-/* A file is read once, however many ways a capture spells it. NO_INDEX without memory. */
-static u32 open_listing(struct listings *listings, const char *path, struct diag *diag)
-{
-	u32 index = listings->files.count;
-	struct diag attempt = { 0 };
-	char found[PATH_MAX];
-	int err = find_file(listings, path, found, &attempt);
-
-	if (!vec_push(&listings->files))
-		return NO_INDEX;
-	if (!err) {
-		struct hash key = hash_bytes(found, strlen(found));
-		u32 known = map_get(&listings->by_real_path, key.low, key.high);
-
-		if (known != NO_INDEX)
-			return known;
-		if (map_set(&listings->by_real_path, key.low, key.high, index))
-			return NO_INDEX;
-		err = read_listing(listings, vec_last(&listings->files), found, &attempt);
-	}
-	if (err)
-		diag_warn(diag, "no source text: %s", attempt.error);
-	return index;
-}
-
-const char *listings_line(struct listings *listings, const char *path, u32 line, struct diag *diag)
-{
-	struct hash key = hash_bytes(path, strlen(path));
-	u32 index = map_get(&listings->by_path, key.low, key.high);
-	struct listing *listing;
-
-	if (!*path || !line)
+	if (!*frame->file || !frame->line)
 		return NULL;
-	if (index == NO_INDEX) {
-		index = open_listing(listings, path, diag);
-		if (index == NO_INDEX || map_set(&listings->by_path, key.low, key.high, index))
+	if (known == NO_INDEX) {
+		struct search search = { listings, frame->md5, NO_INDEX, NO_INDEX, { 0 } };
+
+		search_for(&search, frame->file);
+		if (search.found == NO_INDEX && search.changed != NO_INDEX)
+			diag_warn(
+				diag,
+				"no source text: %s has changed since the code was built (its MD5 differs); --source DIR finds the version that was built",
+				listings->files.items[search.changed].path);
+		else if (search.found == NO_INDEX)
+			diag_warn(diag, "no source text: %s", search.diag.error);
+		known = search.found == NO_INDEX ? 0 : search.found + 1;
+		if (map_set(&listings->by_frame, path, md5, known))
 			return NULL;
 	}
-	listing = &listings->files.items[index];
-	return line <= listing->lines.count ? listing->lines.items[line - 1] : NULL;
+	if (!known || frame->line > listings->files.items[known - 1].lines.count)
+		return NULL;
+	return &listings->files.items[known - 1];
+}
+
+const char *listings_line(struct listings *listings, const struct source_frame *frame,
+			  struct diag *diag)
+{
+	const struct listing *listing = listing_of(listings, frame, diag);
+
+	return listing ? listing->lines.items[frame->line - 1] : NULL;
+}
+
+static bool is_in_allowed_place(const struct listings *listings, const char *file)
+{
+	vec_for_each(remap, &listings->remaps) {
+		if (is_in_source_folder(file, remap->to))
+			return true;
+	}
+	vec_for_each(capture, &listings->captures) {
+		if (is_in_capture_folder(file, *capture))
+			return true;
+	}
+	return is_in_working_folder(file);
+}
+
+const char *listings_shared_line(struct listings *listings, const struct source_frame *frame,
+				 struct diag *diag)
+{
+	struct listing *listing = listing_of(listings, frame, diag);
+
+	if (!listing)
+		return NULL;
+	if (frame->md5)
+		listing->sharing = SHARING_DONE;
+	else if (listing->sharing == SHARING_NOT_ASKED)
+		listing->sharing = is_in_allowed_place(listings, listing->path) ? SHARING_DONE
+										: SHARING_REFUSED;
+	return listing->sharing == SHARING_DONE ? listing->lines.items[frame->line - 1] : NULL;
+}
+
+/* Lists as many files from *@next on as fit in a message. False when none is left. */
+static bool list_paths(const struct listings *listings, enum sharing sharing, u32 *next,
+		       struct buffer *list)
+{
+	list->size = 0;
+	for (; *next < listings->files.count; ++*next) {
+		const struct listing *listing = &listings->files.items[*next];
+
+		if (listing->sharing != sharing)
+			continue;
+		if (list->size && list->size + strlen(listing->path) > PATH_LIST_MAX)
+			break;
+		buffer_printf(list, "%s%s", list->size ? ", " : "", listing->path);
+	}
+	return list->size && !list->failed;
+}
+
+void listings_report(const struct listings *listings, struct diag *diag)
+{
+	struct buffer list = { 0 };
+
+	for (u32 next = 0; list_paths(listings, SHARING_DONE, &next, &list);)
+		diag_note(diag, "the output quotes source lines of %s", (char *)list.bytes);
+	for (u32 next = 0; list_paths(listings, SHARING_REFUSED, &next, &list);)
+		diag_warn(
+			diag,
+			"the output leaves out the text of %s: nothing shows that the code was built from it, and it may be private; to add a file, give it or its folder to --source",
+			(char *)list.bytes);
+	buffer_free(&list);
 }
 
 void listings_free(struct listings *listings)
@@ -204,7 +305,8 @@ void listings_free(struct listings *listings)
 		vec_free(&listing->lines);
 	vec_free(&listings->files);
 	vec_free(&listings->remaps);
-	map_free(&listings->by_path);
+	vec_free(&listings->captures);
+	map_free(&listings->by_frame);
 	map_free(&listings->by_real_path);
 	pool_free(&listings->pool);
 }

@@ -5,6 +5,7 @@
 #include "analyze/flow.h"
 #include "analyze/occupancy.h"
 #include "analyze/place.h"
+#include "base/bytes.h"
 #include "export/html/html.h"
 #include "export/stack.h"
 
@@ -45,8 +46,11 @@ static int write_frames(struct kernel_writer *writer, const struct stack *stack)
 	     frame < stack->frames + stack->frame_count; frame++) {
 		u64 where = hash_bytes(frame->file, strlen(frame->file)).low + frame->line;
 		u64 function = hash_bytes(frame->function, strlen(frame->function)).low;
-		u32 index = map_get(&writer->frame_index, where, function);
+		u32 index;
 
+		/* Two builds may have had different text at one path. */
+		where += frame->md5 ? get_le64(frame->md5) : 0;
+		index = map_get(&writer->frame_index, where, function);
 		if (index == NO_INDEX) {
 			index = writer->frames.count;
 			if (!vec_push(&writer->frames) ||
@@ -210,8 +214,8 @@ static void write_frame_table(struct kernel_writer *writer)
 
 	output_char(json_key(output, "frames"), '[');
 	vec_for_each(frame, &writer->frames) {
-		const char *text = listings_line(writer->exporter->listings, frame->file,
-						 frame->line, writer->exporter->diag);
+		const char *text = listings_shared_line(writer->exporter->listings, frame,
+							writer->exporter->diag);
 		char cut[SOURCE_TEXT_MAX] = "";
 
 		if (output_position(output) - start > FRAME_BYTES_MAX)

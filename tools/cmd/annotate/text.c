@@ -182,7 +182,7 @@ static void write_frame(struct painter *painter, u32 index, const struct source_
 			u32 depth)
 {
 	const struct annotation *annotation = painter->annotation;
-	const char *line = listings_line(&source_files, frame->file, frame->line, &ui_diag);
+	const char *line = listings_line(&source_files, frame, &ui_diag);
 	const char *full =
 		depth ? code_demangle(annotation->analysis->profile.code, frame->function) : NULL;
 	char *function = full ? name_shorten(full, FUNCTION_WIDTH) : NULL;
