@@ -8,6 +8,7 @@
 
 #include "base/number.h"
 #include "base/output.h"
+#include "base/permissions.h"
 #include "base/text.h"
 
 /* Below this, copying through the buffer costs less than flushing it. */
@@ -136,9 +137,10 @@ int output_create_in(struct output *output, int folder, const char *path, mode_t
 	return own(output, open_new(output, mode), diag);
 }
 
-int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag)
+static int create(struct output *output, const char *path, const char *model, mode_t mode,
+		  struct diag *diag)
 {
-	int fd = named_descriptor(path);
+	int fd = named_descriptor(path), err;
 
 	*output = (struct output){ 0 };
 	/* If it is closed, whatever is opened next would take its number. */
@@ -147,11 +149,26 @@ int output_create(struct output *output, const char *path, mode_t mode, struct d
 	if (fd >= 0)
 		return output_to_fd(output, fd, fd == STDOUT_FILENO ? "standard output" : path,
 				    diag);
-	if (output_is_file(path))
-		return output_create_in(output, AT_FDCWD, path, mode, diag);
-	return output_to_fd(output, -1, path, diag)
-		       ?: own(output, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW),
-			      diag);
+	if (!output_is_file(path))
+		return output_to_fd(output, -1, path, diag)
+			       ?: own(output,
+				      open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW),
+				      diag);
+	err = output_create_in(output, AT_FDCWD, path, mode & permissions_limit(model), diag);
+	if (!err)
+		permissions_copy(output->fd, model, mode);
+	return err;
+}
+
+int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag)
+{
+	return create(output, path, path, mode, diag);
+}
+
+int output_create_like(struct output *output, const char *path, const char *model,
+		       struct diag *diag)
+{
+	return create(output, path, access(path, F_OK) ? model : path, OUTPUT_MODE, diag);
 }
 
 void output_discard(struct output *output)

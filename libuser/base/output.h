@@ -30,13 +30,18 @@ struct output {
 };
 
 /*
- * Starts the file @path, with @mode less the umask. A symbolic link is replaced, never followed; a
- * device or FIFO is written in place. "-" is standard output, and names such as /dev/stderr and
- * /dev/fd/63 are the descriptors that they stand for.
+ * Starts the file @path, with the permissions of the file that it will replace, or else with @mode
+ * less the umask. A symbolic link is replaced, and what it points to is never written; a device or
+ * FIFO is written in place. "-" is standard output, and names such as /dev/stderr and /dev/fd/63
+ * are the descriptors that they stand for.
  */
 int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag);
 
-/* The same for a new file, with @path relative to @folder, which must stay open. */
+/* The same, but where it replaces nothing it takes the permissions of @model. */
+int output_create_like(struct output *output, const char *path, const char *model,
+		       struct diag *diag);
+
+/* Starts a new file, with @path relative to @folder, which must stay open. */
 int output_create_in(struct output *output, int folder, const char *path, mode_t mode,
 		     struct diag *diag);
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/permissions.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "format/att/att.h"
@@ -145,14 +146,20 @@ static void close_folder(int fd)
 		close(fd);
 }
 
-/* Makes it if need be. */
+/* Makes it if need be, with the permissions of the empty folder that it may come to replace. */
 static int open_folder(const struct att_writer *writer, int parent, const char *name, int *fd)
 {
+	bool is_new = !mkdirat(parent, name, FOLDER_MODE & permissions_limit(writer->path));
+
 	close_folder(*fd);
 	*fd = -1;
-	if (!mkdirat(parent, name, FOLDER_MODE) || errno == EEXIST)
-		*fd = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	return *fd < 0 ? cannot_write(writer, errno) : 0;
+	if (is_new || errno == EEXIST)
+		*fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (*fd < 0)
+		return cannot_write(writer, errno);
+	if (is_new)
+		permissions_copy(*fd, writer->path, FOLDER_MODE);
+	return 0;
 }
 
 static int choose_folder(struct att_writer *writer, u32 number)
