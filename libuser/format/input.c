@@ -8,6 +8,7 @@
 #include "format/losses.h"
 #include "format/rgp/import.h"
 #include "format/rgp/rgp.h"
+#include "format/rgp/series.h"
 #include "format/rocprof/results.h"
 
 #define HEAD_SIZE 256
@@ -254,6 +255,13 @@ static int read_found_files(struct reading *reading, const struct findings *foun
 		    file->rank != RANK_SAMPLES) {
 			first_left = first_left ?: file->path;
 			left++;
+			continue;
+		}
+		if (file->rank == RANK_RGP && rgp_is_leftover(file->path)) {
+			diag_note(reading->diag,
+				  "left out %s, which is from another run than the first file of "
+				  "its series; -i reads any file",
+				  file->path);
 			continue;
 		}
 		err = read_file(reading, file->path);

@@ -69,7 +69,7 @@ test_each_window_with_waves_gets_a_file() {
 
 	expect_status 0 sqtrace convert -i run --window 3 -o x.rgp
 	expect_equal "$(first_wave x.rgp)" 103
-	expect_match err 'x.2.rgp is not from this conversion'
+	expect_equal "$(echo x.*)" x.rgp
 	expect_status 1 sqtrace convert -i run --window 9 -o y.rgp
 	expect_match err 'no window has such a number'
 	expect_status 1 sqtrace convert -i run --to rgp -o -

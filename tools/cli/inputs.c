@@ -8,7 +8,7 @@
 #include "cli/sources.h"
 #include "format/data/data.h"
 #include "format/input.h"
-#include "format/rgp/rgp.h"
+#include "format/rgp/series.h"
 #include "format/writer.h"
 #include "ui/ui.h"
 

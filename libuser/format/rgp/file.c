@@ -11,6 +11,7 @@
 
 struct rgp_writer {
 	const struct window_parts *parts;
+	const struct rgp_target *target;
 	const struct origin *origin;
 	const struct device *device;
 	struct diag *diag;
@@ -280,13 +281,12 @@ static bool is_incomplete(const struct rgp_writer *writer)
 static int write_chunks(struct rgp_writer *writer, const char *path)
 {
 	struct output *output = &writer->output;
-	int err = output_create(output, path, OUTPUT_MODE, writer->diag);
+	int err = output_create_like(output, path, writer->target->first, writer->diag);
 
 	if (err)
 		return err;
-	if (is_incomplete(writer))
-		put_le32(writer->head.bytes + writer->api_offset + RGP_CHUNK_PADDING_OFFSET,
-			 RGP_PADDING_INCOMPLETE);
+	put_le32(writer->head.bytes + writer->api_offset + RGP_CHUNK_PADDING_OFFSET,
+		 writer->target->padding | (is_incomplete(writer) ? RGP_PADDING_INCOMPLETE : 0));
 	output_write(output, writer->head.bytes, writer->head.size);
 	err = write_code(writer);
 	output_write(output, writer->tables.bytes, writer->tables.size);
@@ -316,10 +316,13 @@ static int write_planned(struct rgp_writer *writer, const char *path)
 }
 
 int rgp_write_file(const struct window_parts *parts, const struct prescan *prescan,
-		   enum rgp_spm spm, bool incomplete, const char *path, struct diag *diag)
+		   enum rgp_spm spm, bool incomplete, const struct rgp_target *target,
+		   struct diag *diag)
 {
+	const char *path = target->path;
 	struct rgp_writer writer = {
 		.parts = parts,
+		.target = target,
 		.origin = &parts->capture->origins.items[parts->window->origin],
 		.device = window_device(parts->capture, parts->window),
 		.diag = diag,

@@ -76,12 +76,20 @@ struct rgp_chunk_header {
 /*
  * The format has neither an end mark nor a window's number, so our files keep them in padding.
  * The CPU chunk's has this tag and the count of the chunks of counters, which come last. Behind
- * that tag, the GPU chunk's has the number, and the API chunk's has flags.
+ * that tag, the GPU chunk's has the number, and the API chunk's has the rest.
  */
 #define RGP_PADDING_TAG GENMASK(31, 8)
 #define RGP_OUR_TAG 0x545153 /* "SQT" */
 #define RGP_PADDING_COUNTER_CHUNKS GENMASK(7, 0)
 #define RGP_PADDING_INCOMPLETE BIT(0) /* the input was, or lost something on the way */
+#define RGP_PADDING_PLACE GENMASK(2, 1)
+#define RGP_PADDING_SERIAL GENMASK(31, 3) /* one more in each file of a series */
+
+enum rgp_place {
+	RGP_PLACE_UNKNOWN,
+	RGP_PLACE_FIRST,
+	RGP_PLACE_LATER,
+};
 
 enum rgp_gpu_type {
 	RGP_GPU_INTEGRATED = 1,

@@ -5,6 +5,7 @@
 
 #include "format/rgp/layout.h"
 #include "format/rgp/rgp.h"
+#include "format/rgp/series.h"
 #include "format/window_parts.h"
 
 #define PRESCAN_BINDS_MAX 64
@@ -53,6 +54,7 @@ int rgp_put_counters(struct buffer *out, const struct window_parts *parts, enum 
 
 /* @incomplete marks the file, whatever it holds itself. */
 int rgp_write_file(const struct window_parts *parts, const struct prescan *prescan,
-		   enum rgp_spm spm, bool incomplete, const char *path, struct diag *diag);
+		   enum rgp_spm spm, bool incomplete, const struct rgp_target *target,
+		   struct diag *diag);
 
 #endif

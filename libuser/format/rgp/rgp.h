@@ -28,7 +28,4 @@ struct rgp_options {
 int rgp_write(const struct capture *capture, const char *path, const struct rgp_options *options,
 	      struct diag *diag);
 
-/* Notes it if "x.rgp" was read without the "x.2.rgp" that lies beside it. */
-void rgp_tell_of_unread_files(const struct capture *capture, struct diag *diag);
-
 #endif

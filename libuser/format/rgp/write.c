@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Which windows become RGP files, what those are called, and what the user should know. */
-#include <stdio.h>
-#include <unistd.h>
-
+/* Which windows become RGP files, and what the user should know. */
 #include "base/number.h"
-#include "base/text.h"
 #include "format/rgp/plan.h"
 #include "format/writer.h"
+
+/* Enough of a trace to tell one run from another. */
+#define SERIAL_SAMPLE_SIZE KIB(4)
 
 struct chosen_window {
 	struct window_parts parts;
@@ -24,23 +23,7 @@ struct series {
 	const struct window *first_left; /* past the limit on files */
 	u32 passed_over;		 /* for lack of waves */
 	bool incomplete;
-	struct pool names;
 };
-
-/* "x.rgp", "x.2.rgp" and so on. NULL without memory. */
-static const char *name_in_series(struct pool *pool, const char *first, u32 index)
-{
-	size_t stem = path_stem_length(first);
-
-	if (!index)
-		return first;
-	return pool_printf(pool, "%.*s.%u%s", (int)stem, first, index + 1, first + stem);
-}
-
-static const char *file_name(struct series *series, u32 index)
-{
-	return name_in_series(&series->names, series->path, index);
-}
 
 /* @counted marks the windows that are wanted even without waves, or is NULL. */
 static int choose_windows(struct series *series, const bool *counted)
@@ -103,31 +86,11 @@ static int choose_without_waves(struct series *series)
 		series->path);
 }
 
-static int check_names(struct series *series)
-{
-	struct overwrite_guard guard = { .capture = series->capture };
-	int err = 0;
-
-	if (series->chosen.count > 1 && !output_is_file(series->path))
-		return diag_fail(series->diag, EINVAL,
-				 "cannot write several windows to %s: choose one with --window",
-				 series->path);
-	for (u32 i = 0; !err && i < series->chosen.count; i++) {
-		const char *name = file_name(series, i);
-
-		err = name ? overwrite_guard_check(&guard, name, series->diag)
-			   : diag_no_memory(series->diag);
-	}
-	overwrite_guard_free(&guard);
-	return err;
-}
-
-static void tell_of_files(struct series *series)
+static void tell_of_files(const struct series *series, const char *last)
 {
 	u32 count = series->chosen.count;
-	const char *last = file_name(series, count - 1), *next = file_name(series, count);
 
-	if (count > 1 && last)
+	if (count > 1)
 		diag_note(series->diag, "an RGP file holds one window, so these are %u: %s to %s",
 			  count, series->path, last);
 	if (series->passed_over)
@@ -142,8 +105,6 @@ static void tell_of_files(struct series *series)
 			"-%" PRIu64 "', or all with '--window 0-'",
 			count, number, number + RGP_FILES_MAX - 1);
 	}
-	if (next && !access(next, F_OK))
-		diag_warn(series->diag, "%s is not from this conversion", next);
 }
 
 static void tell_of_omissions(const struct series *series)
@@ -185,22 +146,58 @@ static void tell_of_viewer(const struct series *series)
 							   : "some of the files");
 }
 
+/* From the content, so that the same capture always gives the same files. */
+static u32 serial_of(const struct series *series)
+{
+	struct diag ignored = { 0 };
+	u64 serial = 0;
+
+	vec_for_each(chosen, &series->chosen) {
+		const struct window *window = chosen->parts.window;
+		u64 facts[] = { serial, window->number, window->calibration_timestamp,
+				series->capture->origins.items[window->origin].date };
+
+		serial = source_checksum(facts, sizeof(facts));
+		for (u32 i = 0; i < chosen->parts.stream_count; i++) {
+			const struct source *trace = &parts_stream(&chosen->parts, i)->source;
+			u8 start[SERIAL_SAMPLE_SIZE];
+			size_t size = min(trace->size, sizeof(start));
+
+			if (!source_peek(trace, 0, start, size, &ignored))
+				serial += source_checksum(start, size) + trace->size;
+		}
+	}
+	return (u32)serial;
+}
+
 static int write_files(struct series *series)
 {
-	vec_for_each(chosen, &series->chosen) {
-		const char *name = file_name(series, vec_index(&series->chosen, chosen));
-		int err = name ? rgp_write_file(&chosen->parts, &chosen->prescan,
-						series->options->spm, series->incomplete, name,
-						series->diag)
-			       : diag_no_memory(series->diag);
+	struct rgp_series files = {
+		.first = series->path,
+		.count = series->chosen.count,
+		.serial = serial_of(series),
+		.inputs = { .capture = series->capture },
+		.diag = series->diag,
+	};
+	struct rgp_target target = { 0 };
+	int err = rgp_series_begin(&files);
 
-		if (err)
-			return err;
+	for (u32 i = 0; !err && i < files.count; i++) {
+		const struct chosen_window *chosen = &series->chosen.items[i];
+
+		err = rgp_series_next(&files, i, &target)
+			      ?: rgp_write_file(&chosen->parts, &chosen->prescan,
+						series->options->spm, series->incomplete, &target,
+						series->diag);
 	}
-	tell_of_files(series);
-	tell_of_omissions(series);
-	tell_of_viewer(series);
-	return 0;
+	err = err ?: rgp_series_end(&files);
+	if (!err) {
+		tell_of_files(series, target.path);
+		tell_of_omissions(series);
+		tell_of_viewer(series);
+	}
+	rgp_series_free(&files);
+	return err;
 }
 
 int rgp_write(const struct capture *capture, const char *path, const struct rgp_options *options,
@@ -220,32 +217,8 @@ int rgp_write(const struct capture *capture, const char *path, const struct rgp_
 	err = err ?: choose_windows(&series, NULL);
 	if (!err && !series.chosen.count)
 		err = choose_without_waves(&series);
-	err = err ?: check_names(&series) ?: write_files(&series);
+	err = err ?: write_files(&series);
 	stream_order_free(&series.order);
 	vec_free(&series.chosen);
-	pool_free(&series.names);
 	return err;
-}
-
-void rgp_tell_of_unread_files(const struct capture *capture, struct diag *diag)
-{
-	struct overwrite_guard inputs = { .capture = capture };
-	struct diag ignored = { 0 };
-	struct pool names = { 0 };
-
-	vec_for_each(path, &capture->files) {
-		const char *next = ends_with(*path, RGP_SUFFIX) ? name_in_series(&names, *path, 1)
-								: NULL;
-
-		if (next && !access(next, F_OK) &&
-		    !overwrite_guard_check(&inputs, next, &ignored)) {
-			diag_note(diag,
-				  "an RGP file holds one window, and %s was not read; "
-				  "name each file with -i, or their folder",
-				  next);
-			break;
-		}
-	}
-	overwrite_guard_free(&inputs);
-	pool_free(&names);
 }
