@@ -2,8 +2,10 @@
 
 KMOD_SOURCES := Kbuild $(wildcard kmod/*.[ch]) include/uapi/linux/sqtrace.h
 KMOD_RELEASE ?= $(shell uname -r)
+# The series that lint and the tests use, oldest first. selftests/vm/kernel.sh fetches them.
+DEBIAN_KERNELS := 6.1 6.12
 
-# The headers of a kernel release, or nothing.
+# The installed headers of a kernel release, or nothing.
 kernel_headers = $(patsubst %/Makefile,%,$(firstword $(wildcard /lib/modules/$(1)/build/Makefile \
 	/usr/src/linux-headers-$(1)/Makefile)))
 # usage: $(call build_kmod,KERNEL_DIR,OUT_DIR,MAKE_ARGUMENTS)
@@ -28,16 +30,14 @@ endif
 endif
 
 # Debian's kernels, with every warning an error. Sparse's findings do not fail kbuild, hence grep.
-KMOD_LINT_RELEASES := $(patsubst /usr/src/linux-headers-%,%,$(wildcard /usr/src/linux-headers-*[0-9]-amd64))
-
 .PHONY: lint-kmod
 LINT_TARGETS += lint-kmod
-lint-kmod: $(patsubst %,$(BUILD)/lint/kmod-%/checked,$(KMOD_LINT_RELEASES))
-	$(if $^,,$(error No kernel headers to check the module against))
+lint-kmod: $(patsubst %,$(BUILD)/lint/kmod-%/checked,$(DEBIAN_KERNELS))
 
 $(BUILD)/lint/kmod-%/checked: $(KMOD_SOURCES)
 	$(call say,SPARSE,kmod on $*)
 	@mkdir -p $(@D)
-	$(Q)$(call build_kmod,$(call kernel_headers,$*),$(@D),W=1 C=2 KCFLAGS=-Werror) >$@ 2>&1 || \
+	$(Q)headers=$$(selftests/vm/kernel.sh headers $*) || exit; \
+		$(call build_kmod,"$$headers",$(@D),W=1 C=2 KCFLAGS=-Werror) >$@ 2>&1 || \
 		{ cat $@; exit 1; }
 	$(Q)! grep -E 'warning|error' $@

@@ -47,7 +47,8 @@ $(BUILD)/lint/%.tidy: % .clang-tidy
 $(BUILD)/lint/%.checkpatch: %
 	$(call say,CHECK,$<)
 	@mkdir -p $(@D)
-	$(Q)perl "$$(scripts/kernel-files.sh)/scripts/checkpatch.pl" --no-tree --strict --terse --quiet --no-summary \
+	$(Q)tools=$$(scripts/kernel-source.sh tools) && \
+		perl "$$tools/scripts/checkpatch.pl" --no-tree --strict --terse --quiet --no-summary \
 		--show-types --ignore PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE,LINUX_VERSION_CODE --file $<
 	@touch $@
 

@@ -12,7 +12,7 @@ KSELFTEST_KIT := $(BUILD)/kselftest-kit
 
 $(KSELFTEST_KIT):
 	@mkdir -p $(@D)
-	$(Q)folder=$$(scripts/kernel-files.sh) && ln -sfn "$$folder/tools/testing/selftests" $@
+	$(Q)folder=$$(scripts/kernel-source.sh tools) && ln -sfn "$$folder/tools/testing/selftests" $@
 
 KSELFTEST_USERS := $(call objects,$(KSELFTEST_SOURCES)) $(KSELFTEST_SOURCES:%=$(BUILD)/lint/%.tidy)
 $(KSELFTEST_USERS): | $(KSELFTEST_KIT)

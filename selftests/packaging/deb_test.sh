@@ -37,7 +37,7 @@ test_a_program_builds_against_the_library() {
 }
 
 check_dkms() {
-	local kernel=$1 release version
+	local kernel=$1 release version headers dkms
 	local -a as_user=()
 
 	unpack sqtrace-dkms
@@ -45,14 +45,17 @@ check_dkms() {
 	expect_match postinst 'DKMS_NAME=sqtrace'
 	version=$(dpkg-deb -f "$build"/deb/sqtrace-dkms_*.deb Version)
 	release=$("$source_root/selftests/vm/kernel.sh" release "$kernel")
+	headers=$("$source_root/selftests/vm/kernel.sh" headers "$kernel")
+	dkms=$("$source_root/scripts/unpack.sh" dkms)
 
-	# As root, DKMS would leave a signing key on this machine.
+	# As root, DKMS would leave a signing key on this machine. Another user cannot read root's cache.
+	cp -a "${headers%/usr/src/*}/usr" "$dkms/usr" root
 	mkdir -m 777 tree
 	chmod a+x ..
 	((EUID)) || as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
-	"${as_user[@]}" env -i PATH="$PATH" dkms build "sqtrace/$version" -k "$release" \
+	"${as_user[@]}" env -i PATH="$PATH" root/usr/sbin/dkms build "sqtrace/$version" -k "$release" \
 		--dkmstree "$PWD/tree" --sourcetree "$PWD/root/usr/src" \
-		--kernelsourcedir "/usr/src/linux-headers-$release" >dkms.log 2>&1 || fail "$(cat dkms.log)"
+		--kernelsourcedir "$PWD/root/usr/src/${headers##*/}" >dkms.log 2>&1 || fail "$(cat dkms.log)"
 	# DKMS compresses the module if that kernel's own are compressed.
 	xz -dcf tree/sqtrace/"$version/$release"/*/module/sqtrace.ko* >sqtrace.ko
 

@@ -3,23 +3,15 @@
 #
 # Prints the folder of a built kernel tree with KASAN, lockdep, kmemleak and fault injection.
 # The tree is cached by source version, and rebuilt in place when debug-kernel.config changes.
-set -euo pipefail
+# shellcheck source=../../scripts/cache.sh
+source "$(dirname "$0")/../../scripts/cache.sh"
 
 fragment=$(realpath "$(dirname "$0")/debug-kernel.config")
-tarball=${KERNEL_TARBALL:-/usr/src/linux-source-6.12.tar.xz}
-cache=${SQTRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sqtrace}
-
-die() {
-	echo "debug-kernel: $*" >&2
-	exit 1
-}
+tarball=$("$(dirname "$0")/../../scripts/kernel-source.sh" tarball)
 
 unpack() {
-	rm -rf "$tree.new"
-	mkdir "$tree.new"
 	# amdgpu's register headers are a third of the source, and nothing here needs them.
-	tar -xf "$tarball" -C "$tree.new" --strip-components=1 --exclude='*/amd/include/asic_reg'
-	mv "$tree.new" "$tree"
+	tar -xf "$tarball" --no-same-owner --strip-components=1 --exclude='*/amd/include/asic_reg'
 }
 
 kernel_make() {
@@ -37,15 +29,13 @@ configure() {
 	fi
 }
 
-[[ -f $tarball ]] || die "$tarball is missing: install linux-source-6.12, or set KERNEL_TARBALL"
-tree=$cache/debug-kernel-$(stat -L -c '%s %Y' "$tarball" | sha256sum | cut -c 1-12)
+version=$(stat -L -c '%s %Y' "$tarball" | sha256sum | cut -c 1-12)
+tree=$(cached "debug-kernel-$version" unpack)
 
-mkdir -p "$cache"
 exec 9>"$tree.lock"
 flock 9
 if ! cmp -s "$fragment" "$tree/.built-with"; then
-	echo "debug-kernel: building in $tree; the first time takes about 20 CPU-minutes" >&2
-	[[ -d $tree ]] || unpack
+	say "building in $tree; the first time takes about 20 CPU-minutes"
 	cd "$tree"
 	rm -f .built-with
 	configure >&2

@@ -4,7 +4,6 @@
 # the line "# kernels: all"; the others run on the newest of Debian's. VM_DEPS is what they need.
 # A *-test.sh runs on the host, and boots guests of its own.
 
-DEBIAN_KERNELS := 6.1 6.12
 KERNEL ?= $(lastword $(DEBIAN_KERNELS))
 
 VM_SHELL_TESTS := $(wildcard selftests/vm/*_test.sh)
@@ -45,17 +44,16 @@ $(VM_CLIENTS): $(LIB_SHARED)
 
 $(BUILD)/sim/%/amdgpu.ko: $(SIM_SOURCES)
 	$(call say,KMOD,$@)
-	$(Q)scripts/build-module.sh $(or $(KDIR),$(call kernel_headers,$*)) $(@D) $< selftests/sim
+	$(Q)scripts/build-module.sh $(KDIR) $(@D) $< selftests/sim
 	@touch $@
 
-# The modules for one kernel, and its image. Naming them takes a second make, because the release
-# is known only once the headers are installed.
+# The modules for one kernel. Naming them takes a second make, because the release is known only
+# once the kernel has been fetched.
 .PHONY: vm-programs vm
 vm-kernel-%:
-	$(Q)image=$$(selftests/vm/kernel.sh image $*) && \
+	$(Q)headers=$$(selftests/vm/kernel.sh headers $*) && \
 		release=$$(selftests/vm/kernel.sh release $*) && \
-		$(MAKE) -s $(BUILD)/sim/$$release/amdgpu.ko $(BUILD)/kmod/$$release/sqtrace.ko \
-		$(if $(filter debug,$*),KDIR="$$image")
+		$(MAKE) -s $(BUILD)/sim/$$release/amdgpu.ko $(BUILD)/kmod/$$release/sqtrace.ko KDIR="$$headers"
 
 vm: vm-kernel-$(KERNEL) vm-programs
 

@@ -104,7 +104,7 @@ make_initramfs() {
 	for link in bin sbin lib lib32 lib64; do
 		ln -s "usr/$link" "$root/$link"
 	done
-	cp "$(command -v busybox)" "$root/busybox"
+	cp "$busybox/bin/busybox" "$root/busybox"
 	cp "$here/init.sh" "$root/init"
 	((${#modules[@]} == 0)) || cp "${modules[@]}" "$root/modules"
 	cp -a /etc/alternatives /etc/ld.so.cache "$root/etc"
@@ -152,6 +152,7 @@ for file in "sim/$release/amdgpu.ko" "kmod/$release/sqtrace.ko" vm/simctl; do
 	[[ -f $build/$file ]] || die "$build/$file is missing; run: make vm KERNEL=$kernel"
 done
 image=$("$here/kernel.sh" image "$kernel")
+busybox=$("$source_root/scripts/unpack.sh" busybox-static)
 work=$(mktemp -d)
 trap finish EXIT
 umask 022

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+TESTS += $(wildcard selftests/setup/*_test.sh)
