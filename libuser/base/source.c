@@ -275,16 +275,22 @@ int source_peek(const struct source *source, u64 offset, void *to, size_t size, 
 	return err;
 }
 
+int source_check_size(const struct source *source, u64 limit, struct diag *diag)
+{
+	if (source->size <= limit)
+		return 0;
+	return diag_fail(diag, EFBIG,
+			 "%s: offset %" PRIu64 ": %" PRIu64 " bytes is over the limit of %" PRIu64,
+			 source->path, source->offset, source->size, limit);
+}
+
 int source_load(const struct source *source, u64 limit, u8 **bytes, struct diag *diag)
 {
-	int err;
+	int err = source_check_size(source, limit, diag);
 
 	*bytes = NULL;
-	if (source->size > limit)
-		return diag_fail(diag, EFBIG,
-				 "%s: offset %" PRIu64 ": %" PRIu64
-				 " bytes is over the limit of %" PRIu64,
-				 source->path, source->offset, source->size, limit);
+	if (err)
+		return err;
 	*bytes = malloc(source->size + 1);
 	if (!*bytes)
 		return diag_no_memory(diag);

@@ -83,7 +83,10 @@ int source_read(struct source_reader *reader, u64 offset, void *to, size_t size,
 /* Opens, reads and closes. */
 int source_peek(const struct source *source, u64 offset, void *to, size_t size, struct diag *diag);
 
-/* All of it, with a NUL after it, for free(). More than @limit bytes is -EFBIG. */
+/* More than @limit bytes is -EFBIG. */
+int source_check_size(const struct source *source, u64 limit, struct diag *diag);
+
+/* Reads all of it, up to @limit, into memory that the caller frees. A NUL follows the bytes. */
 int source_load(const struct source *source, u64 limit, u8 **bytes, struct diag *diag);
 
 /* Passes all of it to @consume in pieces, and stops if that gives anything but 0. */

@@ -1,181 +1,208 @@
 // SPDX-License-Identifier: MIT
-#include "format/json.h"
+/*
+ * json-c can only build a whole value in memory. So the brackets and commas of the outer levels
+ * are stepped over here, and json-c parses what lies between them.
+ */
+#include <stdio.h>
 
-#include <stdlib.h>
-#include <yajl/yajl_parse.h>
-
-#include "base/bytes.h"
 #include "base/number.h"
+#include "base/text_file.h"
+#include "format/json.h"
+#include "format/reader.h"
+
+#define DEPTH_MAX 64
+/* json-c can take 300 bytes of memory for each byte of an array or object. */
+#define RECORD_SIZE_MAX KIB(256)
+#define CUT_SHORT "the file is cut short"
+#define SPACE " \t\r\n"
 
 struct json_reader {
-	yajl_handle parser;
-	const struct source *source;
-	u64 offset; /* of the piece being parsed */
+	struct text_file file;
+	struct json_tokener *tokener;
 	void *context;
 	struct diag *diag;
-	int err;
+	int err; /* the first failure, after which nothing is read */
 
-	/* The open objects, then the member being read, which is NULL if it is not wanted. */
-	const struct json_key *path[JSON_MAX_DEPTH + 1];
-	u32 depth;
-	u64 skipped_depth;
-	struct buffer text;
+	char piece[BUFSIZ + 1]; /* of the text, with a NUL after it */
+	size_t at, size;
+	u64 piece_offset;
 };
 
-static int refuse(struct json_reader *reader, const char *subject, const char *cause)
+static void refuse(struct json_reader *reader, const char *subject, const char *cause)
 {
-	u64 offset = min(reader->offset + yajl_get_bytes_consumed(reader->parser),
-			 reader->source->size);
-
-	return diag_fail(reader->diag, EBADMSG, "%s: offset %" PRIu64 ": %s: %.*s",
-			 reader->source->path, source_file_offset(reader->source, offset), subject,
-			 (int)strcspn(cause, ".\n"), cause);
+	if (!reader->err)
+		reader->err = bad_data(reader->diag, &reader->file.reader.source,
+				       reader->piece_offset + reader->at, "%s: %s", subject, cause);
 }
 
-static const struct json_key *current_key(const struct json_reader *reader)
+/* Reads the next piece if this one is used up. False at the end, or after a failure. */
+static bool has_text(struct json_reader *reader)
 {
-	return reader->skipped_depth ? NULL : reader->path[reader->depth];
+	if (!reader->err && reader->at == reader->size) {
+		ssize_t size = text_file_read(&reader->file, reader->piece, BUFSIZ, reader->diag);
+
+		reader->err = (int)min(size, 0);
+		reader->piece_offset += reader->size;
+		reader->at = 0;
+		reader->size = (size_t)max(size, 0);
+		reader->piece[reader->size] = '\0';
+	}
+	return !reader->err && reader->size;
 }
 
-/* Only a 64-bit member may be negative. */
-static int store_integer(struct json_reader *reader, const struct json_key *key, const char *text)
+/* Steps over white space, and gives the next character; NUL if there is none. */
+static char peek(struct json_reader *reader)
+{
+	while (has_text(reader)) {
+		reader->at += strspn(reader->piece + reader->at, SPACE);
+		if (reader->at < reader->size)
+			return reader->piece[reader->at];
+	}
+	return '\0';
+}
+
+static bool take(struct json_reader *reader, char mark)
+{
+	if (peek(reader) != mark)
+		return false;
+	reader->at++;
+	return true;
+}
+
+static void expect(struct json_reader *reader, char mark)
+{
+	if (!take(reader, mark))
+		refuse(reader, "bad JSON", has_text(reader) ? "unexpected character" : CUT_SHORT);
+}
+
+/* Gives NULL for null, and after a failure. */
+static struct json_object *parse_value(struct json_reader *reader)
+{
+	/* A slash starts a comment, which json-c allows before any value. */
+	bool is_record = strchr("{[/", peek(reader));
+	u64 start = reader->piece_offset + reader->at;
+
+	while (has_text(reader)) {
+		struct json_object *value = json_tokener_parse_ex(reader->tokener,
+								  reader->piece + reader->at,
+								  (int)(reader->size - reader->at));
+		enum json_tokener_error status = json_tokener_get_error(reader->tokener);
+
+		reader->at += json_tokener_get_parse_end(reader->tokener);
+		if (status == json_tokener_success)
+			return value;
+		if (status != json_tokener_continue)
+			refuse(reader, "bad JSON", json_tokener_error_desc(status));
+		else if (is_record && reader->piece_offset > start + RECORD_SIZE_MAX)
+			refuse(reader, "bad JSON", "a record is over the limit of 256 KiB");
+	}
+	refuse(reader, "bad JSON", CUT_SHORT);
+	return NULL;
+}
+
+/* Also takes a boolean, and digits in quotes. A negative number fills all 64 bits. */
+static bool get_integer(struct json_object *value, u64 *number)
+{
+	if (json_object_is_type(value, json_type_string))
+		return parse_u64(json_object_get_string(value), number);
+	*number = json_object_get_uint64(value) ?: (u64)json_object_get_int64(value);
+	return json_object_is_type(value, json_type_int) ||
+	       json_object_is_type(value, json_type_boolean);
+}
+
+static void store_integer(struct json_reader *reader, const struct json_key *key,
+			  struct json_object *value)
 {
 	void *member = (u8 *)reader->context + key->offset;
-	bool negative = text[0] == '-' && key->size == sizeof(u64);
-	u64 value;
+	u64 number;
 
-	if (!parse_u64(text + negative, &value) || value > GENMASK_ULL(key->size * 8 - 1, 0))
-		return refuse(reader, key->name, "not an integer in its range");
-	if (key->size == sizeof(u8))
-		*(u8 *)member = (u8)value;
+	if (!get_integer(value, &number) || number > GENMASK_ULL(key->size * 8 - 1, 0))
+		refuse(reader, key->name, "not an integer in its range");
+	else if (key->size == sizeof(u8))
+		*(u8 *)member = (u8)number;
 	else if (key->size == sizeof(u32))
-		*(u32 *)member = (u32)value;
+		*(u32 *)member = (u32)number;
 	else
-		*(u64 *)member = negative ? -value : value;
-	return 0;
+		*(u64 *)member = number;
 }
 
-/* yajl's callbacks give 1 to go on. */
-static int on_number(void *context, const char *bytes, size_t size)
+/* NOLINTNEXTLINE(misc-no-recursion): the table of keys bounds it */
+static void use_value(struct json_reader *reader, const struct json_key *key,
+		      struct json_object *value)
 {
-	struct json_reader *reader = context;
-	const struct json_key *key = current_key(reader);
-
-	if (!key || key->members)
-		return 1;
-	reader->text.size = 0;
-	buffer_add(&reader->text, bytes, size);
-	buffer_u8(&reader->text, 0);
-	if (reader->text.failed)
-		reader->err = diag_no_memory(reader->diag);
-	else if (key->size)
-		reader->err = store_integer(reader, key, (char *)reader->text.bytes);
-	else
-		reader->err = key->handle(reader->context, key, (char *)reader->text.bytes);
-	return !reader->err;
+	if (!key || !value || (key->members && !json_object_is_type(value, json_type_object)))
+		return;
+	for (const struct json_key *member = key->members; member && member->name; member++)
+		use_value(reader, member, json_object_object_get(value, member->name));
+	if (key->size)
+		store_integer(reader, key, value);
+	else if (key->handle && !reader->err)
+		reader->err = key->handle(reader->context, key, value);
 }
 
-static int on_string(void *context, const unsigned char *bytes, size_t size)
+/* Reads a member's name and colon. Gives its key among @keys, or NULL. */
+static const struct json_key *read_name(struct json_reader *reader, const struct json_key *keys)
 {
-	return on_number(context, (const char *)bytes, size);
+	struct json_object *name = parse_value(reader);
+
+	if (!json_object_is_type(name, json_type_string))
+		refuse(reader, "bad JSON", "a member has no name");
+	expect(reader, ':');
+	while (!reader->err && keys && keys->name &&
+	       strcmp(keys->name, json_object_get_string(name)))
+		keys++;
+	json_object_put(name);
+	return keys && keys->name ? keys : NULL;
 }
 
-static int on_boolean(void *context, int value)
+/* With no @key, it skips the value. NOLINTNEXTLINE(misc-no-recursion): @depth bounds it */
+static void read_value(struct json_reader *reader, const struct json_key *key, bool in_array,
+		       u32 depth)
 {
-	return on_number(context, value ? "1" : "0", 1);
-}
+	bool whole = key && (!key->members || key->record);
 
-static int on_object(void *context)
-{
-	struct json_reader *reader = context;
-	const struct json_key *key = current_key(reader);
+	if (depth > DEPTH_MAX) {
+		refuse(reader, "bad JSON", "nesting too deep");
+	} else if (!(whole && in_array) && take(reader, '[')) {
+		if (take(reader, ']'))
+			return;
+		do
+			read_value(reader, key, true, depth + 1);
+		while (take(reader, ','));
+		expect(reader, ']');
+	} else if (!whole && take(reader, '{')) {
+		if (!take(reader, '}')) {
+			do
+				read_value(reader, read_name(reader, key ? key->members : NULL),
+					   false, depth + 1);
+			while (take(reader, ','));
+			expect(reader, '}');
+		}
+		if (!reader->err && key && key->handle)
+			reader->err = key->handle(reader->context, key, NULL);
+	} else {
+		struct json_object *value = parse_value(reader);
 
-	if (key && key->members && reader->depth < JSON_MAX_DEPTH)
-		reader->path[++reader->depth] = NULL;
-	else
-		reader->skipped_depth++;
-	return 1;
-}
-
-static int on_key(void *context, const unsigned char *name, size_t size)
-{
-	struct json_reader *reader = context;
-	const struct json_key *key;
-
-	if (reader->skipped_depth)
-		return 1;
-	key = reader->path[reader->depth - 1]->members;
-	while (key->name && (strlen(key->name) != size || memcmp(key->name, name, size)))
-		key++;
-	reader->path[reader->depth] = key->name ? key : NULL;
-	return 1;
-}
-
-static int on_object_end(void *context)
-{
-	struct json_reader *reader = context;
-	const struct json_key *key;
-
-	if (reader->skipped_depth) {
-		reader->skipped_depth--;
-		return 1;
+		use_value(reader, key, value);
+		json_object_put(value);
 	}
-	key = reader->path[--reader->depth];
-	if (key->handle)
-		reader->err = key->handle(reader->context, key, NULL);
-	return !reader->err;
-}
-
-static int check_status(struct json_reader *reader, yajl_status status)
-{
-	unsigned char *cause;
-	int err;
-
-	if (status != yajl_status_error)
-		return reader->err;
-	cause = yajl_get_error(reader->parser, 0, NULL, 0);
-	if (!cause)
-		return diag_no_memory(reader->diag);
-	err = refuse(reader, "bad JSON", (char *)cause);
-	yajl_free_error(reader->parser, cause);
-	return err;
-}
-
-static int parse_piece(void *context, const u8 *bytes, size_t size)
-{
-	struct json_reader *reader = context;
-	int err = check_status(reader, yajl_parse(reader->parser, bytes, size));
-
-	reader->offset += size;
-	return err;
 }
 
 int json_read(const struct source *source, const struct json_key *members, void *context,
 	      struct diag *diag)
 {
-	static const yajl_callbacks callbacks = {
-		.yajl_boolean = on_boolean,
-		.yajl_number = on_number,
-		.yajl_string = on_string,
-		.yajl_start_map = on_object,
-		.yajl_map_key = on_key,
-		.yajl_end_map = on_object_end,
-	};
-	const struct json_key root = { .members = members };
-	struct json_reader reader = {
-		.source = source, .context = context, .diag = diag, .path = { &root }
-	};
-	int err;
+	struct json_reader reader = { .context = context, .diag = diag };
+	int err = text_file_open(&reader.file, source, diag);
 
-	reader.parser = yajl_alloc(&callbacks, NULL, &reader);
-	if (!reader.parser)
-		return diag_no_memory(diag);
-	/* A name in another encoding is no reason to lose a file. */
-	yajl_config(reader.parser, yajl_dont_validate_strings, 1);
-	err = source_for_each_piece(source, parse_piece, &reader, diag);
-	if (!err)
-		err = check_status(&reader, yajl_complete_parse(reader.parser));
-	yajl_free(reader.parser);
-	buffer_free(&reader.text);
-	return err;
+	if (err)
+		return err;
+	reader.tokener = json_tokener_new();
+	if (reader.tokener) {
+		read_value(&reader, &(struct json_key){ .members = members }, false, 0);
+		if (peek(&reader) || has_text(&reader))
+			refuse(&reader, "bad JSON", "text follows the end");
+		json_tokener_free(reader.tokener);
+	}
+	text_file_close(&reader.file);
+	return reader.tokener ? reader.err : diag_no_memory(diag);
 }

@@ -1,26 +1,34 @@
 /* SPDX-License-Identifier: MIT */
-/* Picks named values out of a JSON file of any size, in one pass. */
+/* Picks named values out of a JSON file of any size, in one pass, with one record in memory. */
 #ifndef FORMAT_JSON_H
 #define FORMAT_JSON_H
+
+#include <json.h>
 
 #include "base/source.h"
 
 struct json_key;
 
-/* @text is a string, number or boolean as text, or NULL at the end of an object. */
-typedef int json_handler(void *context, const struct json_key *key, const char *text);
+/* @value is freed when the handler returns. */
+typedef int json_handler(void *context, const struct json_key *key, struct json_object *value);
 
 /*
  * One wanted member of an object; lists end with zeros. Members that no key names are skipped,
- * and so is null. An array stands for each of its elements in turn.
+ * and so is null. If the member is an array, the key applies to each of its elements in turn.
+ * What becomes of the value depends on which of these the key has:
+ *
+ *   @members  It is an object, read member by member. @handle, if set, is called at its end.
+ *   @size     It is an integer, and is stored in the context: see JSON_INTEGER().
+ *   neither   @handle gets it whole, such as one row of an array of arrays.
  */
 struct json_key {
 	const char *name;
-	const struct json_key *members; /* of an object */
-	json_handler *handle;		/* may be NULL */
-	u32 argument;			/* for the handler */
-	u16 offset;			/* where in the context an integer is stored */
-	u8 size;			/* and its bytes; 0 if none is */
+	const struct json_key *members;
+	json_handler *handle;
+	u32 argument; /* for the handler */
+	u16 offset;
+	u8 size;
+	bool record; /* a small object of which there are many: parsing it whole is faster */
 };
 
 #define JSON_INTEGER(key, type, member)                          \
@@ -28,9 +36,6 @@ struct json_key {
 		.name = (key), .offset = offsetof(type, member), \
 		.size = sizeof(((type *)NULL)->member)           \
 	}
-
-/* Objects that @members describes may be nested this deep. */
-#define JSON_MAX_DEPTH 16
 
 /* Stops if a handler gives anything but 0, and passes that on. Bad JSON is -EBADMSG. */
 int json_read(const struct source *source, const struct json_key *members, void *context,

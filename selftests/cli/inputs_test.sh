@@ -34,7 +34,9 @@ test_load_addresses_as_people_type_them() {
 		expect_equal "$(hits -i run)" "$ONCE"
 		expect_equal "$(<err)" ''
 	done
-	printf '%s 0x%s\r\n' $name $BASE | iconv -t UTF-16 >run/load_addresses.txt
+	# In UTF-16, this name has a surrogate pair.
+	mv run/$name run/k🚀_1.out
+	printf 'k🚀_1.out 0x%s\r\n' $BASE | iconv -f UTF-8 -t UTF-16 >run/load_addresses.txt
 	expect_equal "$(hits -i run)" "$ONCE"
 }
 

@@ -61,6 +61,17 @@ test_order_of_members_and_processes_is_free() {
 		'4242,fill 4242, 4242,_Z5scalePf 4242,reduce 7,fill 7, 7,_Z5scalePf 7,reduce'
 }
 
+test_a_file_that_an_editor_saved_reads_the_same() {
+	local encoding want
+	want=$(samples "$json" timestamp,symbol)
+	mkdir run
+	for encoding in UTF-8 UTF-16LE UTF-16BE UTF-32LE; do
+		{ printf '\xef\xbb\xbf\r\n' && sed 's/$/\r/' "$json"; } |
+			iconv -f UTF-8 -t $encoding >run/1_results.json
+		expect_equal "$(samples run timestamp,symbol)" "$want"
+	done
+}
+
 test_a_cut_file_gives_its_whole_samples() {
 	local size
 	size=$(grep -bo '"timestamp": 4000' "$json" | cut -d: -f1)

@@ -5,12 +5,12 @@
  * It works in a scratch folder, so give it absolute paths.
  */
 #include <fcntl.h>
+#include <json.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <yajl/yajl_parse.h>
 
 #include "base/tree.h"
 #include "cli/analysis.h"
@@ -144,15 +144,15 @@ static int run_line(const struct line *line)
 
 static void check_json_output(void)
 {
-	yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
-	u8 bytes[BUFSIZ];
-	ssize_t size;
+	struct json_tokener *tokener = json_tokener_new();
+	size_t size = (size_t)lseek(STDOUT_FILENO, 0, SEEK_END);
+	char *text = calloc(size + 1, 1);
 
-	check(parser);
-	for (off_t at = 0; (size = pread(STDOUT_FILENO, bytes, sizeof(bytes), at)) > 0; at += size)
-		check(yajl_parse(parser, bytes, (size_t)size) == yajl_status_ok);
-	check(yajl_complete_parse(parser) == yajl_status_ok);
-	yajl_free(parser);
+	check(tokener && text && pread(STDOUT_FILENO, text, size, 0) == (ssize_t)size);
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+	check(json_object_put(json_tokener_parse_ex(tokener, text, -1)));
+	json_tokener_free(tokener);
+	free(text);
 }
 
 static void check_conversion_opens(void)

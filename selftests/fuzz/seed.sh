@@ -59,5 +59,6 @@ llvm-objcopy-22 --redefine-sym matmul_tiled=_ZN2ns4gemmIDF16bLi8EEEvPT_ \
 	"$corpus/object/gfx1100" "$corpus/object/mangled"
 head -c 512 /dev/zero >"$corpus/spm/zeros"
 cp "$here/samples.json" "$corpus/json/"
+iconv -f UTF-8 -t UTF-16 "$here/samples.json" >"$corpus/json/utf16"
 "$build/selftests/fuzz/seeds" "$corpus"
 cp "$corpus/data/all.data" "$corpus/commands/"

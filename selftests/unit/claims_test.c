@@ -279,6 +279,8 @@ static void rocprof_json(void **state __maybe_unused)
 		{ "\"agents\":[", "{},", "", "bad JSON" },
 		{ "\"buffer_records\":{\"pc_sample_host_trap\":{\"record\":[", "{},", "",
 		  "bad JSON" },
+		{ "\"buffer_records\":{\"pc_sample_host_trap\":{\"record\":{\"x\":[", "{},", "",
+		  "a record is over the limit" },
 		{ "\"metadata\":{\"pid\":", "9", "}", "pid: not an integer in its range" },
 		{ "\"code_objects\":{\"code_object_id\":1,\"load_size\":9000000000000000000},"
 		  "\"kernel_symbols\":{\"code_object_id\":1,\"kernel_name\":\"k\","

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "base/bytes.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "format/att/load_list.h"
 #include "format/reader.h"
 
@@ -9,39 +9,10 @@
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 #define UTF8_MARK "\xef\xbb\xbf"
 #define UTF8_NO_BREAK_SPACE "\xc2\xa0"
-#define UTF16_MARK 0xfeff
-#define UTF16_MARK_SWAPPED 0xfffe
 #define BAD_LINES_SHOWN 8
 
 /* False if the line is not of the expected form. It leaves @load's name NULL if it has none. */
 typedef bool line_parser(struct load_list *list, char *line, struct listed_load *load);
-
-static void add_utf8(struct buffer *text, u16 unit)
-{
-	if (unit >= 0x800) {
-		buffer_u8(text, (u8)(0xe0 | unit >> 12));
-		buffer_u8(text, (u8)(0x80 | (unit >> 6 & 0x3f)));
-	} else if (unit >= 0x80) {
-		buffer_u8(text, (u8)(0xc0 | unit >> 6));
-	}
-	buffer_u8(text, (u8)(unit >= 0x80 ? 0x80 | (unit & 0x3f) : unit));
-}
-
-/* PowerShell and Notepad save UTF-16. */
-static void decode_text(struct buffer *text, const u8 *bytes, size_t size)
-{
-	u16 mark = size >= sizeof(u16) ? get_le16(bytes) : 0;
-
-	if (mark != UTF16_MARK && mark != UTF16_MARK_SWAPPED) {
-		buffer_add(text, bytes, size);
-		return;
-	}
-	for (size_t at = 0; at + sizeof(u16) <= size; at += sizeof(u16)) {
-		u16 unit = get_le16(bytes + at);
-
-		add_utf8(text, mark == UTF16_MARK ? unit : __builtin_bswap16(unit));
-	}
-}
 
 static void blank_out(char *line, const char *what)
 {
@@ -161,7 +132,7 @@ static bool parse_rocprofv2_line(struct load_list *list, char *line, struct list
 static int parse_lines(struct load_list *list, const struct source *source, struct buffer *text,
 		       line_parser *parse, const char *form, struct diag *diag)
 {
-	char *start = (char *)text->bytes, *end = start + text->size - 1, *next;
+	char *start = (char *)text->bytes, *end = start + text->size, *next;
 	u32 number = 0, bad = 0;
 
 	for (char *line = start; line < end; line = next) {
@@ -171,6 +142,7 @@ static int parse_lines(struct load_list *list, const struct source *source, stru
 
 		next = line + length + (starts_with(line + length, "\r\n") ? 2 : 1);
 		line[length] = '\0';
+		/* Lists that were joined bring their marks, and pasted ones no-break spaces. */
 		blank_out(line, UTF8_MARK);
 		blank_out(line, UTF8_NO_BREAK_SPACE);
 		/* A title or a row of headings may come first, and holds no address. */
@@ -193,15 +165,13 @@ static int read_list(struct load_list *list, const struct source *source, line_p
 		     const char *form, struct diag *diag)
 {
 	struct buffer text = { 0 };
-	u8 *bytes;
-	int err = source_load(source, LOAD_LIST_SIZE_MAX, &bytes, diag);
+	int err = text_file_load(source, LOAD_LIST_SIZE_MAX, &text, diag);
 
-	if (err)
+	if (err) {
+		buffer_free(&text);
 		return err;
-	decode_text(&text, bytes, source->size);
-	free(bytes);
-	buffer_u8(&text, 0);
-	if (!pool_adopt(&list->pool, text.bytes) || text.failed)
+	}
+	if (!pool_adopt(&list->pool, text.bytes))
 		return diag_no_memory(diag);
 	return parse_lines(list, source, &text, parse, form, diag);
 }

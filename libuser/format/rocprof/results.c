@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "decode/sample_record.h"
 #include "format/rocprof/run.h"
 #include "format/rocprof/stub_elf.h"
@@ -37,9 +38,19 @@ struct json_input {
 
 bool rocprof_json_detect(const u8 *head, size_t size)
 {
-	static const char root[] = "\"" ROCPROF_JSON_ROOT "\"";
+	struct source source = source_from_memory("", head, size);
+	struct diag ignored = { 0 };
+	struct buffer text = { 0 };
+	const char *start;
+	bool found;
 
-	return size && head[0] == '{' && memmem(head, size, root, strlen(root));
+	/* @head may end inside a character, and the text before that is enough. */
+	text_file_load(&source, size, &text, &ignored);
+	start = (char *)text.bytes ?: "";
+	found = start[strspn(start, " \t\r\n")] == '{' &&
+		strstr(start, "\"" ROCPROF_JSON_ROOT "\"");
+	buffer_free(&text);
+	return found;
 }
 
 static int compare_kernels(const void *left, const void *right)

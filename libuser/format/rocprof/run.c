@@ -33,16 +33,18 @@ static int keep_text(struct parser *parser, const char **member, const char *tex
 	return *member ? 0 : diag_no_memory(parser->diag);
 }
 
-static int on_text(void *parser, const struct json_key *key, const char *text)
+static int on_text(void *parser, const struct json_key *key, struct json_object *value)
 {
-	return keep_text(parser, (const char **)((u8 *)parser + key->argument), text);
+	return keep_text(parser, (const char **)((u8 *)parser + key->argument),
+			 json_object_get_string(value));
 }
 
 static int on_command_word(void *context, const struct json_key *key __maybe_unused,
-			   const char *text)
+			   struct json_object *value)
 {
 	struct parser *parser = context;
 	struct rocprof_run *run = &parser->run;
+	const char *text = json_object_get_string(value);
 
 	buffer_printf(&run->command, "%s%s", run->program ? " " : "", text);
 	if (run->command.failed)
@@ -51,17 +53,18 @@ static int on_command_word(void *context, const struct json_key *key __maybe_unu
 }
 
 static int on_object_file(void *context, const struct json_key *key __maybe_unused,
-			  const char *text)
+			  struct json_object *value)
 {
 	struct parser *parser = context;
 	const char **file = vec_push(&parser->run.object_files);
 
-	return file ? keep_text(parser, file, path_leaf(text)) : diag_no_memory(parser->diag);
+	return file ? keep_text(parser, file, path_leaf(json_object_get_string(value)))
+		    : diag_no_memory(parser->diag);
 }
 
 #define DEFINE_ITEM_END(item, list)                                                          \
 	static int on_##item##_end(void *context, const struct json_key *key __maybe_unused, \
-				   const char *text __maybe_unused)                          \
+				   struct json_object *value __maybe_unused)                 \
 	{                                                                                    \
 		struct parser *parser = context;                                             \
 		if (!vec_push(&parser->run.list))                                            \
@@ -79,27 +82,32 @@ static bool is_named(const char *text, const char *prefix, const char *name)
 	return starts_with(text, prefix) && !strcasecmp(text + strlen(prefix), name);
 }
 
-static int on_issue_type(void *context, const struct json_key *key __maybe_unused, const char *text)
+static int on_issue_type(void *context, const struct json_key *key __maybe_unused,
+			 struct json_object *value)
 {
 	struct parser *parser = context;
 
 	for (enum issue_type type = 0; type < ISSUE_TYPE_COUNT; type++)
-		if (is_named(text, ISSUE_TYPE_PREFIX, issue_type_name(type)))
+		if (is_named(json_object_get_string(value), ISSUE_TYPE_PREFIX,
+			     issue_type_name(type)))
 			parser->sample.type = type;
 	return 0;
 }
 
-static int on_reason(void *context, const struct json_key *key __maybe_unused, const char *text)
+static int on_reason(void *context, const struct json_key *key __maybe_unused,
+		     struct json_object *value)
 {
 	struct parser *parser = context;
 
 	for (enum stall_reason reason = 0; reason < NOT_ISSUED_COUNT; reason++)
-		if (is_named(text, REASON_PREFIX, stall_reason_name(reason)))
+		if (is_named(json_object_get_string(value), REASON_PREFIX,
+			     stall_reason_name(reason)))
 			parser->sample.reason = reason;
 	return 0;
 }
 
-static int on_fields_end(void *context, const struct json_key *key, const char *text __maybe_unused)
+static int on_fields_end(void *context, const struct json_key *key,
+			 struct json_object *value __maybe_unused)
 {
 	struct parser *parser = context;
 
@@ -118,7 +126,7 @@ static u16 take_pipes(u8 flags[PIPE_COUNT])
 }
 
 static int on_sample_end(void *context, const struct json_key *key __maybe_unused,
-			 const char *text __maybe_unused)
+			 struct json_object *value __maybe_unused)
 {
 	struct parser *parser = context;
 	struct sample *sample = &parser->sample;
@@ -161,7 +169,7 @@ static int end_run(struct parser *parser)
 }
 
 static int on_run_end(void *parser, const struct json_key *key __maybe_unused,
-		      const char *text __maybe_unused)
+		      struct json_object *value __maybe_unused)
 {
 	return end_run(parser);
 }
@@ -228,7 +236,7 @@ static const struct json_key record_keys[] = {
 };
 
 static const struct json_key sample_keys[] = {
-	{ "record", record_keys, .handle = on_sample_end },
+	{ "record", record_keys, .handle = on_sample_end, .record = true },
 	{},
 };
 
