@@ -5,23 +5,6 @@
 #include "base/map.h"
 #include "base/parallel.h"
 
-#define MOST_POINTS 128
-/* Stamps closer than this many ticks would give a rate that is mostly rounding. */
-#define LEAST_MEASURED_TICKS 50
-/* No shader clock is this much faster; in traces that were joined, realtime starts over. */
-#define MOST_CYCLES_A_TICK 500
-/* Every GPU from gfx9 on but the first Vega cards, which say so themselves. */
-#define USUAL_REALTIME_HZ UINT64_C(100000000)
-
-const char *clock_basis_name(enum clock_basis basis)
-{
-	static const char *const names[] = { [CLOCK_MEASURED] = "measured",
-					     [CLOCK_RECORDED] = "recorded",
-					     [CLOCK_NOMINAL] = "nominal" };
-
-	return names[basis];
-}
-
 int clock_map_init(struct clock_map *clock_map, const struct capture *capture, struct diag *diag)
 {
 	*clock_map = (struct clock_map){
@@ -35,7 +18,7 @@ int clock_map_init(struct clock_map *clock_map, const struct capture *capture, s
 void clock_map_free(struct clock_map *clock_map)
 {
 	for (u32 i = 0; clock_map->streams && i < clock_map->capture->streams.count; i++)
-		vec_free(&clock_map->streams[i].points);
+		clock_free(&clock_map->streams[i].clock);
 	free(clock_map->streams);
 	free(clock_map->windows);
 	*clock_map = (struct clock_map){ 0 };
@@ -43,112 +26,29 @@ void clock_map_free(struct clock_map *clock_map)
 
 int clock_map_add_stamp(struct clock_map *clock_map, u32 stream, const struct trace_event *realtime)
 {
-	struct stream_clock *clock = &clock_map->streams[stream];
-	struct clock_point point = { realtime->time, realtime->realtime };
-	bool last_is_kept = true;
-
-	if (clock->points.count) {
-		const struct clock_point *last = vec_last(&clock->points);
-
-		if (point.cycle <= last->cycle || point.ticks <= last->ticks ||
-		    (point.cycle - last->cycle) / (point.ticks - last->ticks) > MOST_CYCLES_A_TICK)
-			return 0;
-		last_is_kept = (clock->stamps_seen - 1) % BIT_ULL(clock->thinning) == 0;
-	}
-	clock->stamps_seen++;
-
-	/* The newest stamp always has a place, so that the points span the whole stream. */
-	if (last_is_kept && clock->points.count > MOST_POINTS) {
-		for (u32 i = 0; i <= MOST_POINTS / 2; i++)
-			clock->points.items[i] = clock->points.items[2 * i];
-		clock->points.count = MOST_POINTS / 2 + 1;
-		clock->thinning++;
-	}
-	if (last_is_kept && !vec_push(&clock->points))
-		return -ENOMEM;
-	*vec_last(&clock->points) = point;
-	return 0;
-}
-
-static u64 realtime_hz_of(const struct device *device)
-{
-	return device->timestamp_hz ?: USUAL_REALTIME_HZ;
-}
-
-u64 ticks_ns(const struct device *device, u64 ticks)
-{
-	return whole_ns((double)ticks * NSEC_PER_SEC / (double)realtime_hz_of(device));
-}
-
-double window_shader_hz(const struct capture *capture, const struct window *window)
-{
-	const struct device *device = window_device(capture, window);
-
-	return (double)(window->shader_hz ?: device->max_shader_hz ?: device->target->typical.shader_mhz * HZ_PER_MHZ);
+	return clock_add_stamp(&clock_map->streams[stream].clock, realtime);
 }
 
 void clock_map_end_stream(struct clock_map *clock_map, u32 stream,
 			  const struct trace_summary *summary)
 {
-	const struct capture *capture = clock_map->capture;
-	const struct window *window = stream_window(capture, &capture->streams.items[stream]);
-	const struct device *device = window_device(capture, window);
-	struct stream_clock *clock = &clock_map->streams[stream];
-	double realtime_hz = (double)(summary->realtime_hz ?: realtime_hz_of(device));
-	const struct clock_point *first = clock->points.items;
+	struct stream_span *span = &clock_map->streams[stream];
 
-	clock->cycles = summary->cycles;
-	clock->dispatches = summary->dispatches;
-	clock->tick_ns = NSEC_PER_SEC / realtime_hz;
-
-	if (first && vec_last(&clock->points)->ticks - first->ticks >= LEAST_MEASURED_TICKS) {
-		const struct clock_point *last = vec_last(&clock->points);
-
-		clock->basis = CLOCK_MEASURED;
-		clock->shader_hz = realtime_hz * (double)(last->cycle - first->cycle) /
-				   (double)(last->ticks - first->ticks);
-		return;
-	}
-	clock->points.count = min(clock->points.count, 1U);
-	clock->basis = window->shader_hz ? CLOCK_RECORDED : CLOCK_NOMINAL;
-	clock->shader_hz = window_shader_hz(capture, window);
+	span->cycles = summary->cycles;
+	span->dispatches = summary->dispatches;
+	clock_end(&span->clock, clock_map->capture, stream, summary);
 }
 
-static double cycles_ns(const struct stream_clock *clock, u64 cycles)
+u64 ticks_ns(const struct device *device, u64 ticks)
 {
-	return (double)cycles * NSEC_PER_SEC / clock->shader_hz;
-}
-
-/* From the stream's own start. */
-static double elapsed_ns(const struct stream_clock *clock, u64 cycle)
-{
-	const struct clock_point *points = clock->points.items, *at;
-	u32 low = 0, high = clock->points.count;
-	double ns;
-
-	if (!high || cycle <= points->cycle)
-		return cycles_ns(clock, cycle);
-	while (high - low > 1) {
-		u32 middle = (low + high) / 2;
-
-		if (points[middle].cycle <= cycle)
-			low = middle;
-		else
-			high = middle;
-	}
-	at = &points[low];
-	ns = cycles_ns(clock, points->cycle) + (double)(at->ticks - points->ticks) * clock->tick_ns;
-	if (high == clock->points.count)
-		return ns + cycles_ns(clock, cycle - at->cycle);
-	return ns + (double)(at[1].ticks - at->ticks) * clock->tick_ns *
-			    (double)(cycle - at->cycle) / (double)(at[1].cycle - at->cycle);
+	return whole_ns((double)ticks * NSEC_PER_SEC / (double)device_realtime_hz(device));
 }
 
 double clock_map_ns(const struct clock_map *clock_map, u32 stream, u64 cycle)
 {
-	const struct stream_clock *clock = &clock_map->streams[stream];
+	const struct stream_span *span = &clock_map->streams[stream];
 
-	return min(clock->begin_ns + elapsed_ns(clock, cycle), LATEST_NS);
+	return min(span->begin_ns + clock_elapsed_ns(&span->clock, cycle), LATEST_NS);
 }
 
 u64 clock_map_cycle(const struct clock_map *clock_map, u32 stream, double ns)
@@ -179,20 +79,31 @@ u64 *clock_map_host_zeros(const struct capture *capture)
 	return zeros;
 }
 
-/* Nanoseconds on the GPU's realtime clock at cycle 0; NAN if the stream has no stamp. */
-static double realtime_at_start(const struct stream_clock *clock)
-{
-	const struct clock_point *first = clock->points.items;
-
-	return first ? (double)first->ticks * clock->tick_ns - cycles_ns(clock, first->cycle) : NAN;
-}
-
 /* What a window's streams say of it. */
 struct window_facts {
-	double realtime_ns; /* of its begin, or NAN */
+	const struct stream_clock *clock; /* NULL if it has no stream */
+	double realtime_ns;		  /* of its begin, or NAN */
 	double length_ns;
 	u64 dispatches;
 };
+
+static void share_clocks(struct clock_map *clock_map, struct window_facts *facts)
+{
+	const struct capture *capture = clock_map->capture;
+
+	for (u32 i = 0; i < capture->streams.count; i++) {
+		struct window_facts *window = &facts[capture->streams.items[i].window];
+
+		window->clock = clock_better(window->clock, &clock_map->streams[i].clock);
+	}
+	for (u32 i = 0; i < capture->streams.count; i++)
+		clock_borrow(&clock_map->streams[i].clock,
+			     facts[capture->streams.items[i].window].clock);
+	for (u32 i = 0; i < capture->windows.count; i++)
+		clock_map->windows[i].shader_hz =
+			facts[i].clock ? facts[i].clock->shader_hz
+				       : window_shader_hz(capture, &capture->windows.items[i]);
+}
 
 /* Leaves each stream's begin relative to its window's. */
 static void prescan_windows(struct clock_map *clock_map, struct window_facts *facts)
@@ -210,16 +121,16 @@ static void prescan_windows(struct clock_map *clock_map, struct window_facts *fa
 		struct window_facts *window = &facts[capture->streams.items[i].window];
 
 		window->realtime_ns = fmin(window->realtime_ns,
-					   realtime_at_start(&clock_map->streams[i]));
+					   clock_start_ns(&clock_map->streams[i].clock));
 	}
 	for (u32 i = 0; i < capture->streams.count; i++) {
 		struct window_facts *window = &facts[capture->streams.items[i].window];
-		struct stream_clock *clock = &clock_map->streams[i];
+		struct stream_span *span = &clock_map->streams[i];
 
-		clock->begin_ns = fmax(realtime_at_start(clock) - window->realtime_ns, 0);
+		span->begin_ns = fmax(clock_start_ns(&span->clock) - window->realtime_ns, 0);
 		window->length_ns = max(window->length_ns,
-					clock_map_ns(clock_map, i, clock->cycles));
-		window->dispatches = max(window->dispatches, clock->dispatches);
+					clock_map_ns(clock_map, i, span->cycles));
+		window->dispatches = max(window->dispatches, span->dispatches);
 	}
 }
 
@@ -281,6 +192,7 @@ int clock_map_finish(struct clock_map *clock_map, struct diag *diag)
 	int result = -ENOMEM;
 
 	if (facts && host_zeros) {
+		share_clocks(clock_map, facts);
 		prescan_windows(clock_map, facts);
 		result = find_first_windows(capture, facts, &firsts);
 	}

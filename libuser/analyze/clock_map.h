@@ -9,35 +9,17 @@
 #ifndef ANALYZE_CLOCK_MAP_H
 #define ANALYZE_CLOCK_MAP_H
 
-#include "decode/trace.h"
+#include "decode/clock.h"
 
-/* Where a stream's rate comes from, best first. */
-enum clock_basis {
-	CLOCK_MEASURED, /* realtime stamps in the stream */
-	CLOCK_RECORDED, /* the shader clock noted with its window */
-	CLOCK_NOMINAL,	/* the device's highest clock: times are a lower bound */
-};
-
-const char *clock_basis_name(enum clock_basis basis); /* "measured" */
-
-struct clock_point {
-	u64 cycle;
-	u64 ticks; /* of the GPU's realtime clock */
-};
-
-struct stream_clock {
-	enum clock_basis basis;
-	double shader_hz; /* on average */
-	double begin_ns;  /* of cycle 0 */
-	double tick_ns;
+struct stream_span {
+	struct stream_clock clock;
+	double begin_ns; /* of cycle 0 */
 	u64 cycles;
 	u64 dispatches;
-	VEC(struct clock_point) points; /* thinned, and rising in both clocks */
-	u64 stamps_seen;
-	u32 thinning; /* one stamp in 2^thinning is kept */
 };
 
 struct window_span {
+	double shader_hz; /* on average */
 	u64 begin_ns, end_ns;
 	u64 first_dispatch; /* the number of the dispatch that has index 0 in its streams */
 	bool placed;	    /* @begin_ns is known, and not just the end of the window before */
@@ -46,7 +28,7 @@ struct window_span {
 /* An item for each of the capture's streams and windows. */
 struct clock_map {
 	const struct capture *capture;
-	struct stream_clock *streams;
+	struct stream_span *streams;
 	struct window_span *windows;
 	u64 end_ns;
 };
@@ -73,9 +55,6 @@ u64 clock_map_cycle(const struct clock_map *clock_map, u32 stream, double ns);
 
 /* A count of @device's realtime clock. */
 u64 ticks_ns(const struct device *device, u64 ticks);
-
-/* A window's shader clock without the help of a trace: as recorded, else the device's highest. */
-double window_shader_hz(const struct capture *capture, const struct window *window);
 
 /* A time of 0 is one that is not known. */
 static inline void keep_earliest(u64 *earliest, u64 time)

@@ -97,8 +97,7 @@ static struct sample_range range_of(const struct builder *builder, u32 window, u
 	if (!request->clock_map)
 		return (struct sample_range){ 0, count };
 	span = &request->clock_map->windows[window];
-	each = max(interval, 1U) * (double)NSEC_PER_SEC /
-	       window_shader_hz(builder->capture, &builder->capture->windows.items[window]);
+	each = max(interval, 1U) * (double)NSEC_PER_SEC / span->shader_hz;
 	/* A ring that wrapped kept the end of its window. */
 	start = wrapped ? (double)span->end_ns - count * each : (double)span->begin_ns;
 	return (struct sample_range){

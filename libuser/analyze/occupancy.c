@@ -137,17 +137,17 @@ struct occupancy kernel_occupancy(const struct profile *profile, struct inspecto
 static void add_stream(const struct profile *profile, u32 stream, double *waves, u32 steps)
 {
 	const struct clock_map *clock_map = &profile->clock_map;
-	const struct stream_clock *clock = &clock_map->streams[stream];
+	const struct stream_span *span = &clock_map->streams[stream];
 	double step_ns = (double)clock_map->end_ns / steps, from = 0;
 
-	for (u32 i = (u32)fmin(fmax(clock->begin_ns / step_ns, 0), steps);
-	     i < steps && from < (double)clock->cycles; i++) {
+	for (u32 i = (u32)fmin(fmax(span->begin_ns / step_ns, 0), steps);
+	     i < steps && from < (double)span->cycles; i++) {
 		double end_ns = (i + 1) * step_ns;
 		double to = i + 1 < steps ? (double)clock_map_cycle(clock_map, stream, end_ns)
-					  : (double)clock->cycles;
+					  : (double)span->cycles;
 
-		waves[i] += series_sum(&profile->alive[stream], from, to, clock->cycles) *
-			    NSEC_PER_SEC / clock->shader_hz / step_ns;
+		waves[i] += series_sum(&profile->alive[stream], from, to, span->cycles) *
+			    NSEC_PER_SEC / span->clock.shader_hz / step_ns;
 		from = to;
 	}
 }

@@ -203,13 +203,13 @@ struct mean_clock profile_mean_clock(const struct profile *profile, enum clock_b
 	double cycles = 0, seconds = 0;
 
 	for (u32 i = 0; i < profile->capture->streams.count; i++) {
-		const struct stream_clock *clock = &profile->clock_map.streams[i];
+		const struct stream_clock *clock = &profile->clock_map.streams[i].clock;
 
 		if (clock->basis > worst || !profile->summaries[i].waves)
 			continue;
 		basis = max(basis, clock->basis);
-		cycles += (double)clock->cycles;
-		seconds += (double)clock->cycles / clock->shader_hz;
+		cycles += (double)profile->summaries[i].cycles;
+		seconds += (double)profile->summaries[i].cycles / clock->shader_hz;
 	}
 	return (struct mean_clock){ cycles / seconds, basis };
 }

@@ -263,10 +263,8 @@ static int write_streams(struct perfetto *perfetto)
 static void write_counter_table(struct perfetto *perfetto, const struct counter_table *table,
 				u32 window, u32 interval)
 {
-	const struct capture *capture = perfetto->capture;
 	const struct window_span *span = &perfetto->profile->clock_map.windows[window];
-	double length = (double)table->samples * interval * (double)NSEC_PER_SEC /
-			window_shader_hz(capture, &capture->windows.items[window]);
+	double length = (double)table->samples * interval * (double)NSEC_PER_SEC / span->shader_hz;
 	double begin = table->wrapped_rings ? fmax((double)span->end_ns - length, 0)
 					    : (double)span->begin_ns;
 	u32 group = window_track(perfetto, window, KEY_COUNTERS, "Counters");

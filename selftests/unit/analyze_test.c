@@ -92,7 +92,7 @@ static void each_engine_keeps_its_own_clock(void **state __maybe_unused)
 	clock_map_end_stream(&clock_map, 1, &summary);
 	assert_ok(clock_map_finish(&clock_map, &diag), &diag);
 
-	assert_true(clock_map.streams[0].points.count < 200);
+	assert_true(clock_map.streams[0].clock.points.count < 200);
 	assert_near(clock_map_ns(&clock_map, 0, 1000000), 500000, 1);
 	assert_near(clock_map_ns(&clock_map, 0, 2500000), 1500000, 1);
 	assert_near(clock_map_ns(&clock_map, 1, 30000), 31000, 1);

@@ -81,7 +81,7 @@ static int add_run(struct joiner *joiner, u32 stream, const struct stream_dispat
 	dispatch->cycles = max(dispatch->cycles, run->end - run->begin);
 	dispatch->duration_ns = max(dispatch->duration_ns, whole_ns(end - begin));
 	dispatch->begin_ns = min(dispatch->begin_ns, whole_ns(begin));
-	dispatch->basis = max(dispatch->basis, profile->clock_map.streams[stream].basis);
+	dispatch->basis = max(dispatch->basis, profile->clock_map.streams[stream].clock.basis);
 	if (!run->waves.seen)
 		return 0;
 
