@@ -60,24 +60,6 @@ static const char *json_escape(struct character c, char *space)
 	return space;
 }
 
-static const char *html_entity(u32 code)
-{
-	switch (code) {
-	case '<':
-		return "&lt;";
-	case '>':
-		return "&gt;";
-	case '&':
-		return "&amp;";
-	case '"':
-		return "&quot;";
-	case '\'':
-		return "&#39;";
-	default:
-		return NULL;
-	}
-}
-
 /* What to write in place of @c, or NULL to write it as it is. */
 static const char *escape(struct character c, enum text_style style, char *space)
 {
@@ -90,9 +72,7 @@ static const char *escape(struct character c, enum text_style style, char *space
 			snprintf(space, ESCAPE_MAX, "\\x%02x", c.code);
 		return space;
 	}
-	if (style == TEXT_CSV && c.code == '"')
-		return "\"\"";
-	return style == TEXT_HTML ? html_entity(c.code) : NULL;
+	return style == TEXT_CSV && c.code == '"' ? "\"\"" : NULL;
 }
 
 /* Writes what fits in @width columns, if there is an @output, and gives the columns used. */

@@ -14,7 +14,6 @@ enum text_style {
 	TEXT_TERMINAL,
 	TEXT_CSV,  /* a whole field, quoted if it must be; a formula gets a leading ' */
 	TEXT_JSON, /* a whole string, quotes included; safe inside an HTML script element */
-	TEXT_HTML, /* for an element's content or a quoted attribute */
 };
 
 void output_text(struct output *output, const char *text, enum text_style style);

@@ -145,26 +145,14 @@ bool derived_set_fits(const struct derived_set *set)
 	       range_fits(set->value_offset, size, set->source.size);
 }
 
-static int read_words(const struct derived_set *set, u64 offset, void *to, struct diag *diag)
-{
-	int err = source_peek(&set->source, offset, to, set->sample_count * sizeof(u64), diag);
-	u8 *at = to;
-
-	for (u32 i = 0; !err && i < set->sample_count; i++, at += sizeof(u64))
-		memcpy(at, &(u64){ get_le64(at) }, sizeof(u64));
-	return err;
-}
-
-int derived_read_timestamps(const struct derived_set *set, u64 *timestamps, struct diag *diag)
-{
-	return read_words(set, set->timestamp_offset, timestamps, diag);
-}
-
 int derived_read_values(const struct derived_set *set, enum derived_level level, u32 index,
 			double *values, struct diag *diag)
 {
 	u64 row = (u64)index + (level == DERIVED_COMPONENT ? set->counts[DERIVED_COUNTER] : 0);
+	size_t size = set->sample_count * sizeof(*values);
+	int err = source_peek(&set->source, set->value_offset + row * size, values, size, diag);
 
-	return read_words(set, set->value_offset + row * set->sample_count * sizeof(double), values,
-			  diag);
+	for (u32 i = 0; !err && i < set->sample_count; i++)
+		memcpy(&values[i], &(u64){ get_le64(&values[i]) }, sizeof(*values));
+	return err;
 }

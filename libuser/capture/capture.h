@@ -363,8 +363,7 @@ const char *derived_unit_name(u32 unit); /* "percent", or empty */
 /* Whether its values lie within its source, and every child exists. */
 bool derived_set_fits(const struct derived_set *set);
 
-/* Each fills @set->sample_count items. @level is that of counters or of components. */
-int derived_read_timestamps(const struct derived_set *set, u64 *timestamps, struct diag *diag);
+/* Fills @set->sample_count values. @level is DERIVED_COUNTER or DERIVED_COMPONENT. */
 int derived_read_values(const struct derived_set *set, enum derived_level level, u32 index,
 			double *values, struct diag *diag);
 

@@ -143,7 +143,6 @@ static void exercise_counters(const struct capture *capture, u32 set, struct dia
 static void exercise_derived(const struct derived_set *set, struct diag *diag)
 {
 	static double values[VALUES_READ_MAX];
-	static u64 timestamps[VALUES_READ_MAX];
 
 	for (u32 level = 0; level < DERIVED_LEVEL_COUNT; level++) {
 		for (u32 i = 0; i < set->counts[level]; i++) {
@@ -157,8 +156,6 @@ static void exercise_derived(const struct derived_set *set, struct diag *diag)
 				derived_read_values(set, level, i, values, diag);
 		}
 	}
-	if (set->sample_count <= VALUES_READ_MAX)
-		derived_read_timestamps(set, timestamps, diag);
 }
 
 void fuzz_exercise(struct capture *capture)

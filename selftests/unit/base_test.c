@@ -74,7 +74,6 @@ static void hostile_names_stay_text(void **state __maybe_unused)
 	assert_string_equal(
 		escaped(name, TEXT_JSON),
 		"\"\\u003c/script\\u003e\\u001b[2J\\u000a\\\"\\ufffd\\u009b\\u202e\xc3\xa9\"");
-	assert_string_equal(escaped("<b a='&'>", TEXT_HTML), "&lt;b a=&#39;&amp;&#39;&gt;");
 	assert_string_equal(escaped("=cmd(\"a\",1)", TEXT_CSV), "\"'=cmd(\"\"a\"\",1)\"");
 	assert_int_equal(text_width("\xc3\xa9\n"), 5);
 }
