@@ -66,7 +66,6 @@ void buffer_u64(struct buffer *buffer, u64 value);
 /* Leaves a NUL after the text, which @size does not count. */
 __printf(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
 
-/* Leaves an empty buffer. */
 void buffer_free(struct buffer *buffer);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "base/util.h"
 
-/* 0 if it cannot be read, as that of a thread that has ended. */
+/* In nanoseconds. 0 if @clock cannot be read, such as the CPU clock of a thread that has ended. */
 static inline u64 clock_ns(clockid_t clock)
 {
 	struct timespec now = { 0 };

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * How the library speaks. A function that can fail takes a struct diag, leaves the reason there
- * and returns a negative errno. What does not stop the work goes to the diag's listener at once.
+ * Errors and messages. A function that can fail takes a struct diag, leaves the reason there and
+ * returns a negative errno. A message that does not stop the work goes to the diag's listener at
+ * once.
  *
- * Bad data is -EBADMSG, a stated limit -EFBIG, something not handled -EOPNOTSUPP.
- * Messages have no capital, full stop or newline. They may hold names from a capture, so whoever
- * shows them must escape them.
+ * Bad data is -EBADMSG, a stated limit -EFBIG, something not handled -EOPNOTSUPP. Messages have no
+ * capital, full stop or newline. They may hold names from a capture, so whoever shows them must
+ * escape them.
  */
 #ifndef BASE_DIAG_H
 #define BASE_DIAG_H
@@ -34,10 +35,10 @@ struct diag {
 __cold __printf(2, 3) void diag_set(struct diag *diag, const char *format, ...);
 __cold __printf(2, 3) int diag_set_errno(struct diag *diag, const char *format, ...);
 
-/* Sets the reason, and is -@code. */
+/* Sets the reason, and evaluates to -@code. */
 #define diag_fail(diag, code, ...) (diag_set(diag, __VA_ARGS__), -(code))
 
-/* Sets the reason with errno's text after a colon, and is -errno. */
+/* Sets the reason with errno's text after a colon, and evaluates to -errno. */
 #define diag_errno(diag, ...) diag_negative(diag_set_errno(diag, __VA_ARGS__))
 
 #define diag_no_memory(diag) diag_fail(diag, ENOMEM, "out of memory")

@@ -17,7 +17,6 @@ u32 map_get(const struct map *map, u64 key1, u64 key2);
 /* Adds or replaces. Fails only with -ENOMEM. */
 __must_check int map_set(struct map *map, u64 key1, u64 key2, u32 index);
 
-/* Leaves an empty map. */
 void map_free(struct map *map);
 
 #endif

@@ -58,7 +58,7 @@ struct short_text count_text(u64 count)
 	return result;
 }
 
-/* @units rise, and the first has a factor of 1. */
+/* @units go from smallest to largest, and the first has a factor of 1. */
 static struct short_text scaled_text(u64 value, const struct unit *units, size_t count)
 {
 	const struct unit *unit = &units[count - 1];

@@ -10,7 +10,10 @@
 
 char *format_long_u64(char *to, u64 value);
 
-/* Decimal, with no NUL. Gives the end. Most numbers in a trace are short, and take no branch here. */
+/*
+ * Writes @value in decimal, with no NUL, and gives the end. Most numbers in a trace are below 100,
+ * so that case is inline.
+ */
 static inline char *format_u64(char *to, u64 value)
 {
 	u32 small = (u32)value, tens = small / 10;
@@ -42,7 +45,7 @@ static inline const char *plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
-/* Each takes the whole of @text, and gives false if it is anything else or too large. */
+/* Each gives false if the number is too large, or if @text holds anything besides it. */
 bool parse_u64(const char *text, u64 *value);		 /* decimal, or hexadecimal after 0x */
 bool parse_hex(const char *text, u64 *value);		 /* with or without 0x */
 bool parse_size(const char *text, u64 *bytes);		 /* 4096, 64K, 1.5M, 2GiB */

@@ -65,7 +65,10 @@ static int open_unnamed(const struct output *output, mode_t mode)
 	return fd;
 }
 
-/* These names are links, which root would otherwise replace for the whole system. -1 for others. */
+/*
+ * The descriptor that a name such as /dev/stdout stands for, or -1. Such a name is a link, which
+ * root would replace for the whole system if it were treated as a file.
+ */
 static int named_descriptor(const char *path)
 {
 	static const char *const streams[] = { "/dev/stdin", "/dev/stdout", "/dev/stderr" };
@@ -114,7 +117,7 @@ static int open_new(struct output *output, mode_t mode)
 		      mode);
 }
 
-/* @fd is what open() gave, with errno as it left it. */
+/* Makes @output own @fd, the result of an open() whose errno is still set. */
 static int own(struct output *output, int fd, struct diag *diag)
 {
 	int err = fd < 0 ? diag_errno(diag, "cannot write %s", output->name) : 0;
@@ -302,7 +305,7 @@ void output_printf(struct output *output, const char *format, ...)
 	free(text);
 }
 
-/* Gives the bytes copied. It stops at any trouble, which the ordinary path then meets and names. */
+/* Gives the bytes copied. On any error it just stops: the caller copies the rest, and reports. */
 static u64 copy_in_kernel(struct output *output, const struct source *source, struct diag *diag)
 {
 	off_t from = (off_t)source->offset;

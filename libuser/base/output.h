@@ -14,7 +14,7 @@
 /* The most that output_reserve() gives at once. */
 #define OUTPUT_BUFFER_SIZE ((size_t)KIB(256))
 
-/* Of a file that holds nothing private. */
+/* The mode, before the umask, of a file that holds nothing private. */
 #define OUTPUT_MODE 0666
 
 struct output {
@@ -22,7 +22,7 @@ struct output {
 	char *buffer;
 	u64 flushed;
 	int fd;
-	int folder; /* that the two names are relative to */
+	int folder; /* @name and @temporary are relative to it */
 	int error;  /* a positive errno */
 	bool owns_fd;
 	char *name;
@@ -37,7 +37,7 @@ struct output {
  */
 int output_create(struct output *output, const char *path, mode_t mode, struct diag *diag);
 
-/* The same, but where it replaces nothing it takes the permissions of @model. */
+/* Like output_create(), but a new file takes the permissions of the file @model. */
 int output_create_like(struct output *output, const char *path, const char *model,
 		       struct diag *diag);
 
@@ -45,7 +45,7 @@ int output_create_like(struct output *output, const char *path, const char *mode
 int output_create_in(struct output *output, int folder, const char *path, mode_t mode,
 		     struct diag *diag);
 
-/* False for a descriptor, a device, a FIFO or a folder. */
+/* Whether @path would become a regular file: not a descriptor, device, FIFO or folder. */
 bool output_is_file(const char *path);
 
 /* stat() for a path that may name a descriptor. */
@@ -54,14 +54,14 @@ int output_stat(const char *path, struct stat *status);
 /* Writes to a descriptor that stays the caller's. @name is for messages. */
 int output_to_fd(struct output *output, int fd, const char *name, struct diag *diag);
 
-/* Each ends the output. One that is all zeros, failed to start or has ended may be discarded. */
+/* Both end the output. Discarding one that is all zeros, never started or has ended is safe. */
 __must_check int output_commit(struct output *output, struct diag *diag);
 void output_discard(struct output *output);
 
 /* Commits if @result is 0, else discards and passes @result on. */
 __must_check int output_finish(struct output *output, int result, struct diag *diag);
 
-/* The kept failure as a negative errno, or 0. */
+/* The first failure so far as a negative errno, or 0. */
 int output_status(const struct output *output, struct diag *diag);
 
 void output_flush(struct output *output);
@@ -69,7 +69,7 @@ void output_write(struct output *output, const void *bytes, size_t size);
 void output_zeros(struct output *output, size_t count);
 __printf(2, 3) void output_printf(struct output *output, const char *format, ...);
 
-/* Copies inside the kernel where it can. */
+/* Appends all of @source, with copy_file_range() where it can. */
 int output_copy(struct output *output, const struct source *source, struct diag *diag);
 
 static inline u64 output_position(const struct output *output)
@@ -77,7 +77,7 @@ static inline u64 output_position(const struct output *output)
 	return output->flushed + (u64)(output->at - output->buffer);
 }
 
-/* Room for @size bytes. The caller fills some and moves output->at past them. */
+/* Makes room for @size bytes. The caller fills some, and moves output->at past those. */
 static inline char *output_reserve(struct output *output, size_t size)
 {
 	if (unlikely((size_t)(output->end - output->at) < size))

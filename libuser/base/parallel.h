@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 
-/* @worker is below the number of workers, and no two calls at once have the same one. */
+/* Runs task @index. No two calls at once share a @worker, so that can index per-thread state. */
 typedef int parallel_task(void *context, u32 worker, u32 index, struct diag *diag);
 
 /* How many workers to use for @tasks, given the user's choice (0: one for each usable CPU). */

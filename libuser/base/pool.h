@@ -16,10 +16,9 @@ char *pool_strdup(struct pool *pool, const char *text);
 char *pool_strndup(struct pool *pool, const char *text, size_t limit);
 __printf(2, 3) char *pool_printf(struct pool *pool, const char *format, ...);
 
-/* Takes over a block from malloc(), and frees it if that fails. */
+/* Makes the pool own @block, from malloc(). On failure it frees @block and gives NULL. */
 void *pool_adopt(struct pool *pool, void *block);
 
-/* Leaves an empty pool. */
 void pool_free(struct pool *pool);
 
 #endif

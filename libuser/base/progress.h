@@ -12,7 +12,7 @@ struct progress {
 	_Atomic u64 total;
 };
 
-/* Both accept NULL. */
+/* Here and below, @progress is NULL if nobody watches. */
 static inline void progress_expect(struct progress *progress, u64 bytes)
 {
 	if (progress)

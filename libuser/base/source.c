@@ -16,7 +16,7 @@
 struct inflater {
 	ZSTD_DStream *stream;
 	ZSTD_inBuffer input;
-	u64 consumed; /* of the frame */
+	u64 consumed; /* compressed bytes read so far */
 	u64 produced;
 	u8 packed[PIECE_SIZE];
 	u8 skipped[PIECE_SIZE];

@@ -15,9 +15,9 @@
 struct source {
 	const char *path; /* the file; for memory, only a name for messages */
 	const u8 *memory; /* if set, stands in for the file's contents */
-	u64 offset;	  /* of the bytes, or of their zstd frame */
-	u64 size;	  /* as a reader sees it */
-	u64 zstd_size;	  /* of the frame; 0 if not compressed */
+	u64 offset;	  /* where the bytes, or their zstd frame, start in the file */
+	u64 size;	  /* after decompression */
+	u64 zstd_size;	  /* size of the frame; 0 if not compressed */
 	u64 zstd_skip;	  /* bytes of the frame's content that come before ours */
 	/* Unless empty, a range of the file around ours that has a checksum for each block. */
 	u64 checked_offset, checked_size;
@@ -31,19 +31,19 @@ static inline u64 source_checksum(const void *bytes, size_t size)
 	return hash_bytes(bytes, size).low;
 }
 
-/* What it takes of its file. */
+/* The bytes that it occupies in its file. */
 static inline u64 source_stored_size(const struct source *source)
 {
 	return source->zstd_size ?: source->size;
 }
 
-/* How far a file of @size bytes may expand in memory. Code and counters shrink some tenfold. */
+/* The most memory that a file of @size bytes may expand to. Real data expands about tenfold. */
 static inline u64 source_memory_limit(u64 size)
 {
 	return MIB(16) + 32 * size;
 }
 
-/* All of a regular file. @path must outlive the source. */
+/* Describes the whole of a regular file. @path must outlive the source. */
 int source_from_file(struct source *source, const char *path, struct diag *diag);
 
 static inline struct source source_from_memory(const char *name, const void *bytes, size_t size)
@@ -80,7 +80,7 @@ void source_close(struct source_reader *reader);
  */
 int source_read(struct source_reader *reader, u64 offset, void *to, size_t size, struct diag *diag);
 
-/* Opens, reads and closes. */
+/* source_read() for a source that is not open. */
 int source_peek(const struct source *source, u64 offset, void *to, size_t size, struct diag *diag);
 
 /* More than @limit bytes is -EFBIG. */

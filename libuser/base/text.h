@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Names that stay text wherever they are shown, and small string helpers. */
+/* Escaping names for a terminal, CSV or JSON, and small string helpers. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -18,13 +18,13 @@ enum text_style {
 
 void output_text(struct output *output, const char *text, enum text_style style);
 
-/* Appends TEXT_TERMINAL, with no NUL. */
+/* Appends @text as escaped for a terminal, with no NUL. */
 void buffer_text(struct buffer *buffer, const char *text);
 
-/* The columns that TEXT_TERMINAL takes, counting one for each character. */
+/* The columns that @text takes once escaped for a terminal, at one for each character. */
 size_t text_width(const char *text);
 
-/* At most @width columns of TEXT_TERMINAL, ending in "..." if cut. Gives the columns used. */
+/* Writes @text for a terminal, cut to @width columns with "...". Gives the columns used. */
 size_t output_text_cut(struct output *output, const char *text, size_t width);
 
 bool starts_with(const char *text, const char *prefix);
@@ -32,7 +32,7 @@ bool ends_with(const char *text, const char *suffix);
 
 /* What follows the last slash. */
 const char *path_leaf(const char *path);
-/* Of all but an ending such as ".rgp". */
+/* The length of @path without an extension such as ".rgp". */
 size_t path_stem_length(const char *path);
 
 #endif

@@ -32,7 +32,7 @@
 #define vec_sort(vec, compare) \
 	vec_sort_items((vec)->items, (vec)->count, sizeof(*(vec)->items), compare)
 
-/* Gives back the room that was kept for growth. */
+/* Frees the spare capacity. */
 #define vec_shrink(vec) \
 	vec_fit(&(vec)->items, (vec)->count, &(vec)->capacity, sizeof(*(vec)->items))
 

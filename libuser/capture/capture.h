@@ -21,7 +21,7 @@
 #define GPU_ADDRESS_MASK GENMASK_ULL(47, 0)
 #define GPU_ADDRESS_TOP GENMASK_ULL(63, 48)
 
-/* One more than RGP's numbers, so that 0 is not known. Others than these may occur. */
+/* RGP's numbers plus one, so that 0 means unknown. A file may hold other values too. */
 enum api {
 	API_UNKNOWN,
 	API_DIRECTX_12,
@@ -39,7 +39,7 @@ struct host {
 	u32 cpu_threads;
 	u32 cpu_cores;
 	u32 memory_mib;
-	u64 tick_hz; /* the clock that its file gave times in, before they became nanoseconds */
+	u64 tick_hz; /* rate of the file's own clock, from which times were converted */
 };
 
 /* A file or folder that was read, or one run of the recorder. */
@@ -50,7 +50,7 @@ struct origin {
 	u64 date;	     /* seconds since 1970, or 0 */
 	enum api api;
 	u16 api_major, api_minor;
-	u32 marker_version; /* of RGP's markers: the specification's, then the API's; or 0 */
+	u32 marker_version; /* RGP's two marker versions, specification and API; or 0 */
 	struct host host;
 };
 
@@ -61,7 +61,7 @@ struct process {
 	const char *command;
 };
 
-/* From @time on, samples with this PASID are that process's. */
+/* A PASID is the GPU's number for an address space. From @time on, it is @process's. */
 struct pasid_owner {
 	u32 device;
 	u32 pasid;
@@ -72,11 +72,11 @@ struct pasid_owner {
 /* An ELF file. Its content is its identity (see code/cache.h); the rest only labels it. */
 struct code_object {
 	u32 origin;
-	u32 process; /* whose in-stream markers name it by @number, or NO_INDEX */
+	u32 process; /* the one whose trace markers refer to it by @number, or NO_INDEX */
 	u64 number;  /* as in its file's name; else counted from 1 within the origin */
 	const char *name;
 	struct source source;
-	struct hash driver_hash; /* what its driver knew it by, or zeros */
+	struct hash driver_hash; /* the driver's identifier for it, or zeros */
 };
 
 /* A pipeline as the program knew it. Bind markers in the streams hold @api_hash. */
@@ -88,12 +88,12 @@ struct pipeline {
 	const char *name;
 };
 
-/* A code object comes into an address space, or leaves it. Each process's are in time order. */
+/* A code object is loaded into an address space, or unloaded. In time order for each process. */
 struct code_load {
 	u32 process;
 	u32 object;
 	bool unload;
-	u16 base_top; /* the bits that were cut off @base */
+	u16 base_top; /* bits 63 to 48 of @base, as recorded */
 	u64 base;     /* GPU address minus ELF address, cut to 48 bits */
 	u64 time;
 };
@@ -103,7 +103,7 @@ struct window {
 	u32 origin;
 	u32 device;
 	u32 process; /* NO_INDEX: the waves may be those of any process of the origin */
-	u64 number;  /* the dispatch's, where a file name gives one; else counted from 1 */
+	u64 number;  /* the dispatch number in a file's name; else counted from 1 */
 	u64 begin_time, end_time;
 	u64 begin_timestamp, end_timestamp;
 	u64 calibration_time, calibration_timestamp; /* one moment on both clocks */
@@ -121,6 +121,7 @@ struct trace_status {
 };
 
 /* sqtrace.data stores the numbers of this file's enums, so new ones go last. */
+/* How a trace ended, judged from its engine's status registers. */
 enum stream_verdict {
 	VERDICT_UNKNOWN, /* the input kept no status */
 	VERDICT_COMPLETE,
@@ -139,10 +140,10 @@ struct stream {
 	u32 engine;	      /* below STREAM_ENGINE_LIMIT */
 	const char *name;     /* the .att file's, where there is one */
 	struct source source; /* the hardware's bytes: gfx9's software header is left out */
-	u32 detail_cu; /* traced by instruction; a workgroup processor on RDNA; or NO_INDEX */
+	u32 detail_cu; /* the CU (on RDNA, the WGP) whose instructions are traced; or NO_INDEX */
 	enum stream_verdict verdict;
-	struct trace_status status; /* after the stop, unless the verdict is unknown */
-	u64 buffer_size;	    /* or 0 */
+	struct trace_status status; /* read after tracing stopped; unset with VERDICT_UNKNOWN */
+	u64 buffer_size;	    /* as programmed, or 0 if unknown */
 };
 
 /* An engine's status while a window ran. */
@@ -164,7 +165,7 @@ enum sample_format {
 
 #define SAMPLE_RECORD_SIZE 64
 
-/* A run of PC samples. The counts cover this run alone. */
+/* A batch of PC samples. The counts below cover this batch alone. */
 struct sample_set {
 	u32 origin;
 	u32 device;
@@ -225,7 +226,7 @@ struct derived_item {
 	const char *name;
 	const char *description;
 	u32 unit;	     /* enum derived_unit */
-	const u32 *children; /* index the next level */
+	const u32 *children; /* indices among the next level's items */
 	u32 child_count;
 };
 
@@ -279,18 +280,18 @@ struct queue_event {
 
 #define LOSSES_MAX 16
 
-/* Something is missing from the capture, and nothing that is left may show it. */
+/* Data was lost before or while the capture was made. Only this record may be left to show it. */
 struct loss {
-	const char *text; /* the message that told of it */
+	const char *text; /* the message that reported it */
 };
 
-/* All zeros is none. */
+/* All zeros is an empty list. */
 struct losses {
 	VEC(struct loss) list;
 	struct pool texts;
 };
 
-/* Copies @text, unless there are LOSSES_MAX already. Fails only with -ENOMEM. */
+/* Adds a copy of @text, unless the list has LOSSES_MAX already. Fails only with -ENOMEM. */
 __must_check int losses_add(struct losses *losses, const char *text);
 bool losses_hold(const struct losses *losses, const char *text);
 void losses_free(struct losses *losses);
@@ -314,13 +315,12 @@ struct capture {
 	VEC(struct queue_event) queue_events;
 	struct losses losses;
 	struct pool pool;
-	VEC(const char *) files; /* all that were read, even in vain; not stored or rewound */
+	VEC(const char *) files; /* every file that was opened, so that no output replaces one */
 };
 
-/* Leaves an empty capture. */
 void capture_free(struct capture *capture);
 
-/* Drops the items that were added since @earlier was copied from @capture. */
+/* Drops the items added since @earlier was copied from @capture. @files is left as it is. */
 void capture_rewind(struct capture *capture, const struct capture *earlier);
 
 /* Whether its status shows that the hardware did not write all of it. */
@@ -349,7 +349,7 @@ static inline const struct device *stream_device(const struct capture *capture,
 
 typedef int source_visitor(void *context, const struct source *source);
 
-/* Passes on the source of every item that has one. Stops if @visit gives anything but 0. */
+/* Calls @visit for the bytes of every item. Stops if that gives anything but 0. */
 int capture_for_each_source(const struct capture *capture, source_visitor *visit, void *context);
 
 /* Reads whatever has a checksum, and reports the damage. */

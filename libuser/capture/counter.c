@@ -3,14 +3,12 @@
 
 #include "capture/counter.h"
 
-#define EVENTS(gfx10, gfx10_3, gfx11, gfx12)                                                      \
-	{                                                                                         \
-		[GFX10] = (gfx10), [GFX10_3] = (gfx10_3), [GFX11] = (gfx11), [GFX11_5] = (gfx11), \
-		[GFX12] = (gfx12)                                                                 \
-	}
+/* clang-format off */
+#define EVENTS(gfx10, gfx10_3, gfx11, gfx12) \
+	{ [GFX10] = (gfx10), [GFX10_3] = (gfx10_3), [GFX11] = (gfx11), [GFX11_5] = (gfx11), \
+	  [GFX12] = (gfx12) }
 
 /* Event 0 counts nothing in these blocks, so it marks a counter that a generation lacks. */
-/* clang-format off */
 static const struct {
 	const char *name;
 	const char *description;
@@ -45,7 +43,9 @@ static const struct {
 		BLOCK_GL2C, EVENTS(0x23, 0x2b, 0x2b, 0x2a) },
 };
 
-/* A cache counts either its requests or its hits. */
+/*
+ * Masks of counter_id. The hardware counts a cache's misses, and either its requests or its hits.
+ */
 static const struct {
 	const char *rate_name;
 	u32 requests, hits, misses;

@@ -10,11 +10,11 @@
 #define DEVICE_MAX_CUS 32 /* in an array */
 #define DEVICE_NAME_MAX 256
 
-/* A number that is 0 is not known. */
+/* Any number here is 0 if it is not known. */
 struct device {
 	const struct target *target; /* never NULL */
 	bool target_is_guess;	     /* only its generation is known */
-	bool facts_are_typical;	     /* what follows is the target's, not this device's */
+	bool facts_are_typical;	     /* the fields below are a typical product's, not measured */
 	bool integrated;
 	char name[DEVICE_NAME_MAX];
 	char host[DEVICE_NAME_MAX];
@@ -53,7 +53,7 @@ bool device_layout_fits(const struct device *device);
 u32 device_cu_count(const struct device *device);
 bool device_has_engine(const struct device *device, u32 engine);
 
-/* Whether its name says so. What is shown of such a device must say so too. */
+/* Whether its name has "simulated" in it. Every output about such a device must say so. */
 bool device_is_simulated(const struct device *device);
 
 #endif

@@ -5,10 +5,10 @@
 
 #include "capture/capture.h"
 
-/* The hardware writes, and counts, whole lines. */
+/* The hardware writes a trace in lines of this size, and its write pointer counts lines. */
 #define TRACE_LINE_BYTES 32
 
-/* Where a generation keeps each field; 0 where it has none. */
+/* The mask of each field within struct trace_status; 0 where a generation lacks the field. */
 struct status_layout {
 	u32 mode;					    /* in control */
 	u32 finish_pending, write_error, busy, full, owner; /* in status */
@@ -35,11 +35,14 @@ struct status_fields {
 
 struct status_fields status_decode(enum generation generation, const struct trace_status *status);
 
-/* For the status after the stop. @buffer was programmed with @size, and its first line zeroed. */
+/*
+ * Judges a trace by the @status read after it stopped. @buffer has @size bytes, and its first line
+ * must have been zeroed before the start.
+ */
 enum stream_verdict status_verdict(enum generation generation, const struct trace_status *status,
 				   const u8 *buffer, u64 size);
 
-/* For a full buffer of @size: a power of two that may hold it all. */
+/* After a buffer of @size filled up: the next power of two that may hold the whole trace. */
 u64 status_size_to_try(enum generation generation, const struct trace_status *status, u64 size);
 
 #endif

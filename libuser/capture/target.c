@@ -3,17 +3,11 @@
 
 #include "capture/target.h"
 
-#define CARD(...)                  \
-	{                          \
-		__VA_ARGS__, false \
-	}
-#define APU(...)                  \
-	{                         \
-		__VA_ARGS__, true \
-	}
+/* clang-format off */
+#define CARD(...) { __VA_ARGS__, .integrated = false }
+#define APU(...) { __VA_ARGS__, .integrated = true }
 
 /* The first of each generation is its typical one. MI300 and MI350 count every die's engines. */
-/* clang-format off */
 static const struct target targets[] = {
 	/* name      mach  generation         waves  VGPRs step   PCI id  SE SA  CU  MHz: GPU, memory */
 	{ "gfx900",  0x2c, GFX9,    NOT_CDNA, 10,  256,  4, CARD(0x687f,  4, 1, 16, 1630,  945) },
@@ -51,7 +45,7 @@ static const struct target targets[] = {
 	{ "gfx1200", 0x48, GFX12,   NOT_CDNA, 16, 1536, 24, CARD(0x7590,  2, 2,  8, 2620, 1258) },
 };
 
-/* Code built for a whole family decodes as one member of it does. */
+/* LLVM's generic targets. Code built for one is decoded as if for @member. */
 static const struct {
 	const char *name;
 	u8 elf_mach;

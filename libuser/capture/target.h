@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 
-/* In order of age, so that they compare. Files store a target's name, never these numbers. */
+/* Oldest first, so that < and > work. Files store a target's name, never these numbers. */
 enum generation {
 	GFX9,
 	GFX10,
@@ -46,8 +46,9 @@ struct target {
 	enum generation generation;
 	enum cdna cdna;
 	u8 waves_per_simd;
-	u16 vgprs_per_simd; /* a lane, at the native wave size; with the AGPRs from CDNA2 on */
-	u8 vgpr_granule;    /* allocation step at the native wave size */
+	/* For each lane at the native wave size; includes AGPRs from CDNA2 on. */
+	u16 vgprs_per_simd;
+	u8 vgpr_granule; /* allocation step at the native wave size */
 	struct typical_device typical;
 };
 
@@ -72,7 +73,7 @@ const struct target *target_by_name(const char *name);
 const struct target *target_by_elf_mach(u8 elf_mach);
 const struct target *target_at(size_t index);
 
-/* Stands in where only the generation is known. */
+/* The target to assume where only the generation is known. */
 const struct target *target_typical(enum generation generation);
 
 const char *generation_name(enum generation generation);

@@ -16,7 +16,7 @@
 #define GFX11_MIMG_ADDRESS_WORDS BIT(0)
 #define GFX10_MIMG_OPCODE_HIGH BIT(0)
 
-/* Operands that stand for a word after the instruction. */
+/* Operand codes which mean that an extra word follows the instruction. */
 enum {
 	SOURCE_DPP8 = 233,
 	SOURCE_DPP8_FETCH_INACTIVE = 234,
@@ -75,7 +75,8 @@ static const struct format_row formats[] = {
 	{ UP_TO_GFX11, 6, 0x037, FORMAT_FLAT,     8, GENMASK(24, 18) },
 	{ ON_GFX9,     6, 0x038, FORMAT_MUBUF,    8, GENMASK(24, 18) },
 	{ UP_TO_GFX11, 6, 0x038, FORMAT_MUBUF,    8, GENMASK(25, 18) },
-	{ ON_GFX10,    6, 0x03a, FORMAT_MTBUF,    8, GENMASK(18, 16) }, /* less its 16-bit flag */
+	/* Without the opcode's D16 bit. */
+	{ ON_GFX10,    6, 0x03a, FORMAT_MTBUF,    8, GENMASK(18, 16) },
 	{ UP_TO_GFX11, 6, 0x03a, FORMAT_MTBUF,    8, GENMASK(17, 15) }, /* likewise */
 	{ UP_TO_GFX10, 6, 0x03c, FORMAT_MIMG,     8, GENMASK(24, 18) },
 	{ ON_GFX11,    6, 0x03c, FORMAT_MIMG,     8, GENMASK(25, 18) },
@@ -104,7 +105,7 @@ static const struct opcode_range never_with_literal[] = {
 	{ FROM_GFX11, FORMAT_SOP1, 76, 77 }, /* s_sendmsg_rtn keeps its message there */
 };
 
-/* The long formats have three source fields; what an unused one holds means nothing. */
+/* VOP3 and VOP3P have three source fields. An unused one may look like a literal, and is not. */
 static const struct {
 	struct opcode_range opcodes;
 	u8 count;
@@ -170,7 +171,7 @@ static u32 vop3_source_count(const struct encoding *encoding)
 	return VOP3_SOURCES;
 }
 
-/* The long formats take a literal from gfx10 on, and DPP from gfx11 on. */
+/* VOP3 and VOP3P can have a literal from gfx10 on, and a DPP word from gfx11 on. */
 static bool vop3_adds_word(const struct encoding *encoding)
 {
 	static const u32 fields[VOP3_SOURCES] = { VECTOR_SOURCE0, VECTOR_SOURCE1, VECTOR_SOURCE2 };

@@ -85,10 +85,10 @@ static inline bool encoding_among(const struct encoding *encoding,
 	return false;
 }
 
-/* One that does not fit in @size bytes has FORMAT_UNKNOWN. */
+/* Parses the instruction at @bytes. One that does not fit in @size has FORMAT_UNKNOWN. */
 struct encoding encoding_of(const struct target *target, const u8 *bytes, size_t size);
 
-/* That of VOP1 and VOPC, or of the second half of a VOPD; else 0. */
+/* The opcode of a VOP1 or VOPC instruction, or of a VOPD's second half; else 0. */
 u32 encoding_inner_opcode(const struct encoding *encoding);
 
 enum isa_family isa_family_of(const struct target *target);
@@ -107,7 +107,7 @@ enum memory_operation {
 
 enum memory_operation memory_operation_of(const struct encoding *encoding);
 
-/* How long it keeps the matrix pipe busy; 0 if it is no matrix instruction. */
+/* The cycles for which an instruction keeps the matrix pipe busy; 0 if it does not use it. */
 u8 matrix_cycles(const struct target *target, const struct encoding *encoding);
 
 /* Whether @scale and the instruction after it, @next, issue as one. */

@@ -5,13 +5,13 @@
 
 #include "capture/target.h"
 
-/* gfx950's scaled matrix multiply, and gfx10's image instructions with listed addresses. */
+/* The longest are gfx10's image instructions with a list of address registers. */
 #define INSN_MAX_LENGTH 20
 
 enum insn_class {
 	INSN_INVALID,  /* padding, or no known encoding */
-	INSN_SILENT,   /* leaves no token: s_delay_alu, s_wait_alu */
-	INSN_OPTIONAL, /* may leave one or none: s_waitcnt_depctr, s_barrier_wait */
+	INSN_SILENT,   /* leaves no token in a trace: s_delay_alu, s_wait_alu */
+	INSN_OPTIONAL, /* may or may not leave a token: s_waitcnt_depctr, s_barrier_wait */
 	INSN_WAIT,     /* s_waitcnt and its kin, s_nop, s_sleep */
 	INSN_BARRIER,  /* s_barrier */
 	INSN_BRANCH,
@@ -30,9 +30,9 @@ enum insn_class {
 };
 
 enum insn_flag {
-	INSN_UNCONDITIONAL = BIT(0), /* of a branch */
+	INSN_UNCONDITIONAL = BIT(0), /* a branch that is always taken */
 	INSN_BARRIER_WAIT = BIT(1),  /* s_barrier_wait */
-	INSN_SCALED_MATRIX = BIT(2), /* gfx950: a scale and an MFMA, with one token between them */
+	INSN_SCALED_MATRIX = BIT(2), /* gfx950: a scale and an MFMA that share one token */
 };
 
 struct insn {
@@ -40,13 +40,13 @@ struct insn {
 	u8 class;	  /* enum insn_class */
 	u8 flags;	  /* enum insn_flag */
 	u8 matrix_cycles; /* how long an INSN_MATRIX keeps the matrix pipe busy */
-	s16 immediate;	  /* of SOPP and SOPK; a branch goes to its own end + 4 times this */
+	s16 immediate;	  /* of SOPP and SOPK; for a branch, words from its end to its target */
 };
 
-/* One that does not fit in @size bytes is invalid. */
+/* Decodes the instruction at @bytes. One that does not fit in @size is INSN_INVALID. */
 struct insn isa_decode(const struct target *target, const u8 *bytes, size_t size);
 
-/* A number for what it does, whatever its operands. Comparable only within a generation. */
+/* Identifies an instruction's opcode, without its operands. Comparable only within a generation. */
 u32 isa_operation(const struct target *target, const u8 *bytes, size_t size);
 
 const char *insn_class_name(enum insn_class class);

@@ -126,7 +126,7 @@ static bool is_f8f6f4(const struct encoding *encoding)
 						    encoding->opcode == MFMA_32X32X64_F8F6F4);
 }
 
-/* Such an instruction runs at half rate if either input has 8-bit elements. */
+/* An F8F6F4 instruction runs at half rate if either input has 8-bit elements. */
 static bool is_half_rate(const struct encoding *encoding)
 {
 	return is_f8f6f4(encoding) &&

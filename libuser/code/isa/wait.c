@@ -55,7 +55,7 @@ static const struct opcode_range waits_for_all[] = {
 	{ ON_GFX12, FORMAT_SOPP,  9, 10 },
 };
 
-/* The most that each can count; 0 where a family lacks it. */
+/* The highest value of each counter; 0 where a family lacks it. */
 static const u8 counter_maxima[ISA_FAMILY_COUNT][WAIT_COUNTER_COUNT] = {
 	/*              load store LDS export scalar sample BVH */
 	[ISA_GFX9]  = { 63,   0,   15, 7 },
@@ -65,7 +65,7 @@ static const u8 counter_maxima[ISA_FAMILY_COUNT][WAIT_COUNTER_COUNT] = {
 };
 /* clang-format on */
 
-/* In the first word: the bit with which an atomic returns, FLAT's segment, and DS's choice of GDS. */
+/* Masks in an instruction's first word: an atomic returns a value, FLAT's segment, DS uses GDS. */
 static const struct {
 	u32 buffer_returns, flat_returns, image_returns, flat_segment, gds;
 } modifiers[ISA_FAMILY_COUNT] = {
@@ -161,7 +161,7 @@ static bool uses_gds(const struct encoding *encoding)
 	       (encoding->words[0] & modifiers[encoding->family].gds);
 }
 
-/* From gfx10 on, a flat access keeps its turn in both of its counters. */
+/* Whether it may finish out of order. From gfx10 on, flat accesses do not. */
 static bool is_unordered(const struct encoding *encoding, enum access_space space)
 {
 	return space == SPACE_SCALAR || space == SPACE_MESSAGE || uses_gds(encoding) ||

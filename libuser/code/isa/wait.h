@@ -41,14 +41,14 @@ enum access_kind {
 	ACCESS_KIND_COUNT,
 };
 
-/* The sets have a bit for each wait_counter. */
+/* @raises, @unordered and @awaits are masks, with a bit for each enum wait_counter. */
 struct wait_effect {
 	u8 space;     /* enum access_space */
 	u8 kind;      /* enum access_kind */
-	u8 raises;    /* by one each */
-	u8 unordered; /* of those, where it may finish before or after its turn */
+	u8 raises;    /* the counters that it adds one to */
+	u8 unordered; /* those of @raises in which it may finish out of order */
 	u8 awaits;
-	u8 thresholds[WAIT_COUNTER_COUNT]; /* of @awaits: how many may stay outstanding */
+	u8 thresholds[WAIT_COUNTER_COUNT]; /* for each of @awaits, how many may stay outstanding */
 };
 
 /* A wait that adds a register to its threshold is taken at its immediate, the strictest case. */
