@@ -6,6 +6,7 @@
 
 #include "export/protobuf.h"
 #include "export/stack.h"
+#include "format/sharing.h"
 
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define GZIP_MEMORY_LEVEL 8
@@ -121,7 +122,8 @@ static u64 add_location(struct pprof *pprof, struct code_address address,
 	size_t begun;
 
 	for (u32 i = 0; i < count; i++)
-		functions[i] = function_of(pprof, frames[i].function, frames[i].file);
+		functions[i] = function_of(pprof, frames[i].function,
+					   shared_source_path(frames[i].file));
 	begun = proto_begin(&pprof->message, PROFILE_LOCATION);
 	proto_number(&pprof->message, LOCATION_ID, ++pprof->locations);
 	proto_number(&pprof->message, LOCATION_MAPPING, mapping);

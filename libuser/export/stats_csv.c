@@ -5,6 +5,7 @@
 #include "analyze/place.h"
 #include "base/text.h"
 #include "export/export.h"
+#include "format/sharing.h"
 
 struct row_writer {
 	const struct exporter *exporter;
@@ -52,8 +53,8 @@ static void write_instruction(struct row_writer *writer, struct code_address add
 			      ? "; no address"
 			      : inspect_text(exporter->inspector, address, target).text);
 	for (u32 i = 0; i < count; i++)
-		buffer_printf(&writer->source, "%s%s:%u", i ? " -> " : "", frames[i].file,
-			      frames[i].line);
+		buffer_printf(&writer->source, "%s%s:%u", i ? " -> " : "",
+			      shared_source_path(frames[i].file), frames[i].line);
 	write_row(writer, address,
 		  site == NO_INDEX ? &(struct cost){ 0 } : &profile->sites.items[site].cost);
 }

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "export/html/html.h"
 #include "export/stack.h"
+#include "format/sharing.h"
 
 #define KERNELS_MAX 300U
 #define KERNEL_ROWS_MAX 5000U
@@ -224,7 +225,7 @@ static void write_frame_table(struct kernel_writer *writer)
 			snprintf(cut, sizeof(cut), "%s", text + strspn(text, " \t"));
 		output_char(output, '{');
 		json_text(json_key(output, "name"), frame->function);
-		json_text(json_key(output, "file"), frame->file);
+		json_text(json_key(output, "file"), shared_source_path(frame->file));
 		json_u64(json_key(output, "line"), frame->line);
 		json_text(json_key(output, "text"), cut);
 		json_close(output, '}');

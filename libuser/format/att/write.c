@@ -18,6 +18,7 @@
 #include "base/tree.h"
 #include "format/att/att.h"
 #include "format/losses.h"
+#include "format/sharing.h"
 #include "format/window_parts.h"
 #include "format/writer.h"
 
@@ -173,7 +174,7 @@ static int choose_folder(struct att_writer *writer, u32 number)
 static void list_losses(struct buffer *text, const struct losses *losses)
 {
 	vec_for_each(loss, &losses->list) {
-		buffer_text(text, loss->text);
+		share_message(text, loss->text);
 		buffer_u8(text, '\n');
 	}
 }

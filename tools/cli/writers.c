@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: MIT
+#include <signal.h>
+#include <strings.h>
+
+#include "cli/sources.h"
+#include "cli/writers.h"
+#include "export/export.h"
+#include "format/att/att.h"
+#include "format/data/data.h"
+#include "format/sharing.h"
+#include "format/writer.h"
+#include "ui/ui.h"
+
+static int write_rgp(struct analysis *analysis, const struct write_request *request)
+{
+	struct rgp_options options = { .spm = request->spm, .windows = request->windows };
+
+	return rgp_write(&analysis->inputs.capture, request->path, &options, &ui_diag);
+}
+
+static int write_data(struct analysis *analysis, const struct write_request *request)
+{
+	return data_write(&analysis->inputs.capture, request->path, &ui_diag);
+}
+
+/* The signals that would have ended the command, while they are held back. */
+static sigset_t held_signals;
+
+static bool signal_is_waiting(void)
+{
+	sigset_t waiting;
+
+	sigpending(&waiting);
+	sigandset(&waiting, &waiting, &held_signals);
+	return !sigisemptyset(&waiting);
+}
+
+static void hold_signals(void)
+{
+	static const int ending[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU };
+	sigset_t blocked;
+
+	sigprocmask(SIG_BLOCK, NULL, &blocked);
+	sigemptyset(&held_signals);
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
+		struct sigaction action;
+
+		/* One that is ignored, as under nohup, would wait too once it is blocked. */
+		if (!sigaction(ending[i], NULL, &action) && action.sa_handler == SIG_DFL &&
+		    !sigismember(&blocked, ending[i]))
+			sigaddset(&held_signals, ending[i]);
+	}
+	sigprocmask(SIG_BLOCK, &held_signals, NULL);
+}
+
+/* Unlike a file, a folder has a name while it is filled, so a signal waits until that is gone. */
+static int write_att(struct analysis *analysis, const struct write_request *request)
+{
+	struct att_options options = { .windows = request->windows,
+				       .cancelled = signal_is_waiting };
+	int err;
+
+	hold_signals();
+	err = att_write(&analysis->inputs.capture, request->path, &options, &ui_diag);
+	sigprocmask(SIG_UNBLOCK, &held_signals, NULL);
+	return err;
+}
+
+static int write_export(struct analysis *analysis, const char *path, u32 parts,
+			int (*write)(const struct exporter *exporter))
+{
+	struct output output;
+	struct exporter exporter = {
+		.profile = &analysis->profile,
+		.health = &analysis->health,
+		.listings = &source_files,
+		.progress = &analysis->inputs.progress,
+		.output = &output,
+		.diag = &ui_diag,
+	};
+	int err = output_create(&output, path, OUTPUT_MODE, &ui_diag)
+			  ?: analysis_build(analysis, parts, 0);
+
+	if (!err) {
+		if (!has_cost(analysis))
+			diag_warn(&ui_diag, "no instruction has a cost: %s", why_no_cost(analysis));
+		exporter.inspector = analysis->inspector;
+		ui_progress_start(exporter.progress, "Writing");
+		err = write(&exporter);
+		ui_progress_stop();
+	}
+	return output_finish(&output, err, &ui_diag);
+}
+
+static int write_stats_csv(struct analysis *analysis, const struct write_request *request)
+{
+	return write_export(analysis, request->path, STATS_CSV_PARTS, export_stats_csv);
+}
+
+static int write_perfetto(struct analysis *analysis, const struct write_request *request)
+{
+	return write_export(analysis, request->path, PERFETTO_PARTS, export_perfetto);
+}
+
+static int write_pprof(struct analysis *analysis, const struct write_request *request)
+{
+	return write_export(analysis, request->path, STACK_PARTS, export_pprof);
+}
+
+static int write_folded(struct analysis *analysis, const struct write_request *request)
+{
+	return write_export(analysis, request->path, STACK_PARTS, export_folded);
+}
+
+static int write_html(struct analysis *analysis, const struct write_request *request)
+{
+	return write_export(analysis, request->path, HTML_PARTS, export_html);
+}
+
+#define HOLDS_ALL (HOLDS_SAMPLES | HOLDS_COUNTERS)
+
+/* clang-format off */
+#define WRITERS(ROW) \
+	ROW("rgp", ".rgp", "an RGP file", TAKES_WINDOW | TAKES_SPM | HOLDS_COUNTERS, write_rgp) \
+	ROW("sqtrace", ".data", "sqtrace's file", HOLDS_ALL | IS_NATIVE, write_data) \
+	ROW("att", "/", "a folder of traces", TAKES_WINDOW | IS_FOLDER, write_att) \
+	ROW("stats-csv", ".csv", "the table of statistics", TAKES_FILTER, write_stats_csv) \
+	ROW("perfetto", ".pftrace", "a timeline", HOLDS_ALL, write_perfetto) \
+	ROW("pprof", ".pb.gz", "a pprof profile", TAKES_FILTER | HOLDS_SAMPLES, write_pprof) \
+	ROW("folded", ".folded", "a list of stacks", TAKES_FILTER | HOLDS_SAMPLES, write_folded) \
+	ROW("html", ".html", "a page", TAKES_FILTER | HOLDS_ALL, write_html)
+/* clang-format on */
+
+#define AS_WRITER(...) { __VA_ARGS__ },
+#define AS_NAME(name, ...) name,
+
+const struct writer writers[] = { WRITERS(AS_WRITER) };
+const char *const writer_names[] = { WRITERS(AS_NAME) NULL };
+
+const struct writer *writer_for_path(const char *path)
+{
+	size_t length = strlen(path);
+
+	for (size_t i = 0; i < ARRAY_SIZE(writers); i++) {
+		if (!strcasecmp(path + length - min(length, strlen(writers[i].ending)),
+				writers[i].ending))
+			return &writers[i];
+	}
+	return NULL;
+}
+
+int writer_run(const struct writer *writer, struct analysis *analysis,
+	       const struct write_request *request)
+{
+	struct capture *capture = &analysis->inputs.capture;
+	int err = refuse_overwrite(capture, request->path, &ui_diag);
+
+	if (!err && !(writer->flags & IS_NATIVE))
+		err = share_capture(capture, &ui_diag);
+	return err ?: writer->write(analysis, request);
+}
