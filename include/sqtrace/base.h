@@ -36,7 +36,7 @@ enum sqtrace_level {
 	SQTRACE_DAMAGE,	 /* data was lost, cut or corrupt, so results are incomplete */
 };
 
-/* Hears of what does not stop the work, on the thread that does the work. */
+/* Receives messages that do not stop the work. It is called on the thread that does the work. */
 typedef void sqtrace_listener(void *context, enum sqtrace_level level, const char *message);
 
 /* Such as "1.2.3". */

@@ -18,7 +18,7 @@ struct sqtrace_capture;
 
 struct sqtrace_open_options {
 	size_t size;
-	/* Hears of damage met by any later call on the capture or its decoders too. */
+	/* Also told of damage that any later call on the capture or its decoders finds. */
 	sqtrace_listener *listener;
 	void *context;
 };
@@ -42,7 +42,10 @@ SQTRACE_API int sqtrace_capture_open(const char *const *paths, size_t count,
 /* Close its decoders first. NULL is allowed. */
 SQTRACE_API void sqtrace_capture_close(struct sqtrace_capture *capture);
 
-/* One shader engine's thread trace over one stretch of time. Its strings last as the capture does. */
+/*
+ * One shader engine's thread trace of one stretch of time. Its strings are valid until the capture
+ * is closed.
+ */
 struct sqtrace_stream_info {
 	size_t size;
 	const char *name;

@@ -21,7 +21,7 @@ struct sqtrace_address {
 	uint64_t vaddr;	 /* in that ELF file */
 };
 
-/* The mangled name of the kernel or function there, or NULL. It lasts as the capture does. */
+/* The mangled name of the function at @address, or NULL. Valid until the capture is closed. */
 SQTRACE_API const char *sqtrace_capture_symbol(const struct sqtrace_capture *capture,
 					       const struct sqtrace_address *address);
 
@@ -40,14 +40,14 @@ struct sqtrace_event {
 	uint32_t kind; /* enum sqtrace_event_kind */
 	uint32_t cu, simd, slot;
 	uint64_t wave_begin;
-	uint64_t time;	   /* of an instruction: its first attempt */
+	uint64_t time;	   /* for an instruction, when it first tried to issue */
 	uint64_t stall;	   /* it issued at time + stall */
 	uint64_t duration; /* and was complete at time + duration */
 	const char *name;  /* an instruction's category, such as "VALU"; a gap's cause; else "" */
 	struct sqtrace_address address; /* of the instruction, or of the wave's first */
 };
 
-/* Belongs to one thread at a time. Its memory follows the code that ran, not the trace's length. */
+/* For one thread at a time. Its memory grows with the code that ran, not the trace's length. */
 struct sqtrace_decoder;
 
 /*
@@ -72,11 +72,11 @@ SQTRACE_API int sqtrace_decoder_next(struct sqtrace_decoder *decoder,
 SQTRACE_API void sqtrace_decoder_close(struct sqtrace_decoder *decoder);
 
 struct sqtrace_pc_sample {
-	uint64_t timestamp; /* on its source's clock */
+	uint64_t timestamp; /* on the clock of whatever took the sample */
 	uint64_t pid;	    /* 0 if not known */
 	uint64_t pc;
 	uint64_t exec_mask;
-	/* Why the wave did not issue; NULL if it did, or if the source cannot tell. */
+	/* Why the wave did not issue; NULL if it did, or if the sample does not say. */
 	const char *reason;
 	struct sqtrace_address address;
 };

@@ -74,7 +74,7 @@ struct sqtrace_commands {
 	uint64_t dwords;
 };
 
-/* It lasts until the window ends. */
+/* What to put around a job to trace it. Valid until sqtrace_window_end(). */
 struct sqtrace_window {
 	struct sqtrace_commands start, stop;
 	struct amdgpu_bo *const *buffers; /* the job must list all of these */

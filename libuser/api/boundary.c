@@ -4,7 +4,7 @@
 
 #include "api/boundary.h"
 
-/* Far above any real structure: a larger size was never set. */
+/* Far above any real structure, so a larger size means that the caller did not set it. */
 #define STRUCTURE_SIZE_MAX 4096
 
 const char *sqtrace_version(void)

@@ -12,16 +12,16 @@ struct api_listener {
 	void *context;
 };
 
-/* @listener must outlive it. */
+/* A diag that forwards its messages to @listener, which must outlive it. */
 struct diag api_diag(const struct api_listener *listener);
 
 /* Copies a failure's reason to @error, if there is one, and passes @result on. */
 int api_result(int result, const struct diag *diag, struct sqtrace_error *error);
 
-/* The caller's size-prefixed structure into ours, whatever their versions. NULL is all zeros. */
+/* Copies the caller's structure, which starts with its size, into ours. NULL gives all zeros. */
 int api_copy_in(void *ours, size_t our_size, const void *theirs, struct diag *diag);
 
-/* The other way. Fields that we do not know become zero, and the caller's size stays. */
+/* Copies ours into the caller's. Its size field stays, and fields that we lack become zero. */
 int api_copy_out(void *theirs, const void *ours, size_t our_size, struct diag *diag);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The functions of <sqtrace/capture.h>: opening, listing and writing captures. */
 #include "analyze/health.h"
 #include "api/handle.h"
 #include "format/data/data.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The functions of <sqtrace/decode.h>: a capture's events, PC samples and counters. */
 #include <sqtrace/decode.h>
 
 #include "api/handle.h"

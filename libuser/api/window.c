@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The functions of <sqtrace/window.h>: a program traces its own command buffers. */
 #include <sqtrace/window.h>
 #include <unistd.h>
 

@@ -22,7 +22,7 @@ static struct code_address address_of(const struct attribution *attribution,
 	if (!sample->valid)
 		return none;
 	if (set->format == SAMPLES_MODULE) {
-		/* Processes load code at like addresses, so a stranger's PC must borrow none. */
+		/* Processes load code at the same addresses, so the PC alone proves nothing. */
 		if (sample->process == NO_INDEX)
 			return none;
 		scope.begin_time = scope.end_time = sample->timestamp;

@@ -20,7 +20,7 @@ enum stall_reason {
 	NOT_ISSUED_COUNT,
 };
 
-/* What a wave issued; likewise. */
+/* What a wave issued, in rocprofiler's order. SAMPLES_RESOLVED stores these numbers too. */
 enum issue_type {
 	ISSUE_NONE,
 	ISSUE_VALU,
@@ -42,7 +42,7 @@ enum issue_type {
 	ISSUE_TYPE_COUNT,
 };
 
-/* The pipes that an arbiter feeds; likewise. No generation has them all. */
+/* The pipes that the issue arbiter feeds, also as stored. No generation has them all. */
 enum arbiter_pipe {
 	PIPE_VALU,
 	PIPE_MATRIX,
@@ -68,7 +68,7 @@ enum memory_counter {
 	MEMORY_COUNTER_COUNT,
 };
 
-/* The groups of fields that a sample's source provides. SAMPLES_RESOLVED stores these bits. */
+/* The groups of fields that a sample can have. SAMPLES_RESOLVED stores these bits. */
 enum sample_field {
 	SAMPLE_HAS_PLACE = BIT(0), /* engine, array, cu, simd, slot, vmid */
 	SAMPLE_HAS_ISSUE = BIT(1), /* issued, reason, type, dual_issue, pipes_* */
@@ -83,8 +83,8 @@ enum sample_field {
 
 struct sample {
 	u32 fields;    /* enum sample_field */
-	bool valid;    /* one that is not must be counted, and nothing else */
-	u64 timestamp; /* on its source's clock */
+	bool valid;    /* if not, count the sample and use none of its fields */
+	u64 timestamp; /* on the clock of whatever took the sample */
 	u64 time;      /* the same in nanoseconds, or 0 where that clock's rate is not known */
 	u64 pc;
 	u64 exec_mask;
@@ -101,10 +101,10 @@ struct sample {
 	u16 doorbell; /* of that queue */
 
 	bool issued;
-	bool dual_issue;	  /* two VALU instructions left in that cycle */
+	bool dual_issue;	  /* two VALU instructions issued in that cycle */
 	enum stall_reason reason; /* means nothing if @issued */
 	enum issue_type type;	  /* means nothing unless @issued */
-	u16 pipes_issued;	  /* a bit for each arbiter_pipe, whichever wave it served */
+	u16 pipes_issued;	  /* a bit for each arbiter_pipe that any wave issued to */
 	u16 pipes_stalled;
 	u8 wave_count;
 	u8 memory[MEMORY_COUNTER_COUNT];
@@ -112,7 +112,7 @@ struct sample {
 
 typedef int sample_consumer(void *context, const struct sample *sample);
 
-/* Stops if @consume gives anything but 0, and passes that on. */
+/* Calls @consume for each sample of a set. Stops if that gives anything but 0, and passes it on. */
 int sample_for_each(const struct capture *capture, struct code_cache *code, u32 sample_set,
 		    sample_consumer *consume, void *context, struct diag *diag);
 

@@ -76,7 +76,7 @@ static const struct bit_field gfx9_hw_id[] = {
 	{},
 };
 
-/* No register: the trap handler folds HW_ID1 and HW_ID2 into one word. */
+/* Not a register's layout: ROCr's trap handler packs HW_ID1 and HW_ID2 into one word. */
 static const struct bit_field gfx12_hw_id[] = {
 	BITS(slot, AT_HW_ID, 4, 0),
 	BITS(queue, AT_HW_ID, 8, 5),
@@ -185,7 +185,7 @@ static const struct snapshot_layout gfx12_snapshot = {
 		   PIPE_VALU },
 };
 
-/* ROCm defines only the header for the generations that are left out. */
+/* For other generations, ROCm defines only the fields of rocr_header. */
 static const struct {
 	const struct bit_field *hw_id;
 	const struct snapshot_layout *snapshot;

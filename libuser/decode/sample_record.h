@@ -5,7 +5,7 @@
 
 #include "decode/sample.h"
 
-/* Fills all but the process and the address. */
+/* Fills all of @sample but its process and address, which need the capture. */
 void sample_unpack(struct sample *sample, const u8 *record, enum sample_format format,
 		   const struct target *target);
 

@@ -16,7 +16,7 @@ struct spm_reader {
 	const struct counter_set *set;
 	u8 *bytes;
 	u32 slots;  /* samples that the bytes hold in full */
-	u32 oldest; /* its slot */
+	u32 oldest; /* the slot of the oldest sample */
 	u32 count;
 	bool wrapped;
 };

@@ -5,7 +5,7 @@
 
 #include "capture/capture.h"
 
-/* A reader holds one set in memory. */
+/* A reader loads its whole set into memory, so a larger one is refused. */
 #define SPM_MAX_SIZE GIB(1)
 
 struct spm_reader;
@@ -14,7 +14,7 @@ struct spm_reader;
 int spm_open(const struct capture *capture, u32 counter_set, struct spm_reader **opened,
 	     struct diag *diag);
 
-/* The same, for those who pass the values on: a ring that wrapped is reported as damage too. */
+/* Like spm_open(), for callers that output the values: it reports a wrapped ring as damage too. */
 int spm_open_to_show(const struct capture *capture, u32 counter_set, struct spm_reader **opened,
 		     struct diag *diag);
 

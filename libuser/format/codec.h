@@ -38,7 +38,7 @@ DEFINE_CODEC(16)
 DEFINE_CODEC(32)
 DEFINE_CODEC(64)
 
-/* Zeros that mean nothing. */
+/* Padding: written as zeros, and skipped when read. */
 static inline void codec_skip(struct codec *codec, size_t size)
 {
 	if (codec->out)

@@ -20,7 +20,7 @@ struct folder_tree {
 	struct pool pool;
 };
 
-/* Goes @depth levels below @path. It enters no hidden folder and follows no link to one. */
+/* Lists @path and @depth levels below it. Hidden names and links to folders are not followed. */
 int folder_tree_list(struct folder_tree *tree, const char *path, u32 depth, struct diag *diag);
 void folder_tree_free(struct folder_tree *tree);
 

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A copy of what is intact would look whole. So the damage that is met on the way in or out is
- * written down, and each format carries it in its own way.
+ * A converted file holds only what was intact, and so would look undamaged. To prevent that, the
+ * damage found while reading or writing is listed, and each format stores the list in its own way.
  */
 #ifndef FORMAT_LOSSES_H
 #define FORMAT_LOSSES_H
 
 #include "capture/capture.h"
 
-/* Adds the damage that a diag is told of to @losses. Its listener still hears all. */
+/* While it lasts, damage reported to @diag is added to @losses. The listener is still called. */
 struct loss_watch {
 	struct losses *losses;
 	struct diag *diag;

@@ -13,7 +13,7 @@ struct reading {
 	u32 origin;
 };
 
-/* Appends the item that the initializer describes. Is 0 or -ENOMEM. */
+/* Appends an item, given as its value, to one of the capture's lists. Gives 0 or -ENOMEM. */
 #define reading_add(reading, list, ...)                                              \
 	({                                                                           \
 		__auto_type added = vec_push(&(reading)->capture->list);             \
@@ -23,7 +23,7 @@ struct reading {
 /* The index that the next item will have. */
 #define reading_next(reading, list) ((reading)->capture->list.count)
 
-/* Adds the input's origin. It copies both strings. */
+/* Adds the input's origin, with copies of @path and @format. Call it before adding items. */
 int reading_begin(struct reading *reading, const char *path, const char *format);
 
 static inline struct origin *reading_origin(const struct reading *reading)
@@ -31,7 +31,7 @@ static inline struct origin *reading_origin(const struct reading *reading)
 	return &reading->capture->origins.items[reading->origin];
 }
 
-/* Lists @path among the capture's files, which no output may replace, and gives all of it. */
+/* Like source_from_file(), but also lists @path as an input, which no output may replace. */
 int reading_open(struct reading *reading, const char *path, struct source *source);
 
 int reading_add_process(struct reading *reading, u32 pid, u32 *process);
@@ -39,11 +39,11 @@ int reading_add_process(struct reading *reading, u32 pid, u32 *process);
 __cold __printf(4, 5) void describe_bad_data(struct diag *diag, const struct source *source,
 					     u64 offset, const char *format, ...);
 
-/* Sets "file: offset N: cause" as the reason, for @offset in @source, and is -EBADMSG. */
+/* Sets "file: offset N: cause" as the reason, for @offset in @source, and gives -EBADMSG. */
 #define bad_data(diag, source, offset, ...) \
 	(describe_bad_data(diag, source, offset, __VA_ARGS__), -EBADMSG)
 
-/* The same, for damage that costs only a part of the input. */
+/* Reports the same message as damage and goes on, where only a part of the input is lost. */
 #define report_bad_data(diag, ...) ((void)diag_contain(diag, bad_data(diag, __VA_ARGS__)))
 
 #endif

@@ -13,15 +13,15 @@ struct selection {
 		u64 first, last;
 	} ranges[SELECTION_RANGES_MAX];
 	u32 count;
-	const struct window *counted_from; /* if set, a window's number is its place */
+	const struct window *counted_from; /* if set, windows are numbered from this one */
 };
 
 /* Adds the ranges of a text such as "1,4-6,20-". */
 int selection_parse(struct selection *selection, const char *text, struct diag *diag);
 
 /*
- * Prepares for @capture's windows, and fails if none is selected. Where all have number 1, as
- * those of a driver's files for each submit do, they are counted from 1 instead.
+ * Binds the selection to @capture, and fails if it selects no window. If every window has number 1,
+ * as when a driver writes a file for each submit, they are counted from 1 instead.
  */
 int selection_apply(struct selection *selection, const struct capture *capture, struct diag *diag);
 

@@ -44,13 +44,13 @@ bool window_has_process(const struct capture *capture, const struct window *wind
 	return capture->processes.items[process].origin == window->origin;
 }
 
-/* Whether @load, from before the window, ends the stay that @earlier began at the same address. */
-static bool ends_stay(const struct code_load *load, const struct code_load *earlier)
+/* Whether @load unloads or replaces the code that @earlier loaded at the same address. */
+static bool ends_load(const struct code_load *load, const struct code_load *earlier)
 {
 	return load->unload ? load->object == earlier->object : load->time > earlier->time;
 }
 
-/* Leaves NO_INDEX in the place of a load that had ended. */
+/* Lists the window's loads. One that had ended before the window leaves NO_INDEX in its place. */
 static int find_loads(struct window_code *code, const struct capture *capture,
 		      const struct window *window, struct map *latest)
 {
@@ -63,7 +63,7 @@ static int find_loads(struct window_code *code, const struct capture *capture,
 			continue;
 		slot = place != NO_INDEX ? &code->loads.items[place] : NULL;
 		if (before && slot && *slot != NO_INDEX &&
-		    ends_stay(load, &capture->loads.items[*slot]))
+		    ends_load(load, &capture->loads.items[*slot]))
 			*slot = NO_INDEX;
 		if (before && load->unload)
 			continue;

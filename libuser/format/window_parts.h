@@ -8,7 +8,7 @@
 /* Every stream's index, sorted by window. */
 struct stream_order {
 	u32 *streams;
-	u32 *starts; /* of each window, and one more for the end */
+	u32 *starts; /* where each window begins in @streams; the last is the end */
 };
 
 int stream_order_make(struct stream_order *order, const struct capture *capture, struct diag *diag);
@@ -33,10 +33,10 @@ static inline const struct stream *parts_stream(const struct window_parts *parts
 /* Whether the waves of @window may be those of @process. */
 bool window_has_process(const struct capture *capture, const struct window *window, u32 process);
 
-/* Indices into the capture's lists, in its order. All zeros is an empty one. */
+/* A window's code, as ascending indices into the capture's lists. Start with all zeros. */
 struct window_code {
 	VEC(u32) objects;
-	VEC(u32) loads; /* leaves out what had gone before the window, or came after it */
+	VEC(u32) loads; /* without those that ended before the window or began after it */
 };
 
 int window_code_find(struct window_code *code, const struct capture *capture,

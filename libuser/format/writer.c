@@ -32,7 +32,7 @@ int overwrite_guard_check(struct overwrite_guard *guard, const char *path, struc
 {
 	struct stat status;
 
-	/* What ">" has just made in an input's folder may have been read, but has nothing to lose. */
+	/* An empty file that the shell's ">" made among the inputs has nothing to lose. */
 	if (output_stat(path, &status) || (!status.st_size && !output_is_file(path)))
 		return 0;
 	if (!guard->listed && list_inputs(guard))

@@ -18,16 +18,16 @@ struct overwrite_guard {
 int overwrite_guard_check(struct overwrite_guard *guard, const char *path, struct diag *diag);
 void overwrite_guard_free(struct overwrite_guard *guard);
 
-/* The same, for one file. */
+/* overwrite_guard_check() for a writer that makes a single file. */
 int refuse_overwrite(const struct capture *capture, const char *path, struct diag *diag);
 
-/* What a format cannot hold, for one notice. All zeros is none. */
+/* Collects what a format cannot hold, to be told in one note. Start with all zeros. */
 struct omissions {
 	char text[DIAG_TEXT_MAX / 2];
 };
 
 void omissions_add(struct omissions *omissions, bool present, const char *what);
-/* Processes and trace status, which only sqtrace.data holds. */
+/* Adds processes and trace status, which only sqtrace.data holds. */
 void omissions_add_recording(struct omissions *omissions, const struct capture *capture);
 void omissions_tell(const struct omissions *omissions, const char *format, struct diag *diag);
 

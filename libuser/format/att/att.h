@@ -29,17 +29,17 @@ enum att_gfx9_version {
 	ATT_MI350,
 };
 
-/* A target whose traces start with @header, or NULL if none's do. */
+/* A typical target whose traces start with @header, or NULL if it is no trace's header. */
 const struct target *att_header_target(u64 header);
 
-/* Whether both write the same tokens. */
+/* Whether the traces of both targets have the same token format. */
 bool same_trace_format(const struct target *a, const struct target *b);
 
 /* What a file's name says. */
 struct att_name {
 	const char *leaf;
-	size_t process_length; /* how much of @leaf names the process; rocprofv3 only */
-	size_t stem_length;    /* traces only: how much of @leaf names their run or GPU */
+	size_t process_length; /* length of the prefix that names the process; rocprofv3 only */
+	size_t stem_length;    /* traces only: length of the prefix that names the run or GPU */
 	u64 number;	       /* of the dispatch or code object, or 0 */
 	u32 engine;	       /* traces only; or NO_INDEX */
 };
@@ -59,7 +59,7 @@ struct att_options {
 	bool (*cancelled)(void); /* asked between files; true gives -ECANCELED */
 };
 
-/* Makes the folder @path, whole or not at all. One that exists must be empty. */
+/* Writes the folder @path, whole or not at all. If it exists, it must be empty. */
 int att_write(const struct capture *capture, const char *path, const struct att_options *options,
 	      struct diag *diag);
 

@@ -20,7 +20,7 @@ static int set_text(struct att_code *code, struct map *map, const char *text, si
 	return map_set(map, hash.low, hash.high, index) ? diag_no_memory(code->reading->diag) : 0;
 }
 
-/* Code objects are known by their content, but a folder may hold thousands of these. */
+/* Code objects are recognised by content. This saves opening thousands of files that are none. */
 static bool is_never_code(const char *leaf)
 {
 	return ends_with(leaf, ATT_SUFFIX) || ends_with(leaf, ".csv") || ends_with(leaf, ".json") ||
@@ -151,7 +151,7 @@ static int add_object(struct att_code *code, struct att_object *object, u64 numb
 
 	if (was_added(code, object, process->index))
 		return 0;
-	/* A conversion copies code without opening it, and would not learn of a cut. */
+	/* Check for a cut file now: a conversion copies code without ever parsing it. */
 	if (object->added == NO_INDEX &&
 	    diag_contain(reading->diag, image_check_end(&object->source, reading->diag)))
 		return -ENOMEM;
@@ -216,7 +216,7 @@ static int add_chain(struct att_code *code, const char *name, size_t length,
 	return err;
 }
 
-/* A name that holds no process belongs to every one. */
+/* An object whose name has no process prefix belongs to every process. */
 static int add_by_name(struct att_code *code, const struct att_name *trace,
 		       struct att_process *process)
 {

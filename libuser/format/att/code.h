@@ -11,17 +11,17 @@ struct att_object {
 	struct att_name name;
 	struct source source;
 	const struct target *target; /* or NULL */
-	u32 next_of_process;	     /* in the order of their names, or NO_INDEX */
+	u32 next_of_process;	     /* the same process's next object by name, or NO_INDEX */
 	u32 added;		     /* its latest index in the capture, or NO_INDEX */
 };
 
-/* One folder's. All zeros, with @reading set, is an empty one. */
+/* The code of one folder. Start with all zeros, and set @reading. */
 struct att_code {
 	struct reading *reading;
 	VEC(struct att_object) objects;
 	struct map by_name;
 	struct map first_of_process;
-	struct map tables; /* rocprofv2's, from their stems to the folder's files */
+	struct map tables; /* rocprofv2's load tables: from a stem to an index in @folder */
 	struct load_list loads;
 	const struct folder *folder;
 };
@@ -29,14 +29,14 @@ struct att_code {
 int att_code_find(struct att_code *code, const struct folder *folder);
 void att_code_free(struct att_code *code);
 
-/* rocprofv2's table for the dispatch of @trace, or NULL. */
+/* The path of rocprofv2's load table for the dispatch of @trace, or NULL. */
 const char *att_code_table(const struct att_code *code, const struct att_name *trace);
 
 /* A process that has been added to the capture. */
 struct att_process {
 	u32 index;
-	u64 dispatch;					/* from its table, or 0 */
-	const struct target *targets[GENERATION_COUNT]; /* of its code, where it has some */
+	u64 dispatch;					/* from rocprofv2's load table, or 0 */
+	const struct target *targets[GENERATION_COUNT]; /* what its code was built for, or NULL */
 };
 
 /* Adds the process that wrote @trace, with its code objects and where they were loaded. */

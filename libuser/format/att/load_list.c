@@ -11,7 +11,7 @@
 #define UTF8_NO_BREAK_SPACE "\xc2\xa0"
 #define BAD_LINES_SHOWN 8
 
-/* False if the line is not of the expected form. It leaves @load's name NULL if it has none. */
+/* False if the line is not of the expected form. A line with no load leaves @load's name NULL. */
 typedef bool line_parser(struct load_list *list, char *line, struct listed_load *load);
 
 static void blank_out(char *line, const char *what)
@@ -59,7 +59,7 @@ static const char *file_name(char *text)
 	return backslash ? backslash + 1 : leaf;
 }
 
-/* Ends @line after its number with "0x": what follows that is a remark. False if it has two. */
+/* Cuts off what follows the line's "0x" number, as a remark. False if it has two such numbers. */
 static bool drop_remark(char *line)
 {
 	char *end = NULL;
@@ -80,7 +80,7 @@ static bool drop_remark(char *line)
 	return true;
 }
 
-/* A decimal address, as a spreadsheet makes of it, is too long to pass for a hexadecimal one. */
+/* Bits 63 to 48 must be all 0 or all 1. That refuses an address that was turned into decimal. */
 static bool parse_address(const char *text, u64 *address)
 {
 	return parse_hex(text, address) &&

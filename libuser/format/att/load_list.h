@@ -11,14 +11,14 @@
 struct listed_load {
 	const char *name; /* of the file, without its folder */
 	u64 address;
-	u64 number; /* or 0 */
+	u64 number; /* from rocprofv2's table; else 0 */
 	u32 line;
 };
 
 /* All zeros is an empty one. */
 struct load_list {
 	VEC(struct listed_load) loads;
-	u64 dispatch; /* or 0 */
+	u64 dispatch; /* from rocprofv2's table; else 0 */
 	struct pool pool;
 };
 

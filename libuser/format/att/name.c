@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "format/att/att.h"
 
-#define DIGITS_MAX 18 /* cannot overflow */
+#define DIGITS_MAX 18 /* so that a u64 cannot overflow */
 
 const struct target *att_header_target(u64 header)
 {

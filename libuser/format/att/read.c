@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Reads a folder of .att files: groups them into processes and windows, and finds their GPU. */
 #include "base/bytes.h"
 #include "base/text.h"
 #include "capture/status.h"
@@ -8,7 +9,7 @@ struct trace_file {
 	struct att_name name;
 	struct source source;
 	u64 header;
-	const struct target *like; /* what the header suggests, or NULL */
+	const struct target *like; /* a typical target with this header, or NULL */
 };
 
 struct att_reader {
@@ -16,8 +17,8 @@ struct att_reader {
 	struct att_code code;
 	VEC(struct trace_file) traces;
 	struct att_process process;
-	struct map devices; /* from a GPU's name and its target */
-	u64 windows;	    /* so far */
+	struct map devices; /* indices in the capture, by the GPU's name and target */
+	u64 windows;	    /* how many have been added */
 };
 
 static int compare_text(const char *a, size_t a_length, const char *b, size_t b_length)
@@ -65,7 +66,10 @@ static int find_trace(struct att_reader *reader, const char *path)
 	return 0;
 }
 
-/* The user's word, else the code's, as long as it fits the traces. NULL if neither does. */
+/*
+ * The target that the user gave, or else that of the code, if it writes traces as @like does. With
+ * a NULL @like, any will do. NULL if there is none.
+ */
 static const struct target *known_target(const struct att_reader *reader, const struct target *like)
 {
 	const struct target *target = reader->reading->hints->target;
@@ -186,7 +190,7 @@ static int add_window(struct att_reader *reader, const struct trace_file *traces
 	return err;
 }
 
-/* Nothing says whether two of rocprofv2's dispatches are of one run, so each is a process. */
+/* rocprofv2's files do not say which run they are from, so each dispatch becomes a process. */
 static bool starts_process(const struct att_reader *reader, const struct trace_file *trace)
 {
 	return trace == reader->traces.items || compare_processes(&trace[-1].name, &trace->name) ||

@@ -28,7 +28,7 @@ int data_writer_append(struct data_writer *writer, struct capture *capture, stru
 /* Frees @writer. Unless @complete, the file opens as one whose recording was cut short. */
 int data_writer_close(struct data_writer *writer, bool complete, struct diag *diag);
 
-/* A finished capture, whole or not at all. An earlier file is kept in the same way. */
+/* Writes a finished capture, whole or not at all. A file of that name is kept as @path.old. */
 int data_write(const struct capture *capture, const char *path, struct diag *diag);
 
 #endif

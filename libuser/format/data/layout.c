@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* New fields go at the end of their record, with 0 for "not known". */
+/* The fields of each record. New ones go at the end of their record, with 0 for "not known". */
 #include <assert.h>
 
 #include "format/data/layout.h"
@@ -102,7 +102,7 @@ static void field_index(struct record_codec *record, u32 *index, enum record_typ
 	record->orphan |= *index == NO_INDEX;
 }
 
-/* Reading gives text that lies in the record, with no NUL. */
+/* A length and that many bytes. When reading, the result points into the record and has no NUL. */
 static const char *field_text(struct record_codec *record, const char *text, u32 *length)
 {
 	*length = text ? (u32)strlen(text) : 0;
@@ -139,7 +139,7 @@ static void field_chars(struct record_codec *record, char *chars, size_t size)
 
 #define field_array_of_chars(record, chars) field_chars(record, chars, sizeof(chars))
 
-/* Codes the length of an array. Reading allocates it, if the record is long enough to hold it. */
+/* The length of an array. When reading, it allocates the array, if the record can hold so many. */
 static void *field_count(struct record_codec *record, const void *items, u32 *count,
 			 size_t item_size, size_t stored_size)
 {
@@ -155,7 +155,7 @@ static void *field_count(struct record_codec *record, const void *items, u32 *co
 	return room;
 }
 
-static void code_origin(struct record_codec *record, void *item)
+static void origin_fields(struct record_codec *record, void *item)
 {
 	struct origin *origin = item;
 	struct host *host = &origin->host;
@@ -177,7 +177,7 @@ static void code_origin(struct record_codec *record, void *item)
 	field(record, &host->tick_hz);
 }
 
-static void code_layout(struct record_codec *record, struct device *device)
+static void layout_fields(struct record_codec *record, struct device *device)
 {
 	field(record, &device->engines);
 	field(record, &device->arrays_per_engine);
@@ -189,7 +189,7 @@ static void code_layout(struct record_codec *record, struct device *device)
 	}
 }
 
-static void code_device(struct record_codec *record, void *item)
+static void device_fields(struct record_codec *record, void *item)
 {
 	struct device *device = item;
 	const char *target = device->target ? device->target->name : "";
@@ -205,7 +205,7 @@ static void code_device(struct record_codec *record, void *item)
 	field_array_of_chars(record, device->pci_address);
 	field(record, &device->pci_id);
 	field(record, &device->pci_revision);
-	code_layout(record, device);
+	layout_fields(record, device);
 	field(record, &device->hardware_contexts);
 	field(record, &device->timestamp_hz);
 	field(record, &device->max_shader_hz);
@@ -222,7 +222,7 @@ static void code_device(struct record_codec *record, void *item)
 	field(record, &device->mall_bytes);
 }
 
-static void code_process(struct record_codec *record, void *item)
+static void process_fields(struct record_codec *record, void *item)
 {
 	struct process *process = item;
 
@@ -231,7 +231,7 @@ static void code_process(struct record_codec *record, void *item)
 	field_string(record, &process->command);
 }
 
-static void code_pasid_owner(struct record_codec *record, void *item)
+static void pasid_owner_fields(struct record_codec *record, void *item)
 {
 	struct pasid_owner *owner = item;
 
@@ -241,7 +241,7 @@ static void code_pasid_owner(struct record_codec *record, void *item)
 	field(record, &owner->time);
 }
 
-static void code_object(struct record_codec *record, void *item)
+static void object_fields(struct record_codec *record, void *item)
 {
 	struct code_object *object = item;
 
@@ -253,7 +253,7 @@ static void code_object(struct record_codec *record, void *item)
 	field_optional(record, &record->twin, RECORD_OBJECT);
 }
 
-static void code_load(struct record_codec *record, void *item)
+static void load_fields(struct record_codec *record, void *item)
 {
 	struct code_load *load = item;
 
@@ -266,7 +266,7 @@ static void code_load(struct record_codec *record, void *item)
 	field(record, &load->time);
 }
 
-static void code_pipeline(struct record_codec *record, void *item)
+static void pipeline_fields(struct record_codec *record, void *item)
 {
 	struct pipeline *pipeline = item;
 
@@ -277,7 +277,7 @@ static void code_pipeline(struct record_codec *record, void *item)
 	field_string(record, &pipeline->name);
 }
 
-static void code_window(struct record_codec *record, void *item)
+static void window_fields(struct record_codec *record, void *item)
 {
 	struct window *window = item;
 
@@ -296,8 +296,8 @@ static void code_window(struct record_codec *record, void *item)
 	field_bool(record, &window->clocks_forced);
 }
 
-static void code_engine_status(struct record_codec *record, u32 *engine,
-			       struct trace_status *status)
+static void engine_status_fields(struct record_codec *record, u32 *engine,
+				 struct trace_status *status)
 {
 	field(record, engine);
 	require(record, *engine < STREAM_ENGINE_LIMIT, "no GPU has such an engine");
@@ -308,28 +308,28 @@ static void code_engine_status(struct record_codec *record, u32 *engine,
 	field(record, &status->counter);
 }
 
-static void code_stream(struct record_codec *record, void *item)
+static void stream_fields(struct record_codec *record, void *item)
 {
 	struct stream *stream = item;
 
 	field_index(record, &stream->window, RECORD_WINDOW);
-	code_engine_status(record, &stream->engine, &stream->status);
+	engine_status_fields(record, &stream->engine, &stream->status);
 	field_string(record, &stream->name);
 	field(record, &stream->detail_cu);
 	field_enum(record, &stream->verdict, VERDICT_COUNT);
 	field(record, &stream->buffer_size);
 }
 
-static void code_snapshot(struct record_codec *record, void *item)
+static void snapshot_fields(struct record_codec *record, void *item)
 {
 	struct snapshot *snapshot = item;
 
 	field_index(record, &snapshot->window, RECORD_WINDOW);
-	code_engine_status(record, &snapshot->engine, &snapshot->status);
+	engine_status_fields(record, &snapshot->engine, &snapshot->status);
 	field(record, &snapshot->time);
 }
 
-static void code_sample_set(struct record_codec *record, void *item)
+static void sample_set_fields(struct record_codec *record, void *item)
 {
 	struct sample_set *set = item;
 
@@ -345,7 +345,7 @@ static void code_sample_set(struct record_codec *record, void *item)
 	field(record, &set->dropped);
 }
 
-static void code_series(struct record_codec *record, struct counter_series *series)
+static void series_fields(struct record_codec *record, struct counter_series *series)
 {
 	field(record, &series->block);
 	field(record, &series->instance);
@@ -358,7 +358,7 @@ static void code_series(struct record_codec *record, struct counter_series *seri
 	field(record, &series->stride);
 }
 
-static void code_counter_set(struct record_codec *record, void *item)
+static void counter_set_fields(struct record_codec *record, void *item)
 {
 	struct counter_set *set = item;
 	struct counter_series *series;
@@ -373,10 +373,10 @@ static void code_counter_set(struct record_codec *record, void *item)
 	series = field_count(record, set->series, &set->series_count, sizeof(*series), SERIES_SIZE);
 	set->series = series;
 	for (u32 i = 0; i < set->series_count; i++)
-		code_series(record, &series[i]);
+		series_fields(record, &series[i]);
 }
 
-static void code_derived_item(struct record_codec *record, struct derived_item *item)
+static void derived_item_fields(struct record_codec *record, struct derived_item *item)
 {
 	u32 *children;
 
@@ -391,7 +391,7 @@ static void code_derived_item(struct record_codec *record, struct derived_item *
 		field(record, &children[i]);
 }
 
-static void code_derived_set(struct record_codec *record, void *item)
+static void derived_set_fields(struct record_codec *record, void *item)
 {
 	struct derived_set *set = item;
 
@@ -407,12 +407,12 @@ static void code_derived_set(struct record_codec *record, void *item)
 
 		set->items[level] = items;
 		for (u32 i = 0; i < set->counts[level]; i++)
-			code_derived_item(record, &items[i]);
+			derived_item_fields(record, &items[i]);
 	}
 	require(record, derived_set_fits(set), "its counters do not fit their values");
 }
 
-static void code_queue(struct record_codec *record, void *item)
+static void queue_fields(struct record_codec *record, void *item)
 {
 	struct queue *queue = item;
 
@@ -423,7 +423,7 @@ static void code_queue(struct record_codec *record, void *item)
 	field(record, &queue->engine);
 }
 
-static void code_queue_event(struct record_codec *record, void *item)
+static void queue_event_fields(struct record_codec *record, void *item)
 {
 	struct queue_event *event = item;
 
@@ -438,7 +438,7 @@ static void code_queue_event(struct record_codec *record, void *item)
 	field(record, &event->end_timestamp);
 }
 
-static void code_loss(struct record_codec *record, void *item)
+static void loss_fields(struct record_codec *record, void *item)
 {
 	struct loss *loss = item;
 
@@ -451,22 +451,23 @@ static void code_loss(struct record_codec *record, void *item)
 	offsetof(struct capture, list), sizeof(ITEM(list)), offsetof(ITEM(list), source)
 
 const struct record_kind record_kinds[RECORD_TYPE_COUNT] = {
-	[RECORD_ORIGIN] = { "origin", PLAIN(origins), code_origin },
-	[RECORD_DEVICE] = { "device", PLAIN(devices), code_device },
-	[RECORD_PROCESS] = { "process", PLAIN(processes), code_process },
-	[RECORD_PASID_OWNER] = { "PASID", PLAIN(pasid_owners), code_pasid_owner },
-	[RECORD_OBJECT] = { "code object", WITH_PAYLOAD(objects), code_object },
-	[RECORD_LOAD] = { "load event", PLAIN(loads), code_load },
-	[RECORD_PIPELINE] = { "pipeline", PLAIN(pipelines), code_pipeline },
-	[RECORD_WINDOW] = { "window", PLAIN(windows), code_window },
-	[RECORD_STREAM] = { "stream", WITH_PAYLOAD(streams), code_stream },
-	[RECORD_SNAPSHOT] = { "snapshot", PLAIN(snapshots), code_snapshot },
-	[RECORD_SAMPLE_SET] = { "sample", WITH_PAYLOAD(sample_sets), code_sample_set },
-	[RECORD_COUNTER_SET] = { "counter", WITH_PAYLOAD(counter_sets), code_counter_set },
-	[RECORD_DERIVED_SET] = { "derived counter", WITH_PAYLOAD(derived_sets), code_derived_set },
-	[RECORD_QUEUE] = { "queue", PLAIN(queues), code_queue },
-	[RECORD_QUEUE_EVENT] = { "queue event", PLAIN(queue_events), code_queue_event },
-	[RECORD_LOSS] = { "loss", PLAIN(losses.list), code_loss },
+	[RECORD_ORIGIN] = { "origin", PLAIN(origins), origin_fields },
+	[RECORD_DEVICE] = { "device", PLAIN(devices), device_fields },
+	[RECORD_PROCESS] = { "process", PLAIN(processes), process_fields },
+	[RECORD_PASID_OWNER] = { "PASID", PLAIN(pasid_owners), pasid_owner_fields },
+	[RECORD_OBJECT] = { "code object", WITH_PAYLOAD(objects), object_fields },
+	[RECORD_LOAD] = { "load event", PLAIN(loads), load_fields },
+	[RECORD_PIPELINE] = { "pipeline", PLAIN(pipelines), pipeline_fields },
+	[RECORD_WINDOW] = { "window", PLAIN(windows), window_fields },
+	[RECORD_STREAM] = { "stream", WITH_PAYLOAD(streams), stream_fields },
+	[RECORD_SNAPSHOT] = { "snapshot", PLAIN(snapshots), snapshot_fields },
+	[RECORD_SAMPLE_SET] = { "sample", WITH_PAYLOAD(sample_sets), sample_set_fields },
+	[RECORD_COUNTER_SET] = { "counter", WITH_PAYLOAD(counter_sets), counter_set_fields },
+	[RECORD_DERIVED_SET] = { "derived counter", WITH_PAYLOAD(derived_sets),
+				 derived_set_fields },
+	[RECORD_QUEUE] = { "queue", PLAIN(queues), queue_fields },
+	[RECORD_QUEUE_EVENT] = { "queue event", PLAIN(queue_events), queue_event_fields },
+	[RECORD_LOSS] = { "loss", PLAIN(losses.list), loss_fields },
 };
 
 static_assert(offsetof(struct capture, losses.texts) ==

@@ -40,7 +40,7 @@ enum record_type {
 	RECORD_TYPE_COUNT,
 };
 
-/* It is followed by the fields, the payload, and the checksums of the payload's blocks. */
+/* Starts a record. After it come the fields, the payload, and the payload's block checksums. */
 struct record_header {
 	u32 type;
 	u32 index; /* among those of its type, so that a lost record shifts no other */
@@ -49,7 +49,7 @@ struct record_header {
 	u64 fields_sum;
 };
 
-/* A header's checksum covers its @offset too, so none is found inside another's payload. */
+/* A header's checksum covers its @offset, so a copy inside some payload never passes for one. */
 void record_header_put(u8 to[RECORD_HEADER_SIZE], const struct record_header *header, u64 offset);
 bool record_header_get(const u8 from[RECORD_HEADER_SIZE], struct record_header *header, u64 offset);
 
@@ -58,7 +58,7 @@ static inline u64 payload_sums_size(u64 payload_size)
 	return DIV_ROUND_UP(payload_size, SOURCE_BLOCK_SIZE) * sizeof(u64);
 }
 
-/* The fields of one record. */
+/* The state of reading or writing one record's fields. */
 struct record_codec {
 	struct codec codec;
 	u32 twin; /* the earlier code object whose payload is this one's too, or NO_INDEX */
@@ -83,10 +83,10 @@ struct record_kind {
 	size_t list_offset; /* in struct capture */
 	size_t item_size;
 	size_t source_offset; /* in the item; 0 if it has no payload */
-	void (*code)(struct record_codec *record, void *item);
+	void (*fields)(struct record_codec *record, void *item);
 };
 
-/* Room for an item of any kind. */
+/* Room for an item of any kind. Those not listed are smaller. */
 union any_item {
 	struct origin origin;
 	struct device device;
@@ -99,7 +99,7 @@ union any_item {
 	struct loss loss;
 };
 
-/* The end has no row. */
+/* Indexed by type. The row of RECORD_END is empty. */
 extern const struct record_kind record_kinds[RECORD_TYPE_COUNT];
 
 static inline struct item_list record_list(const struct capture *capture,

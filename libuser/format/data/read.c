@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Reads sqtrace.data. After a damaged record it goes on from the next intact one. */
 #include "base/number.h"
 #include "format/data/layout.h"
 
@@ -16,7 +17,7 @@ struct data_reader {
 	u64 orphans, first_orphan;
 	u64 unknown;
 	u64 items;
-	u64 shared; /* bytes that code objects have taken from their twins */
+	u64 shared; /* total size of the code objects that share another's payload */
 	bool ended;
 	bool cut;
 };
@@ -72,7 +73,7 @@ static int find_record(struct data_reader *reader)
 	u64 size = reader->source->size;
 	struct record_header header;
 
-	/* Most searches are short, and a file may need many. */
+	/* The step starts small, since most searches are short and a file may need many. */
 	for (size_t step = RECORD_HEADER_SIZE; size - reader->at >= RECORD_HEADER_SIZE;
 	     step = min(2 * step, SEARCH_STEP)) {
 		size_t count = min(size - reader->at - RECORD_HEADER_SIZE + 1, step);
@@ -121,8 +122,8 @@ static int append_item(struct data_reader *reader, const struct record_header *h
 	return 0;
 }
 
-/* An origin is only a label, so nothing that refers to a lost one is lost with it. */
-static int stub_elf_for_origin(struct data_reader *reader, u32 index)
+/* An origin is only a label. A lost one is replaced, so that what refers to it can be kept. */
+static int replace_lost_origin(struct data_reader *reader, u32 index)
 {
 	struct reading *reading = reader->reading;
 	int err = reading_begin(reading, reader->source->path, "sqtrace.data");
@@ -141,7 +142,7 @@ static void share_payload(struct data_reader *reader, struct record_codec *recor
 		record->fault = "too many share their bytes";
 }
 
-/* Like any other damage it joins the capture's losses when it is told, now with this file's name. */
+/* Reports a stored loss as damage, which puts it among the new capture's losses too. */
 static int report_inherited(struct data_reader *reader, const struct loss *loss)
 {
 	if (may_report(reader))
@@ -169,7 +170,7 @@ static int read_item(struct data_reader *reader, const struct record_header *hea
 					  header->payload_size);
 	record.codec = codec_reading(reader->scratch.bytes, header->fields_size);
 	if (source_checksum(reader->scratch.bytes, header->fields_size) == header->fields_sum)
-		kind->code(&record, &item);
+		kind->fields(&record, &item);
 	else
 		record.fault = "it does not match its checksum";
 	if (record.twin != NO_INDEX)
@@ -185,7 +186,7 @@ static int read_item(struct data_reader *reader, const struct record_header *hea
 	if (record.fault && may_report(reader))
 		report_bad_data(reader->reading->diag, reader->source, start,
 				"left out a %s record: %s", kind->name, record.fault);
-	return header->type == RECORD_ORIGIN ? stub_elf_for_origin(reader, header->index) : 0;
+	return header->type == RECORD_ORIGIN ? replace_lost_origin(reader, header->index) : 0;
 }
 
 static bool record_fits(const struct record_header *header, u64 left, u64 *size)
@@ -210,7 +211,7 @@ static int read_record(struct data_reader *reader)
 		return err;
 	if (!record_header_get(bytes, &header, start))
 		return skip_damage(reader)
-			       ?: start == DATA_HEADER_SIZE ? stub_elf_for_origin(reader, 0)
+			       ?: start == DATA_HEADER_SIZE ? replace_lost_origin(reader, 0)
 							    : 0;
 	reader->cut = !record_fits(&header, left, &size);
 	if (reader->cut)

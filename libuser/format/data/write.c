@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Writes sqtrace.data: all at once, or record by record while a capture grows. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,7 +9,7 @@
 #include "format/data/layout.h"
 #include "format/writer.h"
 
-/* A capture holds the code and command lines of whoever used the GPU. */
+/* Private, because a capture holds the code and command lines of whoever used the GPU. */
 #define DATA_MODE 0600
 
 struct stored_code {
@@ -163,7 +164,7 @@ static int write_payload(struct data_writer *writer, const struct source *source
 	return diag_contain(diag, err);
 }
 
-/* Each rank of a job has its own copy of the same code. NULL if that cannot be looked up. */
+/* Finds or adds the entry for these bytes, so that equal code is stored once. NULL on failure. */
 static struct stored_code *find_stored(struct data_writer *writer, const struct source *source)
 {
 	struct diag ignored = { 0 };
@@ -183,13 +184,13 @@ static struct stored_code *find_stored(struct data_writer *writer, const struct 
 	return vec_last(&writer->stored);
 }
 
-static int code_fields(struct data_writer *writer, const struct record_kind *kind, void *item,
-		       u32 twin, struct diag *diag)
+static int encode_fields(struct data_writer *writer, const struct record_kind *kind, void *item,
+			 u32 twin, struct diag *diag)
 {
 	struct record_codec record = { .codec = codec_writing(&writer->fields), .twin = twin };
 
 	writer->fields.size = 0;
-	kind->code(&record, item);
+	kind->fields(&record, item);
 	if (writer->fields.failed)
 		return diag_no_memory(diag);
 	if (writer->fields.size > RECORD_FIELDS_MAX)
@@ -199,7 +200,7 @@ static int code_fields(struct data_writer *writer, const struct record_kind *kin
 	return 0;
 }
 
-/* Unless @moved is NULL, it gets where the payload now lies. */
+/* Unless @moved is NULL, it is pointed at the payload's place in the new file. */
 static int write_item(struct data_writer *writer, enum record_type type, const void *item,
 		      struct source *moved, struct diag *diag)
 {
@@ -212,7 +213,7 @@ static int write_item(struct data_writer *writer, enum record_type type, const v
 					     : NULL;
 	bool shares = stored && stored->users;
 	u64 start;
-	int err = code_fields(writer, kind, &copy, shares ? stored->object : NO_INDEX, diag);
+	int err = encode_fields(writer, kind, &copy, shares ? stored->object : NO_INDEX, diag);
 
 	if (err)
 		return err;

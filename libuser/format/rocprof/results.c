@@ -14,7 +14,7 @@
 
 #define DESCRIPTOR_SUFFIX ".kd"
 
-/* What becomes of one of a run's agents. */
+/* One of a run's agents, with the samples that ran on it. */
 struct gpu {
 	const struct target *target; /* NULL for a CPU */
 	struct buffer samples;
@@ -87,7 +87,7 @@ static int index_run(struct json_input *input)
 	return err;
 }
 
-/* Gives NULL without memory. */
+/* Where the file of code object @number would be, beside the JSON. NULL without memory. */
 static const char *object_path(struct json_input *input, u64 number, const struct target *target)
 {
 	const char *json = input->source->path, *leaf = path_leaf(json);
@@ -142,7 +142,9 @@ static void build_stub_elf(struct buffer *elf, struct rocprof_run *run,
 		vec_last(&symbols)->vaddr = kernel->descriptor + kernel->entry_offset -
 					    object->delta;
 	}
-	/* Equal bytes would make two objects one, so those that have no names differ by number. */
+	/*
+	 * Objects with equal bytes are merged, so one with no symbols gets its number as its size.
+	 */
 	stub_elf_build(elf, target, symbols.items, symbols.count,
 		       symbols.count ? object->base + object->size - object->delta
 				     : object->number);

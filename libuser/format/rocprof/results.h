@@ -7,7 +7,7 @@
 
 #define ROCPROF_JSON_SUFFIX "results.json"
 
-/* Whether a file that starts with these bytes, 32 or more if it has them, is one. */
+/* Whether @head is the start of such a file. */
 bool rocprof_json_detect(const u8 *head, size_t size);
 
 /*

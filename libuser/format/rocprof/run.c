@@ -193,7 +193,7 @@ static const struct json_key record_keys[] = {
 	       INTEGER("cu_or_wgp_id", sample.cu),
 	       INTEGER("shader_array_id", sample.array),
 	       INTEGER("shader_engine_id", sample.engine),
-	       /* Its manual has no space, and its files do. */
+	       /* rocprofv3 writes this name with a space, and its manual without. */
 	       INTEGER("workgroup_id ", sample.group_slot),
 	       INTEGER("workgroup_id", sample.group_slot),
 	       INTEGER("vm_id", sample.vmid),

@@ -27,8 +27,8 @@ struct rocprof_object {
 struct rocprof_kernel {
 	u64 object;
 	const char *name;
-	u64 descriptor;	  /* its GPU address */
-	u64 entry_offset; /* from there; 0 in old files */
+	u64 descriptor;	  /* GPU address of its kernel descriptor */
+	u64 entry_offset; /* from the descriptor to the code; 0 in old files */
 };
 
 /* A string that the file did not give is NULL. */
@@ -36,7 +36,7 @@ struct rocprof_run {
 	u32 pid;
 	const char *host;
 	const char *program;
-	struct buffer command; /* text */
+	struct buffer command; /* its words, joined by spaces */
 	VEC(struct rocprof_agent) agents;
 	VEC(struct rocprof_object) objects;
 	VEC(struct rocprof_kernel) kernels;
@@ -47,7 +47,7 @@ struct rocprof_run {
 
 typedef int rocprof_run_consumer(void *context, struct rocprof_run *run);
 
-/* Gives @consume each process that has samples, even the one in which the file breaks off. */
+/* Calls @consume for each process that has samples, even one in which the file is cut short. */
 int rocprof_for_each_run(const struct source *source, rocprof_run_consumer *consume, void *context,
 			 struct diag *diag);
 
