@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "record/system.h"
+#include "format/json.h"
 
 #define RADV_MANIFEST "radeon_icd*.json"
 #define LIBRARY_FOLDERS "/usr/lib64:/usr/lib/*-linux-gnu:/usr/lib:/usr/local/lib*"
@@ -72,15 +72,23 @@ static bool find_radv_manifest(char path[PATH_MAX])
 	return !access(path, R_OK);
 }
 
+static int copy_path(void *path, const struct json_key *key __maybe_unused,
+		     struct json_object *value)
+{
+	snprintf(path, PATH_MAX, "%s", json_object_get_string(value));
+	return 0;
+}
+
 static bool find_radv_library(char path[PATH_MAX])
 {
-	char manifest[4096], name[1024];
-	const char *key;
+	static const struct json_key driver[] = { { "library_path", .handle = copy_path }, {} };
+	static const struct json_key manifest[] = { { "ICD", .members = driver }, {} };
+	struct diag ignored = {};
+	char name[PATH_MAX] = "";
+	struct source source;
 
-	if (!find_radv_manifest(path) || !read_text(manifest, sizeof(manifest), "%s", path))
-		return false;
-	key = strstr(manifest, "\"library_path\"");
-	if (!key || sscanf(key, "\"library_path\" : \"%1023[^\"]", name) != 1)
+	if (!find_radv_manifest(path) || source_from_file(&source, path, &ignored) ||
+	    json_read(&source, manifest, name, &ignored) || !name[0])
 		return false;
 	if (name[0] == '/') {
 		snprintf(path, PATH_MAX, "%s", name);
@@ -97,7 +105,7 @@ bool mesa_traces_submissions(void)
 	return find_radv_library(library) && file_mentions(library, MESA_PER_SUBMIT);
 }
 
-/* It failed if there is a @fix. */
+/* Sets the outcome of @need, which has failed if there is a @fix. */
 __printf(3, 4) static void judge(struct need *need, const char *fix, const char *detail, ...)
 {
 	va_list arguments;
@@ -214,7 +222,7 @@ static bool program_mentions(const char *program, const char *text)
 	return find_file(getenv("PATH"), program, path) && file_mentions(path, text);
 }
 
-/* An interpreter or a script names neither library. Whoever has installed ROCm then means that. */
+/* An interpreter or script names neither library. For those, ROCm wins if it is installed. */
 enum runtime_id runtime_for_program(const char *program)
 {
 	char path[PATH_MAX];
