@@ -35,7 +35,7 @@ static const struct sqtrace_wave_layout rdna_wave = {
 	.vmid = GENMASK(27, 24),
 };
 
-/* What two rows have in common. */
+/* Registers that two generations share. */
 #define GFX10_REGISTERS                                                                   \
 	.sqtt.mode = { 0x8d1c, GENMASK(1, 0) }, .sqtt.busy = { 0x8d20, BIT(25) },         \
 	.sqtt.write_pointer = 0x8d10, .sqtt.counter = 0x8d24, .sqtt.buffer_size = 0x8d04, \

@@ -22,7 +22,9 @@ struct sqtrace_field {
 	u32 mask;
 };
 
-/* What a trace switches on besides the units themselves, and a cut job leaves on. */
+/*
+ * Settings that a job turns on besides the units themselves. One that is cut short leaves them on.
+ */
 enum sqtrace_switch {
 	SQTRACE_SWITCH_SQG_EVENTS,
 	SQTRACE_SWITCH_CLOCK_INHIBIT,
@@ -57,7 +59,7 @@ enum sqtrace_wave_word {
 struct sqtrace_wave_layout {
 	/* CUs pair up as workgroup processors, and the bank picks the SIMD as well. */
 	bool has_wgp;
-	/* Fields of the hardware id. Of the engine, only the bits that every chip has. */
+	/* Masks in the hardware id. @engine has only the bits that every chip has. */
 	u32 slot, simd, cu, array, engine;
 	/* The last word of the hardware id, which holds the VMID. */
 	enum sqtrace_wave_word vmid_word;

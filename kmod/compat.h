@@ -22,8 +22,8 @@
 #endif
 
 /*
- * An importer that pins is never asked to let go, yet older kernels insist on the callback.
- * Newer ones call it invalidate_mappings. It is the second member under either name.
+ * A pinned buffer never moves, yet older kernels insist on a move_notify callback. Newer ones call
+ * it invalidate_mappings. It is the second member under either name.
  */
 #define SQTRACE_IMPORTER_OPS(callback)             \
 	{                                          \

@@ -54,8 +54,9 @@ void sqtrace_gpu_set_phase_word(struct sqtrace_gpu *gpu, const struct iosys_map 
 }
 
 /*
- * An observer has to keep clear of the claimant's packets too, hence the look-up. In quarantine
- * nobody is left to put right the phase of a job that was cut short.
+ * The phase word of whichever session has claimed this GPU: an observer must avoid that session's
+ * packets too. A quarantined one counts as idle, since nobody is left to reset the phase of a job
+ * that was cut short.
  */
 u32 sqtrace_gpu_phase(const struct sqtrace_gpu *gpu)
 {
@@ -65,7 +66,7 @@ u32 sqtrace_gpu_phase(const struct sqtrace_gpu *gpu)
 	spin_lock(&claims_lock);
 	claimant = find_claimant(gpu->drm);
 	if (claimant && !claimant->quarantined && iosys_map_is_set(&claimant->phase)) {
-		/* Callers bracket register reads with this one, so it must pass none of them. */
+		/* Callers read the phase before and after registers, so keep that order. */
 		rmb();
 		phase = iosys_map_rd(&claimant->phase, 0, u32);
 		rmb(); /* as above */
@@ -74,7 +75,7 @@ u32 sqtrace_gpu_phase(const struct sqtrace_gpu *gpu)
 	return phase;
 }
 
-/* Unplugging begins by removing the debugfs files. Only its end takes the GPU off the bus. */
+/* A GPU can still write while it is being unplugged. The device lock waits for that to finish. */
 bool sqtrace_gpu_is_gone(const struct sqtrace_gpu *gpu)
 {
 	if (!drm_dev_is_unplugged(gpu->drm))
@@ -135,7 +136,7 @@ static int get_files(struct sqtrace_gpu *gpu, const struct sqtrace_attach *args)
 	return err;
 }
 
-/* amdgpu's files hold a runtime PM reference for one call only, and take no GFXOFF veto. */
+/* amdgpu's debugfs files keep the GPU awake for one call only, and do not veto GFXOFF. */
 static int keep_awake(struct sqtrace_gpu *gpu)
 {
 	int err = pm_runtime_get_sync(gpu->drm->dev);
@@ -166,7 +167,7 @@ static u32 capabilities(const struct sqtrace_gpu *gpu, bool observe)
 	return result | SQTRACE_CAP_PIN | (gpu->wave ? SQTRACE_CAP_SAMPLER : 0);
 }
 
-/* After an error too, the caller drops the veto and calls sqtrace_gpu_put(). */
+/* Even after an error, the caller must call sqtrace_gpu_drop_veto() and sqtrace_gpu_put(). */
 int sqtrace_gpu_get(struct sqtrace_gpu *gpu, const struct sqtrace_attach *args)
 {
 	bool observe = args->flags & SQTRACE_ATTACH_OBSERVE;
@@ -192,7 +193,7 @@ int sqtrace_gpu_get(struct sqtrace_gpu *gpu, const struct sqtrace_attach *args)
 	return keep_awake(gpu);
 }
 
-/* amdgpu counts vetoes, and does not undo them when the file is closed. */
+/* Allows GFXOFF again. amdgpu counts vetoes, and does not undo them when the file is closed. */
 int sqtrace_gpu_drop_veto(struct sqtrace_gpu *gpu)
 {
 	struct sqtrace_io io;

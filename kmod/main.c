@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The device node: who may call what, and how arguments come and go. */
+/* /dev/sqtrace: checks the caller, copies ioctl arguments in and out, and dispatches them. */
 #include <drm/drm_drv.h>
 #include <linux/capability.h>
 #include <linux/fs.h>
@@ -137,7 +137,7 @@ static long sqtrace_ioctl(struct file *file, unsigned int command, unsigned long
 	err = copy_struct_from_user(&argument, size, pointer, user_size);
 	if (err)
 		return err;
-	/* Learn that the answer cannot be delivered before acting, not after. */
+	/* Fail now if the result cannot be written back, before anything has changed. */
 	if (copy_to_user(pointer, &argument, size))
 		return -EFAULT;
 
@@ -154,12 +154,12 @@ static int sqtrace_open(struct inode *inode, struct file *file)
 }
 
 /*
- * The owner's close ends the session. Waiting for the last reference would leave the hardware on
- * for as long as a child, a socket or an io_uring held the file, and the last can be for ever,
+ * The owner's close() ends the session. Waiting for the last reference would leave the hardware on
+ * for as long as a child, a socket or an io_uring held the file. With an io_uring that is for ever,
  * since we hold the address space that holds it.
  *
- * A fork that fails closes the child's copy in the owner's name, but from another table. An
- * exiting task has given up its table already.
+ * A failed fork closes the child's copy from the owner's task, but in another descriptor table, so
+ * @table is compared. An exiting task has no table left.
  */
 static int sqtrace_flush(struct file *file, fl_owner_t table)
 {

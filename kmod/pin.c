@@ -119,7 +119,7 @@ static void unpin_buffer(struct dma_buf_attachment *attachment)
 	dma_buf_put(buffer);
 }
 
-/* Straight from amdgpu, whose buffer this is: dma_buf_vmap() warns if memory is short. */
+/* Calls amdgpu's vmap directly, because dma_buf_vmap() warns if memory is short. */
 static int vmap_buffer(struct dma_buf *buffer, struct iosys_map *map)
 {
 	int err;

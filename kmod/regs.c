@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * amdgpu exports no symbol, and a mapping of its BAR could not take the mutex that guards the
- * register banks. Its debugfs files do take it, but they accept only user pointers. So each batch
- * of accesses maps a page into a process for as long as it lasts. A page that stayed could be
- * unmapped or replaced by that process, and a private one could be taken by the OOM reaper.
+ * Register access. amdgpu exports no symbol for it, and a mapping of its BAR could not take the
+ * mutex that guards the register banks. Its debugfs files do take it, but they accept only user
+ * pointers. So each batch of accesses maps a page into a process. The mapping is short-lived, since
+ * the process could unmap or replace it, and shared, since the OOM reaper could take a private
+ * page.
  */
 #include <linux/bitfield.h>
 #include <linux/fs.h>

@@ -17,13 +17,13 @@ struct sqtrace_io {
 	int error;
 };
 
-/* For a process, which lends its own address space, or a kernel thread, which borrows gpu->mm. */
+/* Maps the page for the batch: in the calling process, or from a kernel thread in gpu->mm. */
 void sqtrace_io_begin(struct sqtrace_io *io, const struct sqtrace_gpu *gpu);
 int sqtrace_io_end(struct sqtrace_io *io);
 
 u32 sqtrace_io_read(struct sqtrace_io *io, int engine, u32 reg);
 void sqtrace_io_write(struct sqtrace_io *io, int engine, u32 reg, u32 value);
-/* As sqtrace_io_read(), for a register that cannot hold nonsense: that is an error. */
+/* Like sqtrace_io_read(), but a value for which sqtrace_is_nonsense() holds is -EIO. */
 u32 sqtrace_io_read_checked(struct sqtrace_io *io, int engine, u32 reg);
 void sqtrace_io_read_wave(struct sqtrace_io *io, const struct sqtrace_wave_sample *where,
 			  u32 words[WAVE_WORDS]);
@@ -33,7 +33,7 @@ void sqtrace_io_allow_gfxoff(struct sqtrace_io *io, bool allow);
 bool sqtrace_io_responds(struct sqtrace_io *io);
 void sqtrace_io_require_response(struct sqtrace_io *io);
 
-/* What a GPU that has left the bus gives, and what a block without power gives. */
+/* The values read from a GPU that has left the bus, and from a block without power. */
 static inline bool sqtrace_is_nonsense(u32 value)
 {
 	return value == U32_MAX || value == 0xbebebeef;

@@ -21,16 +21,21 @@
 #define CUS_PER_WGP 2
 #define SIMDS 4
 #define PC_MASK GENMASK_ULL(47, 0)
-/* A slot that is read again may hold the first wave of yet another process. */
+/* A slot is read again if its VMID has changed hands, which can happen repeatedly. */
 #define MAX_READS_PER_PROBE 4
 
-/* Probes come in batches, to share a mapping. The pause varies, lest it beat with the workload. */
+/*
+ * Probes come in batches, to share a mapping. The pause is random, to avoid aliasing with the
+ * workload.
+ */
 #define MIN_PAUSE_NS (2 * NSEC_PER_MSEC)
 #define PAUSE_SPREAD_NS (4 * NSEC_PER_MSEC)
-/* What a late thread may catch up on. */
+/* The most lost time that the thread makes up for after running late. */
 #define MAX_BACKLOG_NS (20 * NSEC_PER_MSEC)
 
-/* Two allowances that grow with the clock: one for the rate, one for the duty limit. */
+/*
+ * Two budgets that refill with time and that each probe spends: for the rate, and the duty limit.
+ */
 struct pace {
 	u64 last_ns;
 	s64 rate_ns;
@@ -94,7 +99,7 @@ static u64 *read_slot(struct sqtrace_io *io, struct sqtrace_wave_sampler *sample
 	if (io->error || sqtrace_is_nonsense(lut))
 		return &totals->rejected;
 
-	/* An answer that differs from the last may have come true only after the wave. */
+	/* If the PASID has changed, that may have happened after the wave was read. */
 	sample->pasid = FIELD_GET(IH_VMID_LUT_PASID, lut);
 	if (sample->pasid != sampler->pasids[sample->vmid]) {
 		sampler->pasids[sample->vmid] = sample->pasid;
@@ -195,7 +200,7 @@ static int sampler_thread(void *data)
 
 		refill(&pace, &sampler->config);
 		if (!sampler->failed && is_due(&pace, &sampler->config)) {
-			/* A shortage of memory passes. */
+			/* Give up only on -EIO: a shortage of memory is temporary. */
 			WRITE_ONCE(sampler->failed, probe_batch(session, &pace) == -EIO);
 			wake_up_interruptible(&sampler->wait);
 		}
@@ -311,7 +316,7 @@ static int take_samples(struct sqtrace_session *session, struct sqtrace_read_sam
 
 	if (!sampler->storage)
 		return -ENODATA;
-	/* The ring's presence shows that the session has not let go of the GPU. */
+	/* While there is a ring the session holds the GPU, so gpu.drm is valid. */
 	if (kfifo_is_empty(&sampler->ring) && drm_dev_is_unplugged(session->gpu.drm))
 		return -ENODEV;
 	if (READ_ONCE(sampler->failed) && kfifo_is_empty(&sampler->ring))
@@ -329,7 +334,10 @@ static int take_samples(struct sqtrace_session *session, struct sqtrace_read_sam
 	return args->count ? 0 : err;
 }
 
-/* Runs without the session's lock, so that waiting here and waiting for a job never meet. */
+/*
+ * Runs without the session's lock, so that a wait for samples and one for a job never block each
+ * other.
+ */
 int sqtrace_read_samples(struct sqtrace_session *session, struct sqtrace_read_samples *args)
 {
 	struct sqtrace_wave_sampler *sampler = &session->sampler;

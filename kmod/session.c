@@ -60,7 +60,7 @@ static int note_stop(struct sqtrace_trace *trace, enum sqtrace_stop_cause cause,
 	return err;
 }
 
-/* The session stays armed, because its owner may wake up and submit yet. */
+/* Stops the hardware. The session stays armed, since its owner may still submit the job. */
 static void deadline_passed(struct work_struct *work)
 {
 	struct sqtrace_session *session = container_of(work, struct sqtrace_session,
@@ -131,7 +131,7 @@ int sqtrace_disarm(struct sqtrace_session *session, struct sqtrace_disarm *args)
 	return 0;
 }
 
-/* All that needs the registers before a release. What has succeeded once is not done again. */
+/* Stops the hardware and allows GFXOFF, as a release requires. A retry skips what has succeeded. */
 static int quiesce(struct sqtrace_session *session)
 {
 	if (session->trace.units) {
@@ -163,7 +163,9 @@ static void enter_quarantine(struct sqtrace_session *session, int err)
 	WRITE_ONCE(session->stage, SESSION_QUARANTINED);
 }
 
-/* The address space goes in either case: it holds all of the owner's memory and mapped files. */
+/*
+ * Drops the address space even in quarantine: it holds all of the owner's memory and mapped files.
+ */
 static void detach(struct sqtrace_session *session, enum sqtrace_stage next)
 {
 	int err = call_in_worker(quiesce, session);
@@ -322,7 +324,9 @@ static int stop_for_suspend(struct sqtrace_session *session)
 	return err;
 }
 
-/* Any later would be too late: amdgpu evicts the page tables before it stops the engines. */
+/*
+ * Stops tracing before a suspend begins: amdgpu evicts the page tables before it stops the engines.
+ */
 static int power_event(struct notifier_block *block, unsigned long event, void *unused)
 {
 	struct sqtrace_session *session;
@@ -337,7 +341,7 @@ static int power_event(struct notifier_block *block, unsigned long event, void *
 	list_for_each_entry(session, &sessions, link)
 		err = err ?: stop_for_suspend(session);
 	mutex_unlock(&sessions_lock);
-	/* The notifier that refuses gets no second event. */
+	/* A notifier that refuses a suspend gets no PM_POST_* event to clear this. */
 	if (err)
 		WRITE_ONCE(suspending, false);
 	return notifier_from_errno(err);

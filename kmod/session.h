@@ -27,7 +27,7 @@
 struct dma_buf_attachment;
 struct drm_device;
 
-/* Fixed from ATTACH until release, but for @vetoed and @phase. */
+/* Constant from ATTACH until release, except for @vetoed, @phase and @quarantined. */
 struct sqtrace_gpu {
 	const struct sqtrace_chip *chip;
 	struct drm_device *drm;
@@ -64,7 +64,7 @@ struct sqtrace_trace {
 	enum sqtrace_stop_cause stopped_by;
 	enum sqtrace_stop_cause last_cause;
 	int last_error;
-	/* As the last stop saw them. */
+	/* The registers, as the last stop read them. */
 	struct sqtrace_engine_status engines[SQTRACE_MAX_ENGINES];
 };
 
@@ -74,7 +74,7 @@ struct sqtrace_cu {
 };
 
 struct sqtrace_wave_sampler {
-	/* Orders the ring's readers and its replacement. The thread alone fills it. */
+	/* Serialises reading and replacing the ring. The thread, its only writer, needs no lock. */
 	struct mutex lock;
 	DECLARE_KFIFO_PTR(ring, struct sqtrace_wave_sample);
 	struct sqtrace_wave_sample *storage;
@@ -86,7 +86,7 @@ struct sqtrace_wave_sampler {
 	struct rnd_state random;
 	u16 pasids[SQTRACE_VMIDS]; /* as last read */
 	bool failed;
-	spinlock_t totals_lock; /* keeps the totals' sum true */
+	spinlock_t totals_lock; /* so that a reader sees totals that add up */
 	struct sqtrace_sampler_totals totals;
 };
 
@@ -98,7 +98,8 @@ enum sqtrace_stage {
 };
 
 struct sqtrace_session {
-	struct mutex lock; /* all below, unless stated; INFO and owner checks peek without it */
+	/* Guards all below, unless stated; INFO and owner checks do not take it. */
+	struct mutex lock;
 	enum sqtrace_stage stage;
 	struct pid *owner;
 	struct sqtrace_gpu gpu;

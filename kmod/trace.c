@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Reads and stops the SQTT and SPM units. Only a job starts them: that gives them its VMID. */
+/* Reads and stops the SQTT and SPM units. Only a job can start them, since they take its VMID. */
 #include <linux/bitfield.h>
 #include <linux/delay.h>
 #include <linux/timekeeping.h>
@@ -100,7 +100,7 @@ static u32 running_units(struct sqtrace_io *io, struct sqtrace_engine_status *en
 	return running;
 }
 
-/* Sees that nobody else traces, and notes how the switches stand. */
+/* Checks that nobody else is tracing, and saves the switches so that the stop can restore them. */
 int sqtrace_trace_prepare(struct sqtrace_session *session, u32 flags)
 {
 	const struct sqtrace_field *switches = session->gpu.chip->switches;

@@ -14,7 +14,7 @@
 
 #define RUNTIME_ROUTE "trace one program through its runtime, with --via mesa or --via rocprofv3"
 
-/* What is being examined. A check is skipped unless it has what it needs. */
+/* The machine or GPU being checked. A check that lacks what it needs gives OUTCOME_SKIPPED. */
 struct subject {
 	const struct gpu_list *gpus;
 	struct gpu gpu;
@@ -24,7 +24,7 @@ struct subject {
 	struct finding *finding;
 };
 
-/* The problem is whatever the subject's diag holds. */
+/* Records a failure: the problem is the text in @subject->why, and the remedy is @fix. */
 __printf(2, 3) static enum outcome fail(struct subject *subject, const char *fix, ...)
 {
 	va_list arguments;
@@ -167,7 +167,10 @@ static enum outcome check_quarantine(struct subject *subject)
 static enum outcome check_isolation(struct subject *subject)
 {
 	char setting[64];
-	/* A digit for each partition. 6.12 has that file only on gfx9, and else the module's Y or N. */
+	/*
+	 * The file has a digit for each partition. Linux 6.12 has it only on gfx9; elsewhere the
+	 * module's parameter says Y or N.
+	 */
 	bool has_file = gpu_read_attribute(&subject->node, "enforce_isolation", setting,
 					   sizeof(setting));
 

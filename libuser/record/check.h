@@ -49,7 +49,7 @@ const char *check_name(enum check check);
 int checks_run(u32 checks, const struct gpu_list *gpus, struct findings *findings,
 	       struct diag *diag);
 
-/* Whether no check failed that concerns @gpu; the machine's concern every one. */
+/* Whether @gpu may be used: none of its own checks failed, and none of the machine's. */
 bool checks_allow(const struct findings *findings, u32 gpu);
 
 #endif

@@ -13,7 +13,7 @@ static int own_bytes(struct source *source)
 	return 0;
 }
 
-/* An item that cannot be copied is dropped, with all after it: its bytes are about to go. */
+/* Copies the bytes of a list's new items. Without memory it drops the rest, whose bytes will go. */
 #define own_new(list, owned)                                                                \
 	({                                                                                  \
 		bool whole;                                                                 \

@@ -7,7 +7,7 @@
 #include "record/origin.h"
 #include "record/system.h"
 
-/* The value in a line such as "cpu cores\t: 8", up to the end of all the text. */
+/* Finds the value in a line such as "cpu cores\t: 8". The later lines still follow it. */
 static const char *cpu_fact(const char *facts, const char *key)
 {
 	const char *value = text_field(facts, key);

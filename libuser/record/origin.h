@@ -5,13 +5,13 @@
 
 #include "capture/capture.h"
 
-/* Copies both strings. @path is where the capture will be found. */
+/* Adds an origin that describes this machine. @path is the capture's. Both strings are copied. */
 int origin_add_local(struct capture *capture, const char *path, const char *command,
 		     struct diag *diag);
 
 int origin_add_device(struct capture *capture, const struct device *device, struct diag *diag);
 
-/* To the latest origin. Copies @command. */
+/* Adds a process to the latest origin. @command is copied. */
 int origin_add_process(struct capture *capture, u32 pid, const char *command, struct diag *diag);
 
 #endif

@@ -188,7 +188,7 @@ static int turn_window(struct recorder *recorder, struct lane *lane, bool again,
 	return add_window(recorder, lane, &result, diag) ?: err;
 }
 
-/* A snapshot is a courtesy: whatever spoils one will be met again when the window ends. */
+/* Snapshots are optional. A failure is ignored here, and shows again when the window ends. */
 static int take_snapshot(struct lane *lane, struct diag *diag)
 {
 	u32 running = SQTRACE_PHASE(lane->tracer.window, SQTRACE_PHASE_RUNNING);
@@ -219,13 +219,13 @@ static int tend_window(struct recorder *recorder, struct lane *lane, struct diag
 
 	if (!lane->window_running)
 		return 0;
-	/* A failure to wait is met again, and reported, as the window is turned. */
+	/* If the wait fails, turn_window() meets the same failure and reports it. */
 	if (overdue || gpu_buffer_wait(&lane->tracer.status, &lane->gpu, 0, diag))
 		return turn_window(recorder, lane, true, diag);
 	return take_snapshot(lane, diag);
 }
 
-/* Until the oldest window ends, if that is soon. */
+/* Sleeps for one step, or until the oldest running window ends. */
 static void rest(const struct recorder *recorder, struct diag *diag)
 {
 	u64 step = min(STEP_NS, recorder->options.trace.window_ns);
@@ -243,7 +243,7 @@ static void rest(const struct recorder *recorder, struct diag *diag)
 		nanosleep(&(struct timespec){ .tv_nsec = (long)step }, NULL);
 }
 
-/* One GPU's failure leaves the samples that were read, its own and the others', to be saved. */
+/* Collects samples and follows processes. If one GPU fails, what has been read is still saved. */
 static int tend_processes(struct recorder *recorder, bool flush, struct diag *diag)
 {
 	u64 since = recorder->drained;
@@ -293,7 +293,7 @@ int recorder_step(struct recorder *recorder, struct diag *diag)
 	return err ?: tend_processes(recorder, false, diag);
 }
 
-/* Every part is stopped whatever befalls the others, and the first failure is the one told. */
+/* Stopping goes on after a failure, and only the first one is reported. */
 static void keep_first(int *first, int err, const struct diag *from, struct diag *to)
 {
 	if (err && !*first)

@@ -32,11 +32,11 @@ struct recorder_options {
 	/* The user accepts that EVENT_SQTT may disturb or corrupt other programs. */
 	bool experimental;
 	/*
-	 * Its first three fields are set from @events. Its window, 100 ms by default, is also how
-	 * often samples are delivered.
+	 * Its @sqtt, @spm and @all_processes are set by the recorder. Its @window_ns, 100 ms by
+	 * default, is also how often samples are delivered.
 	 */
 	struct trace_options trace;
-	u32 sample_rate;	    /* or 0 */
+	u32 sample_rate;	    /* probes a second, or 0 for the default */
 	struct process_scope scope; /* whose samples and code to keep; must outlive the recorder */
 	bool keep_code;		    /* code objects' bytes last as long as the capture */
 	const char *path, *command; /* for the capture's origin */
@@ -49,22 +49,22 @@ u32 recorder_checks(u32 events);
 
 struct recorder;
 
-/* Takes all that it will need, and adds the origin and devices. @gpus must outlive it. */
+/* Opens the GPUs, allocates buffers, and adds the origin and devices. @gpus must outlive it. */
 int recorder_open(const struct gpu_list *gpus, const struct recorder_options *options,
 		  struct capture *capture, struct recorder **opened, struct diag *diag);
 
 int recorder_start(struct recorder *recorder, struct diag *diag);
 
-/* Waits for some 20 ms at most, and does what is due. After a failure, stop. */
+/* Waits for some 20 ms at most, and does what is due. After a failure, call recorder_stop(). */
 int recorder_step(struct recorder *recorder, struct diag *diag);
 
-/* Lets running windows end, and delivers all that is left and sound. */
+/* Waits for running windows to end, and delivers the intact data that is left. */
 int recorder_stop(struct recorder *recorder, struct diag *diag);
 
 /* Samples of processes outside the scope, which were left out. */
 u64 recorder_foreign_samples(const struct recorder *recorder);
 
-/* Puts the GPUs back as they were; @diag hears if one will not stop. Accepts NULL. */
+/* Restores the GPUs, and warns through @diag if one will not stop. Accepts NULL. */
 void recorder_close(struct recorder *recorder, struct diag *diag);
 
 #endif

@@ -8,7 +8,7 @@
 
 #define DEFAULT_SAMPLE_RATE 5000
 
-/* Start with only the first three set. */
+/* Set @module, @watch and @gpu, and zero the rest. */
 struct sampler {
 	struct module *module;
 	struct watch *watch;
@@ -26,11 +26,12 @@ struct sampler {
 int sampler_set_rate(struct sampler *sampler, const struct device *device, u32 rate,
 		     struct diag *diag);
 
-/* Empties the ring. Refresh the watch next, and then sift. */
+/* Empties the module's ring. Call watch_refresh() next, and then sampler_sift(). */
 int sampler_drain(struct sampler *sampler, struct diag *diag);
+/* Drops the samples of processes that are out of scope. */
 int sampler_sift(struct sampler *sampler, struct diag *diag);
 
-/* Appends what was sifted since the last time. Its source lasts until the next drain. */
+/* Adds the sifted samples to the capture as one set. Its bytes last until the next drain. */
 int sampler_add_set(struct sampler *sampler, struct diag *diag);
 
 void sampler_free(struct sampler *sampler);

@@ -7,7 +7,7 @@
 
 u64 monotonic_ns(void);
 
-/* As much as fits, less a final newline. Gives false, and leaves "", if it cannot be read. */
+/* Reads as much of a file as fits, less a final newline. On failure, gives false and leaves "". */
 __printf(3, 4) bool read_text(char *text, size_t size, const char *path_format, ...);
 
 /* What follows @key at the start of a line of @text, or NULL. */

@@ -7,9 +7,10 @@
 #include "record/amdgpu/buffer.h"
 
 /*
- * Nobody knows whose page tables translate a trace's writes once it sees every process, so the
- * buffers lie where other programs are unlikely to have mapped anything: a wrong guess faults.
- * Their spacing makes gfx11.0's write pointer, which starts at the address, start at 0.
+ * When every process is traced, it is not known whose page tables translate the trace's writes. So
+ * the buffers lie at addresses that other programs are unlikely to have mapped: a write through the
+ * wrong tables then faults, and corrupts nothing. They are 16 GiB apart because gfx11.0's write
+ * pointer starts at the address modulo 16 GiB, which makes that 0.
  */
 #define FIRST_ADDRESS UINT64_C(0xffffb57400000000)
 #define ADDRESS_STEP GIB(16)
@@ -23,7 +24,7 @@ static int reserve_address(struct gpu_buffer *buffer, const struct gpu *gpu)
 		err = amdgpu_va_range_alloc(gpu->handle, amdgpu_gpu_va_range_general, buffer->size,
 					    0, FIRST_ADDRESS + slot * ADDRESS_STEP,
 					    &buffer->address, &buffer->range, AMDGPU_VA_RANGE_HIGH);
-	/* The address space ends before that on Raven 2, and under amdgpu's vm_size parameter. */
+	/* On Raven 2, or with amdgpu's vm_size parameter, the address space ends below that. */
 	if (err)
 		err = amdgpu_va_range_alloc(gpu->handle, amdgpu_gpu_va_range_general, buffer->size,
 					    ADDRESS_STEP, 0, &buffer->address, &buffer->range,

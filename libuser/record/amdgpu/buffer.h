@@ -20,12 +20,12 @@ enum buffer_use {
 	BUFFER_STATUS, /* read while a job runs, so the GPU does not cache it */
 };
 
-/* A failure leaves @buffer fit to free, as is one that is all zeros. */
+/* gpu_buffer_free() is safe after a failure here, and on a buffer that is all zeros. */
 int gpu_buffer_create(struct gpu_buffer *buffer, const struct gpu *gpu, u64 size,
 		      enum buffer_use use, struct diag *diag);
 void gpu_buffer_free(struct gpu_buffer *buffer, const struct gpu *gpu);
 
-/* Waits for the jobs that list it until the time @deadline. 1: none is left; 0: one still is. */
+/* Waits until no job uses @buffer, or until the time @deadline. Gives 1 if idle, 0 if busy. */
 int gpu_buffer_wait(const struct gpu_buffer *buffer, const struct gpu *gpu, u64 deadline,
 		    struct diag *diag);
 

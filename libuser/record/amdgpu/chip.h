@@ -25,7 +25,9 @@ union chip_info {
 	} later;
 };
 
-/* Fills all but the names, the address and the memory size. -EOPNOTSUPP for an unknown chip. */
+/*
+ * Fills @device, except its name, host, PCI address and VRAM size. -EOPNOTSUPP for an unknown chip.
+ */
 int chip_describe(struct device *device, u32 gc_version, const union chip_info *info,
 		  struct diag *diag);
 

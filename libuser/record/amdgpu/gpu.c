@@ -75,7 +75,7 @@ static int describe(struct gpu *gpu, struct diag *diag)
 	return 0;
 }
 
-/* libdrm keeps one handle for each GPU of a process, so this may be another reference to one. */
+/* libdrm keeps one handle for each GPU in a process, so this may share one that is already open. */
 static int initialize(struct gpu *gpu, const struct gpu_node *node, int fd, struct diag *diag)
 {
 	u32 major, minor;
@@ -158,7 +158,7 @@ int gpu_check_drivable(const struct gpu *gpu, struct diag *diag)
 	return 0;
 }
 
-/* A context's end turns "high", "low", "manual" and "perf_determinism" into "auto". */
+/* When our context ends, amdgpu resets "high", "low", "manual" and "perf_determinism" to "auto". */
 static int check_level_returns(const struct gpu *gpu, struct diag *diag)
 {
 	char level[32];

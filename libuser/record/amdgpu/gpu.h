@@ -28,7 +28,7 @@ int gpu_list_all(struct gpu_list *list, struct diag *diag);
 /* Keeps the GPUs that @choice names: indices or PCI addresses, with commas between. */
 int gpu_list_choose(struct gpu_list *list, const char *choice, struct diag *diag);
 
-/* A file of the PCI device in sysfs. */
+/* Reads the file @name from the GPU's PCI folder in sysfs. False if it cannot. */
 bool gpu_read_attribute(const struct gpu_node *node, const char *name, char *text, size_t size);
 
 struct gpu {
@@ -45,10 +45,12 @@ int gpu_open(struct gpu *gpu, const struct gpu_node *node, struct diag *diag);
 /* Shares the address space of a device that the caller has opened. */
 int gpu_share(struct gpu *gpu, amdgpu_device_handle handle, struct diag *diag);
 
-/* Accepts one that is all zeros or failed to open. */
+/* Safe on a @gpu that is all zeros, or that failed to open. */
 void gpu_close(struct gpu *gpu);
 
-/* Refuses what is known but cannot be driven: a virtual function, or several XCCs. */
+/*
+ * Refuses a GPU that we recognise but cannot trace: a virtual function, or one with several XCCs.
+ */
 int gpu_check_drivable(const struct gpu *gpu, struct diag *diag);
 
 /*
@@ -58,7 +60,7 @@ int gpu_check_drivable(const struct gpu *gpu, struct diag *diag);
  */
 int gpu_fix_clocks(const struct gpu *gpu, amdgpu_context_handle context, struct diag *diag);
 
-/* Each is 0 where the GPU does not say. */
+/* A field is 0 where amdgpu does not report it. */
 struct gpu_clocks {
 	u64 time, timestamp; /* one moment on both clocks */
 	u64 shader_hz, memory_hz;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Lists amdgpu's devices from sysfs, and picks out those that the user names. */
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@
 
 #define SYSFS_DRM "/sys/class/drm"
 
-/* The N of an entry called @prefix and N, or NO_INDEX. */
+/* The number after @prefix in the entry's name, as in "renderD128"; or NO_INDEX. */
 static u32 entry_number(const struct dirent *entry, const char *prefix)
 {
 	u64 number;

@@ -13,7 +13,7 @@
 
 #define QUARANTINE_ADVICE "run \"sudo sqtrace doctor --recover\""
 
-/* What an errno means, of any ioctl or of one. Each follows "GPU N". */
+/* What an errno means for one ioctl, or with a request of 0 for any. Each text follows "GPU N". */
 static const struct {
 	unsigned long request;
 	int code;

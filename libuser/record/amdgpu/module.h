@@ -10,11 +10,11 @@
 
 #define MODULE_PATH "/dev/sqtrace"
 
-/* All zeros is one that is not open. */
+/* All zeros means not open. */
 struct module {
 	bool open;
 	int fd;
-	struct sqtrace_info info; /* as at module_open() */
+	struct sqtrace_info info; /* read once, by module_open() */
 	u32 capabilities;	  /* once attached; only SQTRACE_CAP_PIN without debugfs */
 	u32 gpu_index;
 };
@@ -24,7 +24,7 @@ int module_open(struct module *module, struct diag *diag);
 /* Undoes everything, or leaves it in quarantine if the hardware will not stop. */
 void module_close(struct module *module);
 
-/* One of amdgpu's debugfs files: a descriptor, or -1 and errno. */
+/* Opens one of amdgpu's debugfs files. Like open(), it gives a descriptor, or -1 and errno. */
 int module_open_debugfs(const struct gpu_node *node, const char *name, int flags);
 
 /* @flags: SQTRACE_ATTACH_*. */
@@ -52,7 +52,7 @@ struct trace_status module_trace_status(const struct sqtrace_engine_status *engi
 int module_set_sampler(struct module *module, const struct device *device, u32 *rate,
 		       struct diag *diag);
 
-/* Does not wait. Gives the number of samples. */
+/* Takes the samples that are in the ring, without waiting. Gives their number. */
 int module_read_samples(struct module *module, struct sqtrace_wave_sample *samples, u32 capacity,
 			struct sqtrace_sampler_totals *totals, struct diag *diag);
 

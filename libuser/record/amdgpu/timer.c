@@ -67,7 +67,7 @@ static double measured_packet_ns(const struct window_timer *timer, const struct 
 	       (double)timer->packets;
 }
 
-/* The idle packets, then a trial that runs some between two timestamps. */
+/* Writes the idle packets, and after them @trial: a short run of them between two timestamps. */
 static int write_packets(struct window_timer *timer, struct command_range *trial, struct diag *diag)
 {
 	const struct gpu *gpu = timer->tracer->gpu;

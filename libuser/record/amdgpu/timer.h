@@ -19,19 +19,19 @@ struct window_timer {
 	u64 packets;		/* between the timestamps of the last job */
 };
 
-/* Times a short run of packets. After a failure too, call window_timer_close(). */
+/* Measures how long an idle packet takes. Call window_timer_close() even if this fails. */
 int window_timer_open(struct window_timer *timer, struct tracer *tracer, struct diag *diag);
 
-/* Before tracer_close(). Accepts one that is all zeros. */
+/* Call it before tracer_close(). Safe on a timer that is all zeros. */
 void window_timer_close(struct window_timer *timer);
 
 /* Begins a window and submits its job. */
 int window_timer_start(struct window_timer *timer, struct diag *diag);
 
-/* The same without the wait or the stop packets, to prove that the module can stop a trace. */
+/* Submits only the start packets, to prove that the module can stop a trace by itself. */
 int window_timer_start_unstopped(struct window_timer *timer, struct diag *diag);
 
-/* Ends it, and corrects the next window's count by this one's length. */
+/* Ends the window, and uses its real length to correct the packet count of the next. */
 int window_timer_finish(struct window_timer *timer, struct window_result *result,
 			struct diag *diag);
 

@@ -51,7 +51,7 @@ static int take_gpu(struct tracer *tracer, struct diag *diag)
 	if (!tracer->options.spm)
 		return 0;
 
-	/* amdgpu tells the counters' unit which address space to write to only for this VMID. */
+	/* amdgpu points the counters' writes at our address space only if we reserve a VMID. */
 	err = amdgpu_vm_reserve_vmid(gpu->handle, 0);
 	if (err)
 		return diag_fail(
@@ -246,7 +246,7 @@ static int judge(const struct tracer *tracer, u32 phase, const struct sqtrace_di
 	return 0;
 }
 
-/* Where the module cannot look, only the job's last packet or a reset shows a stop. */
+/* Without the module, a stop is known only from the job's last packet or from a reset. */
 static int check_stopped_itself(const struct tracer *tracer, struct diag *diag)
 {
 	if (tracer->armed || (tracer_phase(tracer) & SQTRACE_PHASE_MASK) == SQTRACE_PHASE_IDLE ||

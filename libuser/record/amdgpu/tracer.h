@@ -16,19 +16,19 @@
 struct trace_options {
 	bool sqtt, spm;
 	bool all_processes;
-	u32 engines;	    /* all that are present */
-	u32 detail_engines; /* the first of those; others in this mask are ignored */
+	u32 engines;	    /* a bit for each; by default, all that are present */
+	u32 detail_engines; /* those traced by instruction; by default, the first of @engines */
 	bool detail_cu_given;
 	u32 detail_cu;
 	u32 detail_simd;
-	u32 tokens;	  /* a bit for each token_class; all */
+	u32 tokens;	  /* a bit for each token_class; by default, all */
 	u64 buffer_size;  /* for each engine */
-	u32 counters;	  /* a bit for each counter_id; all that the GPU has */
-	u32 spm_interval; /* enough for some 2,000 samples in a window */
+	u32 counters;	  /* a bit for each counter_id; by default, all that the GPU has */
+	u32 spm_interval; /* in cycles; the default aims at 2,048 samples a window */
 	u64 window_ns;	  /* about how long a window will be; needed for SPM */
 };
 
-/* What a trace writes to. With two, the next window can run while the last is saved. */
+/* The buffers of one window. With two banks, the next window can run while the last is saved. */
 struct trace_bank {
 	struct gpu_buffer engines[MAX_ENGINES];
 	struct gpu_buffer ring;
@@ -76,11 +76,11 @@ struct window_result {
 /* The longest that a job may take before it counts as hung. */
 #define WINDOW_DEADLINE_NS (10 * NSEC_PER_SEC)
 
-/* Checks @options against the GPU and settles the plans. Touches no hardware. */
+/* Checks @options against the GPU, and works out what to program. Touches no hardware. */
 int tracer_plan(struct tracer *tracer, const struct device *device,
 		const struct trace_options *options, struct diag *diag);
 
-/* Plans, then takes the clocks and the buffers. After a failure too, call tracer_close(). */
+/* Plans, fixes the clocks and allocates the buffers. Call tracer_close() even if this fails. */
 int tracer_open(struct tracer *tracer, const struct gpu *gpu, struct module *module,
 		const struct trace_options *options, u32 bank_count, struct diag *diag);
 
@@ -90,7 +90,7 @@ int tracer_open(struct tracer *tracer, const struct gpu *gpu, struct module *mod
  */
 void tracer_close(struct tracer *tracer, struct diag *diag);
 
-/* Arms the module and builds the packets. tracer_end() must follow, submitted or not. */
+/* Arms the module and builds the packets. Call tracer_end() even if the job is never submitted. */
 int tracer_begin(struct tracer *tracer, enum queue_type queue, u32 settle_packets,
 		 struct window_job *job, struct diag *diag);
 
@@ -104,8 +104,8 @@ int tracer_wait(const struct tracer *tracer, struct diag *diag);
 int tracer_end(struct tracer *tracer, struct window_result *result, struct diag *diag);
 
 /*
- * Appends the window, its streams and its counters. Their sources name the window's bank, so they
- * last until that is used again.
+ * Adds the window, its streams and its counters to @capture. Their bytes stay in the window's bank,
+ * so save them before a later window uses it.
  */
 int tracer_add_window(struct tracer *tracer, const struct window_result *result,
 		      struct capture *capture, u32 device, u32 process, struct diag *diag);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* From what the user asked for to what this GPU will be told. */
+/* Checks the user's trace options against a GPU, and turns them into register plans. */
 #include "base/number.h"
 #include "record/amdgpu/tracer.h"
 

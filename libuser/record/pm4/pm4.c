@@ -20,7 +20,7 @@ enum opcode {
 #define HEADER_RESET_FILTER BIT(2)
 #define HEADER_COMPUTE BIT(1)
 
-/* Registers below the first are privileged. */
+/* Where two ranges of registers start. Those below SH_REGISTERS are privileged. */
 #define SH_REGISTERS 0xb000
 #define UCONFIG_REGISTERS 0x30000
 

@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "capture/capture.h"
 
-/* Selects the bank that reads and writes of other registers reach. */
+/* Selects which engine, array and instance (the "bank") later register accesses reach. */
 #define GRBM_GFX_INDEX 0x30800
 #define GRBM_ARRAY GENMASK(15, 8)
 #define GRBM_ENGINE GENMASK(23, 16)
@@ -35,7 +35,7 @@ struct pm4 {
 /* Uses whichever packet reaches that register. */
 void pm4_set(struct pm4 *pm4, u32 reg, u32 value);
 
-/* The same, for a banked register: the graphics ring would drop a repeated write otherwise. */
+/* Like pm4_set(), for a register in a bank: the graphics ring would drop a repeated write. */
 void pm4_set_banked(struct pm4 *pm4, u32 reg, u32 value);
 
 /* Writes @count little-endian words, one after another, to the one register. */
@@ -53,7 +53,7 @@ void pm4_store_timestamp(struct pm4 *pm4, u64 address);
 #define PM4_IDLE_SCRATCH_BYTES 16
 void pm4_idle(struct pm4 *pm4, u64 scratch, u32 count);
 
-/* What a job's first packets must be. */
+/* Emits the packets that a job must start with. */
 void pm4_preamble(struct pm4 *pm4);
 
 /* Waits for this queue's shaders, then writes back and invalidates the caches. */

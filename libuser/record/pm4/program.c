@@ -47,7 +47,7 @@ void program_emit_stop(struct pm4 *pm4, const struct program *program)
 		sqtt_emit_stop(pm4, program->sqtt, status_address(program->status_page, engines));
 	if (program->spm) {
 		spm_emit_reset(pm4);
-		/* The RLC's last writes trail the reset. */
+		/* The RLC, which writes the counter ring, goes on for a while after the reset. */
 		settle(pm4, program);
 	}
 	sqtt_emit_sleep(pm4);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a window's job runs before and after its work, and the page on which it reports. */
+/* The packets before and after a window's work, and the page to which they write their status. */
 #ifndef RECORD_PM4_PROGRAM_H
 #define RECORD_PM4_PROGRAM_H
 
@@ -19,7 +19,7 @@ struct program {
 	const struct spm_plan *spm;
 	u64 status_page;
 	u32 window;
-	u32 settle_packets; /* idle ones that take long enough for a register read to finish */
+	u32 settle_packets; /* idle packets that outlast a register read by the module */
 };
 
 void program_emit_start(struct pm4 *pm4, const struct program *program);

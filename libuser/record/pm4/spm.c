@@ -62,10 +62,10 @@ static void set_gfx11_sizes(struct pm4 *pm4, const struct spm_plan *plan)
 static const struct spm_registers {
 	u32 stages;
 	bool has_sqg;
-	u32 engine_mux, global_mux; /* the RAM's address register; its data register follows */
+	u32 engine_mux, global_mux; /* address registers of the multiplexers' RAM; data is next */
 	void (*set_sizes)(struct pm4 *pm4, const struct spm_plan *plan);
 	bool never_stop;    /* the SQ's counters would not start again */
-	bool no_stop_event; /* RADV never sends it there */
+	bool no_stop_event; /* like RADV, send no PERFCOUNTER_STOP event */
 } registers[GENERATION_COUNT] = {
 	[GFX10] = { GFX10_ROW, .never_stop = true },
 	[GFX10_3] = { GFX10_ROW, .never_stop = true },

@@ -17,7 +17,7 @@
 #define SPM_GLOBAL_SEGMENT MAX_ENGINES
 
 struct spm_segment {
-	u32 even_words, odd_words; /* in use; each kind has alternate lines */
+	u32 even_words, odd_words; /* in use, on the even and on the odd lines */
 	u32 lines;
 	u16 selects[SPM_MAX_SEGMENT_LINES][SPM_LINE_WORDS]; /* little-endian */
 };
@@ -32,24 +32,24 @@ struct spm_plan {
 
 	struct spm_segment segments[MAX_ENGINES + 1];
 	u32 sample_lines;
-	VEC(struct spm_write) writes;	   /* that choose each instance's events */
+	VEC(struct spm_write) writes;	   /* register writes that select each instance's events */
 	VEC(struct counter_series) series; /* offsets are from the start of the ring */
 };
 
 /* The named counters that @generation has, a bit for each counter_id; none on gfx9. */
 u32 spm_counters_of(enum generation generation);
 
-/* Lays out every instance of @counters in an empty @plan. The caller fills the first fields. */
+/* Lays out every instance of @counters in @plan. The caller sets its interval, address and size. */
 int spm_plan_counters(struct spm_plan *plan, const struct device *device, u32 counters,
 		      struct diag *diag);
 void spm_plan_free(struct spm_plan *plan);
 
 u64 spm_ring_size(const struct spm_plan *plan, u64 samples);
 
-/* Before each window. */
+/* Call it before each window, so that samples written and a wrap can be recognised. */
 void spm_clear_ring(const struct spm_plan *plan, u8 *ring);
 
-/* After it: fills all but the window and the series. The source is the part of @ring in use. */
+/* After a window, fills @set except its window and series. Its bytes are the used part of @ring. */
 void spm_describe_ring(const struct spm_plan *plan, const u8 *ring, struct counter_set *set);
 
 /* In this order, around the thread trace's start and stop. */

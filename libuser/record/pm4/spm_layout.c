@@ -26,8 +26,8 @@ enum spread {
 };
 
 /*
- * In the order of their words. A block with paired selects has two events in one register, which
- * is all that the named counters need.
+ * In the order in which a sample holds them. A @paired block selects two events with one register,
+ * and no block needs more for the counters that have names.
  */
 static const struct block {
 	enum counter_block id;
@@ -59,7 +59,7 @@ struct layout {
 	struct spm_plan *plan;
 	const struct device *device;
 	const struct mux_format *mux;
-	VEC(struct instance) instances; /* of the block in hand */
+	VEC(struct instance) instances; /* of the block being laid out */
 	VEC(u32) segment_of_series;
 	bool too_long;
 };
@@ -307,7 +307,7 @@ u64 spm_ring_size(const struct spm_plan *plan, u64 samples)
 	return RING_HEADER_BYTES + samples * sample_bytes(plan);
 }
 
-/* A slot's timestamp then shows whether it was written, and the last one's a wrap. */
+/* Zeroes each slot's timestamp. Any that is set later was written; the last one shows a wrap. */
 void spm_clear_ring(const struct spm_plan *plan, u8 *ring)
 {
 	memset(ring, 0, RING_HEADER_BYTES);

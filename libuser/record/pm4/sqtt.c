@@ -64,8 +64,8 @@ struct sqtt_registers {
 	u32 clock_control;
 	u32 events, events_off, events_on;
 
-	u32 control_bits, mask_bits, token_bits; /* what never varies */
-	u32 all_vmids;				 /* in control; gfx12's is out of a job's reach */
+	u32 control_bits, mask_bits, token_bits; /* set in every trace */
+	u32 all_vmids; /* the bit in @control; on gfx12 only the module can set it */
 	bool detail_on_last_cu;
 	void (*program)(struct pm4 *pm4, const struct sqtt_plan *plan,
 			const struct sqtt_engine *engine);

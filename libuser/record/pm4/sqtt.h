@@ -5,17 +5,17 @@
 
 #include "record/pm4/pm4.h"
 
-/* As many as the module watches. */
+/* The most shader engines that the module can watch. */
 #define MAX_ENGINES 8
 
 #define for_each_engine(engine, mask)                            \
 	for (u32 engine = 0; (engine) < MAX_ENGINES; (engine)++) \
 		if ((mask)&BIT(engine))
 
-/* What a trace can do without. Waves' starts and ends are always there. */
+/* The tokens that can be turned off. Waves' starts and ends are always traced. */
 enum token_class {
 	TOKENS_INSTRUCTIONS,
-	TOKENS_EXECUTION, /* when the ALUs and memory units took them up */
+	TOKENS_EXECUTION, /* when the ALUs and memory units executed instructions */
 	TOKENS_READINESS,
 	TOKENS_REGISTERS, /* shader addresses and markers */
 	TOKENS_EVENTS,

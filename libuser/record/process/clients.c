@@ -41,7 +41,7 @@ static bool in_scope(const struct process_scope *scope, u32 pid)
 	return false;
 }
 
-/* By device number, since a container may call the node anything. */
+/* Which of @gpus a descriptor is open on. Goes by device number, as containers rename nodes. */
 static u32 gpu_behind(const struct gpu_list *gpus, DIR *descriptors, const char *name)
 {
 	struct statx file;

@@ -13,7 +13,7 @@ struct process_scope {
 
 struct gpu_client {
 	u32 pid;
-	u32 gpu; /* its position in the list */
+	u32 gpu; /* its position in the gpu_list */
 	u32 pasid;
 };
 
@@ -25,7 +25,7 @@ struct client_list {
 int clients_find(struct client_list *list, const struct gpu_list *gpus,
 		 const struct process_scope *scope, struct diag *diag);
 
-/* An exiting process loses its memory first, and is a client until all of that has been freed. */
+/* Whether it has lost its memory. An exiting process stays a client until that has been freed. */
 bool client_is_exiting(u32 pid);
 
 /* A number that changes when a GPU is opened or closed, and is far cheaper than a search. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The code objects of a growing capture, each content once. */
+/* Adds code objects to a growing capture, and stores equal ones only once. */
 #ifndef RECORD_PROCESS_CODE_STORE_H
 #define RECORD_PROCESS_CODE_STORE_H
 
@@ -8,7 +8,7 @@
 
 #define CODE_OBJECT_MAX_SIZE GIB(1)
 
-/* Start with only the first two set. */
+/* Set @capture and @keep, and zero the rest. */
 struct code_store {
 	struct capture *capture;
 	bool keep; /* the bytes last as long as the capture */
@@ -18,8 +18,8 @@ struct code_store {
 };
 
 /*
- * Takes over @bytes, which come from malloc(). @number labels the object; 0 counts it instead.
- * -ENOEXEC if it is no AMDGPU code object.
+ * Takes over @bytes, which come from malloc(). @number labels the object; with 0, it is labelled by
+ * its position in the capture. -ENOEXEC if it is no AMDGPU code object.
  */
 int code_store_add(struct code_store *store, const char *name, u64 number, void *bytes, size_t size,
 		   u32 *object, struct diag *diag);
@@ -29,7 +29,7 @@ struct remote;
 int code_store_fetch(struct code_store *store, const struct remote *remote, const char *uri,
 		     u32 *object, struct diag *diag);
 
-/* @base is the GPU address less the ELF address. */
+/* Adds a load or unload. @load.base is the GPU address less the ELF address, in all 64 bits. */
 int code_store_note_load(struct code_store *store, struct code_load load, struct diag *diag);
 
 /* Frees the bytes that were added, once they have been saved elsewhere. */

@@ -8,7 +8,7 @@
 #include "record/system.h"
 
 #define ANCHOR_SYMBOL "_amdgpu_r_debug"
-/* Most of a GPU's users never load ROCm, so the search grows rare. */
+/* Most processes that use a GPU never load ROCm, so the search for it slows down. */
 #define FIRST_SEARCH_INTERVAL (100 * NSEC_PER_MSEC)
 #define LAST_SEARCH_INTERVAL (5 * NSEC_PER_SEC)
 
@@ -75,7 +75,7 @@ static int add_entry(const struct loader *loader, struct code_list *list, u64 ba
 	return map_set(&list->by_place, base, entry.identity, list->entries.count - 1);
 }
 
-/* -ELOOP or -EFAULT leaves in @list what came before the fault. */
+/* Reads the linked list at @address. After -ELOOP or -EFAULT, @list has the entries before that. */
 static int walk(const struct loader *loader, u64 address, struct code_list *list)
 {
 	u64 landmark = 0, uri_bytes = 0;
@@ -119,7 +119,9 @@ static int read_list(struct loader *loader, struct code_list *list, struct diag 
 	if (!read_anchor(loader, &after) || after.first != before.first)
 		return -EAGAIN;
 
-	/* A whole change can fall within one walk, so a fault must be seen twice running. */
+	/*
+	 * A change during the walk can look like corruption, so believe only the second in a row.
+	 */
 	loader->faults = err == -ELOOP || err == -EFAULT ? loader->faults + 1 : 0;
 	if (!loader->faults)
 		return err;
@@ -159,7 +161,7 @@ static void warn_left_out(struct loader *loader, const char *uri, struct diag *d
 	loader->warnings++;
 }
 
-/* Copies and failures take no room, but a list that is full of them would hold up the recording. */
+/* The limit counts bytes read as well as kept: a list full of duplicates would stall recording. */
 static int fetch(struct loader *loader, struct code_store *store, struct listed_code *entry,
 		 struct diag *diag)
 {
@@ -186,9 +188,9 @@ static int fetch(struct loader *loader, struct code_store *store, struct listed_
 }
 
 /*
- * A change happened at some time between two polls, and gets the whole of that time. But if code
- * both went and came, the one may have replaced the other, so neither gets any of it. A poll takes
- * time too, so that interval is from the start of the one to the end of the other.
+ * Records how @list differs from the last poll's. A change happened at some unknown time between
+ * the start of that poll and the end of this one, and the code is taken as loaded for all of that
+ * time. But if code both came and went, one object may have replaced another, so then neither is.
  */
 static int apply(struct loader *loader, struct code_store *store, struct code_list *list, u64 start,
 		 struct diag *diag)

@@ -30,22 +30,22 @@ struct loader {
 	u64 anchor; /* where its struct r_debug is, or 0 */
 	u64 next_search, search_interval;
 	u64 polled;    /* when @loaded was last known to be true */
-	u64 max_bytes; /* to keep in all, and to read in one poll */
+	u64 max_bytes; /* of code: both to keep in all, and to read in one poll */
 	u64 kept_bytes, read_before_poll;
 	u64 warnings; /* objects left out */
-	u32 faults;   /* walks in a row that met one */
+	u32 faults;   /* consecutive walks of the list that failed */
 	bool complained;
 	struct code_list loaded;
 };
 
-/* Nothing that it finds was loaded before the time @since. After a failure too, close it. */
+/* The process loaded no code before the time @since. Call loader_close() even if this fails. */
 int loader_open(struct loader *loader, u32 pid, u32 process, u64 since, struct diag *diag);
 void loader_close(struct loader *loader);
 
-/* Adds what has changed to the store's capture. What the process gets wrong is only a warning. */
+/* Adds new loads and unloads to the store's capture. A corrupt list gives only a warning. */
 int loader_poll(struct loader *loader, struct code_store *store, struct diag *diag);
 
-/* For a process that has ended. */
+/* Records the unloading of all its code, for a process that has ended. */
 int loader_unload_all(struct loader *loader, struct code_store *store, struct diag *diag);
 
 #endif

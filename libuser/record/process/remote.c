@@ -12,7 +12,7 @@
 #define MAX_SEGMENTS 64
 #define MAX_DYNAMIC_ENTRIES 1024
 #define MAX_CHAIN_LENGTH 256
-/* A real library takes about 40, and a crafted one up to 1,500. */
+/* Reads of the process's memory. A real library takes about 40, and a crafted one up to 1,500. */
 #define MAX_SEARCH_READS 200000
 #define MAX_SYMBOL_NAME 64
 #define MAX_AUXV_ENTRIES 64
@@ -86,7 +86,7 @@ static u64 find_random_bytes(const struct remote *remote)
 	return 0;
 }
 
-/* The old program cannot know a more privileged one's random bytes, so it cannot pass for it. */
+/* Compares AT_RANDOM. A program cannot know those of a setuid successor, so cannot pass for it. */
 bool remote_runs_same_program(const struct remote *remote)
 {
 	struct remote now = { .memory = openat(remote->folder, "mem", O_RDONLY | O_CLOEXEC) };

@@ -5,21 +5,23 @@
 
 #include "base/diag.h"
 
-/* Holds that very process: not a later one with its pid, nor a program that it execs. */
+/*
+ * Refers to one process and program: never to a later one with its pid, nor to one that it execs.
+ */
 struct remote {
 	u32 pid;
 	int folder; /* its /proc entry */
 	int memory;
 };
 
-/* After a failure too, call remote_close(). */
+/* Call remote_close() even if this fails. */
 int remote_open(struct remote *remote, u32 pid, struct diag *diag);
 void remote_close(struct remote *remote);
 
 /* Whether its memory has gone. Another process that shares it keeps it, even past an exec. */
 bool remote_has_ended(const struct remote *remote);
 
-/* Whether the process still runs in that memory. False for one that is not 64-bit. */
+/* Whether it has not exec'd since remote_open(). Always false for one that is not 64-bit. */
 bool remote_runs_same_program(const struct remote *remote);
 
 /* False unless all of it could be read. */

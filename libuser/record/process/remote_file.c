@@ -20,12 +20,12 @@
 #include "record/system.h"
 
 #define STATUS_TEXT_MAX KIB(256)
-/* Real, effective and saved come first. */
+/* In a "Uid:" or "Gid:" line, after the real, effective and saved ids. */
 #define FILESYSTEM_ID_COLUMN 3
 #define READ_CAPABILITIES (BIT(CAP_DAC_OVERRIDE) | BIT(CAP_DAC_READ_SEARCH))
 #define RECHECKS 4
 
-/* Where both exist, the plain one takes 16-bit ids. */
+/* Where both calls exist, plain setgroups takes 16-bit ids. */
 #ifndef SYS_setgroups32
 #define SYS_setgroups32 SYS_setgroups
 #endif
@@ -82,7 +82,7 @@ static bool is_in_our_user_namespace(const struct remote *remote)
 {
 	struct stat ours, theirs;
 
-	/* A kernel may be built to have only the one. */
+	/* A kernel without user namespaces has no such file. */
 	if (stat("/proc/self/ns/user", &ours))
 		return errno == ENOENT;
 	return !fstatat(remote->folder, "ns/user", &theirs, 0) && theirs.st_dev == ours.st_dev &&
@@ -116,9 +116,10 @@ static bool same_rights(const struct rights *a, const struct rights *b)
 }
 
 /*
- * The path came from one program, and the rights may be those of a setuid one that has replaced it.
- * No call gives a process's rights and its memory at once, so they are read in turns. To pass, it
- * would have to exec between every two reads, into the privileged program and out again.
+ * The path came from one program, but the rights could be those of a setuid program that it has
+ * since exec'd. No call reads both at once, so we check the program and the rights in turns. To
+ * cheat, a process would have to exec into the privileged program and out again between every two
+ * reads.
  */
 static int read_rights_of_program(struct rights *rights, const struct remote *remote)
 {
@@ -140,7 +141,7 @@ static int take_rights(const struct rights *rights)
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct capabilities[_LINUX_CAPABILITY_U32S_3];
 
-	/* One who may not change groups can read only their own processes. */
+	/* Without the right to set groups, we can go on only for a process of our own user. */
 	if (syscall(SYS_setgroups32, rights->groups.count, rights->groups.items) &&
 	    rights->uid != geteuid())
 		return -EPERM;

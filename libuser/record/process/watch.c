@@ -5,7 +5,7 @@
 #include "record/system.h"
 
 #define SEARCH_INTERVAL_NS NSEC_PER_SEC
-/* Routine searches and polls each take no more than this share of the time. */
+/* Routine searches and polls rest this many times as long as they took. */
 #define REST_PER_WORK 10
 #define COMMAND_MAX 64
 #define MAX_SEARCH_TRIES 3
@@ -42,7 +42,7 @@ static int set_owner(struct watch *watch, struct address_space *space, u32 proce
 	return 0;
 }
 
-/* PASIDs are reused, and no known process must be blamed for another's waves. */
+/* Gives a PASID to the unknown process. PASIDs are reused, so its last owner must not keep it. */
 static int disown(struct watch *watch, struct address_space *space, u64 time, struct diag *diag)
 {
 	struct capture *capture = watch->code.capture;
@@ -57,7 +57,7 @@ static int disown(struct watch *watch, struct address_space *space, u64 time, st
 	return set_owner(watch, space, watch->stranger - 1, time, diag);
 }
 
-/* Gives the process's index in the capture. */
+/* Starts to follow @pid's code, unless we do already. Gives its index in the capture. */
 static int follow(struct watch *watch, u32 pid, u32 *process, struct diag *diag)
 {
 	struct capture *capture = watch->code.capture;
@@ -100,7 +100,7 @@ static int take_space(struct watch *watch, struct address_space *space, u32 pid,
 	if (err)
 		return err;
 
-	/* Nothing says when it changed hands, so neither owner gets the time in doubt. */
+	/* We cannot tell when the PASID changed hands, so neither owner gets the time in doubt. */
 	if (space->pid && space->process != process) {
 		err = disown(watch, space, since, diag);
 		from = watch->clients_time;
@@ -141,7 +141,7 @@ static void release_space(struct address_space *space, u64 time)
 	space->searched_for = false;
 }
 
-/* A search during which a GPU was opened or closed may show what was never so at any one time. */
+/* Searches again if a GPU was opened or closed meanwhile, since the list may be inconsistent. */
 static int find_clients(struct watch *watch, u64 fingerprint, struct diag *diag)
 {
 	int tries = 0, err;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* A runtime's files as one capture. */
+/* Merges the files that a runtime wrote into one capture. */
 #include "base/map.h"
 #include "base/text.h"
 #include "format/input.h"
 #include "record/via/runtime.h"
 
-/* Drops the new objects whose content is there already. @places gets where each now is. */
+/* Drops the objects from @first on that are duplicates. @places gets each one's new index. */
 static int drop_copies(struct capture *capture, u32 first, struct map *by_content, u32 *places)
 {
 	u32 kept = first;
@@ -78,7 +78,7 @@ static int fold_input(struct capture *capture, const struct capture *before, str
 	return fold_objects(capture, before, by_content);
 }
 
-/* The files are about to go, so their paths would mislead. */
+/* Names the origins after the recording, since the runtime's own files are about to be deleted. */
 static int label(struct capture *capture, const struct via_request *request)
 {
 	const char *line = pool_strdup(&capture->pool, request->command_line);

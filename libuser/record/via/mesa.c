@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Mesa always writes to /tmp/PROGRAM_DATE_TIME.rgp, a name that says nothing of the process. What
- * ties a file to this run is that the command announced it on its standard error.
+ * Recording through Mesa's RADV. It always writes to /tmp/PROGRAM_DATE_TIME.rgp, a name that does
+ * not identify the process. So a file counts as ours only if the command announced it on its
+ * standard error.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -130,7 +131,7 @@ int via_trigger(const struct via *via, struct diag *diag)
 	return 0;
 }
 
-/* A command may print anything, such as an old log, so its word alone moves no file. */
+/* A command may print anything, such as an old log, so check a file before moving it. */
 static bool is_of_this_run(const struct via *via, const struct stat *file)
 {
 	return S_ISREG(file->st_mode) && file->st_uid == geteuid() &&
@@ -221,7 +222,7 @@ void via_hear(struct via *via, const char *bytes, size_t size, struct diag *diag
 	}
 }
 
-/* Finds a capture that was made during the run but not announced. It may be anyone's. */
+/* Finds a capture that was made during the run but not announced, and so may not be ours. */
 static bool find_stray(const struct via *via, char path[PATH_MAX])
 {
 	bool found = false;

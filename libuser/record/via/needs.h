@@ -22,10 +22,10 @@ struct need {
 	const char *fix;	    /* if it failed */
 };
 
-/* Gives their number. The first is that the runtime is installed at all. */
+/* Checks what @runtime needs, and gives the number of @needs. The first is that it is installed. */
 u32 runtime_needs(enum runtime_id runtime, struct need needs[RUNTIME_NEEDS_MAX]);
 
-/* Or NULL. */
+/* The first need that failed, or NULL. */
 const struct need *first_unmet(const struct need *needs, u32 count);
 
 bool mesa_traces_submissions(void);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* rocprofv3 writes to a folder of our choice, and becomes the command by exec. */
+/* Recording through rocprofv3, which writes to a folder of our choice and execs the command. */
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -82,7 +82,7 @@ static int rocprofv3_prepare(struct via *via, struct diag *diag)
 {
 	const struct via_request *request = via->request;
 	bool samples = events_of(request) & BIT(EVENT_PC);
-	/* Beside the capture: traces are too large for a /tmp in memory. */
+	/* The folder goes beside the capture, since traces are too large for a /tmp in memory. */
 	const char *prefix = pool_printf(&via->pool, "%s.parts-", request->data_path);
 	char program[PATH_MAX];
 	int err;

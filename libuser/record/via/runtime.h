@@ -9,7 +9,7 @@ struct runtime {
 	const char *(*problem)(const struct via_request *request);
 	/* Makes the folder, and adds the variables and what goes before the command. */
 	int (*prepare)(struct via *via, struct diag *diag);
-	/* Settles the inputs. Fails with -ENODATA and the likely cause if there are none. */
+	/* Lists the files to read. Fails with -ENODATA and the likely cause if there are none. */
 	int (*gather)(struct via *via, struct diag *diag);
 	/* Whether each input is one window, with its own copy of all the code. */
 	bool repeats_code;
@@ -23,10 +23,10 @@ extern const struct runtime mesa_runtime, rocprofv3_runtime;
 __printf(3, 4) void via_add_word(struct via *via, struct word_list *list, const char *format, ...);
 void via_add_input(struct via *via, const char *path);
 
-/* Its name is @prefix and a random ending. */
+/* Makes @via->folder, named @prefix and a random ending. */
 int via_make_folder(struct via *via, const char *prefix, struct diag *diag);
 
-/* Reads the inputs. One that is damaged costs only itself. -ENODATA if all are empty. */
+/* Reads the inputs into @capture, leaving out damaged ones. -ENODATA if all are empty. */
 int via_merge(const struct via *via, const struct runtime *runtime, struct capture *capture,
 	      struct diag *diag);
 

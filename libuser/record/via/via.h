@@ -17,7 +17,9 @@ enum runtime_id {
 	RUNTIME_COUNT,
 };
 
-/* What is 0 or NULL is left to the runtime. It must outlast the run. */
+/*
+ * A field that is 0 or NULL keeps the runtime's default. The request must outlive the struct via.
+ */
 struct via_request {
 	enum runtime_id runtime;
 	char *const *command;
