@@ -7,12 +7,12 @@
 #include "cli/options.h"
 #include "record/amdgpu/gpu.h"
 
-extern const char *gpu_choice; /* or NULL */
+extern const char *gpu_choice; /* the argument of --gpu, or NULL */
 
 /* --gpu alone, for commands that do not record. */
 extern const struct option_spec gpu_options[];
 
-/* Those that --gpu chose, or all. Having none is no failure. */
+/* Lists the GPUs that --gpu chose, or all of them. An empty list is no failure. */
 int gpus_chosen(struct gpu_list *gpus);
 
 /* "GPU 0: Radeon RX 7900 XTX (gfx1100, 0000:03:00.0)", with no newline. */

@@ -7,7 +7,7 @@
 #include "cli/options.h"
 #include "code/cache.h"
 
-/* -i; and --input-format, --target and -j, which also suit inputs named as operands. */
+/* The first is -i. The second is --input-format, --target and -j, for operands too. */
 extern const struct option_spec input_options[];
 extern const struct option_spec reading_options[];
 
@@ -21,7 +21,7 @@ struct inputs {
 	struct progress progress;
 };
 
-/* Each leaves @inputs fit to close. The first takes the paths of -i, or the default. */
+/* Call inputs_close() even if these fail. The first opens the paths of -i, or the default. */
 int inputs_open(struct inputs *inputs);
 int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count);
 

@@ -74,7 +74,9 @@ static void request_stop(int number, siginfo_t *info, void *context __maybe_unus
 	int saved = errno;
 
 	stop_requested = true;
-	/* What the terminal sends has reached the command, but for a hang-up to the leader alone. */
+	/*
+	 * A terminal signals the command itself, except that only the session leader gets SIGHUP.
+	 */
 	if (running_pid &&
 	    (info->si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid())))
 		kill(running_pid, number);
@@ -94,7 +96,7 @@ void launch_catch_signals(void)
 
 	sigaction(SIGINT, &stop, NULL);
 	sigaction(SIGTERM, &stop, NULL);
-	/* Unless this runs under nohup. */
+	/* Under nohup, SIGHUP must stay ignored. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaction(SIGHUP, &stop, NULL);
 	signal(SIGUSR2, request_save);
@@ -130,7 +132,7 @@ bool launch_become_sudo_user(void)
 	       !setgid(gid) && !setuid(uid);
 }
 
-/* A chown after the fact could be led to another file, by whoever can write to a folder on the way. */
+/* Not a later chown(): whoever can write to a folder in the path could redirect that. */
 int launch_create_files_as_sudo_user(struct diag *diag)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -144,7 +146,7 @@ int launch_create_files_as_sudo_user(struct diag *diag)
 		return diag_errno(diag, "cannot read root's capabilities");
 	setfsgid(gid);
 	setfsuid(uid);
-	/* That took away the capabilities that concern files. */
+	/* setfsuid() dropped the capabilities that concern files, so restore them. */
 	if (syscall(SYS_capset, &header, capabilities))
 		return diag_errno(diag, "cannot keep root's capabilities");
 	return 0;
@@ -167,7 +169,7 @@ int launch_start(char *const *argv, char *const *environment, struct diag *diag)
 	int report[2], failure = 0;
 	pid_t pid;
 
-	/* Inherited, that would throw the command's status away. */
+	/* If we inherited SIGCHLD as ignored, the command's exit status would be lost. */
 	signal(SIGCHLD, SIG_DFL);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (pipe2(report, O_CLOEXEC))

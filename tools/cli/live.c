@@ -26,7 +26,7 @@ int live_start(struct live *live, struct recorder_options *options, bool has_com
 
 int live_stop(struct live *live, int result)
 {
-	/* What follows from a first failure is not worth telling. */
+	/* After one failure, those that it causes are not worth reporting. */
 	struct diag unheard = {};
 	int err = live->recorder ? recorder_stop(live->recorder, result ? &unheard : &ui_diag) : 0;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A recording that is looked at as it goes, and not saved. */
+/* A recording that is shown as it runs and never saved, for "top" and "stat". */
 #ifndef TOOLS_CLI_LIVE_H
 #define TOOLS_CLI_LIVE_H
 
@@ -13,10 +13,10 @@ struct live {
 	u64 start_time;
 };
 
-/* Checks, takes the GPUs and starts. @options need only the events, the sink and keep_code. */
+/* Checks and opens the GPUs, and starts. Set only @events, the sink and @keep_code in @options. */
 int live_start(struct live *live, struct recorder_options *options, bool has_command);
 
-/* Lets the GPUs go, and keeps the capture. Gives @result, or else any failure to stop. */
+/* Stops and closes the GPUs, but keeps the capture. Gives @result, or else any failure to stop. */
 int live_stop(struct live *live, int result);
 
 void live_free(struct live *live);

@@ -15,7 +15,7 @@ static const struct option_spec help_option = {
 	.help = "Show this help",
 };
 
-/* Edits between two words, where exchanging two neighbouring letters is one and case is none. */
+/* The edits from @a to @b, ignoring case. Swapping two neighbouring letters counts as one. */
 static size_t edit_distance(const char *a, const char *b)
 {
 	size_t rows = strnlen(a, SUGGESTION_LENGTH_MAX),
@@ -119,7 +119,7 @@ static int set_choice(const struct option_spec *option, const char *text, struct
 	return 0;
 }
 
-/* Given again, the option adds to its set; given at all, it replaces the default. */
+/* The first use of the option replaces the default set, and later ones add to it. */
 static int add_to_set(const struct option_spec *option, const char *text, bool again,
 		      struct diag *diag)
 {

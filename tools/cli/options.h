@@ -9,7 +9,7 @@
 
 #define OPTION_GROUPS_MAX 8
 
-/* The variable that each kind sets. It keeps its value if the option is not given. */
+/* Each comment gives the type of the option's variable, which is unchanged if it is not given. */
 enum option_kind {
 	OPTION_FLAG,	 /* bool */
 	OPTION_STRING,	 /* const char * */
@@ -28,14 +28,14 @@ struct string_list {
 };
 
 struct option_spec {
-	char letter; /* or 0 */
+	char letter; /* 0 if it has no short form */
 	const char *name;
 	enum option_kind kind;
 	void *variable;
 	const char *argument; /* for help; FILE, PATH and DIR complete as file names */
 	const char *help; /* no full stop; ends with the default in brackets, where there is one */
 	const char *const *choices; /* ends with NULL */
-	u64 least, most;	    /* of a number, size or duration, unless both are 0 */
+	u64 least, most;	    /* bounds of a number, size or duration; a @most of 0 is none */
 	/* OPTION_CUSTOM: a failure is a usage error, with the reason in @diag. */
 	int (*parse)(const char *text, void *variable, struct diag *diag);
 };
@@ -48,7 +48,7 @@ const struct option_spec *command_option(const struct command *command, size_t i
 /* What to call the argument of an option that takes one. */
 const char *option_argument(const struct option_spec *option);
 
-/* Appends its help and its choices. */
+/* Appends the option's help, and its choices if it has any. */
 void option_describe(const struct option_spec *option, struct buffer *text);
 
 enum options_result {

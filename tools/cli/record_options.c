@@ -258,7 +258,7 @@ int recording_choose(struct gpu_list *gpus, const struct findings *findings)
 	return err;
 }
 
-/* A zombie still has its entry, but no longer its program. */
+/* A zombie still has a folder in /proc, but its size is 0. */
 static bool is_alive(u32 pid)
 {
 	char size[16];

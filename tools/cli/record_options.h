@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The options of commands that record from a GPU, and which GPUs can. */
+/* The options of the commands that record, and the choice of GPUs that can. */
 #ifndef TOOLS_CLI_RECORD_OPTIONS_H
 #define TOOLS_CLI_RECORD_OPTIONS_H
 
@@ -24,16 +24,16 @@ extern const struct option_spec tracing_options[];
 /* What is wrong with those options taken together, or NULL. */
 const char *recording_usage_problem(void);
 
-/* Fills all that those options decide. Without -a or -p, a command's processes are the scope. */
+/* Applies those options. Without -a or -p, the scope is the command and its descendants. */
 void recording_apply(struct recorder_options *options, bool has_command);
 
-/* The GPUs that --gpu chose, and what the checks for @events found. Says nothing. */
+/* Lists the GPUs that --gpu chose, and runs the checks for @events on them. Prints nothing. */
 int recording_survey(u32 events, struct gpu_list *gpus, struct findings *findings);
 
-/* Whether that leaves enough to record: every GPU that was named, or else any. */
+/* Whether enough GPUs passed: all that --gpu named, or without it at least one. */
 bool recording_is_possible(const struct gpu_list *gpus, const struct findings *findings);
 
-/* Keeps the GPUs that passed, and tells each failure with its fix. Fails unless that is enough. */
+/* Keeps the GPUs that passed, and prints each failure with its fix. Fails if too few are left. */
 int recording_choose(struct gpu_list *gpus, const struct findings *findings);
 
 /* Fails if a process of -p does not exist. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* "sqtrace list": the GPUs, and the counters that they have. */
 #include "base/number.h"
 #include "cli/gpus.h"
 #include "command.h"
@@ -7,7 +8,7 @@
 #include "ui/ui.h"
 
 struct machine {
-	VEC(struct gpu) gpus; /* closed again; one that did not open has no target */
+	VEC(struct gpu) gpus; /* already closed; one that did not open has no target */
 };
 
 static int describe_machine(struct machine *machine)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* "sqtrace stat": sums the cache counters over a run, and prints the totals and hit rates. */
 #include <math.h>
 #include <stdio.h>
 
@@ -15,7 +16,7 @@
 
 #define PERCENT 100.0
 
-/* One GPU's. */
+/* The sums for one GPU. */
 struct totals {
 	u32 counters; /* a bit for each that was collected */
 	u64 sums[COUNTER_ID_COUNT];

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* "sqtrace status": reads and decodes each shader engine's trace registers. */
 #include "capture/status.h"
 
 #include "cli/gpus.h"
@@ -8,7 +9,7 @@
 #include "ui/table.h"
 #include "ui/ui.h"
 
-/* Looking is allowed beside a recorder and in quarantine, which is when it is most wanted. */
+/* No check for another tracer or a quarantine: those are when the status is most wanted. */
 #define STATUS_CHECKS                                                                    \
 	(BIT(CHECK_GPU) | BIT(CHECK_MODULE) | BIT(CHECK_PRIVILEGE) | BIT(CHECK_ACCESS) | \
 	 BIT(CHECK_CHIP) | BIT(CHECK_DEBUGFS) | BIT(CHECK_LOCKDOWN))

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * A folder is filled under a hidden name and then renamed, so it appears whole or not at all.
- * Windows share a folder while they share their code and its addresses; otherwise each run of them
- * gets a numbered folder inside it.
+ * Writes a capture as a folder of .att files. It is filled under a hidden name and then renamed, so
+ * it appears whole or not at all. Consecutive windows with the same code at the same addresses
+ * share a folder; if there are several such groups, each gets a numbered folder inside it.
  *
  * Root may be writing where a user can swap the hidden folder for a link, so all that is inside it
  * is reached through descriptors.
@@ -32,17 +32,17 @@ struct att_writer {
 	const struct att_options *options;
 	struct diag *diag;
 	struct pool names;
-	struct losses met; /* in this conversion */
+	struct losses met; /* damage found while writing */
 	const char *path;
 	const char *hidden_path;
-	int hidden; /* holds @root until that is whole */
+	int hidden; /* the hidden folder, which holds @root until that is complete */
 	int root;
-	int folder; /* of the present run of windows */
+	int folder; /* the numbered folder that is being filled */
 	u32 folders;
-	u32 files;		 /* written whole */
-	bool has_trace;		 /* that a reader would know for one */
-	struct window_code code; /* of that run */
-	struct map used;	 /* its windows' and objects' numbers, and its file names */
+	u32 files;		 /* how many have been written without damage */
+	bool has_trace;		 /* some file has a header that a reader will recognise */
+	struct window_code code; /* what @folder holds */
+	struct map used;	 /* the numbers and names taken in @folder, by enum used_kind */
 };
 
 enum used_kind {
@@ -61,7 +61,7 @@ static int use(struct att_writer *writer, enum used_kind kind, u64 key, u32 inde
 	return map_set(&writer->used, kind, key, index) ? diag_no_memory(writer->diag) : 0;
 }
 
-/* By the name that the user gave, since the hidden one will be gone. */
+/* Fails with the name that the user gave, since the hidden one will be gone. */
 static int cannot_write(const struct att_writer *writer, int code)
 {
 	errno = code;
@@ -147,7 +147,7 @@ static void close_folder(int fd)
 		close(fd);
 }
 
-/* Makes it if need be, with the permissions of the empty folder that it may come to replace. */
+/* Opens a folder. A new one gets the permissions of the empty folder that it may replace. */
 static int open_folder(const struct att_writer *writer, int parent, const char *name, int *fd)
 {
 	bool is_new = !mkdirat(parent, name, FOLDER_MODE & permissions_limit(writer->path));
@@ -179,7 +179,7 @@ static void list_losses(struct buffer *text, const struct losses *losses)
 	}
 }
 
-/* Into each numbered folder, since any may be read alone. */
+/* Writes ATT_LOSS_LIST into every numbered folder, since each may be read alone. */
 static int write_losses(struct att_writer *writer)
 {
 	struct buffer text = { 0 };
@@ -232,7 +232,7 @@ static u64 gfx9_header(const struct stream *stream, const struct target *target)
 	       FIELD_PREP(ATT_GFX9_ENGINE, stream->engine);
 }
 
-/* A folder holds no trace status. */
+/* The format has no trace status, so a bad verdict is kept as a loss. */
 static int keep_verdict(struct att_writer *writer, const struct stream *stream, const char *leaf)
 {
 	char text[DIAG_TEXT_MAX];
@@ -244,7 +244,7 @@ static int keep_verdict(struct att_writer *writer, const struct stream *stream, 
 	return losses_add(&writer->met, text) ? diag_no_memory(writer->diag) : 0;
 }
 
-/* On gfx9 the header is ours to write; later, it is the stream's first token. */
+/* On gfx9 we write the header ourselves. On RDNA it is the stream's first token, if intact. */
 static bool has_header(const struct stream *stream, const struct target *target)
 {
 	struct diag ignored = { 0 };

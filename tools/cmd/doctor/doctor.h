@@ -45,7 +45,7 @@ struct doctor {
 __printf(5, 6) void doctor_add(struct doctor *doctor, const char *check, enum doctor_result result,
 			       const char *fix, const char *detail, ...);
 
-/* Every section but the self-test. */
+/* Adds the rows of every section but the self-test. */
 int doctor_examine(struct doctor *doctor);
 
 /* The first finding that stands in the way of recording @events on @gpu, or NULL. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What no simulator can show, tried on the GPU itself, from the least risky step to the most. */
+/* "doctor --self-test": tries the real GPU, from the least risky step to the most. */
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
@@ -231,7 +231,10 @@ void doctor_self_test(struct doctor *doctor, bool risky)
 	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	bool has_log = log >= 0 && lseek(log, 0, SEEK_END) >= 0;
 
-	/* Inherited, that would throw away the status of the steps' own processes. */
+	/*
+	 * If we inherited SIGCHLD as ignored, the exit status of the steps' processes would be
+	 * lost.
+	 */
 	signal(SIGCHLD, SIG_DFL);
 	doctor->section = SECTION_SELF_TEST;
 	vec_for_each(node, &doctor->gpus.nodes)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The steps that drive windows by hand. Their jobs hold idle packets, and run no shader. */
+/* The self-test's steps that use a tracer directly. Their jobs are idle packets, with no shader. */
 #include "cmd/doctor/steps.h"
 
 #include <fcntl.h>
@@ -71,7 +71,7 @@ static int rig_run_window(struct rig *rig, struct diag *diag)
 	return err;
 }
 
-/* The module reads through MMIO what the job copied with packets. */
+/* Checks that the module reads from the registers what the job copied out with packets. */
 static int compare_with_snapshot(struct rig *rig, struct diag *diag)
 {
 	enum generation generation = rig->gpu.device.target->generation;
@@ -157,7 +157,7 @@ static _Noreturn void trace_and_die(struct trial *trial, int report)
 	struct rig rig;
 	int err = rig_open(&rig, trial, EVENT_SQTT);
 
-	/* No job will be pending, so only this keeps the address space for the trace. */
+	/* Once the job has ended, only a reserved VMID keeps the trace's buffers mapped. */
 	if (!err && amdgpu_vm_reserve_vmid(rig.gpu.handle, 0))
 		err = diag_fail(&trial->diag, EBUSY, "cannot reserve a VMID");
 	err = err ?: window_timer_start_unstopped(&rig.timer, &trial->diag);
@@ -207,7 +207,7 @@ enum doctor_result try_kill(struct trial *trial)
 		"the module stopped a trace whose owner was killed, and the next one worked");
 }
 
-/* Waits for a byte on @go. Its status is the percentage of the memory that it could take. */
+/* Waits for a byte on @go, then allocates VRAM. Exits with the percentage that it got. */
 static _Noreturn void fill_memory(struct trial *trial, int go)
 {
 	struct amdgpu_bo_alloc_request request = { .alloc_size = FILL_STEP,
@@ -255,7 +255,7 @@ enum doctor_result try_memory_pressure(struct trial *trial)
 	if (pipe2(go, O_CLOEXEC))
 		return trial_result(trial, RESULT_FAILED, "cannot make a pipe: %s",
 				    strerror(errno));
-	/* Before the GPU is open, or libdrm would give both the same address space. */
+	/* Fork before the GPU is open, or libdrm would give both the same address space. */
 	filler = fork();
 	if (!filler) {
 		close(go[1]);

@@ -11,13 +11,13 @@
 
 struct trial {
 	struct gpu_node node;
-	struct diag diag; /* its reason is the step's detail, whatever the result */
+	struct diag diag; /* its error text becomes the step's detail, even on success */
 	bool saw_waves;	  /* in an earlier step */
 };
 
 #define trial_result(trial, result, ...) (diag_set(&(trial)->diag, __VA_ARGS__), (result))
 
-/* Of the tracer's own jobs. */
+/* These steps trace only the tracer's own jobs. */
 enum doctor_result try_own_trace(struct trial *trial);
 enum doctor_result try_counters(struct trial *trial);
 enum doctor_result try_kill(struct trial *trial);

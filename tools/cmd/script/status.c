@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The table of SQ_THREAD_TRACE registers: snapshots taken on the way, and each stream's last. */
+/*
+ * The table of SQ_THREAD_TRACE registers: snapshots during a window, and each stream's final state.
+ */
 #include "cmd/script/script.h"
 
 static const struct column columns[] = {
