@@ -42,6 +42,15 @@ struct host {
 	u64 tick_hz; /* rate of the file's own clock, from which times were converted */
 };
 
+/* Ties a recording to those that were made with it: see format/data/job.h. All zeros is none. */
+struct job_mark {
+	u32 rank_plus_one;
+	/* Only in the job's first file, and only until its parts are read. */
+	u32 id;
+	u32 key;       /* of its launcher */
+	u32 recorders; /* at least so many took part */
+};
+
 /* A file or folder that was read, or one run of the recorder. */
 struct origin {
 	const char *path;
@@ -52,6 +61,7 @@ struct origin {
 	u16 api_major, api_minor;
 	u32 marker_version; /* RGP's two marker versions, specification and API; or 0 */
 	struct host host;
+	struct job_mark job;
 };
 
 /* An address space. An input that names no process still has one, with pid 0. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "format/att/att.h"
 #include "format/data/data.h"
+#include "format/data/job.h"
 #include "format/data/layout.h"
 #include "format/losses.h"
 #include "format/rgp/import.h"
@@ -128,11 +129,73 @@ static int read_source(struct reading *reading, const struct source *source)
 	return err;
 }
 
-static int read_file(struct reading *reading, const char *path)
+static int read_one_file(struct reading *reading, const char *path)
 {
 	struct source source;
 
 	return reading_open(reading, path, &source) ?: read_source(reading, &source);
+}
+
+/* A part may be both named and found. Its name is unique. */
+static bool is_part_already_read(const struct capture *capture, const char *path)
+{
+	for (u32 i = 0; job_of_part(path) && i < capture->files.count; i++) {
+		if (!strcmp(path_leaf(capture->files.items[i]), path_leaf(path)))
+			return true;
+	}
+	return false;
+}
+
+static int read_job_parts(struct reading *reading, const char *first, struct job_mark job)
+{
+	struct folder_tree tree = { 0 };
+	struct diag ignored = { 0 };
+	u32 files = 1;
+	int err = 0;
+
+	/* A folder that may be entered but not listed shows as missing parts. */
+	if (job_list_folder(&tree, first, &ignored) == -ENOMEM)
+		err = diag_no_memory(reading->diag);
+	for (u32 i = 0; !err && tree.folders.count && i < tree.folders.items->files.count; i++) {
+		const char *path = tree.folders.items->files.items[i];
+
+		if (job_of_part(path) != job.id)
+			continue;
+		files++;
+		if (!is_part_already_read(reading->capture, path))
+			err = diag_contain(reading->diag, read_one_file(reading, path));
+	}
+	folder_tree_free(&tree);
+	if (files < job.recorders)
+		diag_warn(
+			reading->diag,
+			"%s: %u processes recorded together, and its folder has the captures of %u",
+			first, job.recorders, files);
+	else if (files > 1)
+		diag_note(reading->diag,
+			  "%s: merged the captures of %u processes that recorded together", first,
+			  files);
+	return err;
+}
+
+/* Reads a file, and any parts that it stands for. */
+static int read_file(struct reading *reading, const char *path)
+{
+	struct capture *capture = reading->capture;
+	u32 origin = capture->origins.count;
+	struct job_mark job;
+	int err;
+
+	if (is_part_already_read(capture, path))
+		return 0;
+	err = read_one_file(reading, path);
+	if (err || origin == capture->origins.count)
+		return err;
+	/* A copy of this capture holds the parts, and must not lead to them again. */
+	job = capture->origins.items[origin].job;
+	capture->origins.items[origin].job =
+		(struct job_mark){ .rank_plus_one = job.rank_plus_one };
+	return job.id ? read_job_parts(reading, path, job) : 0;
 }
 
 /* A trace has no magic number, so where its first word is damaged its name decides. */
@@ -180,8 +243,8 @@ static struct found_file rank_in_folder(const char *path)
 
 	if (ends_with(path, ATT_SUFFIX)) {
 		file.rank = RANK_ATT;
-	} else if (!ends_with(path, DATA_OLD_SUFFIX) && !ends_with(path, ".csv") &&
-		   !ends_with(path, ".out")) {
+	} else if (!ends_with(path, DATA_OLD_SUFFIX) && !job_of_part(path) &&
+		   !ends_with(path, ".csv") && !ends_with(path, ".out")) {
 		enum rank rank = rank_of_file(path);
 
 		file.by_name = rank == RANK_ATT || rank >= RANK_NONE;

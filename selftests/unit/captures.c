@@ -41,7 +41,8 @@ static void add_recording(struct capture *capture)
 	*origin = (struct origin){
 		"here",	    "recording", "./app --fast",
 		1700000000, API_VULKAN,	 1,
-		3,	    0x50001,	 { "Vendor", "Brand", 3000, 16, 8, 65536, 10000000 }
+		3,	    0x50001,	 { "Vendor", "Brand", 3000, 16, 8, 65536, 10000000 },
+		{ 0 }
 	};
 	*device = (struct device){ device->target,
 				   false,

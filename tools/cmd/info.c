@@ -65,6 +65,8 @@ static void describe_origin(struct info *info, u32 index)
 	struct tm parts;
 
 	buffer_printf(&info->line, "%s (%s", origin->path, origin->format);
+	if (origin->job.rank_plus_one)
+		buffer_printf(&info->line, ", rank %u", origin->job.rank_plus_one - 1);
 	if (seconds && localtime_r(&seconds, &parts) &&
 	    strftime(date, sizeof(date), "%F %T", &parts))
 		buffer_printf(&info->line, ", %s", date);

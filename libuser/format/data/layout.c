@@ -175,6 +175,10 @@ static void origin_fields(struct record_codec *record, void *item)
 	field(record, &host->cpu_cores);
 	field(record, &host->memory_mib);
 	field(record, &host->tick_hz);
+	field(record, &origin->job.rank_plus_one);
+	field(record, &origin->job.id);
+	field(record, &origin->job.key);
+	field(record, &origin->job.recorders);
 }
 
 static void layout_fields(struct record_codec *record, struct device *device)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,11 +10,10 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cmd/record/output.h"
+#include "command.h"
 #include "format/data/data.h"
-#include "format/rgp/rgp.h"
-#include "format/writer.h"
-
-#define RGP_ENDING ".rgp"
+#include "record/recorder.h"
+#include "ui/ui.h"
 
 /* @text follows "%q". Gives how much of it was used. */
 static int expand_variable(struct buffer *name, const char *text, struct diag *diag)
@@ -65,52 +65,127 @@ static int expand(struct buffer *name, const char *pattern, struct diag *diag)
 	return name->size ? 0 : diag_fail(diag, EINVAL, "-o: the name is empty");
 }
 
+/* The data goes beside the converted file or folder @path. */
+static const char *data_path_for(struct record_output *output, const char *path, bool varies)
+{
+	size_t stem = strlen(path) - strlen(output->writer->ending);
+	const char *slash;
+
+	while (output->writer->flags & IS_FOLDER && stem && path[stem - 1] == '/')
+		stem--;
+	/* A name that varies is there to keep ranks apart, so their data files must vary too. */
+	if (varies)
+		return pool_printf(&output->names, "%.*s" DATA_SUFFIX, (int)stem, path);
+	slash = memrchr(path, '/', stem);
+	return pool_printf(&output->names, "%.*s" DATA_DEFAULT_PATH,
+			   slash ? (int)(slash + 1 - path) : 0, path);
+}
+
 int record_output_name(struct record_output *output, const char *pattern, struct diag *diag)
 {
-	struct buffer name = {}, data = {};
+	struct buffer name = {};
 	int err = expand(&name, pattern, diag);
-	char *path = (char *)name.bytes;
+	const struct writer *writer;
 
-	*output = (struct record_output){ .data_path = path };
-	if (err || !ends_with(path, RGP_ENDING))
-		return err;
-
-	/* A name that varies is there to keep ranks apart, so their data files must vary too. */
-	if (strchr(pattern, '%'))
-		buffer_printf(&data, "%.*s.data", (int)(name.size - strlen(RGP_ENDING)), path);
-	else
-		buffer_printf(&data, "%.*s" DATA_DEFAULT_PATH, (int)(path_leaf(path) - path), path);
-	*output = (struct record_output){ .data_path = (char *)data.bytes, .rgp_path = path };
-	return data.failed ? diag_no_memory(diag) : 0;
+	*output = (struct record_output){};
+	if (!err)
+		output->data_path = pool_strdup(&output->names, (char *)name.bytes);
+	buffer_free(&name);
+	writer = output->data_path ? writer_for_path(output->data_path) : NULL;
+	if (writer && !(writer->flags & IS_NATIVE)) {
+		output->writer = writer;
+		output->converted_path = output->data_path;
+		output->data_path = data_path_for(output, output->converted_path,
+						  strchr(pattern, '%'));
+	}
+	return err ?: output->data_path ? 0 : diag_no_memory(diag);
 }
 
 void record_output_free(struct record_output *output)
 {
-	free(output->data_path);
-	free(output->rgp_path);
+	job_free(&output->job);
+	pool_free(&output->names);
 }
 
-int record_output_check(const struct record_output *output, struct diag *diag)
+int record_output_problem(const struct record_output *output, u32 events, struct diag *diag)
 {
-	const char *paths[] = { output->data_path, output->rgp_path };
+	const struct writer *writer = output->writer;
+
+	if (!writer || events & BIT(EVENT_SQTT) ||
+	    (events & BIT(EVENT_PC) && writer->flags & HOLDS_SAMPLES) ||
+	    (events & BIT(EVENT_SPM) && writer->flags & HOLDS_COUNTERS))
+		return 0;
+	return diag_fail(diag, EINVAL,
+			 "%s cannot hold %s; add sqtt to -e, or choose another ending",
+			 writer->noun, events & BIT(EVENT_PC) ? "PC samples" : "counters");
+}
+
+static int check_file(const char *path, struct diag *diag)
+{
 	struct output trial;
+	int err;
 
-	for (size_t i = 0; i < ARRAY_SIZE(paths) && paths[i]; i++) {
-		int err;
+	if (!output_is_file(path))
+		return diag_fail(diag, EINVAL, "cannot record to %s: it must be a regular file",
+				 path);
+	err = output_create(&trial, path, S_IRUSR, diag);
+	output_discard(&trial);
+	return err;
+}
 
-		if (!output_is_file(paths[i]))
-			return diag_fail(diag, EINVAL,
-					 "cannot record to %s: it must be a regular file",
-					 paths[i]);
-		err = output_create(&trial, paths[i], S_IRUSR, diag);
-		if (err)
-			return err;
-		output_discard(&trial);
+static int check_folder(const char *path, struct diag *diag)
+{
+	DIR *dir = opendir(path);
+	const struct dirent *entry;
+	bool is_empty = true;
+
+	if (!dir)
+		return errno == ENOENT ? 0 : diag_errno(diag, "cannot record to %s", path);
+	while (is_empty && (entry = readdir(dir)))
+		is_empty = !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..");
+	closedir(dir);
+	return is_empty ? 0 : diag_fail(diag, EEXIST, "cannot record to %s: it is not empty", path);
+}
+
+int record_output_open(struct record_output *output, struct diag *diag)
+{
+	const char *converted = output->converted_path;
+	bool to_folder = converted && output->writer->flags & IS_FOLDER;
+	size_t folder_length = (size_t)(path_leaf(output->data_path) - output->data_path);
+	/* "-o a.rgp" and "-o b.rgp" are two jobs, though both would save to sqtrace.data. */
+	const char *purpose = converted ? converted + folder_length : "";
+	int err = converted && !to_folder ? check_file(converted, diag) : 0;
+
+	err = err ?: check_file(output->data_path, diag);
+	err = err ?: job_join(&output->job, output->data_path, purpose, diag);
+	if (err)
+		return err;
+	output->data_path = output->job.path;
+	/* A late rank keeps its capture even if the others have filled the folder. */
+	return to_folder && output->job.is_new ? check_folder(converted, diag) : 0;
+}
+
+int record_output_claim(struct record_output *output, struct capture *capture, struct diag *diag)
+{
+	struct job_mark mark;
+	const char *label;
+	int err = job_claim(&output->job, &output->data_path, &mark, diag);
+
+	if (err)
+		return err;
+	label = pool_strdup(&capture->pool, output->data_path);
+	if (!label)
+		return diag_no_memory(diag);
+	vec_for_each(origin, &capture->origins) {
+		origin->path = label;
+		origin->job.rank_plus_one = mark.rank_plus_one;
 	}
+	capture->origins.items[0].job = mark;
 	return 0;
 }
 
-static void summarize(const char *path, const struct capture *capture, struct diag *diag)
+void record_output_tell(const struct record_output *output, const struct capture *capture,
+			struct diag *diag)
 {
 	struct buffer text = {};
 	struct health health;
@@ -120,7 +195,7 @@ static void summarize(const char *path, const struct capture *capture, struct di
 	vec_for_each(set, &capture->sample_sets)
 		sample_bytes += set->source.size;
 
-	buffer_printf(&text, "wrote %s: ", path);
+	buffer_printf(&text, "wrote %s: ", output->data_path);
 	if (capture->windows.count)
 		buffer_printf(&text, "%s window%s, ", count_text(capture->windows.count).text,
 			      plural(capture->windows.count));
@@ -136,6 +211,8 @@ static void summarize(const char *path, const struct capture *capture, struct di
 			      plural(sample_bytes / SAMPLE_RECORD_SIZE));
 	buffer_printf(&text, "%s code object%s", count_text(capture->objects.count).text,
 		      plural(capture->objects.count));
+	if (output->data_path != output->job.path)
+		buffer_printf(&text, "; it is read as part of %s", output->job.path);
 	if (!text.failed)
 		diag_note(diag, "%s", text.bytes);
 	buffer_free(&text);
@@ -143,16 +220,9 @@ static void summarize(const char *path, const struct capture *capture, struct di
 	if (health.probes && !sample_bytes)
 		diag_warn(diag, "none of %s probes found a wave of the recorded processes",
 			  count_text(health.probes).text);
-	health_report_losses(capture, diag);
-}
-
-int record_output_finish(const struct record_output *output, const struct capture *capture,
-			 struct diag *diag)
-{
-	summarize(output->data_path, capture, diag);
-	if (!output->rgp_path)
-		return 0;
-	return rgp_write(capture, output->rgp_path, &(struct rgp_options){}, diag);
+	/* A conversion tells of them when it reads the file. */
+	if (!output->writer)
+		health_report_losses(capture, diag);
 }
 
 static int set_aside(const char *path, struct diag *diag)
@@ -169,14 +239,45 @@ static int set_aside(const char *path, struct diag *diag)
 	return 0;
 }
 
-int record_output_save(struct record_output *output, const struct capture *capture,
-		       struct diag *diag)
+int record_output_save(struct record_output *output, struct capture *capture, struct diag *diag)
 {
-	int err = output->saved ? set_aside(output->data_path, diag) : 0;
+	int err = output->job.claimed_id ? 0 : record_output_claim(output, capture, diag);
 
+	if (!err && output->saved)
+		err = set_aside(output->data_path, diag);
 	err = err ?: data_write(capture, output->data_path, diag);
 	if (err)
 		return err;
 	output->saved = true;
-	return record_output_finish(output, capture, diag);
+	record_output_tell(output, capture, diag);
+	return 0;
+}
+
+int record_output_convert(const struct record_output *output)
+{
+	struct write_request request = { .path = output->converted_path };
+	struct analysis analysis = {};
+	int status;
+
+	if (!output->writer)
+		return EXIT_DONE;
+	status = ui_exit_status(inputs_open_paths(&analysis.inputs, &output->job.path, 1)
+					?: writer_run(output->writer, &analysis, &request));
+	analysis_close(&analysis);
+	if (status)
+		diag_note(&ui_diag, "the recording is kept in %s, for 'sqtrace convert'",
+			  output->job.path);
+	else
+		diag_note(&ui_diag, "wrote %s", request.path);
+	return status;
+}
+
+int record_output_close(struct record_output *output)
+{
+	bool is_last = output->job.path && job_leave(&output->job);
+	int status = is_last ? record_output_convert(output) : EXIT_DONE;
+
+	job_free(&output->job);
+	output->job = (struct job){};
+	return status;
 }

@@ -36,7 +36,7 @@ static const struct option_spec options[] = {
 	  .kind = OPTION_STRING,
 	  .variable = &output_pattern,
 	  .argument = "FILE",
-	  .help = "One that ends in .rgp is written as well as the data; %h is the host, %p the pid and %q{VAR} a variable [" DATA_DEFAULT_PATH
+	  .help = "An ending that convert knows, such as .rgp or .html, is written as well as the data; %h is the host, %p the pid and %q{VAR} a variable [" DATA_DEFAULT_PATH
 		  "]" },
 	{ .name = "experimental",
 	  .kind = OPTION_FLAG,
@@ -133,14 +133,16 @@ static int prepare(struct session *session)
 	vec_free(&findings.list);
 	err = err ?: recording_check_pids();
 	err = err ?: launch_create_files_as_sudo_user(&ui_diag);
-	err = err ?: record_output_check(&session->output, &ui_diag);
+	err = err ?: record_output_open(&session->output, &ui_diag);
 	if (!err && session->command)
 		err = session->launch_error = launch_check(session->command[0], &ui_diag);
 	err = err ?: open_recorder(session);
 	if (err || overwrite)
 		return err;
-	return data_writer_create(session->output.data_path, &session->capture, &session->writer,
-				  &ui_diag);
+	err = record_output_claim(&session->output, &session->capture, &ui_diag);
+	return err
+		       ?: data_writer_create(session->output.data_path, &session->capture,
+					     &session->writer, &ui_diag);
 }
 
 static int keep_recording(struct session *session)
@@ -151,9 +153,10 @@ static int keep_recording(struct session *session)
 	while (!err && !session->too_large && !recording_is_over(start_time)) {
 		err = recorder_step(session->recorder, &ui_diag);
 		/* One save that fails is no reason to miss the next. */
-		if (!err && launch_save_requested() && overwrite)
-			ui_exit_status(
-				record_output_save(&session->output, &session->capture, &ui_diag));
+		if (!err && launch_save_requested() && overwrite &&
+		    !ui_exit_status(
+			    record_output_save(&session->output, &session->capture, &ui_diag)))
+			record_output_convert(&session->output);
 	}
 	if (session->too_large)
 		diag_warn(&ui_diag, "stopping, as the file has reached %s",
@@ -203,7 +206,9 @@ static int save(struct session *session, bool complete)
 			  session->output.data_path);
 		return 0;
 	}
-	return err ?: record_output_finish(&session->output, &session->capture, &ui_diag);
+	if (!err)
+		record_output_tell(&session->output, &session->capture, &ui_diag);
+	return err;
 }
 
 static int record_through_module(struct session *session)
@@ -214,8 +219,8 @@ static int record_through_module(struct session *session)
 	if ((events & BIT(EVENT_SQTT)) && !experimental)
 		return ui_usage_error(
 			"-e sqtt traces every process, which may disturb or corrupt them; add --experimental to accept that, or use --via mesa or --via rocprofv3 for one program");
-	if (session->output.rgp_path && events == BIT(EVENT_PC))
-		return ui_usage_error("an RGP file cannot hold PC samples; add sqtt or spm to -e");
+	if (record_output_problem(&session->output, events, &ui_diag))
+		return ui_usage_error("%s", ui_diag.error);
 
 	status = ui_exit_status(prepare(session));
 	if (!status) {
@@ -223,6 +228,7 @@ static int record_through_module(struct session *session)
 		status = ui_exit_status(save(session, !status)) ?: status;
 	}
 	recorder_close(session->recorder, &ui_diag);
+	status = record_output_close(&session->output) ?: status;
 	command_status = launch_wait();
 	if (session->launch_error)
 		return launch_failure_status(session->launch_error);
@@ -287,7 +293,9 @@ const struct command record_command = {
 		"two see the whole GPU, work in windows with short gaps between them, and fix the "
 		"clocks at their peak meanwhile.\n"
 		"With --via, the command's own runtime traces it, which needs neither root nor the "
-		"module. Without -e, that is also what happens when the module cannot be used.",
+		"module. Without -e, that is also what happens when the module cannot be used.\n"
+		"Recorders that run at once with one output name, and the ranks of one mpirun or srun "
+		"job, each keep their capture. Reading that name merges them.",
 	.examples = "sudo sqtrace record -- ./train --steps 10\n"
 		    "# Everything, for Radeon GPU Profiler too\n"
 		    "sudo sqtrace record -a -e sqtt,spm,pc --experimental -o out.rgp -- ./app\n"
@@ -296,8 +304,8 @@ const struct command record_command = {
 		    "# Without root: the eleventh launch of a HIP kernel; a Vulkan frame\n"
 		    "sqtrace record --via rocprofv3 --kernel gemm --skip 10 -- ./train\n"
 		    "sqtrace record --via mesa --frame 300 -- ./game\n"
-		    "# One file for each rank\n"
-		    "srun sqtrace record -o 'run.%h.%q{SLURM_PROCID}.data' -- ./solver",
+		    "# Every rank, in one page\n"
+		    "srun sqtrace record -o solver.html -- ./solver",
 	.runs_program = true,
 	.options = { options, scope_options, sampling_options, counter_options, tracing_options,
 		     via_options },

@@ -301,13 +301,13 @@ int record_via(struct via_request *request, struct record_output *output)
 
 	if (problem)
 		return ui_usage_error("%s", problem);
-	if (output->rgp_path && request->events == BIT(EVENT_PC))
-		return ui_usage_error("an RGP file cannot hold PC samples; use -e sqtt");
-	request->data_path = output->data_path;
+	if (record_output_problem(output, request->events ?: BIT(EVENT_SQTT), &ui_diag))
+		return ui_usage_error("%s", ui_diag.error);
 
 	/* Root must not move and delete files on the word of a user's program. */
 	err = launch_become_sudo_user() ? 0 : diag_errno(&ui_diag, "cannot give up root");
-	err = err ?: record_output_check(output, &ui_diag);
+	err = err ?: record_output_open(output, &ui_diag);
+	request->data_path = output->data_path;
 	if (!err)
 		err = launch_error = launch_check(request->command[0], &ui_diag);
 	err = err ?: via_prepare(&via, request, &ui_diag);
@@ -315,6 +315,7 @@ int record_via(struct via_request *request, struct record_output *output)
 		err = launch_error = run_command(&via);
 	status = err ? ui_exit_status(err) : save(&via, output, &keep_files);
 	via_close(&via, keep_files);
+	status = record_output_close(output) ?: status;
 	if (launch_error)
 		return launch_failure_status(launch_error);
 	return launch_wait() ?: status;
