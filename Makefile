@@ -49,7 +49,7 @@ $(call say,LINK,$@)
 $(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(ALL_LDLIBS)
 endef
 
-LIB_SOURCES := $(wildcard libuser/*/*.c libuser/*/*/*.c)
+LIB_SOURCES := $(filter-out %/main.c,$(wildcard libuser/*/*.c libuser/*/*/*.c))
 TOOL_SOURCES := $(wildcard tools/*.c tools/cli/*.c tools/ui/*.c tools/cmd/*.c tools/cmd/*/*.c)
 # The library with its internal symbols still visible: for the command and the tests only.
 LIB_INTERNAL := $(BUILD)/obj/libsqtrace-internal.a

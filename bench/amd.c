@@ -49,7 +49,7 @@ struct amd_run {
 	size_t left; /* the bytes to give at the next call */
 	u64 instructions;
 	struct code_cache *code;
-	struct disassembler *disassembler;
+	struct disassembler disassembler;
 	struct map by_address;
 	VEC(struct line) lines;
 	struct diag *diag;
@@ -106,7 +106,7 @@ static const struct line *find_line(struct amd_run *run, struct amd_address at)
 	if (!line || map_set(&run->by_address, at.object, at.address, run->lines.count - 1))
 		return NULL;
 	line->length = isa_decode(target, bytes, size).length;
-	line->text = disassemble(run->disassembler, target, !target_is_rdna(target), bytes, size,
+	line->text = disassemble(&run->disassembler, target, !target_is_rdna(target), bytes, size,
 				 run->diag);
 	line->text_size = strlen(line->text.text);
 	return line;
@@ -158,12 +158,13 @@ int time_amd_decoder(const struct workload *workload, const char *library, u32 r
 	if (!parse)
 		return diag_fail(diag, ENOENT, "%s", dlerror());
 	run.code = code_cache_new(&workload->capture);
-	run.disassembler = disassembler_new();
-	err = run.code && run.disassembler ? time_passes(&run, parse, runs, best)
-					   : diag_no_memory(diag);
+	if (!run.code)
+		return diag_no_memory(diag);
+	run.disassembler.helper = code_cache_helper(run.code);
+	err = time_passes(&run, parse, runs, best);
 	vec_free(&run.lines);
 	map_free(&run.by_address);
-	disassembler_free(run.disassembler);
+	memo_free(&run.disassembler.texts);
 	code_cache_free(run.code);
 	return err;
 }

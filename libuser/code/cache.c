@@ -32,6 +32,7 @@ struct code_cache {
 	u64 stored_size;
 	struct map by_number;
 	struct pasid_index pasids;
+	struct helper *helper;
 	struct demangler *demangler;
 	_Atomic bool out_of_memory;
 
@@ -85,9 +86,10 @@ struct code_cache *code_cache_new(const struct capture *capture)
 	cache->entries = calloc(capture->objects.count + 1UL, sizeof(*cache->entries));
 	if (cache->entries)
 		cache->object_count = capture->objects.count;
-	cache->demangler = demangler_new();
-	if (!cache->entries || !cache->demangler || index_objects(cache) ||
-	    pasid_index_build(&cache->pasids, capture)) {
+	cache->helper = helper_new();
+	if (cache->entries && cache->helper && !index_objects(cache))
+		cache->demangler = demangler_new(cache->helper, cache->stored_size);
+	if (!cache->demangler || pasid_index_build(&cache->pasids, capture)) {
 		code_cache_free(cache);
 		return NULL;
 	}
@@ -103,6 +105,7 @@ void code_cache_free(struct code_cache *cache)
 		free(cache->entries[i].error);
 	}
 	demangler_free(cache->demangler);
+	helper_free(cache->helper);
 	load_index_free(&cache->loads);
 	pasid_index_free(&cache->pasids);
 	map_free(&cache->by_number);
@@ -304,6 +307,11 @@ u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number)
 u32 code_cache_owner(const struct code_cache *cache, u32 device, u32 pasid, u64 time)
 {
 	return pasid ? pasid_index_find(&cache->pasids, device, pasid, time) : NO_INDEX;
+}
+
+struct helper *code_cache_helper(const struct code_cache *cache)
+{
+	return cache->helper;
 }
 
 const char *code_demangle(struct code_cache *cache, const char *name)

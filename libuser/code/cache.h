@@ -60,6 +60,9 @@ u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number);
  */
 u32 code_cache_owner(const struct code_cache *cache, u32 device, u32 pasid, u64 time);
 
+/* The one process that parses this code for all who use the cache. */
+struct helper *code_cache_helper(const struct code_cache *cache);
+
 /* See name_demangle(). */
 const char *code_demangle(struct code_cache *cache, const char *name);
 

@@ -136,6 +136,14 @@ test_changed_source_is_left_out_and_a_match_wins() {
 	expect_no_match err changed
 }
 
+test_a_byte_order_mark_counts_for_the_md5_but_is_not_shown() {
+	build src plain
+	printf '\xef\xbb\xbf__kernel void k(global float *a) { a[0] = a[70]; }\n' >src/k.cl
+	sqtrace-as "$PWD/src/k.trace" capture
+	expect_status 0 sqtrace annotate -i capture
+	expect_match out '  __kernel void k'
+}
+
 test_two_builds_of_one_path_keep_their_own_text() {
 	build src before '// the first build'
 	cp -r src old

@@ -45,4 +45,4 @@ test-sanitizers:
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g' test-host
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' test-host ONLY='$(THREADED_TESTS)'
 
-THREADED_TESTS := api_test base_test code_cache_test report_test
+THREADED_TESTS := api_test base_test code_cache_test code_helper_test report_test

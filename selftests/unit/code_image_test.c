@@ -9,9 +9,9 @@
 #include <zstd.h>
 
 #include "base/text.h"
+#include "code/helper/dwarf.h"
 #include "code/isa/isa.h"
 #include "code/object/resources.h"
-#include "code/symbolize/lines.h"
 #include "code/symbolize/listing.h"
 
 static void symbols_cover_their_code(void **state __maybe_unused)
@@ -201,7 +201,7 @@ static void inlined_calls_are_frames(void **state __maybe_unused)
 		struct code_image *image = open_image(&source);
 		struct line_table *table;
 
-		assert_ok(lines_open(image, NULL, &table, &diag), &diag);
+		assert_ok(lines_open(image, &table, &diag), &diag);
 		assert_int_equal(find_frames(image, table, frames), ARRAY_SIZE(expected));
 		for (size_t n = 0; n < ARRAY_SIZE(expected); n++) {
 			assert_string_equal(frames[n].function, expected[n][0]);
@@ -221,13 +221,15 @@ static void inlined_calls_are_frames(void **state __maybe_unused)
 static void no_dwarf_is_no_failure(void **state __maybe_unused)
 {
 	struct source source = fixture_source("gfx1100-stripped");
-	struct code_image *image = open_image(&source);
-	struct line_table *table;
-	struct diag diag = { 0 };
+	struct code_address address = { 0 };
+	struct inspection inspection;
+	struct source_frame frame;
 
-	assert_ok(lines_open(image, NULL, &table, &diag), &diag);
-	assert_null(table);
-	image_close(image);
+	inspection_open(&inspection, &source, 1);
+	address.vaddr = symbol_named(code_cache_image(inspection.cache, 0), "tiled")->vaddr;
+	assert_int_equal(inspect_frames(inspection.inspector, address, &frame, 1), 0);
+	assert_string_equal(inspection.heard.text, "");
+	inspection_close(&inspection);
 }
 
 static const char *line_of(struct listings *listings, const char *path, u32 line,
@@ -350,7 +352,8 @@ static bool exercise(const u8 *bytes, size_t size)
 		return true;
 	}
 	resources_read(image, &resources, &diag);
-	lines_open(image, NULL, &lines, &diag);
+	if (image_may_have_dwarf(image))
+		lines_open(image, &lines, &diag);
 	symbols = image_symbols(image, &count);
 	for (u32 i = 0; i < count; i++) {
 		for (u64 at = 0; at < min(symbols[i].size, KIB(1)); at += 4) {

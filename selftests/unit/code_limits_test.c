@@ -5,9 +5,10 @@
 #include <dwarf.h>
 #include <elf.h>
 #include <limits.h>
+#include <zlib.h>
 
+#include "code/helper/dwarf.h"
 #include "code/object/elf_file.h"
-#include "code/symbolize/inspect.h"
 
 static Elf64_Shdr section_at(const struct buffer *file, u64 offset)
 {
@@ -46,35 +47,6 @@ static u8 *replace_section(struct buffer *file, const char *name, size_t size)
 	put_le64(file->bytes + at + offsetof(Elf64_Shdr, sh_offset), file->size);
 	put_le64(file->bytes + at + offsetof(Elf64_Shdr, sh_size), size);
 	return buffer_extend(file, size);
-}
-
-static void compressed_dwarf_has_a_limit(void **state __maybe_unused)
-{
-	static const struct {
-		const char *section;
-		u64 claim;
-	} cases[] = { { ".debug_info", MIB(32) }, { ".debug_line", MIB(1) } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct buffer file = { 0 };
-		struct code_image *image;
-		struct line_table *table;
-		struct diag diag = { 0 };
-		struct source source;
-		Elf64_Shdr section;
-
-		load_fixture(&file, "gfx1100-compressed");
-		section = section_at(&file, find_section(&file, cases[i].section));
-		assert_true(section.sh_flags & SHF_COMPRESSED);
-		put_le64(file.bytes + section.sh_offset + offsetof(Elf64_Chdr, ch_size),
-			 cases[i].claim);
-		source = source_from_memory("bomb.co", file.bytes, file.size);
-		image = open_image(&source);
-		assert_int_equal(lines_open(image, NULL, &table, &diag), -EBADMSG);
-		assert_contains(diag.error, "its DWARF expands past the limit");
-		image_close(image);
-		buffer_free(&file);
-	}
 }
 
 static void symbols_cannot_all_share_one_long_name(void **state __maybe_unused)
@@ -234,42 +206,80 @@ static void entries_that_share_many_attributes(struct dwarf *dwarf)
 	add_unit(dwarf, 1, 20000);
 }
 
-static void check_dwarf_is_refused(void (*craft)(struct dwarf *dwarf), const char *effect)
+/* Between two questions about a sound object, and with one warning. Frees @file. */
+static void check_costs_only_itself(struct buffer *file)
 {
-	struct dwarf dwarf = dwarf_for_fixture();
-	struct capture capture = { 0 };
-	struct inspector *inspector;
-	struct buffer file = { 0 };
+	struct code_address address = { 0, dwarf_for_fixture().kernel };
+	struct inspection inspection;
+	struct source sources[2];
+	struct buffer sound = { 0 };
 	struct source_frame frame;
-	struct code_cache *cache;
-	struct heard heard;
 
-	craft(&dwarf);
-	vec_push(&capture.objects)->source = forge_object(&file, &dwarf);
+	/* Its code is too long for one answer, so it must be read again after the other's crash. */
+	load_fixture(&sound, "gfx1100");
+	replace_section(&sound, ".text", 2 * SPAN_SIZE);
+	sources[0] = source_from_memory("sound.co", sound.bytes, sound.size);
+	sources[1] = source_from_memory("bomb.co", file->bytes, file->size);
+	inspection_open(&inspection, sources, ARRAY_SIZE(sources));
 
-	heard_init(&heard);
-	cache = code_cache_new(&capture);
-	inspector = inspector_new(cache, &heard.diag);
-	for (u64 vaddr = dwarf.kernel; vaddr < dwarf.kernel + 8; vaddr += 4)
-		assert_int_equal(
-			inspect_frames(inspector, (struct code_address){ 0, vaddr }, &frame, 1), 0);
-	assert_int_equal(heard.counts[DIAG_WARNING], 1);
-	assert_contains(heard.text,
-			"bomb.co: offset 0: reading its DWARF: it takes more time or memory");
-	assert_contains(heard.text, effect);
+	inspect_frames(inspection.inspector, (struct code_address){ 0, address.vaddr + SPAN_SIZE },
+		       &frame, 1);
+	for (u64 vaddr = address.vaddr; vaddr < address.vaddr + 8; vaddr += 4)
+		assert_int_equal(inspect_frames(inspection.inspector,
+						(struct code_address){ 1, vaddr }, &frame, 1),
+				 0);
+	assert_int_equal(inspect_frames(inspection.inspector, address, &frame, 1), 1);
+	assert_contains(frame.file, "kernels.cl");
+	assert_int_equal(inspection.heard.counts[DIAG_WARNING], 1);
+	assert_contains(inspection.heard.text, "bomb.co: offset 0: source lines are missing");
+	assert_contains(inspection.heard.text, "more time or memory than is allowed");
 
-	inspector_free(inspector);
-	code_cache_free(cache);
-	capture_free(&capture);
-	buffer_free(&file);
+	inspection_close(&inspection);
+	buffer_free(&sound);
+	buffer_free(file);
 }
 
-static void costly_dwarf_is_refused(void **state __maybe_unused)
+static void costly_dwarf_costs_only_its_own_lines(void **state __maybe_unused)
 {
-	check_dwarf_is_refused(units_that_share_many_abbreviations,
-			       "its source lines are not known");
-	check_dwarf_is_refused(entries_that_share_many_attributes,
-			       "some source lines are not known");
+	static void (*const crafts[])(struct dwarf *) = { units_that_share_many_abbreviations,
+							  entries_that_share_many_attributes };
+
+	for (size_t i = 0; i < ARRAY_SIZE(crafts); i++) {
+		struct dwarf dwarf = dwarf_for_fixture();
+		struct buffer file = { 0 };
+
+		crafts[i](&dwarf);
+		forge_object(&file, &dwarf);
+		check_costs_only_itself(&file);
+	}
+}
+
+/* Each byte of this line program is a row, which takes libdw a hundred. */
+static void compressed_dwarf_has_a_limit(void **state __maybe_unused)
+{
+	const size_t rows = MIB(2);
+	Elf64_Chdr compression = { .ch_type = ELFCOMPRESS_ZLIB, .ch_addralign = 1 };
+	struct buffer file = { 0 }, lines = { 0 };
+	static u8 packed[KIB(16)];
+	uLongf size = sizeof(packed);
+	Elf64_Shdr section;
+	u64 header;
+	u8 *to;
+
+	load_fixture(&file, "gfx1100");
+	header = find_section(&file, ".debug_line");
+	section = section_at(&file, header);
+	buffer_add(&lines, file.bytes + section.sh_offset, section.sh_size);
+	memset(buffer_extend(&lines, rows), UINT8_MAX, rows);
+	end_part(&lines, 0);
+	compression.ch_size = lines.size;
+	assert_int_equal(compress(packed, &size, lines.bytes, lines.size), Z_OK);
+	buffer_free(&lines);
+
+	put_le64(file.bytes + header + offsetof(Elf64_Shdr, sh_flags), SHF_COMPRESSED);
+	to = replace_section(&file, ".debug_line", sizeof(compression) + size);
+	memcpy(mempcpy(to, &compression, sizeof(compression)), packed, size);
+	check_costs_only_itself(&file);
 }
 
 /* Of slashes, so that it is an absolute path too. */
@@ -343,7 +353,7 @@ static struct lengths look_past(u32 overlaps, struct lengths given)
 
 	source = forge_object(&file, &dwarf);
 	image = open_image(&source);
-	assert_ok(lines_open(image, NULL, &table, &diag), &diag);
+	assert_ok(lines_open(image, &table, &diag), &diag);
 	assert_int_equal(lines_at(table, dwarf.kernel + SHORT_SIZE, &frame, 1), 1);
 	found = (struct lengths){ strlen(frame.function), strlen(frame.file) };
 	lines_close(table);
@@ -365,34 +375,14 @@ static void dwarf_names_and_nesting_have_limits(void **state __maybe_unused)
 	assert_int_equal(look_past(257, longest).name, 0);
 }
 
-/* As libdw does in places, this takes a failed allocation quietly. */
-static void allocate(void *size)
-{
-	static void *volatile kept __maybe_unused;
-
-	kept = malloc(*(u64 *)size);
-}
-
-static void a_rehearsal_pays_for_its_memory(void **state __maybe_unused)
-{
-	struct allowance allowance = { 60 * NSEC_PER_SEC, MIB(100) };
-	struct diag diag = { 0 };
-	u64 size = MIB(60);
-
-	assert_ok(rehearse(&allowance, allocate, &size, &diag), &diag);
-	assert_in_range(allowance.memory, MIB(20), MIB(40));
-	assert_int_equal(rehearse(&allowance, allocate, &size, &diag), -EFBIG);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(compressed_dwarf_has_a_limit),
 		cmocka_unit_test(symbols_cannot_all_share_one_long_name),
 		cmocka_unit_test(notes_cannot_all_be_the_same_bytes),
-		cmocka_unit_test(costly_dwarf_is_refused),
+		cmocka_unit_test(costly_dwarf_costs_only_its_own_lines),
 		cmocka_unit_test(dwarf_names_and_nesting_have_limits),
-		cmocka_unit_test(a_rehearsal_pays_for_its_memory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

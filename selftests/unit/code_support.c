@@ -88,3 +88,20 @@ void add_relocatable(struct buffer *file, u64 offset, u64 size, u8 fill)
 	assert_false(file->failed);
 	memcpy(file->bytes, &header, sizeof(header));
 }
+
+void inspection_open(struct inspection *inspection, const struct source *sources, u32 count)
+{
+	*inspection = (struct inspection){ 0 };
+	heard_init(&inspection->heard);
+	for (u32 i = 0; i < count; i++)
+		vec_push(&inspection->capture.objects)->source = sources[i];
+	inspection->cache = code_cache_new(&inspection->capture);
+	inspection->inspector = inspector_new(inspection->cache, &inspection->heard.diag);
+}
+
+void inspection_close(struct inspection *inspection)
+{
+	inspector_free(inspection->inspector);
+	code_cache_free(inspection->cache);
+	capture_free(&inspection->capture);
+}

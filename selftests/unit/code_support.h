@@ -5,7 +5,7 @@
 
 #include "unit/support.h"
 
-#include "code/object/image.h"
+#include "code/symbolize/inspect.h"
 
 /* One of those that selftests/fixtures/rules.mk builds. */
 struct source fixture_source(const char *name);
@@ -15,5 +15,16 @@ const struct code_symbol *symbol_named(const struct code_image *image, const cha
 
 /* A gfx1100 shader in a file like Mesa's. Its code is @size bytes of @fill at @offset of .text. */
 void add_relocatable(struct buffer *file, u64 offset, u64 size, u8 fill);
+
+/* A capture that has only code, and all that is needed to ask about it. */
+struct inspection {
+	struct capture capture;
+	struct code_cache *cache;
+	struct inspector *inspector;
+	struct heard heard;
+};
+
+void inspection_open(struct inspection *inspection, const struct source *sources, u32 count);
+void inspection_close(struct inspection *inspection);
 
 #endif

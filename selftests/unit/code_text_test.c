@@ -29,6 +29,21 @@ static struct insn_text text_of(struct disassembler *disassembler, const char *t
 		assert_string_equal(given.text, expected);                                     \
 	} while (0)
 
+static struct disassembler *disassembler_new(void)
+{
+	struct disassembler *disassembler = calloc(1, sizeof(*disassembler));
+
+	disassembler->helper = helper_new();
+	return disassembler;
+}
+
+static void disassembler_free(struct disassembler *disassembler)
+{
+	helper_free(disassembler->helper);
+	memo_free(&disassembler->texts);
+	free(disassembler);
+}
+
 static int forget_choice(void **state __maybe_unused)
 {
 	return unsetenv("SQTRACE_LLVM");
@@ -49,10 +64,16 @@ static void every_target_has_text(void **state __maybe_unused)
 
 static void words_that_crash_llvm_cost_only_themselves(void **state __maybe_unused)
 {
+	const u32 words[] = { htole32(MOVE + 1), htole32(0x7a9700f9), htole32(0x8f432215) };
 	struct disassembler *disassembler = disassembler_new();
 	struct heard heard;
 
 	heard_init(&heard);
+	/* The first instruction is sound, but the words after it are asked about with it. */
+	assert_string_equal(disassemble(disassembler, target_by_name("gfx950"), false,
+					(const u8 *)words, sizeof(words), &heard.diag)
+				    .text,
+			    "v_mov_b32_e32 v0, 1");
 	assert_text("gfx950", 0x7a9700f9, 0x8f432215, "<valu> 7a9700f9 8f432215");
 	assert_text("gfx950", MOVE, 0, "v_mov_b32_e32 v0, 0");
 	assert_string_equal(heard.text, "");
@@ -143,7 +164,8 @@ static void check_and_free(char *given, const char *expected)
 
 static void names_are_demangled(void **state __maybe_unused)
 {
-	struct demangler *demangler = demangler_new();
+	struct helper *helper = helper_new();
+	struct demangler *demangler = demangler_new(helper, 0);
 	struct buffer name = { 0 };
 	const char *plain;
 
@@ -160,69 +182,73 @@ static void names_are_demangled(void **state __maybe_unused)
 	assert_true(ends_with(plain, "398, 399>()"));
 	assert_ptr_equal(name_demangle(demangler, (char *)name.bytes), plain);
 	demangler_free(demangler);
+	helper_free(helper);
 	buffer_free(&name);
 }
 
-/* Each "?" in @middle refers back to the part before. */
-static bool is_unchanged(struct demangler *demangler, const char *head, const char *middle,
-			 int count, const char *tail)
+/* A name that is @head, @middle @count times, then @tail. "?" refers back to the part before. */
+struct shape {
+	const char *head, *middle;
+	int count;
+	const char *tail;
+};
+
+static const struct shape silent_runaway = { "Dp1bI1aIiE", "S0_IS?_S?_S?_S?_E", 36, "E" };
+
+static bool stays_mangled(struct inspection *inspection, u32 number, struct shape shape)
 {
 	static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 	struct buffer name = { 0 };
 	bool unchanged;
 
-	buffer_printf(&name, "%s", head);
-	for (int i = 0; i < count; i++) {
-		for (const char *at = middle; *at; at++)
+	buffer_printf(&name, "_Z3f%02u%s", number, shape.head);
+	for (int i = 0; i < shape.count; i++) {
+		for (const char *at = shape.middle; *at; at++)
 			buffer_printf(&name, "%c", *at == '?' ? digits[i] : *at);
 	}
-	buffer_printf(&name, "%s", tail);
-	unchanged = !strcmp(name_demangle(demangler, (char *)name.bytes), (char *)name.bytes);
+	buffer_printf(&name, "%s", shape.tail);
+	unchanged = !strcmp(code_demangle(inspection->cache, (char *)name.bytes),
+			    (char *)name.bytes);
+	code_cache_report(inspection->cache, &inspection->heard.diag);
 	buffer_free(&name);
 	return unchanged;
 }
 
-static void check_unchanged(const char *head, const char *middle, int count, const char *tail)
+static void a_hostile_name_costs_only_itself(void **state __maybe_unused)
 {
-	struct demangler *demangler = demangler_new();
+	const struct shape shapes[] = {
+		{ "1aIiE", "S_IS?_S?_E", 36, "" }, /* 2^36 bytes of text */
+		{ "", "P", 60000, "i" },	   /* as deep as it is long */
+		silent_runaway,
+	};
+	struct inspection inspection;
 
-	assert_true(is_unchanged(demangler, head, middle, count, tail));
-	demangler_free(demangler);
-}
-
-/* How many different names of this shape it takes to use up the reserve. */
-static u32 names_until_it_gives_up(const char *head, const char *middle, int count,
-				   const char *tail)
-{
-	struct demangler *demangler = demangler_new();
-	struct heard heard;
-	char numbered[32];
-	u32 tried = 0;
-
-	heard_init(&heard);
-	while (!heard.counts[DIAG_WARNING] && tried < 100) {
-		snprintf(numbered, sizeof(numbered), "_Z3f%02u%s", tried++, head);
-		is_unchanged(demangler, numbered, middle, count, tail);
-		demangler_report(demangler, &heard.diag);
+	inspection_open(&inspection, NULL, 0);
+	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++) {
+		assert_true(stays_mangled(&inspection, i, shapes[i]));
+		assert_false(stays_mangled(&inspection, i, (struct shape){ "", "P", 3, "i" }));
 	}
-	assert_contains(heard.text, "later ones stay mangled");
-	demangler_free(demangler);
-	return tried;
+	assert_int_equal(inspection.heard.counts[DIAG_WARNING], 1);
+	assert_contains(inspection.heard.text, "some C++ names stay mangled, such as _Z3f001aIiE");
+	inspection_close(&inspection);
 }
 
-static void hostile_names_share_one_reserve(void **state __maybe_unused)
+/* Otherwise a small file could hold hours of them, or gigabytes. */
+static void many_hostile_names_end_the_demangling(void **state __maybe_unused)
 {
-	/* Each of these takes all its time, and then each gives over half a megabyte. */
-	assert_in_range(names_until_it_gives_up("Dp1bI1aIiE", "S0_IS?_S?_S?_S?_E", 36, "E"), 2, 7);
-	assert_in_range(names_until_it_gives_up("1aIiE", "S_IS?_S?_E", 15, ""), 2, 40);
-}
+	const struct shape half_a_megabyte = { "1aIiE", "S_IS?_S?_E", 15, "" };
+	const struct shape shapes[] = { silent_runaway, half_a_megabyte };
 
-static void hostile_names_stay_mangled(void **state __maybe_unused)
-{
-	check_unchanged("_Z1f1aIiE", "S_IS?_S?_E", 36, "");		 /* 2^36 bytes of text */
-	check_unchanged("_Z1fDp1bI1aIiE", "S0_IS?_S?_S?_S?_E", 36, "E"); /* none */
-	check_unchanged("_Z1f", "P", 60000, "i");			 /* as deep as it is long */
-	check_unchanged("_ZN1acv", "T_I", 60, "");			 /* backtracking */
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		struct inspection inspection;
+
+		inspection_open(&inspection, NULL, 0);
+		for (u32 number = 0; number < 40; number++)
+			stays_mangled(&inspection, number, shapes[i]);
+		assert_string_equal(code_demangle(inspection.cache, "_Z1gv"), "_Z1gv");
+		assert_int_equal(inspection.heard.counts[DIAG_WARNING], 1);
+		inspection_close(&inspection);
+	}
 }
 
 static void short_names_keep_what_tells_most(void **state __maybe_unused)
@@ -314,7 +340,8 @@ static void real_kernels_stay_apart(void **state __maybe_unused)
 	struct code_image *image;
 	struct pool pool = { 0 };
 	struct diag diag = { 0 };
-	struct demangler *demangler = demangler_new();
+	struct helper *helper = helper_new();
+	struct demangler *demangler = demangler_new(helper, 0);
 	struct source source;
 	const char **names;
 	u32 count;
@@ -331,6 +358,7 @@ static void real_kernels_stay_apart(void **state __maybe_unused)
 	check_distinct(names, count, WIDTH, pool_alloc(&pool, count, sizeof(*names)), &pool);
 	pool_free(&pool);
 	demangler_free(demangler);
+	helper_free(helper);
 	image_close(image);
 }
 
@@ -343,8 +371,8 @@ int main(void)
 		cmocka_unit_test_teardown(an_old_llvm_serves_only_old_targets, forget_choice),
 		cmocka_unit_test(text_follows_the_wave_size),
 		cmocka_unit_test(names_are_demangled),
-		cmocka_unit_test(hostile_names_stay_mangled),
-		cmocka_unit_test(hostile_names_share_one_reserve),
+		cmocka_unit_test(a_hostile_name_costs_only_itself),
+		cmocka_unit_test(many_hostile_names_end_the_demangling),
 		cmocka_unit_test(short_names_keep_what_tells_most),
 		cmocka_unit_test(look_alikes_show_where_they_part),
 		cmocka_unit_test(any_names_fit_and_stay_apart),

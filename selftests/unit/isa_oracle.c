@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "code/isa/wait.h"
-#include "code/symbolize/llvm.h"
+#include "code/helper/llvm.h"
 
 static struct llvm llvm;
 /* LLVM's contexts are never freed, so they are kept where a leak checker sees them. */

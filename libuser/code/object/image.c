@@ -27,6 +27,7 @@ struct code_image {
 	VEC(struct code_range) ranges; /* in address order, with no overlap */
 	u64 *section_vaddrs;	       /* by index; VADDR_LIMIT where there is no code */
 	VEC(struct code_symbol) symbols;
+	bool may_have_dwarf;
 	pthread_mutex_t lock; /* for reading more of @file */
 	struct elf_file file;
 	_Atomic(char *) damage;
@@ -274,6 +275,24 @@ static int find_symbols(struct code_image *image, struct diag *diag)
 	return err;
 }
 
+/* If the sections' names are damaged, whoever wants the DWARF is the one to say so. */
+static bool find_dwarf(struct elf_file *file)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	Elf_Data *names;
+
+	if (file->header.e_type == ET_REL || !file->header.e_shstrndx || file->sections_lost)
+		return false;
+	if (elf_file_strings(file, file->header.e_shstrndx, &names, &(struct diag){ 0 }))
+		return true;
+	while ((section = elf_file_next(file, section, &header))) {
+		if (!strcmp(elf_string(names, header.sh_name) ?: "", ".debug_info"))
+			return true;
+	}
+	return false;
+}
+
 int image_open(const struct source *source, struct code_image **image, struct diag *diag)
 {
 	struct code_image *opened = calloc(1, sizeof(*opened));
@@ -291,6 +310,7 @@ int image_open(const struct source *source, struct code_image **image, struct di
 		return err;
 	}
 	opened->target = header_target(&opened->file.header);
+	opened->may_have_dwarf = find_dwarf(&opened->file);
 	*image = opened;
 	return 0;
 }
@@ -316,6 +336,21 @@ const struct target *image_target(const struct code_image *image)
 const struct source *image_source(const struct code_image *image)
 {
 	return &image->file.source;
+}
+
+bool image_may_have_dwarf(const struct code_image *image)
+{
+	return image->may_have_dwarf;
+}
+
+struct code_extent image_code_extent(const struct code_image *image)
+{
+	const struct code_range *first = image->ranges.items, *last;
+
+	if (!image->ranges.count)
+		return (struct code_extent){ 0 };
+	last = vec_last(&image->ranges);
+	return (struct code_extent){ first->vaddr, last->vaddr + last->size - first->vaddr };
 }
 
 const char *image_damage(const struct code_image *image)
@@ -445,13 +480,7 @@ int image_extent(const struct source *source, struct code_extent *extent, struct
 	err = image_open(source, &image, diag);
 	if (err)
 		return err;
-	*extent = (struct code_extent){ 0 };
-	if (image->ranges.count) {
-		const struct code_range *last = vec_last(&image->ranges);
-
-		extent->vaddr = image->ranges.items[0].vaddr;
-		extent->size = last->vaddr + last->size - extent->vaddr;
-	}
+	*extent = image_code_extent(image);
 	image_close(image);
 	return 0;
 }

@@ -6,6 +6,9 @@
 #include "base/source.h"
 #include "capture/target.h"
 
+/* A name is copied about so often on its way to a table, which is what the budget charges for it. */
+#define NAME_COPIES 4
+
 struct code_symbol {
 	const char *name; /* as in the file: mangled */
 	u64 vaddr;
@@ -21,6 +24,9 @@ void image_close(struct code_image *image);
 const struct target *image_target(const struct code_image *image);
 
 const struct source *image_source(const struct code_image *image);
+
+/* False if it has none that can be read. A relocatable file's still lacks its addresses. */
+bool image_may_have_dwarf(const struct code_image *image);
 
 /* What was wrong with a file that opened all the same, or has gone wrong since; else NULL. */
 const char *image_damage(const struct code_image *image);
@@ -50,7 +56,10 @@ struct code_extent {
 	u64 size;
 };
 
-/* A range that holds all of an object's code, from as little of the file as will do. */
+/* A range that holds all of an object's code. */
+struct code_extent image_code_extent(const struct code_image *image);
+
+/* The same, or a wider one, from as little of the file as will do. */
 int image_extent(const struct source *source, struct code_extent *extent, struct diag *diag);
 
 #endif

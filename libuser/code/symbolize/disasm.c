@@ -1,77 +1,91 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
 
-#include "base/bytes.h"
-#include "base/hash.h"
-#include "base/map.h"
-#include "base/vec.h"
+#include "code/helper/llvm.h"
 #include "code/isa/encoding.h"
+#include "code/isa/isa.h"
 #include "code/symbolize/disasm.h"
-#include "code/symbolize/llvm.h"
-#include "code/symbolize/llvm_child.h"
 
-#define RAW_NOTICE "instructions are shown as raw words: "
-/* Each costs the time that LLVM takes to load. */
-#define CRASHES_MAX 64
+/* Listings go on from where they start, so each request brings some instructions in advance. */
+#define BATCH_MAX 32
 
-struct disassembler {
-	struct child child;
-	bool given_up;
-	u32 crashes;
-	struct map supported; /* by target */
-	struct map offsets;   /* into @texts, by a request's hash */
-	struct buffer texts;
-};
-
-struct disassembler *disassembler_new(void)
+int disassembler_check(struct helper *helper, const struct target *target, struct diag *diag)
 {
-	return calloc(1, sizeof(struct disassembler));
-}
+	struct text_request request = { .elf_mach = target->elf_mach };
+	struct buffer message = { 0 };
+	int err;
 
-void disassembler_free(struct disassembler *disassembler)
-{
-	if (!disassembler)
-		return;
-	child_stop(&disassembler->child);
-	map_free(&disassembler->supported);
-	map_free(&disassembler->offsets);
-	buffer_free(&disassembler->texts);
-	free(disassembler);
-}
-
-/* Gives whether there is text in @reply. */
-static bool ask(struct disassembler *disassembler, const struct llvm_request *request,
-		struct llvm_reply *reply, struct diag *diag)
-{
-	if (disassembler->given_up)
-		return false;
-	llvm_child_ask(&disassembler->child, request, reply);
-	if (reply->status >= LLVM_UNSUPPORTED)
-		diag_warn(diag, RAW_NOTICE "%s", reply->text);
-	if (reply->status == LLVM_CRASHED && !request->size)
-		diag_warn(diag, RAW_NOTICE "LLVM does not know %s: " LLVM_FIX,
-			  request->target->name);
-	if (reply->status == LLVM_CRASHED && ++disassembler->crashes == CRASHES_MAX)
-		diag_warn(diag, "further " RAW_NOTICE "LLVM has crashed on %u of them",
-			  CRASHES_MAX);
-	disassembler->given_up = reply->status == LLVM_MISSING ||
-				 disassembler->crashes == CRASHES_MAX;
-	return reply->status == LLVM_DONE;
+	buffer_add(&message, &request, sizeof(request));
+	err = helper_ask(helper, SERVICE_TEXT, 0, &message, diag);
+	if (err == -ECHILD)
+		diag_set(diag, "LLVM does not know %s: " LLVM_FIX, target->name);
+	buffer_free(&message);
+	return err;
 }
 
 static bool is_supported(struct disassembler *disassembler, const struct target *target,
 			 struct diag *diag)
 {
-	u32 supported = map_get(&disassembler->supported, target->elf_mach, 0);
-	struct llvm_request request;
-	struct llvm_reply reply;
+	if (!disassembler->given_up && !disassembler->checked[target->elf_mach]) {
+		int err = disassembler_check(disassembler->helper, target, diag);
 
-	if (supported != NO_INDEX)
-		return supported;
-	memset(&request, 0, sizeof(request));
-	request.target = target;
-	supported = ask(disassembler, &request, &reply, diag);
-	return !map_set(&disassembler->supported, target->elf_mach, 0, supported) && supported;
+		if (err)
+			diag_warn(diag, "instructions are shown as raw words: %s", diag->error);
+		disassembler->checked[target->elf_mach] = true;
+		disassembler->supported[target->elf_mach] = !err;
+		disassembler->given_up = err == -ENOENT || err == -ESRCH;
+	}
+	return disassembler->supported[target->elf_mach];
+}
+
+/* Text does not depend on an instruction's address. */
+static struct hash key_of(const struct target *target, bool wave64, const u8 *bytes, size_t length)
+{
+	struct hash key = hash_bytes(bytes, length);
+
+	key.high += (u64)target->elf_mach << 1 | wave64;
+	return key;
+}
+
+/* Learns the text of the first instruction of @code, and of some after it. */
+static void fetch(struct disassembler *disassembler, const struct target *target, bool wave64,
+		  struct cursor code, struct diag *diag)
+{
+	struct text_request request = { target->elf_mach, wave64 };
+	/* LLVM crashes on some invalid words. Asked about alone, each costs only its own text. */
+	u32 limit = disassembler->has_crashed ? 1 : BATCH_MAX, count = 0;
+	struct buffer message = { 0 };
+	struct hash keys[BATCH_MAX];
+	int err;
+
+	buffer_add(&message, &request, sizeof(request));
+	for (u32 i = 0; i < limit && code.left; i++) {
+		u8 length = isa_decode(target, code.at, code.left).length;
+		const u8 *bytes = cursor_take(&code, length);
+
+		if (!bytes)
+			break;
+		keys[count] = key_of(target, wave64, bytes, length);
+		if (memo_get(&disassembler->texts, keys[count]))
+			continue;
+		buffer_u8(&message, length);
+		buffer_add(&message, bytes, length);
+		count++;
+	}
+	err = helper_ask(disassembler->helper, SERVICE_TEXT, message.size, &message, diag);
+	for (size_t i = 0, at = 0; !err && i < count && at < message.size; i++) {
+		size_t size = strlen((char *)message.bytes + at) + 1;
+
+		memo_put(&disassembler->texts, keys[i], message.bytes + at, size);
+		at += size;
+	}
+	if (err == -ECHILD && count == 1)
+		memo_put(&disassembler->texts, keys[0], "", 1);
+	disassembler->has_crashed |= err == -ECHILD;
+	disassembler->given_up = err && err != -ECHILD;
+	if (disassembler->given_up)
+		diag_warn(diag, "further instructions are shown as raw words: %s", diag->error);
+	buffer_free(&message);
 }
 
 static struct insn_text raw_text(struct insn insn, const u8 *bytes, size_t size)
@@ -98,36 +112,21 @@ static struct insn_text trimmed(const char *text)
 	return result;
 }
 
-/* Text does not depend on an instruction's address, so the child is asked about each only once. */
 struct insn_text disassemble(struct disassembler *disassembler, const struct target *target,
 			     bool wave64, const u8 *bytes, size_t size, struct diag *diag)
 {
 	struct insn insn = isa_decode(target, bytes, size);
-	struct buffer *texts = &disassembler->texts;
-	struct llvm_request request;
-	struct llvm_reply reply;
-	struct insn_text result;
+	const char *text;
 	struct hash key;
-	u32 offset;
 
 	if (size < insn.length || !is_supported(disassembler, target, diag))
 		return raw_text(insn, bytes, size);
-
-	memset(&request, 0, sizeof(request));
-	request.target = target;
-	request.wave64 = wave64;
-	request.size = insn.length;
-	memcpy(request.bytes, bytes, insn.length);
-	key = hash_bytes(&request, sizeof(request));
-	offset = map_get(&disassembler->offsets, key.low, key.high);
-	if (offset != NO_INDEX)
-		return trimmed((const char *)texts->bytes + offset);
-
-	result = ask(disassembler, &request, &reply, diag) ? trimmed(reply.text)
-							   : raw_text(insn, bytes, size);
-	offset = (u32)texts->size;
-	buffer_add(texts, result.text, strlen(result.text) + 1);
-	if (!texts->failed && texts->size < NO_INDEX)
-		texts->failed = map_set(&disassembler->offsets, key.low, key.high, offset);
-	return result;
+	key = key_of(target, wave64, bytes, insn.length);
+	text = memo_get(&disassembler->texts, key);
+	/* The second try follows a batch that crashed. */
+	for (u32 tries = 0; !text && !disassembler->given_up && tries < 2; tries++) {
+		fetch(disassembler, target, wave64, cursor_over(bytes, size), diag);
+		text = memo_get(&disassembler->texts, key);
+	}
+	return text && *text ? trimmed(text) : raw_text(insn, bytes, size);
 }

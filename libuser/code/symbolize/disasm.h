@@ -3,22 +3,28 @@
 #ifndef CODE_SYMBOLIZE_DISASM_H
 #define CODE_SYMBOLIZE_DISASM_H
 
-#include "base/diag.h"
 #include "capture/target.h"
+#include "code/symbolize/helper.h"
+#include "code/symbolize/memo.h"
 
 struct insn_text {
 	char text[256];
 };
 
-struct disassembler;
+/* Set @helper, and free @texts at the end. */
+struct disassembler {
+	struct helper *helper;
+	struct memo texts;
+	bool checked[UINT8_MAX + 1], supported[UINT8_MAX + 1]; /* by the target's elf_mach */
+	bool has_crashed, given_up;
+};
 
-/* LLVM is loaded, in a child process, when text is first asked for. NULL without memory. */
-struct disassembler *disassembler_new(void);
-void disassembler_free(struct disassembler *disassembler);
+/* Fails, with the fix in the reason, if LLVM is missing (-ENOENT) or too old for @target. */
+int disassembler_check(struct helper *helper, const struct target *target, struct diag *diag);
 
 /*
- * Always gives text: where LLVM is missing or too old, which gets one warning with the fix, or
- * rejects the words, that is the class and the raw words, as in "<valu> 7e000280".
+ * Always gives text: where that check fails, which gets one warning, or LLVM rejects the words, it
+ * is the class and the raw words, as in "<valu> 7e000280".
  */
 struct insn_text disassemble(struct disassembler *disassembler, const struct target *target,
 			     bool wave64, const u8 *bytes, size_t size, struct diag *diag);

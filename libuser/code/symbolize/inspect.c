@@ -2,22 +2,17 @@
 #include "base/map.h"
 #include "code/symbolize/inspect.h"
 
-/* What the DWARF of all objects may take, beyond each one's share. */
-#define DWARF_RESERVE_TIME (500 * NSEC_PER_MSEC)
-#define DWARF_RESERVE_MEMORY MIB(64)
-
 struct inspected {
 	const struct code_image *image;
-	bool resources_tried, lines_tried;
+	bool resources_tried;
 	struct resource_table resources;
-	struct line_table *lines;
+	struct line_cache lines;
 };
 
 struct inspector {
 	struct code_cache *cache;
 	struct diag *diag;
-	struct disassembler *disassembler;
-	struct allowance dwarf_allowance;
+	struct disassembler disassembler;
 	VEC(struct inspected) objects;
 	struct map by_object;
 };
@@ -30,12 +25,7 @@ struct inspector *inspector_new(struct code_cache *cache, struct diag *diag)
 		return NULL;
 	inspector->cache = cache;
 	inspector->diag = diag;
-	inspector->dwarf_allowance = (struct allowance){ DWARF_RESERVE_TIME, DWARF_RESERVE_MEMORY };
-	inspector->disassembler = disassembler_new();
-	if (!inspector->disassembler) {
-		free(inspector);
-		return NULL;
-	}
+	inspector->disassembler.helper = code_cache_helper(cache);
 	return inspector;
 }
 
@@ -45,11 +35,11 @@ void inspector_free(struct inspector *inspector)
 		return;
 	vec_for_each(object, &inspector->objects) {
 		resources_free(&object->resources);
-		lines_close(object->lines);
+		memo_free(&object->lines.spans);
 	}
 	vec_free(&inspector->objects);
 	map_free(&inspector->by_object);
-	disassembler_free(inspector->disassembler);
+	memo_free(&inspector->disassembler.texts);
 	free(inspector);
 }
 
@@ -65,6 +55,9 @@ static struct inspected *find_object(struct inspector *inspector, u32 object)
 	    map_set(&inspector->by_object, object, 0, inspector->objects.count - 1))
 		return NULL;
 	vec_last(&inspector->objects)->image = image;
+	vec_last(&inspector->objects)->lines = (struct line_cache){
+		.helper = code_cache_helper(inspector->cache), .image = image, .object = object
+	};
 	return vec_last(&inspector->objects);
 }
 
@@ -93,16 +86,9 @@ u32 inspect_frames(struct inspector *inspector, struct code_address address,
 {
 	struct inspected *object = find_object(inspector, address.object);
 
-	if (!object)
-		return 0;
-	if (!object->lines_tried) {
-		struct diag *diag = inspector->diag;
-
-		object->lines_tried = true;
-		if (lines_open(object->image, &inspector->dwarf_allowance, &object->lines, diag))
-			diag_warn(diag, "%s; its source lines are not known", diag->error);
-	}
-	return object->lines ? lines_at(object->lines, address.vaddr, frames, limit) : 0;
+	return object ? line_cache_frames(&object->lines, address.vaddr, frames, limit,
+					  inspector->diag)
+		      : 0;
 }
 
 /* A function that is no kernel has no descriptor, and is built as the object's kernels are. */
@@ -129,7 +115,7 @@ struct insn_text inspect_text(struct inspector *inspector, struct code_address a
 	}
 	if (!bytes || !target)
 		return (struct insn_text){ "" };
-	return disassemble(inspector->disassembler, target,
+	return disassemble(&inspector->disassembler, target,
 			   target_is_rdna(target) && runs_wave64(inspector, address), bytes, size,
 			   inspector->diag);
 }

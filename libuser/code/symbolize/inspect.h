@@ -22,7 +22,7 @@ void inspector_free(struct inspector *inspector);
 struct insn_text inspect_text(struct inspector *inspector, struct code_address address,
 			      const struct target *target);
 
-/* As lines_at(); 0 without debugging information. */
+/* As line_cache_frames(); 0 without debugging information. */
 u32 inspect_frames(struct inspector *inspector, struct code_address address,
 		   struct source_frame *frames, u32 limit);
 

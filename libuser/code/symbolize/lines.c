@@ -1,506 +1,111 @@
 // SPDX-License-Identifier: MIT
-/*
- * libdw's own searches want .debug_aranges, which clang leaves out, and walk a whole unit for each
- * address. So units are indexed by address here, and a unit's functions and inlined calls when it
- * is first asked about.
- */
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <limits.h>
-
-#include "base/map.h"
-#include "base/pool.h"
-#include "base/text.h"
-#include "code/object/elf_file.h"
-#include "code/symbolize/file_md5.h"
+#include "base/budget.h"
 #include "code/symbolize/lines.h"
 
-#define NESTING_MAX 256
-/* Each byte of a line program can cost libdw a hundred. The factor is of the file's size. */
-#define LINE_PROGRAM_BASE KIB(64)
-#define LINE_PROGRAM_FACTOR 4
-/* What each stored byte of an object adds to the allowance: several times what real ones need. */
-#define SHARE_NANOSECONDS 500
-#define SHARE_BYTES 64
-/* clang makes an OpenCL kernel a wrapper around its body. The source has only the one function. */
-#define OPENCL_BODY_PREFIX "__clang_ocl_kern_imp_"
-
-/* Addresses that belong to one unit or scope. */
-struct extent {
-	u64 start, end;
-	u32 owner;
-	u32 enclosing; /* the extent that holds this one's start, or NO_INDEX */
-};
-
-struct extents {
-	VEC(struct extent) all;
-};
-
-/* A function, or a call inlined into its @parent. */
-struct scope {
-	const char *name;
-	u32 call_file, call_line;
-	u32 parent;
-};
-
-struct unit {
-	Dwarf_Die die;
-	bool indexed;
-	const char *folder; /* of the compilation, or NULL */
-	struct extents scope_extents;
-	struct file_md5s md5s;
-};
-
-struct line_table {
-	const struct code_image *image;
-	struct elf_file file;
-	struct allowance *allowance;
-	struct diag *diag;
-	bool gave_up;
-	Dwarf *dwarf;
-	Elf_Scn *line_section;
-	VEC(struct unit) units;
-	struct extents unit_extents;
-	VEC(struct scope) scopes;
-	u64 ranges_left; /* entries may share a list, so a small file could ask for any number */
-	VEC(const char *) paths;
-	struct map path_by_name;
-	struct pool pool;
-};
-
-static bool is_needed(const char *name)
+static const struct span_frame *frames_of(const struct span *span)
 {
-	static const char *const needed[] = { "info",	     "abbrev", "line",	 "line_str", "str",
-					      "str_offsets", "addr",   "ranges", "rnglists" };
+	return (const struct span_frame *)(span->words + span->word_count);
+}
 
-	if (!name || !starts_with(name, ".debug_"))
+/* Crafted DWARF may have corrupted the helper's memory, so its reply is not trusted. */
+static bool is_sound(const struct buffer *reply, u64 code_size)
+{
+	struct cursor rest = cursor_over(reply->bytes, reply->size);
+	const struct span *span = (const void *)cursor_take(&rest, sizeof(*span));
+
+	if (!span || span->word_count != DIV_ROUND_UP(code_size, SPAN_WORD_SIZE) ||
+	    !cursor_take(&rest, span->word_count * sizeof(*span->words) +
+					span->frame_count * sizeof(struct span_frame)))
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
-		if (!strcmp(name + strlen(".debug_"), needed[i]))
-			return true;
+	for (u32 i = 0; i < span->frame_count; i++) {
+		const struct span_frame *frame = &frames_of(span)[i];
+
+		if (frame->function >= rest.left || frame->file >= rest.left ||
+		    (frame->md5 != NO_INDEX && !range_fits(frame->md5, MD5_SIZE, rest.left)))
+			return false;
 	}
-	return false;
+	return true;
 }
 
-/* What libdw will make of a section, which it inflates whole if that is compressed. */
-static u64 full_size(Elf_Scn *section, const GElf_Shdr *header)
+static int ask(struct line_cache *cache, const struct lines_request *request, bool with_object,
+	       struct buffer *message, struct diag *diag)
 {
-	GElf_Chdr compression;
+	const struct source *source = image_source(cache->image);
+	u64 input_size = request->size + (with_object ? request->stored_size : 0);
+	int err = 0;
 
-	if ((header->sh_flags & SHF_COMPRESSED) && gelf_getchdr(section, &compression))
-		return compression.ch_size;
-	return header->sh_size;
+	message->size = 0;
+	buffer_add(message, request, sizeof(*request));
+	if (with_object && buffer_extend(message, source->size))
+		err = source_peek(source, 0, message->bytes + sizeof(*request), source->size, diag);
+	return err ?: helper_ask(cache->helper, SERVICE_LINES, input_size, message, diag);
 }
 
-/* Takes the section's size from @room. */
-static int read_section(struct elf_file *file, Elf_Scn *section, const GElf_Shdr *header,
-			const char *name, u64 *room, struct diag *diag)
+/* NULL, and @diag says why, if it cannot be had. */
+static const struct span *fetch_span(struct line_cache *cache, struct code_extent code, u64 start,
+				     struct diag *diag)
 {
-	u64 lines_max = LINE_PROGRAM_BASE + LINE_PROGRAM_FACTOR * source_stored_size(&file->source);
-	int err = elf_file_read(file, header->sh_offset, header->sh_size, diag);
-	u64 size;
-
-	if (err)
-		return err;
-	size = full_size(section, header);
-	if (size > *room || (size > lines_max && !strcmp(name, ".debug_line")))
-		return elf_bad(&file->source, header->sh_offset,
-			       "its DWARF expands past the limit for a file this small", diag);
-	*room -= size;
-	return 0;
-}
-
-/* The other sections are hidden from libdw, which would open any file that one of them names. */
-static int read_sections(struct line_table *table, bool *found, struct diag *diag)
-{
-	struct elf_file *file = &table->file;
-	u64 room = source_memory_limit(source_stored_size(&file->source));
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	Elf_Data *names;
-	int err = elf_file_strings(file, file->header.e_shstrndx, &names, diag);
-
-	while (!err && (section = elf_file_next(file, section, &header))) {
-		const char *name = elf_string(names, header.sh_name);
-
-		if (is_needed(name)) {
-			*found |= !strcmp(name, ".debug_info");
-			if (!table->line_section && !strcmp(name, ".debug_line"))
-				table->line_section = section;
-			err = read_section(file, section, &header, name, &room, diag);
-		} else if (elf_ndxscn(section) != file->header.e_shstrndx) {
-			header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section, &header);
-		}
-	}
-	return err;
-}
-
-/* Code that the linker dropped keeps its entries, at an address where there is no code. */
-static int add_extents(struct line_table *table, struct extents *extents, Dwarf_Die *die, u32 owner)
-{
-	Dwarf_Addr base, start, end;
-	ptrdiff_t next = 0;
-
-	while (table->ranges_left && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		table->ranges_left--;
-		if (start >= end || !image_has_code(table->image, start))
-			continue;
-		if (!vec_push(&extents->all))
-			return -ENOMEM;
-		*vec_last(&extents->all) = (struct extent){ start, end, owner, NO_INDEX };
-	}
-	return 0;
-}
-
-/* An outer scope has the lower index, so it comes first. */
-static int compare_extents(const void *left, const void *right)
-{
-	const struct extent *a = left, *b = right;
-
-	return cmp_int(a->start, b->start) ?: cmp_int(a->owner, b->owner);
-}
-
-/* From extent @at outwards, the first that reaches @vaddr. Real ones nest as their entries do. */
-static u32 reaching(const struct extents *extents, u32 at, u64 vaddr)
-{
-	for (u32 depth = 0; at != NO_INDEX && depth <= NESTING_MAX; depth++) {
-		if (extents->all.items[at].end > vaddr)
-			return at;
-		at = extents->all.items[at].enclosing;
-	}
-	return NO_INDEX;
-}
-
-static void link_extents(struct extents *extents)
-{
-	vec_sort(&extents->all, compare_extents);
-	for (u32 i = 1; i < extents->all.count; i++)
-		extents->all.items[i].enclosing = reaching(extents, i - 1,
-							   extents->all.items[i].start);
-}
-
-static u32 innermost_owner(const struct extents *extents, u64 vaddr)
-{
-	u32 low = 0, high = extents->all.count;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (extents->all.items[middle].start <= vaddr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	low = low ? reaching(extents, low - 1, vaddr) : NO_INDEX;
-	return low == NO_INDEX ? NO_INDEX : extents->all.items[low].owner;
-}
-
-static int bad_dwarf(const struct line_table *table, struct diag *diag)
-{
-	const struct source *source = &table->file.source;
-
-	return diag_fail(diag, EBADMSG, "%s: offset %" PRIu64 ": bad debugging information: %s",
-			 source->path, source->offset, dwarf_errmsg(-1));
-}
-
-static int index_units(struct line_table *table, struct diag *diag)
-{
-	Dwarf_Off next;
-	size_t header;
-	Dwarf_Die die;
-	int status;
-
-	table->dwarf = dwarf_begin_elf(table->file.elf, DWARF_C_READ, NULL);
-	if (!table->dwarf)
-		return bad_dwarf(table, diag);
-	for (Dwarf_Off at = 0;
-	     !(status = dwarf_nextcu(table->dwarf, at, &next, &header, NULL, NULL, NULL));
-	     at = next) {
-		if (next <= at || !dwarf_offdie(table->dwarf, at + header, &die))
-			return bad_dwarf(table, diag);
-		if (!vec_push(&table->units) ||
-		    add_extents(table, &table->unit_extents, &die, table->units.count - 1))
-			return diag_no_memory(diag);
-		vec_last(&table->units)->die = die;
-	}
-	link_extents(&table->unit_extents);
-	return status < 0 ? bad_dwarf(table, diag) : 0;
-}
-
-static void try_units(void *table)
-{
-	index_units(table, &(struct diag){ 0 });
-}
-
-static int rehearse_dwarf(struct line_table *table, rehearsed_work *work, void *context,
-			  struct diag *diag)
-{
-	const struct source *source = &table->file.source;
-	int err = table->allowance ? rehearse(table->allowance, work, context, diag) : 0;
-
-	if (err)
-		diag_prefix(diag, "%s: offset %" PRIu64 ": reading its DWARF", source->path,
-			    source->offset);
-	return err;
-}
-
-static int read_units(struct line_table *table, struct diag *diag)
-{
-	u64 size = source_stored_size(&table->file.source);
-
-	if (table->allowance) {
-		table->allowance->cpu_time += SHARE_NANOSECONDS * size;
-		table->allowance->memory += SHARE_BYTES * size;
-	}
-	return rehearse_dwarf(table, try_units, table, diag) ?: index_units(table, diag);
-}
-
-/* A relocatable file's DWARF is not read: its addresses and strings are yet to be filled in. */
-int lines_open(const struct code_image *image, struct allowance *allowance,
-	       struct line_table **table, struct diag *diag)
-{
-	struct line_table *opened = calloc(1, sizeof(*opened));
-	bool found = false;
-	int err;
-
-	*table = NULL;
-	if (!opened)
-		return diag_no_memory(diag);
-	opened->image = image;
-	opened->allowance = allowance;
-	opened->diag = diag;
-	opened->ranges_left = image_source(image)->size;
-	err = elf_file_open(&opened->file, image_source(image), diag);
-	if (!err && opened->file.header.e_type != ET_REL && opened->file.header.e_shstrndx &&
-	    !opened->file.sections_lost)
-		err = read_sections(opened, &found, diag);
-	if (!err && found)
-		err = read_units(opened, diag);
-	if (err || !found)
-		lines_close(opened);
-	else
-		*table = opened;
-	return err;
-}
-
-void lines_close(struct line_table *table)
-{
-	if (!table)
-		return;
-	vec_for_each(unit, &table->units) {
-		vec_free(&unit->scope_extents.all);
-		vec_free(&unit->md5s.all);
-	}
-	vec_free(&table->units);
-	vec_free(&table->unit_extents.all);
-	vec_free(&table->scopes);
-	vec_free(&table->paths);
-	map_free(&table->path_by_name);
-	pool_free(&table->pool);
-	dwarf_end(table->dwarf);
-	elf_file_close(&table->file);
-	free(table);
-}
-
-/* Any number of entries may share a string, so a long one counts as none. */
-static const char *shorter_than(const char *text, size_t limit)
-{
-	return text && strnlen(text, limit) < limit ? text : NULL;
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static const char *name_of(Dwarf_Die *die)
-{
-	const char *name = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_name);
-
-	return shorter_than(name, SYMBOL_NAME_MAX) ?: "";
-}
-
-static u32 number_of(Dwarf_Die *die, unsigned int name, u32 fallback)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? fallback : (u32)value;
-}
-
-/* Gives the scope that the children of @die are in. Without memory, code has fewer frames. */
-static u32 add_scope(struct line_table *table, struct unit *unit, Dwarf_Die *die, u32 parent)
-{
-	u32 index = table->scopes.count, extents = unit->scope_extents.all.count;
-	int tag = dwarf_tag(die);
-
-	if (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine)
-		return parent;
-	if (add_extents(table, &unit->scope_extents, die, index) ||
-	    unit->scope_extents.all.count == extents || !vec_push(&table->scopes)) {
-		unit->scope_extents.all.count = extents;
-		return parent;
-	}
-	*vec_last(&table->scopes) = (struct scope){
-		.name = name_of(die),
-		.call_file = number_of(die, DW_AT_call_file, NO_INDEX),
-		.call_line = number_of(die, DW_AT_call_line, 0),
-		.parent = tag == DW_TAG_subprogram ? NO_INDEX : parent,
+	struct lines_request request = {
+		.object = cache->object,
+		.span_count = (u32)DIV_ROUND_UP(code.size, SPAN_SIZE),
+		.stored_size = source_stored_size(image_source(cache->image)),
+		.vaddr = code.vaddr + start,
+		.size = min(code.size - start, SPAN_SIZE),
 	};
-	return index;
-}
+	struct buffer message = { 0 };
+	const struct span *span = NULL;
+	int err = ask(cache, &request, !cache->spans.size, &message, diag);
 
-/* Entries lie in the order of this walk, so one that lies before the last was forged. */
-static void index_scopes(struct line_table *table, struct unit *unit)
-{
-	struct level {
-		Dwarf_Die die;
-		u32 parent;
-	} path[NESTING_MAX] = { { .parent = NO_INDEX } };
-	u32 depth = !dwarf_child(&unit->die, &path[0].die);
-	Dwarf_Off last = 0;
-
-	while (depth && dwarf_dieoffset(&path[depth - 1].die) > last) {
-		struct level *at = &path[depth - 1];
-		u32 inner = add_scope(table, unit, &at->die, at->parent);
-
-		last = dwarf_dieoffset(&at->die);
-		if (depth < NESTING_MAX && !dwarf_child(&at->die, &path[depth].die)) {
-			path[depth++].parent = inner;
-			continue;
-		}
-		while (depth && dwarf_siblingof(&path[depth - 1].die, &path[depth - 1].die))
-			depth--;
+	/* Something else has crashed the process that had the object. */
+	if (err == -ENODATA)
+		err = ask(cache, &request, true, &message, diag);
+	if (!err && !is_sound(&message, request.size))
+		err = diag_fail(diag, EBADMSG, "it confuses the helper process");
+	/* There may be any number of objects, so none draws on the base of the budget. */
+	if (!err && cache->spans.size + message.size > BUDGET_FACTOR * request.stored_size)
+		err = diag_fail(diag, EFBIG, "it expands past the limit");
+	if (!err) {
+		diag_set(diag, "out of memory");
+		span = memo_put(&cache->spans, (struct hash){ start, 0 }, message.bytes,
+				message.size + 1);
 	}
-	link_extents(&unit->scope_extents);
+	buffer_free(&message);
+	return span;
 }
 
-/* libdw has inflated the section by now, if it was compressed. */
-static void read_md5s(struct line_table *table, struct unit *unit)
+u32 line_cache_frames(struct line_cache *cache, u64 vaddr, struct source_frame *frames, u32 limit,
+		      struct diag *diag)
 {
-	Elf_Data *data = elf_getdata(table->line_section, NULL);
-	u32 offset = number_of(&unit->die, DW_AT_stmt_list, UINT32_MAX);
+	const struct source *source = image_source(cache->image);
+	struct code_extent code = image_code_extent(cache->image);
+	u64 offset = vaddr - code.vaddr, start = offset - offset % SPAN_SIZE;
+	const struct span *span = memo_get(&cache->spans, (struct hash){ start, 0 });
+	const char *strings;
+	u32 count = 0;
 
-	if (data && data->d_buf && offset < data->d_size)
-		file_md5s_read(cursor_over((u8 *)data->d_buf + offset, data->d_size - offset),
-			       &unit->md5s);
-}
-
-struct unit_job {
-	struct line_table *table;
-	struct unit *unit;
-};
-
-/* Does all that can be costly, so that a look-up afterwards is only a search. */
-static void read_unit(void *context)
-{
-	const struct unit_job *job = context;
-	struct unit *unit = job->unit;
-	Dwarf_Lines *lines;
-	size_t count;
-
-	index_scopes(job->table, unit);
-	unit->folder = shorter_than(string_of(&unit->die, DW_AT_comp_dir), PATH_MAX);
-	dwarf_getsrclines(&unit->die, &lines, &count);
-	read_md5s(job->table, unit);
-	unit->indexed = true;
-}
-
-static bool unit_is_ready(struct line_table *table, struct unit *unit)
-{
-	struct unit_job job = { table, unit };
-
-	if (unit->indexed || table->gave_up)
-		return unit->indexed;
-	table->gave_up = rehearse_dwarf(table, read_unit, &job, table->diag);
-	if (table->gave_up)
-		diag_warn(table->diag, "%s; some source lines are not known", table->diag->error);
-	else
-		read_unit(&job);
-	return unit->indexed;
-}
-
-/* libdw leaves a path relative where its folder is relative to that of the compilation. */
-static const char *full_path(struct line_table *table, struct unit *unit, const char *name)
-{
-	const char *folder = unit->folder, *path;
-	u32 index;
-
-	name = shorter_than(name, PATH_MAX);
-	if (!name || *name == '/')
-		return name ?: "";
-	index = map_get(&table->path_by_name, (uintptr_t)name, (uintptr_t)unit);
-	if (index != NO_INDEX)
-		return table->paths.items[index];
-	for (path = name; starts_with(path, "./");)
-		path += strlen("./");
-	if (folder && *folder == '/')
-		path = pool_printf(&table->pool, "%s/%s", folder, path);
-	if (!path || !vec_push(&table->paths))
-		return name;
-	*vec_last(&table->paths) = path;
-	if (map_set(&table->path_by_name, (uintptr_t)name, (uintptr_t)unit, table->paths.count - 1))
-		table->paths.count--;
-	return path;
-}
-
-static struct source_frame line_at(struct line_table *table, struct unit *unit, u64 vaddr)
-{
-	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, vaddr);
-	size_t file = SIZE_MAX;
-	Dwarf_Files *files;
-	int number = 0;
-
-	dwarf_line_file(line, &files, &file);
-	dwarf_lineno(line, &number);
-	return (struct source_frame){ "", full_path(table, unit, dwarf_linesrc(line, NULL, NULL)),
-				      (u32)number, file_md5(&unit->md5s, file) };
-}
-
-static struct source_frame call_site(struct line_table *table, struct unit *unit,
-				     const struct scope *call)
-{
-	const char *name = NULL;
-	Dwarf_Files *files;
-	size_t count;
-
-	if (!dwarf_getsrcfiles(&unit->die, &files, &count))
-		name = dwarf_filesrc(files, call->call_file, NULL, NULL);
-	return (struct source_frame){ "", full_path(table, unit, name), call->call_line,
-				      file_md5(&unit->md5s, call->call_file) };
-}
-
-u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u32 limit)
-{
-	u32 index = innermost_owner(&table->unit_extents, vaddr), count = 0;
-	struct unit *unit;
-
-	if (index == NO_INDEX || !limit)
+	if (offset >= code.size || !image_may_have_dwarf(cache->image))
 		return 0;
-	unit = &table->units.items[index];
-	if (!unit_is_ready(table, unit))
+	if (!span && !cache->failed) {
+		span = fetch_span(cache, code, start, diag);
+		cache->failed = !span;
+		if (!span)
+			diag_warn(diag,
+				  "%s: offset %" PRIu64
+				  ": source lines are missing, as its DWARF cannot be read: %s",
+				  source->path, source->offset, diag->error);
+	}
+	if (!span)
 		return 0;
 
-	frames[count++] = line_at(table, unit, vaddr);
-	index = innermost_owner(&unit->scope_extents, vaddr);
-	if (index == NO_INDEX)
-		return *frames[0].file ? count : 0;
-	for (;;) {
-		struct scope *scope = &table->scopes.items[index];
-		const char *name = scope->name;
+	strings = (const char *)(frames_of(span) + span->frame_count);
+	for (u32 at = span->words[(offset - start) / SPAN_WORD_SIZE];
+	     at < span->frame_count && count < limit; at = frames_of(span)[at].caller) {
+		const struct span_frame *frame = &frames_of(span)[at];
 
-		index = scope->parent;
-		if (starts_with(name, OPENCL_BODY_PREFIX)) {
-			name += strlen(OPENCL_BODY_PREFIX);
-			if (index != NO_INDEX && !strcmp(name, table->scopes.items[index].name))
-				index = NO_INDEX;
-		}
-		frames[count - 1].function = name;
-		if (index == NO_INDEX || count == limit)
-			return count;
-		frames[count++] = call_site(table, unit, scope);
+		frames[count++] = (struct source_frame){
+			strings + frame->function, strings + frame->file, frame->line,
+			frame->md5 == NO_INDEX ? NULL : (const u8 *)strings + frame->md5
+		};
 	}
+	return count;
 }

@@ -1,37 +1,36 @@
 /* SPDX-License-Identifier: MIT */
-/* Source lines and inlined calls, from DWARF. One thread at a time may use a table. */
+/* Source lines and inlined calls, which the helper process reads from DWARF. */
 #ifndef CODE_SYMBOLIZE_LINES_H
 #define CODE_SYMBOLIZE_LINES_H
 
 #include "code/object/image.h"
-#include "code/symbolize/rehearsal.h"
+#include "code/symbolize/helper.h"
+#include "code/symbolize/memo.h"
 
 #define SOURCE_FRAMES_MAX 64
+#define MD5_SIZE 16
 
 struct source_frame {
 	const char *function; /* mangled where the file has that; "" if not known */
 	const char *file;     /* as compiled; "" if not known */
 	u32 line;	      /* 0 for code that belongs to no one line */
-	const u8 *md5;	      /* of the file as compiled, 16 bytes; NULL if the DWARF has none */
+	const u8 *md5;	      /* of the file as compiled; NULL if the DWARF has none */
 };
 
-struct line_table;
-
-/*
- * *@table is NULL, and that is no failure, for an object without debugging information.
- *
- * Crafted DWARF can take any time and memory inside libdw. Unless @allowance is NULL, the object
- * adds its share to it and libdw's work is rehearsed. If a later part of that fails, @diag gets a
- * warning and no more is read. Both must outlast the table.
- */
-int lines_open(const struct code_image *image, struct allowance *allowance,
-	       struct line_table **table, struct diag *diag);
-void lines_close(struct line_table *table);
+/* What is known of one object's lines. Set the first three fields, and free @spans at the end. */
+struct line_cache {
+	struct helper *helper;
+	const struct code_image *image;
+	u32 object; /* a small number that no other object of the helper has */
+	bool failed;
+	struct memo spans;
+};
 
 /*
  * Fills up to @limit frames, innermost first: each later one is the call that the one before it
- * was inlined at. Gives their number. The strings last as long as the table.
+ * was inlined at. Gives their number. DWARF that cannot be read gets one warning.
  */
-u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u32 limit);
+u32 line_cache_frames(struct line_cache *cache, u64 vaddr, struct source_frame *frames, u32 limit,
+		      struct diag *diag);
 
 #endif

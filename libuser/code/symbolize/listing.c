@@ -3,9 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/source.h"
 #include "base/text.h"
-#include "code/symbolize/file_md5.h"
+#include "base/text_file.h"
 #include "code/symbolize/listing.h"
 #include "code/symbolize/sharing.h"
 
@@ -29,7 +28,7 @@ enum sharing {
 
 struct listing {
 	const char *path; /* with no links in it */
-	u32 md5[MD5_SIZE / sizeof(u32)];
+	u8 md5[MD5_SIZE];
 	enum sharing sharing;
 	VEC(const char *) lines;
 };
@@ -93,25 +92,36 @@ static int read_listing(struct listings *listings, const char *real_path, u32 *i
 			struct diag *diag)
 {
 	struct hash key = hash_bytes(real_path, strlen(real_path));
+	struct buffer text = { 0 };
 	struct listing *listing;
 	struct source source;
-	u8 *text;
+	u32 md5[MD5_SIZE / sizeof(u32)];
+	u8 *bytes;
 	int err;
 
 	*index = map_get(&listings->by_real_path, key.low, key.high);
 	if (*index != NO_INDEX)
 		return 0;
 	err = source_from_file(&source, real_path, diag);
-	err = err ?: source_load(&source, SOURCE_FILE_MAX, &text, diag);
+	err = err ?: source_load(&source, SOURCE_FILE_MAX, &bytes, diag);
 	if (err)
 		return err;
+	/* The compiler's MD5 is of the bytes as they are stored, byte-order mark and all. */
+	md5_buffer((char *)bytes, source.size, md5);
+	source = source_from_memory(real_path, bytes, source.size);
+	err = text_file_load(&source, SOURCE_FILE_MAX, &text, diag);
+	free(bytes);
+	if (err) {
+		buffer_free(&text);
+		return err;
+	}
 	*index = listings->files.count;
-	listing = pool_adopt(&listings->pool, text) ? vec_push(&listings->files) : NULL;
+	listing = pool_adopt(&listings->pool, text.bytes) ? vec_push(&listings->files) : NULL;
 	if (!listing)
 		return diag_no_memory(diag);
 	listing->path = pool_strdup(&listings->pool, real_path);
-	md5_buffer((char *)text, source.size, listing->md5);
-	if (!listing->path || split_lines(listing, (char *)text, source.size) ||
+	memcpy(listing->md5, md5, sizeof(md5));
+	if (!listing->path || split_lines(listing, (char *)text.bytes, text.size) ||
 	    map_set(&listings->by_real_path, key.low, key.high, *index))
 		return diag_no_memory(diag);
 	return 0;

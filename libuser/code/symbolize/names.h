@@ -3,13 +3,14 @@
 #ifndef CODE_SYMBOLIZE_NAMES_H
 #define CODE_SYMBOLIZE_NAMES_H
 
-#include "base/diag.h"
 #include "base/pool.h"
+#include "code/symbolize/helper.h"
 
 /* Keeps the names of one capture, and bounds what they cost together. Any thread may use it. */
 struct demangler;
 
-struct demangler *demangler_new(void);
+/* @stored_size, that of the code which holds the names, sets their budget. NULL without memory. */
+struct demangler *demangler_new(struct helper *helper, u64 stored_size);
 void demangler_free(struct demangler *demangler);
 
 /*
@@ -18,7 +19,7 @@ void demangler_free(struct demangler *demangler);
  */
 const char *name_demangle(struct demangler *demangler, const char *name);
 
-/* Warns, once, if names were left mangled because earlier ones cost too much. */
+/* Warns, once, if names were left mangled for what they would cost. */
 void demangler_report(struct demangler *demangler, struct diag *diag);
 
 /*

@@ -3,8 +3,8 @@
 #include <sys/utsname.h>
 
 #include "cmd/doctor/doctor.h"
-#include "code/symbolize/llvm.h"
-#include "code/symbolize/llvm_child.h"
+#include "code/helper/llvm.h"
+#include "code/symbolize/disasm.h"
 #include "record/system.h"
 #include "record/via/needs.h"
 #include "ui/ui.h"
@@ -47,18 +47,17 @@ static const struct target *describe_gpu(struct doctor *doctor, const struct gpu
 
 static void check_llvm(struct doctor *doctor, const struct target *target)
 {
-	struct child child = {};
-	struct llvm_reply reply;
+	struct helper *helper = helper_new();
+	struct diag diag = {};
+	int err = helper ? disassembler_check(helper, target, &diag) : diag_no_memory(&diag);
 
-	llvm_child_ask(&child, &(struct llvm_request){ .target = target }, &reply);
-	child_stop(&child);
-	if (reply.status == LLVM_DONE)
+	helper_free(helper);
+	if (!err)
 		doctor_add(doctor, "llvm", RESULT_OK, NULL, "disassembles %s", target->name);
 	else
 		doctor_add(doctor, "llvm", RESULT_FAILED,
-			   strstr(reply.text, LLVM_FIX) ? NULL : LLVM_FIX,
-			   "instructions will show as raw words: %s",
-			   reply.status == LLVM_CRASHED ? "LLVM crashed" : reply.text);
+			   err == -ESRCH || strstr(diag.error, LLVM_FIX) ? NULL : LLVM_FIX,
+			   "instructions will show as raw words: %s", diag.error);
 }
 
 static void add_findings(struct doctor *doctor)

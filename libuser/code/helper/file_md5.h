@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The MD5 of each source file, which DWARF 5 keeps in a line table's header and libdw skips. */
-#ifndef CODE_SYMBOLIZE_FILE_MD5_H
-#define CODE_SYMBOLIZE_FILE_MD5_H
+#ifndef CODE_HELPER_FILE_MD5_H
+#define CODE_HELPER_FILE_MD5_H
 
-#include "base/bytes.h"
-#include "base/vec.h"
-
-#define MD5_SIZE 16
+#include "code/symbolize/lines.h"
 
 /* By DWARF's file number. Each points into the table, or is NULL. */
 struct file_md5s {

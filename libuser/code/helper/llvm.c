@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "code/symbolize/llvm.h"
+#include "code/helper/llvm.h"
 
 #define LIBRARY_PATTERN "libLLVM{-[0-9]*.so*,.so.[0-9]*}"
 
@@ -21,7 +21,7 @@ static const char *const usual_folders[] = {
 /* clang-format off */
 static const struct support {
 	const char *prefix;
-	const char *stub_elf;
+	const char *stand_in;
 	u32 since;
 } supports[] = {
 	{ "gfx90",  NULL,      13 },
@@ -149,7 +149,7 @@ int llvm_context(const struct llvm *llvm, const struct target *target, bool wave
 			return diag_fail(diag, EOPNOTSUPP, "no LLVM is known to support %s",
 					 target->name);
 	}
-	cpu = row->stub_elf ?: target->name;
+	cpu = row->stand_in ?: target->name;
 	/* LLVM ends the process when it is asked for a GPU that it does not know. */
 	if (!may_know(llvm, row->since))
 		return diag_fail(diag, EOPNOTSUPP, "%s needs LLVM %u, but %s is LLVM %u: " LLVM_FIX,

@@ -2,7 +2,7 @@
 /* The layout is that of DWARF 5, section 6.2.4. */
 #include <dwarf.h>
 
-#include "code/symbolize/file_md5.h"
+#include "code/helper/file_md5.h"
 
 #define FIRST_VERSION_WITH_MD5 5
 #define LEB_MORE BIT(7)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * LLVM's disassembler, found and loaded at run time so that nothing depends on it. These calls may
- * crash or exit, and free nothing: they are for the process that code/symbolize/llvm_child.h starts.
+ * crash or exit, and free nothing: they are for the helper program.
  */
-#ifndef CODE_SYMBOLIZE_LLVM_H
-#define CODE_SYMBOLIZE_LLVM_H
+#ifndef CODE_HELPER_LLVM_H
+#define CODE_HELPER_LLVM_H
 
 #include <limits.h>
 
