@@ -25,4 +25,10 @@ static inline u64 budget_share(u64 stored, u64 parts)
 	return BUDGET_BASE / parts + BUDGET_FACTOR * stored;
 }
 
+/* What @stored bytes that have become @size take of the base. */
+static inline u64 budget_excess(u64 stored, u64 size)
+{
+	return size - min(size, BUDGET_FACTOR * stored);
+}
+
 #endif

@@ -182,9 +182,9 @@ static void rdf_frames(void **state __maybe_unused)
 	} cases[] = {
 		{ "SqttData", 5, 17, GIB(4), "would make the file expand past the limit" },
 		{ "SqttData", 5, 27, MIB(1), "bad zstd data: Frame requires too much memory" },
-		{ "CodeObject", 2, 17, MIB(250), "CodeObject chunk that expands to 250 MiB" },
-		{ "SpmSession", 2, 17, MIB(250), "SpmSession chunk that expands to 250 MiB" },
-		{ "COLoadEvent", 3, 17, MIB(250), "COLoadEvent chunk that expands to 250 MiB" },
+		{ "CodeObject", 2, 17, MIB(250), "\"CodeObject\", which would make" },
+		{ "SpmSession", 2, 17, MIB(250), "\"SpmSession\", which would make" },
+		{ "COLoadEvent", 3, 17, MIB(250), "\"COLoadEvent\", which would make" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -194,7 +194,7 @@ static void rdf_frames(void **state __maybe_unused)
 
 		add_frame(&frame, cases[i].window_log, cases[i].size);
 		rdf_begin(&builder);
-		/* The limits grow with the file. */
+		/* Padding buys a chunk nothing. */
 		buffer_extend(&file, MIB(1));
 		rdf_add(&builder, "SqttData", 5, trace_header, sizeof(trace_header), "", 0);
 		rdf_add(&builder, cases[i].chunk, cases[i].version, trace_header,

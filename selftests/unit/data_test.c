@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "format/att/att.h"
 #include "format/data/data.h"
 #include "format/data/layout.h"
@@ -162,7 +163,7 @@ static void equal_code_is_stored_once_for_many(void **state __maybe_unused)
 
 	heard_init(&heard);
 	build_capture(&capture);
-	for (u32 i = 0; i < SHARED_PAYLOAD_MAX + 9; i++) {
+	for (u32 i = 0; i < BUDGET_FACTOR + 9; i++) {
 		struct code_object *twin = vec_push(&capture.objects);
 
 		*twin = capture.objects.items[1];

@@ -56,7 +56,7 @@ static void any_cut_of_rdf_is_reported(void **state __maybe_unused)
 static void rdf_does_not_expand_without_bound(void **state __maybe_unused)
 {
 	struct buffer file = { 0 };
-	struct rdf_builder builder = { .file = &file, .compress = true, .full_size = MIB(10) };
+	struct rdf_builder builder = { .file = &file, .compress = true, .full_size = MIB(40) };
 	struct capture capture;
 	struct heard heard;
 

@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/budget.h"
 #include "code/object/elf_file.h"
+#include "code/object/image.h"
 
 #define PIECE_SIZE KIB(16)
-/* All symbols' names together may be this much, and so many times their tables' size. */
-#define SHARED_NAMES_BASE MIB(4)
-#define SHARED_NAMES_FACTOR 4
 
 /* libelf keeps this in a global. Setting it at load time keeps threads from racing to do so. */
 __attribute__((constructor)) static void choose_elf_version(void)
@@ -210,10 +209,9 @@ int elf_file_strings(struct elf_file *file, size_t index, Elf_Data **strings, st
 	return 0;
 }
 
-static bool names_fit(const struct elf_symbols *symbols)
+static bool names_fit(const struct elf_file *file, const struct elf_symbols *symbols)
 {
-	u64 left = SHARED_NAMES_BASE +
-		   SHARED_NAMES_FACTOR * (symbols->entries->d_size + symbols->names->d_size);
+	u64 left = budget_for(source_stored_size(&file->source)) / NAME_COPIES;
 
 	for (u32 i = 0; i < symbols->count; i++) {
 		GElf_Sym symbol;
@@ -250,7 +248,7 @@ int elf_file_symbols(struct elf_file *file, struct elf_symbols *symbols, struct 
 	if (err)
 		return err;
 	symbols->count = (u32)(symbols->entries->d_size / sizeof(Elf64_Sym));
-	if (names_fit(symbols))
+	if (names_fit(file, symbols))
 		return 0;
 	symbols->count = 0;
 	return elf_bad(&file->source, file->header.e_shoff + names * sizeof(Elf64_Shdr),

@@ -62,7 +62,7 @@ static const struct span *fetch_span(struct line_cache *cache, struct code_exten
 	if (!err && !is_sound(&message, request.size))
 		err = diag_fail(diag, EBADMSG, "it confuses the helper process");
 	/* There may be any number of objects, so none draws on the base of the budget. */
-	if (!err && cache->spans.size + message.size > BUDGET_FACTOR * request.stored_size)
+	if (!err && budget_excess(request.stored_size, cache->spans.size + message.size))
 		err = diag_fail(diag, EFBIG, "it expands past the limit");
 	if (!err) {
 		diag_set(diag, "out of memory");

@@ -15,8 +15,6 @@
 #define RECORD_TAG "SQRC"
 #define RECORD_HEADER_SIZE 40
 #define RECORD_FIELDS_MAX MIB(16)
-/* How many code objects may share one payload, so that a small file cannot stand for a huge one. */
-#define SHARED_PAYLOAD_MAX 256
 
 /* A record refers only to those of earlier types. */
 enum record_type {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reads sqtrace.data. After a damaged record it goes on from the next intact one. */
+#include "base/budget.h"
 #include "base/number.h"
 #include "format/data/layout.h"
 
@@ -138,7 +139,7 @@ static void share_payload(struct data_reader *reader, struct record_codec *recor
 {
 	object->source = reader->reading->capture->objects.items[record->twin].source;
 	reader->shared += object->source.size;
-	if (reader->shared / SHARED_PAYLOAD_MAX > reader->source->size)
+	if (reader->shared > budget_for(reader->source->size))
 		record->fault = "too many share their bytes";
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "base/output.h"
 #include "format/data/data.h"
 #include "format/data/layout.h"
@@ -174,7 +175,8 @@ static struct stored_code *find_stored(struct data_writer *writer, const struct 
 	if (source_hash(source, &hash, &ignored))
 		return NULL;
 	index = map_get(&writer->stored_by_hash, hash.low, hash.high);
-	if (index != NO_INDEX && writer->stored.items[index].users < SHARED_PAYLOAD_MAX)
+	/* For more users it is stored again, so that the file stays within its budget. */
+	if (index != NO_INDEX && writer->stored.items[index].users < BUDGET_FACTOR)
 		return &writer->stored.items[index];
 	index = writer->stored.count;
 	if (!vec_push(&writer->stored) ||

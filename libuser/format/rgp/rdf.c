@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/budget.h"
 #include "format/rgp/import.h"
 #include "format/rgp/rdf.h"
 
@@ -55,7 +56,8 @@ static const char *take_entry(const u8 *entry, const struct source *file, struct
 static int take_entries(struct rdf_index *index, const struct source *file,
 			const struct source *list, const u8 *entries, struct diag *diag)
 {
-	u64 room = RDF_EXPANSION_BASE + RDF_EXPANSION_FACTOR * file->size;
+	/* Each chunk has the budget of its own bytes, and they share the base. */
+	u64 base_left = BUDGET_BASE;
 	/* Sound chunks do not overlap. The margin keeps one wrong size from costing the rest. */
 	u64 unclaimed = 2 * file->size;
 	u32 faults = 0;
@@ -63,8 +65,10 @@ static int take_entries(struct rdf_index *index, const struct source *file,
 	for (u64 at = 0; range_fits(at, ENTRY_SIZE, list->size); at += ENTRY_SIZE) {
 		struct rdf_chunk chunk, *slot;
 		const char *fault = take_entry(entries + at, file, &chunk);
+		u64 excess =
+			fault ? 0 : budget_excess(source_stored_size(&chunk.data), chunk.data.size);
 
-		if (!fault && chunk.data.size > room)
+		if (excess > base_left)
 			fault = "would make the file expand past the limit";
 		if (!fault && source_stored_size(&chunk.data) > unclaimed)
 			fault = "shares its bytes with others";
@@ -75,7 +79,7 @@ static int take_entries(struct rdf_index *index, const struct source *file,
 					chunk.name, fault);
 			continue;
 		}
-		room -= chunk.data.size;
+		base_left -= excess;
 		unclaimed -= source_stored_size(&chunk.data);
 		slot = vec_push(&index->chunks);
 		if (!slot)

@@ -8,9 +8,6 @@
 
 #define RDF_NAME_SIZE 16
 #define RDF_CHUNKS_MAX (1U << 18)
-/* All chunks together may hold this much, and so many times the file's size more. */
-#define RDF_EXPANSION_BASE MIB(16)
-#define RDF_EXPANSION_FACTOR 256
 
 struct rdf_chunk {
 	char name[RDF_NAME_SIZE + 1];

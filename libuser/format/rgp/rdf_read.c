@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "base/map.h"
-#include "base/number.h"
 #include "format/rgp/device.h"
+#include "base/number.h"
 #include "format/rgp/import.h"
 #include "format/rgp/rdf.h"
 
@@ -29,8 +29,7 @@ struct rdf_reader {
 	struct rgp_import import;
 	struct diag *diag;
 	struct rdf_index index;
-	u64 memory_left; /* for all but the traces, which are read in pieces */
-	u32 gpu;	 /* that was traced */
+	u32 gpu; /* that was traced */
 	bool has_gpu;
 	bool other_gpus;
 	bool asic_is_ours;
@@ -364,14 +363,6 @@ static int read_chunk(struct rdf_reader *reader, const struct chunk_kind *kind,
 		return bad_data(reader->diag, part, 0,
 				"skipped a %s chunk of version %u, which is not known", kind->name,
 				chunk->version);
-	if (kind->read != read_trace) {
-		if (chunk->data.size > reader->memory_left)
-			return bad_data(
-				reader->diag, &chunk->data, 0,
-				"left out a %s chunk that expands to %s, past the limit for a file this small",
-				kind->name, size_text(chunk->data.size).text);
-		reader->memory_left -= chunk->data.size;
-	}
 	if (chunk->version > kind->newest && !*warned) {
 		diag_warn(reader->diag,
 			  "%s: offset %" PRIu64 ": reading version %u of %s as version %u",
@@ -420,8 +411,7 @@ static int read_capture(struct rdf_reader *reader)
 
 int rdf_read(struct reading *reading, const struct source *source)
 {
-	struct rdf_reader reader = { .diag = reading->diag,
-				     .memory_left = source_memory_limit(source->size) };
+	struct rdf_reader reader = { .diag = reading->diag };
 	int err = rdf_read_index(&reader.index, source, reading->diag) ?:
 		  rgp_import_begin(&reader.import, reading, source, "RGP (RDF)") ?:
 		  read_capture(&reader);
