@@ -23,6 +23,8 @@ struct command {
 	bool operands_are_files;
 	/* Its own options, then any shared groups. */
 	const struct option_spec *options[OPTION_GROUPS_MAX];
+	/* Those whose columns its manual page lists, ending with NULL; or NULL. */
+	const struct view_spec *const *views;
 	/* Gets the operands alone, and gives the exit status. */
 	int (*run)(int argc, char **argv);
 };

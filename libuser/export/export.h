@@ -3,16 +3,13 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "analyze/health.h"
-#include "analyze/profile.h"
 #include "base/output.h"
-#include "code/symbolize/inspect.h"
 #include "code/symbolize/listing.h"
+#include "view/caveat.h"
 
 struct exporter {
-	const struct profile *profile; /* with the parts that the format asks for */
-	struct health *health;	       /* a format that reads the counters adds them */
-	struct inspector *inspector;
+	struct analysis *analysis;     /* with the parts that the format asks for */
+	const struct profile *profile; /* its profile */
 	struct listings *listings;
 	struct progress *progress; /* may be NULL */
 	struct output *output;
@@ -29,14 +26,8 @@ int export_pprof(const struct exporter *exporter);
 #define PERFETTO_PARTS PROFILE_MARKERS
 int export_perfetto(const struct exporter *exporter);
 
-#define HTML_PARTS (PROFILE_REASONS | PROFILE_OCCUPANCY)
+#define HTML_PLOT_STEPS 240
+u32 html_parts(void);
 int export_html(const struct exporter *exporter);
-
-/* What a reader must know before trusting the figures; empty if nothing. */
-struct caveat {
-	char text[256];
-};
-
-struct caveat export_caveat(const struct exporter *exporter);
 
 #endif

@@ -41,7 +41,7 @@ static void describe(struct buffer *line, const struct caveat *caveat, const str
 int export_folded(const struct exporter *exporter)
 {
 	const struct profile *profile = exporter->profile;
-	struct caveat caveat = export_caveat(exporter);
+	struct caveat caveat = analysis_caveat(exporter->analysis);
 	struct stack_maker maker = { 0 };
 	struct buffer line = { 0 };
 	struct stack stack;

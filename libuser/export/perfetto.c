@@ -253,7 +253,7 @@ static int write_streams(struct perfetto *perfetto)
 	perfetto->decoder = trace_decoder_new(perfetto->capture, perfetto->profile->code, progress);
 	if (!perfetto->decoder)
 		return diag_no_memory(perfetto->exporter->diag);
-	progress_expect(progress, perfetto->exporter->health->trace_bytes);
+	progress_expect(progress, perfetto->exporter->analysis->health.trace_bytes);
 	for (; !err && perfetto->stream < perfetto->capture->streams.count; perfetto->stream++)
 		err = write_stream(perfetto);
 	trace_decoder_free(perfetto->decoder);
@@ -296,7 +296,7 @@ static int write_counter_set(struct perfetto *perfetto, enum counter_source sour
 				       exporter->diag);
 
 	if (!err) {
-		health_add_counters(exporter->health, &table);
+		health_add_counters(&exporter->analysis->health, &table);
 		write_counter_table(perfetto, &table, window, interval);
 	}
 	counter_table_free(&table);
@@ -391,7 +391,7 @@ int export_perfetto(const struct exporter *exporter)
 	err = write_counters(&perfetto) ?: write_samples(&perfetto) ?: write_streams(&perfetto);
 
 	/* Only now is the counters' health known. */
-	caveat = export_caveat(exporter);
+	caveat = analysis_caveat(exporter->analysis);
 	if (*caveat.text)
 		track_instant(&perfetto.tracks,
 			      track_of(&perfetto.tracks, NO_TRACK_PARENT, NO_INDEX, TRACK_SLICES,

@@ -165,7 +165,7 @@ static void add_header(struct pprof *pprof, const struct caveat *caveat)
 	if (profile->capture->origins.count)
 		proto_number(message, PROFILE_TIME_NANOS,
 			     profile->capture->origins.items[0].date * NSEC_PER_SEC);
-	proto_number(message, PROFILE_DURATION_NANOS, pprof->exporter->health->covered_ns);
+	proto_number(message, PROFILE_DURATION_NANOS, pprof->exporter->analysis->health.covered_ns);
 	if (*caveat->text)
 		proto_number(message, PROFILE_COMMENT, string_of(pprof, caveat->text));
 }
@@ -221,7 +221,7 @@ static int add_site(struct pprof *pprof, u32 site)
 
 int export_pprof(const struct exporter *exporter)
 {
-	struct caveat caveat = export_caveat(exporter);
+	struct caveat caveat = analysis_caveat(exporter->analysis);
 	struct pprof pprof = { .exporter = exporter };
 	int err = 0;
 

@@ -46,12 +46,12 @@ static void write_instruction(struct row_writer *writer, struct code_address add
 	const struct profile *profile = exporter->profile;
 	const struct target *target = code_target(profile->capture, profile->code, address);
 	struct source_frame frames[SOURCE_FRAMES_MAX];
-	u32 count = source_frames(exporter->inspector, address, frames);
+	u32 count = source_frames(exporter->analysis->inspector, address, frames);
 
 	buffer_printf(&writer->instruction, "%s",
 		      address.object == NO_INDEX
 			      ? "; no address"
-			      : inspect_text(exporter->inspector, address, target).text);
+			      : inspect_text(exporter->analysis->inspector, address, target).text);
 	for (u32 i = 0; i < count; i++)
 		buffer_printf(&writer->source, "%s%s:%u", i ? " -> " : "",
 			      shared_source_path(frames[i].file), frames[i].line);
@@ -91,7 +91,7 @@ static int write_kernel(struct row_writer *writer, u32 index)
 int export_stats_csv(const struct exporter *exporter)
 {
 	struct row_writer writer = { .exporter = exporter };
-	struct caveat caveat = export_caveat(exporter);
+	struct caveat caveat = analysis_caveat(exporter->analysis);
 	int err = 0;
 
 	if (!exporter->profile->total.hits)

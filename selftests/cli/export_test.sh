@@ -54,18 +54,6 @@ perfetto_events() {
 		}'
 }
 
-# browse FILE [SCRIPT]: prints the page as it stands once its own script, and then SCRIPT, have run.
-browse() {
-	local -a options=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-		--disable-background-networking --disable-component-update --enable-logging=stderr)
-
-	((EUID)) || options+=(--no-sandbox)
-	cat "$1" - <<<"<script>${2:-}</script>" >page.html
-	chromium "${options[@]}" --user-data-dir="$PWD/browser" --virtual-time-budget=2000 \
-		--dump-dom "file://$PWD/page.html" 2>browser.log | sed '/<script id="profile"/,/^followAddress/d'
-	expect_no_match browser.log ':CONSOLE'
-}
-
 lossy_capture() {
 	cp -r "$tape" lossy
 	printf '%s\n' 'target gfx1100' 'stream d1_se4' '@10 start' 'stamp lost=1' '@50 end' >lost.trace
@@ -202,7 +190,7 @@ test_statistics_equal_those_that_rocprofv3_published() {
 test_a_click_on_a_hot_spot_leads_to_its_instruction() {
 	sqtrace convert -i "$tape" -o out.html
 	expect_no_match out.html '(src|href)="|url\(|@import'
-	browse out.html "document.querySelector('.hot-spot a').click()" | sed 's/<tr/\n&/g' >dom
+	browse out.html "document.querySelector('td.code a').click()" | sed 's/<tr/\n&/g' >dom
 	expect_match dom '^<tr id="k0-[0-9a-f]+" class="marked".*>s_waitcnt vmcnt\(0\)<span class="faint">  for <a href="#k0-'
 	expect_match dom '^<tr class="source">.*matmul.cl:21.*sum \+= a_row\[k\].*inlined at matmul.cl:'
 	expect_match dom '<a href="#k0-[0-9a-f]+" title="dot_tile matmul.cl:21'
@@ -250,7 +238,7 @@ test_the_page_stays_small_however_much_code_ran() {
 	sqtrace convert -i large -o out.html
 	(($(stat -c %s out.html) < 6000000))
 	sed -n 's/^<script id="profile"[^>]*>\(.*\)<\/script>$/\1/p' out.html >data.json
-	expect_equal "$(jq -c '[.kernels | length, first.partial, last.partial]' data.json)" '[12,0,1]'
+	expect_equal "$(jq -c '[.kernels.rows | length, first.partial, last.partial]' data.json)" '[12,0,1]'
 }
 
 run_tests

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/tree.h"
-#include "cli/analysis.h"
+#include "cli/filter.h"
 #include "command.h"
 #include "format/data/data.h"
 #include "format/data/layout.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The options that choose a part of a capture. */
 #include <string.h>
 
-#include "cli/analysis.h"
+#include "base/number.h"
+#include "cli/filter.h"
 
 #define PIDS_MAX 256
 #define ITEM_TEXT_MAX 64

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <strings.h>
 
+#include "cli/analysis.h"
 #include "cli/sources.h"
 #include "cli/writers.h"
 #include "export/export.h"
@@ -10,17 +11,18 @@
 #include "format/sharing.h"
 #include "format/writer.h"
 #include "ui/ui.h"
+#include "view/rank.h"
 
-static int write_rgp(struct analysis *analysis, const struct write_request *request)
+static int write_rgp(struct inputs *inputs, const struct write_request *request)
 {
 	struct rgp_options options = { .spm = request->spm, .windows = request->windows };
 
-	return rgp_write(&analysis->inputs.capture, request->path, &options, &ui_diag);
+	return rgp_write(&inputs->capture, request->path, &options, &ui_diag);
 }
 
-static int write_data(struct analysis *analysis, const struct write_request *request)
+static int write_data(struct inputs *inputs, const struct write_request *request)
 {
-	return data_write(&analysis->inputs.capture, request->path, &ui_diag);
+	return data_write(&inputs->capture, request->path, &ui_diag);
 }
 
 /* The signals that would have ended the command, while they are held back. */
@@ -54,67 +56,71 @@ static void hold_signals(void)
 }
 
 /* Unlike a file, a folder has a name while it is filled, so a signal waits until that is gone. */
-static int write_att(struct analysis *analysis, const struct write_request *request)
+static int write_att(struct inputs *inputs, const struct write_request *request)
 {
 	struct att_options options = { .windows = request->windows,
 				       .cancelled = signal_is_waiting };
 	int err;
 
 	hold_signals();
-	err = att_write(&analysis->inputs.capture, request->path, &options, &ui_diag);
+	err = att_write(&inputs->capture, request->path, &options, &ui_diag);
 	sigprocmask(SIG_UNBLOCK, &held_signals, NULL);
 	return err;
 }
 
-static int write_export(struct analysis *analysis, const char *path, u32 parts,
+static int write_export(struct inputs *inputs, const struct write_request *request, u32 parts,
 			int (*write)(const struct exporter *exporter))
 {
+	struct analysis_request wanted = { .profile = { .parts = parts, .filter = request->filter },
+					   .display.counter_steps = HTML_PLOT_STEPS };
+	struct analysis analysis = { 0 };
 	struct output output;
 	struct exporter exporter = {
-		.profile = &analysis->profile,
-		.health = &analysis->health,
+		.analysis = &analysis,
+		.profile = &analysis.profile,
 		.listings = &source_files,
-		.progress = &analysis->inputs.progress,
+		.progress = &inputs->progress,
 		.output = &output,
 		.diag = &ui_diag,
 	};
-	int err = output_create(&output, path, OUTPUT_MODE, &ui_diag)
-			  ?: analysis_build(analysis, parts, 0);
+	int err = output_create(&output, request->path, OUTPUT_MODE, &ui_diag);
 
+	err = err ?: analyze_inputs(&analysis, inputs, wanted);
 	if (!err) {
-		if (!has_cost(analysis))
-			diag_warn(&ui_diag, "no instruction has a cost: %s", why_no_cost(analysis));
-		exporter.inspector = analysis->inspector;
+		if (!has_cost(&analysis.profile))
+			diag_warn(&ui_diag, "no instruction has a cost: %s",
+				  why_no_cost(&analysis));
 		ui_progress_start(exporter.progress, "Writing");
 		err = write(&exporter);
 		ui_progress_stop();
 	}
+	analysis_free(&analysis);
 	return output_finish(&output, err, &ui_diag);
 }
 
-static int write_stats_csv(struct analysis *analysis, const struct write_request *request)
+static int write_stats_csv(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(analysis, request->path, STATS_CSV_PARTS, export_stats_csv);
+	return write_export(inputs, request, STATS_CSV_PARTS, export_stats_csv);
 }
 
-static int write_perfetto(struct analysis *analysis, const struct write_request *request)
+static int write_perfetto(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(analysis, request->path, PERFETTO_PARTS, export_perfetto);
+	return write_export(inputs, request, PERFETTO_PARTS, export_perfetto);
 }
 
-static int write_pprof(struct analysis *analysis, const struct write_request *request)
+static int write_pprof(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(analysis, request->path, STACK_PARTS, export_pprof);
+	return write_export(inputs, request, STACK_PARTS, export_pprof);
 }
 
-static int write_folded(struct analysis *analysis, const struct write_request *request)
+static int write_folded(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(analysis, request->path, STACK_PARTS, export_folded);
+	return write_export(inputs, request, STACK_PARTS, export_folded);
 }
 
-static int write_html(struct analysis *analysis, const struct write_request *request)
+static int write_html(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(analysis, request->path, HTML_PARTS, export_html);
+	return write_export(inputs, request, html_parts(), export_html);
 }
 
 #define HOLDS_ALL (HOLDS_SAMPLES | HOLDS_COUNTERS)
@@ -149,13 +155,13 @@ const struct writer *writer_for_path(const char *path)
 	return NULL;
 }
 
-int writer_run(const struct writer *writer, struct analysis *analysis,
+int writer_run(const struct writer *writer, struct inputs *inputs,
 	       const struct write_request *request)
 {
-	struct capture *capture = &analysis->inputs.capture;
+	struct capture *capture = &inputs->capture;
 	int err = refuse_overwrite(capture, request->path, &ui_diag);
 
 	if (!err && !(writer->flags & IS_NATIVE))
 		err = share_capture(capture, &ui_diag);
-	return err ?: writer->write(analysis, request);
+	return err ?: writer->write(inputs, request);
 }

@@ -3,7 +3,8 @@
 #ifndef TOOLS_CLI_WRITERS_H
 #define TOOLS_CLI_WRITERS_H
 
-#include "cli/analysis.h"
+#include "analyze/profile.h"
+#include "cli/inputs.h"
 #include "format/rgp/rgp.h"
 
 enum writer_flag {
@@ -24,6 +25,7 @@ enum writer_flag {
 /* All zeros but for @path gives the defaults. */
 struct write_request {
 	const char *path;
+	struct profile_filter filter;
 	struct selection windows;
 	enum rgp_spm spm;
 };
@@ -33,7 +35,7 @@ struct writer {
 	const char *ending; /* that implies it */
 	const char *noun;   /* for messages */
 	u32 flags;
-	int (*write)(struct analysis *analysis, const struct write_request *request);
+	int (*write)(struct inputs *inputs, const struct write_request *request);
 };
 
 /* In the same order. The names end with NULL. */
@@ -43,8 +45,8 @@ extern const char *const writer_names[];
 /* By the ending of @path, in any letter case. NULL if that implies no format. */
 const struct writer *writer_for_path(const char *path);
 
-/* Writes @analysis, whose inputs are open. */
-int writer_run(const struct writer *writer, struct analysis *analysis,
+/* Writes @inputs, which are open. */
+int writer_run(const struct writer *writer, struct inputs *inputs,
 	       const struct write_request *request);
 
 #endif

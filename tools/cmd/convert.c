@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "cli/filter.h"
 #include "cli/sources.h"
 #include "cli/writers.h"
 #include "command.h"
@@ -44,7 +45,7 @@ static const struct option_spec options[] = {
 static int run(int argc __maybe_unused, char **argv __maybe_unused)
 {
 	const struct writer *writer;
-	struct analysis analysis = { 0 };
+	struct inputs inputs;
 	int err;
 
 	if (!request.path || !*request.path)
@@ -64,8 +65,9 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 			writer->name);
 
 	request.spm = chosen_spm == NO_INDEX ? RGP_SPM_AS_IS : RGP_SPM_RAW + chosen_spm;
-	err = inputs_open(&analysis.inputs) ?: writer_run(writer, &analysis, &request);
-	analysis_close(&analysis);
+	request.filter = chosen_filter;
+	err = inputs_open(&inputs) ?: writer_run(writer, &inputs, &request);
+	inputs_close(&inputs);
 	return ui_exit_status(err);
 }
 

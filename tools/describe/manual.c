@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "describe.h"
+#include "view/view.h"
 
 /* @newline stands for each of the text's own. "\&" keeps a leading dot from being a request. */
 static void print_roff(const char *text, const char *newline)
@@ -51,6 +52,40 @@ static void print_option(const struct option_spec *option)
 	buffer_free(&text);
 }
 
+static void print_column(const struct view_column *column)
+{
+	printf(".TP\n\\fB");
+	print_roff(column->name ?: column->heading, "");
+	printf("\\fR%s", !column->name ? " (text only)" : column->is_code ? " (\\-\\-asm)" : "");
+	if (column->name && column->heading && strcmp(column->name, column->heading)) {
+		printf(", in text \\fB");
+		print_roff(column->heading, "");
+		printf("\\fR");
+	}
+	putchar('\n');
+	print_roff(column->help, " ");
+	printf(".\n");
+}
+
+static void print_view(const struct view_spec *spec)
+{
+	struct diag diag = { 0 };
+	struct view view;
+
+	if (view_open_blank(&view, spec, &diag))
+		exit(EXIT_FAILED);
+	if (spec->name)
+		printf(".SS \\-\\-by %s\n", spec->name);
+	print_roff(spec->help, " ");
+	printf(".\n");
+	for (const struct view_column *column = view.columns;
+	     column < view.columns + view.column_count; column++) {
+		if (column->help && (column->name || column->heading))
+			print_column(column);
+	}
+	view_close(&view, 0);
+}
+
 void print_command_page(const struct command *command)
 {
 	const struct option_spec *option;
@@ -63,6 +98,11 @@ void print_command_page(const struct command *command)
 	printf("\n.SH OPTIONS\n");
 	for (size_t i = 0; (option = command_option(command, i)); i++)
 		print_option(option);
+	if (command->views)
+		printf(".SH COLUMNS\nCSV and JSON have every column that is not text only, in this order. A cell is\n"
+		       "empty where the capture does not say. Text shows only the main columns.\n.PP\n");
+	for (size_t i = 0; command->views && command->views[i]; i++)
+		print_view(command->views[i]);
 	printf(".SH EXAMPLES\n.EX\n");
 	print_roff(command->examples, "\n");
 	printf("\n.EE\n.SH SEE ALSO\n.BR sqtrace (1)\n");

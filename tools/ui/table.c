@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -14,9 +13,6 @@
 #define LABELS_KEPT 64
 /* Enough for any cell that is written straight into the output's buffer. */
 #define CELL_ROOM (LEAD_MAX + LABEL_MAX + 2)
-#define REAL_TEXT_MAX 32
-/* From here on a real has an exponent, since all its digits would not fit. */
-#define HUGE_REAL 1e20
 
 struct table_column {
 	char lead[LEAD_MAX]; /* what comes before the value in CSV or JSON */
@@ -149,23 +145,17 @@ static void add_plain(struct table *table, const char *text)
 }
 
 /* Kept out of table_u64(), which would otherwise set up its stack for every cell. */
-__attribute__((noinline)) static void add_number_as_text(struct table *table, u64 value)
+__attribute__((noinline)) static void add_for_people(struct table *table, struct cell cell)
 {
-	char text[sizeof(struct short_text)];
+	struct short_text room;
 
-	if (table->grid && table->next->style == COLUMN_COUNT)
-		snprintf(text, sizeof(text), "%s", count_text(value).text);
-	else if (table->grid && table->next->style == COLUMN_HEX)
-		snprintf(text, sizeof(text), "0x%" PRIx64, value);
-	else
-		*format_u64(text, value) = '\0';
-	add_plain(table, text);
+	add_plain(table, cell_format(cell, table->next->style, &room));
 }
 
 void table_u64(struct table *table, u64 value)
 {
 	if (unlikely(table->grid)) {
-		add_number_as_text(table, value);
+		add_for_people(table, integer_cell(value));
 		return;
 	}
 	if (likely(table->next->shown))
@@ -175,25 +165,16 @@ void table_u64(struct table *table, u64 value)
 
 void table_real(struct table *table, double value)
 {
-	char text[REAL_TEXT_MAX];
+	struct short_text room;
 
 	if (!isfinite(value)) {
 		table_empty(table);
-		return;
+	} else if (table->grid || fabs(value) >= HUGE_REAL) {
+		add_for_people(table, real_cell(value));
+	} else {
+		snprintf(room.text, sizeof(room.text), "%.4f", value);
+		add_plain(table, room.text);
 	}
-	if (fabs(value) >= HUGE_REAL)
-		snprintf(text, sizeof(text), "%.*g", DBL_DIG, value);
-	else if (!table->grid)
-		snprintf(text, sizeof(text), "%.4f", value);
-	else if (table->next->style == COLUMN_PERCENT)
-		snprintf(text, sizeof(text), "%.1f%%", value);
-	else if (table->next->style == COLUMN_COUNT && fabs(value) >= 100 &&
-		 fabs(value) < (double)INT64_MAX)
-		snprintf(text, sizeof(text), "%s%.30s", value < 0 ? "-" : "",
-			 count_text((u64)llround(fabs(value))).text);
-	else
-		snprintf(text, sizeof(text), "%.1f", value);
-	add_plain(table, text);
 }
 
 void table_empty(struct table *table)
@@ -215,6 +196,16 @@ void table_text(struct table *table, const char *text)
 			    table->format == FORMAT_CSV ? TEXT_CSV : TEXT_JSON);
 	}
 	end_cell(table);
+}
+
+void table_cell(struct table *table, struct cell cell)
+{
+	if (cell.type == CELL_INTEGER)
+		table_u64(table, cell.integer);
+	else if (cell.type == CELL_REAL)
+		table_real(table, cell.real);
+	else
+		table_text(table, cell.type == CELL_TEXT ? cell.text : NULL);
 }
 
 __cold static bool keep_label(struct label *label, const char *text, enum table_format format)

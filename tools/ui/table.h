@@ -8,6 +8,7 @@
 
 #include "base/output.h"
 #include "cli/options.h"
+#include "view/cell.h"
 
 enum table_format {
 	FORMAT_TEXT,
@@ -18,15 +19,6 @@ enum table_format {
 /* --format, and the enum table_format that it chose. */
 extern const struct option_spec format_options[];
 extern u32 chosen_format;
-
-/* How a column looks as text. */
-enum column_style {
-	COLUMN_NUMBER,
-	COLUMN_COUNT,	/* 1,234,567 */
-	COLUMN_HEX,	/* 0x1a00 */
-	COLUMN_PERCENT, /* 12.3%, from a real of 12.3 */
-	COLUMN_NAME,	/* to the left; cut if the terminal is too narrow */
-};
 
 enum column_use {
 	COLUMN_ALWAYS,
@@ -55,6 +47,7 @@ void table_text(struct table *table, const char *text); /* empty if NULL */
 /* The same, and quicker, for text that stays at its address unchanged until the table ends. */
 void table_label(struct table *table, const char *text);
 void table_empty(struct table *table); /* null in JSON */
+void table_cell(struct table *table, struct cell cell);
 
 static inline void table_u64_if(struct table *table, bool known, u64 value)
 {

@@ -3,13 +3,14 @@
 #include <float.h>
 #include <math.h>
 
-#include "analyze/counters.h"
 #include "analyze/occupancy.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "export/html/html.h"
+#include "view/views.h"
 
-#define PLOT_STEPS 240
+#define HOT_SPOTS 8
+#define TABLE_ROWS 30
 #define ITEMS_MAX 64U
 #define GAPS_MAX 2000
 #define TEXT_BYTES_MAX 6000
@@ -22,6 +23,8 @@
 
 EMBED(report_css, "libuser/export/html/report.css");
 EMBED(report_js, "libuser/export/html/report.js");
+
+static const struct view_spec *const tables[] = { REPORT_VIEWS(VIEW_ADDRESS) };
 
 /* The byte goes into the buffer, where json_close() can still reach it. */
 static void end_value(struct output *output)
@@ -41,6 +44,7 @@ void json_text(struct output *output, const char *text)
 {
 	char cut[TEXT_BYTES_MAX];
 
+	text = text ?: "";
 	*(char *)mempcpy(cut, text, strnlen(text, sizeof(cut) - 1)) = '\0';
 	output_text(output, cut, TEXT_JSON);
 	end_value(output);
@@ -66,20 +70,10 @@ void json_real(struct output *output, double value)
 	json_digits(output, value, SHORT_DIGITS);
 }
 
-void json_share(struct output *output, struct share share)
-{
-	output_char(output, '[');
-	json_u64(output, share.cycles);
-	json_u64(output, share.exposed);
-	json_u64(output, share.samples);
-	json_close(output, ']');
-}
-
 static void write_sources(const struct exporter *exporter)
 {
 	const struct capture *capture = exporter->profile->capture;
 	struct output *output = exporter->output;
-	bool forced = false;
 
 	output_char(json_key(output, "inputs"), '[');
 	for (u32 i = 0; i < min(capture->origins.count, ITEMS_MAX); i++)
@@ -87,46 +81,16 @@ static void write_sources(const struct exporter *exporter)
 					  ? capture->origins.items[i].command
 					  : capture->origins.items[i].path);
 	json_close(output, ']');
-	output_char(json_key(output, "devices"), '[');
-	for (u32 i = 0; i < min(capture->devices.count, ITEMS_MAX); i++) {
-		const struct device *device = &capture->devices.items[i];
-
-		json_text(output, device->target_is_guess && device->facts_are_typical
-					  ? generation_name(device->target->generation)
-					  : device->name);
-	}
-	json_close(output, ']');
-	vec_for_each(window, &capture->windows)
-		forced |= window->clocks_forced;
-	json_u64(json_key(output, "clocksForced"), forced);
-}
-
-static void write_health(const struct exporter *exporter)
-{
-	const struct health *health = exporter->health;
-	struct output *output = exporter->output;
-
-	json_text(json_key(output, "caveat"), export_caveat(exporter).text);
-	json_u64(json_key(output, "waves"), health->trace.waves);
-	json_u64(json_key(output, "tracedWaves"), health->trace.traced_waves);
-	json_u64(json_key(output, "instructions"), health->trace.rows);
-	json_u64(json_key(output, "unresolved"), health->trace.unresolved_rows);
-	json_u64(json_key(output, "samples"), health->valid_samples);
-	json_u64(json_key(output, "invalidSamples"),
-		 health->invalid_samples + health->rejected_samples);
-	json_u64(json_key(output, "lostSamples"), health->dropped_samples);
-	json_share(json_key(output, "total"), share_of(&exporter->profile->total));
 }
 
 static void write_reasons(struct output *output)
 {
-	output_char(json_key(output, "causes"), '[');
+	output_char(json_key(output, "reasons"), '[');
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
 		const struct reason_info *info = reason_info(reason);
 
 		output_char(output, '{');
 		json_text(json_key(output, "description"), info->description);
-		json_text(json_key(output, "advice"), info->advice ?: "");
 		json_text(json_key(output, "group"), reason_group_name(info->group));
 		json_close(output, '}');
 	}
@@ -182,7 +146,7 @@ static int write_occupancy(const struct exporter *exporter)
 	struct pool pool = { 0 };
 	u32 *order = pool_alloc(&pool, capture->windows.count, sizeof(*order));
 	u64 *skipped = pool_alloc(&pool, capture->windows.count, sizeof(*skipped)), total;
-	double waves[PLOT_STEPS];
+	double waves[HTML_PLOT_STEPS];
 
 	clock_map->streams = pool_copy(&pool, clock_map->streams,
 				       capture->streams.count * sizeof(*clock_map->streams));
@@ -195,8 +159,8 @@ static int write_occupancy(const struct exporter *exporter)
 	clock_map->end_ns -= min(total, clock_map->end_ns);
 	for (u32 i = 0; i < capture->streams.count; i++)
 		clock_map->streams[i].begin_ns -= (double)skipped[capture->streams.items[i].window];
-	occupancy_over_time(&closed_up, waves, PLOT_STEPS);
-	write_steps(output, waves, PLOT_STEPS);
+	occupancy_over_time(&closed_up, waves, HTML_PLOT_STEPS);
+	write_steps(output, waves, HTML_PLOT_STEPS);
 	json_u64(json_key(output, "ns"), clock_map->end_ns);
 	json_u64(json_key(output, "gapNs"), total);
 	json_close(output, '}');
@@ -204,19 +168,12 @@ static int write_occupancy(const struct exporter *exporter)
 	return 0;
 }
 
-static int write_counters(const struct exporter *exporter)
+static void write_counters(struct output *output, const struct counter_table *table)
 {
-	struct counter_request request = { .steps = PLOT_STEPS, .progress = exporter->progress };
-	struct output *output = exporter->output;
-	struct counter_table table;
-	int err = counter_table_build(&table, exporter->profile->capture, exporter->profile->code,
-				      &request, exporter->diag);
-
-	health_add_counters(exporter->health, &table);
-	json_u64(json_key(output, "counterCount"), table.counters.count);
+	json_u64(json_key(output, "counterCount"), table->counters.count);
 	output_char(json_key(output, "counters"), '[');
-	for (u32 i = 0; !err && i < min(table.counters.count, ITEMS_MAX); i++) {
-		const struct counter_sums *counter = &table.counters.items[i];
+	for (u32 i = 0; i < min(table->counters.count, ITEMS_MAX); i++) {
+		const struct counter_sums *counter = &table->counters.items[i];
 
 		output_char(output, '{');
 		json_text(json_key(output, "name"), counter->name);
@@ -224,18 +181,40 @@ static int write_counters(const struct exporter *exporter)
 		json_text(json_key(output, "unit"), counter->unit);
 		json_digits(json_key(output, "value"), counter->value, DBL_DECIMAL_DIG);
 		json_u64(json_key(output, "suspect"), counter->suspect);
-		write_steps(output, counter->steps, counter->steps ? table.steps : 0);
+		write_steps(output, counter->steps, counter->steps ? table->steps : 0);
 		json_close(output, '}');
 	}
 	json_close(output, ']');
-	counter_table_free(&table);
+}
+
+static int write_views(struct output *output, struct analysis *analysis)
+{
+	struct view_request request = { .analysis = analysis, .limit = HOT_SPOTS };
+	int err = html_write_view(output, "facts", &capture_facts_view, &request);
+
+	err = err ?: html_write_view(output, "hotSpots", &top_instructions_view, &request);
+	request.limit = TABLE_ROWS;
+	output_char(json_key(output, "tables"), '[');
+	for (size_t i = 0; !err && i < ARRAY_SIZE(tables); i++)
+		err = html_write_view(output, NULL, tables[i], &request);
+	json_close(output, ']');
 	return err;
+}
+
+u32 html_parts(void)
+{
+	u32 parts = SUMMARY_PARTS;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		parts |= tables[i]->parts;
+	return parts;
 }
 
 int export_html(const struct exporter *exporter)
 {
+	struct analysis *analysis = exporter->analysis;
 	struct output *output = exporter->output;
-	int err;
+	int err = analysis_sum_counters(analysis);
 
 	output_printf(output,
 		      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -248,8 +227,10 @@ int export_html(const struct exporter *exporter)
 		      report_css);
 	write_sources(exporter);
 	write_reasons(output);
-	err = write_occupancy(exporter) ?: write_counters(exporter) ?: html_write_kernels(exporter);
-	write_health(exporter);
+	write_counters(output, &analysis->counters);
+	json_text(json_key(output, "caveat"), analysis_caveat(analysis).text);
+	err = err ?: write_views(output, analysis) ?: write_occupancy(exporter);
+	err = err ?: html_write_kernels(exporter);
 	output_printf(output,
 		      "\"version\":\"%s\"}</script>\n<script>\n%s</script>\n</body>\n</html>\n",
 		      SQTRACE_VERSION, report_js);

@@ -4,12 +4,12 @@
 #define EXPORT_HTML_HTML_H
 
 #include "export/export.h"
+#include "view/view.h"
 
-/* Each writes a value and a comma, and json_close() takes the last comma back. */
+/* Each writes a value and a comma, and json_close() takes the last comma back. NULL is "". */
 void json_text(struct output *output, const char *text);
 void json_u64(struct output *output, u64 value);
 void json_real(struct output *output, double value);
-void json_share(struct output *output, struct share share);
 void json_close(struct output *output, char bracket);
 
 static inline struct output *json_key(struct output *output, const char *key)
@@ -17,6 +17,18 @@ static inline struct output *json_key(struct output *output, const char *key)
 	output_printf(output, "\"%s\":", key);
 	return output;
 }
+
+/* Any view, as the member @key, or as an element of an array if that is NULL. */
+int html_write_view(struct output *output, const char *key, const struct view_spec *spec,
+		    const struct view_request *request);
+
+/*
+ * The same in steps, for a caller that adds members of its own to each row. The first gives a bit
+ * for each column that is shown. The caller closes each row's object.
+ */
+u64 html_begin_view(struct output *output, const char *key, struct view *view);
+void html_begin_row(struct output *output, struct view *view, u32 row, u64 columns);
+int html_end_view(struct output *output, struct view *view, int result); /* closes @view */
 
 /* The members "kernels" and "frames", cut so that the page stays small. */
 int html_write_kernels(const struct exporter *exporter);

@@ -3,12 +3,12 @@
 #include <stdio.h>
 
 #include "analyze/flow.h"
-#include "analyze/occupancy.h"
-#include "analyze/place.h"
 #include "base/bytes.h"
 #include "export/html/html.h"
 #include "export/stack.h"
 #include "format/sharing.h"
+#include "view/rank.h"
+#include "view/views.h"
 
 #define KERNELS_MAX 300U
 #define KERNEL_ROWS_MAX 5000U
@@ -28,16 +28,19 @@ struct kernel_writer {
 	u64 code_bytes;
 };
 
-static void write_breakdown(struct output *output, const struct breakdown *reasons)
+/* The time of @cost, and of each of its reasons, the largest first: for bars and the flame graph. */
+static void write_time(const struct kernel_writer *writer, const struct cost *cost,
+		       const struct breakdown *reasons)
 {
-	output_char(json_key(output, "causes"), '{');
-	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-		if (!reasons->of[reason].cycles && !reasons->of[reason].samples)
-			continue;
-		output_printf(output, "\"%d\":", reason);
-		json_share(output, reasons->of[reason]);
-	}
-	json_close(output, '}');
+	enum reason order[REASON_COUNT];
+	u32 count = rank_reasons(reasons, order);
+
+	json_u64(json_key(writer->output, "time"), stack_weight(writer->profile, share_of(cost)));
+	output_char(json_key(writer->output, "reasons"), '[');
+	for (u32 i = 0; i < count; i++)
+		output_printf(writer->output, "[%d,%" PRIu64 "],", order[i],
+			      stack_weight(writer->profile, reasons->of[order[i]]));
+	json_close(writer->output, ']');
 }
 
 static int write_frames(struct kernel_writer *writer, const struct stack *stack)
@@ -75,11 +78,7 @@ static int write_site(struct kernel_writer *writer, u32 site)
 
 	if (err)
 		return err;
-	json_text(json_key(output, "text"),
-		  *stack.instruction.text ? stack.instruction.text : "(no address)");
-	json_u64(json_key(output, "hits"), stack.site->cost.hits);
-	json_share(json_key(output, "share"), share_of(&stack.site->cost));
-	write_breakdown(output, stack.site->reasons);
+	write_time(writer, &stack.site->cost, stack.site->reasons);
 	blames = profile_blame_of(writer->profile, site, &count);
 	output_char(json_key(output, "waitsFor"), '[');
 	for (u32 i = 0; i < min(count, BLAMES_MAX); i++) {
@@ -91,120 +90,77 @@ static int write_site(struct kernel_writer *writer, u32 site)
 	return write_frames(writer, &stack);
 }
 
-/* Gives 1 if it was written, and 0 if there is no more room. */
-static int write_row(struct kernel_writer *writer, const struct flow_step *step,
-		     const struct flow *flow)
+static int write_step(struct kernel_writer *writer, struct view *view, u32 row)
 {
-	const struct target *target = code_target(writer->profile->capture, writer->profile->code,
-						  step->address);
+	const struct flow_step *step = listing_step(view, row);
 	struct output *output = writer->output;
-	u64 start = output_position(output);
-	int err = 0;
 
-	if (writer->code_bytes > CODE_BYTES_MAX)
-		return 0;
-	output_char(output, '{');
 	json_u64(json_key(output, "at"),
 		 step->address.object == NO_INDEX ? 0 : step->address.vaddr);
+	json_text(json_key(output, "text"),
+		  view_cell(view, row, view_find(view, "instruction")).text);
 	if (step->target != NO_INDEX)
-		json_u64(json_key(output, "target"), flow->steps.items[step->target].address.vaddr);
+		json_u64(json_key(output, "target"),
+			 listing_step(view, step->target)->address.vaddr);
 	if (step->trips > 0)
 		json_real(json_key(output, "trips"), step->trips);
-	if (step->site == NO_INDEX)
-		json_text(json_key(output, "text"),
-			  inspect_text(writer->exporter->inspector, step->address, target).text);
-	else
-		err = write_site(writer, step->site);
-	json_close(output, '}');
-	writer->code_bytes += output_position(output) - start;
-	return err ?: 1;
+	return step->site == NO_INDEX ? 0 : write_site(writer, step->site);
 }
 
 /* All of a kernel that is short enough; of a longer one, its costliest instructions. */
-static int write_rows(struct kernel_writer *writer, u32 index)
+static int open_listing(struct view *view, struct view_request request)
 {
-	const struct profile_kernel *kernel = &writer->profile->kernels.items[index];
-	const struct profile_site *sites =
-		kernel->site_count ? &writer->profile->sites.items[kernel->first_site] : NULL;
-	struct flow flow = { 0 };
-	u32 *ranks = NULL, on_path = 0;
-	int result = kernel->symbol
-			     ? flow_build(&flow, writer->profile, index, writer->exporter->diag)
-			     : 0;
-	bool whole;
+	int err = view_open(view, &listing_view, &request);
+	u32 on_path = 0;
 
-	vec_for_each(step, &flow.steps)
-		on_path += step->site != NO_INDEX;
-	whole = flow.steps.count && flow.steps.count <= KERNEL_ROWS_MAX &&
-		on_path == kernel->site_count;
-	if (!result && !whole) {
-		ranks = rank_costs(sites, kernel->site_count, sizeof(*sites),
-				   offsetof(struct profile_site, cost));
-		result = ranks ? 0 : diag_no_memory(writer->exporter->diag);
-	}
-	result = result ?: 1;
-
-	output_char(json_key(writer->output, "rows"), '[');
-	for (u32 i = 0; whole && result > 0 && i < flow.steps.count; i++)
-		result = write_row(writer, &flow.steps.items[i], &flow);
-	for (u32 i = 0; ranks && result > 0 && i < min(kernel->site_count, KERNEL_ROWS_MAX); i++) {
-		struct flow_step step = {
-			.address = sites[ranks[i]].address,
-			.site = kernel->first_site + ranks[i],
-			.target = NO_INDEX,
-		};
-
-		result = write_row(writer, &step, &flow);
-	}
-	json_close(writer->output, ']');
-	json_u64(json_key(writer->output, "partial"), kernel->symbol && (!whole || !result));
-	free(ranks);
-	flow_free(&flow);
-	return min(result, 0);
+	for (u32 row = 0; row < view->rows.count; row++)
+		on_path += listing_step(view, row)->site != NO_INDEX;
+	if (err || (view->rows.count <= KERNEL_ROWS_MAX && on_path == request.kernel->site_count))
+		return err;
+	view_close(view, 0);
+	request.limit = KERNEL_ROWS_MAX;
+	return view_open(view, &ranked_listing_view, &request);
 }
 
-static void write_resources(struct kernel_writer *writer, u32 index)
+static int write_listing(struct kernel_writer *writer, const struct view_request *request)
 {
-	struct occupancy occupancy = kernel_occupancy(writer->profile, writer->exporter->inspector,
-						      index);
 	struct output *output = writer->output;
+	struct view view;
+	int err = open_listing(&view, *request);
+	u64 columns = html_begin_view(output, "listing", &view);
+	bool whole = view.spec == &listing_view;
 
-	json_real(json_key(output, "meanWaves"), occupancy.mean);
-	if (!occupancy.known)
-		return;
-	output_char(json_key(output, "resources"), '{');
-	json_u64(json_key(output, "vgprs"), occupancy.resources.vgprs);
-	json_u64(json_key(output, "agprs"), occupancy.resources.agprs);
-	json_u64(json_key(output, "sgprs"), occupancy.resources.sgprs);
-	json_u64(json_key(output, "lds"), occupancy.resources.lds_bytes);
-	json_u64(json_key(output, "scratch"), occupancy.resources.scratch_bytes);
-	json_u64(json_key(output, "limit"), occupancy.limits[occupancy.limiter]);
-	json_text(json_key(output, "limiter"), limiter_name(occupancy.limiter));
-	json_close(output, '}');
+	for (u32 row = 0; !err && row < view.rows.count; row++) {
+		u64 start = output_position(output);
+
+		if (writer->code_bytes > CODE_BYTES_MAX) {
+			whole = false;
+			break;
+		}
+		html_begin_row(output, &view, row, columns);
+		err = write_step(writer, &view, row);
+		json_close(output, '}');
+		writer->code_bytes += output_position(output) - start;
+	}
+	err = html_end_view(output, &view, err);
+	json_u64(json_key(output, "partial"), request->kernel->symbol && !whole);
+	return err;
 }
 
-static int write_kernel(struct kernel_writer *writer, u32 index)
+static int write_kernel(struct kernel_writer *writer, const struct profile_kernel *kernel)
 {
-	const struct profile_kernel *kernel = &writer->profile->kernels.items[index];
+	struct view_request request = { .analysis = writer->exporter->analysis, .kernel = kernel };
 	struct output *output = writer->output;
 	int err;
 
-	output_char(output, '{');
-	json_text(json_key(output, "label"), kernel->label);
+	json_text(json_key(output, "kernel"), kernel->label);
 	json_text(json_key(output, "name"),
 		  writer->code_bytes > CODE_BYTES_MAX ? kernel->label : kernel->name);
 	writer->code_bytes += strlen(kernel->name);
-	json_share(json_key(output, "share"), share_of(&kernel->cost));
-	json_u64(json_key(output, "dispatches"), kernel->dispatches);
-	json_u64(json_key(output, "ns"), kernel->dispatch_ns);
-	json_u64(json_key(output, "waves"), kernel->waves.seen);
-	json_u64(json_key(output, "tracedWaves"), kernel->waves.traced);
-	json_real(json_key(output, "matrix"), kernel_matrix_percent(kernel));
-	write_breakdown(output, &kernel->reasons);
-	write_resources(writer, index);
-	err = write_rows(writer, index);
-	json_close(output, '}');
-	return err;
+	write_time(writer, &kernel->cost, &kernel->reasons);
+	err = html_write_view(output, "facts", &kernel_facts_view, &request);
+	err = err ?: html_write_view(output, "advice", &advice_view, &request);
+	return err ?: write_listing(writer, &request);
 }
 
 /* Frames past the limit are left out, and the page shows their instructions without source. */
@@ -239,17 +195,21 @@ int html_write_kernels(const struct exporter *exporter)
 	struct kernel_writer writer = { .exporter = exporter,
 					.profile = profile,
 					.output = exporter->output };
-	u32 *ranks = profile_rank(&profile->kernels);
-	int err = ranks ? 0 : diag_no_memory(exporter->diag);
+	struct view_request request = { .analysis = exporter->analysis, .limit = KERNELS_MAX };
+	struct view view;
+	int err = view_open(&view, &top_kernels_view, &request);
+	u64 columns = html_begin_view(writer.output, "kernels", &view);
 
-	json_u64(json_key(writer.output, "kernelCount"), profile->kernels.count);
-	output_char(json_key(writer.output, "kernels"), '[');
-	for (u32 i = 0; !err && i < min(profile->kernels.count, KERNELS_MAX); i++)
-		err = write_kernel(&writer, ranks[i]);
-	json_close(writer.output, ']');
+	for (u32 row = 0; !err && row < view.rows.count; row++) {
+		html_begin_row(writer.output, &view, row, columns);
+		err = write_kernel(&writer, view.rows.items[row]);
+		json_close(writer.output, '}');
+	}
+	err = html_end_view(writer.output, &view, err);
+	json_u64(json_key(writer.output, "time"), stack_weight(profile, share_of(&profile->total)));
+	json_text(json_key(writer.output, "unit"), profile->total.hits ? "cycles" : "samples");
 	write_frame_table(&writer);
 
-	free(ranks);
 	vec_free(&writer.frames);
 	map_free(&writer.frame_index);
 	stack_maker_free(&writer.maker);

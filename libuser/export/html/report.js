@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-// Draws the profile that html.c wrote. Names from the capture only ever become text nodes.
+// Draws the profile that html.c wrote. Ranking, advice and the text of every cell come from the
+// views there. Names from the capture only ever become text nodes.
 'use strict';
 
-const HOT_SPOTS = 8;
 const KERNELS_SHOWN = 12;
 const FLAME_ROW_PIXELS = 20;
 const FLAME_LEAST_SHARE = 0.002;
@@ -11,18 +11,10 @@ const GROUP_NAMES = {
 	executing: 'executing', memory: 'memory', lds: 'LDS',
 	barrier: 'barrier', stalled: 'stalled', other: 'other',
 };
-const LIMITER_NAMES = {
-	slots: 'wave slots', vgprs: 'VGPRs', sgprs: 'SGPRs', lds: 'LDS', workgroup: 'workgroup size',
-};
 
 const profile = JSON.parse(document.getElementById('profile').textContent);
-
-// A share is [cycles, exposed cycles, samples]. Time is in cycles where there is a trace.
-const [CYCLES, EXPOSED, SAMPLES] = [0, 1, 2];
-const traced = profile.total[CYCLES] > 0;
-const TIME = traced ? CYCLES : SAMPLES;
-const RANK = profile.total[EXPOSED] > 0 ? EXPOSED : TIME;
-const UNIT_NAMES = ['cycles', 'exposed cycles', 'samples'];
+const kernels = profile.kernels.rows.map((kernel, index) => Object.assign(kernel, { index }));
+const kernelsByLabel = new Map(kernels.map(kernel => [kernel.kernel, kernel]));
 
 function element(tag, className, ...children) {
 	const node = document.createElement(tag);
@@ -51,10 +43,10 @@ function svgElement(tag, attributes) {
 const count = value => Math.round(value).toLocaleString('en-US');
 const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 const hex = address => `0x${address.toString(16)}`;
-const plural = (number, noun, ending = 's') => `${count(number)} ${noun}${number === 1 ? '' : ending}`;
+const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
 const note = text => element('p', 'faint', text);
 const folded = (title, content) => element('details', '', element('summary', 'faint', title), content);
-const numberCell = text => element('td', 'number', text);
+const anchor = (kernel, address) => `k${kernel.index}${address === undefined ? '' : `-${address.toString(16)}`}`;
 
 function duration(ns) {
 	const [size, unit] = [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs']].find(([least]) => ns >= least) || [1, 'ns'];
@@ -62,19 +54,41 @@ function duration(ns) {
 	return `${(ns / size).toFixed(size > 1 ? 1 : 0)} ${unit}`;
 }
 
-// Headings that end in a space belong to columns of numbers.
-function table(headings, rows) {
-	const cells = headings.map(text => element('th', text.endsWith(' ') ? 'number' : '', text));
+function table(columns, rows) {
+	const headings = columns.map(({ heading, help, isNumber }) =>
+		Object.assign(element('th', isNumber ? 'number' : '', heading), { title: help || '' }));
 
-	return element('table', '', element('tr', '', ...cells), ...rows);
+	return element('table', '', element('tr', '', ...headings), ...rows);
 }
 
-function causesOf(item) {
-	return Object.entries(item.causes || {})
-		.map(([index, share]) => ({ ...profile.causes[index], time: share[TIME] }))
-		.filter(cause => cause.time)
-		.sort((a, b) => b.time - a.time);
+// A kernel or an instruction leads to its code, if the page has that.
+function cellsOf(view, row) {
+	const kernel = kernelsByLabel.get(row.kernel);
+
+	return view.columns.map(({ heading, isNumber }, i) => {
+		const isCode = heading === 'instruction' && row.vaddr;
+		const leads = kernel && (isCode || heading === 'kernel');
+
+		return element('td', isNumber ? 'number' : isCode ? 'text code' : 'text',
+			leads ? link(anchor(kernel, isCode ? Number(row.vaddr) : undefined), row.cells[i]) : row.cells[i]);
+	});
 }
+
+// Any view, with what it has to say. A caller that adds to the table gives its own.
+function showView(view, tables = [table(view.columns, view.rows.map(row => element('tr', '', ...cellsOf(view, row))))]) {
+	const more = view.leftOut ? `${count(view.leftOut)} more left out; "sqtrace report" has them all` : '';
+
+	return [
+		...view.rows.length ? tables : [note(`None: ${view.whyEmpty}.`)],
+		...[more, ...view.notes, view.footnote].filter(Boolean).map(text => note(`${text}.`)),
+	];
+}
+
+// The one row of each view, with a line for each column.
+const facts = (...views) => element('dl', '', ...views.flatMap(view => view.columns.flatMap(({ heading }, i) =>
+	[element('dt', 'faint', heading), element('dd', '', view.rows[0].cells[i])])));
+
+const reasonsOf = item => (item.reasons || []).map(([index, time]) => ({ ...profile.reasons[index], time }));
 
 function swatch(className, group) {
 	const node = element('span', className);
@@ -84,96 +98,46 @@ function swatch(className, group) {
 }
 
 // The bar is full at a time of "whole".
-function causeBar(item, whole) {
+function reasonBar(item, whole) {
 	const groups = Object.keys(GROUP_NAMES);
-	const parts = causesOf(item).sort((a, b) => groups.indexOf(a.group) - groups.indexOf(b.group)).map(cause => {
-		const part = swatch('', cause.group);
+	const parts = reasonsOf(item).sort((a, b) => groups.indexOf(a.group) - groups.indexOf(b.group)).map(reason => {
+		const part = swatch('', reason.group);
 
-		part.style.width = `${100 * cause.time / whole}%`;
-		part.title = `${percent(cause.time, item.share[TIME])} ${cause.description}`;
+		part.style.width = `${100 * reason.time / whole}%`;
+		part.title = `${percent(reason.time, item.time)} ${reason.description}`;
 		return part;
 	});
 
 	return element('td', 'bar-cell', element('div', 'bar', ...parts));
 }
 
-const anchor = (kernel, address) => `k${kernel.index}${address === undefined ? '' : `-${address.toString(16)}`}`;
 const framesOf = row => (row.frames || []).map(index => profile.frames[index]).filter(Boolean);
 const placeOf = frame => `${frame.file.split('/').pop()}:${frame.line}`;
 
-function summary() {
-	const facts = [[...new Set(profile.devices)].join(', ')];
-
-	if (profile.waves)
-		facts.push(`${plural(profile.waves, 'wave')} seen, ${count(profile.tracedWaves)} traced`,
-			plural(profile.instructions, 'instruction'));
-	if (profile.unresolved)
-		facts.push(`${count(profile.unresolved)} with no address`);
-	if (profile.samples || profile.invalidSamples)
-		facts.push(`${plural(profile.samples, 'PC sample')}, ${count(profile.invalidSamples)} invalid, ` +
-			`${count(profile.lostSamples)} lost`);
-	if (profile.clocksForced)
-		facts.push('clocks were forced');
-	return [
-		element('h1', '', profile.inputs.join(', ')),
-		note(facts.join(' · ')),
-		profile.caveat ? element('p', 'caveat', profile.caveat) : null,
-	];
-}
-
 function kernelTable() {
-	const headings = ['Share ', 'Time ', 'Waves ', 'Where their time goes', 'Kernel'];
-	const rows = profile.kernels.map(kernel => element('tr', '',
-		numberCell(percent(kernel.share[RANK], profile.total[RANK])),
-		numberCell(kernel.dispatches ? duration(kernel.ns) : ''),
-		numberCell(kernel.waves ? count(kernel.waves) : ''),
-		causeBar(kernel, kernel.share[TIME]),
-		element('td', '', link(anchor(kernel), kernel.label))));
+	const view = profile.kernels;
+	const columns = [{ heading: '' }, ...view.columns];
+	const rows = kernels.map(kernel => element('tr', '', reasonBar(kernel, kernel.time), ...cellsOf(view, kernel)));
 	const legend = Object.entries(GROUP_NAMES).flatMap(([group, name]) => [swatch('key', group), name]);
 	const rest = rows.splice(KERNELS_SHOWN);
-	const leftOut = profile.kernelCount - profile.kernels.length;
 
-	if (!rows.length)
-		return [note('No kernel: no wave ran while the GPU was watched.')];
-	return [
-		element('p', 'faint', `Shares are of ${UNIT_NAMES[RANK]}` +
-			`${RANK === EXPOSED ? ': latency that no other wave hid' : ''}.`, ...legend),
-		table(headings, rows),
-		rest.length ? folded(`${count(rest.length)} more`, table(headings, rest)) : null,
-		leftOut ? note(`${plural(leftOut, 'cheaper kernel')} left out; "sqtrace report" has them all.`) : null,
-	];
-}
-
-function hotSpots() {
-	const spots = profile.kernels
-		.flatMap(kernel => kernel.rows.filter(row => row.share && row.share[RANK]).map(row => ({ kernel, row })))
-		.sort((a, b) => b.row.share[RANK] - a.row.share[RANK])
-		.slice(0, HOT_SPOTS);
-
-	if (!spots.length)
-		return [note('No wave ran on a unit that is traced by instruction, and there are no PC samples.')];
-	return [table(['Share ', 'Instruction', 'Mostly', 'Where'], spots.map(({ kernel, row }) => {
-		const [cause] = causesOf(row);
-		const frame = framesOf(row).pop();
-
-		return element('tr', 'hot-spot',
-			numberCell(percent(row.share[RANK], profile.total[RANK])),
-			element('td', 'code', link(anchor(kernel, row.at), row.text)),
-			element('td', '', cause ? cause.description : ''),
-			element('td', 'faint', frame ? placeOf(frame) : kernel.label));
-	}))];
+	return showView(view, [
+		element('p', 'faint', ...legend),
+		table(columns, rows),
+		rest.length ? folded(`${count(rest.length)} more`, table(columns, rest)) : null,
+	]);
 }
 
 // Each node leads to the costliest instruction below it.
 function flameTree() {
 	const root = { children: new Map() };
 
-	for (const kernel of profile.kernels) {
-		const top = { name: kernel.label, time: kernel.share[TIME], target: anchor(kernel), children: new Map() };
+	for (const kernel of kernels) {
+		const top = { name: kernel.kernel, time: kernel.time, target: anchor(kernel), children: new Map() };
 
 		root.children.set(kernel, top);
-		for (const row of kernel.rows.filter(item => item.share && item.share[TIME])) {
-			const time = row.share[TIME];
+		for (const row of kernel.listing.rows.filter(item => item.time)) {
+			const { time } = row;
 			const path = [...framesOf(row).map(frame => [frame, `${frame.name} ${placeOf(frame)}`]), [row, row.text]];
 			let node = top;
 
@@ -185,7 +149,7 @@ function flameTree() {
 				if (time > node.most)
 					Object.assign(node, { most: time, target: anchor(kernel, row.at) });
 			}
-			node.group = causesOf(row)[0].group;
+			node.group = reasonsOf(row)[0].group;
 		}
 	}
 	return root;
@@ -193,7 +157,7 @@ function flameTree() {
 
 function flameGraph() {
 	const graph = element('div', 'flame');
-	const whole = profile.total[TIME];
+	const whole = profile.time;
 	let rows = 0;
 
 	function draw(parent, start, depth) {
@@ -204,7 +168,7 @@ function flameGraph() {
 
 			if (!(node.time / whole >= FLAME_LEAST_SHARE))
 				break;
-			box.title = `${node.name}\n${count(node.time)} ${UNIT_NAMES[TIME]}, ${percent(node.time, whole)}`;
+			box.title = `${node.name}\n${count(node.time)} ${profile.unit}, ${percent(node.time, whole)}`;
 			box.style.left = `${100 * left / whole}%`;
 			box.style.width = `${100 * node.time / whole}%`;
 			box.style.top = `${depth * FLAME_ROW_PIXELS}px`;
@@ -276,44 +240,25 @@ function counterPlots() {
 }
 
 function kernelFacts(kernel) {
-	const facts = [];
-	const { resources } = kernel;
-	const [cause] = causesOf(kernel);
-
-	if (kernel.waves)
-		facts.push(`${plural(kernel.dispatches, 'dispatch', 'es')}, ${duration(kernel.ns)}`,
-			`${plural(kernel.waves, 'wave')}, ${count(kernel.tracedWaves)} traced`);
-	if (kernel.meanWaves !== null)
-		facts.push(`${kernel.meanWaves.toFixed(1)} waves a SIMD`);
-	if (resources)
-		facts.push(`room for ${resources.limit}, set by ${LIMITER_NAMES[resources.limiter]}`,
-			`${resources.vgprs} VGPRs${resources.agprs ? `, ${resources.agprs} AGPRs` : ''}` +
-			`${resources.sgprs ? `, ${resources.sgprs} SGPRs` : ''}`,
-			`${count(resources.lds)} B LDS, ${count(resources.scratch)} B scratch`);
-	if (kernel.matrix)
-		facts.push(`matrix pipe ${percent(kernel.matrix, 100)} busy`);
 	return [
-		kernel.name === kernel.label ? null : folded('Full name', element('p', 'code', kernel.name)),
-		note(facts.join(' · ')),
-		cause ? element('p', '', `${percent(cause.time, kernel.share[TIME])} of its time is ${cause.description}` +
-			`${cause.advice ? `. Try: ${cause.advice}` : ''}.`) : null,
+		kernel.name === kernel.kernel ? null : folded('Full name', element('p', 'code', kernel.name)),
+		facts(kernel.facts, kernel.advice),
 		kernel.partial ? note('Only its costliest instructions fit here; "sqtrace annotate" shows them all.') : null,
 	];
 }
 
-function sourceRow(frames) {
+function sourceRow(frames, columns) {
 	const frame = frames[frames.length - 1];
 	const callers = frames.slice(0, -1).reverse().map(placeOf).join(' ← ');
 	const cell = element('td', '', element('span', 'faint', `${placeOf(frame)}  `), frame.text,
 		callers ? element('span', 'faint', `  inlined at ${callers}`) : null);
 	const blank = element('td', '');
 
-	blank.colSpan = 5;
+	blank.colSpan = columns.length - 1;
 	return element('tr', 'source', blank, cell);
 }
 
 function instructionRow(kernel, row, longest) {
-	const ran = row.share && row.share[TIME];
 	const remarks = (row.waitsFor || []).flatMap((at, i) => [i ? ', ' : '  for ', link(anchor(kernel, at), hex(at))]);
 
 	if (row.target !== undefined)
@@ -321,12 +266,10 @@ function instructionRow(kernel, row, longest) {
 	if (row.trips)
 		remarks.push(`  ${row.trips.toFixed(1)} trips`);
 
-	const node = element('tr', ran ? '' : 'faint',
-		numberCell(ran ? percent(row.share[RANK], kernel.share[RANK]) : ''),
-		numberCell(ran ? count(traced ? row.hits : row.share[SAMPLES]) : ''),
-		numberCell(row.hits ? (row.share[CYCLES] / row.hits).toFixed(1) : ''),
-		causeBar(row, longest),
-		numberCell(hex(row.at)),
+	const node = element('tr', row.time ? '' : 'faint',
+		...cellsOf(kernel.listing, row),
+		reasonBar(row, longest),
+		element('td', 'number', hex(row.at)),
 		element('td', '', row.text, element('span', 'faint', ...remarks)));
 
 	node.id = anchor(kernel, row.at);
@@ -334,21 +277,22 @@ function instructionRow(kernel, row, longest) {
 }
 
 function listing(kernel) {
-	const longest = kernel.rows.reduce((most, row) => Math.max(most, row.share ? row.share[TIME] : 0), 0);
-	const counts = traced ? ['Hits ', 'Cycles/hit '] : ['Samples ', ''];
+	const longest = kernel.listing.rows.reduce((most, row) => Math.max(most, row.time || 0), 0);
+	const columns = [...kernel.listing.columns,
+		{ heading: 'time' }, { heading: 'address', isNumber: true }, { heading: 'instruction' }];
 	const rows = [];
 	let shownSource = '';
 
-	for (const row of [...kernel.rows].sort((a, b) => a.at - b.at)) {
+	for (const row of [...kernel.listing.rows].sort((a, b) => a.at - b.at)) {
 		const frames = framesOf(row);
 
 		if (frames.length && String(row.frames) !== shownSource) {
-			rows.push(sourceRow(frames));
+			rows.push(sourceRow(frames, columns));
 			shownSource = String(row.frames);
 		}
 		rows.push(instructionRow(kernel, row, longest));
 	}
-	return element('div', 'code', table(['Share ', ...counts, 'Time', 'Address ', 'Instruction'], rows));
+	return element('div', 'code', table(columns, rows));
 }
 
 const codeSection = element('section', '');
@@ -357,10 +301,10 @@ let shownKernel = null;
 // Only one kernel's code is in the page at a time, since there may be very much of it.
 function followAddress() {
 	const target = window.location.hash.slice(1);
-	const kernel = profile.kernels[parseInt(target.slice(1), 10)] || profile.kernels[0];
+	const kernel = kernels[parseInt(target.slice(1), 10)] || kernels[0];
 
 	if (kernel && kernel !== shownKernel) {
-		const heading = element('h2', '', `Code of ${kernel.label}`);
+		const heading = element('h2', '', `Code of ${kernel.kernel}`);
 
 		heading.id = anchor(kernel);
 		codeSection.replaceChildren(...[heading, ...kernelFacts(kernel), listing(kernel)].filter(Boolean));
@@ -378,15 +322,17 @@ function followAddress() {
 
 const section = (title, children) => element('section', '', element('h2', '', title), ...children);
 
-profile.kernels.forEach((kernel, index) => Object.assign(kernel, { index }));
 document.title = [...profile.inputs.slice(0, 1), 'sqtrace'].join(' - ');
 document.body.append(
-	element('header', '', ...summary()),
-	section('Kernels', kernelTable()),
-	section('Costliest instructions', hotSpots()),
-	section(`Flame graph, by ${UNIT_NAMES[TIME]}`, flameGraph()),
+	element('header', '', element('h1', '', profile.inputs.join(', ')), facts(profile.facts),
+		profile.caveat ? element('p', 'caveat', profile.caveat) : null),
+	section(profile.kernels.title, kernelTable()),
+	section(profile.hotSpots.title, showView(profile.hotSpots)),
+	section(`Flame graph, by ${profile.unit}`, flameGraph()),
 	section('Waves over time', occupancyPlot()),
 	section('Counters', counterPlots()),
+	section('Tables', profile.tables.map(view =>
+		folded(`By ${view.name}`, element('div', '', note(`${view.help}.`), ...showView(view))))),
 	codeSection);
 window.addEventListener('hashchange', followAddress);
 followAddress();

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include <math.h>
-
-#include "cli/sources.h"
 #include "cmd/annotate/annotate.h"
-#include "cmd/report/report.h"
+
+#include "cli/analysis.h"
+#include "cli/filter.h"
+#include "cli/sources.h"
 #include "command.h"
 #include "ui/ui.h"
+#include "view/caveat.h"
+#include "view/views.h"
 
 #define KERNELS_SUGGESTED 5U
 
@@ -43,21 +45,21 @@ static bool is_named(const struct profile_kernel *kernel, enum naming naming, co
 	return false;
 }
 
-/* Keeps in @order those that @wanted names, or without it the first with code. Gives how many. */
-static u32 pick_kernels(const struct profile *profile, const char *wanted, u32 *order, u32 ranked)
+/* Keeps the rows that @wanted names, or without it the first with code. Gives how many. */
+static u32 pick_kernels(struct view *kernels, const char *wanted)
 {
 	regex_t pattern;
 	bool is_pattern = wanted && !regcomp(&pattern, wanted, REG_EXTENDED | REG_NOSUB);
 	u32 count = 0;
 
 	for (enum naming naming = 0; !count && naming < NAMINGS; naming++) {
-		for (u32 i = 0; i < ranked && (wanted || !count); i++) {
-			const struct profile_kernel *kernel = &profile->kernels.items[order[i]];
+		for (u32 i = 0; i < kernels->rows.count && (wanted || !count); i++) {
+			const struct profile_kernel *kernel = kernels->rows.items[i];
 
 			if (kernel->entry.object != NO_INDEX &&
 			    (!wanted ||
 			     is_named(kernel, naming, wanted, is_pattern ? &pattern : NULL)))
-				order[count++] = order[i];
+				kernels->rows.items[count++] = kernel;
 		}
 	}
 	if (is_pattern)
@@ -65,128 +67,76 @@ static u32 pick_kernels(const struct profile *profile, const char *wanted, u32 *
 	return count;
 }
 
-static int explain_none(const struct analysis *analysis, const char *wanted, const u32 *order)
+static int explain_none(struct view *kernels, const char *wanted)
 {
-	const struct profile *profile = &analysis->profile;
 	struct buffer names = { 0 };
 	int err;
 
-	if (!profile->kernels.count)
-		return diag_fail(&ui_diag, ENOENT, "nothing to annotate: %s",
-				 why_no_cost(analysis));
-	if (!wanted || profile->kernels.items->entry.object == NO_INDEX)
+	if (!kernels->rows.count)
+		return diag_fail(&ui_diag, ENOENT, "nothing to annotate: %s", kernels->why_empty);
+	if (!wanted || kernels->profile->kernels.items->entry.object == NO_INDEX)
 		return diag_fail(
 			&ui_diag, ENOENT,
 			"nothing to annotate: the capture does not hold the code that ran");
-	for (u32 i = 0; i < min(profile->kernels.count, KERNELS_SUGGESTED); i++)
+	for (u32 i = 0; i < min(kernels->rows.count, KERNELS_SUGGESTED); i++)
 		buffer_printf(&names, "%s%s", i ? "; " : "",
-			      profile->kernels.items[order[i]].label);
+			      view_cell(kernels, i, view_find(kernels, "kernel")).text);
 	err = diag_fail(&ui_diag, ENOENT, "no kernel that ran matches '%s'; the costliest are: %s",
 			wanted, names.failed ? "" : (const char *)names.bytes);
 	buffer_free(&names);
 	return err;
 }
 
-static struct table *begin_table(const struct analysis *analysis)
+static int print_kernel(struct printer *printer, struct analysis *analysis,
+			const struct profile_kernel *kernel)
 {
-	struct layout layout = { 0 };
+	struct view view;
+	int err = view_open(&view, &listing_view,
+			    &(struct view_request){ .analysis = analysis, .kernel = kernel });
 
-	layout_address(&layout, "code_object", "vaddr", NULL);
-	layout_add(&layout, "class", COLUMN_NAME, NULL);
-	layout_cost(&layout, analysis, COST_BRIEF);
-	layout_blamed(&layout);
-	layout_add(&layout, "main_reason", COLUMN_NAME, NULL);
-	layout_add(&layout, "branch_target", COLUMN_HEX, NULL);
-	layout_add(&layout, "taken", COLUMN_COUNT, NULL);
-	layout_add(&layout, "trips", COLUMN_NUMBER, NULL);
-	layout_code(&layout, false);
-	layout_add(&layout, "kernel", COLUMN_NAME, NULL);
-	return table_begin(analysis->output, chosen_format, layout.columns, layout.count);
-}
-
-static void write_steps(const struct annotation *annotation, struct table *table)
-{
-	static const struct profile_site never_ran;
-	struct analysis *analysis = annotation->analysis;
-	const struct profile *profile = &analysis->profile;
-	const struct flow_step *steps = annotation->flow.steps.items;
-
-	vec_for_each(step, &annotation->flow.steps) {
-		const struct profile_site *site = step->site == NO_INDEX
-							  ? &never_ran
-							  : &profile->sites.items[step->site];
-		bool branches = step->target != NO_INDEX;
-
-		address_cells(table, profile->capture, step->address);
-		table_label(table, insn_class_name(step->insn.class));
-		cost_cells(table, analysis, &site->cost);
-		blamed_cells(table, profile, site->blamed);
-		table_label(table, main_reason_name(site->reasons));
-		table_u64_if(table, branches, branches ? steps[step->target].address.vaddr : 0);
-		table_u64_if(table, step->insn.class == INSN_BRANCH && site->cost.hits,
-			     site->taken);
-		table_real(table, step->trips > 0 ? step->trips : NAN);
-		code_cells(table, analysis, step->address);
-		table_label(table, profile->kernels.items[annotation->kernel].label);
-	}
-}
-
-static int write_kernels(struct analysis *analysis, const u32 *order, u32 count)
-{
-	struct table *table = chosen_format == FORMAT_TEXT ? NULL : begin_table(analysis);
-	int err = 0;
-
-	if (!table && chosen_format != FORMAT_TEXT)
-		return diag_no_memory(&ui_diag);
-	for (u32 i = 0; !err && i < count; i++) {
-		struct annotation annotation = { .analysis = analysis,
-						 .kernel = order[i],
-						 .unfolded = unfolded };
-
-		err = flow_build(&annotation.flow, &analysis->profile, order[i], &ui_diag);
-		if (annotation.flow.cut)
-			diag_warn(&ui_diag, "only the first %s instructions of a kernel are shown",
-				  count_text(FLOW_MAX_STEPS).text);
-		if (!err && table)
-			write_steps(&annotation, table);
-		else if (!err)
-			err = write_annotation(&annotation);
-		flow_free(&annotation.flow);
-	}
-	return table ? table_end(table, err, &ui_diag) : err;
-}
-
-static int annotate(struct analysis *analysis, const char *wanted)
-{
-	u32 count, *order = rank_kernels(&analysis->profile, &count);
-	int err = -ENOMEM;
-
-	if (!order)
-		return diag_no_memory(&ui_diag);
-	note_conditions(analysis, 1);
-	count = pick_kernels(&analysis->profile, wanted, order, count);
-	if (count)
-		analysis->output = ui_output_open(chosen_format == FORMAT_TEXT);
+	print_notes(&view);
+	if (printer->format == FORMAT_TEXT)
+		err = err ?: print_annotation(printer->output, &view, &source_files, unfolded);
 	else
-		err = explain_none(analysis, wanted, order);
-	if (analysis->output)
-		err = ui_output_close(write_kernels(analysis, order, count));
-	free(order);
-	return err;
+		err = err ?: print_rows(printer, &view);
+	return view_close(&view, err);
+}
+
+static int annotate(struct printer *printer, struct analysis *analysis, const char *wanted)
+{
+	struct view kernels;
+	int err = view_open(&kernels, &kernel_view, &(struct view_request){ .analysis = analysis });
+	u32 count = pick_kernels(&kernels, wanted);
+
+	note_conditions(analysis, 1);
+	if (err || !count)
+		return view_close(&kernels, err ?: explain_none(&kernels, wanted));
+	printer->output = ui_output_open(printer->format == FORMAT_TEXT);
+	if (!printer->output)
+		return view_close(&kernels, -ENOMEM);
+	for (u32 i = 0; !err && i < count; i++)
+		err = print_kernel(printer, analysis, kernels.rows.items[i]);
+	return view_close(&kernels, ui_output_close(print_end(printer, err)));
 }
 
 static int run(int argc, char **argv)
 {
+	struct printer printer = chosen_printer();
+	struct analysis_request request = {
+		.profile = { .parts = listing_view.parts | kernel_facts_view.parts,
+			     .filter = chosen_filter },
+		.display = display_for(printer.format, 0),
+	};
 	struct analysis analysis = { 0 };
+	struct inputs inputs;
 	int err;
 
 	if (argc > 1)
 		return ui_usage_error("give one kernel; '|' joins several");
-	err = inputs_open(&analysis.inputs) ?:
-	      analysis_build(&analysis, PROFILE_REASONS | PROFILE_OCCUPANCY, 0) ?:
-	      annotate(&analysis, argc ? argv[0] : NULL);
-	analysis_close(&analysis);
-	listings_free(&source_files);
+	err = inputs_open(&inputs) ?: analyze_inputs(&analysis, &inputs, request);
+	err = err ?: annotate(&printer, &analysis, argc ? argv[0] : NULL);
+	analysis_free(&analysis);
+	inputs_close(&inputs);
 	return ui_exit_status(err);
 }
 
@@ -206,5 +156,6 @@ const struct command annotate_command = {
 		    "sqtrace annotate gemm --source /build/src=$HOME/src",
 	.options = { options, source_options, input_options, filter_options, format_options,
 		     ASM_OPTIONS, reading_options },
+	.views = (const struct view_spec *const[]){ &listing_view, NULL },
 	.run = run,
 };

@@ -3,16 +3,11 @@
 #ifndef TOOLS_CMD_ANNOTATE_ANNOTATE_H
 #define TOOLS_CMD_ANNOTATE_ANNOTATE_H
 
-#include "analyze/flow.h"
-#include "cli/analysis.h"
+#include "code/symbolize/listing.h"
+#include "ui/print.h"
 
-struct annotation {
-	struct analysis *analysis;
-	u32 kernel;
-	struct flow flow;
-	bool unfolded; /* show long stretches that have no cost, too */
-};
-
-int write_annotation(const struct annotation *annotation);
+/* @view is a listing_view. Unless @unfolded, long stretches that have no cost are left out. */
+int print_annotation(struct output *output, struct view *view, struct listings *sources,
+		     bool unfolded);
 
 #endif

@@ -2,13 +2,13 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "analyze/lines.h"
+#include "analyze/flow.h"
 #include "base/text.h"
-#include "cli/sources.h"
 #include "cmd/annotate/annotate.h"
-#include "cmd/report/report.h"
 #include "code/symbolize/names.h"
 #include "ui/ui.h"
+#include "view/rank.h"
+#include "view/views.h"
 
 #define LANES_MAX 4U
 #define BLOCK_STEPS 128U /* that the search for a lane can pass over at once */
@@ -20,7 +20,7 @@
 #define INDENT 2
 #define LEAST_TEXT_WIDTH ((size_t)24)
 #define REASON_WIDTH 12
-#define NOTABLE_PERCENT 1.0
+#define PERCENT_WIDTH 6
 #define HOT_PERCENT 10.0
 
 enum glyph {
@@ -34,12 +34,14 @@ enum glyph {
 };
 
 struct painter {
-	const struct annotation *annotation;
+	struct view *view;
 	const struct profile *profile;
 	const struct flow_step *steps;
+	u32 count;
+	const struct cost *whole;
 	struct output *output;
-	struct share whole;
-	bool by_samples;
+	struct listings *sources;
+	bool unfolded;
 	/* Lane 0 is the nearest to the code. */
 	struct margin {
 		u8 lanes[LANES_MAX];
@@ -47,22 +49,22 @@ struct painter {
 		u8 block_lanes; /* at a block's first step: a bit for each lane that it uses */
 	} * margins;
 	u32 lanes;
-	int count_width, address_width, figures_width;
+	int widths[VIEW_COLUMNS_MAX]; /* as printf() takes them; 0 for a column that is not shown */
+	int address_width, figures_width;
 	struct source_frame shown[FRAMES_SHOWN];
 	u32 shown_count;
 	struct buffer text;
 };
 
-static u32 span_of(const struct flow_step *steps, u32 branch)
-{
-	return max(branch, steps[branch].target) - min(branch, steps[branch].target);
-}
+struct arrow {
+	u32 top, bottom, branch;
+};
 
-static int compare_spans(const void *first, const void *second, void *steps)
+static int shortest_first(const void *first, const void *second)
 {
-	u32 a = *(const u32 *)first, b = *(const u32 *)second;
+	const struct arrow *a = first, *b = second;
 
-	return cmp_int(span_of(steps, a), span_of(steps, b)) ?: cmp_int(a, b);
+	return cmp_int(a->bottom - a->top, b->bottom - b->top) ?: cmp_int(a->branch, b->branch);
 }
 
 static bool lane_is_free(const struct painter *painter, u32 lane, u32 top, u32 bottom)
@@ -79,10 +81,9 @@ static bool lane_is_free(const struct painter *painter, u32 lane, u32 top, u32 b
 }
 
 /* A branch for which no lane is left has no arrow; its text still says where it goes. */
-static void draw_arrow(struct painter *painter, u32 branch)
+static void draw_arrow(struct painter *painter, const struct arrow *arrow)
 {
-	u32 target = painter->steps[branch].target, lane = 0;
-	u32 top = min(branch, target), bottom = max(branch, target);
+	u32 top = arrow->top, bottom = arrow->bottom, lane = 0;
 
 	while (lane < LANES_MAX && !lane_is_free(painter, lane, top, bottom))
 		lane++;
@@ -94,27 +95,35 @@ static void draw_arrow(struct painter *painter, u32 branch)
 	}
 	painter->margins[top].lanes[lane] = GLYPH_TOP;
 	painter->margins[bottom].lanes[lane] = GLYPH_BOTTOM;
-	painter->margins[target].arrives = true;
+	painter->margins[painter->steps[arrow->branch].target].arrives = true;
 	painter->lanes = max(painter->lanes, lane + 1);
 }
 
 /* Short ones first, so that they lie inside. Those that a trace shows never taken are left out. */
 static int draw_arrows(struct painter *painter)
 {
-	u32 count = painter->annotation->flow.steps.count;
-	u32 *order = sort_indices(count, compare_spans, painter->steps);
+	struct arrow *arrows = calloc(painter->count, sizeof(*arrows));
+	u32 count = 0;
 
-	painter->margins = calloc((size_t)count + 1, sizeof(*painter->margins));
-	for (u32 i = 0; order && painter->margins && i < count; i++) {
-		const struct flow_step *step = &painter->steps[order[i]];
+	painter->margins = calloc((size_t)painter->count + 1, sizeof(*painter->margins));
+	if (!arrows || !painter->margins) {
+		free(arrows);
+		return diag_no_memory(&ui_diag);
+	}
+	for (u32 i = 0; i < painter->count; i++) {
+		const struct flow_step *step = &painter->steps[i];
 		bool taken = step->site != NO_INDEX &&
 			     painter->profile->sites.items[step->site].taken;
 
-		if (step->target != NO_INDEX && (taken || !painter->whole.cycles))
-			draw_arrow(painter, order[i]);
+		if (step->target != NO_INDEX && (taken || !painter->whole->hits))
+			arrows[count++] = (struct arrow){ min(i, step->target),
+							  max(i, step->target), i };
 	}
-	free(order);
-	return order && painter->margins ? 0 : diag_no_memory(&ui_diag);
+	qsort(arrows, count, sizeof(*arrows), shortest_first);
+	for (u32 i = 0; i < count; i++)
+		draw_arrow(painter, &arrows[i]);
+	free(arrows);
+	return 0;
 }
 
 static void write_glyph(struct output *output, enum glyph glyph)
@@ -181,15 +190,14 @@ static bool same_line(const struct source_frame *a, const struct source_frame *b
 static void write_frame(struct painter *painter, u32 index, const struct source_frame *frame,
 			u32 depth)
 {
-	const struct annotation *annotation = painter->annotation;
-	const char *line = listings_line(&source_files, frame, &ui_diag);
-	const char *full =
-		depth ? code_demangle(annotation->analysis->profile.code, frame->function) : NULL;
+	const char *line = listings_line(painter->sources, frame, &ui_diag);
+	const char *full = depth ? code_demangle(painter->profile->code, frame->function) : NULL;
 	char *function = full ? name_shorten(full, FUNCTION_WIDTH) : NULL;
 	size_t room = (size_t)painter->figures_width, used = 0;
 
-	buffer_printf(&painter->text, "%*s%s", (int)depth * INDENT, "",
-		      source_text(annotation->analysis, frame));
+	buffer_printf(&painter->text, "%*s%s", (int)depth * INDENT, "", path_leaf(frame->file));
+	if (frame->line)
+		buffer_printf(&painter->text, ":%u", frame->line);
 	if (function && *function)
 		buffer_printf(&painter->text, " in %s", function);
 	ui_style(painter->output, STYLE_CYAN);
@@ -214,8 +222,8 @@ static void write_frame(struct painter *painter, u32 index, const struct source_
 static void write_source(struct painter *painter, u32 index)
 {
 	struct source_frame frames[SOURCE_FRAMES_MAX];
-	u32 count = source_frames(painter->annotation->analysis->inspector,
-				  painter->steps[index].address, frames);
+	u32 count = source_frames(painter->view->analysis->inspector, painter->steps[index].address,
+				  frames);
 	u32 shown = min(count, (u32)FRAMES_SHOWN);
 	bool differs = shown < painter->shown_count;
 
@@ -238,42 +246,27 @@ static void write_source(struct painter *painter, u32 index)
 	painter->shown_count = shown;
 }
 
-static void write_percent(const struct painter *painter, struct share part)
+static void write_figures(const struct painter *painter, u32 index)
 {
-	double percent = rank_percent(part, painter->whole);
+	for (u32 i = 0; i < painter->view->column_count; i++) {
+		enum column_style style = painter->view->columns[i].style;
+		struct short_text room;
+		struct cell cell;
+		bool stands_out;
 
-	if (percent == 0) {
-		output_printf(painter->output, "%6s ", "");
-		return;
+		if (!painter->widths[i])
+			continue;
+		cell = view_cell(painter->view, index, i);
+		stands_out = style == COLUMN_PERCENT && cell.type == CELL_REAL &&
+			     cell.real >= NOTABLE_PERCENT;
+		if (stands_out)
+			ui_style(painter->output,
+				 cell.real >= HOT_PERCENT ? STYLE_RED : STYLE_YELLOW);
+		output_printf(painter->output, "%*s ", painter->widths[i],
+			      cell_format(cell, style, &room));
+		if (stands_out)
+			ui_style(painter->output, STYLE_PLAIN);
 	}
-	ui_style(painter->output, percent >= HOT_PERCENT       ? STYLE_RED
-				  : percent >= NOTABLE_PERCENT ? STYLE_YELLOW
-							       : STYLE_PLAIN);
-	output_printf(painter->output, "%5.1f%% ", percent);
-	ui_style(painter->output, STYLE_PLAIN);
-}
-
-static bool is_notable(const struct painter *painter, const struct profile_site *site)
-{
-	return time_percent(share_of(&site->cost), painter->whole) >= NOTABLE_PERCENT ||
-	       rank_percent(share_of(&site->cost), painter->whole) >= NOTABLE_PERCENT;
-}
-
-static void write_figures(const struct painter *painter, const struct profile_site *site)
-{
-	u64 count = painter->by_samples ? site->cost.samples : site->cost.hits;
-	struct short_text each = { "" };
-
-	if (count && painter->by_samples)
-		snprintf(each.text, sizeof(each.text), "%.1f",
-			 sample_margin(count, painter->whole.samples));
-	else if (count)
-		each = count_text((cost_cycles(&site->cost) + count / 2) / count);
-	write_percent(painter, share_of(&site->cost));
-	write_percent(painter, site->blamed);
-	output_printf(painter->output, "%*s %6s %-*s ", painter->count_width,
-		      count ? count_text(count).text : "", each.text, REASON_WIDTH,
-		      is_notable(painter, site) ? main_reason_name(site->reasons) ?: "" : "");
 }
 
 static void write_notes(struct painter *painter, u32 index, const struct profile_site *site)
@@ -282,7 +275,7 @@ static void write_notes(struct painter *painter, u32 index, const struct profile
 	u32 count;
 	const struct profile_blame *blames = profile_blame_of(painter->profile, step->site, &count);
 
-	if (count && is_notable(painter, site)) {
+	if (count && is_notable(&site->cost, painter->whole)) {
 		buffer_printf(&painter->text, "%*s waits for", painter->address_width + 2, "");
 		for (u32 i = 0; i < min(count, ACCESSES_SHOWN); i++)
 			buffer_printf(
@@ -305,16 +298,13 @@ static void write_step(struct painter *painter, u32 index)
 	const struct profile_site *site = step->site == NO_INDEX
 						  ? NULL
 						  : &painter->profile->sites.items[step->site];
-	const char *text;
+	struct insn_text code = instruction_at(painter->view->analysis, step->address);
+	const char *text = code.text;
 
 	write_source(painter, index);
-	if (site)
-		write_figures(painter, site);
-	else
-		output_printf(painter->output, "%*s", painter->figures_width, "");
+	write_figures(painter, index);
 	write_margin(painter, index, false);
 
-	text = instruction_text(painter->annotation->analysis, step->address);
 	buffer_printf(&painter->text, " %*" PRIx64 " ", painter->address_width,
 		      step->address.vaddr);
 	if (step->target == NO_INDEX)
@@ -334,13 +324,13 @@ static void write_step(struct painter *painter, u32 index)
 /* Gives the step that follows the stretch with no cost at @first, which may be empty. */
 static u32 write_stretch(struct painter *painter, u32 first)
 {
-	u32 count = painter->annotation->flow.steps.count, end = first;
+	u32 end = first;
 	bool folds;
 
-	while (end < count && painter->steps[end].site == NO_INDEX)
+	while (end < painter->count && painter->steps[end].site == NO_INDEX)
 		end++;
-	folds = end - first >= FOLD_LEAST && !painter->annotation->unfolded &&
-		(painter->whole.cycles || painter->whole.samples);
+	folds = end - first >= FOLD_LEAST && !painter->unfolded &&
+		(painter->whole->hits || painter->whole->samples);
 	for (u32 i = first; i < end; i++) {
 		if (folds && i == first + FOLD_CONTEXT) {
 			buffer_printf(&painter->text, " ... %u with no cost",
@@ -353,65 +343,68 @@ static u32 write_stretch(struct painter *painter, u32 first)
 	return end;
 }
 
+static int column_width(struct view *view, u32 index)
+{
+	const struct view_column *column = &view->columns[index];
+	size_t width = strlen(column->heading);
+	struct short_text room;
+
+	if (column->style == COLUMN_NAME || column->style == COLUMN_PERCENT)
+		return column->style == COLUMN_NAME ? -REASON_WIDTH : PERCENT_WIDTH;
+	for (u32 row = 0; row < view->rows.count; row++)
+		width = max(width,
+			    strlen(cell_format(view_cell(view, row, index), column->style, &room)));
+	return (int)width;
+}
+
 static void write_headings(struct painter *painter)
 {
-	const struct flow *flow = &painter->annotation->flow;
-	const char *counted = painter->by_samples ? "samples" : "hits";
-	u64 most = 0, start;
-
-	vec_for_each(step, &flow->steps) {
-		const struct cost *cost;
-
-		if (step->site == NO_INDEX)
-			continue;
-		cost = &painter->profile->sites.items[step->site].cost;
-		most = max(most, painter->by_samples ? cost->samples : cost->hits);
-	}
-	painter->count_width = (int)max(strlen(count_text(most).text), strlen(counted));
 	painter->address_width = snprintf(NULL, 0, "%" PRIx64,
-					  vec_last(&flow->steps)->address.vaddr);
-
+					  painter->steps[painter->count - 1].address.vaddr);
 	output_char(painter->output, '\n');
 	ui_style(painter->output, STYLE_BOLD);
-	start = output_position(painter->output);
-	output_printf(painter->output, "%6s %6s %*s %6s %-*s ", "share", "blame",
-		      painter->count_width, counted, painter->by_samples ? "+/-" : "cycles",
-		      REASON_WIDTH, "mostly");
-	painter->figures_width = (int)(output_position(painter->output) - start);
+	for (u32 i = 0; i < painter->view->column_count; i++) {
+		if (!view_shows(painter->view, i))
+			continue;
+		painter->widths[i] = column_width(painter->view, i);
+		painter->figures_width += abs(painter->widths[i]) + 1;
+		output_printf(painter->output, "%*s ", painter->widths[i],
+			      painter->view->columns[i].heading);
+	}
 	output_string(painter->output, "code");
 	ui_style(painter->output, STYLE_PLAIN);
 	output_char(painter->output, '\n');
 }
 
-int write_annotation(const struct annotation *annotation)
+int print_annotation(struct output *output, struct view *view, struct listings *sources,
+		     bool unfolded)
 {
-	struct analysis *analysis = annotation->analysis;
-	const struct profile_kernel *kernel = &analysis->profile.kernels.items[annotation->kernel];
-	u32 count = annotation->flow.steps.count;
-	struct painter painter = {
-		.annotation = annotation,
-		.profile = &analysis->profile,
-		.steps = annotation->flow.steps.items,
-		.output = analysis->output,
-		.whole = share_of(&kernel->cost),
-		.by_samples = !kernel->cost.hits && kernel->cost.samples,
-	};
-	int err = draw_arrows(&painter);
+	const struct profile_kernel *kernel = view->request.kernel;
+	struct painter painter = { .view = view,
+				   .profile = view->profile,
+				   .count = view->rows.count,
+				   .whole = &kernel->cost,
+				   .output = output,
+				   .sources = sources,
+				   .unfolded = unfolded };
+	int err;
 
-	if (output_position(analysis->output))
-		output_char(analysis->output, '\n');
-	buffer_printf(&painter.text, "%s", kernel->label);
-	write_field(analysis, "Kernel", &painter.text);
-	write_kernel_facts(analysis, annotation->kernel);
+	if (output_position(output))
+		output_char(output, '\n');
+	print_field(output, "Kernel", kernel->label);
+	output_char(output, '\n');
+	err = print_facts(output, &kernel_facts_view, &view->request);
 	if (!kernel->site_count)
-		buffer_printf(&painter.text, "none: no wave of it was traced by instruction");
-	write_field(analysis, "Cost", &painter.text);
+		print_field(output, "Cost", "none: no wave of it was traced by instruction");
+	if (err || !painter.count)
+		return err;
 
-	if (!err && count)
-		write_headings(&painter);
-	for (u32 i = 0; !err && i < count && !painter.output->error; i++) {
+	painter.steps = listing_step(view, 0);
+	err = draw_arrows(&painter);
+	write_headings(&painter);
+	for (u32 i = 0; !err && i < painter.count && !output->error; i++) {
 		i = write_stretch(&painter, i);
-		if (i < count)
+		if (i < painter.count)
 			write_step(&painter, i);
 	}
 	buffer_free(&painter.text);

@@ -256,14 +256,14 @@ int record_output_save(struct record_output *output, struct capture *capture, st
 int record_output_convert(const struct record_output *output)
 {
 	struct write_request request = { .path = output->converted_path };
-	struct analysis analysis = {};
+	struct inputs inputs = {};
 	int status;
 
 	if (!output->writer)
 		return EXIT_DONE;
-	status = ui_exit_status(inputs_open_paths(&analysis.inputs, &output->job.path, 1)
-					?: writer_run(output->writer, &analysis, &request));
-	analysis_close(&analysis);
+	status = ui_exit_status(inputs_open_paths(&inputs, &output->job.path, 1)
+					?: writer_run(output->writer, &inputs, &request));
+	inputs_close(&inputs);
 	if (status)
 		diag_note(&ui_diag, "the recording is kept in %s, for 'sqtrace convert'",
 			  output->job.path);

@@ -38,6 +38,14 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+void address_cells(struct table *table, const struct capture *capture, struct code_address address)
+{
+	bool known = address.object != NO_INDEX;
+
+	table_u64_if(table, known, known ? capture->objects.items[address.object].number : 0);
+	table_u64_if(table, known, address.vaddr);
+}
+
 static const struct script_view *pick_view(const struct capture *capture)
 {
 	if (chosen_view != NO_INDEX)

@@ -3,7 +3,10 @@
 #ifndef TOOLS_CMD_SCRIPT_SCRIPT_H
 #define TOOLS_CMD_SCRIPT_SCRIPT_H
 
-#include "cli/analysis.h"
+#include "base/number.h"
+#include "cli/inputs.h"
+#include "decode/trace.h"
+#include "ui/table.h"
 
 #define SITE_RUNS 2048
 
@@ -46,6 +49,8 @@ struct script_view {
 #define NAME(text) { .name = (text), .style = COLUMN_NAME }
 #define ADDRESS NUMBER("code_object"), HEX("vaddr") /* for address_cells() */
 /* clang-format on */
+
+void address_cells(struct table *table, const struct capture *capture, struct code_address address);
 
 extern const struct script_view waves_view, instructions_view, states_view, dispatches_view;
 extern const struct script_view markers_view, realtime_view, other_simd_view, shader_data_view;

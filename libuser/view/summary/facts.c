@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The facts in words: of the capture, and of one kernel. */
-#include <math.h>
-
-#include "analyze/counters.h"
-#include "cmd/report/report.h"
-#include "ui/ui.h"
+#include "view/caveat.h"
+#include "view/columns.h"
+#include "view/views.h"
 
 #define HZ_PER_GHZ 1e9
-#define SHAPE_BARS 16
-
-#define SIMULATED "simulated, so nothing here was measured on a GPU"
-#define FORCED "forced to a stable level, so times differ from a normal run's"
 
 static void add_count(struct buffer *text, const char *before, u64 count, const char *noun)
 {
@@ -24,38 +18,6 @@ static void add_if_any(struct buffer *text, u64 count, const char *what)
 {
 	if (count)
 		buffer_printf(text, ", %s %s", count_text(count).text, what);
-}
-
-static bool is_simulated(const struct capture *capture)
-{
-	vec_for_each(device, &capture->devices) {
-		if (device_is_simulated(device))
-			return true;
-	}
-	return false;
-}
-
-static bool has_forced_clocks(const struct capture *capture)
-{
-	vec_for_each(window, &capture->windows) {
-		if (window->clocks_forced)
-			return true;
-	}
-	return false;
-}
-
-void note_conditions(const struct analysis *analyses, u32 count)
-{
-	bool simulated = false, forced = false;
-
-	for (u32 i = 0; i < count; i++) {
-		simulated |= is_simulated(&analyses[i].inputs.capture);
-		forced |= has_forced_clocks(&analyses[i].inputs.capture);
-	}
-	if (simulated)
-		diag_note(&ui_diag, "the device is " SIMULATED);
-	if (forced)
-		diag_note(&ui_diag, "clocks were " FORCED);
 }
 
 static void describe_devices(const struct capture *capture, struct buffer *text)
@@ -84,7 +46,7 @@ static void describe_devices(const struct capture *capture, struct buffer *text)
 
 static void describe_trace(const struct analysis *analysis, struct buffer *text)
 {
-	const struct capture *capture = &analysis->inputs.capture;
+	const struct capture *capture = analysis->profile.capture;
 	const struct health *health = &analysis->health;
 
 	if (!capture->streams.count)
@@ -106,7 +68,7 @@ static void describe_samples(const struct analysis *analysis, struct buffer *tex
 {
 	const struct health *health = &analysis->health;
 
-	if (!analysis->inputs.capture.sample_sets.count)
+	if (!analysis->profile.capture->sample_sets.count)
 		return;
 	buffer_printf(text, "%s valid", count_text(health->valid_samples).text);
 	add_if_any(text, health->invalid_samples, "invalid");
@@ -132,31 +94,16 @@ static void describe_clock(const struct profile *profile, struct buffer *text)
 		buffer_printf(text, FORCED);
 }
 
-static int describe_caches(struct analysis *analysis, struct buffer *text)
+static void describe_counters(const struct counter_table *table, struct buffer *text)
 {
-	const struct capture *capture = &analysis->inputs.capture;
-	struct counter_request request = { .steps = 1,
-					   .begin_ns = chosen_filter.begin_ns,
-					   .end_ns = chosen_filter.end_ns };
-	struct counter_table table;
-	int err;
-
-	if (!capture->counter_sets.count && !capture->derived_sets.count)
-		return 0;
-	if (chosen_filter.by_time)
-		request.clock_map = &analysis->profile.clock_map;
-	err = counter_table_build(&table, capture, analysis->inputs.code, &request, &ui_diag);
-	health_add_counters(&analysis->health, &table);
-	vec_for_each(counter, &table.counters) {
+	vec_for_each(counter, &table->counters) {
 		if (counter->source == COUNTER_RATE && isfinite(counter->value))
 			buffer_printf(text, "%s%.*s %.0f%%%s", text->size ? ", " : "hit rates: ",
 				      (int)strcspn(counter->name, "_"), counter->name,
 				      counter->value, counter->suspect ? " (suspect)" : "");
 	}
-	if (!text->size)
-		buffer_printf(text, "%u, which 'report --by counter' shows", table.counters.count);
-	counter_table_free(&table);
-	return err;
+	if (!text->size && table->counters.count)
+		buffer_printf(text, "%u, which 'report --by counter' shows", table->counters.count);
 }
 
 static void describe_health(const struct analysis *analysis, struct buffer *text)
@@ -174,35 +121,39 @@ static void describe_filter(const struct analysis *analysis, struct buffer *text
 {
 	const struct profile *profile = &analysis->profile;
 
-	if (!profile_filter_is_set(&chosen_filter))
+	if (!profile_filter_is_set(&analysis->request.profile.filter))
 		return;
 	buffer_printf(text, "what follows is %s of the instructions and %s of the samples",
 		      count_text(profile->total.hits).text,
 		      count_text(profile->total.samples).text);
 }
 
-int write_overview(struct analysis *analysis)
+/* Counters inside a gfx9 trace would take a second pass over it, so they are not asked for. */
+static int find_capture(struct view *view)
 {
-	struct buffer text = { 0 };
-	int err;
-
-	describe_devices(&analysis->inputs.capture, &text);
-	write_field(analysis, "Device", &text);
-	describe_clock(&analysis->profile, &text);
-	write_field(analysis, "Clock", &text);
-	describe_trace(analysis, &text);
-	write_field(analysis, "Trace", &text);
-	describe_samples(analysis, &text);
-	write_field(analysis, "PC samples", &text);
-	err = describe_caches(analysis, &text);
-	write_field(analysis, "Counters", &text);
-	describe_health(analysis, &text);
-	write_field(analysis, "Health", &text);
-	describe_filter(analysis, &text);
-	write_field(analysis, "Filter", &text);
-	buffer_free(&text);
-	return err;
+	view_add_row(view, view->analysis);
+	return view->analysis->health.counters_unread ? analysis_sum_counters(view->analysis) : 0;
 }
+
+static void capture_columns(struct view *view, const void *item)
+{
+	const struct analysis *analysis = item;
+
+	FACT(view, "device", "Device", describe_devices(analysis->profile.capture, &view->text));
+	FACT(view, "clock", "Clock", describe_clock(&analysis->profile, &view->text));
+	FACT(view, "trace", "Trace", describe_trace(analysis, &view->text));
+	FACT(view, "samples", "PC samples", describe_samples(analysis, &view->text));
+	FACT(view, "counters", "Counters", describe_counters(&analysis->counters, &view->text));
+	FACT(view, "health", "Health", describe_health(analysis, &view->text));
+	FACT(view, "filter", "Filter", describe_filter(analysis, &view->text));
+}
+
+const struct view_spec capture_facts_view = {
+	.parts = PROFILE_WAVES,
+	.item_size = sizeof(struct analysis),
+	.find_rows = find_capture,
+	.columns = capture_columns,
+};
 
 static void describe_dispatches(const struct profile_kernel *kernel, struct buffer *text)
 {
@@ -217,8 +168,7 @@ static void describe_dispatches(const struct profile_kernel *kernel, struct buff
 	buffer_printf(text, ", %s traced", count_text(kernel->waves.traced).text);
 }
 
-static void describe_occupancy(struct analysis *analysis, const struct profile_kernel *kernel,
-			       const struct occupancy *occupancy, struct buffer *text)
+static void describe_occupancy(struct view *view, const struct profile_kernel *kernel)
 {
 	static const char *const limits[LIMITER_COUNT] = {
 		[LIMITER_SLOTS] = "room for",
@@ -227,35 +177,38 @@ static void describe_occupancy(struct analysis *analysis, const struct profile_k
 		[LIMITER_LDS] = "LDS allows",
 		[LIMITER_WORKGROUP] = "the workgroup size allows",
 	};
-	u32 allowed = occupancy->limits[occupancy->limiter];
+	struct occupancy occupancy = occupancy_of(view, kernel);
+	struct buffer *text = &view->text;
 
-	if (isfinite(occupancy->mean))
-		buffer_printf(text, "%s %.1f waves a SIMD, peak %u%s",
-			      shape_text(analysis, kernel, occupancy, SHAPE_BARS), occupancy->mean,
-			      kernel->peak_waves, occupancy->known ? "; " : "");
-	if (!occupancy->known)
+	if (isfinite(occupancy.mean)) {
+		shape_text(view, kernel, SHAPE_BARS);
+		buffer_printf(text, " %.1f waves a SIMD, peak %u%s", occupancy.mean,
+			      kernel->peak_waves, occupancy.known ? "; " : "");
+	}
+	if (!occupancy.known)
 		return;
-	buffer_printf(text, "%s %u", limits[occupancy->limiter], allowed);
-	if (occupancy->limiter != LIMITER_SLOTS)
-		buffer_printf(text, " of %u", occupancy->limits[LIMITER_SLOTS]);
-	if (!isfinite(occupancy->mean))
+	buffer_printf(text, "%s %u", limits[occupancy.limiter],
+		      occupancy.limits[occupancy.limiter]);
+	if (occupancy.limiter != LIMITER_SLOTS)
+		buffer_printf(text, " of %u", occupancy.limits[LIMITER_SLOTS]);
+	if (!isfinite(occupancy.mean))
 		buffer_printf(text, " waves a SIMD");
-	else if (is_underfilled(kernel, occupancy))
+	else if (is_underfilled(kernel, &occupancy))
 		buffer_printf(text, ", never reached");
 }
 
-static void describe_resources(const struct occupancy *occupancy, struct buffer *text)
+static void describe_resources(struct occupancy occupancy, struct buffer *text)
 {
-	const struct kernel_resources *resources = &occupancy->resources;
+	const struct kernel_resources *resources = &occupancy.resources;
 
-	if (!occupancy->known)
+	if (!occupancy.known)
 		return;
 	add_count(text, "", resources->vgprs, "VGPR");
 	add_if_any(text, resources->agprs, "AGPRs");
 	add_if_any(text, resources->sgprs, "SGPRs");
 	buffer_printf(text, ", %s LDS",
 		      resources->lds_bytes ? size_text(resources->lds_bytes).text : "no");
-	if (!occupancy->from_launch)
+	if (!occupancy.from_launch)
 		buffer_printf(text, ", %s scratch",
 			      resources->scratch_bytes ? size_text(resources->scratch_bytes).text
 						       : "no");
@@ -266,29 +219,36 @@ static void describe_resources(const struct occupancy *occupancy, struct buffer 
 		buffer_printf(text, ", workgroups of %u", resources->workgroup_size);
 }
 
-void write_kernel_facts(struct analysis *analysis, u32 index)
+static void describe_matrix(const struct profile_kernel *kernel, struct buffer *text)
 {
-	const struct profile *profile = &analysis->profile;
-	const struct profile_kernel *kernel = &profile->kernels.items[index];
-	struct occupancy occupancy = kernel_occupancy(profile, analysis->inspector, index);
-	struct buffer text = { 0 };
-
-	output_char(analysis->output, '\n');
-	describe_dispatches(kernel, &text);
-	write_field(analysis, "Ran as", &text);
-	describe_occupancy(analysis, kernel, &occupancy, &text);
-	write_field(analysis, "Occupancy", &text);
-	describe_resources(&occupancy, &text);
-	write_field(analysis, "Resources", &text);
 	if (kernel->matrix_cycles && kernel->traced_simd_cycles)
-		buffer_printf(&text, "pipe busy for %.1f%% of the time that a SIMD held its waves",
+		buffer_printf(text, "pipe busy for %.1f%% of the time that a SIMD held its waves",
 			      kernel_matrix_percent(kernel));
-	write_field(analysis, "Matrix", &text);
-	if (kernel->cost.samples)
-		buffer_printf(&text, "%s, which is %.1f%% +/- %.1f of all",
-			      count_text(kernel->cost.samples).text,
-			      percent_of(kernel->cost.samples, profile->total.samples),
-			      sample_margin(kernel->cost.samples, profile->total.samples));
-	write_field(analysis, "PC samples", &text);
-	buffer_free(&text);
 }
+
+static void describe_share(u64 samples, u64 total, struct buffer *text)
+{
+	if (samples)
+		buffer_printf(text, "%s, which is %.1f%% +/- %.1f of all", count_text(samples).text,
+			      percent_of(samples, total), sample_margin(samples, total));
+}
+
+static void kernel_columns(struct view *view, const void *item)
+{
+	const struct profile_kernel *kernel = item;
+
+	FACT(view, "launches", "Ran as", describe_dispatches(kernel, &view->text));
+	FACT(view, "occupancy", "Occupancy", describe_occupancy(view, kernel));
+	FACT(view, "resources", "Resources",
+	     describe_resources(occupancy_of(view, kernel), &view->text));
+	FACT(view, "matrix", "Matrix", describe_matrix(kernel, &view->text));
+	FACT(view, "samples", "PC samples",
+	     describe_share(kernel->cost.samples, view->profile->total.samples, &view->text));
+}
+
+const struct view_spec kernel_facts_view = {
+	.parts = PROFILE_OCCUPANCY,
+	.item_size = sizeof(struct profile_kernel),
+	.find_rows = find_requested_kernel,
+	.columns = kernel_columns,
+};

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+#include "view/caveat.h"
+
+#include <stdio.h>
+
+#include "base/number.h"
+
+bool is_simulated(const struct capture *capture)
+{
+	vec_for_each(device, &capture->devices) {
+		if (device_is_simulated(device))
+			return true;
+	}
+	return false;
+}
+
+bool has_forced_clocks(const struct capture *capture)
+{
+	vec_for_each(window, &capture->windows) {
+		if (window->clocks_forced)
+			return true;
+	}
+	return false;
+}
+
+void note_conditions(const struct analysis *analyses, u32 count)
+{
+	bool simulated = false, forced = false;
+
+	for (u32 i = 0; i < count; i++) {
+		simulated |= is_simulated(analyses[i].profile.capture);
+		forced |= has_forced_clocks(analyses[i].profile.capture);
+	}
+	if (simulated)
+		diag_note(analyses->diag, "the device is " SIMULATED);
+	if (forced)
+		diag_note(analyses->diag, "clocks were " FORCED);
+}
+
+const char *why_no_cost(const struct analysis *analysis)
+{
+	const struct capture *capture = analysis->profile.capture;
+	const struct health *health = &analysis->health;
+
+	if (health->trace.rows || health->valid_samples)
+		return "no traced instruction or sample passes the filter";
+	if (health->trace.waves)
+		return "no wave ran on the one compute unit of each engine that is traced by "
+		       "instruction; launch more workgroups, or trace another unit";
+	if (health->invalid_samples)
+		return "every PC sample is invalid";
+	if (capture->streams.count)
+		return "no wave ran while the trace did";
+	if (capture->sample_sets.count)
+		return "no wave was running when the GPU was sampled";
+	return "the capture holds no thread trace and no PC samples";
+}
+
+static void add(struct caveat *caveat, const char *first, const char *second)
+{
+	size_t used = strlen(caveat->text);
+
+	snprintf(caveat->text + used, sizeof(caveat->text) - used, "%s%s%s", used ? " | " : "",
+		 first, second);
+}
+
+struct caveat analysis_caveat(const struct analysis *analysis)
+{
+	const char *problem = health_problem(&analysis->health);
+	struct caveat caveat = { "" };
+
+	if (is_simulated(analysis->profile.capture))
+		add(&caveat, "simulated GPU", "");
+	if (problem)
+		add(&caveat, "not whole: ", problem);
+	if (analysis->health.uncovered_ns)
+		add(&caveat, duration_text(analysis->health.uncovered_ns).text,
+		    " not recorded between windows");
+	return caveat;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What a reader must know before trusting the figures. */
+#ifndef VIEW_CAVEAT_H
+#define VIEW_CAVEAT_H
+
+#include "view/analysis.h"
+
+#define SIMULATED "simulated, so nothing here was measured on a GPU"
+#define FORCED "forced to a stable level, so times differ from a normal run's"
+
+bool is_simulated(const struct capture *capture);
+bool has_forced_clocks(const struct capture *capture);
+
+/* Notes either, once for @count analyses, for output that does not open with the capture's facts. */
+void note_conditions(const struct analysis *analyses, u32 count);
+
+/* Why the profile has no instruction and no sample. */
+const char *why_no_cost(const struct analysis *analysis);
+
+/* What the capture lacks, in one line; empty if nothing. */
+struct caveat {
+	char text[256];
+};
+
+struct caveat analysis_caveat(const struct analysis *analysis);
+
+#endif

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/* One kernel's code with its cost. People are shown the figures; a front end draws the code. */
+#include "analyze/flow.h"
+#include "view/columns.h"
+#include "view/views.h"
+
+static int find_steps(struct view *view)
+{
+	const struct profile *profile = view->profile;
+	struct flow flow;
+	int err = flow_build(&flow, profile, vec_index(&profile->kernels, view->request.kernel),
+			     view->analysis->diag);
+
+	view_adopt_rows(view, flow.steps.items, flow.steps.count);
+	if (flow.cut)
+		view->warning = pool_printf(&view->pool,
+					    "only the first %s instructions of a kernel are shown",
+					    count_text(FLOW_MAX_STEPS).text);
+	return err;
+}
+
+static int find_ranked_steps(struct view *view)
+{
+	struct flow_step *step;
+
+	rank_sites(view);
+	view_cut(view);
+	step = pool_alloc(&view->pool, view->rows.count + 1, sizeof(*step));
+	if (!step)
+		return diag_no_memory(view->analysis->diag);
+	vec_for_each(row, &view->rows) {
+		const struct profile_site *site = *row;
+
+		*step = (struct flow_step){ site->address, site->insn,
+					    vec_index(&view->profile->sites, site), NO_INDEX, 0 };
+		*row = step++;
+	}
+	return 0;
+}
+
+static struct cell percent_cell(struct share part, const struct cost *whole)
+{
+	return CELL_IF(rank_percent(part, whole) > 0, rank_percent(part, whole));
+}
+
+static void figure_columns(struct view *view, const struct profile_site *site,
+			   const struct cost *whole)
+{
+	const struct cost *cost = &site->cost;
+	bool sampled = !whole->hits && whole->samples;
+
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(share_of(cost), whole),
+	       "Its share of the kernel's exposed cycles, or of its samples", SHOWN("share"));
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(site->blamed, whole),
+	       "The share that went into waits for this load or store", SHOWN("blame"));
+	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(cost->hits, cost->hits),
+	       "Times that traced waves ran it", SHOWN_IF(!sampled, "hits"));
+	COLUMN(view, NULL, COLUMN_COUNT,
+	       CELL_IF(cost->hits, (cost_cycles(cost) + cost->hits / 2) / cost->hits),
+	       "Its cycles for each hit, with the idle time before it",
+	       SHOWN_IF(!sampled, "cycles"));
+	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(cost->samples, cost->samples), NULL,
+	       SHOWN_IF(sampled, "samples"));
+	COLUMN(view, NULL, COLUMN_NUMBER,
+	       CELL_IF(cost->samples, sample_margin(cost->samples, whole->samples)),
+	       "The margin of a share of samples at 95% confidence, in points",
+	       SHOWN_IF(sampled, "+/-"));
+	COLUMN(view, NULL, COLUMN_NAME,
+	       CELL_IF(is_notable(cost, whole), main_reason_name(site->reasons)),
+	       "Its main_reason, if it takes at least 1% of the kernel", SHOWN("mostly"));
+}
+
+static void data_columns(struct view *view, const struct flow_step *step,
+			 const struct profile_site *site)
+{
+	address_columns(view, step->address);
+	COLUMN(view, "class", COLUMN_NAME, insn_class_name(step->insn.class),
+	       "The kind of instruction, such as valu or branch");
+	cost_columns(view, &site->cost, COST_BRIEF);
+	blamed_columns(view, site->blamed);
+	main_reason_column(view, site->reasons);
+	COLUMN(view, "branch_target", COLUMN_HEX,
+	       CELL_IF(step->target != NO_INDEX, listing_step(view, step->target)->address.vaddr),
+	       "The address that a branch goes to");
+	COLUMN(view, "taken", COLUMN_COUNT,
+	       CELL_IF(step->insn.class == INSN_BRANCH && site->cost.hits, site->taken),
+	       "Times that traced waves took that branch");
+	COLUMN(view, "trips", COLUMN_NUMBER, CELL_IF(step->trips > 0, step->trips),
+	       "On the last branch back to a loop's head: the runs of that head each time that the loop was entered");
+	code_columns(view, view->analysis, step->address);
+	kernel_column(view,
+		      view->request.kernel
+			      ? vec_index(&view->profile->kernels, view->request.kernel)
+			      : NO_INDEX,
+		      false);
+}
+
+static void columns(struct view *view, const void *item)
+{
+	const struct profile_kernel *kernel = view->request.kernel;
+	const struct flow_step *step = item;
+
+	figure_columns(view, view_site(view, step->site),
+		       kernel ? &kernel->cost : &view->profile->total);
+	DATA_ONLY(view, data_columns(view, step, view_site(view, step->site)));
+}
+
+const struct view_spec listing_view = {
+	.help = "A row for each instruction of a kernel, in address order, whether it ran or not",
+	.parts = PROFILE_REASONS,
+	.item_size = sizeof(struct flow_step),
+	.find_rows = find_steps,
+	.columns = columns,
+};
+
+const struct view_spec ranked_listing_view = {
+	.parts = PROFILE_REASONS,
+	.item_size = sizeof(struct flow_step),
+	.find_rows = find_ranked_steps,
+	.columns = columns,
+};

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "view/rank.h"
+
+#include "view/define.h"
+
+double time_percent(struct share part, const struct cost *whole)
+{
+	return cost_cycles(whole) ? percent_of(part.cycles, cost_cycles(whole))
+				  : percent_of(part.samples, whole->samples);
+}
+
+double rank_percent(struct share part, const struct cost *whole)
+{
+	return whole->exposed ? percent_of(part.exposed, whole->exposed)
+			      : time_percent(part, whole);
+}
+
+u32 rank_reasons(const struct breakdown *breakdown, enum reason order[REASON_COUNT])
+{
+	struct breakdown left = *breakdown;
+	enum reason reason;
+	u32 count = 0;
+
+	while ((reason = breakdown_main_reason(&left)) != REASON_COUNT) {
+		order[count++] = reason;
+		left.of[reason] = (struct share){ 0 };
+	}
+	return count;
+}
+
+const char *main_reason_name(const struct breakdown *breakdown)
+{
+	enum reason reason = breakdown ? breakdown_main_reason(breakdown) : REASON_COUNT;
+
+	return reason == REASON_COUNT ? NULL : reason_info(reason)->name;
+}
+
+int find_requested_kernel(struct view *view)
+{
+	view_add_row(view, view->request.kernel);
+	return 0;
+}
+
+/* Those with no cost go by their time, and then by their waves. */
+static int compare_kernels(const void *first, const void *second)
+{
+	const struct profile_kernel *a = first, *b = second;
+	int order = cost_compare(&a->cost, &b->cost)
+			    ?: cmp_int(b->dispatch_cycles, a->dispatch_cycles);
+
+	return order ?: cmp_int(b->waves.seen, a->waves.seen);
+}
+
+int rank_kernels(struct view *view)
+{
+	/* A filter can let through a function, and nothing of the kernel that called it. */
+	vec_for_each(kernel, &view->profile->kernels) {
+		if (kernel->site_count || kernel->waves.seen)
+			view_add_row(view, kernel);
+	}
+	view_sort(view, compare_kernels);
+	return 0;
+}
+
+int rank_sites(struct view *view)
+{
+	const struct profile_kernel *kernel = view->request.kernel;
+	u32 first = kernel ? kernel->first_site : 0;
+	u32 end = kernel ? first + kernel->site_count : view->profile->sites.count;
+
+	for (u32 i = first; i < end; i++) {
+		const struct profile_site *site = &view->profile->sites.items[i];
+
+		if (site->cost.hits || site->cost.samples)
+			view_add_row(view, site);
+	}
+	view_rank(view, struct profile_site);
+	return 0;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* What is ranked by what, for every view and every front end. */
+#ifndef VIEW_RANK_H
+#define VIEW_RANK_H
+
+#include "view/view.h"
+
+static inline bool has_cost(const struct profile *profile)
+{
+	return profile->total.hits || profile->total.samples;
+}
+
+/* What rankings go by, in percent of @whole: exposed cycles, else all cycles, else samples. */
+double rank_percent(struct share part, const struct cost *whole);
+
+/* A part of the waves' time, in percent: of cycles, else of samples. */
+double time_percent(struct share part, const struct cost *whole);
+
+#define NOTABLE_PERCENT 1.0
+
+/* Whether it is that much of @whole by either measure, and so worth explaining. */
+static inline bool is_notable(const struct cost *cost, const struct cost *whole)
+{
+	return fmax(rank_percent(share_of(cost), whole), time_percent(share_of(cost), whole)) >=
+	       NOTABLE_PERCENT;
+}
+
+/* By the waves' time, leaving out those that have none. Gives their number. */
+u32 rank_reasons(const struct breakdown *breakdown, enum reason order[REASON_COUNT]);
+
+/* NULL if there is none, or reasons were not asked for. */
+const char *main_reason_name(const struct breakdown *breakdown);
+
+/* Each is a find_rows(). Those that rank give the kernels or sites that ran, costliest first. */
+int find_requested_kernel(struct view *view);
+int rank_kernels(struct view *view);
+int rank_sites(struct view *view); /* of the requested kernel, or else of all */
+
+#endif

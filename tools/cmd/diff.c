@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+#include "cli/analysis.h"
+#include "cli/filter.h"
+#include "command.h"
+#include "ui/ui.h"
+#include "view/diff/comparison.h"
+#include "view/views.h"
+
+#define LABEL_WIDTH 32
+/* In the summary. */
+#define KERNELS_EXPLAINED 3
+#define CHANGES_SHOWN 5
+
+static const char *const view_names[] = { "kernel", "line", "instruction", NULL };
+static const struct view_spec *const views[] = { &diff_kernel_view, &diff_line_view,
+						 &diff_instruction_view, NULL };
+
+static struct string_list paths[SIDES];
+static u32 chosen_view = NO_INDEX;
+static double fail_above = NAN;
+
+static const struct option_spec options[] = {
+	BY_OPTION(chosen_view, view_names),
+	{ .name = "before",
+	  .kind = OPTION_LIST,
+	  .variable = &paths[BEFORE],
+	  .argument = "PATH",
+	  .help = "A capture from before the change; repeat it for more runs" },
+	{ .name = "after",
+	  .kind = OPTION_LIST,
+	  .variable = &paths[AFTER],
+	  .argument = "PATH",
+	  .help = "A capture from after the change; repeat it for more runs" },
+	{ .name = "fail-above",
+	  .kind = OPTION_REAL,
+	  .variable = &fail_above,
+	  .argument = "PERCENT",
+	  .help = "Exit with 3 if a kernel is slower by more than this, or if a capture is empty, "
+		  "cut or has a kernel that the other lacks" },
+	{ 0 },
+};
+
+static int print_summary(struct printer *printer, struct view_request request)
+{
+	const struct diff *diff = &request.comparison->diff;
+	struct view changes;
+	u32 explained = 0;
+	int err = diff->kernels.count ? print_view(printer, &diff_kernel_view, &request) : 0;
+
+	request.limit = CHANGES_SHOWN;
+	vec_for_each(pair, &diff->kernels) {
+		if (!pair_changed(pair) || explained++ >= KERNELS_EXPLAINED)
+			continue;
+		request.pair = pair;
+		err = err ?: print_section(printer, &diff_line_view, &request);
+		err = err ?: print_section(printer, &diff_instruction_view, &request);
+	}
+	if (err || !kernels_are_same(diff))
+		return err;
+	err = view_open(&changes, &diff_instruction_view, &request);
+	if (!err && !changes.rows.count)
+		output_string(printer->output, "\nNothing changed.\n");
+	return view_close(&changes, err);
+}
+
+static int compare(struct comparison *comparison, struct inputs inputs[SIDES], bool *fails)
+{
+	struct printer printer = chosen_printer();
+	struct analysis_request wanted = { .profile = { .parts = PROFILE_WAVES,
+							.filter = chosen_filter },
+					   .display = display_for(printer.format, LABEL_WIDTH) };
+	struct view_request request = { .analysis = &comparison->sides[AFTER],
+					.limit = chosen_limit(),
+					.comparison = comparison };
+	int err = 0;
+
+	for (enum side side = 0; !err && side < SIDES; side++) {
+		u64 damage = ui_message_count(DIAG_DAMAGE);
+
+		err = inputs_open_paths(&inputs[side], paths[side].strings.items,
+					paths[side].strings.count);
+		err = err ?: analyze_inputs(&comparison->sides[side], &inputs[side], wanted);
+		/* Damage to the other side is not this one's. */
+		comparison->sides[side].health.damaged = ui_message_count(DIAG_DAMAGE) > damage;
+	}
+	err = err ?: comparison_build(comparison, &ui_diag);
+	if (err)
+		return err;
+
+	printer.output = ui_output_open(false);
+	if (!printer.output)
+		return -ENOMEM;
+	if (chosen_view != NO_INDEX)
+		err = print_view(&printer, views[chosen_view], &request);
+	else if (printer.format != FORMAT_TEXT)
+		err = print_view(&printer, &diff_kernel_view, &request);
+	else
+		err = print_summary(&printer, request);
+	err = ui_output_close(err);
+	*fails = comparison_fails(comparison, fail_above, &ui_diag);
+	return err;
+}
+
+static int run(int argc, char **argv)
+{
+	struct comparison comparison = { 0 };
+	struct inputs inputs[SIDES] = { 0 };
+	bool fails = false;
+	int err, status;
+
+	for (int i = 0; argc == SIDES && i < argc; i++) {
+		if (!vec_push(&paths[i].strings))
+			return ui_exit_status(diag_no_memory(&ui_diag));
+		*vec_last(&paths[i].strings) = argv[i];
+	}
+	if ((argc && argc != SIDES) || !paths[BEFORE].strings.count || !paths[AFTER].strings.count)
+		return ui_usage_error("name two captures, or use --before and --after");
+
+	err = compare(&comparison, inputs, &fails);
+	comparison_free(&comparison);
+	inputs_close(&inputs[BEFORE]);
+	inputs_close(&inputs[AFTER]);
+	status = ui_exit_status(err);
+	/* A capture too damaged to open has failed the check as well. */
+	return !isnan(fail_above) && (err ? err == -EBADMSG : fails) ? EXIT_CHECK_FAILED : status;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "Say what changed between two captures",
+	.operands = "[BEFORE AFTER]",
+	.operands_are_files = true,
+	.description =
+		"Pairs the kernels of two captures by name, and their lines and instructions by "
+		"what they do, so that a recompile does not matter.\n"
+		"A kernel is judged by the cycles that a dispatch takes, not by those of a wave: a "
+		"larger tile makes waves longer and fewer. Every dispatch is a repeat, and a change "
+		"within the noise of those repeats, at 95% confidence, is no regression. Without "
+		"thread traces, PC samples are compared.",
+	.examples = "sqtrace diff sqtrace.data.old sqtrace.data\n"
+		    "# In CI, with two runs of each\n"
+		    "sqtrace diff --before a1 --before a2 --after b1 --after b2 --fail-above 3",
+	.options = { options, filter_options, format_options, view_options, reading_options },
+	.views = views,
+	.run = run,
+};

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+#include "cli/analysis.h"
+#include "cli/filter.h"
+#include "command.h"
+#include "ui/ui.h"
+#include "view/caveat.h"
+#include "view/rank.h"
+#include "view/views.h"
+
+/* What a table's other columns take, where kernels are named. */
+#define OTHER_COLUMNS_WIDTH 54
+#define LEAST_LABEL_WIDTH ((size_t)16)
+
+/* The summary fits one screen. */
+#define PROCESSES_SHOWN 4
+#define KERNELS_SHOWN 5
+#define REASONS_SHOWN 5U
+#define INSTRUCTIONS_SHOWN 5
+#define BAR_WIDTH 20
+
+static const char *const view_names[] = { REPORT_VIEWS(VIEW_NAME) NULL };
+static const struct view_spec *const views[] = { REPORT_VIEWS(VIEW_ADDRESS) NULL };
+
+static u32 chosen_view = NO_INDEX;
+
+static const struct option_spec options[] = {
+	BY_OPTION(chosen_view, view_names),
+	{ 0 },
+};
+
+static void print_reasons(struct output *output, const struct profile_kernel *kernel)
+{
+	enum reason reasons[REASON_COUNT];
+	u32 count = rank_reasons(&kernel->reasons, reasons);
+
+	print_heading(output, count ? "Where waves spend their time in " : "", kernel->label);
+	for (u32 i = 0; i < min(count, REASONS_SHOWN); i++) {
+		struct share part = kernel->reasons.of[reasons[i]];
+		double percent = time_percent(part, &kernel->cost);
+
+		if (percent < NOTABLE_PERCENT)
+			continue;
+		output_printf(output, "%5.1f%%", percent);
+		if (!cost_cycles(&kernel->cost))
+			output_printf(output, " +/-%4.1f",
+				      sample_margin(part.samples, kernel->cost.samples));
+		output_string(output, "  ");
+		ui_style(output, reasons[i] == REASON_EXECUTING ? STYLE_GREEN : STYLE_YELLOW);
+		for (long at = 0; at < BAR_WIDTH; at++)
+			output_string(output, at >= lround(percent * BAR_WIDTH / 100) ? " "
+					      : can_draw()			      ? "█"
+										      : "#");
+		ui_style(output, STYLE_PLAIN);
+		output_printf(output, "  %s\n", reason_info(reasons[i])->description);
+	}
+	output_char(output, '\n');
+}
+
+static int print_summary(struct printer *printer, struct analysis *analysis)
+{
+	struct view_request request = { .analysis = analysis, .limit = PROCESSES_SHOWN };
+	struct view kernels;
+	int err = view_open(&kernels, &kernel_view, &request);
+
+	err = err ?: print_facts(printer->output, &capture_facts_view, &request);
+	err = err ?: print_section(printer, &top_processes_view, &request);
+	request.limit = KERNELS_SHOWN;
+	err = err ?: print_section(printer, &top_kernels_view, &request);
+	if (err || !kernels.rows.count)
+		return view_close(&kernels, err);
+
+	request.kernel = kernels.rows.items[0];
+	request.limit = INSTRUCTIONS_SHOWN;
+	print_reasons(printer->output, request.kernel);
+	err = print_facts(printer->output, &kernel_facts_view, &request);
+	err = err ?: print_facts(printer->output, &advice_view, &request);
+	return view_close(&kernels,
+			  err ?: print_section(printer, &top_instructions_view, &request));
+}
+
+static size_t label_width(const struct view_spec *spec)
+{
+	size_t room = ui_width() - min(ui_width(), (size_t)OTHER_COLUMNS_WIDTH);
+
+	return max(spec && spec->lists_code ? room / 3 : room, LEAST_LABEL_WIDTH);
+}
+
+/* The summary if @spec is NULL. */
+static int print_report(struct printer *printer, const struct view_spec *spec,
+			const struct view_request *request)
+{
+	if (spec)
+		note_conditions(request->analysis, 1);
+	printer->output = ui_output_open(spec && printer->format == FORMAT_TEXT);
+	if (!printer->output)
+		return -ENOMEM;
+	return ui_output_close(spec ? print_view(printer, spec, request)
+				    : print_summary(printer, request->analysis));
+}
+
+static int run(int argc __maybe_unused, char **argv __maybe_unused)
+{
+	struct printer printer = chosen_printer();
+	const struct view_spec *spec = chosen_view != NO_INDEX	       ? views[chosen_view]
+				       : printer.format != FORMAT_TEXT ? &kernel_view
+								       : NULL;
+	struct analysis_request request = {
+		.profile = { .parts = spec ? spec->parts : SUMMARY_PARTS, .filter = chosen_filter },
+		.counters_only = spec && spec->counters_only,
+		.display = display_for(printer.format, label_width(spec)),
+	};
+	struct analysis analysis = { 0 };
+	struct inputs inputs;
+	int err;
+
+	if (request.counters_only &&
+	    (chosen_filter.kernel || chosen_filter.pid_count || chosen_filter.by_dispatch))
+		return ui_usage_error(
+			"counters cover the whole GPU, so only --time can narrow them");
+
+	err = inputs_open(&inputs) ?: analyze_inputs(&analysis, &inputs, request);
+	err = err
+		      ?: print_report(&printer, spec,
+				      &(struct view_request){ .analysis = &analysis,
+							      .limit = chosen_limit() });
+	analysis_free(&analysis);
+	inputs_close(&inputs);
+	return ui_exit_status(err);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Say where the time went, and why",
+	.description =
+		"With no options, prints one screen: the device, the capture's health, the "
+		"kernels, where their cycles go, and the costliest instructions. --by gives one "
+		"table in full; CSV and JSON without it give the kernels.\n"
+		"Thread traces are ranked by exposed cycles: the part of an instruction's latency "
+		"in which no other wave of its SIMD issued anything and no matrix pipe was busy. "
+		"That is the part that can be won back. PC samples are ranked by their count, and "
+		"each share comes with its margin at 95% confidence.",
+	.examples = "sqtrace report\n"
+		    "# The loads that one kernel's waits were for\n"
+		    "sqtrace report --by blame --kernel gemm\n"
+		    "# One capture for each MPI rank, merged\n"
+		    "sqtrace report -i rank0.data -i rank1.data --by line --format csv",
+	.options = { options, input_options, filter_options, format_options, view_options,
+		     reading_options },
+	.views = views,
+	.run = run,
+};
