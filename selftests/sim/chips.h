@@ -12,7 +12,8 @@ struct sim_sqtt_layout {
 	u32 base, base_hi, base_hi_mask;
 	u32 size, size_mask;
 	u32 control, mode_mask;
-	u32 rewind; /* Its top bit zeroes the write pointer. */
+	u32 mask, token_mask; /* Which SIMD and which tokens; not simulated on gfx9. */
+	u32 rewind;	      /* Its top bit zeroes the write pointer. */
 	u32 all_vmid, all_vmid_mask, all_vmid_value;
 	u32 wptr, counter, status2;
 	u32 status, done, error, busy, full;

@@ -156,7 +156,10 @@ struct sim_verdict {
 /* The tape counts as the work of whoever traces next, so it needs no all-VMID bit. */
 #define SIM_TAPE_ANY_PROCESS 0x1
 
-/* Raw trace bytes for each engine. They are played whole into the next window that sees them. */
+/*
+ * Raw trace bytes for each engine, which are played into the next window that sees them. Streams in
+ * an RDNA chip's own format obey each unit's masks, and engines without one get their dispatches.
+ */
 struct sim_tape {
 	__u64 data[SIM_MAX_ENGINES];
 	__u32 size[SIM_MAX_ENGINES];

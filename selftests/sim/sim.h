@@ -283,12 +283,24 @@ int sim_vm_copy(struct sim_job *job, u64 va, void *data, size_t size, bool write
 void sim_target_aim(struct sim_target *target, struct sim_job *job, u64 va, u64 size);
 int sim_target_write(const struct sim_target *target, u64 offset, void *data, size_t size);
 
+/* tokens.c */
+struct sim_stream {
+	u8 *data;
+	u32 size;
+};
+
+bool sim_tokens_fit(const struct sim_sqtt_layout *layout, const struct sim_stream *stream);
+u64 sim_tokens_header(const struct sim_sqtt_layout *layout, u32 mask);
+int sim_tokens_trace(const struct sim_stream *input, u64 header, u32 token_mask,
+		     struct sim_stream *output);
+int sim_tokens_without_waves(const struct sim_stream *input, struct sim_stream *output);
+
 /* workload.c */
 struct sim_queued_tape {
 	struct list_head node;
 	struct sim_client *client;
-	void *data[SIM_MAX_ENGINES];
-	u32 size[SIM_MAX_ENGINES];
+	struct sim_stream streams[SIM_MAX_ENGINES];
+	struct sim_stream idle; /* For the engines that have none: dispatches reach them too. */
 	bool any_process, playing;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * The thread-trace unit of each shader engine. It writes a header when it starts, and a tape's
- * stream, if there is one for it, once waves are let in.
+ * stream once waves are let in.
  */
 #include "sim.h"
 
@@ -67,6 +67,31 @@ static void emit(struct sim_gpu *gpu, int engine, void *data, u32 size)
 	unit->full = fits < lines;
 }
 
+static u64 header_of(struct sim_gpu *gpu, int engine)
+{
+	const struct sim_sqtt_layout *layout = layout_of(gpu);
+
+	return sim_tokens_header(layout,
+				 layout->mask ? *unit_register(gpu, engine, layout->mask) : 0);
+}
+
+static void play(struct sim_gpu *gpu, int engine, const struct sim_stream *stream)
+{
+	const struct sim_sqtt_layout *layout = layout_of(gpu);
+	struct sim_stream traced;
+
+	if (!sim_tokens_fit(layout, stream)) {
+		if (stream->size)
+			emit(gpu, engine, stream->data, stream->size);
+	} else if (sim_tokens_trace(stream, header_of(gpu, engine),
+				    *unit_register(gpu, engine, layout->token_mask), &traced)) {
+		gpu->hw->sqtt[engine].failed = true;
+	} else {
+		emit(gpu, engine, traced.data, traced.size);
+		kvfree(traced.data);
+	}
+}
+
 static void start(struct sim_job *job, int engine)
 {
 	struct sim_gpu *gpu = job->client->gpu;
@@ -75,7 +100,7 @@ static void start(struct sim_job *job, int engine)
 	u64 high = *unit_register(gpu, engine, layout->base_hi) & layout->base_hi_mask;
 	u64 base = high << 32 | *unit_register(gpu, engine, layout->base);
 	u64 pages = sim_field(layout->size_mask, *unit_register(gpu, engine, layout->size));
-	u64 header = layout->header;
+	u64 header = header_of(gpu, engine);
 
 	sim_target_aim(&unit->target, job, base << BASE_SHIFT, pages << BASE_SHIFT);
 	unit->on = true;
@@ -107,9 +132,11 @@ void sim_sqtt_enable(struct sim_gpu *gpu)
 		all_vmids &= (*unit_register(gpu, engine, layout->all_vmid) &
 			      layout->all_vmid_mask) == layout->all_vmid_value;
 	tape = sim_tape_play(gpu, gpu->hw->sqtt[__ffs(engines)].target.pasid, all_vmids);
+	if (!tape)
+		return;
 	for_each_set_bit(engine, &engines, SIM_MAX_ENGINES)
-		if (tape && tape->size[engine])
-			emit(gpu, engine, tape->data[engine], tape->size[engine]);
+		play(gpu, engine,
+		     tape->streams[engine].size ? &tape->streams[engine] : &tape->idle);
 }
 
 /* The finish event. A unit that is off never reports that it is done. */

@@ -19,7 +19,8 @@
 static void tape_free(struct sim_queued_tape *tape)
 {
 	for (int engine = 0; engine < SIM_MAX_ENGINES; engine++)
-		kvfree(tape->data[engine]);
+		kvfree(tape->streams[engine].data);
+	kvfree(tape->idle.data);
 	kfree(tape);
 }
 
@@ -32,20 +33,24 @@ static void tape_remove(struct sim_queued_tape *tape)
 
 static int tape_read(struct sim_queued_tape *tape, const struct sim_tape *args)
 {
+	const struct sim_chip *chip = tape->client->gpu->chip;
+
 	for (int engine = 0; engine < SIM_MAX_ENGINES; engine++) {
 		u32 size = args->size[engine];
 		void *data;
 
 		if (!size)
 			continue;
-		if (size > MAX_STREAM_BYTES || !(tape->client->gpu->chip->engines & BIT(engine)))
+		if (size > MAX_STREAM_BYTES || !(chip->engines & BIT(engine)))
 			return -EINVAL;
 		data = vmemdup_user(u64_to_user_ptr(args->data[engine]), size);
 		if (IS_ERR(data))
 			return PTR_ERR(data);
-		tape->data[engine] = data;
-		tape->size[engine] = size;
+		tape->streams[engine] = (struct sim_stream){ data, size };
 	}
+	for (int engine = 0; engine < SIM_MAX_ENGINES; engine++)
+		if (sim_tokens_fit(chip->generation->sqtt, &tape->streams[engine]))
+			return sim_tokens_without_waves(&tape->streams[engine], &tape->idle);
 	return 0;
 }
 

@@ -64,6 +64,13 @@ struct place {
 	u32 cu, simd, slot;
 };
 
+enum exec_unit {
+	EXEC_SCALAR,
+	EXEC_VECTOR,
+	EXEC_LDS,
+	EXEC_MEMORY
+};
+
 /* What differs between gfx9's traces and RDNA's. */
 struct dialect {
 	const struct token_layout *tokens; /* ends with a NULL name */
@@ -78,7 +85,13 @@ struct dialect {
 	/* For playing a kernel on SIMD 0 of the traced unit. */
 	void (*stall)(struct encoder *encoder, u32 slot);
 	void (*issue)(struct encoder *encoder, u32 slot, struct insn insn, bool taken);
+
+	/* NULL on gfx9, whose hardware has no such tokens. */
 	void (*stamp_realtime)(struct encoder *encoder, u64 value);
+	/* @units has a bit for each enum exec_unit that takes up an instruction now. */
+	void (*execute)(struct encoder *encoder, u32 units);
+	/* What follows the start of a dispatch's last wave. */
+	void (*end_launch)(struct encoder *encoder, const struct launch *launch);
 };
 
 extern const struct dialect gfx9_dialect, rdna_dialect;

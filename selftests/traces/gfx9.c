@@ -129,11 +129,6 @@ static void issue(struct encoder *encoder, u32 slot, struct insn insn, bool take
 			  { "op", taken ? OP_TAKEN : ops[insn.class][insn.length > sizeof(u32)] }));
 }
 
-/* The hardware stamps no realtime on gfx9; only ROCm's profiler does. */
-static void stamp_realtime(struct encoder *encoder __maybe_unused, u64 value __maybe_unused)
-{
-}
-
 const struct dialect gfx9_dialect = {
 	.tokens = tokens,
 	.unit_field = "cu",
@@ -143,5 +138,4 @@ const struct dialect gfx9_dialect = {
 	.initiate = initiate,
 	.stall = stall,
 	.issue = issue,
-	.stamp_realtime = stamp_realtime,
 };

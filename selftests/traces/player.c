@@ -20,6 +20,8 @@
 #define CYCLES_PER_REALTIME_TICK 24
 #define REALTIME_AT_START 1000000
 #define INSTRUCTIONS_MAX 100000000
+/* More than the cycles from any instruction's issue to its execution token. */
+#define EXEC_AHEAD 16
 
 struct wave {
 	bool alive, stalled, at_barrier;
@@ -42,6 +44,7 @@ struct player {
 	u32 alive;
 	u64 launched, executed;
 	u64 next_launch, port_free, lds_free, memory_free;
+	u32 executing[EXEC_AHEAD]; /* a bit for each enum exec_unit, by time */
 };
 
 static void emit_everywhere(struct player *player, const char *name, u32 slot)
@@ -78,6 +81,9 @@ static void launch_group(struct player *player, u32 first, u64 entry)
 		player->alive++;
 	}
 	player->next_launch = now + LAUNCH_CYCLES;
+	if (player->launched >= player->options->waves && player->options->complete &&
+	    player->encoder->dialect->end_launch)
+		player->encoder->dialect->end_launch(player->encoder, &(struct launch){ .me = 1 });
 }
 
 /* A branch goes its usual way, back or straight on, except on each loop's last trip. */
@@ -184,6 +190,33 @@ static bool can_issue(struct player *player, u32 slot, struct insn insn,
 	return false;
 }
 
+/* The delays are the usual ones in real gfx11 and gfx12 traces. */
+static void schedule_execution(struct player *player, struct insn insn)
+{
+	static const struct {
+		u8 unit, delay;
+	} classes[INSN_CLASS_COUNT] = {
+		[INSN_SALU] = { EXEC_SCALAR, 4 }, [INSN_SMEM] = { EXEC_SCALAR, 4 },
+		[INSN_VALU] = { EXEC_VECTOR, 8 }, [INSN_MATRIX] = { EXEC_VECTOR, 8 },
+		[INSN_LDS] = { EXEC_LDS, 3 },	  [INSN_FLAT] = { EXEC_MEMORY, 3 },
+		[INSN_VMEM] = { EXEC_MEMORY, 3 },
+	};
+	u64 time = player->encoder->time + classes[insn.class].delay;
+
+	if (classes[insn.class].delay)
+		player->executing[time % EXEC_AHEAD] |= BIT(classes[insn.class].unit);
+}
+
+static void emit_executions(struct player *player)
+{
+	const struct dialect *dialect = player->encoder->dialect;
+	u32 *units = &player->executing[player->encoder->time % EXEC_AHEAD];
+
+	if (dialect->execute && player->options->complete && player->options->detail)
+		dialect->execute(player->encoder, *units);
+	*units = 0;
+}
+
 static void step_wave(struct player *player, u32 slot)
 {
 	struct encoder *encoder = player->encoder;
@@ -210,6 +243,7 @@ static void step_wave(struct player *player, u32 slot)
 	taken = insn.class == INSN_BRANCH && branch_is_taken(player, wave, insn);
 	if (player->options->detail)
 		encoder->dialect->issue(encoder, slot, insn, taken);
+	schedule_execution(player, insn);
 	start_access(player, wave, &effect);
 	player->observe(player->context, wave->pc, encoder->time - wave->arrived);
 	if (++player->executed > INSTRUCTIONS_MAX)
@@ -234,7 +268,7 @@ static void run(struct player *player, u64 entry)
 	struct encoder *encoder = player->encoder;
 
 	for (u64 turn = 0; !encoder->error; turn++) {
-		if (turn % REALTIME_INTERVAL == 0)
+		if (encoder->dialect->stamp_realtime && turn % REALTIME_INTERVAL == 0)
 			encoder->dialect->stamp_realtime(
 				encoder,
 				REALTIME_AT_START + encoder->time / CYCLES_PER_REALTIME_TICK);
@@ -244,6 +278,7 @@ static void run(struct player *player, u64 entry)
 			if (player->waves[slot].alive && player->waves[slot].ready <= encoder->time)
 				step_wave(player, slot);
 		}
+		emit_executions(player);
 		if (!player->alive && player->launched >= options->waves)
 			break;
 		encoder->time += encoder->dialect->cycles_per_step;

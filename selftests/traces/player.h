@@ -17,6 +17,7 @@ struct play_options {
 	u64 latency;  /* of global memory, in cycles */
 	u64 others;   /* further SIMDs, which show the same waves starting and ending */
 	u64 detail;   /* 0 leaves out instruction tokens */
+	u64 complete; /* 1 adds execution tokens and the end of launching */
 	u64 seed;
 };
 

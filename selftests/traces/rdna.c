@@ -14,6 +14,15 @@
 #define GFX10_STAMP_REALTIME 2
 #define INITIATOR_DISPATCH 2
 #define FULL_WAVE32 127
+/* Compute registers, in dwords from COMPUTE_DISPATCH_INITIATOR. */
+#define COMPUTE_DISPATCH_END 0x7e
+#define COMPUTE_EVENT 0xff
+#define EVENT_THREAD_TRACE_MARKER 0x35
+/* The field "unit" of alu_exec, which is a mask, and of mem_exec. */
+#define UNIT_SCALAR BIT(0)
+#define UNIT_VECTOR BIT(1)
+#define UNIT_LDS 0
+#define UNIT_MEMORY 2
 
 enum op {
 	OP_SALU = 0,
@@ -158,6 +167,30 @@ static void stamp_realtime(struct encoder *encoder, u64 value)
 				     : FIELDS({ "realtime", 1 }, { "value", value }));
 }
 
+static void execute(struct encoder *encoder, u32 units)
+{
+	u32 alus = (units & BIT(EXEC_SCALAR) ? UNIT_SCALAR : 0) |
+		   (units & BIT(EXEC_VECTOR) ? UNIT_VECTOR : 0);
+
+	if (alus)
+		emit_token(encoder, "alu_exec", FIELDS({ "unit", alus }));
+	if (units & BIT(EXEC_LDS))
+		emit_token(encoder, "mem_exec", FIELDS({ "unit", UNIT_LDS }));
+	if (units & BIT(EXEC_MEMORY))
+		emit_token(encoder, "mem_exec", FIELDS({ "unit", UNIT_MEMORY }));
+}
+
+/* The hardware's own write, then the event that drivers send after each dispatch. */
+static void end_launch(struct encoder *encoder, const struct launch *launch)
+{
+	write_compute_register(encoder, launch, COMPUTE_DISPATCH_END, 0);
+	write_compute_register(encoder, launch, COMPUTE_EVENT, EVENT_THREAD_TRACE_MARKER);
+	if (encoder->target->generation < GFX12)
+		emit_token(encoder, "event",
+			   FIELDS({ "me", launch->me }, { "pipe", launch->pipe },
+				  { "event", EVENT_THREAD_TRACE_MARKER }));
+}
+
 const struct dialect rdna_dialect = {
 	.tokens = tokens,
 	.unit_field = "wgp",
@@ -168,4 +201,6 @@ const struct dialect rdna_dialect = {
 	.stall = stall,
 	.issue = issue,
 	.stamp_realtime = stamp_realtime,
+	.execute = execute,
+	.end_launch = end_launch,
 };

@@ -23,6 +23,10 @@ $(BUILD)/tapes/%-prefetch/load_addresses.txt: selftests/traces/matmul-prefetch.t
 		selftests/traces/matmul.cl $(ASSEMBLER)
 	$(assemble_tape)
 
+$(BUILD)/tapes/%-short/load_addresses.txt: selftests/traces/matmul-short.trace \
+		selftests/traces/matmul.cl $(ASSEMBLER)
+	$(assemble_tape)
+
 $(BUILD)/tapes/%/load_addresses.txt: selftests/traces/matmul.trace selftests/traces/matmul.cl \
 		$(ASSEMBLER)
 	$(assemble_tape)
@@ -30,4 +34,4 @@ $(BUILD)/tapes/%/load_addresses.txt: selftests/traces/matmul.trace selftests/tra
 TAPES := $(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,vega10 navi21 navi31 gfx1201 \
 	navi31-prefetch)
 HOST_TEST_DEPS += $(ASSEMBLER) $(TAPES)
-VM_DEPS += $(TAPES)
+VM_DEPS += $(TAPES) $(patsubst %,$(BUILD)/tapes/%-short/load_addresses.txt,navi10 navi31 gfx1201)

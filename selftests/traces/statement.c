@@ -230,7 +230,8 @@ static void play(struct assembly *assembly, const struct statement *statement)
 		      SETTINGS({ "waves", &options.waves }, { "resident", &options.resident },
 			       { "group", &options.group }, { "trips", &options.trips },
 			       { "latency", &options.latency }, { "others", &options.others },
-			       { "detail", &options.detail }, { "seed", &options.seed }));
+			       { "detail", &options.detail }, { "complete", &options.complete },
+			       { "seed", &options.seed }));
 	if (object)
 		play_kernel(&assembly->encoder, object->image, entry, &options, note_cycles,
 			    &(struct playing){ assembly, object->base });
