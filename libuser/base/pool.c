@@ -7,14 +7,10 @@
 
 void *pool_adopt(struct pool *pool, void *block)
 {
-	void **slot = block ? vec_push(&pool->blocks) : NULL;
-
-	if (!slot) {
-		free(block);
-		return NULL;
-	}
-	*slot = block;
-	return block;
+	if (block && !vec_add(&pool->blocks, block))
+		return block;
+	free(block);
+	return NULL;
 }
 
 void *pool_alloc(struct pool *pool, size_t count, size_t size)

@@ -3,6 +3,7 @@
 #ifndef BASE_VEC_H
 #define BASE_VEC_H
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -20,6 +21,13 @@
 					sizeof(*(vec)->items), n))
 
 #define vec_push(vec) vec_extend(vec, 1)
+
+/* Appends a value, which is evaluated before the array grows. Gives 0 or -ENOMEM. */
+#define vec_add(vec, ...)                                                                     \
+	({                                                                                    \
+		typeof(*(vec)->items) added_value = __VA_ARGS__, *added_slot = vec_push(vec); \
+		added_slot ? (*added_slot = added_value, 0) : -ENOMEM;                        \
+	})
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 

@@ -32,10 +32,7 @@ int losses_add(struct losses *losses, const char *text)
 	if (losses->list.count >= LOSSES_MAX)
 		return 0;
 	text = pool_strdup(&losses->texts, text);
-	if (!text || !vec_push(&losses->list))
-		return -ENOMEM;
-	vec_last(&losses->list)->text = text;
-	return 0;
+	return text ? vec_add(&losses->list, (struct loss){ text }) : -ENOMEM;
 }
 
 bool losses_hold(const struct losses *losses, const char *text)

@@ -37,15 +37,13 @@ static int list_entries(struct folder_tree *tree, DIR *dir, struct subfolders *b
 	const struct dirent *entry;
 
 	while (errno = 0, (entry = readdir(dir))) {
-		const char **slot;
+		const char *path;
 
 		if (entry->d_name[0] == '.' || starts_with(entry->d_name, VIEWER_FOLDER_PREFIX))
 			continue;
-		slot = is_folder(dir, entry) ? vec_push(&below->paths) : vec_push(&folder->files);
-		if (!slot)
-			return diag_no_memory(diag);
-		*slot = pool_printf(&tree->pool, "%s%s%s", folder->path, slash, entry->d_name);
-		if (!*slot)
+		path = pool_printf(&tree->pool, "%s%s%s", folder->path, slash, entry->d_name);
+		if (!path || (is_folder(dir, entry) ? vec_add(&below->paths, path)
+						    : vec_add(&folder->files, path)))
 			return diag_no_memory(diag);
 	}
 	if (errno)

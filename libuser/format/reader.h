@@ -14,11 +14,8 @@ struct reading {
 };
 
 /* Appends an item, given as its value, to one of the capture's lists. Gives 0 or -ENOMEM. */
-#define reading_add(reading, list, ...)                                              \
-	({                                                                           \
-		__auto_type added = vec_push(&(reading)->capture->list);             \
-		added ? (*added = __VA_ARGS__, 0) : diag_no_memory((reading)->diag); \
-	})
+#define reading_add(reading, list, ...) \
+	(vec_add(&(reading)->capture->list, __VA_ARGS__) ? diag_no_memory((reading)->diag) : 0)
 
 /* The index that the next item will have. */
 #define reading_next(reading, list) ((reading)->capture->list.count)

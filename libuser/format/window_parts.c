@@ -67,12 +67,9 @@ static int find_loads(struct window_code *code, const struct capture *capture,
 			*slot = NO_INDEX;
 		if (before && load->unload)
 			continue;
-		if (map_set(latest, load->process, load->base, code->loads.count))
+		if (map_set(latest, load->process, load->base, code->loads.count) ||
+		    vec_add(&code->loads, vec_index(&capture->loads, load)))
 			return -ENOMEM;
-		slot = vec_push(&code->loads);
-		if (!slot)
-			return -ENOMEM;
-		*slot = vec_index(&capture->loads, load);
 	}
 	return 0;
 }
@@ -92,15 +89,11 @@ static int find_objects(struct window_code *code, const struct capture *capture,
 
 	/* The streams' own markers may load any of the process's objects. */
 	for (u32 i = 0; i < capture->objects.count; i++) {
-		u32 *slot;
+		bool wanted = loaded[i] || window_has_process(capture, window,
+							      capture->objects.items[i].process);
 
-		if (!loaded[i] &&
-		    !window_has_process(capture, window, capture->objects.items[i].process))
-			continue;
-		slot = vec_push(&code->objects);
-		if (!slot)
+		if (wanted && vec_add(&code->objects, i))
 			return -ENOMEM;
-		*slot = i;
 	}
 	return 0;
 }

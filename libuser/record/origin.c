@@ -42,28 +42,21 @@ int origin_add_local(struct capture *capture, const char *path, const char *comm
 				 .command = pool_strdup(&capture->pool, command),
 				 .date = (u64)time(NULL) };
 
-	if (!origin.path || !origin.command || !vec_push(&capture->origins))
-		return diag_no_memory(diag);
 	describe_host(&origin.host);
-	*vec_last(&capture->origins) = origin;
+	if (!origin.path || !origin.command || vec_add(&capture->origins, origin))
+		return diag_no_memory(diag);
 	return 0;
 }
 
 int origin_add_device(struct capture *capture, const struct device *device, struct diag *diag)
 {
-	if (!vec_push(&capture->devices))
-		return diag_no_memory(diag);
-	*vec_last(&capture->devices) = *device;
-	return 0;
+	return vec_add(&capture->devices, *device) ? diag_no_memory(diag) : 0;
 }
 
 int origin_add_process(struct capture *capture, u32 pid, const char *command, struct diag *diag)
 {
-	command = pool_strdup(&capture->pool, command);
-	if (!command || !vec_push(&capture->processes))
-		return diag_no_memory(diag);
-	*vec_last(&capture->processes) = (struct process){ .origin = capture->origins.count - 1,
-							   .pid = pid,
-							   .command = command };
-	return 0;
+	struct process process = { capture->origins.count - 1, pid,
+				   pool_strdup(&capture->pool, command) };
+
+	return !process.command || vec_add(&capture->processes, process) ? diag_no_memory(diag) : 0;
 }

@@ -166,9 +166,7 @@ static int add_window(struct recorder *recorder, struct lane *lane,
 
 	vec_for_each(snapshot, &lane->snapshots) {
 		snapshot->window = capture->windows.count - 1;
-		if (!err && vec_push(&capture->snapshots))
-			*vec_last(&capture->snapshots) = *snapshot;
-		else if (!err)
+		if (!err && vec_add(&capture->snapshots, *snapshot))
 			err = diag_no_memory(diag);
 	}
 	lane->snapshots.count = 0;

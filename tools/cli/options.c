@@ -182,12 +182,8 @@ static int set_real(const struct option_spec *option, const char *text, struct d
 static int add_to_list(const struct option_spec *option, const char *text, struct diag *diag)
 {
 	struct string_list *list = option->variable;
-	const char **item = vec_push(&list->strings);
 
-	if (!item)
-		return diag_no_memory(diag);
-	*item = text;
-	return 0;
+	return vec_add(&list->strings, text) ? diag_no_memory(diag) : 0;
 }
 
 struct parser {
@@ -236,7 +232,6 @@ static int set_value(struct parser *parser, const struct option_spec *option, co
 static int take_option(struct parser *parser, const struct option_spec *option,
 		       const char *attached)
 {
-	const struct option_spec **given;
 	const char *text;
 	int err;
 
@@ -256,13 +251,7 @@ static int take_option(struct parser *parser, const struct option_spec *option,
 		diag_prefix(parser->diag, "--%s", option->name);
 		return err;
 	}
-	if (was_given(parser, option))
-		return 0;
-	given = vec_push(&parser->given);
-	if (!given)
-		return diag_no_memory(parser->diag);
-	*given = option;
-	return 0;
+	return vec_add(&parser->given, option) ? diag_no_memory(parser->diag) : 0;
 }
 
 /* No abbreviations: one that works today would break when a similar option is added. */

@@ -32,10 +32,7 @@ static int take_pid(char *item, void *variable __maybe_unused, struct diag *diag
 
 	if (!parse_u64(item, &pid) || !pid || pid > INT32_MAX)
 		return diag_fail(diag, EINVAL, "'%s' is not a process id", item);
-	if (!vec_push(&recording.pids))
-		return diag_no_memory(diag);
-	*vec_last(&recording.pids) = (u32)pid;
-	return 0;
+	return vec_add(&recording.pids, (u32)pid) ? diag_no_memory(diag) : 0;
 }
 
 static int take_engines(char *item, void *mask, struct diag *diag)

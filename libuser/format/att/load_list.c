@@ -136,7 +136,7 @@ static int parse_lines(struct load_list *list, const struct source *source, stru
 	u32 number = 0, bad = 0;
 
 	for (char *line = start; line < end; line = next) {
-		struct listed_load load = { .line = ++number }, *slot;
+		struct listed_load load = { .line = ++number };
 		size_t length = strcspn(line, "\r\n");
 		bool is_heading;
 
@@ -151,11 +151,8 @@ static int parse_lines(struct load_list *list, const struct source *source, stru
 			if (!is_heading && bad++ < BAD_LINES_SHOWN)
 				report_bad_data(diag, source, (u64)(line - start),
 						"line %u is not %s", number, form);
-		} else if (load.name) {
-			slot = vec_push(&list->loads);
-			if (!slot)
-				return diag_no_memory(diag);
-			*slot = load;
+		} else if (load.name && vec_add(&list->loads, load)) {
+			return diag_no_memory(diag);
 		}
 	}
 	return 0;

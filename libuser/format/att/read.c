@@ -48,7 +48,7 @@ static int compare_traces(const void *left, const void *right)
 static int find_trace(struct att_reader *reader, const char *path)
 {
 	struct reading *reading = reader->reading;
-	struct trace_file trace = { 0 }, *slot;
+	struct trace_file trace = { 0 };
 	u8 header[ATT_HEADER_SIZE] = { 0 };
 	int err = reading_open(reading, path, &trace.source);
 
@@ -59,11 +59,7 @@ static int find_trace(struct att_reader *reader, const char *path)
 	trace.name = att_trace_name(trace.source.path);
 	trace.header = get_le64(header);
 	trace.like = att_header_target(trace.header);
-	slot = vec_push(&reader->traces);
-	if (!slot)
-		return diag_no_memory(reading->diag);
-	*slot = trace;
-	return 0;
+	return vec_add(&reader->traces, trace) ? diag_no_memory(reading->diag) : 0;
 }
 
 /*

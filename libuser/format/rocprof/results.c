@@ -127,6 +127,7 @@ static void build_stub_elf(struct buffer *elf, struct rocprof_run *run,
 	for (u32 i = first_kernel(run, object->number);
 	     i < run->kernels.count && run->kernels.items[i].object == object->number; i++) {
 		const struct rocprof_kernel *kernel = &run->kernels.items[i];
+		u64 vaddr = kernel->descriptor + kernel->entry_offset - object->delta;
 		const char *name = kernel->name;
 
 		if (!name || !kernel->entry_offset)
@@ -134,13 +135,9 @@ static void build_stub_elf(struct buffer *elf, struct rocprof_run *run,
 		if (ends_with(name, DESCRIPTOR_SUFFIX))
 			name = pool_strndup(&run->pool, name,
 					    strlen(name) - strlen(DESCRIPTOR_SUFFIX));
-		if (!name || !vec_push(&symbols)) {
+		if (!name ||
+		    vec_add(&symbols, (struct code_symbol){ .name = name, .vaddr = vaddr }))
 			elf->failed = true;
-			break;
-		}
-		vec_last(&symbols)->name = name;
-		vec_last(&symbols)->vaddr = kernel->descriptor + kernel->entry_offset -
-					    object->delta;
 	}
 	/*
 	 * Objects with equal bytes are merged, so one with no symbols gets its number as its size.

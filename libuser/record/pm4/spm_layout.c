@@ -79,11 +79,9 @@ u32 spm_counters_of(enum generation generation)
 static int add_instances(struct layout *layout, u32 segment, u32 arrays, u32 per_array)
 {
 	for (u32 i = 0; i < arrays * per_array; i++) {
-		struct instance *instance = vec_push(&layout->instances);
-
-		if (!instance)
+		if (vec_add(&layout->instances,
+			    (struct instance){ segment, i / per_array, i % per_array }))
 			return -ENOMEM;
-		*instance = (struct instance){ segment, i / per_array, i % per_array };
 	}
 	return 0;
 }
@@ -125,12 +123,7 @@ static u32 bank_of(const struct block *block, const struct instance *instance)
 
 static int add_write(struct spm_plan *plan, u32 reg, u32 value)
 {
-	struct spm_write *write = vec_push(&plan->writes);
-
-	if (!write)
-		return -ENOMEM;
-	*write = (struct spm_write){ reg, value };
-	return 0;
+	return vec_add(&plan->writes, (struct spm_write){ reg, value });
 }
 
 static int select_events(struct spm_plan *plan, const struct block *block,
@@ -188,11 +181,9 @@ static int add_series(struct layout *layout, const struct block *block, u32 slot
 
 	vec_for_each(instance, &layout->instances) {
 		struct counter_series *series = vec_push(&layout->plan->series);
-		u32 *segment = vec_push(&layout->segment_of_series);
 
-		if (!series || !segment)
+		if (!series || vec_add(&layout->segment_of_series, instance->segment))
 			return -ENOMEM;
-		*segment = instance->segment;
 		*series = (struct counter_series){
 			.block = block->id,
 			.instance = vec_index(&layout->instances, instance),

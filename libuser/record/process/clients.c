@@ -83,12 +83,8 @@ static int search_process(struct client_list *list, const struct gpu_list *gpus,
 						  : gpu_behind(gpus, descriptors, entry->d_name);
 		u32 pasid = gpu == NO_INDEX ? 0 : pasid_of(pid, entry->d_name);
 
-		if (!pasid)
-			continue;
-		if (vec_push(&list->clients))
-			*vec_last(&list->clients) = (struct gpu_client){ pid, gpu, pasid };
-		else
-			err = -ENOMEM;
+		if (pasid)
+			err = vec_add(&list->clients, (struct gpu_client){ pid, gpu, pasid });
 	}
 	closedir(descriptors);
 	return err;

@@ -162,12 +162,9 @@ int code_store_fetch(struct code_store *store, const struct remote *remote, cons
 
 int code_store_note_load(struct code_store *store, struct code_load load, struct diag *diag)
 {
-	if (!vec_push(&store->capture->loads))
-		return diag_no_memory(diag);
 	load.base_top = (u16)(load.base >> ADDRESS_BITS);
 	load.base &= GPU_ADDRESS_MASK;
-	*vec_last(&store->capture->loads) = load;
-	return 0;
+	return vec_add(&store->capture->loads, load) ? diag_no_memory(diag) : 0;
 }
 
 void code_store_delivered(struct code_store *store)

@@ -72,9 +72,8 @@ static int parse_rights(struct rights *rights, const char *status)
 
 		if (next == groups)
 			return 0;
-		if (!vec_push(&rights->groups))
+		if (vec_add(&rights->groups, group))
 			return -ENOMEM;
-		*vec_last(&rights->groups) = group;
 	}
 }
 

@@ -129,11 +129,8 @@ static int note_file(struct via *via, struct harvest *harvest, const char *path)
 	harvest->has_code |= ends_with(path, ".out");
 	if (!ends_with(path, ATT_SUFFIX) || stat(path, &file))
 		return 0;
-	if (!vec_push(&harvest->traces))
-		return -ENOMEM;
-	*vec_last(&harvest->traces) = (struct trace_file){ path, att_trace_name(path).number,
-							   (u64)file.st_size };
-	return 0;
+	return vec_add(&harvest->traces,
+		       (struct trace_file){ path, att_trace_name(path).number, (u64)file.st_size });
 }
 
 static int by_dispatch(const void *a, const void *b)

@@ -12,9 +12,7 @@ static const struct runtime *const runtimes[RUNTIME_COUNT] = {
 
 static void push_word(struct via *via, struct word_list *list, char *word)
 {
-	if (vec_push(&list->words))
-		*vec_last(&list->words) = word;
-	else
+	if (vec_add(&list->words, word))
 		via->out_of_memory = true;
 }
 
@@ -36,9 +34,7 @@ void via_add_word(struct via *via, struct word_list *list, const char *format, .
 void via_add_input(struct via *via, const char *path)
 {
 	path = pool_strdup(&via->pool, path);
-	if (path && vec_push(&via->inputs))
-		*vec_last(&via->inputs) = path;
-	else
+	if (!path || vec_add(&via->inputs, path))
 		via->out_of_memory = true;
 }
 

@@ -67,9 +67,7 @@ void doctor_add(struct doctor *doctor, const char *check, enum doctor_result res
 	va_end(arguments);
 	row.detail = pool_strdup(&doctor->pool, text);
 	row.fix = pool_strdup(&doctor->pool, fix ?: "");
-	if (row.detail && row.fix && vec_push(&doctor->rows))
-		*vec_last(&doctor->rows) = row;
-	else
+	if (!row.detail || !row.fix || vec_add(&doctor->rows, row))
 		doctor->out_of_memory = true;
 }
 
