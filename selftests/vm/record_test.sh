@@ -308,4 +308,15 @@ test_records_several_gpus_or_those_chosen() {
 	expect_match err "wrote r3\.${HOSTNAME//[()]/.}\.[0-9]+\.data"
 }
 
+test_a_recorder_for_each_gpu_shares_one_name() {
+	simctl replug navi31 gfx1201
+	start_recorder --gpu 0 -o both.html
+	sqtrace record --gpu 1 --duration 1ms -o both.html
+	[[ ! -e both.html ]]
+	stop_recorder
+	expect_match both.html '"devices":.*navi31.*gfx1201'
+	expect_status 0 sqtrace info
+	expect_equal "$(grep -c 'simulated \(navi31\|gfx1201\)' out)" 2
+}
+
 run_tests
