@@ -33,7 +33,7 @@ static const char *split(const char *text, char separator, char item[ITEM_TEXT_M
 	const char *end = strchrnul(text, separator);
 	size_t length = (size_t)(end - text);
 
-	/* One that is too long must not pass for its own beginning. */
+	/* An item that is too long becomes "?", since its cut form might parse. */
 	if (length >= ITEM_TEXT_MAX)
 		memcpy(item, "?", sizeof("?"));
 	else

@@ -47,7 +47,7 @@ static void hold_signals(void)
 	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
 		struct sigaction action;
 
-		/* One that is ignored, as under nohup, would wait too once it is blocked. */
+		/* Skip ignored ones, as under nohup: once blocked, they would show as pending. */
 		if (!sigaction(ending[i], NULL, &action) && action.sa_handler == SIG_DFL &&
 		    !sigismember(&blocked, ending[i]))
 			sigaddset(&held_signals, ending[i]);

@@ -23,7 +23,7 @@ static void describe_system(struct doctor *doctor)
 		   system.machine, *name ? ", " : "", (int)strcspn(name, "\"\n"), name);
 }
 
-/* Gives its target, or NULL if it does not open; a later check says why. */
+/* Gives the GPU's target, or NULL if it does not open; a later check says why. */
 static const struct target *describe_gpu(struct doctor *doctor, const struct gpu_node *node)
 {
 	struct diag ignored = {};
@@ -133,7 +133,7 @@ static const char *runtime_obstacle(const struct doctor *doctor, u32 checks)
 	return name_of(failure);
 }
 
-/* Gives the name of the first that is not met, or NULL. */
+/* Adds a row for each need of @runtime. Gives the name of the first that is not met, or NULL. */
 static const char *add_needs(struct doctor *doctor, enum runtime_id runtime)
 {
 	struct need needs[RUNTIME_NEEDS_MAX];

@@ -10,6 +10,7 @@
 
 #define SITE_RUNS 2048
 
+/* The formatted cells of one instruction, kept because it recurs in many rows. */
 struct site_run {
 	u32 site;
 	u32 category;
