@@ -81,8 +81,8 @@ u64 *clock_map_host_zeros(const struct capture *capture)
 
 /* What a window's streams say of it. */
 struct window_facts {
-	const struct stream_clock *clock; /* NULL if it has no stream */
-	double realtime_ns;		  /* of its begin, or NAN */
+	struct window_clock clock;
+	double realtime_ns; /* of its begin, or NAN */
 	double length_ns;
 	u64 dispatches;
 };
@@ -91,18 +91,19 @@ static void share_clocks(struct clock_map *clock_map, struct window_facts *facts
 {
 	const struct capture *capture = clock_map->capture;
 
-	for (u32 i = 0; i < capture->streams.count; i++) {
-		struct window_facts *window = &facts[capture->streams.items[i].window];
-
-		window->clock = clock_better(window->clock, &clock_map->streams[i].clock);
-	}
+	for (u32 i = 0; i < capture->streams.count; i++)
+		window_clock_add(&facts[capture->streams.items[i].window].clock,
+				 &clock_map->streams[i].clock);
 	for (u32 i = 0; i < capture->streams.count; i++)
 		clock_borrow(&clock_map->streams[i].clock,
-			     facts[capture->streams.items[i].window].clock);
-	for (u32 i = 0; i < capture->windows.count; i++)
+			     &facts[capture->streams.items[i].window].clock);
+	for (u32 i = 0; i < capture->windows.count; i++) {
+		double measured = window_clock_hz(&facts[i].clock);
+
 		clock_map->windows[i].shader_hz =
-			facts[i].clock ? facts[i].clock->shader_hz
-				       : window_shader_hz(capture, &capture->windows.items[i]);
+			measured > 0 ? measured
+				     : window_shader_hz(capture, &capture->windows.items[i]);
+	}
 }
 
 /* Leaves each stream's begin relative to its window's. */

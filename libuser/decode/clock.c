@@ -94,19 +94,30 @@ void clock_free(struct stream_clock *clock)
 	vec_free(&clock->points);
 }
 
-const struct stream_clock *clock_better(const struct stream_clock *best,
-					const struct stream_clock *clock)
+void window_clock_add(struct window_clock *window, const struct stream_clock *clock)
 {
-	return !best || ticks_spanned(clock) > ticks_spanned(best) ? clock : best;
+	double ns = (double)ticks_spanned(clock) * clock->tick_ns;
+
+	if (clock->basis != CLOCK_MEASURED)
+		return;
+	if (!window->longest || ticks_spanned(clock) > ticks_spanned(window->longest))
+		window->longest = clock;
+	window->cycles += ns * clock->shader_hz / NSEC_PER_SEC;
+	window->ns += ns;
 }
 
-void clock_borrow(struct stream_clock *clock, const struct stream_clock *window_clock)
+double window_clock_hz(const struct window_clock *window)
 {
-	if (clock->basis <= window_clock->basis)
+	return window->longest ? window->cycles * NSEC_PER_SEC / window->ns : 0;
+}
+
+void clock_borrow(struct stream_clock *clock, const struct window_clock *window)
+{
+	if (clock->basis == CLOCK_MEASURED || !window->longest)
 		return;
-	clock->basis = window_clock->basis;
-	clock->shader_hz = window_clock->shader_hz;
-	clock->borrowed = window_clock;
+	clock->basis = CLOCK_MEASURED;
+	clock->shader_hz = window->longest->shader_hz;
+	clock->borrowed = window->longest;
 }
 
 static double cycles_ns(const struct stream_clock *clock, u64 cycles)

@@ -42,15 +42,20 @@ void clock_end(struct stream_clock *clock, const struct capture *capture, u32 st
 	       const struct trace_summary *summary);
 void clock_free(struct stream_clock *clock);
 
-/*
- * A window's clock is that of the engine whose stamps span the longest time. To find it, start with
- * NULL and pass on each engine's.
- */
-const struct stream_clock *clock_better(const struct stream_clock *best,
-					const struct stream_clock *clock);
+/* The clock of a window: that of all its engines together. All zeros is one with no engine yet. */
+struct window_clock {
+	const struct stream_clock *longest; /* whose stamps span the most time */
+	double cycles, ns;		    /* that the engines have measured */
+};
 
-/* Gives @clock the rate of its window's, unless it has measured its own. */
-void clock_borrow(struct stream_clock *clock, const struct stream_clock *window_clock);
+/* Takes each engine's clock, once that has ended. */
+void window_clock_add(struct window_clock *window, const struct stream_clock *clock);
+
+/* The measured rate, or 0. */
+double window_clock_hz(const struct window_clock *window);
+
+/* Gives @clock the rate of the longest in its window, unless it has measured its own. */
+void clock_borrow(struct stream_clock *clock, const struct window_clock *window);
 
 /* From the stream's start. Never decreases as @cycle grows. */
 double clock_elapsed_ns(const struct stream_clock *clock, u64 cycle);
