@@ -9,7 +9,7 @@
 
 #include "base/bytes.h"
 #include "decode/input.h"
-#include "decode/load_set.h"
+#include "decode/locate.h"
 #include "decode/marker.h"
 #include "decode/site.h"
 #include "decode/token.h"
@@ -51,19 +51,16 @@ enum compute_register {
 	COMPUTE_PGM_HI = 0x0d,
 	COMPUTE_PGM_RSRC1 = 0x12,
 	COMPUTE_PGM_RSRC2 = 0x13,
-	COMPUTE_REGISTER_COUNT,
+	COMPUTE_REGISTER_COUNT, /* of those that are kept */
+	COMPUTE_DISPATCH_END = 0x7e,
+	COMPUTE_EVENT = 0xff,
 };
 
 #define INITIATOR_COMPUTE_SHADER_EN BIT(0)
+#define NUM_THREAD_FULL GENMASK(15, 0)
 
 #define DECODER_MES 2
 #define DECODER_PIPES 4
-
-/* A shader's address, which two registers hold. */
-struct program_address {
-	u32 low, high;
-	bool has_low, has_high;
-};
 
 struct compute_pipe {
 	u32 registers[COMPUTE_REGISTER_COUNT];
@@ -73,17 +70,13 @@ struct compute_pipe {
 
 #define PC_CACHE_SIZE 64
 
-/* From GPU addresses to sites, for one stream. */
-struct locator {
-	struct code_scope scope;
-	struct load_set loaded; /* what the stream's markers have loaded so far */
-	struct load_set later;	/* all that they say was there from the start, once @searched */
-	bool searched;
-	u64 cached; /* a bit for each valid entry */
+/* The sites of the addresses that were last looked up. */
+struct pc_cache {
+	u64 valid; /* a bit for each entry */
 	struct {
 		u64 key;
 		u32 site;
-	} cache[PC_CACHE_SIZE];
+	} entries[PC_CACHE_SIZE];
 };
 
 struct queued_event {
@@ -111,6 +104,7 @@ struct trace_decoder {
 	bool failed;
 	struct compute_pipe pipes[DECODER_MES][DECODER_PIPES];
 	struct locator locator;
+	struct pc_cache pc_cache;
 	u64 first_gaps[GAP_KIND_COUNT]; /* their offsets */
 
 	VEC(struct queued_event) events;
@@ -179,10 +173,6 @@ static inline u32 saturate_u32(u64 value)
 }
 
 /* Between the files of the common part. */
-void locator_start(struct trace_decoder *decoder);
-void locator_apply(struct trace_decoder *decoder, const struct trace_marker *marker);
-void locator_free(struct locator *locator);
-u64 program_pc(const struct program_address *program);
 void queue_clear(struct trace_decoder *decoder);
 const struct trace_event *queue_pop(struct trace_decoder *decoder);
 

@@ -8,6 +8,12 @@
 /* Code objects that one stream may have loaded at once. The rest have no addresses. */
 #define MAX_STREAM_LOADS 16384
 
+/* A code object as ROCm's markers announce it inside a stream. */
+struct stream_load {
+	u64 number; /* as in struct code_object */
+	u64 address, size;
+};
+
 /* All zeros is an empty one. */
 struct load_set {
 	void *by_number, *by_address; /* tsearch() trees of the same loads */

@@ -24,11 +24,14 @@
 #define RGP_QUEUE GENMASK(31, 27)
 #define RGP_EVENT_TYPE GENMASK(30, 7)
 #define RGP_EVENT_HAS_GRID BIT(31)
+#define RGP_EVENT_VULKAN_DISPATCH 6
+#define RGP_BIND_IS_COMPUTE BIT(7)
 #define RGP_API_TYPE GENMASK(26, 7)
 #define RGP_API_IS_END BIT(27)
 #define RGP_USER_TYPE GENMASK(19, 12)
 #define RGP_LABEL_FIRST_WORD 2
 #define RGP_GRID_FIRST_WORD 3
+#define RGP_NAME_MAX 4096
 
 /* A longer label is taken for a stray word, which would otherwise swallow all later markers. */
 #define RGP_LABEL_PLAUSIBLE KIB(64)
@@ -49,6 +52,7 @@ enum rgp_user_type {
 	RGP_USER_TRIGGER,
 	RGP_USER_POP,
 	RGP_USER_PUSH,
+	RGP_USER_OBJECT_NAME,
 };
 
 /* The words that follow the first. */
@@ -66,6 +70,7 @@ static u64 join_words(u32 low, u32 high)
 void marker_parser_resync(struct marker_parser *parser)
 {
 	for (u32 i = 0; i < MARKER_QUEUES; i++) {
+		parser->has_stray_words |= parser->queues[i].count != 0;
 		parser->queues[i].count = 0;
 		parser->queues[i].fields_seen = 0;
 	}
@@ -77,6 +82,7 @@ void marker_parser_start(struct marker_parser *parser, bool has_realtime_words)
 	parser->has_realtime_words = has_realtime_words;
 	parser->rocm_enabled = false;
 	parser->is_rocm = false;
+	parser->has_stray_words = false;
 	parser->counter_interval = 0;
 	parser->realtime_hz = 0;
 }
@@ -266,16 +272,33 @@ static bool begins_marker(struct marker_parser *parser, struct marker_queue *que
 	return opens_rocm_field(write.value);
 }
 
+/* A marker's words go to the two registers in turn. */
+static u32 register_of_word(u32 index)
+{
+	return index % 2 ? REG_USERDATA_3 : REG_USERDATA_2;
+}
+
+static bool fits_rgp(const struct marker_queue *queue, struct user_data write)
+{
+	u32 kind = FIELD_GET(RGP_KIND, write.value);
+
+	return write.reg == register_of_word(queue->count) &&
+	       (queue->count || rgp_payload_words[kind] || kind == RGP_USER_EVENT ||
+		kind == RGP_API);
+}
+
 bool marker_parse(struct marker_parser *parser, struct user_data write, struct trace_event *event)
 {
 	struct marker_queue *queue = &parser->queues[(write.me * 4U + write.pipe) % MARKER_QUEUES];
 
-	if (write.reg != REG_USERDATA_2 && write.reg != REG_USERDATA_3)
+	if (!is_marker_register(write.reg))
 		return false;
 	*event = (struct trace_event){
 		.kind = TRACE_MARKER,
 		.marker = { .kind = MARKER_OTHER, .name = "", .me = write.me, .pipe = write.pipe },
 	};
+
+	parser->has_stray_words |= !fits_rgp(queue, write);
 
 	/* RGP's barrier end opens with the same word, but continues in the other register. */
 	if (queue->count == 1 && opens_rocm_field(queue->words[0])) {
@@ -295,4 +318,48 @@ bool marker_parse(struct marker_parser *parser, struct user_data write, struct t
 	queue->count = 0;
 	describe_rgp(queue, &event->marker);
 	return true;
+}
+
+static void write_marker(const struct dispatch_markers *markers, const u32 *words, size_t count,
+			 user_data_consumer *consume, void *context)
+{
+	for (u32 i = 0; i < count; i++)
+		consume(context, (struct user_data){ register_of_word(i), words[i], markers->me,
+						     markers->pipe });
+}
+
+static void write_name(const struct dispatch_markers *markers, user_data_consumer *consume,
+		       void *context)
+{
+	u32 words[RGP_LABEL_FIRST_WORD + RGP_NAME_MAX / sizeof(u32)];
+	u32 length = (u32)strnlen(markers->name, RGP_NAME_MAX), count = 0;
+
+	words[count++] = RGP_USER_EVENT | FIELD_PREP(RGP_USER_TYPE, RGP_USER_OBJECT_NAME);
+	words[count++] = length;
+	for (size_t at = 0; at < length; at += sizeof(u32)) {
+		u8 text[sizeof(u32)] = { 0 };
+
+		memcpy(text, markers->name + at, min(length - at, sizeof(text)));
+		words[count++] = get_le32(text);
+	}
+	write_marker(markers, words, count, consume, context);
+}
+
+void marker_write_dispatch(const struct dispatch_markers *markers, user_data_consumer *consume,
+			   void *context)
+{
+	const u32 command = markers->is_vulkan ? RGP_EVENT_VULKAN_DISPATCH : 0, command_buffer = 0;
+	const u32 bind[] = { RGP_PIPELINE_BIND | RGP_BIND_IS_COMPUTE, (u32)markers->pipeline,
+			     (u32)(markers->pipeline >> 32) };
+	const u32 event[] = { RGP_EVENT | RGP_EVENT_HAS_GRID | FIELD_PREP(RGP_EVENT_TYPE, command),
+			      command_buffer,
+			      markers->id,
+			      markers->groups,
+			      1,
+			      1 };
+
+	if (markers->binds)
+		write_marker(markers, bind, ARRAY_SIZE(bind), consume, context);
+	write_name(markers, consume, context);
+	write_marker(markers, event, ARRAY_SIZE(event), consume, context);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Drivers and profilers annotate a trace by writing words to SQ_THREAD_TRACE_USERDATA_2 and 3.
- * This puts the words back together, in RGP's language and in ROCm's.
+ * This puts the words back together, in RGP's language and in ROCm's, and makes those that RGP
+ * needs before a dispatch.
  */
 #ifndef DECODE_MARKER_H
 #define DECODE_MARKER_H
@@ -10,6 +11,11 @@
 
 #define REG_USERDATA_2 0xc342
 #define REG_USERDATA_3 0xc343
+
+static inline bool is_marker_register(u32 reg)
+{
+	return reg == REG_USERDATA_2 || reg == REG_USERDATA_3;
+}
 
 #define MARKER_QUEUES 16
 #define MARKER_MAX_WORDS 6
@@ -41,6 +47,7 @@ struct marker_parser {
 	bool has_realtime_words; /* gfx9, which has no token for the realtime clock */
 	bool rocm_enabled;	 /* ROCm's enable word has come */
 	bool is_rocm;		 /* or a whole load has, which only ROCm writes */
+	bool has_stray_words;	 /* some were out of turn, or part of no marker that RGP has */
 	u32 counter_interval;	 /* cycles between gfx9's in-trace counters, or 0 */
 	u64 realtime_hz;
 };
@@ -60,6 +67,23 @@ void marker_parser_resync(struct marker_parser *parser);
  * time. A marker's name lasts until the next call.
  */
 bool marker_parse(struct marker_parser *parser, struct user_data write, struct trace_event *event);
+
+/* What RGP is told of a dispatch. */
+struct dispatch_markers {
+	u8 me, pipe;
+	bool is_vulkan; /* which numbers its commands otherwise than HIP and OpenCL */
+	bool binds;
+	u64 pipeline;
+	const char *name; /* of the kernel */
+	u32 id;
+	u32 groups;
+};
+
+typedef void user_data_consumer(void *context, struct user_data write);
+
+/* Passes on the writes of a bind, a name and an event marker, as AMD's HIP runtime makes them. */
+void marker_write_dispatch(const struct dispatch_markers *markers, user_data_consumer *consume,
+			   void *context);
 
 /* The Vulkan commands behind RGP's two lists of numbers; "" for one that is not known. */
 const char *rgp_event_name(u32 type);

@@ -2,7 +2,8 @@
 /* The events of one step of a back end, held until the caller has pulled them. */
 #include "decode/decoder.h"
 
-#define GROUP_SIZE GENMASK(15, 0)
+/* Kernels start at multiples of 256 bytes, and other code at multiples of 4. */
+#define PC_CACHE_ENTRY(pc) ((u32)(((pc) >> 2 ^ (pc) >> 8) % PC_CACHE_SIZE))
 
 void queue_clear(struct trace_decoder *decoder)
 {
@@ -134,9 +135,46 @@ void decoder_user_data(struct trace_decoder *decoder, u64 time, struct user_data
 	event.time = time;
 	if (event.kind == TRACE_MARKER) {
 		decoder->summary.event_markers += event.marker.kind == MARKER_EVENT;
-		locator_apply(decoder, &event.marker);
+		if (locator_apply(&decoder->locator, &event.marker))
+			decoder->pc_cache.valid = 0;
+		if (event.marker.kind == MARKER_PIPELINE_BIND)
+			decoder_pipe(decoder, write.me, write.pipe)->program.pipeline =
+				event.marker.id;
 	}
 	decoder_emit(decoder, &event);
+}
+
+static u32 cached_site(struct trace_decoder *decoder, u64 pc, u64 known)
+{
+	struct pc_cache *cache = &decoder->pc_cache;
+	u32 entry = PC_CACHE_ENTRY(pc);
+	u64 key = pc | ~known;
+
+	if (!(cache->valid & BIT_ULL(entry)) || cache->entries[entry].key != key) {
+		cache->entries[entry].site = site_at(&decoder->sites, decoder->target,
+						     locator_find(&decoder->locator, pc, known));
+		cache->entries[entry].key = key;
+		cache->valid |= BIT_ULL(entry);
+	}
+	return cache->entries[entry].site;
+}
+
+u32 decoder_site_at(struct trace_decoder *decoder, u64 pc)
+{
+	return cached_site(decoder, pc & GPU_ADDRESS_MASK, GPU_ADDRESS_MASK);
+}
+
+u32 decoder_program_site(struct trace_decoder *decoder, const struct program_address *program)
+{
+	u32 site;
+
+	if (!program->has_low)
+		return NO_SITE;
+	site = cached_site(decoder, program_pc(program), program_known_bits(program));
+	if (site != NO_SITE)
+		return site;
+	return site_at(&decoder->sites, decoder->target,
+		       locator_find_bound(&decoder->locator, program));
 }
 
 void compute_pipe_write(struct compute_pipe *pipe, u32 reg, u32 value)
@@ -171,6 +209,6 @@ void decoder_dispatch(struct trace_decoder *decoder, u64 time, u32 me, u32 pipe)
 	};
 	for (u32 axis = 0; axis < ARRAY_SIZE(event.dispatch.group_size); axis++)
 		event.dispatch.group_size[axis] =
-			FIELD_GET(GROUP_SIZE, from->registers[COMPUTE_NUM_THREAD_X + axis]);
+			FIELD_GET(NUM_THREAD_FULL, from->registers[COMPUTE_NUM_THREAD_X + axis]);
 	decoder_emit(decoder, &event);
 }

@@ -15,6 +15,7 @@ struct trace_decoder *trace_decoder_new(const struct capture *capture, struct co
 	if (!decoder)
 		return NULL;
 	decoder->capture = capture;
+	decoder->locator = (struct locator){ .capture = capture, .code = code };
 	decoder->row_capacity = DECODER_MAX_ROWS;
 	decoder->rows = malloc(decoder->row_capacity * sizeof(*decoder->rows));
 	if (!decoder->rows || trace_input_init(&decoder->input, progress) ||
@@ -69,7 +70,8 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 	decoder->unreadable = NULL;
 	decoder->summary = (struct trace_summary){ 0 };
 	queue_clear(decoder);
-	locator_start(decoder);
+	locator_start(&decoder->locator, stream);
+	decoder->pc_cache.valid = 0;
 	marker_parser_start(&decoder->markers, !target_is_rdna(decoder->target));
 	for (u32 me = 0; me < DECODER_MES; me++) {
 		for (u32 pipe = 0; pipe < DECODER_PIPES; pipe++)
@@ -172,7 +174,7 @@ int trace_next(struct trace_decoder *decoder, const struct trace_event **event)
 			return 0;
 		queue_clear(decoder);
 		result = decoder->backend->step(decoder, decoder->state);
-		decoder->failed |= decoder->sites.failed;
+		decoder->failed |= decoder->sites.failed || decoder->locator.failed;
 		if (result > 0)
 			continue;
 		if (!result)

@@ -258,26 +258,6 @@ const struct trace_summary *trace_summary(const struct trace_decoder *decoder);
 u32 trace_site_count(const struct trace_decoder *decoder);
 struct trace_site trace_site(const struct trace_decoder *decoder, u32 site);
 
-/* A code object as ROCm's markers announce it inside a stream. */
-struct stream_load {
-	u64 number; /* as in struct code_object */
-	u64 address, size;
-	bool preloaded;
-};
-
-struct stream_loads {
-	VEC(struct stream_load) list;
-};
-
-enum load_search {
-	LOADS_BEFORE_WAVES, /* reads only the stream's head, where ROCm lists what is loaded */
-	LOADS_ANYWHERE,
-};
-
-/* Appends a stream's loads, in order. Damage is not reported. The caller frees the list. */
-int trace_list_loads(const struct capture *capture, u32 stream, enum load_search search,
-		     struct stream_loads *loads, struct diag *diag);
-
 const char *trace_category_name(enum trace_category category); /* "VALU" */
 const char *wave_state_name(enum wave_state state);	       /* "executing" */
 const char *marker_kind_name(enum marker_kind kind);	       /* "pipeline_bind" */

@@ -121,21 +121,6 @@ test_past_16_files_it_says_how_to_select() {
 	expect_equal "$(first_wave all | wc -l)" 19
 }
 
-test_it_warns_of_what_rgp_refuses() {
-	dispatches run 2
-	expect_status 0 sqtrace convert -i run -o x.rgp
-	expect_match err 'found no event markers'
-	expect_match err 'facts of a typical gfx1100'
-	expect_no_match err 'only RDNA'
-	expect_status 0 sqtrace convert -i "$build/tapes/vega10" -o x.rgp
-	expect_match err 'only RDNA'
-
-	printf '%s\n' 'target gfx1100' 'stream d1_se0' 'user_data 0 0 1' '@200 start' '+9 end' >e.trace
-	sqtrace-as e.trace marked
-	expect_status 0 sqtrace convert -i marked -o x.rgp
-	expect_no_match err 'event markers'
-}
-
 test_samples_are_named_as_left_out() {
 	head -c 128 /dev/zero >samples.bin
 	sqtrace convert -i samples.bin --input-format host-trap --target gfx942 -o samples.data

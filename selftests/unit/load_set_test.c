@@ -9,8 +9,7 @@
 
 static void add(struct load_set *set, u64 number, u64 address, u64 size)
 {
-	assert_int_equal(load_set_add(set, (struct stream_load){ number, address, size, false }),
-			 0);
+	assert_int_equal(load_set_add(set, (struct stream_load){ number, address, size }), 0);
 }
 
 static u64 number_at(const struct load_set *set, u64 pc, u64 known)

@@ -368,32 +368,6 @@ static void a_file_that_shrinks_is_damage(void **state __maybe_unused)
 	*source = original;
 }
 
-static void loads_are_listed_from_the_head_or_from_all(void **state __maybe_unused)
-{
-	static const char text[] =
-		"target gfx1201\n"
-		"code base=0x100000 listed=0 {\nfirst: s_endpgm\n}\n"
-		"code base=0x200000 listed=0 {\nsecond: s_endpgm\n}\n"
-		"stream d1_se0\n"
-		"code_marker 1 earlier=1\ndispatch first\nstart\n+9 end\ncode_marker 2\n";
-	struct stream_loads head = { 0 }, all = { 0 };
-	struct subject subject = { 0 };
-	struct diag diag = { 0 };
-
-	assert_ok(assemble_trace("loads", text, NULL, scratch_path("loads"), &diag), &diag);
-	open_subject(&subject, scratch_path("loads"));
-	assert_ok(trace_list_loads(&subject.capture, 0, LOADS_BEFORE_WAVES, &head, &diag), &diag);
-	assert_ok(trace_list_loads(&subject.capture, 0, LOADS_ANYWHERE, &all, &diag), &diag);
-	assert_int_equal(head.list.count, 1);
-	assert_true(head.list.items[0].preloaded);
-	assert_int_equal(all.list.count, 2);
-	assert_int_equal(all.list.items[1].number, 2);
-	assert_int_equal(all.list.items[1].address, 0x200000);
-	vec_free(&head.list);
-	vec_free(&all.list);
-	close_subject(&subject);
-}
-
 /* Each row has 16 ways through this code to be tried, for as far as the next branch. */
 static void trial_walks_are_bounded_by_the_stream(void **state __maybe_unused)
 {
@@ -431,7 +405,6 @@ int main(void)
 		cmocka_unit_test(damaged_bytes_keep_every_promise),
 		cmocka_unit_test(a_decoder_can_leave_a_stream_half_read),
 		cmocka_unit_test(a_file_that_shrinks_is_damage),
-		cmocka_unit_test(loads_are_listed_from_the_head_or_from_all),
 		cmocka_unit_test(trial_walks_are_bounded_by_the_stream),
 	};
 

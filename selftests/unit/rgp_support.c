@@ -79,15 +79,23 @@ void assert_contents(const struct capture *capture)
 	assert_int_equal(capture->loads.count, 2);
 	for (u32 i = 0; i < 2; i++) {
 		const struct code_load *load = &capture->loads.items[i];
+		u32 object = load->base != original.loads.items[0].base;
 
 		assert_int_equal(capture->streams.items[i].engine, i);
 		assert_same_bytes(&capture->streams.items[i].source,
 				  &original.streams.items[i].source);
-		assert_same_bytes(&capture->objects.items[i].source,
-				  &original.objects.items[i].source);
-		assert_int_equal(load->base, original.loads.items[load->object].base);
+		assert_same_bytes(&capture->objects.items[load->object].source,
+				  &original.objects.items[object].source);
+		assert_int_equal(load->base, original.loads.items[object].base);
 	}
-	assert_contains(text, "\npipeline blur 0 2 3334 1112 2222\n");
+	assert_contains(text, " 3334 1112 2222\n");
+	vec_for_each(pipeline, &capture->pipelines) {
+		u32 object = !strcmp(pipeline->name, "blur");
+
+		assert_string_equal(pipeline->name, original.pipelines.items[object].name);
+		assert_same_bytes(&capture->objects.items[pipeline->object].source,
+				  &original.objects.items[object].source);
+	}
 	assert_contains(text, "\nqueue  0 bbb ccc 2 2\n");
 	assert_contains(text, "\nevent  bbb 0 5 2 9 ddd 7d0 d2 104\n");
 	assert_string_equal(device->name, "Card");

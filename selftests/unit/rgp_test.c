@@ -67,10 +67,10 @@ static void code_keeps_its_numbers(void **state __maybe_unused)
 	capture.loads.count = 1;
 	for (u32 pass = 0; pass < 2; pass++) {
 		through_rgp(&capture, RGP_SPM_AS_IS);
-		assert_int_equal(capture.objects.items[0].number, 40);
-		assert_int_equal(capture.objects.items[1].number, 3);
+		assert_int_equal(capture.objects.items[0].number, 3);
+		assert_int_equal(capture.objects.items[1].number, 40);
 		assert_int_equal(capture.loads.count, 1);
-		assert_int_equal(capture.loads.items[0].object, 1);
+		assert_int_equal(capture.loads.items[0].object, 0);
 	}
 	capture_free(&capture);
 }
@@ -94,7 +94,9 @@ static void only_the_code_of_its_time_is_loaded(void **state __maybe_unused)
 	through_rgp(&capture, RGP_SPM_AS_IS);
 	assert_int_equal(capture.loads.count, 2);
 	assert_int_equal(capture.loads.items[0].time, 400);
-	assert_int_equal(capture.loads.items[0].object, 1);
+	assert_int_equal(capture.loads.items[0].base, 0x2000);
+	assert_int_equal(capture.objects.items[capture.loads.items[0].object].driver_hash.low,
+			 0x1112);
 	assert_int_equal(capture.loads.items[1].time, 5000);
 	capture_free(&capture);
 }

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "decode/rdna/backend.h"
 
-#define COMPUTE_REGISTER_BASE 0x2e00
-#define COMPUTE_REGISTER_SPAN 0x100
-#define COMPUTE_DISPATCH_END 0x7e
-#define INITIATOR_TYPE_DISPATCH 2
-
 static void take_register(struct rdna *rdna, const struct rdna_token *token)
 {
 	struct user_data write = { .reg = rdna_field_of(rdna, token, REG_NUMBER),
@@ -13,9 +8,9 @@ static void take_register(struct rdna *rdna, const struct rdna_token *token)
 				   .me = (u8)rdna_field_of(rdna, token, REG_ME),
 				   .pipe = (u8)rdna_field_of(rdna, token, REG_PIPE) };
 	bool is_relative = rdna_field_of(rdna, token, REG_IS_COMPUTE);
-	u32 compute = is_relative ? write.reg : write.reg - COMPUTE_REGISTER_BASE;
+	u32 compute = rdna_compute_register(&rdna->scan.format, token->word);
 
-	if (compute < COMPUTE_REGISTER_SPAN) {
+	if (compute != NO_INDEX) {
 		compute_pipe_write(decoder_pipe(rdna->decoder, write.me, write.pipe), compute,
 				   write.value);
 		if (compute == COMPUTE_DISPATCH_END && write.me % DECODER_MES == GRAPHICS_ME)
@@ -30,8 +25,7 @@ static void take_initiator(struct rdna *rdna, const struct rdna_token *token)
 {
 	u32 me = rdna_field_of(rdna, token, INITIATOR_ME);
 
-	if (rdna_field_of(rdna, token, INITIATOR_TYPE) != INITIATOR_TYPE_DISPATCH ||
-	    !(rdna_field_of(rdna, token, INITIATOR_VALUE) & INITIATOR_COMPUTE_SHADER_EN))
+	if (!rdna_is_dispatch(&rdna->scan.format, token->word))
 		return;
 	decoder_dispatch(rdna->decoder, token->time, me,
 			 rdna_field_of(rdna, token, INITIATOR_PIPE));

@@ -14,16 +14,12 @@
 #include "decode/decoder.h"
 #include "decode/rdna/scan.h"
 
-/* Shader array, workgroup processor, SIMD and slot. */
-#define RDNA_PLACES (2 * 16 * 4 * RDNA_SLOTS)
+#define RDNA_PLACES (RDNA_SIMDS * RDNA_SLOTS)
 
 /* Rows of one wave that can wait for their addresses. */
 #define RDNA_MAX_HELD 256
 
 #define NEVER UINT64_MAX
-
-/* The micro engine that runs draws. */
-#define GRAPHICS_ME 0
 
 /* The moments from which a wave's next row may turn out to have been waiting. */
 enum rdna_start {
@@ -215,8 +211,10 @@ void rdna_list_candidates(struct rdna *rdna, struct rdna_track *track,
 /* backend.c: any token that is not a row or a READY. */
 void rdna_take_other(struct rdna *rdna, const struct rdna_token *token);
 
-/* list.c */
+/* cursor.c */
 const char *rdna_unreadable_cause(const struct rdna_format *format, enum scan_stop stop);
+
+/* list.c */
 int rdna_list_tokens(struct trace_input *input, token_consumer *consume, void *context,
 		     struct diag *diag);
 

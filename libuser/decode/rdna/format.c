@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
+#include "decode/decoder.h"
 #include "decode/rdna/format.h"
 
 #define TICK_BIAS 4
+
+#define COMPUTE_REGISTER_BASE 0x2e00
+#define COMPUTE_REGISTER_SPAN 0x100
+
+/* A START's count is its lanes less one, from these bases, or else one of the codes between. */
+#define COUNT_WAVE64_LAST 63
+#define COUNT_WAVE32_FIRST 96
 
 static const struct token_layout {
 	u8 kind;
@@ -144,6 +152,7 @@ static void add_shapes(struct rdna_format *format, const struct token_layout *la
 		shape.op = RDNA_KIND_OP(shape.kind);
 
 	format->deltas[shape.kind] = layout->delta;
+	format->prefixes[shape.kind] = (u8)prefix;
 	for (u32 byte = prefix; byte < ARRAY_SIZE(format->shapes); byte += step) {
 		if (layout->delta)
 			shape.delta = FIELD_GET(layout->delta, byte);
@@ -185,6 +194,58 @@ bool rdna_format_load(struct rdna_format *format, u64 header)
 	load_shapes(format, UINT32_MAX);
 	rdna_load_ops(format);
 	return true;
+}
+
+u32 rdna_traced_simd(const struct rdna_format *format)
+{
+	return rdna_simd_number((u32)rdna_get(format, HEADER_ARRAY, format->header),
+				(u32)rdna_get(format, HEADER_WGP, format->header),
+				(u32)rdna_get(format, HEADER_SIMD, format->header));
+}
+
+enum rdna_start_meaning rdna_start_meaning(u32 count)
+{
+	switch (count) {
+	case 66 ... 67:
+	case 70 ... 71:
+		return START_IS_SAVE;
+	case 68 ... 69:
+	case 72 ... 75:
+		return START_IS_RESTORE;
+	case 76 ... 89:
+		return START_IS_NOTHING;
+	default:
+		return START_IS_NEW;
+	}
+}
+
+u8 rdna_start_wave_size(u32 count)
+{
+	if (count >= COUNT_WAVE32_FIRST)
+		return 32;
+	return count <= COUNT_WAVE64_LAST ? 64 : 0;
+}
+
+u32 rdna_start_lanes(u32 count)
+{
+	if (count >= COUNT_WAVE32_FIRST)
+		return count - COUNT_WAVE32_FIRST + 1;
+	return count <= COUNT_WAVE64_LAST ? count + 1 : 0;
+}
+
+u32 rdna_compute_register(const struct rdna_format *format, u64 word)
+{
+	u32 reg = (u32)rdna_get(format, REG_NUMBER, word);
+
+	if (!rdna_get(format, REG_IS_COMPUTE, word))
+		reg -= COMPUTE_REGISTER_BASE;
+	return reg < COMPUTE_REGISTER_SPAN ? reg : NO_INDEX;
+}
+
+bool rdna_is_dispatch(const struct rdna_format *format, u64 word)
+{
+	return rdna_get(format, INITIATOR_TYPE, word) == INITIATOR_TYPE_DISPATCH &&
+	       (rdna_get(format, INITIATOR_VALUE, word) & INITIATOR_COMPUTE_SHADER_EN);
 }
 
 const char *rdna_kind_name(enum rdna_kind kind)

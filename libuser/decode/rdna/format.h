@@ -10,8 +10,16 @@
 #include "decode/trace.h"
 
 #define RDNA_SLOTS 32
+#define RDNA_WGPS_PER_ARRAY 16
+#define RDNA_SIMDS_PER_WGP 4
+#define RDNA_SIMDS (DEVICE_MAX_ARRAYS * RDNA_WGPS_PER_ARRAY * RDNA_SIMDS_PER_WGP) /* an engine */
 #define RDNA_MAX_TOKEN_NIBBLES 18
 #define NIBBLE_BITS 4
+
+/* The micro engine that runs draws. */
+#define GRAPHICS_ME 0
+
+#define INITIATOR_TYPE_DISPATCH 2
 
 enum rdna_version {
 	RDNA_GFX10,
@@ -199,6 +207,7 @@ struct rdna_format {
 	u64 header; /* 0 before the first, when only padding and a header are valid */
 	enum rdna_version version;
 	u32 deltas[RDNA_KIND_COUNT]; /* the field of each kind */
+	u8 prefixes[RDNA_KIND_COUNT];
 	struct rdna_shape shapes[256];
 	struct rdna_op ops[RDNA_OP_COUNT];
 };
@@ -217,6 +226,13 @@ static inline u64 rdna_get(const struct rdna_format *format, enum rdna_field fie
 	u64 mask = rdna_fields[field].masks[format->version];
 
 	return mask ? FIELD_GET(mask, word) : 0;
+}
+
+static inline u64 rdna_prep(const struct rdna_format *format, enum rdna_field field, u64 value)
+{
+	u64 mask = rdna_fields[field].masks[format->version];
+
+	return mask ? FIELD_PREP(mask, value) : 0;
 }
 
 static inline u32 rdna_spread_shift(const struct rdna_format *format, enum rdna_field field)
@@ -285,6 +301,33 @@ static inline u64 rdna_advance(const struct rdna_format *format, u64 clock, u64 
 	}
 	return clock + (mask > UINT8_MAX ? FIELD_GET(mask, word) : shape->delta);
 }
+
+/* Numbers an engine's SIMDs, below RDNA_SIMDS. */
+static inline u32 rdna_simd_number(u32 array, u32 wgp, u32 simd)
+{
+	return (array * RDNA_WGPS_PER_ARRAY + wgp) * RDNA_SIMDS_PER_WGP + simd;
+}
+
+/* The one that instruction tokens come from. */
+u32 rdna_traced_simd(const struct rdna_format *format);
+
+enum rdna_start_meaning {
+	START_IS_NEW,
+	START_IS_SAVE,
+	START_IS_RESTORE,
+	START_IS_NOTHING,
+};
+
+/* Each takes a START's count. A size or number of lanes is 0 if the count does not give it. */
+enum rdna_start_meaning rdna_start_meaning(u32 count);
+u8 rdna_start_wave_size(u32 count);
+u32 rdna_start_lanes(u32 count);
+
+/* The register of a REG, counted from COMPUTE_DISPATCH_INITIATOR; NO_INDEX for any other. */
+u32 rdna_compute_register(const struct rdna_format *format, u64 word);
+
+/* Whether an INITIATOR launches a dispatch. Many only restore a queue's state. */
+bool rdna_is_dispatch(const struct rdna_format *format, u64 word);
 
 const char *rdna_kind_name(enum rdna_kind kind);
 

@@ -2,7 +2,10 @@
 #include "base/bytes.h"
 #include "decode/rdna/scan.h"
 
-/* How many tokens of one cycle a READY can overtake. Real streams have five at most. */
+/*
+ * The first READY of a cycle can overtake any number of tokens, as the markers that we add for RGP
+ * may put a thousand there. Hardware writes no second one, so this limit only bounds the work.
+ */
 #define MAX_OVERTAKEN 64
 
 static void choose_kept(struct rdna_scan *scan)
@@ -235,19 +238,23 @@ static void scan_piece(struct rdna_scan *scan, const struct trace_input *input, 
 /* Before gfx12 a READY comes a cycle late, so it takes effect before all else of its own cycle. */
 static void advance_ready_tokens(struct rdna_scan *scan, u32 first)
 {
+	u64 previous = 0;
+
 	for (struct rdna_token *token = scan->tokens + first; token < scan->tokens + scan->count;
 	     token++) {
 		struct rdna_token *place = token, ready;
+		ptrdiff_t limit = token->time == previous ? MAX_OVERTAKEN : SCAN_CAPACITY;
 
 		if (token->op != RDNA_KIND_OP(RDNA_READY) || !token->time)
 			continue;
 		ready = *token;
+		previous = ready.time;
 		while (place > scan->tokens && place[-1].time == ready.time &&
-		       token - place < MAX_OVERTAKEN) {
+		       token - place < limit) {
 			*place = place[-1];
 			place--;
 		}
-		if (token - place < MAX_OVERTAKEN) {
+		if (token - place < limit) {
 			ready.time--;
 			ready.cell--;
 		}

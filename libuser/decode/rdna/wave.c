@@ -2,45 +2,12 @@
 /* Waves, from START to END. Those tokens cover the engine; all others name a slot of one SIMD. */
 #include "decode/rdna/backend.h"
 
-#define WGPS_PER_ARRAY 16
-#define SIMDS_PER_WGP 4
 #define PC_UNIT 4
-
-/* A START's count is its lanes less one, from these bases, or else one of the codes between. */
-#define COUNT_WAVE64_LAST 63
-#define COUNT_WAVE32_FIRST 96
-
-enum start_meaning {
-	START_IS_NEW,
-	START_IS_SAVE,
-	START_IS_RESTORE,
-	START_IS_NOTHING,
-};
-
-static enum start_meaning start_meaning(u32 count)
-{
-	switch (count) {
-	case 66 ... 67:
-	case 70 ... 71:
-		return START_IS_SAVE;
-	case 68 ... 69:
-	case 72 ... 75:
-		return START_IS_RESTORE;
-	case 76 ... 89:
-		return START_IS_NOTHING;
-	default:
-		return START_IS_NEW;
-	}
-}
-
-static u32 simd_number(u32 array, u32 wgp, u32 simd)
-{
-	return (array * WGPS_PER_ARRAY + wgp) * SIMDS_PER_WGP + simd;
-}
 
 static u32 place_of(const struct trace_wave *wave)
 {
-	u32 simd = simd_number(wave->cu / SECOND_ARRAY_CU, wave->cu % SECOND_ARRAY_CU, wave->simd);
+	u32 simd = rdna_simd_number(wave->cu / SECOND_ARRAY_CU, wave->cu % SECOND_ARRAY_CU,
+				    wave->simd);
 
 	return simd * RDNA_SLOTS + wave->slot;
 }
@@ -121,10 +88,7 @@ static void launch_wave(struct rdna *rdna, const struct rdna_token *token, struc
 						       rdna_field_of(rdna, token, START_PIPE));
 	bool may_be_graphics = me == GRAPHICS_ME && rdna->graphics.seen;
 
-	if (count >= COUNT_WAVE32_FIRST)
-		wave->size = 32;
-	else if (count <= COUNT_WAVE64_LAST)
-		wave->size = 64;
+	wave->size = rdna_start_wave_size(count);
 	if (!may_be_graphics || rdna->graphics.dispatching) {
 		wave->dispatch = pipe->dispatch;
 		wave->site = decoder_program_site(rdna->decoder, &pipe->program);
@@ -159,7 +123,8 @@ void rdna_wave_start(struct rdna *rdna, const struct rdna_token *token)
 					 rdna_field_of(rdna, token, START_WGP),
 					 rdna_field_of(rdna, token, START_SIMD),
 					 rdna_field_of(rdna, token, START_SLOT));
-	enum start_meaning meaning = start_meaning(rdna_field_of(rdna, token, START_COUNT));
+	enum rdna_start_meaning meaning =
+		rdna_start_meaning(rdna_field_of(rdna, token, START_COUNT));
 	u32 place = place_of(&wave);
 
 	if (meaning == START_IS_NOTHING)
@@ -264,10 +229,7 @@ void rdna_cut_waves(struct rdna *rdna, u64 time)
 /* Streams can be joined, and the next may trace another SIMD. */
 void rdna_follow_header(struct rdna *rdna, u64 time)
 {
-	const struct rdna_format *format = &rdna->scan.format;
-	u32 simd = simd_number((u32)rdna_get(format, HEADER_ARRAY, format->header),
-			       (u32)rdna_get(format, HEADER_WGP, format->header),
-			       (u32)rdna_get(format, HEADER_SIMD, format->header));
+	u32 simd = rdna_traced_simd(&rdna->scan.format);
 
 	if (simd != rdna->traced_simd)
 		cut_tracks(rdna, time);

@@ -50,6 +50,61 @@ static const struct memory_type {
 
 #define GFX9_SGPRS_PER_SIMD 800
 
+/* AMDGPU_VRAM_TYPE_* */
+enum {
+	HBM = 6,
+	GDDR6 = 9,
+	DDR5 = 10,
+	LPDDR5 = 12
+};
+
+/* Of a typical product. RGP shows these and may divide by them, so none is left at zero. */
+/* clang-format off */
+static const struct typical_memory {
+	const char *target;
+	u8 gib, type;
+	u16 bus_bits, l2_kib;
+} typical_memories[] = {
+	{ "gfx1010",  8, GDDR6,   256, 4096 },
+	{ "gfx1011",  8, HBM,    2048, 4096 },
+	{ "gfx1012",  8, GDDR6,   128, 2048 },
+	{ "gfx1013", 16, GDDR6,   256, 4096 },
+	{ "gfx1030", 16, GDDR6,   256, 4096 },
+	{ "gfx1031", 12, GDDR6,   192, 3072 },
+	{ "gfx1032",  8, GDDR6,   128, 2048 },
+	{ "gfx1033", 16, LPDDR5,  128, 1024 },
+	{ "gfx1034",  4, GDDR6,    64, 1024 },
+	{ "gfx1035", 16, LPDDR5,  128, 2048 },
+	{ "gfx1036", 16, DDR5,    128,  256 },
+	{ "gfx1100", 24, GDDR6,   384, 6144 },
+	{ "gfx1101", 16, GDDR6,   256, 4096 },
+	{ "gfx1102",  8, GDDR6,   128, 2048 },
+	{ "gfx1103", 16, LPDDR5,  128, 2048 },
+	{ "gfx1150", 32, LPDDR5,  128, 2048 },
+	{ "gfx1151", 64, LPDDR5,  256, 2048 },
+	{ "gfx1152", 16, LPDDR5,  128, 1024 },
+	{ "gfx1153", 16, LPDDR5,  128, 1024 },
+	{ "gfx1200", 16, GDDR6,   128, 4096 },
+	{ "gfx1201", 16, GDDR6,   256, 8192 },
+};
+/* clang-format on */
+
+static void add_typical_memory(struct device *typical)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(typical_memories); i++) {
+		const struct typical_memory *memory = &typical_memories[i];
+
+		if (strcmp(memory->target, typical->target->name) != 0)
+			continue;
+		typical->vram_bytes = GIB(memory->gib);
+		typical->vram_type = memory->type;
+		typical->vram_bus_bits = memory->bus_bits;
+		typical->l2_cache_bytes = (u32)KIB(memory->l2_kib);
+		typical->vector_cache_bytes = (u32)KIB(typical->target->generation >= GFX11 ? 32
+											    : 16);
+	}
+}
+
 static const struct memory_type *find_memory_type(u32 value, bool is_rgp)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(memory_types); i++) {
@@ -116,11 +171,13 @@ static void describe_units(struct rgp_asic *asic, const struct device *device,
 void rgp_asic_from_device(struct rgp_asic *asic, const struct device *device,
 			  const struct window *window, u32 engines)
 {
-	const struct memory_type *memory = find_memory_type(device->vram_type, false);
 	const struct target *target = device->target;
+	const struct memory_type *memory;
 	struct device typical;
 
 	device_set_typical(&typical, target);
+	add_typical_memory(&typical);
+	memory = find_memory_type(device->vram_type ?: typical.vram_type, false);
 	*asic = (struct rgp_asic){
 		.pci_id = device->pci_id ?: typical.pci_id,
 		.pci_revision = device->pci_revision,
@@ -128,10 +185,10 @@ void rgp_asic_from_device(struct rgp_asic *asic, const struct device *device,
 			       (u32)DEVICE_MAX_ENGINES),
 		.hardware_contexts = device->hardware_contexts ?: typical.hardware_contexts,
 		.gpu_type = device->integrated ? RGP_GPU_INTEGRATED : RGP_GPU_DISCRETE,
-		.vram_bytes = device->vram_bytes,
-		.vram_bus_bits = device->vram_bus_bits,
-		.l2_bytes = device->l2_cache_bytes,
-		.vector_cache_bytes = device->vector_cache_bytes,
+		.vram_bytes = device->vram_bytes ?: typical.vram_bytes,
+		.vram_bus_bits = device->vram_bus_bits ?: typical.vram_bus_bits,
+		.l2_bytes = device->l2_cache_bytes ?: typical.l2_cache_bytes,
+		.vector_cache_bytes = device->vector_cache_bytes ?: typical.vector_cache_bytes,
 		.timestamp_hz = device->timestamp_hz ?: typical.timestamp_hz,
 		.max_shader_hz = device->max_shader_hz ?: typical.max_shader_hz,
 		.max_memory_hz = device->max_memory_hz ?: typical.max_memory_hz,

@@ -3,11 +3,8 @@
 #include "base/number.h"
 #include "format/losses.h"
 #include "format/rgp/device.h"
-#include "format/rgp/import.h"
-#include "format/rgp/plan.h"
+#include "format/rgp/trace_plan.h"
 #include "format/writer.h"
-
-#define MARKER_SPECIFICATION 1
 
 struct rgp_writer {
 	const struct window_parts *parts;
@@ -16,24 +13,14 @@ struct rgp_writer {
 	const struct device *device;
 	struct diag *diag;
 	struct code_plan code;
-	const struct stream *streams[RGP_STREAMS_MAX];
-	u32 stream_count;
-	/* Everything but the code and the traces, which are copied from their sources. */
+	struct trace_plan traces;
+	/* Everything but the code and the traces, which are read from their sources. */
 	struct buffer head, tables, counters;
 	size_t api_offset; /* in @head */
 	bool incomplete;
 	struct losses met; /* in this conversion */
 	struct output output;
 };
-
-static u32 engines_traced(const struct rgp_writer *writer)
-{
-	u32 mask = 0;
-
-	for (u32 i = 0; i < writer->stream_count; i++)
-		mask |= BIT(min(writer->streams[i]->engine, (u32)DEVICE_MAX_ENGINES - 1));
-	return mask;
-}
 
 static u32 count_chunks(const struct buffer *chunks)
 {
@@ -55,20 +42,21 @@ static void put_head(struct rgp_writer *writer)
 		.first_chunk = RGP_FILE_HEADER_SIZE,
 		.date = origin->date,
 	};
-	/* Only under HIP is RGP known to take ROCm's code objects. */
+	u32 traced = trace_plan_engines(&writer->traces, false);
 	struct rgp_api api = {
-		.type = (origin->api ?: API_HIP) - 1,
+		.type = writer->code.api - 1,
 		.major = origin->api_major,
 		.minor = origin->api_minor,
-		.detail_engines = engines_traced(writer),
+		.detail_engines = trace_plan_engines(&writer->traces, true) ?: traced,
 	};
-	u32 engines = api.detail_engines ? 32 - (u32)__builtin_clz(api.detail_engines) : 0;
+	u32 engines = traced ? 32 - (u32)__builtin_clz(traced) : 0;
 	u64 number = writer->parts->window->number;
 	struct host host = origin->host;
 	struct rgp_asic asic;
 
 	host.tick_hz = host.tick_hz ?: NSEC_PER_SEC;
 	rgp_asic_from_device(&asic, writer->device, writer->parts->window, engines);
+	asic.trace_shader_hz = trace_plan_shader_hz(&writer->traces) ?: asic.trace_shader_hz;
 	rgp_code_file_header(&codec, &header);
 	rgp_put_padded_header(codec.out, CHUNK_CPU, 0, RGP_CPU_SIZE,
 			      FIELD_PREP(RGP_PADDING_TAG, RGP_OUR_TAG) |
@@ -200,10 +188,7 @@ static u64 lay_out(struct rgp_writer *writer)
 	put_queues(writer);
 	put_calibration(writer);
 	size += writer->tables.size + writer->counters.size;
-	for (u32 i = 0; i < writer->stream_count; i++)
-		size += RGP_DESCRIPTION_SIZE + RGP_TRACE_DATA_SIZE +
-			writer->streams[i]->source.size;
-	return size;
+	return size + trace_plan_size(&writer->traces);
 }
 
 static int write_code(struct rgp_writer *writer)
@@ -223,47 +208,17 @@ static int write_code(struct rgp_writer *writer)
 	return 0;
 }
 
-static int write_stream(struct rgp_writer *writer, u32 index)
-{
-	const struct stream *stream = writer->streams[index];
-	struct rgp_description description = {
-		.engine = stream->engine,
-		.trace_version = rgp_trace_version(writer->device->target->generation),
-		.marker_version = writer->origin->marker_version ?: MARKER_SPECIFICATION,
-		.detail_cu = stream->detail_cu == NO_INDEX ? 0 : stream->detail_cu,
-	};
-	u64 start = output_position(&writer->output) + RGP_DESCRIPTION_SIZE + RGP_TRACE_DATA_SIZE;
-	struct buffer headers = { 0 };
-	struct codec codec = codec_writing(&headers);
-	int err;
-
-	rgp_put_chunk_header(&headers, CHUNK_TRACE_DESCRIPTION, index, RGP_DESCRIPTION_SIZE);
-	rgp_code_description(&codec, &description);
-	rgp_put_chunk_header(&headers, CHUNK_TRACE_DATA, index,
-			     RGP_TRACE_DATA_SIZE + stream->source.size);
-	buffer_u32(&headers, (u32)start);
-	buffer_u32(&headers, (u32)stream->source.size);
-	output_write(&writer->output, headers.bytes, headers.size);
-	err = headers.failed ? diag_no_memory(writer->diag)
-			     : output_copy(&writer->output, &stream->source, writer->diag);
-	buffer_free(&headers);
-	return err;
-}
-
 /* A stream that proves unreadable is dropped from the list, for the file to be begun again. */
-static int write_streams(struct rgp_writer *writer, const char *path)
+static int write_traces(struct rgp_writer *writer, const char *path)
 {
-	for (u32 i = 0; i < writer->stream_count; i++) {
-		int err = write_stream(writer, i);
+	for (u32 i = 0; i < writer->traces.count; i++) {
+		int err = trace_plan_write(&writer->traces, i, &writer->output);
 
 		if (!err)
 			continue;
-		if (writer->output.error || !output_is_file(path) ||
-		    diag_contain(writer->diag, err))
-			return err;
-		writer->stream_count--;
-		memmove(&writer->streams[i], &writer->streams[i + 1],
-			(writer->stream_count - i) * sizeof(writer->streams[0]));
+		if (!writer->output.error && output_is_file(path) &&
+		    !diag_contain(writer->diag, err))
+			trace_plan_drop(&writer->traces, i);
 		return err;
 	}
 	return 0;
@@ -271,8 +226,8 @@ static int write_streams(struct rgp_writer *writer, const char *path)
 
 static bool is_incomplete(const struct rgp_writer *writer)
 {
-	for (u32 i = 0; i < writer->stream_count; i++) {
-		if (stream_is_faulty(writer->streams[i]))
+	for (u32 i = 0; i < writer->parts->stream_count; i++) {
+		if (stream_is_faulty(parts_stream(writer->parts, i)))
 			return true;
 	}
 	return writer->incomplete || writer->met.list.count;
@@ -290,60 +245,78 @@ static int write_chunks(struct rgp_writer *writer, const char *path)
 	output_write(output, writer->head.bytes, writer->head.size);
 	err = write_code(writer);
 	output_write(output, writer->tables.bytes, writer->tables.size);
-	err = err ?: write_streams(writer, path);
+	err = err ?: write_traces(writer, path);
 	output_write(output, writer->counters.bytes, writer->counters.size);
 	return output_finish(output, err, writer->diag);
 }
 
-static int write_planned(struct rgp_writer *writer, const char *path)
+static int check_size(const struct rgp_writer *writer, u64 size)
 {
-	u64 size = lay_out(writer);
+	if (size <= RGP_FILE_SIZE_MAX)
+		return 0;
+	return diag_fail(writer->diag, EFBIG,
+			 "cannot write %s: window %" PRIu64
+			 " takes %s, and an RGP file must stay under 2 GiB",
+			 writer->target->path, writer->parts->window->number, size_text(size).text);
+}
+
+static int write_planned(struct rgp_writer *writer)
+{
+	int err = check_size(writer, lay_out(writer));
 	u32 before;
-	int err;
 
 	if (writer->head.failed || writer->tables.failed || writer->counters.failed)
 		return diag_no_memory(writer->diag);
-	if (size > RGP_FILE_SIZE_MAX)
-		return diag_fail(writer->diag, EFBIG,
-				 "cannot write %s: window %" PRIu64
-				 " takes %s, and an RGP file must stay under 2 GiB",
-				 path, writer->parts->window->number, size_text(size).text);
+	if (err)
+		return err;
 	do {
-		before = writer->stream_count;
-		err = write_chunks(writer, path);
-	} while (writer->stream_count < before);
+		before = writer->traces.count;
+		err = write_chunks(writer, writer->target->path);
+	} while (writer->traces.count < before);
 	return err;
 }
 
-int rgp_write_file(const struct window_parts *parts, const struct prescan *prescan,
-		   enum rgp_spm spm, bool incomplete, const struct rgp_target *target,
-		   struct diag *diag)
+static int plan_file(struct rgp_writer *writer, const struct prescan *prescan)
 {
-	const char *path = target->path;
+	struct trace_plan *traces = &writer->traces;
+	int err;
+
+	if (writer->parts->stream_count > RGP_STREAMS_MAX)
+		return diag_fail(writer->diag, EFBIG,
+				 "cannot write %s: an RGP file holds at most %u traces",
+				 writer->target->path, RGP_STREAMS_MAX);
+	trace_plan_list(traces);
+	err = check_size(writer, trace_plan_size(traces)) ?: trace_plan_survey(traces, prescan);
+	err = err
+		      ?: code_plan_make(&writer->code, &traces->survey, traces->treatment,
+					writer->diag);
+	return err ?: trace_plan_measure(traces);
+}
+
+int rgp_write_file(struct rgp_conversion *conversion, const struct window_parts *parts,
+		   const struct prescan *prescan, const struct rgp_target *target)
+{
 	struct rgp_writer writer = {
 		.parts = parts,
 		.target = target,
 		.origin = &parts->capture->origins.items[parts->window->origin],
 		.device = window_device(parts->capture, parts->window),
-		.diag = diag,
-		.stream_count = parts->stream_count,
-		.incomplete = incomplete,
+		.diag = conversion->diag,
+		.traces = { .survey = { .parts = parts, .code = conversion->code },
+			    .code = &writer.code,
+			    .diag = conversion->diag },
+		.incomplete = conversion->incomplete,
 	};
 	struct loss_watch watch;
 	int err;
 
-	if (parts->stream_count > RGP_STREAMS_MAX)
-		return diag_fail(diag, EFBIG,
-				 "cannot write %s: an RGP file holds at most %u traces", path,
-				 RGP_STREAMS_MAX);
-	for (u32 i = 0; i < parts->stream_count; i++)
-		writer.streams[i] = parts_stream(parts, i);
-	loss_watch_begin(&watch, &writer.met, diag);
-	err = code_plan_make(&writer.code, parts, prescan, diag) ?:
-		      rgp_put_counters(&writer.counters, parts, spm, diag) ?:
-		      write_planned(&writer, path);
-	err = loss_watch_end(&watch, err);
+	loss_watch_begin(&watch, &writer.met, writer.diag);
+	err = plan_file(&writer, prescan);
+	err = err ?: rgp_put_counters(&writer.counters, parts, conversion->spm, writer.diag);
+	err = loss_watch_end(&watch, err ?: write_planned(&writer));
+	trace_plan_add_caveats(&writer.traces, conversion);
 	losses_free(&writer.met);
+	survey_free(&writer.traces.survey);
 	code_plan_free(&writer.code);
 	buffer_free(&writer.head);
 	buffer_free(&writer.tables);

@@ -277,6 +277,16 @@ bool rgp_hash_is_made(struct hash hash)
 	return hash.low >> 32 == MADE_HASH_TAG;
 }
 
+struct hash rgp_bound_hash(u64 pipeline, u64 number)
+{
+	return (struct hash){ .low = pipeline, .high = MADE_HASH_TAG << 32 | (u32)number };
+}
+
+u64 rgp_bound_hash_number(struct hash hash)
+{
+	return hash.high >> 32 == MADE_HASH_TAG ? (u32)hash.high : 0;
+}
+
 static bool take_msgpack_number(struct cursor *in, u64 *value)
 {
 	u8 tag = cursor_u8(in);

@@ -76,7 +76,8 @@ struct rgp_chunk_header {
 /*
  * The format has neither an end mark nor a window's number, so our files keep them in padding.
  * The CPU chunk's has this tag and the count of the chunks of counters, which come last. Behind
- * that tag, the GPU chunk's has the number, and the API chunk's has the rest.
+ * that tag, the GPU chunk's has the number, the API chunk's has the rest, and a description's
+ * counts the traces from its own to the last.
  */
 #define RGP_PADDING_TAG GENMASK(31, 8)
 #define RGP_OUR_TAG 0x545153 /* "SQT" */
@@ -212,6 +213,13 @@ static inline u64 rgp_made_hash_number(struct hash hash)
 {
 	return hash.high;
 }
+
+/*
+ * Where a stream binds an object by a hash of its own, that must be the low half. The high half
+ * then has a tag and the number. rgp_bound_hash_number() is 0 for any other hash.
+ */
+struct hash rgp_bound_hash(u64 pipeline, u64 number);
+u64 rgp_bound_hash_number(struct hash hash);
 
 /* The hash in a PAL-style object's metadata. False if it has none, or cannot be read. */
 bool rgp_object_hash(const struct source *object, struct hash *hash);

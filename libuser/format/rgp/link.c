@@ -3,6 +3,8 @@
  * Load events and pipelines name their code by a hash, but a classic file does not store it beside
  * the code object. PAL-style objects hold it in their metadata, and the hashes that sqtrace makes
  * hold a position. For the rest, every known writer lists code and hashes in the same order.
+ *
+ * For HIP and OpenCL, AMD's driver gives the two tables hashes that agree only in their low halves.
  */
 #include "base/map.h"
 #include "format/rgp/import.h"
@@ -13,6 +15,7 @@ struct linker {
 	u32 count;
 	u32 unclaimed;
 	struct map by_hash; /* to a position among @objects */
+	struct map by_low_half;
 	bool no_memory;
 };
 
@@ -31,12 +34,23 @@ static u32 position_of(const struct linker *linker, struct hash hash)
 	return map_get(&linker->by_hash, hash.low, hash.high);
 }
 
+static u32 nearest_position(const struct linker *linker, struct hash hash)
+{
+	u32 position = position_of(linker, hash);
+
+	return position != NO_INDEX ? position : map_get(&linker->by_low_half, hash.low, 0);
+}
+
 static void claim(struct linker *linker, u32 position, struct hash hash)
 {
-	linker->objects[position].driver_hash = hash;
+	struct code_object *object = &linker->objects[position];
+
+	object->driver_hash = hash;
+	object->number = rgp_bound_hash_number(hash) ?: object->number;
 	linker->unclaimed--;
 	if (position_of(linker, hash) == NO_INDEX &&
-	    map_set(&linker->by_hash, hash.low, hash.high, position))
+	    (map_set(&linker->by_hash, hash.low, hash.high, position) ||
+	     map_set(&linker->by_low_half, hash.low, 0, position)))
 		linker->no_memory = true;
 }
 
@@ -46,7 +60,7 @@ static void consider(struct linker *linker, struct hash_list *list, struct hash 
 	u32 position = rgp_made_hash_position(hash);
 	struct hash *slot;
 
-	if (position_of(linker, hash) != NO_INDEX ||
+	if (nearest_position(linker, hash) != NO_INDEX ||
 	    map_get(&list->seen, hash.low, hash.high) != NO_INDEX)
 		return;
 	if (rgp_hash_is_made(hash)) {
@@ -106,7 +120,7 @@ static void claim_objects(struct linker *linker)
 
 static u32 object_of(const struct linker *linker, struct hash hash)
 {
-	u32 position = position_of(linker, hash);
+	u32 position = nearest_position(linker, hash);
 
 	return position == NO_INDEX ? NO_INDEX : linker->import->first_object + position;
 }
@@ -131,6 +145,8 @@ static int add_loads(const struct linker *linker)
 			orphans++;
 		else if (reading_add(reading, loads, load))
 			return -ENOMEM;
+		else
+			reading->capture->objects.items[load.object].driver_hash = event->hash;
 	}
 	if (orphans)
 		diag_warn(reading->diag, "%s: %u of its %u load events match no code object in it",
@@ -192,5 +208,6 @@ int rgp_link_code(struct rgp_import *import)
 	err = linker.no_memory ? diag_no_memory(import->reading->diag) : add_loads(&linker);
 	err = err ?: add_pipelines(&linker) ?: name_the_rest(&linker);
 	map_free(&linker.by_hash);
+	map_free(&linker.by_low_half);
 	return err;
 }

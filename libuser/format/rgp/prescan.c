@@ -1,29 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Converting should cost no more than copying, so only the first waves of a window are decoded. */
+/* A capture can have thousands of windows, so they are chosen by their first waves alone. */
 #include "decode/trace.h"
 #include "format/losses.h"
 #include "format/rgp/plan.h"
 
 #define PRESCAN_WAVES 256
 
-static void note_bind(struct prescan *prescan, u64 api_hash, u64 pc)
-{
-	for (u32 i = 0; i < prescan->bind_count; i++) {
-		if (prescan->binds[i].api_hash == api_hash)
-			return;
-	}
-	if (api_hash && prescan->bind_count < PRESCAN_BINDS_MAX) {
-		prescan->binds[prescan->bind_count].api_hash = api_hash;
-		prescan->binds[prescan->bind_count++].pc = pc;
-	}
-}
-
 static int prescan_stream(struct trace_decoder *decoder, u32 stream, struct prescan *prescan,
 			  struct diag *diag)
 {
-	const u32 wanted = BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_DISPATCH) | BIT(TRACE_MARKER);
+	const u32 wanted = BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_MARKER);
 	const struct trace_event *event;
-	u64 bound = 0;
 	u32 waves = 0;
 	int result = trace_start(decoder, stream, wanted, diag);
 
@@ -32,10 +19,6 @@ static int prescan_stream(struct trace_decoder *decoder, u32 stream, struct pres
 	while (waves < PRESCAN_WAVES && (result = trace_next(decoder, &event)) > 0) {
 		if (event->kind == TRACE_WAVE_BEGIN)
 			waves++;
-		else if (event->kind == TRACE_DISPATCH)
-			note_bind(prescan, bound, event->dispatch.pc);
-		else if (event->marker.kind == MARKER_PIPELINE_BIND)
-			bound = event->marker.id;
 		else if (event->marker.kind == MARKER_EVENT)
 			prescan->has_events = true;
 	}

@@ -16,6 +16,7 @@ struct rgp_reader {
 	u8 last_type;
 	bool is_ours;
 	u32 counter_chunks_left; /* known only if it is ours */
+	u32 traces_left;	 /* with the latest; 0 unless it is ours and says so */
 };
 
 bool rgp_detect(const u8 *head, size_t size)
@@ -95,6 +96,9 @@ static int read_description(struct rgp_reader *reader, const struct rgp_chunk *c
 		return err;
 	rgp_code_description(&codec, &reader->description);
 	reader->description_offset = chunk->offset;
+	if (reader->detail_engines && reader->description.engine < DEVICE_MAX_ENGINES &&
+	    !(reader->detail_engines & BIT(reader->description.engine)))
+		reader->description.detail_cu = NO_INDEX;
 	return 0;
 }
 
@@ -281,6 +285,8 @@ static void take_padding(struct rgp_reader *reader, const struct rgp_chunk *chun
 							header->padding);
 	} else if (header->type == CHUNK_ASIC && reader->is_ours) {
 		rgp_import_window(&reader->import)->number = header->padding ?: 1;
+	} else if (header->type == CHUNK_TRACE_DESCRIPTION && reader->is_ours) {
+		reader->traces_left = header->padding;
 	} else if (header->type == CHUNK_SPM || header->type == CHUNK_DERIVED_SPM) {
 		reader->counter_chunks_left -= !!reader->counter_chunks_left;
 	}
@@ -317,7 +323,7 @@ static bool ends_with_whole(const struct rgp_reader *reader, enum rgp_chunk_type
 static void report_early_end(const struct rgp_reader *reader)
 {
 	const struct rgp_import *import = &reader->import;
-	u32 traced = reader->detail_engines ?: UINT32_MAX;
+	u32 traced = reader->traces_left ? 0 : reader->detail_engines ?: UINT32_MAX;
 
 	if (!reader->has_data && !reader->description_offset && import->has_asic)
 		report_bad_data(reader->diag, import->file, import->file->size,
@@ -325,6 +331,10 @@ static void report_early_end(const struct rgp_reader *reader)
 	if (reader->has_data && ends_with_whole(reader, CHUNK_CODE))
 		report_bad_data(reader->diag, import->file, import->file->size,
 				"cut short before the addresses of its code");
+	if (reader->traces_left > 1 && ends_with_whole(reader, CHUNK_TRACE_DATA))
+		report_bad_data(reader->diag, import->file, import->file->size,
+				"cut short after the trace of engine %u",
+				reader->description.engine);
 	for (u32 engine = 0;
 	     ends_with_whole(reader, CHUNK_TRACE_DATA) && engine < DEVICE_MAX_ENGINES; engine++) {
 		if (engine > reader->description.engine && (traced & BIT(engine)) &&

@@ -9,6 +9,9 @@
 /* More files than this are written only for windows that were asked for. */
 #define RGP_FILES_MAX 16
 
+#define RGP_GFX9_REFUSAL \
+	"RGP never opens gfx9 (Vega, Instinct); convert to .pftrace for a timeline in Perfetto, or to .html"
+
 enum rgp_spm {
 	RGP_SPM_AS_IS,	 /* whichever kinds the capture holds */
 	RGP_SPM_RAW,	 /* the counters themselves */
@@ -23,7 +26,8 @@ struct rgp_options {
 
 /*
  * Writes the first window that has waves to @path, "x.rgp", and later ones to "x.2.rgp" and so on.
- * Each file appears whole or not at all. What RGP cannot hold or will refuse is told to @diag.
+ * An RDNA trace gets the markers that it lacks. Each file appears whole or not at all.
+ * What RGP cannot hold or will refuse is told to @diag.
  */
 int rgp_write(const struct capture *capture, const char *path, const struct rgp_options *options,
 	      struct diag *diag);

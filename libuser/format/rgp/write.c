@@ -14,7 +14,6 @@ struct chosen_window {
 
 struct series {
 	const struct capture *capture;
-	const struct rgp_options *options;
 	const char *path;
 	struct diag *diag;
 	struct selection selection;
@@ -22,7 +21,7 @@ struct series {
 	VEC(struct chosen_window) chosen;
 	const struct window *first_left; /* past the limit on files */
 	u32 passed_over;		 /* for lack of waves */
-	bool incomplete;
+	struct rgp_conversion conversion;
 };
 
 /* @counted marks the windows that are wanted even without waves, or is NULL. */
@@ -43,7 +42,7 @@ static int choose_windows(struct series *series, const bool *counted)
 			return -ENOMEM;
 		if (counted ? !counted[i] : !window.prescan.has_waves) {
 			series->passed_over++;
-			series->incomplete |= window.prescan.may_hide_waves;
+			series->conversion.incomplete |= window.prescan.may_hide_waves;
 		} else if (!selection->count && series->chosen.count == RGP_FILES_MAX) {
 			series->first_left = window.parts.window;
 		} else {
@@ -119,14 +118,13 @@ static void tell_of_omissions(const struct series *series)
 static void tell_of_viewer(const struct series *series)
 {
 	const struct device *typical = NULL, *old = NULL;
-	u32 unmarked = 0;
+	const struct rgp_conversion *conversion = &series->conversion;
 
 	vec_for_each(chosen, &series->chosen) {
 		const struct device *device = window_device(series->capture, chosen->parts.window);
 
 		typical = device->facts_are_typical ? device : typical;
 		old = target_is_rdna(device->target) ? old : device;
-		unmarked += !chosen->prescan.has_events;
 	}
 	if (typical)
 		diag_note(
@@ -134,16 +132,25 @@ static void tell_of_viewer(const struct series *series)
 			"the capture does not describe its GPU, so the file has the facts of a typical %s",
 			typical->target->name);
 	if (old)
-		diag_warn(
+		diag_warn(series->diag, RGP_GFX9_REFUSAL);
+	if (conversion->lacks_events)
+		diag_warn(series->diag,
+			  "RGP will refuse %s, which has no trace of a draw or dispatch",
+			  series->chosen.count == 1 ? series->path : "a file");
+	if (conversion->graphics_waves)
+		diag_warn(series->diag,
+			  "left out %s graphics wave%s: RGP needs their driver's markers, which "
+			  "'sqtrace record --via mesa' records",
+			  count_text(conversion->graphics_waves).text,
+			  plural(conversion->graphics_waves));
+	if (conversion->lacks_engines)
+		diag_note(
 			series->diag,
-			"today's RGP opens only RDNA captures, and this one is gfx9; sqtrace reads it");
-	if (unmarked)
-		diag_warn(
-			series->diag,
-			"found no event markers in %s, and RGP refuses a file without any; sqtrace reads it",
-			series->chosen.count == 1	   ? series->path
-			: unmarked == series->chosen.count ? "any of the files"
-							   : "some of the files");
+			"not every shader engine was traced, so RGP will show too few workgroups");
+	if (conversion->lacks_executions)
+		diag_note(series->diag,
+			  "the trace has no execution tokens, so RGP may show only part of the "
+			  "instruction timing");
 }
 
 /* From the content, so that the same capture always gives the same files. */
@@ -186,9 +193,8 @@ static int write_files(struct series *series)
 		const struct chosen_window *chosen = &series->chosen.items[i];
 
 		err = rgp_series_next(&files, i, &target)
-			      ?: rgp_write_file(&chosen->parts, &chosen->prescan,
-						series->options->spm, series->incomplete, &target,
-						series->diag);
+			      ?: rgp_write_file(&series->conversion, &chosen->parts,
+						&chosen->prescan, &target);
 	}
 	err = err ?: rgp_series_end(&files);
 	if (!err) {
@@ -205,13 +211,16 @@ int rgp_write(const struct capture *capture, const char *path, const struct rgp_
 {
 	struct series series = {
 		.capture = capture,
-		.options = options,
 		.path = path,
 		.diag = diag,
 		.selection = options->windows,
-		.incomplete = capture->losses.list.count,
+		.conversion = { .code = code_cache_new(capture),
+				.spm = options->spm,
+				.incomplete = capture->losses.list.count,
+				.diag = diag },
 	};
-	int err = selection_apply(&series.selection, capture, diag);
+	int err = series.conversion.code ? selection_apply(&series.selection, capture, diag)
+					 : diag_no_memory(diag);
 
 	err = err ?: stream_order_make(&series.order, capture, diag);
 	err = err ?: choose_windows(&series, NULL);
@@ -220,5 +229,6 @@ int rgp_write(const struct capture *capture, const char *path, const struct rgp_
 	err = err ?: write_files(&series);
 	stream_order_free(&series.order);
 	vec_free(&series.chosen);
+	code_cache_free(series.conversion.code);
 	return err;
 }
