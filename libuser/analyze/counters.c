@@ -25,8 +25,8 @@ struct accumulator {
 struct builder {
 	struct counter_table *table;
 	const struct capture *capture;
-	struct code_cache *code;
-	const struct counter_request *request;
+	const struct profile *profile; /* NULL for a single set */
+	u32 most_steps;
 	struct diag diag; /* notes damage, and passes every message on to @caller */
 	struct diag *caller;
 	VEC(struct accumulator) counters;
@@ -90,19 +90,19 @@ static int find_counter(struct builder *builder, enum counter_source source, con
 static struct sample_range range_of(const struct builder *builder, u32 window, u32 interval,
 				    u32 count, bool wrapped)
 {
-	const struct counter_request *request = builder->request;
+	const struct profile *profile = builder->profile;
 	const struct window_span *span;
 	double each, start;
 
-	if (!request->clock_map)
+	if (!profile || !profile->filter.by_time)
 		return (struct sample_range){ 0, count };
-	span = &request->clock_map->windows[window];
+	span = &profile->clock_map.windows[window];
 	each = max(interval, 1U) * (double)NSEC_PER_SEC / span->shader_hz;
 	/* A ring that wrapped kept the end of its window. */
 	start = wrapped ? (double)span->end_ns - count * each : (double)span->begin_ns;
 	return (struct sample_range){
-		(u32)fmin(fmax(ceil(((double)request->begin_ns - start) / each), 0), count),
-		(u32)fmin(fmax(ceil(((double)request->end_ns - start) / each), 0), count),
+		(u32)fmin(fmax(ceil(((double)profile->filter.begin_ns - start) / each), 0), count),
+		(u32)fmin(fmax(ceil(((double)profile->filter.end_ns - start) / each), 0), count),
 	};
 }
 
@@ -215,53 +215,28 @@ static int sum_derived_set(struct builder *builder, const struct derived_set *se
 	return err;
 }
 
-static int add_trace_sample(struct builder *builder, u32 stream, const struct trace_event *event)
+/* The pass over the traces has summed these already. */
+static int add_banks(struct builder *builder, const struct counter_bank *banks)
 {
-	const struct counter_request *request = builder->request;
-	double ns = request->clock_map ? clock_map_ns(request->clock_map, stream, event->time) : 0;
-
-	if (request->clock_map && (ns < (double)request->begin_ns || ns >= (double)request->end_ns))
-		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(event->counters.values); i++) {
+	for (u32 i = 0; i < TRACE_BANKS * TRACE_BANK_COUNTERS; i++) {
+		u32 bank = i / TRACE_BANK_COUNTERS, index = i % TRACE_BANK_COUNTERS;
 		struct accumulator *counter;
 		char name[NAME_MAX_LENGTH];
 		int err;
 
-		snprintf(name, sizeof(name), "sq_bank%u_counter%zu", event->counters.bank, i);
+		if (!banks[bank].samples)
+			continue;
+		snprintf(name, sizeof(name), "sq_bank%u_counter%u", bank, index);
 		err = find_counter(builder, COUNTER_IN_TRACE, name,
-				   &builder->capture->streams.items[stream].source, &counter);
+				   &builder->capture->streams.items->source, &counter);
 		if (err)
-			return err;
+			return diag_contain(&builder->diag, err);
 		counter->sums.description = "An SQ event that the recording chose";
-		add_value(builder, counter, 0, event->counters.values[i]);
+		counter->sums.value = (double)banks[bank].sums[index];
+		counter->sums.suspect = !banks[bank].sums[index];
+		counter->sums.samples = banks[bank].samples;
 	}
 	return 0;
-}
-
-static int read_streams(struct builder *builder)
-{
-	const struct capture *capture = builder->capture;
-	struct progress *progress = builder->request->progress;
-	struct trace_decoder *decoder = trace_decoder_new(capture, builder->code, progress);
-	int err = decoder ? 0 : diag_no_memory(&builder->diag);
-
-	builder->set++;
-	vec_for_each(stream, &capture->streams) {
-		if (!target_is_rdna(stream_device(capture, stream)->target))
-			progress_expect(progress, stream->source.size);
-	}
-	for (u32 stream = 0; !err && stream < capture->streams.count; stream++) {
-		const struct trace_event *event;
-
-		if (target_is_rdna(stream_device(capture, &capture->streams.items[stream])->target))
-			continue;
-		err = trace_start(decoder, stream, BIT(TRACE_COUNTERS), &builder->diag);
-		while (!err && (err = trace_next(decoder, &event)) > 0)
-			err = add_trace_sample(builder, stream, event);
-		err = diag_contain(&builder->diag, err);
-	}
-	trace_decoder_free(decoder);
-	return err;
 }
 
 /* Over all samples for a @step of NO_INDEX. */
@@ -341,7 +316,7 @@ static int fill_table(struct builder *builder)
 
 static void plan_steps(struct builder *builder, u64 samples)
 {
-	builder->table->steps = (u32)max(min(samples, builder->request->steps), 1U);
+	builder->table->steps = (u32)max(min(samples, builder->most_steps), 1U);
 }
 
 /* The sets that follow have @samples that count, and share the steps among them. */
@@ -373,7 +348,7 @@ static u64 count_raw_samples(const struct builder *builder)
 static int read_all(struct builder *builder)
 {
 	const struct capture *capture = builder->capture;
-	u64 raw = builder->request->steps > 1 ? count_raw_samples(builder) : 0, derived = 0;
+	u64 raw = builder->most_steps > 1 ? count_raw_samples(builder) : 0, derived = 0;
 	int err = 0;
 
 	vec_for_each(set, &capture->derived_sets) {
@@ -395,7 +370,7 @@ static int read_all(struct builder *builder)
 	for (u32 i = 0; !err && i < capture->derived_sets.count; i++)
 		err = diag_contain(&builder->diag,
 				   sum_derived_set(builder, &capture->derived_sets.items[i]));
-	return err ?: read_streams(builder);
+	return err ?: add_banks(builder, builder->profile->banks);
 }
 
 static int read_one(struct builder *builder, enum counter_source source, u32 index)
@@ -446,11 +421,12 @@ static int finish(struct builder *builder, int result)
 	return result;
 }
 
-int counter_table_build(struct counter_table *table, const struct capture *capture,
-			struct code_cache *code, const struct counter_request *request,
+int counter_table_build(struct counter_table *table, const struct profile *profile, u32 steps,
 			struct diag *diag)
 {
-	struct builder builder = { .capture = capture, .code = code, .request = request };
+	struct builder builder = { .capture = profile->capture,
+				   .profile = profile,
+				   .most_steps = steps };
 
 	start(&builder, table, diag);
 	return finish(&builder, read_all(&builder));
@@ -459,8 +435,7 @@ int counter_table_build(struct counter_table *table, const struct capture *captu
 int counter_table_of_set(struct counter_table *table, const struct capture *capture,
 			 enum counter_source source, u32 set, u32 steps, struct diag *diag)
 {
-	struct counter_request request = { .steps = steps };
-	struct builder builder = { .capture = capture, .request = &request };
+	struct builder builder = { .capture = capture, .most_steps = steps };
 
 	start(&builder, table, diag);
 	return finish(&builder, diag_contain(&builder.diag, read_one(&builder, source, set)));

@@ -3,7 +3,7 @@
 #ifndef ANALYZE_COUNTERS_H
 #define ANALYZE_COUNTERS_H
 
-#include "analyze/clock_map.h"
+#include "analyze/profile.h"
 
 /* With different names. A GPU samples a few dozen events at once. */
 #define COUNTERS_MAX 1024U
@@ -31,14 +31,6 @@ struct counter_sums {
 	double *steps;
 };
 
-struct counter_request {
-	u32 steps; /* at least 1; fewer are used if there are fewer samples */
-	/* If set, only samples from @begin_ns up to @end_ns count. */
-	const struct clock_map *clock_map;
-	u64 begin_ns, end_ns;
-	struct progress *progress; /* may be NULL */
-};
-
 struct counter_table {
 	VEC(struct counter_sums) counters; /* in the order of their sources */
 	u32 steps;
@@ -49,9 +41,11 @@ struct counter_table {
 	struct pool pool;
 };
 
-/* Damage costs only its own set. Leaves @table fit to free. */
-int counter_table_build(struct counter_table *table, const struct capture *capture,
-			struct code_cache *code, const struct counter_request *request,
+/*
+ * Counts the samples in the time that the profile's filter lets through, in at most @steps steps.
+ * Damage costs only its own set. Leaves @table fit to free.
+ */
+int counter_table_build(struct counter_table *table, const struct profile *profile, u32 steps,
 			struct diag *diag);
 
 /* The same for one set, which is read once. @source is COUNTER_RAW or COUNTER_DRIVER. */

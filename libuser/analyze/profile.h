@@ -17,12 +17,14 @@
 #include "analyze/cost.h"
 #include "analyze/series.h"
 
-/* Sites and kernels always get their cost. Each of these takes more time. */
+/* The last two come with every request, unless it is for PROFILE_COUNTERS alone. */
 enum profile_part {
 	PROFILE_REASONS = BIT(0),   /* breakdowns, blame and branches taken */
 	PROFILE_WAVES = BIT(1),	    /* wave sums, dispatches, processes, pipes and the clocks */
 	PROFILE_OCCUPANCY = BIT(2), /* waves over time; implies PROFILE_WAVES */
 	PROFILE_MARKERS = BIT(3),   /* regions; implies PROFILE_WAVES */
+	PROFILE_COSTS = BIT(4),	    /* sites and kernels, with their costs */
+	PROFILE_COUNTERS = BIT(5),  /* gfx9's in-trace counters */
 };
 
 /* All zeros lets everything through. What is set must all hold. */
@@ -186,9 +188,16 @@ struct profile_samples {
 	u64 with_reason; /* of those let through: stochastic ones, which say why a wave stalled */
 };
 
+/* Counters that gfx9 samples together into its trace. Only the filter of time applies. */
+struct counter_bank {
+	u64 samples;
+	u64 sums[TRACE_BANK_COUNTERS];
+};
+
 struct profile {
 	const struct capture *capture;
 	struct code_cache *code;
+	struct profile_filter filter; /* as in the request */
 
 	struct cost total;
 	struct breakdown reasons; /* PROFILE_REASONS */
@@ -200,6 +209,7 @@ struct profile {
 	VEC(struct profile_dispatch) dispatches; /* by window, then launch */
 	VEC(struct profile_process) processes;
 	VEC(struct profile_region) regions; /* in time order, each before those inside it */
+	struct counter_bank banks[TRACE_BANKS];
 
 	/* What the capture held, whatever the filter. */
 	struct trace_summary *summaries; /* for each stream */

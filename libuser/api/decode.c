@@ -130,8 +130,8 @@ static bool take_event(struct sqtrace_decoder *decoder, const struct trace_event
 		};
 		return true;
 	default:
-		decoder->row = event->rows.items;
-		decoder->rows_left = event->rows.count;
+		decoder->row = event->insns.items;
+		decoder->rows_left = event->insns.count;
 		return false;
 	}
 }

@@ -89,7 +89,6 @@ struct trace_decoder {
 	const struct stream *stream;
 	const struct target *target;
 	u32 wanted;
-	site_costs *costs; /* see trace_sum_rows(); rows added here still count in the summary */
 	struct diag *diag;
 	struct trace_input input;
 	struct site_table sites;

@@ -28,8 +28,8 @@ static void push_new_rows(struct trace_decoder *decoder)
 {
 	struct trace_event event = { .kind = TRACE_INSNS };
 
-	event.rows.count = (u32)(decoder->row_count - decoder->rows_queued);
-	if (event.rows.count && decoder_wants(decoder, TRACE_INSNS))
+	event.insns.count = (u32)(decoder->row_count - decoder->rows_queued);
+	if (event.insns.count && decoder_wants(decoder, TRACE_INSNS))
 		push(decoder, &event, decoder->rows_queued);
 	decoder->rows_queued = decoder->row_count;
 }
@@ -45,7 +45,7 @@ const struct trace_event *queue_pop(struct trace_decoder *decoder)
 
 	queued = &decoder->events.items[decoder->events_delivered++];
 	if (queued->event.kind == TRACE_INSNS)
-		queued->event.rows.items = decoder->rows + queued->offset;
+		queued->event.insns.items = decoder->rows + queued->offset;
 	else if (queued->event.kind == TRACE_MARKER)
 		queued->event.marker.name = (const char *)decoder->names.bytes + queued->offset;
 	return &queued->event;

@@ -64,7 +64,6 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 	decoder->stream = &decoder->capture->streams.items[stream];
 	decoder->target = stream_device(decoder->capture, decoder->stream)->target;
 	decoder->wanted = wanted;
-	decoder->costs = NULL;
 	decoder->diag = diag;
 	decoder->running = false;
 	decoder->unreadable = NULL;
@@ -86,18 +85,6 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 	decoder->backend->start(decoder, decoder->state);
 	decoder->running = true;
 	return 0;
-}
-
-void trace_sum_rows(struct trace_decoder *decoder, site_costs *costs)
-{
-	decoder->costs = costs;
-}
-
-struct site_cost *trace_cover_sites(const struct trace_decoder *decoder, site_costs *costs)
-{
-	u32 missing = trace_site_count(decoder) - costs->count;
-
-	return missing && !vec_extend(costs, missing) ? NULL : costs->items;
 }
 
 /* Names the worst damage only: the rest mostly follows from it. */

@@ -16,6 +16,10 @@
 /* Waves traced by instruction that can be alive at once. */
 #define TRACE_TRACKS 64
 
+/* gfx9's in-trace counters. */
+#define TRACE_BANKS 4
+#define TRACE_BANK_COUNTERS 4
+
 /* What the hardware says of an instruction. The numbers are those of AMD's viewer. */
 enum trace_category {
 	CATEGORY_NONE,
@@ -57,28 +61,6 @@ struct trace_insn {
 	u8 track;    /* its wave's */
 	u8 category; /* enum trace_category */
 };
-
-/* Sums over rows. @latency is that of their durations. */
-struct site_cost {
-	u64 stall;
-	u64 latency;
-	u64 idle;
-	u64 exposed;
-	u64 hits;
-};
-
-/* Indexed by site. Those that never ran have no hits, or lie past the count. */
-typedef VEC(struct site_cost) site_costs;
-
-/* Counts @one as a single hit. */
-static inline void site_cost_add(struct site_cost *sum, struct site_cost one)
-{
-	sum->stall += one.stall;
-	sum->latency += one.latency;
-	sum->idle += one.idle;
-	sum->exposed += one.exposed;
-	sum->hits++;
-}
 
 #define NO_TRACK UINT8_MAX
 
@@ -186,7 +168,7 @@ struct trace_event {
 		struct {
 			const struct trace_insn *items;
 			u32 count;
-		} rows;
+		} insns;
 		struct trace_wave wave;
 		struct trace_state state;
 		struct trace_dispatch dispatch;
@@ -202,7 +184,7 @@ struct trace_event {
 			u8 cu, simd, slot;
 		} shader_data;
 		struct {
-			u16 values[4];
+			u16 values[TRACE_BANK_COUNTERS];
 			u8 cu, bank;
 		} counters;
 		struct trace_gap gap;
@@ -236,15 +218,6 @@ void trace_set_read_size(struct trace_decoder *decoder, size_t bytes);
 
 /* @wanted has BIT(kind) for each kind of event to deliver. @diag serves until the next start. */
 int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct diag *diag);
-
-/*
- * For the rest of this stream, lets the decoder add rows to @costs instead of delivering them,
- * wherever that is quicker. The others are still delivered.
- */
-void trace_sum_rows(struct trace_decoder *decoder, site_costs *costs);
-
-/* Gives @costs an item for each site so far, and gives the items. NULL without memory. */
-struct site_cost *trace_cover_sites(const struct trace_decoder *decoder, site_costs *costs);
 
 /*
  * Gives 1 with an event, 0 at the end, or a negative errno. Damage is no failure: it becomes a

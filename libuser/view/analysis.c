@@ -37,18 +37,12 @@ int analysis_build(struct analysis *analysis, const struct capture *capture,
 {
 	const struct profile_request *wanted = &request->profile;
 	struct profile *profile = &analysis->profile;
-	int err = 0;
+	int err;
 
-	*analysis = (struct analysis){ .request = *request,
-				       .diag = diag,
-				       .profile = { .capture = capture, .code = code } };
-	if (request->counters_only) {
-		if (wanted->filter.by_time)
-			err = clock_map_build(&profile->clock_map, capture, wanted->threads,
-					      wanted->progress, diag);
-		return err ?: analysis_sum_counters(analysis);
-	}
+	*analysis = (struct analysis){ .request = *request, .diag = diag };
 	err = profile_build(profile, capture, code, wanted, diag);
+	if (wanted->parts == PROFILE_COUNTERS)
+		return err ?: analysis_sum_counters(analysis);
 	err = err ?: label_kernels(profile, request->display.label_width, diag);
 	if (err)
 		return err;
@@ -69,22 +63,13 @@ void analysis_free(struct analysis *analysis)
 
 int analysis_sum_counters(struct analysis *analysis)
 {
-	const struct profile_filter *filter = &analysis->request.profile.filter;
-	const struct profile *profile = &analysis->profile;
-	struct counter_request request = {
-		.steps = analysis->request.display.counter_steps ?: COUNTER_BARS,
-		.clock_map = filter->by_time ? &profile->clock_map : NULL,
-		.begin_ns = filter->begin_ns,
-		.end_ns = filter->end_ns,
-		.progress = analysis->request.profile.progress,
-	};
+	u32 steps = analysis->request.display.counter_steps ?: COUNTER_BARS;
 	int err;
 
 	if (analysis->has_counters)
 		return 0;
 	analysis->has_counters = true;
-	err = counter_table_build(&analysis->counters, profile->capture, profile->code, &request,
-				  analysis->diag);
+	err = counter_table_build(&analysis->counters, &analysis->profile, steps, analysis->diag);
 	health_add_counters(&analysis->health, &analysis->counters);
 	return err;
 }

@@ -18,7 +18,6 @@ struct display {
 
 struct analysis_request {
 	struct profile_request profile;
-	bool counters_only; /* leaves the profile empty, and so saves the pass over the traces */
 	struct display display;
 };
 

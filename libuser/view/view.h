@@ -19,7 +19,6 @@ struct view_spec {
 	const char *name; /* as --by takes it */
 	const char *help; /* what a row is, and their order; no full stop */
 	u32 parts;	  /* enum profile_part: what the analysis must have been built with */
-	bool counters_only;
 	bool lists_code;  /* so that its text has less room for kernel names */
 	size_t item_size; /* of what a row stands for */
 	int (*find_rows)(struct view *view);

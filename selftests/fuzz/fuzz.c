@@ -48,14 +48,14 @@ struct tally {
 static void check_rows(const struct trace_decoder *decoder, const struct trace_event *event,
 		       struct tally *tally)
 {
-	for (u32 i = 0; i < event->rows.count; i++) {
-		const struct trace_insn *row = &event->rows.items[i];
+	for (u32 i = 0; i < event->insns.count; i++) {
+		const struct trace_insn *row = &event->insns.items[i];
 
 		check(row->track < TRACE_TRACKS && tally->alive[row->track]);
 		check(row->site < trace_site_count(decoder) && row->category < CATEGORY_COUNT);
 		check(row->exposed <= row->duration);
 	}
-	tally->rows += event->rows.count;
+	tally->rows += event->insns.count;
 }
 
 static void check_event(const struct trace_decoder *decoder, const struct trace_event *event,

@@ -317,14 +317,14 @@ static void rates_follow_from_counters(void **state __maybe_unused)
 {
 	const struct counter_sums *l2;
 	struct counter_table table;
+	struct profile profile;
 	struct capture capture;
 	struct diag diag = { 0 };
 
 	read_frame(&capture);
 	add_counters(&capture);
-	assert_ok(counter_table_build(&table, &capture, NULL,
-				      &(struct counter_request){ .steps = 8 }, &diag),
-		  &diag);
+	build_profile(&profile, &capture, PROFILE_COUNTERS);
+	assert_ok(counter_table_build(&table, &profile, 8, &diag), &diag);
 	l2 = &table.counters.items[1];
 	assert_string_equal(l2->name, "l2_hit_rate");
 	assert_int_equal(table.steps, 2);
@@ -333,7 +333,7 @@ static void rates_follow_from_counters(void **state __maybe_unused)
 	assert_near(l2->steps[1], 50, 1e-9);
 	assert_near(table.counters.items[2].steps[1], 300, 1e-9);
 	counter_table_free(&table);
-	capture_free(&capture);
+	free_profile(&profile, &capture);
 }
 
 int main(void)

@@ -94,8 +94,8 @@ void decode_all(struct decoded *decoded, struct trace_decoder *decoder)
 	buffer_printf(&decoded->others, "events");
 	while ((result = trace_next(decoder, &event)) > 0) {
 		if (event->kind == TRACE_INSNS) {
-			for (u32 i = 0; i < event->rows.count; i++)
-				add_row(&collector, &event->rows.items[i]);
+			for (u32 i = 0; i < event->insns.count; i++)
+				add_row(&collector, &event->insns.items[i]);
 		} else if (event->kind == TRACE_WAVE_BEGIN) {
 			begin_wave(&collector, &event->wave);
 		} else if (event->kind == TRACE_WAVE_END) {

@@ -2,7 +2,6 @@
 /* Properties of the gfx10 to gfx12 decoder. Single cases are in selftests/traces/cases. */
 #include "unit/support.h"
 
-#include "analyze/pass/tally.h"
 #include "decode/rdna/backend.h"
 #include "format/input.h"
 #include "traces/assembler.h"
@@ -174,32 +173,6 @@ static void real_exposure_follows_its_definition(void **state __maybe_unused)
 	for_real_captures(check_exposure, "gfx1200-gemm1024");
 }
 
-/* Sums are taken inside the hot loop, where no row is ever made. */
-static void check_sums(struct subject *subject, u32 stream, const struct decoded *decoded)
-{
-	struct trace_decoder *decoder = trace_decoder_new(&subject->capture, subject->code, NULL);
-	struct tally tally = { 0 };
-	struct site_cost *want;
-	struct diag diag = { 0 };
-
-	assert_ok(tally_stream(&tally, decoder, stream, &diag), &diag);
-	assert_memory_equal(trace_summary(decoder), &decoded->summary, sizeof(decoded->summary));
-	want = calloc(trace_site_count(decoder), sizeof(*want));
-	vec_for_each(row, &decoded->rows) {
-		assert_true(row->row.site < tally.sites.count);
-		want[row->row.site].hits++;
-		want[row->row.site].latency += row->row.duration;
-		want[row->row.site].stall += row->row.stall;
-		want[row->row.site].idle += row->row.idle;
-		want[row->row.site].exposed += row->row.exposed;
-	}
-	if (tally.sites.count)
-		assert_memory_equal(tally.sites.items, want, tally.sites.count * sizeof(*want));
-	free(want);
-	tally_free(&tally);
-	trace_decoder_free(decoder);
-}
-
 /* However the stream is read, whichever instructions scan it, and whichever loop takes its rows. */
 static void check_all_ways(struct subject *subject, u32 stream, size_t read_size)
 {
@@ -207,7 +180,6 @@ static void check_all_ways(struct subject *subject, u32 stream, size_t read_size
 	struct decoded want, got;
 
 	decode(&want, subject, (struct way){ stream, .unwanted = ~ROWS_AND_WAVES });
-	check_sums(subject, stream, &want);
 	decoded_free(&want);
 
 	decode(&want, subject, way);

@@ -106,14 +106,13 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 								       : NULL;
 	struct analysis_request request = {
 		.profile = { .parts = spec ? spec->parts : SUMMARY_PARTS, .filter = chosen_filter },
-		.counters_only = spec && spec->counters_only,
 		.display = display_for(printer.format, label_width(spec)),
 	};
 	struct analysis analysis = { 0 };
 	struct inputs inputs;
 	int err;
 
-	if (request.counters_only &&
+	if (request.profile.parts == PROFILE_COUNTERS &&
 	    (chosen_filter.kernel || chosen_filter.pid_count || chosen_filter.by_dispatch))
 		return ui_usage_error(
 			"counters cover the whole GPU, so only --time can narrow them");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyze/pass/pass.h"
+#include "analyze/pass/reasons.h"
 
 /* Kernels and sites both start with their address. */
 static int compare_addresses(const void *a, const void *b)
@@ -98,8 +99,9 @@ static int gather(struct pass *pass, struct site_sums *site_sums, struct map *se
 			return -ENOMEM;
 	}
 	for (u32 i = 0; (pass->parts & PROFILE_WAVES) && i < profile->capture->streams.count; i++) {
-		vec_for_each(run, &pass->streams[i].runs) {
-			if (run_counts(run) && add_kernel(profile, seen, run->kernel))
+		vec_for_each(dispatch, &pass->streams[i].dispatches) {
+			if (dispatch_counts(dispatch) &&
+			    add_kernel(profile, seen, dispatch->kernel))
 				return -ENOMEM;
 		}
 	}
@@ -184,12 +186,23 @@ static int name_kernels(struct profile *profile)
 	return 0;
 }
 
-int join_code(struct pass *pass, struct site_sums *site_sums)
+int join_code(struct pass *pass, void *states __maybe_unused)
 {
+	struct site_sums *site_sums = &pass->workers[0].site_sums;
 	struct profile *profile = pass->profile;
 	struct map seen = { 0 };
-	int result = gather(pass, site_sums, &seen);
+	int result;
 
+	for (u32 i = 1; i < pass->worker_count; i++) {
+		if (site_sums_merge(site_sums, &pass->workers[i].site_sums))
+			return -ENOMEM;
+	}
+	for (u32 i = 0; i < profile->capture->sample_sets.count; i++) {
+		profile->samples.valid += pass->sets[i].samples.valid;
+		profile->samples.invalid += pass->sets[i].samples.invalid;
+		profile->samples.with_reason += pass->sets[i].samples.with_reason;
+	}
+	result = explain_waiting_samples(site_sums) ?: gather(pass, site_sums, &seen);
 	map_free(&seen);
 	if (result)
 		return result;

@@ -25,76 +25,76 @@ static struct profile_dispatch *find_dispatch(struct joiner *joiner, const u64 *
 	return vec_last(&profile->dispatches);
 }
 
-static struct profile_dispatch *dispatch_of_run(struct joiner *joiner, u32 stream,
-						const struct stream_dispatch *run)
+static struct profile_dispatch *dispatch_of_part(struct joiner *joiner, u32 stream,
+						 const struct stream_dispatch *part)
 {
 	const struct profile *profile = joiner->profile;
 	u32 window = profile->capture->streams.items[stream].window;
-	bool numbered = run->dispatch != NO_INDEX;
-	const u32 *group = run->launch.group_size;
+	bool numbered = part->index != NO_INDEX;
+	const u32 *group = part->launch.group_size;
 	struct profile_dispatch new = {
 		.numbered = numbered,
-		.number = numbered ? profile->clock_map.windows[window].first_dispatch +
-					     run->dispatch
+		.number = numbered ? profile->clock_map.windows[window].first_dispatch + part->index
 				   : 0,
 		.origin = profile->capture->windows.items[window].origin,
 		.window = window,
-		.process = run->process,
-		.kernel = profile_find_kernel(profile, run->kernel),
+		.process = part->process,
+		.kernel = profile_find_kernel(profile, part->kernel),
 		.begin_ns = UINT64_MAX,
 		.group_size = { group[0], group[1], group[2] },
-		.rsrc1 = run->launch.rsrc1,
-		.rsrc2 = run->launch.rsrc2,
-		.wave_size = run->wave_size,
-		.me = run->launch.me,
-		.pipe = run->launch.pipe,
+		.rsrc1 = part->launch.rsrc1,
+		.rsrc2 = part->launch.rsrc2,
+		.wave_size = part->wave_size,
+		.me = part->launch.me,
+		.pipe = part->launch.pipe,
 	};
-	const u64 identity[] = { window, run->dispatch, numbered ? 0 : run->event, new.kernel };
+	const u64 identity[] = { window, part->index, numbered ? 0 : part->event, new.kernel };
 
 	return find_dispatch(joiner, identity, sizeof(identity), &new);
 }
 
-/* Stretches the run to the length of the shape, so that long dispatches weigh more. */
-static void add_shape(struct profile_kernel *kernel, const struct stream_dispatch *run)
+/* Stretches the dispatch to the length of the shape, so that long dispatches weigh more. */
+static void add_shape(struct profile_kernel *kernel, const struct stream_dispatch *part)
 {
-	double step = (double)(run->end - run->begin) / PROFILE_SHAPE_STEPS;
+	double step = (double)(part->end - part->begin) / PROFILE_SHAPE_STEPS;
 
 	for (u32 i = 0; i < PROFILE_SHAPE_STEPS; i++) {
-		double from = (double)run->begin + i * step;
+		double from = (double)part->begin + i * step;
 
-		kernel->shape[i] += series_sum(&run->alive, from, from + step, run->end);
+		kernel->shape[i] += series_sum(&part->alive, from, from + step, part->end);
 	}
 }
 
-static int add_run(struct joiner *joiner, u32 stream, const struct stream_dispatch *run)
+/* Adds what one engine saw of a dispatch. */
+static int add_part(struct joiner *joiner, u32 stream, const struct stream_dispatch *part)
 {
 	struct profile *profile = joiner->profile;
-	struct profile_dispatch *dispatch = dispatch_of_run(joiner, stream, run);
-	double begin = clock_map_ns(&profile->clock_map, stream, run->begin);
-	double end = clock_map_ns(&profile->clock_map, stream, run->end), mean;
+	struct profile_dispatch *dispatch = dispatch_of_part(joiner, stream, part);
+	double begin = clock_map_ns(&profile->clock_map, stream, part->begin);
+	double end = clock_map_ns(&profile->clock_map, stream, part->end), mean;
 	struct profile_kernel *kernel;
 
 	if (!dispatch)
 		return -ENOMEM;
-	cost_add(&dispatch->cost, &run->cost);
-	wave_sums_add(&dispatch->waves, &run->waves);
-	dispatch->cycles = max(dispatch->cycles, run->end - run->begin);
+	cost_add(&dispatch->cost, &part->cost);
+	wave_sums_add(&dispatch->waves, &part->waves);
+	dispatch->cycles = max(dispatch->cycles, part->end - part->begin);
 	dispatch->duration_ns = max(dispatch->duration_ns, whole_ns(end - begin));
 	dispatch->begin_ns = min(dispatch->begin_ns, whole_ns(begin));
 	dispatch->basis = max(dispatch->basis, profile->clock_map.streams[stream].clock.basis);
-	if (!run->waves.seen)
+	if (!part->waves.seen)
 		return 0;
 
-	mean = (double)run->waves.cycles / (double)run->waves.seen;
+	mean = (double)part->waves.cycles / (double)part->waves.seen;
 	dispatch->engines++;
 	dispatch->engine_means += mean;
 	dispatch->engine_squares += mean * mean;
 
 	kernel = &profile->kernels.items[dispatch->kernel];
-	kernel->traced_simd_cycles += run->traced_simd_cycles;
-	kernel->used_simd_cycles += (run->end - run->begin) * run->simds;
-	kernel->peak_waves = max(kernel->peak_waves, run->peak_waves);
-	add_shape(kernel, run);
+	kernel->traced_simd_cycles += part->traced_simd_cycles;
+	kernel->used_simd_cycles += (part->end - part->begin) * part->simds;
+	kernel->peak_waves = max(kernel->peak_waves, part->peak_waves);
+	add_shape(kernel, part);
 	return 0;
 }
 
@@ -174,8 +174,8 @@ static int join_all(struct joiner *joiner, const struct pass *pass)
 	const struct capture *capture = profile->capture;
 
 	for (u32 stream = 0; stream < capture->streams.count; stream++) {
-		vec_for_each(run, &pass->streams[stream].runs) {
-			if (run_counts(run) && add_run(joiner, stream, run))
+		vec_for_each(part, &pass->streams[stream].dispatches) {
+			if (dispatch_counts(part) && add_part(joiner, stream, part))
 				return -ENOMEM;
 		}
 	}
@@ -199,7 +199,7 @@ static int join_all(struct joiner *joiner, const struct pass *pass)
 	return 0;
 }
 
-int join_dispatches(struct pass *pass)
+int join_dispatches(struct pass *pass, void *states __maybe_unused)
 {
 	struct joiner joiner = { .profile = pass->profile };
 	int result = join_all(&joiner, pass);

@@ -1,29 +1,28 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The inside of profile_build(). Threads sum by instruction into site_sums of their own, and leave
- * what belongs to one stream or sample set in its own place. Those are then joined in order.
+ * The inside of profile_build(). Each stream is decoded once, by one thread, and its events go to
+ * every analysis in the table of pass.c. An analysis sums into a state that belongs to the thread,
+ * or into the place of the stream. At the end it joins those sums into the profile.
  */
 #ifndef ANALYZE_PASS_PASS_H
 #define ANALYZE_PASS_PASS_H
 
 #include "analyze/pass/site_sums.h"
-#include "analyze/pass/tally.h"
 
 /* The waves of one dispatch in one stream. Times are the stream's cycles. */
 struct stream_dispatch {
-	u32 dispatch; /* its index in the stream, or NO_INDEX */
-	u32 event;    /* how many RGP events came before it */
+	u32 index; /* of its launch in the stream, or NO_INDEX */
+	u32 event; /* how many RGP events came before it */
 	u32 process;
 	struct code_address kernel;
 	bool selected; /* by every filter but those of time and kernel */
 	bool kernel_selected;
-	struct trace_dispatch launch;
 	u8 wave_size;
+	struct trace_dispatch launch;
 
 	struct cost cost;
 	struct wave_sums waves;
 	u64 begin, end;
-	u64 idle_at_begin, idle_at_end; /* the stream's cycles with no wave so far */
 	u64 traced_simd_cycles;
 	u32 simds;
 	u32 peak_waves;
@@ -31,29 +30,14 @@ struct stream_dispatch {
 };
 
 /* Whether the filter let any of it through. */
-static inline bool run_counts(const struct stream_dispatch *run)
+static inline bool dispatch_counts(const struct stream_dispatch *dispatch)
 {
-	return run->waves.seen || run->cost.hits;
+	return dispatch->waves.seen || dispatch->cost.hits;
 }
 
-/* A region as one stream has it. */
-struct stream_region {
-	enum region_kind kind;
-	const char *name;
-	u64 id;
-	u32 parent; /* or NO_INDEX */
-	u32 depth;
-	u64 begin, end;
-	u64 idle_at_begin, idle_at_end;
-	struct cost cost;
-	struct wave_sums waves;
-	struct code_address kernel;
-	bool has_kernel;
-};
-
 struct stream_sums {
-	VEC(struct stream_dispatch) runs;
-	VEC(struct stream_region) regions;
+	VEC(struct stream_dispatch) dispatches;
+	VEC(struct stream_region) regions; /* see regions.c */
 	struct pool names;
 };
 
@@ -73,42 +57,68 @@ struct set_sums {
 	struct profile_samples samples;
 };
 
+/* One thread of the pass. */
 struct worker {
+	struct pass *pass;
 	struct trace_decoder *decoder;
-	struct tally tally;
 	struct site_sums site_sums;
-	VEC(u32) sites;		      /* its index in @site_sums, for each of the decoder's */
-	struct map owners;	      /* the process that loaded an object, by origin and object */
-	struct wave_tracker *tracker; /* see trace.c */
+	VEC(u32) sites; /* for each of the decoder's sites, its index in @site_sums */
+
+	/* The stream that it is reading: */
+	u32 stream;
+	struct stream_sums *sums;
+	u64 first_cycle, end_cycle; /* that the filter lets through */
+	u64 kept_bytes;		    /* that analyses hold for its dispatches and markers */
+	u32 wave_dispatch;	    /* in @sums: that of the wave which is beginning or ending */
+	struct {
+		u32 dispatch;
+		bool has_insns;
+	} tracks[TRACE_TRACKS];
 };
+
+/* Beside those of enum profile_part: the clock map is wanted, and is yet to be made. */
+#define PASS_CLOCK BIT(31)
 
 struct pass {
 	struct profile *profile;
 	const struct profile_request *request;
 	u32 parts;
-	bool has_clock_map; /* already, because a filter needs it */
-	bool *selected_processes;
 	struct worker *workers;
 	u32 worker_count;
 	struct stream_sums *streams;
 	struct set_sums *sets;
 };
 
-/* Whether more is wanted than the tally gives. */
-static inline bool pass_follows_waves(const struct pass *pass)
-{
-	return pass->parts || profile_filter_is_set(&pass->request->filter);
-}
+/*
+ * Any of the functions may be NULL, and they fail only with -ENOMEM. A thread's @state starts as
+ * zeros and is kept from stream to stream. The joined result must not depend on which thread read
+ * which stream, so sums are whole numbers.
+ */
+struct pass_analysis {
+	u32 parts;  /* enum profile_part: it runs if one of these is wanted */
+	u32 events; /* BIT(kind) for each kind of event that it takes */
+	size_t state_size;
 
-static inline bool pass_makes_clock_map(const struct pass *pass)
-{
-	return (pass->parts & PROFILE_WAVES) && !pass->has_clock_map;
-}
+	void (*begin_stream)(struct worker *worker, void *state);
+	int (*take_event)(struct worker *worker, void *state, const struct trace_event *event);
+	int (*end_stream)(struct worker *worker, void *state);
+	/* @states is an array, with one for each of the pass's workers. */
+	int (*join)(struct pass *pass, void *states);
+	void (*free)(void *state);
+};
+
+extern const struct pass_analysis clock_analysis, counter_analysis, launch_analysis, cost_analysis,
+	wave_analysis, region_analysis;
 
 static inline bool pass_selects_process(const struct pass *pass, u32 process)
 {
-	return !pass->request->filter.pid_count ||
-	       (process != NO_INDEX && pass->selected_processes[process]);
+	const struct profile_filter *filter = &pass->request->filter;
+
+	for (u32 i = 0; process != NO_INDEX && i < filter->pid_count; i++) {
+		if (pass->profile->capture->processes.items[process].pid == filter->pids[i])
+			return true;
+	}
+	return !filter->pid_count;
 }
 
 static inline bool pass_selects_dispatch(const struct pass *pass, bool has_number, u64 number)
@@ -119,15 +129,53 @@ static inline bool pass_selects_dispatch(const struct pass *pass, bool has_numbe
 	       (has_number && number >= filter->first_dispatch && number <= filter->last_dispatch);
 }
 
-int pass_follow_stream(struct pass *pass, struct worker *worker, u32 stream, struct diag *diag);
-void wave_tracker_free(struct wave_tracker *tracker);
+/* The dispatch of a wave that is beginning or ending. */
+static inline struct stream_dispatch *wave_dispatch(const struct worker *worker)
+{
+	return &worker->sums->dispatches.items[worker->wave_dispatch];
+}
+
+/* Whether a wave that is ending passes every filter but that of kernels. */
+static inline bool wave_is_selected(const struct worker *worker, const struct trace_wave *wave)
+{
+	return wave_dispatch(worker)->selected && wave->begin < worker->end_cycle &&
+	       max(wave->end, wave->begin) >= worker->first_cycle;
+}
+
+/* Counts the cycles for which at least one wave was alive. */
+struct presence {
+	u32 alive;
+	u64 since, until;
+	u64 cycles;
+};
+
+static inline void presence_enter(struct presence *presence, u64 time)
+{
+	if (!presence->alive++)
+		presence->since = presence->until = max(presence->until, time);
+}
+
+static inline void presence_leave(struct presence *presence, u64 time)
+{
+	presence->until = max(presence->until, time);
+	if (presence->alive && !--presence->alive)
+		presence->cycles += presence->until - presence->since;
+}
+
+#define HARDWARE_QUEUES 16 /* four micro engines of four pipes */
+
+static inline u32 hardware_queue(u32 me, u32 pipe)
+{
+	return (me * 4 + pipe % 4) % HARDWARE_QUEUES;
+}
+
+/* The index in the worker's site_sums of one of its decoder's sites, or NO_INDEX without memory. */
+u32 worker_site(struct worker *worker, u32 site);
 
 int pass_find_sample_zeros(struct pass *pass, struct diag *diag);
 int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct diag *diag);
 
-/* Each adds to the profile, in this order, and fails only with -ENOMEM. */
-int join_code(struct pass *pass, struct site_sums *site_sums);
-int join_dispatches(struct pass *pass);
-int join_regions(struct pass *pass);
+int join_code(struct pass *pass, void *states);
+int join_dispatches(struct pass *pass, void *states);
 
 #endif

@@ -244,8 +244,8 @@ static int enter_row(struct site_sums *site_sums, u32 index, const struct trace_
 	return blame_accesses(site_sums, index, finished, reason, held);
 }
 
-int explain_row(struct site_sums *site_sums, struct wave_history *history, u32 index,
-		const struct trace_insn *row, bool counts)
+int explain_insn(struct site_sums *site_sums, struct wave_history *history, u32 index,
+		 const struct trace_insn *row, bool counts)
 {
 	struct site_sum *site = &site_sums->sites.items[index];
 	bool after_barrier = history->after_barrier;

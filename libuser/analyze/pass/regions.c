@@ -1,11 +1,42 @@
 // SPDX-License-Identifier: MIT
+/* Nests the stretches that RGP markers name, and sums the waves of each. */
 #include <string.h>
 
-#include "analyze/pass/regions.h"
+#include "analyze/pass/pass.h"
 
-#define PIPES 4
 /* Programs that push labels and never pop them would otherwise nest without end. */
 #define DEEPEST_REGION 32
+
+/* A moment, with the stream's cycles up to then in which no wave was alive. */
+struct moment {
+	u64 time;
+	u64 idle;
+};
+
+/* A region as one stream has it. */
+struct stream_region {
+	enum region_kind kind;
+	const char *name;
+	u64 id;
+	u32 parent; /* or NO_INDEX */
+	u32 depth;
+	struct moment begin, end;
+	struct cost cost;
+	struct wave_sums waves;
+	struct code_address kernel;
+	bool has_kernel;
+};
+
+struct dispatch_idle {
+	u64 at_begin, at_end;
+};
+
+struct regions {
+	struct presence engine;
+	VEC(u32) events; /* the region of each RGP event */
+	VEC(struct dispatch_idle) dispatches;
+	u32 open[HARDWARE_QUEUES]; /* the innermost region of each, or NO_INDEX */
+};
 
 const char *region_kind_name(enum region_kind kind)
 {
@@ -20,60 +51,60 @@ const char *region_kind_name(enum region_kind kind)
 	return names[kind];
 }
 
-static u32 hardware_queue(u32 me, u32 pipe)
+static struct moment moment_at(const struct regions *state, u64 time)
 {
-	return (me * PIPES + pipe % PIPES) % HARDWARE_QUEUES;
+	const struct presence *engine = &state->engine;
+
+	return (struct moment){ time, (engine->alive ? engine->since : max(time, engine->until)) -
+					      engine->cycles };
 }
 
-void region_walk_start(struct region_walk *walk, struct stream_sums *sums)
+static void begin_stream(struct worker *worker __maybe_unused, void *context)
 {
-	walk->sums = sums;
-	walk->events.count = 0;
-	walk->kept_bytes = 0;
-	for (u32 queue = 0; queue < HARDWARE_QUEUES; queue++) {
-		walk->open[queue] = NO_INDEX;
-		walk->last_event[queue] = 0;
-	}
+	struct regions *state = context;
+
+	state->engine = (struct presence){ 0 };
+	state->events.count = state->dispatches.count = 0;
+	for (u32 queue = 0; queue < HARDWARE_QUEUES; queue++)
+		state->open[queue] = NO_INDEX;
 }
 
-static int add_region(struct region_walk *walk, enum region_kind kind,
-		      const struct trace_event *event, u64 idle, bool stays_open)
+static int add_region(struct worker *worker, struct regions *state, enum region_kind kind,
+		      const struct trace_event *event, bool stays_open)
 {
-	u32 *open = &walk->open[hardware_queue(event->marker.me, event->marker.pipe)];
-	const char *name = pool_strdup(&walk->sums->names, event->marker.name);
-	struct stream_region *region = vec_push(&walk->sums->regions);
+	u32 *open = &state->open[hardware_queue(event->marker.me, event->marker.pipe)];
+	const char *name = pool_strdup(&worker->sums->names, event->marker.name);
+	struct stream_region *region = vec_push(&worker->sums->regions);
 
 	if (!name || !region)
 		return -ENOMEM;
-	walk->kept_bytes += sizeof(*region) + strlen(name);
+	worker->kept_bytes += sizeof(*region) + strlen(name);
 	*region = (struct stream_region){
 		.kind = kind,
 		.name = name,
 		.id = event->marker.id,
 		.parent = *open,
-		.depth = *open == NO_INDEX ? 0 : walk->sums->regions.items[*open].depth + 1,
-		.begin = event->time,
-		.end = event->time,
-		.idle_at_begin = idle,
-		.idle_at_end = idle,
+		.depth = *open == NO_INDEX ? 0 : worker->sums->regions.items[*open].depth + 1,
+		.begin = moment_at(state, event->time),
+		.end = moment_at(state, event->time),
 	};
 	if (stays_open && region->depth < DEEPEST_REGION)
-		*open = vec_index(&walk->sums->regions, region);
+		*open = vec_index(&worker->sums->regions, region);
 	return 0;
 }
 
-static void extend(struct stream_region *region, u64 end, u64 idle)
+static void extend(struct stream_region *region, struct moment end)
 {
-	region->end = max(region->end, end);
-	region->idle_at_end = max(region->idle_at_end, idle);
+	region->end.time = max(region->end.time, end.time);
+	region->end.idle = max(region->end.idle, end.idle);
 }
 
 /* Closes the innermost region of @kind, and those left open inside it. */
-static int close_region(struct region_walk *walk, enum region_kind kind,
-			const struct trace_event *event, u64 idle)
+static int close_region(struct worker *worker, struct regions *state, enum region_kind kind,
+			const struct trace_event *event)
 {
-	u32 *open = &walk->open[hardware_queue(event->marker.me, event->marker.pipe)];
-	struct stream_region *regions = walk->sums->regions.items;
+	u32 *open = &state->open[hardware_queue(event->marker.me, event->marker.pipe)];
+	struct stream_region *regions = worker->sums->regions.items;
 	u32 closing = *open;
 
 	while (closing != NO_INDEX && regions[closing].kind != kind)
@@ -81,109 +112,102 @@ static int close_region(struct region_walk *walk, enum region_kind kind,
 	if (closing == NO_INDEX)
 		return 0;
 	for (; *open != regions[closing].parent; *open = regions[*open].parent)
-		extend(&regions[*open], event->time, idle);
+		extend(&regions[*open], moment_at(state, event->time));
 	return 0;
 }
 
-static int add_event(struct region_walk *walk, const struct trace_event *event, u64 idle)
+static int take_marker(struct worker *worker, struct regions *state,
+		       const struct trace_event *event)
 {
-	struct event_mark *mark = vec_push(&walk->events);
-
-	if (!mark)
-		return -ENOMEM;
-	walk->kept_bytes += sizeof(*mark);
-	mark->time = event->time;
-	mark->region = walk->sums ? walk->sums->regions.count : NO_INDEX;
-	walk->last_event[hardware_queue(event->marker.me, event->marker.pipe)] = walk->events.count;
-	return walk->sums ? add_region(walk, REGION_EVENT, event, idle, false) : 0;
-}
-
-int region_walk_marker(struct region_walk *walk, const struct trace_event *event, u64 idle)
-{
-	if (event->marker.kind == MARKER_EVENT)
-		return add_event(walk, event, idle);
-	if (!walk->sums)
-		return 0;
-
 	switch (event->marker.kind) {
+	case MARKER_EVENT:
+		if (!vec_push(&state->events))
+			return -ENOMEM;
+		*vec_last(&state->events) = worker->sums->regions.count;
+		return add_region(worker, state, REGION_EVENT, event, false);
 	case MARKER_COMMAND_BUFFER_BEGIN:
-		return add_region(walk, REGION_COMMAND_BUFFER, event, idle, true);
+		return add_region(worker, state, REGION_COMMAND_BUFFER, event, true);
 	case MARKER_COMMAND_BUFFER_END:
-		return close_region(walk, REGION_COMMAND_BUFFER, event, idle);
+		return close_region(worker, state, REGION_COMMAND_BUFFER, event);
 	case MARKER_BARRIER_BEGIN:
-		return add_region(walk, REGION_BARRIER, event, idle, true);
+		return add_region(worker, state, REGION_BARRIER, event, true);
 	case MARKER_BARRIER_END:
-		return close_region(walk, REGION_BARRIER, event, idle);
+		return close_region(worker, state, REGION_BARRIER, event);
 	case MARKER_LABEL_PUSH:
-		return add_region(walk, REGION_LABEL, event, idle, true);
+		return add_region(worker, state, REGION_LABEL, event, true);
 	case MARKER_LABEL_POP:
-		return close_region(walk, REGION_LABEL, event, idle);
+		return close_region(worker, state, REGION_LABEL, event);
 	case MARKER_LABEL:
-		return add_region(walk, REGION_LABEL, event, idle, false);
+		return add_region(worker, state, REGION_LABEL, event, false);
 	default:
 		return 0;
 	}
 }
 
-u32 event_of_dispatch(const struct region_walk *walk, const struct trace_dispatch *dispatch)
+static int take_event(struct worker *worker, void *context, const struct trace_event *event)
 {
-	return walk->last_event[hardware_queue(dispatch->me, dispatch->pipe)] ?: walk->events.count;
-}
+	const struct trace_wave *wave = &event->wave;
+	struct regions *state = context;
 
-u32 event_before(const struct region_walk *walk, u64 time)
-{
-	u32 low = 0, high = walk->events.count;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (walk->events.items[middle].time < time)
-			low = middle + 1;
-		else
-			high = middle;
+	if (event->kind == TRACE_MARKER)
+		return take_marker(worker, state, event);
+	if (event->kind == TRACE_WAVE_END) {
+		presence_leave(&state->engine, wave->end);
+		if (wave_is_selected(worker, wave))
+			state->dispatches.items[worker->wave_dispatch].at_end =
+				moment_at(state, max(wave->end, wave->begin)).idle;
+		return 0;
 	}
-	return low;
+	if (worker->wave_dispatch == state->dispatches.count) {
+		if (!vec_push(&state->dispatches))
+			return -ENOMEM;
+		vec_last(&state->dispatches)->at_begin = moment_at(state, wave->begin).idle;
+	}
+	presence_enter(&state->engine, wave->begin);
+	return 0;
 }
 
-static void add_run(struct stream_region *region, const struct stream_dispatch *run)
+/* Each dispatch goes to the region of its event, or to @unmarked. */
+static void add_dispatches(struct stream_sums *sums, const struct regions *state,
+			   struct stream_region *unmarked)
 {
-	cost_add(&region->cost, &run->cost);
-	wave_sums_add(&region->waves, &run->waves);
-	extend(region, run->end, run->idle_at_end);
-	if (!region->has_kernel && region->kind == REGION_EVENT) {
-		region->kernel = run->kernel;
-		region->has_kernel = true;
+	for (u32 i = 0; i < state->dispatches.count; i++) {
+		const struct stream_dispatch *dispatch = &sums->dispatches.items[i];
+		struct dispatch_idle idle = state->dispatches.items[i];
+		struct stream_region *region = unmarked;
+
+		if (!dispatch_counts(dispatch))
+			continue;
+		if (dispatch->event)
+			region = &sums->regions.items[state->events.items[dispatch->event - 1]];
+		else if (dispatch->begin < unmarked->begin.time)
+			unmarked->begin = (struct moment){ dispatch->begin, idle.at_begin };
+		cost_add(&region->cost, &dispatch->cost);
+		wave_sums_add(&region->waves, &dispatch->waves);
+		extend(region, (struct moment){ dispatch->end, idle.at_end });
+		if (!region->has_kernel && region->kind == REGION_EVENT) {
+			region->kernel = dispatch->kernel;
+			region->has_kernel = true;
+		}
 	}
 }
 
-int region_walk_end(struct region_walk *walk, u64 time, u64 idle)
+static int end_stream(struct worker *worker, void *context)
 {
 	struct stream_region unmarked = {
-		.kind = REGION_UNMARKED, .name = "", .parent = NO_INDEX, .begin = UINT64_MAX
+		.kind = REGION_UNMARKED, .name = "", .parent = NO_INDEX, .begin.time = UINT64_MAX
 	};
-	struct stream_region *regions;
+	struct stream_sums *sums = worker->sums;
+	struct stream_region *regions = sums->regions.items;
+	const struct regions *state = context;
+	struct moment end = moment_at(state, trace_summary(worker->decoder)->cycles);
 
-	if (!walk->sums)
-		return 0;
-	regions = walk->sums->regions.items;
 	for (u32 queue = 0; queue < HARDWARE_QUEUES; queue++) {
-		for (u32 open = walk->open[queue]; open != NO_INDEX; open = regions[open].parent)
-			extend(&regions[open], time, idle);
+		for (u32 open = state->open[queue]; open != NO_INDEX; open = regions[open].parent)
+			extend(&regions[open], end);
 	}
-	vec_for_each(run, &walk->sums->runs) {
-		if (!run_counts(run))
-			continue;
-		if (run->event) {
-			add_run(&regions[walk->events.items[run->event - 1].region], run);
-			continue;
-		}
-		if (run->begin < unmarked.begin) {
-			unmarked.begin = run->begin;
-			unmarked.idle_at_begin = run->idle_at_begin;
-		}
-		add_run(&unmarked, run);
-	}
-	for (u32 i = walk->sums->regions.count; i--;) {
+	add_dispatches(sums, state, &unmarked);
+	for (u32 i = sums->regions.count; i--;) {
 		struct stream_region *parent;
 
 		if (regions[i].parent == NO_INDEX)
@@ -191,13 +215,14 @@ int region_walk_end(struct region_walk *walk, u64 time, u64 idle)
 		parent = &regions[regions[i].parent];
 		cost_add(&parent->cost, &regions[i].cost);
 		wave_sums_add(&parent->waves, &regions[i].waves);
-		extend(parent, regions[i].end, regions[i].idle_at_end);
+		extend(parent, regions[i].end);
 	}
-	if (unmarked.begin == UINT64_MAX)
-		return 0;
-	if (!vec_push(&walk->sums->regions))
-		return -ENOMEM;
-	*vec_last(&walk->sums->regions) = unmarked;
+	if (unmarked.begin.time != UINT64_MAX) {
+		if (!vec_push(&sums->regions))
+			return -ENOMEM;
+		*vec_last(&sums->regions) = unmarked;
+	}
+	vec_shrink(&sums->regions);
 	return 0;
 }
 
@@ -238,10 +263,10 @@ static struct profile_region *find_region(struct profile *profile, struct map *i
 static void join_region(struct profile *profile, struct profile_region *region, u32 stream,
 			const struct stream_region *part)
 {
-	double begin = clock_map_ns(&profile->clock_map, stream, part->begin);
-	double duration = clock_map_ns(&profile->clock_map, stream, part->end) - begin;
-	u64 cycles = part->end - part->begin;
-	u64 idle = part->idle_at_end - min(part->idle_at_begin, part->idle_at_end);
+	double begin = clock_map_ns(&profile->clock_map, stream, part->begin.time);
+	double duration = clock_map_ns(&profile->clock_map, stream, part->end.time) - begin;
+	u64 cycles = part->end.time - part->begin.time;
+	u64 idle = part->end.idle - min(part->begin.idle, part->end.idle);
 	double busy = cycles ? duration * (double)(cycles - min(idle, cycles)) / (double)cycles : 0;
 	u64 most_busy = region->duration_ns - min(region->idle_ns, region->duration_ns);
 
@@ -274,7 +299,7 @@ static bool is_selected(const struct profile_filter *filter, const struct profil
 				    region->begin_ns + region->duration_ns >= filter->begin_ns);
 }
 
-int join_regions(struct pass *pass)
+static int join(struct pass *pass, void *states __maybe_unused)
 {
 	struct profile *profile = pass->profile;
 	struct map index = { 0 };
@@ -306,3 +331,22 @@ int join_regions(struct pass *pass)
 	vec_sort(&profile->regions, compare_regions);
 	return 0;
 }
+
+static void free_state(void *context)
+{
+	struct regions *state = context;
+
+	vec_free(&state->events);
+	vec_free(&state->dispatches);
+}
+
+const struct pass_analysis region_analysis = {
+	.parts = PROFILE_MARKERS,
+	.events = BIT(TRACE_MARKER) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END),
+	.state_size = sizeof(struct regions),
+	.begin_stream = begin_stream,
+	.take_event = take_event,
+	.end_stream = end_stream,
+	.join = join,
+	.free = free_state,
+};

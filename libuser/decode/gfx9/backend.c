@@ -5,7 +5,6 @@
 
 #define PLACES (FIELD_GET(GFX9_PLACE, GFX9_PLACE) + 1)
 #define CUS 16
-#define BANKS 4
 #define WAVE_SIZE 64
 
 /* What one step decodes. It can release every record that it opens, and all that were held. */
@@ -20,7 +19,7 @@ struct gfx9_stream {
 	struct gfx9_clock clock;
 	size_t at; /* in the window */
 	u32 detail_cu;
-	u64 last_samples[CUS][BANKS]; /* of the in-trace counters; 0 before the first */
+	u64 last_samples[CUS][TRACE_BANKS]; /* of the in-trace counters; 0 before the first */
 	u64 occupied[PLACES / 64];
 	struct trace_wave places[PLACES];
 };
@@ -235,7 +234,7 @@ static void finish(struct gfx9_stream *stream)
 			end_wave(stream, word * 64 + (u32)__builtin_ctzll(stream->occupied[word]),
 				 false);
 	for (u32 cu = 0; interval && cu < CUS; cu++)
-		for (u32 bank = 0; bank < BANKS; bank++)
+		for (u32 bank = 0; bank < TRACE_BANKS; bank++)
 			if (stream->last_samples[cu][bank])
 				emit_counters(stream, stream->last_samples[cu][bank] + interval, cu,
 					      bank, 0);

@@ -15,6 +15,11 @@ struct issue_exposure {
 	u64 first; /* 1 if the issue cycle itself is among them */
 };
 
+/* As in struct trace_insn, before they are cut to fit it. */
+struct site_cost {
+	u64 stall, latency, idle, exposed;
+};
+
 void rdna_load_steps(struct rdna *rdna)
 {
 	for (u32 i = 0; i < RDNA_OP_COUNT; i++) {
@@ -214,13 +219,6 @@ static __always_inline void take_ready(struct rdna *rdna, const struct simd_acti
 	}
 }
 
-/* Where the hot loop's rows go: into sums if there are any, else to the caller. */
-struct row_sink {
-	struct site_cost *costs;
-	struct trace_insn *next;
-	u64 readies; /* the tokens that made no row */
-};
-
 /*
  * The hot loop. It takes READY tokens, and rows of a kind that their site has taken before with no
  * more than a step through the code: the site's note lists those. Gives the first other token.
@@ -229,7 +227,7 @@ static __always_inline const struct rdna_token *run_rows(struct rdna *rdna,
 							 struct simd_activity *simd,
 							 const struct rdna_token *token,
 							 const struct rdna_token *end,
-							 struct row_sink *sink)
+							 struct trace_insn **next)
 {
 	const struct site_link *links = rdna->decoder->sites.links.items;
 	const struct rdna_step *steps = opaque(&rdna->steps[0]);
@@ -244,7 +242,6 @@ static __always_inline const struct rdna_token *run_rows(struct rdna *rdna,
 
 		if (unlikely(token->op == RDNA_KIND_OP(RDNA_READY))) {
 			take_ready(rdna, simd, token);
-			sink->readies++;
 			continue;
 		}
 		step = opaque(steps + token->op);
@@ -257,36 +254,10 @@ static __always_inline const struct rdna_token *run_rows(struct rdna *rdna,
 		time = min(wave->marks[step->start].time, issue);
 		exposure = expose_short(rdna, token, step->cells, simd->matrix_until);
 		cost = time_row(wave, step, time, issue, note_issue(simd, issue), exposure);
-		if (sink->costs) {
-			site_cost_add(&sink->costs[site], cost);
-		} else {
-			*sink->next = row_of(cost, time, token->slot, step->category);
-			sink->next++->site = (u32)site;
-		}
+		**next = row_of(cost, time, token->slot, step->category);
+		(*next)++->site = (u32)site;
 	}
 	return token;
-}
-
-static __always_inline const struct rdna_token *sum_rows(struct rdna *rdna, struct site_cost *costs,
-							 const struct rdna_token *first,
-							 const struct rdna_token *end)
-{
-	struct trace_summary *summary = &rdna->decoder->summary;
-	struct row_sink sink = { .costs = costs };
-	struct simd_activity simd = rdna->simd;
-	u64 unresolved = costs[NO_SITE].hits;
-
-	/* Matrix instructions end the loop, so a pipe that is idle now can be left out of it. */
-	if (simd.matrix_until <= first->time) {
-		simd.matrix_until = 0;
-		end = run_rows(rdna, &simd, first, end, &sink);
-	} else {
-		end = run_rows(rdna, &simd, first, end, &sink);
-	}
-	rdna->simd = simd;
-	summary->rows += (u64)(end - first) - sink.readies;
-	summary->unresolved_rows += costs[NO_SITE].hits - unresolved;
-	return end;
 }
 
 static __always_inline const struct rdna_token *deliver_rows(struct rdna *rdna,
@@ -294,27 +265,16 @@ static __always_inline const struct rdna_token *deliver_rows(struct rdna *rdna,
 							     const struct rdna_token *end)
 {
 	struct trace_insn *rows = decoder_reserve_rows(rdna->decoder, (u32)(end - first));
-	struct row_sink sink = { .next = rows };
+	struct trace_insn *next = rows;
 	struct simd_activity simd = rdna->simd;
 	u64 unresolved = 0;
 
-	end = run_rows(rdna, &simd, first, end, &sink);
+	end = run_rows(rdna, &simd, first, end, &next);
 	rdna->simd = simd;
-	for (; rows < sink.next; rows++)
+	for (; rows < next; rows++)
 		unresolved += rows->site == NO_SITE;
-	decoder_commit_rows(rdna->decoder, sink.next, unresolved);
+	decoder_commit_rows(rdna->decoder, next, unresolved);
 	return end;
-}
-
-static __always_inline const struct rdna_token *run_quickly(struct rdna *rdna,
-							    const struct rdna_token *first,
-							    const struct rdna_token *end)
-{
-	struct trace_decoder *decoder = rdna->decoder;
-	struct site_cost *costs = decoder->costs ? trace_cover_sites(decoder, decoder->costs)
-						 : NULL;
-
-	return costs ? sum_rows(rdna, costs, first, end) : deliver_rows(rdna, first, end);
 }
 
 #ifdef VECTOR_TARGET
@@ -323,7 +283,7 @@ static VECTOR_TARGET const struct rdna_token *run_with_bit_counts(struct rdna *r
 								  const struct rdna_token *token,
 								  const struct rdna_token *end)
 {
-	return run_quickly(rdna, token, end);
+	return deliver_rows(rdna, token, end);
 }
 #endif
 
@@ -335,7 +295,7 @@ static const struct rdna_token *run_hot_loop(struct rdna *rdna, const struct rdn
 	if (rdna->scan.use_vectors)
 		return run_with_bit_counts(rdna, token, end);
 #endif
-	return run_quickly(rdna, token, end);
+	return deliver_rows(rdna, token, end);
 }
 
 static void take_token(struct rdna *rdna, const struct rdna_token *token)

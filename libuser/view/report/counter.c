@@ -87,7 +87,7 @@ static void columns(struct view *view, const void *item)
 const struct view_spec counter_view = {
 	.name = "counter",
 	.help = "A row for each counter and cache hit rate. They cover the whole GPU, so only --time narrows them",
-	.counters_only = true,
+	.parts = PROFILE_COUNTERS,
 	.item_size = sizeof(struct counter_sums),
 	.find_rows = find_rows,
 	.columns = columns,

@@ -135,10 +135,10 @@ static void category_and_site_cells(struct script *script, const struct trace_in
 
 static void add_instructions(struct script *script, const struct trace_event *event)
 {
-	const struct trace_insn *rows = event->rows.items;
+	const struct trace_insn *rows = event->insns.items;
 	struct table *table = script->table;
 
-	for (const struct trace_insn *row = rows; row < rows + event->rows.count; row++) {
+	for (const struct trace_insn *row = rows; row < rows + event->insns.count; row++) {
 		begin_wave_row(script, row->track);
 		table_u64(table, row->time);
 		table_u64(table, row->stall);

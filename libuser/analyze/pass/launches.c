@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+/* Finds the dispatch that each wave belongs to, for the analyses that follow. */
+#include <string.h>
+
+#include "analyze/pass/pass.h"
+
+#define SEVERAL_OWNERS (NO_INDEX - 1)
+
+struct launch {
+	struct trace_dispatch dispatch;
+	u32 event;
+};
+
+/* RGP events are counted from 1, and 0 is none. */
+struct launches {
+	struct map owners; /* the process that loaded an object, by origin and object */
+	struct map dispatch_index;
+	VEC(struct launch) launches;
+	VEC(u64) event_times;
+	u32 last_events[HARDWARE_QUEUES];
+};
+
+static int index_owners(struct map *owners, const struct profile *profile)
+{
+	const struct capture *capture = profile->capture;
+
+	vec_for_each(load, &capture->loads) {
+		u32 origin = capture->processes.items[load->process].origin;
+		u32 object = code_cache_canonical(profile->code, load->object);
+		u32 known = map_get(owners, origin, object);
+
+		if (known != load->process &&
+		    map_set(owners, origin, object,
+			    known == NO_INDEX ? load->process : SEVERAL_OWNERS))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* A system-wide trace names no process, so a wave's is the only one that loaded its code. */
+static int find_process(struct map *owners, const struct profile *profile,
+			const struct window *window, struct stream_dispatch *dispatch)
+{
+	u32 owner;
+
+	dispatch->process = window->process;
+	if (dispatch->process != NO_INDEX || dispatch->kernel.object == NO_INDEX)
+		return 0;
+	if (!owners->count && index_owners(owners, profile))
+		return -ENOMEM;
+	owner = map_get(owners, window->origin, dispatch->kernel.object);
+	dispatch->process = owner == SEVERAL_OWNERS ? NO_INDEX : owner;
+	return 0;
+}
+
+static int add_dispatch(struct worker *worker, struct launches *state, u32 index, u32 event,
+			const struct site_sum *entry)
+{
+	const struct pass *pass = worker->pass;
+	const struct capture *capture = pass->profile->capture;
+	u32 window = capture->streams.items[worker->stream].window;
+	struct stream_dispatch *dispatch = vec_push(&worker->sums->dispatches);
+	u64 number = 0;
+
+	if (!dispatch)
+		return -ENOMEM;
+	worker->kept_bytes += sizeof(*dispatch);
+	*dispatch = (struct stream_dispatch){ .index = index,
+					      .event = event,
+					      .kernel = entry->kernel,
+					      .kernel_selected = entry->selected };
+	if (find_process(&state->owners, pass->profile, &capture->windows.items[window], dispatch))
+		return -ENOMEM;
+	if (index != NO_INDEX) {
+		dispatch->launch = state->launches.items[index].dispatch;
+		if (pass->request->filter.by_dispatch)
+			number = pass->profile->clock_map.windows[window].first_dispatch + index;
+	}
+	dispatch->selected = pass_selects_process(pass, dispatch->process) &&
+			     pass_selects_dispatch(pass, index != NO_INDEX, number);
+	return 0;
+}
+
+static u32 event_before(const struct launches *state, u64 time)
+{
+	u32 low = 0, high = state->event_times.count;
+
+	while (low < high) {
+		u32 middle = low + (high - low) / 2;
+
+		if (state->event_times.items[middle] < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Waves whose launch the trace does not show are gathered by RGP event and entry point. */
+static int find_dispatch(struct worker *worker, struct launches *state,
+			 const struct trace_wave *wave)
+{
+	u32 site = worker_site(worker, wave->site);
+	u32 index = wave->dispatch < state->launches.count ? wave->dispatch : NO_INDEX;
+	u32 event = index != NO_INDEX ? state->launches.items[index].event
+				      : event_before(state, wave->begin);
+	u64 key = (u64)index << 32 | event;
+
+	if (site == NO_INDEX)
+		return -ENOMEM;
+	worker->wave_dispatch = map_get(&state->dispatch_index, key, site);
+	if (worker->wave_dispatch != NO_INDEX)
+		return 0;
+	worker->wave_dispatch = worker->sums->dispatches.count;
+	if (map_set(&state->dispatch_index, key, site, worker->wave_dispatch) ||
+	    add_dispatch(worker, state, index, event, &worker->site_sums.sites.items[site]))
+		return -ENOMEM;
+	wave_dispatch(worker)->wave_size = wave->size;
+	return 0;
+}
+
+static int add_launch(struct worker *worker, struct launches *state,
+		      const struct trace_dispatch *dispatch)
+{
+	struct launch *launch = vec_push(&state->launches);
+
+	if (!launch)
+		return -ENOMEM;
+	worker->kept_bytes += sizeof(*launch);
+	launch->dispatch = *dispatch;
+	launch->event = state->last_events[hardware_queue(dispatch->me, dispatch->pipe)]
+				?: state->event_times.count;
+	return 0;
+}
+
+static int add_event(struct worker *worker, struct launches *state, const struct trace_event *event)
+{
+	if (!vec_push(&state->event_times))
+		return -ENOMEM;
+	worker->kept_bytes += sizeof(event->time);
+	*vec_last(&state->event_times) = event->time;
+	state->last_events[hardware_queue(event->marker.me, event->marker.pipe)] =
+		state->event_times.count;
+	return 0;
+}
+
+static int take_event(struct worker *worker, void *state, const struct trace_event *event)
+{
+	const struct trace_wave *wave = &event->wave;
+	int err;
+
+	if (event->kind == TRACE_DISPATCH)
+		return add_launch(worker, state, &event->dispatch);
+	if (event->kind == TRACE_MARKER)
+		return event->marker.kind == MARKER_EVENT ? add_event(worker, state, event) : 0;
+	if (wave->track == NO_TRACK)
+		return find_dispatch(worker, state, wave);
+
+	/* A traced graphics wave may name another entry point at its end than at its begin. */
+	if (event->kind == TRACE_WAVE_END) {
+		worker->wave_dispatch = worker->tracks[wave->track].dispatch;
+		return 0;
+	}
+	err = find_dispatch(worker, state, wave);
+	worker->tracks[wave->track].dispatch = worker->wave_dispatch;
+	worker->tracks[wave->track].has_insns = false;
+	return err;
+}
+
+static void forget_stream(struct launches *state)
+{
+	map_free(&state->dispatch_index);
+	vec_free(&state->launches);
+	vec_free(&state->event_times);
+	memset(state->last_events, 0, sizeof(state->last_events));
+}
+
+static int end_stream(struct worker *worker, void *state)
+{
+	/* Thousands of streams may each hold a single dispatch. */
+	vec_shrink(&worker->sums->dispatches);
+	forget_stream(state);
+	return 0;
+}
+
+static void free_state(void *context)
+{
+	struct launches *state = context;
+
+	forget_stream(state);
+	map_free(&state->owners);
+}
+
+const struct pass_analysis launch_analysis = {
+	.parts = PROFILE_COSTS,
+	.events = BIT(TRACE_DISPATCH) | BIT(TRACE_MARKER) | BIT(TRACE_WAVE_BEGIN) |
+		  BIT(TRACE_WAVE_END),
+	.state_size = sizeof(struct launches),
+	.take_event = take_event,
+	.end_stream = end_stream,
+	.free = free_state,
+};

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: MIT
+/* The pass over a capture: hands out its streams and sample sets, and runs the analyses. */
+#include "analyze/pass/pass.h"
+#include "base/number.h"
+#include "base/parallel.h"
+
+/*
+ * Dispatches and markers are all kept, and crafted ones compress to nothing. So compressed streams
+ * share this much, and each has about as much for a stored byte as a plain stream could ask for.
+ */
+#define KEPT_BASE MIB(32)
+#define KEPT_FACTOR 128
+
+/* At every stage they run in this order, so each can use what those before it have made. */
+static const struct pass_analysis *const analyses[] = {
+	&clock_analysis, &counter_analysis, &launch_analysis,
+	&cost_analysis,	 &wave_analysis,    &region_analysis,
+};
+
+/* The analyses that were asked for. */
+struct schedule {
+	struct pass pass;
+	u32 events;
+	u32 count;
+	struct stage {
+		const struct pass_analysis *analysis;
+		void *states;
+	} stages[ARRAY_SIZE(analyses)];
+};
+
+#define for_each_stage(stage, schedule)                      \
+	for (const struct stage *stage = (schedule)->stages; \
+	     stage < (schedule)->stages + (schedule)->count; stage++)
+
+static void *state_of(const struct stage *stage, const struct worker *worker)
+{
+	return stage->states +
+	       (size_t)(worker - worker->pass->workers) * stage->analysis->state_size;
+}
+
+u32 worker_site(struct worker *worker, u32 site)
+{
+	while (worker->sites.count <= site) {
+		struct code_address address =
+			trace_site(worker->decoder, worker->sites.count).address;
+		u32 index = site_sums_examine(&worker->site_sums, address);
+
+		if (index == NO_INDEX || !vec_push(&worker->sites))
+			return NO_INDEX;
+		*vec_last(&worker->sites) = index;
+	}
+	return worker->sites.items[site];
+}
+
+static void begin_stream(const struct schedule *schedule, struct worker *worker, u32 stream)
+{
+	const struct profile_filter *filter = &schedule->pass.request->filter;
+	const struct clock_map *clock_map = &schedule->pass.profile->clock_map;
+
+	worker->stream = stream;
+	worker->sums = &schedule->pass.streams[stream];
+	worker->kept_bytes = 0;
+	worker->end_cycle = UINT64_MAX;
+	if (filter->by_time) {
+		worker->first_cycle = clock_map_cycle(clock_map, stream, (double)filter->begin_ns);
+		worker->end_cycle = clock_map_cycle(clock_map, stream, (double)filter->end_ns);
+	}
+	for_each_stage(stage, schedule)
+	{
+		if (stage->analysis->begin_stream)
+			stage->analysis->begin_stream(worker, state_of(stage, worker));
+	}
+}
+
+static int take_event(const struct schedule *schedule, struct worker *worker,
+		      const struct trace_event *event, struct diag *diag)
+{
+	const struct capture *capture = schedule->pass.profile->capture;
+	const struct source *source = &capture->streams.items[worker->stream].source;
+
+	for_each_stage(stage, schedule)
+	{
+		if ((stage->analysis->events & BIT(event->kind)) &&
+		    stage->analysis->take_event(worker, state_of(stage, worker), event))
+			return diag_no_memory(diag);
+	}
+	if (!source->zstd_size || worker->kept_bytes <= KEPT_BASE / capture->streams.count +
+								KEPT_FACTOR * source->zstd_size)
+		return 0;
+	return diag_fail(
+		diag, EFBIG,
+		"%s: offset %" PRIu64
+		": too many dispatches and markers for a trace that is compressed to %s; the rest is left out",
+		source->path, source->offset, size_text(source->zstd_size).text);
+}
+
+static int read_stream(const struct schedule *schedule, struct worker *worker, u32 stream,
+		       struct diag *diag)
+{
+	struct profile *profile = schedule->pass.profile;
+	const struct trace_event *event;
+	int result;
+
+	if (!worker->decoder)
+		worker->decoder = trace_decoder_new(profile->capture, profile->code,
+						    schedule->pass.request->progress);
+	if (!worker->decoder)
+		return diag_no_memory(diag);
+
+	begin_stream(schedule, worker, stream);
+	result = trace_start(worker->decoder, stream, schedule->events, diag);
+	while (!result && (result = trace_next(worker->decoder, &event)) > 0)
+		result = take_event(schedule, worker, event, diag);
+	if (result == -ENOMEM)
+		return result;
+	profile->summaries[stream] = *trace_summary(worker->decoder);
+	for_each_stage(stage, schedule)
+	{
+		if (stage->analysis->end_stream &&
+		    stage->analysis->end_stream(worker, state_of(stage, worker)))
+			return diag_no_memory(diag);
+	}
+	return result;
+}
+
+/* Only gfx9 has counters in its traces. */
+static bool needs_stream(const struct schedule *schedule, u32 stream)
+{
+	const struct capture *capture = schedule->pass.profile->capture;
+
+	return schedule->events != BIT(TRACE_COUNTERS) ||
+	       !target_is_rdna(stream_device(capture, &capture->streams.items[stream])->target);
+}
+
+/* The streams come first, then the sample sets. */
+static int run_task(void *context, u32 worker, u32 task, struct diag *diag)
+{
+	struct schedule *schedule = context;
+	struct pass *pass = &schedule->pass;
+	u32 streams = pass->profile->capture->streams.count;
+	int result = 0;
+
+	if (task < streams && needs_stream(schedule, task))
+		result = read_stream(schedule, &pass->workers[worker], task, diag);
+	else if (task >= streams && (pass->parts & PROFILE_COSTS))
+		result = pass_sum_samples(pass, &pass->workers[worker], task - streams, diag);
+	return diag_contain(diag, result);
+}
+
+/* A stream's times and dispatch numbers depend on the other streams. */
+static bool needs_clock_first(const struct profile_filter *filter)
+{
+	return filter->by_time || filter->by_dispatch;
+}
+
+static int choose_analyses(struct schedule *schedule)
+{
+	struct pass *pass = &schedule->pass;
+
+	pass->parts = pass->request->parts;
+	if (pass->parts & (PROFILE_OCCUPANCY | PROFILE_MARKERS))
+		pass->parts |= PROFILE_WAVES;
+	if ((pass->parts & PROFILE_WAVES) && !needs_clock_first(&pass->request->filter))
+		pass->parts |= PASS_CLOCK;
+	if (pass->parts != PROFILE_COUNTERS)
+		pass->parts |= PROFILE_COSTS | PROFILE_COUNTERS;
+
+	for (size_t i = 0; i < ARRAY_SIZE(analyses); i++) {
+		void *states;
+
+		if (!(analyses[i]->parts & pass->parts))
+			continue;
+		states = calloc(pass->worker_count, analyses[i]->state_size + 1);
+		if (!states)
+			return -ENOMEM;
+		schedule->stages[schedule->count++] = (struct stage){ analyses[i], states };
+		schedule->events |= analyses[i]->events;
+	}
+	return 0;
+}
+
+static int schedule_init(struct schedule *schedule, struct diag *diag)
+{
+	struct pass *pass = &schedule->pass;
+	const struct profile_request *request = pass->request;
+	struct profile *profile = pass->profile;
+	const struct capture *capture = profile->capture;
+	u32 streams = capture->streams.count, sets = capture->sample_sets.count;
+	u32 workers = max(parallel_workers(request->threads, streams + sets), 1U);
+
+	profile->summaries = calloc(streams + 1, sizeof(*profile->summaries));
+	profile->alive = calloc(streams + 1, sizeof(*profile->alive));
+	pass->streams = calloc(streams + 1, sizeof(*pass->streams));
+	pass->sets = calloc(sets + 1, sizeof(*pass->sets));
+	pass->workers = calloc(workers, sizeof(*pass->workers));
+	if (!profile->summaries || !profile->alive || !pass->streams || !pass->sets ||
+	    !pass->workers)
+		return diag_no_memory(diag);
+
+	pass->worker_count = workers;
+	for (u32 i = 0; i < workers; i++) {
+		pass->workers[i].pass = pass;
+		pass->workers[i].site_sums = (struct site_sums){ .capture = capture,
+								 .code = profile->code,
+								 .filter = request->filter.kernel };
+	}
+	if (choose_analyses(schedule))
+		return diag_no_memory(diag);
+	for (u32 i = 0; i < streams; i++) {
+		if (needs_stream(schedule, i))
+			progress_expect(request->progress, capture->streams.items[i].source.size);
+	}
+	for (u32 i = 0; (pass->parts & PROFILE_COSTS) && i < sets; i++)
+		progress_expect(request->progress, capture->sample_sets.items[i].source.size);
+
+	if (needs_clock_first(&request->filter))
+		return clock_map_build(&profile->clock_map, capture, request->threads,
+				       request->progress, diag);
+	return pass->parts & PROFILE_WAVES ? clock_map_init(&profile->clock_map, capture, diag) : 0;
+}
+
+static void schedule_free(struct schedule *schedule)
+{
+	struct pass *pass = &schedule->pass;
+	const struct capture *capture = pass->profile->capture;
+
+	for (u32 i = 0; i < pass->worker_count; i++) {
+		struct worker *worker = &pass->workers[i];
+
+		for_each_stage(stage, schedule)
+		{
+			if (stage->analysis->free)
+				stage->analysis->free(state_of(stage, worker));
+		}
+		trace_decoder_free(worker->decoder);
+		site_sums_free(&worker->site_sums);
+		vec_free(&worker->sites);
+	}
+	for_each_stage(stage, schedule) free(stage->states);
+	for (u32 i = 0; pass->streams && i < capture->streams.count; i++) {
+		vec_for_each(dispatch, &pass->streams[i].dispatches)
+			vec_free(&dispatch->alive.wave_cycles);
+		vec_free(&pass->streams[i].dispatches);
+		vec_free(&pass->streams[i].regions);
+		pool_free(&pass->streams[i].names);
+	}
+	for (u32 i = 0; pass->sets && i < capture->sample_sets.count; i++)
+		vec_free(&pass->sets[i].groups);
+	free(pass->workers);
+	free(pass->streams);
+	free(pass->sets);
+}
+
+int profile_build(struct profile *profile, const struct capture *capture, struct code_cache *code,
+		  const struct profile_request *request, struct diag *diag)
+{
+	struct schedule schedule = { .pass = { .profile = profile, .request = request } };
+	u32 tasks = capture->streams.count + capture->sample_sets.count;
+	int result;
+
+	*profile = (struct profile){ .capture = capture, .code = code, .filter = request->filter };
+	result = schedule_init(&schedule, diag) ?: pass_find_sample_zeros(&schedule.pass, diag);
+	if (!result)
+		result = parallel_run(schedule.pass.worker_count, tasks, run_task, &schedule, diag);
+	for_each_stage(stage, &schedule)
+	{
+		if (!result && stage->analysis->join &&
+		    stage->analysis->join(&schedule.pass, stage->states))
+			result = diag_no_memory(diag);
+	}
+	schedule_free(&schedule);
+	return result;
+}
