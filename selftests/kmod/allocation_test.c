@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Every allocation and every copy on the way through a session fails once. */
-#include "harness.h"
+#include "lib/harness.h"
 
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 #define DEBUGFS "/sys/kernel/debug/"

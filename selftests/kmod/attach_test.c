@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* ATTACH: what it takes, what it refuses, and who may share a GPU. */
-#include "harness.h"
-#include "vgem.h"
+#include "lib/harness.h"
+#include "lib/vgem.h"
 
 #define CLOSED_FD 999
 #define ALL_CAPABILITIES                                                               \

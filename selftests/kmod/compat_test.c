@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "compat.h"
-#include "harness.h"
+#include "lib/harness.h"
 
 #define PC 0x7f1234567890ULL
 

@@ -3,7 +3,7 @@
 #include <linux/capability.h>
 #include <sys/syscall.h>
 
-#include "harness.h"
+#include "lib/harness.h"
 
 #define NOBODY 65534
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A GPU that will not stop, cannot be read, is reset, is unplugged or goes to sleep. */
-#include "harness.h"
+#include "lib/harness.h"
 
 #define MODULE_USERS "/sys/module/sqtrace/refcnt"
 #define MAX_MAP_COUNT "/proc/sys/vm/max_map_count"

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "harness.h"
+#include "lib/harness.h"
 
 #define AFTER_EXEC "--after-exec"
 #define STOPPED_DEADLINE_MS 500

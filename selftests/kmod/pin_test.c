@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* PIN: its refusals, its caps, and that every pin is undone. */
-#include "harness.h"
-#include "vgem.h"
+#include "lib/harness.h"
+#include "lib/vgem.h"
 
 #define CAP_PARAMETER "/sys/module/sqtrace/parameters/max_pinned_mb"
 #define MIB (1 << 20)

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
 #
-# The module's kselftests: a program for each *_test.c. The other files are what they share.
+# The module's kselftests: a program for each *_test.c. They share lib/.
 
 KSELFTEST_SOURCES := $(wildcard selftests/kmod/*_test.c)
 KSELFTEST_CALLER := selftests/kmod/compat_caller.c
-KSELFTEST_HELPERS := $(filter-out %_test.c $(KSELFTEST_CALLER),$(wildcard selftests/kmod/*.c))
+KSELFTEST_HELPERS := $(wildcard selftests/kmod/lib/*.c)
 KSELFTESTS := $(patsubst %.c,$(BUILD)/%,$(KSELFTEST_SOURCES))
 KSELFTEST_FILES :=
 # A link to the part of the kernel's source that holds the harness and the runner.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* SAMPLER and READ_SAMPLES: what a sample holds, and that every probe is accounted for. */
-#include "harness.h"
+#include "lib/harness.h"
 
 #define PC 0x7f1234567890ULL
 #define OTHER_PC 0x7e0000001000ULL

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "harness.h"
+#include "lib/harness.h"
 
 #define DEFAULT_KILLS 30
 #define THREADS 4

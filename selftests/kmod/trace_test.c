@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* ARM, SNAPSHOT and DISARM on a GPU that works. */
-#include "harness.h"
-#include "job.h"
+#include "lib/harness.h"
+#include "lib/job.h"
 
 #define WINDOWS 5
 #define SHORT_DEADLINE_MS 20

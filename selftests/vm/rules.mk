@@ -11,22 +11,23 @@ VM_PORTABLE_TESTS := $(shell grep -lx '\# kernels: all' /dev/null $(VM_SHELL_TES
 VM_PROGRAMS := $(addprefix $(BUILD)/vm/,frames replay simctl workload)
 SIM_SOURCES := selftests/sim/Kbuild $(wildcard selftests/sim/*.[ch])
 
-$(VM_PROGRAMS): $(BUILD)/vm/%: $(call objects,selftests/vm/%.c selftests/vm/device.c) $(LIB_INTERNAL)
+$(VM_PROGRAMS): $(BUILD)/vm/%: $(call objects,selftests/vm/programs/%.c \
+		selftests/vm/programs/device.c) $(LIB_INTERNAL)
 	$(link)
 
 # Under the real runtime's name, since that is how a ROCm program is recognised.
 VM_RUNTIME := $(BUILD)/vm/libhsa-runtime64.so.1
 $(VM_RUNTIME): private LDFLAGS += -shared -Wl,-soname,$(notdir $(VM_RUNTIME))
-$(VM_RUNTIME): $(call objects,selftests/vm/runtime.c)
+$(VM_RUNTIME): $(call objects,selftests/vm/programs/runtime.c)
 	$(link)
 
 $(BUILD)/vm/workload: private LDLIBS += $(VM_RUNTIME) -Wl,-rpath,'$$ORIGIN'
-$(BUILD)/vm/workload: $(call objects,selftests/vm/tape.c) $(VM_RUNTIME)
+$(BUILD)/vm/workload: $(call objects,selftests/vm/programs/tape.c) $(VM_RUNTIME)
 
 $(BUILD)/vm/frames: private LDLIBS += -lvulkan
 $(BUILD)/vm/frames: $(call objects,$(BUILD)/vm/frames-shader.c)
 
-$(BUILD)/vm/frames-shader.c: selftests/vm/frames.comp
+$(BUILD)/vm/frames-shader.c: selftests/vm/programs/frames.comp
 	$(call say,GLSL,$<)
 	@mkdir -p $(@D)
 	$(Q)glslangValidator --quiet -V --vn shader_code -o $@.h $<
@@ -37,7 +38,7 @@ $(BUILD)/vm/frames-shader.c: selftests/vm/frames.comp
 VM_CLIENTS := $(BUILD)/vm/trace-window $(BUILD)/vm/window-check
 VM_DEPS += $(VM_CLIENTS)
 $(BUILD)/vm/trace-window: $(call objects,examples/trace-window.c)
-$(BUILD)/vm/window-check: $(call objects,selftests/vm/window-check.c)
+$(BUILD)/vm/window-check: $(call objects,selftests/vm/programs/window-check.c)
 $(VM_CLIENTS): private LDLIBS += $(LIB_SHARED) -Wl,-rpath,'$$ORIGIN/..'
 $(VM_CLIENTS): $(LIB_SHARED)
 	$(link)

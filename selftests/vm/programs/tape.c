@@ -14,8 +14,8 @@
 #include "format/att/att.h"
 #include "format/att/load_list.h"
 #include "sim/control.h"
-#include "vm/runtime.h"
-#include "vm/tape.h"
+#include "vm/programs/runtime.h"
+#include "vm/programs/tape.h"
 
 #define FIRST_RDNA_MAJOR 10
 #define STREAM_LIMIT MIB(256)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "vm/device.h"
+#include "vm/programs/device.h"
 
 #define MAX_BUFFERS 8
 #define IB_ADDRESS 0x7000000000

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <vulkan/vulkan.h>
 
-#include "vm/device.h"
+#include "vm/programs/device.h"
 
 #define DEFAULT_FRAMES 4
 #define GROUPS 16

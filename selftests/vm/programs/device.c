@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "vm/device.h"
+#include "vm/programs/device.h"
 
 struct sim_state device_state(u32 slot)
 {

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "vm/device.h"
-#include "vm/runtime.h"
-#include "vm/tape.h"
+#include "vm/programs/device.h"
+#include "vm/programs/runtime.h"
+#include "vm/programs/tape.h"
 
 #define POLL_MS 10
 #define WAIT_LIMIT_MS 120000

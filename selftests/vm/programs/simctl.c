@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "vm/device.h"
+#include "vm/programs/device.h"
 
 #define POLL_US 10000
 #define RELEASE_POLLS 500

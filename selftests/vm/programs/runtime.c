@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "vm/runtime.h"
+#include "vm/programs/runtime.h"
 
 #define ROCR_DEBUG_VERSION 10
 #define URI_MAX (3 * PATH_MAX + 64)
