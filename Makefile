@@ -41,6 +41,8 @@ ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZ
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE_FLAGS) $(LDFLAGS)
 ALL_LDLIBS = $(PACKAGE_LIBS) -liberty -ldl -lm $(LDLIBS)
 
+# usage: $(call files_under,FOLDERS,PATTERN): at any depth.
+files_under = $(sort $(shell find $(1) -type f -name '$(2)'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 define link
@@ -49,8 +51,8 @@ $(call say,LINK,$@)
 $(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(ALL_LDLIBS)
 endef
 
-LIB_SOURCES := $(filter-out %/main.c,$(wildcard libuser/*/*.c libuser/*/*/*.c))
-TOOL_SOURCES := $(wildcard tools/*.c tools/cli/*.c tools/ui/*.c tools/cmd/*.c tools/cmd/*/*.c)
+LIB_SOURCES := $(filter-out %/main.c,$(call files_under,libuser,*.c))
+TOOL_SOURCES := $(filter-out tools/describe/%,$(call files_under,tools,*.c))
 # The library with its internal symbols still visible: for the command and the tests only.
 LIB_INTERNAL := $(BUILD)/obj/libsqtrace-internal.a
 
@@ -80,8 +82,9 @@ check-dependencies:
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard kmod/rules.mk libuser/rules.mk libuser/*/rules.mk libuser/*/*/rules.mk \
-	tools/*/rules.mk bench/rules.mk selftests/*/rules.mk packaging/rules.mk)
-include selftests/rules.mk scripts/rules.mk
+# Each uses what those before it have defined.
+include kmod/rules.mk libuser/rules.mk $(call files_under,libuser/*/ tools,rules.mk) bench/rules.mk
+include $(call files_under,selftests/*/,rules.mk)
+include packaging/rules.mk selftests/rules.mk scripts/rules.mk
 
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

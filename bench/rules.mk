@@ -4,7 +4,7 @@
 
 BENCH_PROBE := $(BUILD)/sqtrace-bench
 
-$(BENCH_PROBE): $(call objects,$(wildcard bench/*.c)) $(LIB_INTERNAL)
+$(BENCH_PROBE): $(call objects,$(call files_under,bench,*.c)) $(LIB_INTERNAL)
 	$(link)
 
 HOST_TEST_DEPS += $(BENCH_PROBE)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-KMOD_SOURCES := Kbuild $(wildcard kmod/*.[ch]) include/uapi/linux/sqtrace.h
+KMOD_SOURCES := Kbuild $(call files_under,kmod,*.[ch]) include/uapi/linux/sqtrace.h
 KMOD_RELEASE ?= $(shell uname -r)
 # The series that lint and the tests use, oldest first. selftests/vm/kernel.sh fetches them.
 DEBIAN_KERNELS := 6.1 6.12

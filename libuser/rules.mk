@@ -7,7 +7,7 @@ OBJCOPY ?= objcopy
 SONAME := libsqtrace.so.0
 LIB_SHARED := $(BUILD)/libsqtrace.so.$(VERSION)
 LIB_STATIC := $(BUILD)/libsqtrace.a
-LIB_API_OBJECTS := $(call objects,$(wildcard libuser/api/*.c))
+LIB_API_OBJECTS := $(call objects,$(filter libuser/api/%,$(LIB_SOURCES)))
 
 all: $(LIB_SHARED) $(LIB_STATIC)
 

@@ -14,6 +14,11 @@ fill_in = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIB
 	-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@PACKAGES@|$(PACKAGES)|'
 # usage: $(call install_data,FOLDER,FILES)
 install_data = install -D -m 644 -t '$(DESTDIR)$(1)' $(2)
+# The same, but each file keeps the folders of its path.
+install_tree = for file in $(2); do install -D -m 644 $$file '$(DESTDIR)$(1)'/$$file || exit; done
+
+DOCUMENTS := $(wildcard README.md CHANGELOG.md) $(call files_under,docs,*.md) \
+	$(call files_under,docs,*.png) $(call files_under,examples,*.c)
 
 .PHONY: userspace install install-dkms dist deb
 userspace: $(BUILD)/sqtrace $(LIB_SHARED) $(LIB_STATIC) $(DESCRIPTIONS)
@@ -29,15 +34,13 @@ install: userspace
 	$(call install_data,$(DATADIR)/man/man1,$(BUILD)/share/*.1)
 	install -D -m 644 $(BUILD)/share/sqtrace.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/sqtrace'
 	$(call install_data,$(DATADIR)/zsh/site-functions,$(BUILD)/share/_sqtrace)
-	$(call install_data,$(DATADIR)/doc/sqtrace,README.md)
-	$(call install_data,$(DATADIR)/doc/sqtrace/docs,$(wildcard docs/*.md docs/*.png))
-	$(call install_data,$(DATADIR)/doc/sqtrace/examples,examples/*.c)
+	$(call install_tree,$(DATADIR)/doc/sqtrace,$(DOCUMENTS))
 # The loader finds /usr/local/lib only through its cache.
 	$(if $(DESTDIR),,if [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi)
 
 # The module's sources, where "dkms install sqtrace/$(VERSION)" finds them.
 install-dkms:
-	$(foreach file,$(KMOD_SOURCES),install -D -m 644 $(file) '$(DESTDIR)$(DKMSDIR)/$(file)' &&) true
+	$(call install_tree,$(DKMSDIR),$(KMOD_SOURCES))
 	$(fill_in) packaging/dkms.conf.in | install -m 644 /dev/stdin '$(DESTDIR)$(DKMSDIR)/dkms.conf'
 
 # In a checkout, the files that git tracks, as they are now; in an unpacked tarball, all of them.

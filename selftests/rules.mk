@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
 
 # One cmocka program for each *_test.c; the other files there are helpers that they share.
-UNIT_SOURCES := $(wildcard selftests/unit/*_test.c)
-UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard selftests/unit/*.c))
+UNIT_SOURCES := $(call files_under,selftests/unit,*_test.c)
+UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(call files_under,selftests/unit,*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 UNIT_LIBRARY := $(BUILD)/obj/libunit.a
-CLI_TESTS := $(wildcard selftests/cli/*_test.sh)
+CLI_TESTS := $(call files_under,selftests/cli,*_test.sh)
 
 $(BUILD)/obj/selftests/%.o $(BUILD)/lint/selftests/%: ALL_CPPFLAGS += -Iselftests
 
@@ -16,7 +16,12 @@ $(UNIT_TESTS): LDLIBS += -lcmocka
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(UNIT_LIBRARY) $(LIB_INTERNAL)
 	$(link)
 
-HOST_TESTS := $(UNIT_TESTS) $(CLI_TESTS)
+# usage: $(call chosen,TESTS): those with a word of ONLY in their names, or else all.
+chosen = $(if $(ONLY),$(strip $(foreach test,$(1),$(if \
+	$(strip $(foreach word,$(ONLY),$(findstring $(word),$(notdir $(test))))),$(test)))),$(1))
+
+# The shell tests take longest, so they start first.
+HOST_TESTS := $(CLI_TESTS) $(UNIT_TESTS)
 
 .PHONY: test test-programs test-host host-test-programs
 test:
@@ -27,8 +32,7 @@ test:
 test-programs: host-test-programs $(TEST_DEPS)
 
 # The tests that need no virtual machine. ONLY='rgp spm' picks by name.
-test-host: host-test-programs
-	@selftests/run.sh $(if $(ONLY),$(foreach test,$(HOST_TESTS),$(if \
-		$(strip $(foreach name,$(ONLY),$(findstring $(name),$(notdir $(test))))),$(test))),$(HOST_TESTS))
+test-host: $(BUILD)/sqtrace $(call chosen,$(UNIT_TESTS)) $(HOST_TEST_DEPS)
+	@selftests/run.sh $(call chosen,$(HOST_TESTS))
 
 host-test-programs: $(BUILD)/sqtrace $(UNIT_TESTS) $(HOST_TEST_DEPS)

@@ -7,10 +7,11 @@ FUZZ ?= $(patsubst selftests/fuzz/%_fuzz.c,%,$(wildcard selftests/fuzz/*_fuzz.c)
 FUZZ_SEEDS := $(BUILD)/selftests/fuzz/seeds
 
 # Tracing comparisons finds a container's magic numbers. Over packed bits and bounds checks it finds
-# nothing, and takes half of the time.
+# nothing, and takes half of the time. So it is on only in the folders that parse files.
+FUZZ_PARSERS := libuser/capture/% libuser/code/% libuser/format/%
 ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
-$(patsubst %,$(BUILD)/obj/%/%.o,libuser/base libuser/decode libuser/analyze libuser/export tools \
-	selftests/fuzz): ALL_CFLAGS += -fno-sanitize-coverage=trace-cmp
+$(call objects,$(filter-out $(FUZZ_PARSERS),$(LIB_SOURCES) $(TOOL_SOURCES) $(wildcard selftests/fuzz/*.c))): \
+	ALL_CFLAGS += -fno-sanitize-coverage=trace-cmp
 endif
 
 $(BUILD)/%_fuzz: private LDFLAGS += -fsanitize=fuzzer
@@ -40,9 +41,10 @@ fuzz-programs:
 	$(Q)for name in $(FUZZ); do ln -sf $(CURDIR)/selftests/fuzz/run.sh $(BUILD)/fuzz/run-$$name; done
 
 # The tests that need no virtual machine, under ASan and UBSan; those with threads under TSan too.
+# Their reports need only line numbers, and -g1 compiles faster.
 test-sanitizers:
 	@scripts/setup.sh build test
-	@$(MAKE) $(JOBS) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g' test-host
-	@$(MAKE) $(JOBS) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' test-host ONLY='$(THREADED_TESTS)'
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g1' test-host
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g1' test-host ONLY='$(THREADED_TESTS)'
 
 THREADED_TESTS := api_test base_test code_cache_test code_helper_test report_test

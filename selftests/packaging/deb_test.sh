@@ -26,6 +26,16 @@ test_the_command_runs() {
 	expect_no_match depends llvm
 }
 
+test_the_manual_is_whole() {
+	local page
+
+	unpack sqtrace
+	diff -r "$source_root/docs" root/usr/share/doc/sqtrace/docs
+	for page in "$source_root"/*.md; do
+		cmp "$page" "root/usr/share/doc/sqtrace/${page##*/}"
+	done
+}
+
 test_a_program_builds_against_the_library() {
 	local libraries
 

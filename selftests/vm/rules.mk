@@ -9,7 +9,7 @@ KERNEL ?= $(lastword $(DEBIAN_KERNELS))
 VM_SHELL_TESTS := $(wildcard selftests/vm/*_test.sh)
 VM_PORTABLE_TESTS := $(shell grep -lx '\# kernels: all' /dev/null $(VM_SHELL_TESTS))
 VM_PROGRAMS := $(addprefix $(BUILD)/vm/,frames replay simctl workload)
-SIM_SOURCES := selftests/sim/Kbuild $(wildcard selftests/sim/*.[ch])
+SIM_SOURCES := selftests/sim/Kbuild $(call files_under,selftests/sim,*.[ch])
 
 $(VM_PROGRAMS): $(BUILD)/vm/%: $(call objects,selftests/vm/programs/%.c \
 		selftests/vm/programs/device.c) $(LIB_INTERNAL)
@@ -84,8 +84,7 @@ TEST_DEPS += $(VM_BOOTS) $(BUILD)/tapes/navi21/load_addresses.txt
 .PHONY: test-vm test-debug-kernel
 # One kernel's tests. ONLY='sim record' picks by name, among all of them.
 test-vm: vm
-	@selftests/vm/run.sh --kernel $(KERNEL) $(foreach test,$(VM_KSELFTESTS) $(VM_SHELL_TESTS), \
-		$(if $(strip $(foreach name,$(or $(ONLY),test),$(findstring $(name),$(notdir $(test))))),$(test)))
+	@selftests/vm/run.sh --kernel $(KERNEL) $(call chosen,$(VM_KSELFTESTS) $(VM_SHELL_TESTS))
 
 test-debug-kernel:
 	@scripts/setup.sh build test vm debug-kernel
