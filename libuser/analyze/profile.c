@@ -32,36 +32,9 @@ struct mean_clock profile_mean_clock(const struct profile *profile, enum clock_b
 			continue;
 		basis = max(basis, clock->basis);
 		cycles += (double)profile->summaries[i].cycles;
-		seconds += (double)profile->summaries[i].cycles / clock->shader_hz;
+		seconds += (double)profile->summaries[i].cycles /
+			   profile->clock_map.windows[profile->capture->streams.items[i].window]
+				   .shader_hz;
 	}
 	return (struct mean_clock){ cycles / seconds, basis };
-}
-
-struct ranking {
-	const char *items;
-	size_t item_size;
-};
-
-static int compare_ranks(const void *first, const void *second, void *context)
-{
-	const struct ranking *ranking = context;
-	u32 a = *(const u32 *)first, b = *(const u32 *)second;
-
-	return cost_compare((const void *)(ranking->items + a * ranking->item_size),
-			    (const void *)(ranking->items + b * ranking->item_size))
-		       ?: cmp_int(a, b);
-}
-
-u32 *rank_costs(const void *items, u32 count, size_t item_size, size_t cost_offset)
-{
-	u32 *order = calloc((size_t)count + 1, sizeof(*order));
-	struct ranking ranking;
-
-	if (!order || !count)
-		return order;
-	for (u32 i = 0; i < count; i++)
-		order[i] = i;
-	ranking = (struct ranking){ (const char *)items + cost_offset, item_size };
-	qsort_r(order, count, sizeof(*order), compare_ranks, &ranking);
-	return order;
 }

@@ -204,7 +204,7 @@ struct profile {
 	struct wave_sums waves;	  /* PROFILE_WAVES */
 
 	VEC(struct profile_site) sites;		 /* by kernel, then address */
-	VEC(struct profile_kernel) kernels;	 /* by object, then address; see profile_rank() */
+	VEC(struct profile_kernel) kernels;	 /* by object, then address */
 	VEC(struct profile_blame) blames;	 /* by wait, then costliest first */
 	VEC(struct profile_dispatch) dispatches; /* by window, then launch */
 	VEC(struct profile_process) processes;
@@ -231,15 +231,6 @@ u32 profile_find_kernel(const struct profile *profile, struct code_address entry
 
 /* The blame of the wait at @site, costliest first; *@count may be 0. */
 const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count);
-
-/*
- * The indices of an array of items that have a member called cost, in the order of
- * cost_compare(), for free(). NULL without memory.
- */
-#define profile_rank(vec)                                             \
-	rank_costs((vec)->items, (vec)->count, sizeof(*(vec)->items), \
-		   offsetof(typeof(*(vec)->items), cost))
-u32 *rank_costs(const void *items, u32 count, size_t item_size, size_t cost_offset);
 
 /* Over the streams that had waves and a basis no worse than @worst. Needs PROFILE_WAVES. */
 struct mean_clock {

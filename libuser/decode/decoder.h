@@ -14,8 +14,8 @@
 #include "decode/site.h"
 #include "decode/token.h"
 
-/* The most rows that can be asked for at once. */
-#define DECODER_MAX_ROWS 4096
+/* The most instructions that can be asked for at once. */
+#define DECODER_MAX_INSNS 4096
 
 #define BAD_TOKEN_CAUSE "not a valid token, so the rest cannot be read"
 
@@ -29,7 +29,7 @@ struct trace_backend {
 	void (*start)(struct trace_decoder *decoder, void *state);
 
 	/*
-	 * Decodes a piece: some hundreds of rows, so that they are still in the cache when they are
+	 * Decodes some hundreds of instructions, so that they are still in the cache when they are
 	 * read. Gives 1 if there is more, 0 once all is queued, or trace_input_slide()'s failure.
 	 */
 	int (*step)(struct trace_decoder *decoder, void *state);
@@ -81,7 +81,7 @@ struct pc_cache {
 
 struct queued_event {
 	struct trace_event event;
-	size_t offset; /* of its rows or its name, which may move until it is delivered */
+	size_t offset; /* of its instructions or its name, which may move until it is delivered */
 };
 
 struct trace_decoder {
@@ -109,9 +109,9 @@ struct trace_decoder {
 	VEC(struct queued_event) events;
 	u32 events_delivered;
 	struct buffer names;
-	struct trace_insn *rows;
-	size_t row_count, row_capacity;
-	size_t rows_queued; /* those that an event already covers */
+	struct trace_insn *insns;
+	size_t insn_count, insn_capacity;
+	size_t insns_queued; /* those that an event already covers */
 };
 
 static inline bool decoder_wants(const struct trace_decoder *decoder, enum trace_event_kind kind)
@@ -123,30 +123,30 @@ static inline bool decoder_wants(const struct trace_decoder *decoder, enum trace
 void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event);
 
 /*
- * Room for @count rows, to be filled in place and then committed up to @end. It lasts until rows are
- * next reserved or added; an event comes after the rows committed so far. @unresolved is how many
- * of the rows have NO_SITE.
+ * Room for @count instructions, to be filled in place and then committed up to @end. It lasts until
+ * more are reserved or added, and an event comes after those committed so far. @unresolved is how
+ * many of them have NO_SITE.
  */
-struct trace_insn *decoder_reserve_rows(struct trace_decoder *decoder, u32 count);
+struct trace_insn *decoder_reserve_insns(struct trace_decoder *decoder, u32 count);
 
-static inline void decoder_commit_rows(struct trace_decoder *decoder, const struct trace_insn *end,
-				       u64 unresolved)
+static inline void decoder_commit_insns(struct trace_decoder *decoder, const struct trace_insn *end,
+					u64 unresolved)
 {
-	size_t count = (size_t)(end - decoder->rows);
+	size_t count = (size_t)(end - decoder->insns);
 
-	decoder->summary.rows += count - decoder->row_count;
+	decoder->summary.rows += count - decoder->insn_count;
 	decoder->summary.unresolved_rows += unresolved;
-	decoder->row_count = count;
+	decoder->insn_count = count;
 }
 
 /* Each of these also keeps the summary. Its cycles are the back end's to set. */
-void decoder_row(struct trace_decoder *decoder, const struct trace_insn *row);
+void decoder_insn(struct trace_decoder *decoder, const struct trace_insn *insn);
 void decoder_wave_begin(struct trace_decoder *decoder, const struct trace_wave *wave);
-void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wave, bool had_rows);
+void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wave, bool had_insns);
 void decoder_state(struct trace_decoder *decoder, u8 track, enum wave_state state, u64 begin,
 		   u64 end);
 
-/* Raise GAP_NO_CODE at a wave's first row without code, since many waves never have a row. */
+/* Raise GAP_NO_CODE only once a wave runs an instruction, since many waves are never seen to. */
 void decoder_gap(struct trace_decoder *decoder, u64 time, struct trace_gap gap);
 
 /* Takes any register write, and picks out the markers and gfx9's realtime stamps. */

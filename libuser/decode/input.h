@@ -6,7 +6,7 @@
 #include "base/progress.h"
 #include "base/source.h"
 
-/* Small enough that the window, its tokens and their rows all stay in the second-level cache. */
+/* Small enough that the window, its tokens and what they decode to stay in the L2 cache. */
 #define INPUT_WINDOW_SIZE ((size_t)KIB(64))
 
 /* This many zeros follow the window, so that wide loads near its end need no check. */

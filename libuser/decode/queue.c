@@ -10,8 +10,8 @@ void queue_clear(struct trace_decoder *decoder)
 	decoder->events.count = 0;
 	decoder->events_delivered = 0;
 	decoder->names.size = 0;
-	decoder->row_count = 0;
-	decoder->rows_queued = 0;
+	decoder->insn_count = 0;
+	decoder->insns_queued = 0;
 }
 
 static void push(struct trace_decoder *decoder, const struct trace_event *event, size_t offset)
@@ -24,28 +24,28 @@ static void push(struct trace_decoder *decoder, const struct trace_event *event,
 		decoder->failed = true;
 }
 
-static void push_new_rows(struct trace_decoder *decoder)
+static void push_new_insns(struct trace_decoder *decoder)
 {
 	struct trace_event event = { .kind = TRACE_INSNS };
 
-	event.insns.count = (u32)(decoder->row_count - decoder->rows_queued);
+	event.insns.count = (u32)(decoder->insn_count - decoder->insns_queued);
 	if (event.insns.count && decoder_wants(decoder, TRACE_INSNS))
-		push(decoder, &event, decoder->rows_queued);
-	decoder->rows_queued = decoder->row_count;
+		push(decoder, &event, decoder->insns_queued);
+	decoder->insns_queued = decoder->insn_count;
 }
 
 const struct trace_event *queue_pop(struct trace_decoder *decoder)
 {
 	struct queued_event *queued;
 
-	if (decoder->rows_queued < decoder->row_count)
-		push_new_rows(decoder);
+	if (decoder->insns_queued < decoder->insn_count)
+		push_new_insns(decoder);
 	if (decoder->failed || decoder->events_delivered == decoder->events.count)
 		return NULL;
 
 	queued = &decoder->events.items[decoder->events_delivered++];
 	if (queued->event.kind == TRACE_INSNS)
-		queued->event.insns.items = decoder->rows + queued->offset;
+		queued->event.insns.items = decoder->insns + queued->offset;
 	else if (queued->event.kind == TRACE_MARKER)
 		queued->event.marker.name = (const char *)decoder->names.bytes + queued->offset;
 	return &queued->event;
@@ -55,7 +55,7 @@ void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event
 {
 	if (!decoder_wants(decoder, event->kind))
 		return;
-	push_new_rows(decoder);
+	push_new_insns(decoder);
 	push(decoder, event, decoder->names.size);
 	if (event->kind == TRACE_MARKER) {
 		buffer_add(&decoder->names, event->marker.name, strlen(event->marker.name) + 1);
@@ -63,30 +63,30 @@ void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event
 	}
 }
 
-struct trace_insn *decoder_reserve_rows(struct trace_decoder *decoder, u32 count)
+struct trace_insn *decoder_reserve_insns(struct trace_decoder *decoder, u32 count)
 {
-	if (unlikely(decoder->row_capacity - decoder->row_count < count)) {
-		size_t capacity = 2 * decoder->row_capacity;
-		struct trace_insn *rows = reallocarray(decoder->rows, capacity, sizeof(*rows));
+	if (unlikely(decoder->insn_capacity - decoder->insn_count < count)) {
+		size_t capacity = 2 * decoder->insn_capacity;
+		struct trace_insn *insns = reallocarray(decoder->insns, capacity, sizeof(*insns));
 
-		if (rows) {
-			decoder->rows = rows;
-			decoder->row_capacity = capacity;
+		if (insns) {
+			decoder->insns = insns;
+			decoder->insn_capacity = capacity;
 		} else {
-			/* Nothing more will be delivered, so the old rows can make room. */
+			/* Nothing more will be delivered, so the old instructions can make room. */
 			decoder->failed = true;
 			queue_clear(decoder);
 		}
 	}
-	return decoder->rows + decoder->row_count;
+	return decoder->insns + decoder->insn_count;
 }
 
-void decoder_row(struct trace_decoder *decoder, const struct trace_insn *row)
+void decoder_insn(struct trace_decoder *decoder, const struct trace_insn *insn)
 {
-	struct trace_insn *place = decoder_reserve_rows(decoder, 1);
+	struct trace_insn *place = decoder_reserve_insns(decoder, 1);
 
-	*place = *row;
-	decoder_commit_rows(decoder, place + 1, row->site == NO_SITE);
+	*place = *insn;
+	decoder_commit_insns(decoder, place + 1, insn->site == NO_SITE);
 }
 
 void decoder_wave_begin(struct trace_decoder *decoder, const struct trace_wave *wave)
@@ -97,11 +97,11 @@ void decoder_wave_begin(struct trace_decoder *decoder, const struct trace_wave *
 	decoder_emit(decoder, &event);
 }
 
-void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wave, bool had_rows)
+void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wave, bool had_insns)
 {
 	struct trace_event event = { .kind = TRACE_WAVE_END, .time = wave->end, .wave = *wave };
 
-	decoder->summary.traced_waves += had_rows;
+	decoder->summary.traced_waves += had_insns;
 	decoder->summary.incomplete_waves += wave->incomplete;
 	decoder_emit(decoder, &event);
 }

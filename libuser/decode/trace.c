@@ -16,9 +16,9 @@ struct trace_decoder *trace_decoder_new(const struct capture *capture, struct co
 		return NULL;
 	decoder->capture = capture;
 	decoder->locator = (struct locator){ .capture = capture, .code = code };
-	decoder->row_capacity = DECODER_MAX_ROWS;
-	decoder->rows = malloc(decoder->row_capacity * sizeof(*decoder->rows));
-	if (!decoder->rows || trace_input_init(&decoder->input, progress) ||
+	decoder->insn_capacity = DECODER_MAX_INSNS;
+	decoder->insns = malloc(decoder->insn_capacity * sizeof(*decoder->insns));
+	if (!decoder->insns || trace_input_init(&decoder->input, progress) ||
 	    site_table_init(&decoder->sites, code)) {
 		trace_decoder_free(decoder);
 		return NULL;
@@ -35,7 +35,7 @@ void trace_decoder_free(struct trace_decoder *decoder)
 	locator_free(&decoder->locator);
 	vec_free(&decoder->events);
 	buffer_free(&decoder->names);
-	free(decoder->rows);
+	free(decoder->insns);
 	free(decoder->state);
 	free(decoder);
 }
@@ -177,11 +177,6 @@ int trace_next(struct trace_decoder *decoder, const struct trace_event **event)
 const struct trace_summary *trace_summary(const struct trace_decoder *decoder)
 {
 	return &decoder->summary;
-}
-
-u32 trace_site_count(const struct trace_decoder *decoder)
-{
-	return decoder->sites.sites.count;
 }
 
 struct trace_site trace_site(const struct trace_decoder *decoder, u32 site)

@@ -4,7 +4,7 @@
  * The caller pulls them in one pass; memory follows the code that ran, not the trace's length.
  *
  * Times are shader cycles from the start of the stream. A wave's events are in order: its begin,
- * its rows and states, its end. Those of different waves interleave in no promised order.
+ * its instructions and states, its end. Those of different waves interleave in no promised order.
  */
 #ifndef DECODE_TRACE_H
 #define DECODE_TRACE_H
@@ -72,8 +72,8 @@ struct trace_wave {
 	u8 cu;	      /* RDNA: the workgroup processor, plus 128 in the second shader array */
 	u8 simd;
 	u8 slot;
-	u8 track; /* below TRACE_TRACKS if it may have rows, else NO_TRACK; reused after its end */
-	u8 size;  /* 32 or 64 lanes, or 0 if not known */
+	u8 track;	 /* its slot among the traced ones, below TRACE_TRACKS; else NO_TRACK */
+	u8 size;	 /* 32 or 64 lanes, or 0 if not known */
 	bool incomplete; /* at its end: the stream did not hold all of its life */
 };
 
@@ -163,7 +163,7 @@ enum trace_event_kind {
 /* What it points to lasts until the next call of trace_next(). */
 struct trace_event {
 	enum trace_event_kind kind;
-	u64 time; /* not for rows, which have their own */
+	u64 time; /* not for instructions, which have their own */
 	union {
 		struct {
 			const struct trace_insn *items;
@@ -195,7 +195,7 @@ struct trace_event {
 struct trace_summary {
 	u64 cycles;
 	u64 waves;
-	u64 traced_waves; /* with at least one row */
+	u64 traced_waves; /* with at least one instruction */
 	u64 incomplete_waves;
 	u64 rows;
 	u64 unresolved_rows; /* with no address */
@@ -227,8 +227,6 @@ int trace_next(struct trace_decoder *decoder, const struct trace_event **event);
 
 const struct trace_summary *trace_summary(const struct trace_decoder *decoder);
 
-/* The count only grows. */
-u32 trace_site_count(const struct trace_decoder *decoder);
 struct trace_site trace_site(const struct trace_decoder *decoder, u32 site);
 
 const char *trace_category_name(enum trace_category category); /* "VALU" */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analyze/health.h"
+#include "decode/decoder.h"
 #include "decode/sample.h"
 #include "decode/spm.h"
 #include "decode/token.h"
@@ -52,7 +53,7 @@ static void check_rows(const struct trace_decoder *decoder, const struct trace_e
 		const struct trace_insn *row = &event->insns.items[i];
 
 		check(row->track < TRACE_TRACKS && tally->alive[row->track]);
-		check(row->site < trace_site_count(decoder) && row->category < CATEGORY_COUNT);
+		check(row->site < decoder->sites.sites.count && row->category < CATEGORY_COUNT);
 		check(row->exposed <= row->duration);
 	}
 	tally->rows += event->insns.count;
@@ -68,7 +69,7 @@ static void check_event(const struct trace_decoder *decoder, const struct trace_
 		check_rows(decoder, event, tally);
 	} else if (begins || event->kind == TRACE_WAVE_END) {
 		*(begins ? &tally->begins : &tally->ends) += 1;
-		check(wave->site < trace_site_count(decoder) &&
+		check(wave->site < decoder->sites.sites.count &&
 		      (begins || wave->begin <= wave->end));
 		if (wave->track != NO_TRACK) {
 			check(wave->track < TRACE_TRACKS && tally->alive[wave->track] != begins);

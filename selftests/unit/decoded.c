@@ -2,6 +2,7 @@
 #include "unit/support.h"
 
 #include "base/map.h"
+#include "decode/decoder.h"
 #include "unit/decoded.h"
 
 #define PLACES (UINT8_MAX + 1)
@@ -55,7 +56,7 @@ static void end_wave(struct collector *collector, const struct trace_wave *wave)
 
 static void add_row(struct collector *collector, const struct trace_insn *row)
 {
-	assert_true(row->site < trace_site_count(collector->decoder));
+	assert_true(row->site < collector->decoder->sites.sites.count);
 	assert_in_range(row->category, 0, CATEGORY_COUNT - 1);
 	assert_true(row->exposed <= row->duration);
 	assert_true(row->stall <= row->duration);

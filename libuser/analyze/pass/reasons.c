@@ -200,64 +200,64 @@ static enum reason sole_reason(const struct insn *insn)
 	return insn->class == INSN_END ? REASON_ENDING : REASON_COUNT;
 }
 
-static enum reason reason_of_stall(const struct site_sum *site, const struct trace_insn *row,
+static enum reason reason_of_stall(const struct site_sum *site, const struct trace_insn *insn,
 				   const struct finished *finished, bool after_barrier)
 {
 	bool is_sleep = site->insn.class == INSN_WAIT && !site->waits.awaits;
 
 	if (finished->count)
-		return likeliest_reason(finished, (u32)row->time + row->duration);
-	if (after_barrier && row->category == CATEGORY_IMMED && !is_sleep)
+		return likeliest_reason(finished, (u32)insn->time + insn->duration);
+	if (after_barrier && insn->category == CATEGORY_IMMED && !is_sleep)
 		return REASON_BARRIER;
 	if (site->insn.class != INSN_INVALID)
 		return stall_reason(site->insn.class);
-	return reason_of_category(row->category);
+	return reason_of_category(insn->category);
 }
 
 /*
- * On gfx10 and gfx11 a barrier's own row is short, and the wait shows as the next instruction's
- * idle time, or as its stall if it is a wait too.
+ * On gfx10 and gfx11 s_barrier itself is short, and the wait shows as the next instruction's idle
+ * time, or as its stall if it is a wait too.
  */
-static int enter_row(struct site_sums *site_sums, u32 index, const struct trace_insn *row,
-		     const struct finished *finished, bool after_barrier)
+static int enter_insn(struct site_sums *site_sums, u32 index, const struct trace_insn *insn,
+		      const struct finished *finished, bool after_barrier)
 {
 	const struct site_sum *site = &site_sums->sites.items[index];
 	struct breakdown *reasons = site->reasons ?: site_sums_reasons(site_sums, index);
 	enum reason reason = sole_reason(&site->insn);
-	struct share held = { .cycles = row->duration, .exposed = row->exposed };
+	struct share held = { .cycles = insn->duration, .exposed = insn->exposed };
 
 	if (unlikely(!reasons))
 		return -ENOMEM;
-	reasons->of[after_barrier ? REASON_BARRIER : REASON_IDLE].cycles += row->idle;
-	if (reason == REASON_COUNT && row->stall < row->duration) {
-		held.cycles = row->stall;
-		held.exposed = row->stall ? (u64)row->exposed * row->stall / row->duration : 0;
-		reasons->of[REASON_EXECUTING].cycles += row->duration - held.cycles;
-		reasons->of[REASON_EXECUTING].exposed += row->exposed - held.exposed;
+	reasons->of[after_barrier ? REASON_BARRIER : REASON_IDLE].cycles += insn->idle;
+	if (reason == REASON_COUNT && insn->stall < insn->duration) {
+		held.cycles = insn->stall;
+		held.exposed = insn->stall ? (u64)insn->exposed * insn->stall / insn->duration : 0;
+		reasons->of[REASON_EXECUTING].cycles += insn->duration - held.cycles;
+		reasons->of[REASON_EXECUTING].exposed += insn->exposed - held.exposed;
 	}
 	if (!held.cycles)
 		return 0;
 
 	if (reason == REASON_COUNT)
-		reason = reason_of_stall(site, row, finished, after_barrier);
+		reason = reason_of_stall(site, insn, finished, after_barrier);
 	share_add(&reasons->of[reason], &held);
 	return blame_accesses(site_sums, index, finished, reason, held);
 }
 
 int explain_insn(struct site_sums *site_sums, struct wave_history *history, u32 index,
-		 const struct trace_insn *row, bool counts)
+		 const struct trace_insn *insn, bool counts)
 {
 	struct site_sum *site = &site_sums->sites.items[index];
 	bool after_barrier = history->after_barrier;
 	struct finished finished;
 
 	await_counters(history, &site->waits, &finished);
-	raise_counters(history, &site->waits, index, (u32)row->time + row->stall);
+	raise_counters(history, &site->waits, index, (u32)insn->time + insn->stall);
 	history->after_barrier = site->insn.class == INSN_BARRIER;
 	if (!counts)
 		return 0;
-	site->taken += row->category == CATEGORY_JUMP;
-	return enter_row(site_sums, index, row, &finished, after_barrier);
+	site->taken += insn->category == CATEGORY_JUMP;
+	return enter_insn(site_sums, index, insn, &finished, after_barrier);
 }
 
 /* REASON_COUNT for a wave that waits on its counters. */

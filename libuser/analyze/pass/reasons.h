@@ -26,11 +26,11 @@ struct wave_history {
 void wave_history_reset(struct wave_history *history);
 
 /*
- * Each takes an examined site's index, and fails only with -ENOMEM. A wave's history needs all its rows,
- * but only those that count are summed.
+ * Each takes an examined site's index, and fails only with -ENOMEM. A wave's history needs all its
+ * instructions, but only those that count are summed.
  */
 int explain_insn(struct site_sums *site_sums, struct wave_history *history, u32 index,
-		 const struct trace_insn *row, bool counts);
+		 const struct trace_insn *insn, bool counts);
 int explain_sample(struct site_sums *site_sums, u32 index, const struct sample *sample);
 
 /* Once all samples are in: charges those that were waiting, by reading the code straight on. */

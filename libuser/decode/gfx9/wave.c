@@ -62,7 +62,7 @@ void gfx9_wave_begin(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, u
 
 static void report_finished_span(struct gfx9_unit *unit, struct gfx9_wave *wave)
 {
-	gfx9_commit_rows(unit);
+	gfx9_commit_insns(unit);
 	if (wave->spans->finished.state != STATE_EMPTY)
 		decoder_state(unit->decoder, wave->track, wave->spans->finished.state,
 			      wave->spans->finished.begin, wave->spans->current.begin);
@@ -105,7 +105,7 @@ static void stretch_last_message(struct gfx9_unit *unit, struct gfx9_wave *wave)
 	stalled = wave->message_stall.time < last->issue;
 	if (stalled) {
 		last->start = wave->message_stall;
-	} else if ((wave->had_rows || wave->head != last) &&
+	} else if ((wave->had_insns || wave->head != last) &&
 		   previous->end.time < last->start.time) {
 		last->start = previous->end;
 		last->issue = last->start.time;
@@ -128,9 +128,9 @@ void gfx9_wave_end(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, boo
 	if (finished)
 		stretch_last_message(unit, wave);
 	gfx9_release_all(unit, wave, time);
-	gfx9_commit_rows(unit);
+	gfx9_commit_insns(unit);
 	/* Many buffers have no instruction tokens, and that does not make their waves idle. */
-	if (unit->wants_states && wave->had_rows) {
+	if (unit->wants_states && wave->had_insns) {
 		report_finished_span(unit, wave);
 		if (time > wave->spans->current.begin)
 			decoder_state(unit->decoder, wave->track, wave->spans->current.state,

@@ -2,7 +2,7 @@
 /*
  * The waves of gfx9's traced compute unit. An ISSUE token says when an instruction left, and opens
  * a record of it. A later INST says what it was, and closes the wave's oldest open record. A record
- * becomes a row once its successor has closed, since that may still shorten it.
+ * is released to the caller once its successor has closed, since that may still shorten it.
  */
 #ifndef DECODE_GFX9_WAVE_H
 #define DECODE_GFX9_WAVE_H
@@ -36,7 +36,7 @@ struct gfx9_record {
 	struct gfx9_record *next; /* in its wave's ring */
 	u32 site;
 	u32 target;  /* the site that follows, with GFX9_EXIT_KNOWN */
-	u16 plain;   /* a bit for each category with which it becomes a row just as it is */
+	u16 plain;   /* a bit for each category with which it can be released as it is */
 	u8 category; /* enum trace_category */
 	u8 exit;     /* enum gfx9_exit */
 	u8 own;	     /* cycles that only its own issue kept from being quiet */
@@ -62,20 +62,20 @@ struct gfx9_spans {
 
 /* Its size is a power of two, which makes finding one cheap. */
 struct gfx9_wave {
-	struct gfx9_record *head; /* the oldest that is no row yet */
+	struct gfx9_record *head; /* the oldest that is not released yet */
 	struct gfx9_record *open; /* the oldest that is open, or @tail */
 	struct gfx9_record *tail; /* the first that is free */
-	u64 latest;		  /* the latest end of its rows, or its begin */
+	u64 latest;		  /* the latest end of its instructions, or its begin */
 	struct gfx9_moment stall; /* where a stall began that no issue has ended; else GFX9_NEVER */
 	u32 next_site;
 	u8 track;
 
 	/*
 	 * Nearly always, @head is the only closed record, and each record has a step to itself and
-	 * starts after all rows. That is what the quick way through issue.c relies on.
+	 * starts after all that were released. The quick way through issue.c relies on that.
 	 */
 	bool is_plain;
-	bool had_rows;
+	bool had_insns;
 	bool lost_data;
 	bool has_gap; /* its lack of addresses has been explained */
 	enum gfx9_life life;
@@ -102,10 +102,10 @@ struct gfx9_simd {
 
 struct gfx9_unit {
 	struct trace_decoder *decoder;
-	struct trace_insn *rows; /* the next, in room that the decoder has reserved */
-	u64 unresolved;		 /* rows without a site, since the last commit */
-	const u8 *token;	 /* the one being decoded, for messages */
-	u32 phase;		 /* of the delay of INST tokens, which has to be estimated */
+	struct trace_insn *insns; /* the next, in room that the decoder has reserved */
+	u64 unresolved;		  /* instructions without a site, since the last commit */
+	const u8 *token;	  /* the one being decoded, for messages */
+	u32 phase;		  /* of the delay of INST tokens, which has to be estimated */
 	bool wants_states;
 	struct gfx9_simd simds[GFX9_SIMDS];
 	struct gfx9_wave waves[TRACE_TRACKS];
@@ -151,20 +151,20 @@ bool gfx9_inst(struct gfx9_unit *unit, u32 token, u64 time);
 /* Decodes a block up to its first token of another kind, or bad one. Gives the bytes used. */
 size_t gfx9_run(struct gfx9_unit *unit, const u8 *bytes, struct gfx9_clock *clock);
 
-/* row.c: from records to rows. */
+/* release.c: from records to instructions. */
 
 /* Gives @record the site @site, and those after it what follows from that. */
 void gfx9_walk(struct gfx9_unit *unit, struct gfx9_wave *wave, struct gfx9_record *record,
 	       u32 site);
 u32 gfx9_site_after(struct gfx9_unit *unit, const struct gfx9_record *record);
 
-/* These make rows of the records that are final; of the oldest; and of all, at @time. */
+/* These release the records that are final; the oldest; and all, at @time. */
 void gfx9_release(struct gfx9_unit *unit, struct gfx9_wave *wave);
 void gfx9_release_oldest(struct gfx9_unit *unit, struct gfx9_wave *wave);
 void gfx9_release_all(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time);
 
-/* Passes on the rows so far, so that the next event comes after them. */
-void gfx9_commit_rows(struct gfx9_unit *unit);
+/* Passes on the instructions so far, so that the next event comes after them. */
+void gfx9_commit_insns(struct gfx9_unit *unit);
 void gfx9_gap(struct gfx9_unit *unit, enum gap_kind kind, u8 track, u64 time);
 
 /* wave.c: what else happens to a wave. */

@@ -178,8 +178,8 @@ void rdna_take_other(struct rdna *rdna, const struct rdna_token *token)
 }
 
 /*
- * A row's exposure needs every token up to the row's end, and those before it in its own cycle. So
- * the newest tokens wait for the next batch, unless none is coming or there is no room to wait.
+ * An instruction's exposure needs every token up to its end, and those before it in its own cycle.
+ * So the newest tokens wait for the next batch, unless none is coming or there is no room.
  */
 static void take_tokens(struct rdna *rdna)
 {

@@ -3,8 +3,8 @@
  * The back end for gfx10, gfx11 and gfx12. A batch of tokens goes through these files in turn:
  *
  *   scan.c      finds the tokens and their times, and notes who issued in each cycle
- *   timing.c    makes a timed row of each instruction token; this is the hot loop
- *   path.c      gives a row its address, wherever that takes more than a step
+ *   timing.c    works out when each instruction began and ended; this is the hot loop
+ *   path.c      gives an instruction its address, wherever that takes more than a step
  *   wave.c      starts and ends waves
  *   backend.c   takes every other token
  */
@@ -16,30 +16,30 @@
 
 #define RDNA_PLACES (RDNA_SIMDS * RDNA_SLOTS)
 
-/* Rows of one wave that can wait for their addresses. */
+/* Instructions of one wave that can wait for their addresses. */
 #define RDNA_MAX_HELD 256
 
 #define NEVER UINT64_MAX
 
-/* The moments from which a wave's next row may turn out to have been waiting. */
+/* The moments from which a wave's next instruction may turn out to have been waiting. */
 enum rdna_start {
-	WHEN_STALLED, /* its latest READY, or NEVER if none has come since its last row */
-	WHEN_DONE,    /* the end of its last row, or NEVER */
+	WHEN_STALLED, /* its latest READY, or NEVER if none has come since its last instruction */
+	WHEN_DONE,    /* the end of its last instruction, or NEVER */
 	WHEN_COUNT,
 };
 
 struct rdna_mark {
 	u64 time;
 	u64 quiet; /* the SIMD's quiet cycles by then, less any that the wave alone has used since */
-	u64 last_end; /* of the latest row that started from this mark */
+	u64 last_end; /* of the latest instruction that started from this mark */
 };
 
 /* What the hot loop needs of a traced wave. */
 struct rdna_timing {
 	struct rdna_mark marks[WHEN_COUNT];
-	u64 latest_end; /* of any of its rows; at first, its begin */
-	u32 site;	/* of its next row, or of the first that is held */
-	u32 quick; /* all ones while rows need nothing but timing and a step through the code */
+	u64 latest_end; /* of any of its instructions; at first, its begin */
+	u32 site;	/* of its next instruction, or of the first that is held */
+	u32 quick;	/* all ones while the hot loop may take its instructions */
 };
 
 /* What an op means for timing, laid out so that the hot loop needs no branch. */
@@ -52,11 +52,11 @@ struct rdna_step {
 	u8 category;
 };
 
-/* A timed row that has no address yet. */
-struct held_row {
-	struct trace_insn row;
+/* A timed instruction that has no address yet. */
+struct held_insn {
+	struct trace_insn insn;
 	u64 offset;	  /* of its token */
-	u64 previous_end; /* of the row before it, or NEVER */
+	u64 previous_end; /* of the instruction before it, or NEVER */
 	u32 gap_exposed;  /* between that and its own time */
 	u16 fit;
 };
@@ -98,7 +98,7 @@ enum track_phase {
 	TRACK_FREE,
 	TRACK_RUNNING,
 	TRACK_IN_HANDLER,
-	TRACK_ENDED, /* but rows still wait for a PC token */
+	TRACK_ENDED, /* but instructions still wait for a PC token */
 };
 
 /* The rest of a traced wave. Its track number is its slot. */
@@ -106,15 +106,15 @@ struct rdna_track {
 	struct trace_wave wave;
 	enum track_phase phase;
 	u32 place;
-	bool had_rows;
-	bool explained;	     /* if it has no address, a gap has said why, or none needs to */
-	bool awaits_pc;	     /* the held rows start where a PC token will say */
-	u32 stale_pcs;	     /* PC tokens still to come for rows that went out without them */
+	bool had_insns;
+	bool explained; /* if it has no address, a gap has said why, or none needs to */
+	bool awaits_pc; /* the held instructions start where a PC token will say */
+	u32 stale_pcs;	/* PC tokens still to come for instructions that went out without them */
 	u32 candidate_count; /* of start sites, while it is not known which one is the wave's */
 	u32 candidates[RDNA_MAX_CANDIDATES];
 	struct state_log states;
 	u32 held_count;
-	struct held_row held[RDNA_MAX_HELD];
+	struct held_insn held[RDNA_MAX_HELD];
 };
 
 enum place_use {
@@ -176,7 +176,7 @@ const struct rdna_token *rdna_run_tokens(struct rdna *rdna, const struct rdna_to
 					 const struct rdna_token *end, u64 known);
 void rdna_load_steps(struct rdna *rdna);
 void rdna_start_timing(struct rdna *rdna, u32 slot, u64 time, u32 site);
-void rdna_end_row(struct rdna *rdna, u32 slot, const struct rdna_token *token);
+void rdna_end_insn(struct rdna *rdna, u32 slot, const struct rdna_token *token);
 
 /* state.c: each does nothing unless states are wanted. */
 void rdna_enter_state(struct rdna *rdna, u32 slot, enum wave_state state, u64 time);
@@ -184,13 +184,13 @@ void rdna_mark_barrier(struct rdna *rdna, u32 slot, u64 begin, u64 end);
 void rdna_flush_states(struct rdna *rdna, u32 slot);
 
 /* path.c */
-void rdna_place_row(struct rdna *rdna, u32 slot, const struct held_row *row);
+void rdna_place_insn(struct rdna *rdna, u32 slot, const struct held_insn *insn);
 void rdna_take_pc(struct rdna *rdna, u32 slot, u32 site);
 
-/* The site that the next row will have if it is a VALU's, as far as can be said now. */
+/* The site that the next instruction will have if it is a VALU's, as far as can be said now. */
 u32 rdna_coming_site(struct rdna *rdna, u32 slot);
 
-/* Lets the held rows go, with what addresses can be had. Later ones have none until a PC token. */
+/* Releases what is held, with the addresses to be had. What follows has none until a PC token. */
 void rdna_lose_path(struct rdna *rdna, u32 slot);
 
 /* wave.c */
@@ -208,7 +208,7 @@ void rdna_graphics_write(struct rdna *rdna, u32 reg, u32 value);
 void rdna_list_candidates(struct rdna *rdna, struct rdna_track *track,
 			  const struct program_address *compute);
 
-/* backend.c: any token that is not a row or a READY. */
+/* backend.c: any token that is not an instruction or a READY. */
 void rdna_take_other(struct rdna *rdna, const struct rdna_token *token);
 
 /* cursor.c */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Exposed cycles on RDNA, without going back to a row once it is made.
+ * Exposed cycles on RDNA, without going back to an instruction once it is made.
  *
  * Before its issue a wave does nothing itself, so the exposed cycles are the SIMD's quiet ones: a
  * difference of two readings of one counter. From its issue on they depend on tokens still to come,

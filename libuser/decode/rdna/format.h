@@ -131,7 +131,7 @@ struct rdna_field_layout {
 
 extern const struct rdna_field_layout rdna_fields[RDNA_FIELD_COUNT];
 
-/* What a row can be, as far as the code is concerned. */
+/* What an instruction can be, as far as the code is concerned. */
 enum rdna_fit {
 	FIT_IMMED = BIT(0),
 	FIT_SALU = BIT(1),
@@ -149,7 +149,7 @@ enum rdna_fit {
 
 enum rdna_action {
 	ACTION_NONE, /* only its delta matters */
-	ACTION_ROW,
+	ACTION_INSN,
 	ACTION_OTHER_SIMD,
 	ACTION_ENTER_HANDLER,
 	ACTION_LEAVE_HANDLER,
@@ -163,7 +163,7 @@ enum rdna_action {
 
 struct rdna_op {
 	u32 cycles;
-	u16 fit; /* one enum rdna_fit, if it is a row */
+	u16 fit; /* one enum rdna_fit, if it is an instruction */
 	u8 category;
 	u8 action;
 };

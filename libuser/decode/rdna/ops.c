@@ -99,9 +99,9 @@ static const u16 category_fits[CATEGORY_COUNT] = {
 	[CATEGORY_CONTEXT] = FIT_HALT, [CATEGORY_MESSAGE] = FIT_MESSAGE,
 };
 
-static struct rdna_op row_op(u8 category, u32 cycles)
+static struct rdna_op insn_op(u8 category, u32 cycles)
 {
-	return (struct rdna_op){ cycles, category_fits[category], category, ACTION_ROW };
+	return (struct rdna_op){ cycles, category_fits[category], category, ACTION_INSN };
 }
 
 static void add_range(struct rdna_format *format, const struct op_range *range)
@@ -120,7 +120,7 @@ static void add_range(struct rdna_format *format, const struct op_range *range)
 							    .category = range->category,
 							    .action = ACTION_OTHER_SIMD };
 		else
-			format->ops[op] = row_op(range->category, cycles);
+			format->ops[op] = insn_op(range->category, cycles);
 		if (range->flags & RISING)
 			cycles++;
 		if (range->flags & DOUBLING)
@@ -146,8 +146,8 @@ void rdna_load_ops(struct rdna_format *format)
 	if (format->version == RDNA_GFX10)
 		ops[OP_SUBVECTOR_BEGIN].fit = ops[OP_SUBVECTOR_END].fit = FIT_SUBVECTOR;
 
-	ops[RDNA_KIND_OP(RDNA_VALU)] = row_op(CATEGORY_VALU, 1);
-	ops[RDNA_KIND_OP(RDNA_IMMED)] = row_op(CATEGORY_IMMED, 1);
+	ops[RDNA_KIND_OP(RDNA_VALU)] = insn_op(CATEGORY_VALU, 1);
+	ops[RDNA_KIND_OP(RDNA_IMMED)] = insn_op(CATEGORY_IMMED, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(acted_on); i++)
 		ops[RDNA_KIND_OP(acted_on[i])].action = ACTION_BY_KIND;
 }

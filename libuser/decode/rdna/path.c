@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: MIT
 /*
- * From rows to addresses. One row is one instruction, in program order, and the code is never
- * searched for a better match: a row that does not fit ends the wave's addresses until a PC token.
- * Rows are held while their address hangs on tokens still to come.
+ * Gives executed instructions their addresses. Each token is one instruction, in program order, and
+ * the code is never searched for a better match: after a token that does not fit, the wave has no
+ * addresses until a PC token. Instructions are held while their address hangs on tokens still to
+ * come.
  */
 #include "decode/rdna/backend.h"
 
-/* How many rows may go by before an optional instruction is settled without them. */
+/* How many tokens may go by before an optional instruction is settled without them. */
 #define OPTIONAL_LOOKAHEAD 64
 
-/* How many optional instructions one row may step over: far more than compilers put together. */
+/* How many optional instructions may lie between two tokens: far more than compilers emit. */
 #define MAX_TOKENLESS_RUN 16
 
 /* The most ways through optional instructions that a trial walk follows at once. */
@@ -88,17 +89,17 @@ static void add_walk(struct walks *walks, u32 site)
 		walks->sites[walks->count++] = site;
 }
 
-static bool may_walk(const struct rdna *rdna, const struct held_row *from)
+static bool may_walk(const struct rdna *rdna, const struct held_insn *from)
 {
 	return rdna->walk_steps < WALK_STEPS_BASE + WALK_STEPS_PER_BYTE * from->offset;
 }
 
-/* Whether the code from @site on can have made these rows, as far as it can be followed. */
-static bool walk_fits(struct rdna *rdna, u32 site, const struct held_row *rows, u32 count)
+/* Whether the code from @site on can have made these instructions, as far as it can be followed. */
+static bool walk_fits(struct rdna *rdna, u32 site, const struct held_insn *insns, u32 count)
 {
 	struct walks walks = { 1, { site } };
 
-	for (const struct held_row *held = rows; held < rows + count; held++) {
+	for (const struct held_insn *held = insns; held < insns + count; held++) {
 		struct walks next = { 0 };
 
 		for (u32 i = 0; i < walks.count; i++) {
@@ -122,64 +123,64 @@ enum verdict {
 	TOO_EARLY,
 };
 
-/* Whether the first row is the optional instruction's own: the first that is no IMMED tells. */
-static enum verdict judge_optional(struct rdna *rdna, u32 site, const struct held_row *rows,
-				   u32 count, bool no_more_rows)
+/* Whether the first token is the optional instruction's own. The first that is no IMMED tells. */
+static enum verdict judge_optional(struct rdna *rdna, u32 site, const struct held_insn *insns,
+				   u32 count, bool no_more_insns)
 {
-	struct insn insn = trace_site(rdna->decoder, site).insn;
+	struct insn code = trace_site(rdna->decoder, site).insn;
 	u32 immeds = 0;
 
 	count = min(count, (u32)OPTIONAL_LOOKAHEAD);
-	while (immeds < count && rows[immeds].fit == FIT_IMMED)
+	while (immeds < count && insns[immeds].fit == FIT_IMMED)
 		immeds++;
 	if (!immeds)
 		return HAS_NO_TOKEN;
-	if (immeds < count && may_walk(rdna, rows)) {
+	if (immeds < count && may_walk(rdna, insns)) {
 		u32 next = site_after(rdna, site, FIT_IMMED);
-		bool without = walk_fits(rdna, next, rows, immeds + 1);
+		bool without = walk_fits(rdna, next, insns, immeds + 1);
 
-		if (without != walk_fits(rdna, next, rows + 1, immeds))
+		if (without != walk_fits(rdna, next, insns + 1, immeds))
 			return without ? HAS_NO_TOKEN : HAS_TOKEN;
-	} else if (immeds == count && count < OPTIONAL_LOOKAHEAD && !no_more_rows) {
+	} else if (immeds == count && count < OPTIONAL_LOOKAHEAD && !no_more_insns) {
 		return TOO_EARLY;
 	}
-	return (insn.flags & INSN_BARRIER_WAIT) && insn.immediate == BARRIER_WORKGROUP
+	return (code.flags & INSN_BARRIER_WAIT) && code.immediate == BARRIER_WORKGROUP
 		       ? HAS_NO_TOKEN
 		       : HAS_TOKEN;
 }
 
 /* A barrier wait with no token gets the time between its neighbours, as in AMD's decoder. */
-static void add_barrier_row(struct rdna *rdna, u32 site, struct held_row *next)
+static void add_barrier_insn(struct rdna *rdna, u32 site, struct held_insn *next)
 {
-	struct trace_insn *after = &next->row;
-	struct trace_insn row = { .time = min(next->previous_end, after->time),
-				  .exposed = next->gap_exposed,
-				  .site = site,
-				  .track = after->track,
-				  .category = CATEGORY_IMMED };
+	struct trace_insn *after = &next->insn;
+	struct trace_insn insn = { .time = min(next->previous_end, after->time),
+				   .exposed = next->gap_exposed,
+				   .site = site,
+				   .track = after->track,
+				   .category = CATEGORY_IMMED };
 
 	if (next->previous_end == NEVER)
 		return;
-	row.duration = saturate_u32(after->time - row.time);
-	rdna_mark_barrier(rdna, row.track, row.time, after->time);
+	insn.duration = saturate_u32(after->time - insn.time);
+	rdna_mark_barrier(rdna, insn.track, insn.time, after->time);
 	if (next->previous_end == after->time && after->duration > 1) {
-		row.duration = 1;
+		insn.duration = 1;
 		after->time++;
 		after->duration--;
-		row.exposed = after->exposed > after->duration;
-		after->exposed -= row.exposed;
+		insn.exposed = after->exposed > after->duration;
+		after->exposed -= insn.exposed;
 	}
 	after->idle = 0;
 	next->previous_end = after->time;
 	next->gap_exposed = 0;
-	decoder_row(rdna->decoder, &row);
+	decoder_insn(rdna->decoder, &insn);
 }
 
-static void explain(struct rdna *rdna, const struct held_row *held, enum gap_kind kind)
+static void explain(struct rdna *rdna, const struct held_insn *held, enum gap_kind kind)
 {
-	rdna->tracks[held->row.track].explained = true;
-	decoder_gap(rdna->decoder, held->row.time,
-		    (struct trace_gap){ kind, held->offset, held->row.track });
+	rdna->tracks[held->insn.track].explained = true;
+	decoder_gap(rdna->decoder, held->insn.time,
+		    (struct trace_gap){ kind, held->offset, held->insn.track });
 }
 
 /* Lets the hot loop repeat a step that needed nothing else. */
@@ -192,7 +193,7 @@ static void allow_quick_step(struct rdna *rdna, u32 site, u32 next, u16 fit)
 		link->note |= fit;
 }
 
-static void release_row(struct rdna *rdna, u32 slot, struct held_row *held)
+static void release_insn(struct rdna *rdna, u32 slot, struct held_insn *held)
 {
 	struct rdna_track *track = &rdna->tracks[slot];
 	u32 site = rdna->timing[slot].site, next = NO_SITE;
@@ -203,8 +204,8 @@ static void release_row(struct rdna *rdna, u32 slot, struct held_row *held)
 		explain(rdna, held, GAP_MISFIT);
 		site = NO_SITE;
 	}
-	held->row.site = site;
-	decoder_row(rdna->decoder, &held->row);
+	held->insn.site = site;
+	decoder_insn(rdna->decoder, &held->insn);
 
 	if (held->fit & FITS_WITH_NO_NEXT) {
 		track->awaits_pc = held->fit == FIT_SET_PC;
@@ -216,7 +217,7 @@ static void release_row(struct rdna *rdna, u32 slot, struct held_row *held)
 	rdna->timing[slot].site = next;
 }
 
-/* Where a graphics wave began is certain only if one program alone fits all its held rows. */
+/* Where a graphics wave began is certain only if one program alone fits all that it ran. */
 static void choose_candidate(struct rdna *rdna, u32 slot)
 {
 	struct rdna_track *track = &rdna->tracks[slot];
@@ -237,9 +238,9 @@ static void choose_candidate(struct rdna *rdna, u32 slot)
 	track->wave.site = rdna->timing[slot].site = site;
 }
 
-/* Gives how many of the @count rows have gone. */
-static u32 release_rows(struct rdna *rdna, u32 slot, struct held_row *rows, u32 count,
-			bool no_more_rows)
+/* Gives how many of the @count instructions have gone. */
+static u32 release_insns(struct rdna *rdna, u32 slot, struct held_insn *insns, u32 count,
+			 bool no_more_insns)
 {
 	struct rdna_track *track = &rdna->tracks[slot];
 	u32 *site = &rdna->timing[slot].site, gone = 0, tokenless = 0;
@@ -248,60 +249,60 @@ static u32 release_rows(struct rdna *rdna, u32 slot, struct held_row *rows, u32 
 		enum verdict verdict = HAS_TOKEN;
 
 		if (track->awaits_pc) {
-			if (!no_more_rows)
+			if (!no_more_insns)
 				break;
 			track->awaits_pc = false;
 			track->stale_pcs++;
 		}
 		if (may_lack_token(rdna, *site) && tokenless < MAX_TOKENLESS_RUN)
-			verdict = judge_optional(rdna, *site, rows + gone, count - gone,
-						 no_more_rows);
+			verdict = judge_optional(rdna, *site, insns + gone, count - gone,
+						 no_more_insns);
 		if (verdict == TOO_EARLY)
 			break;
 		if (verdict == HAS_TOKEN) {
-			release_row(rdna, slot, &rows[gone++]);
+			release_insn(rdna, slot, &insns[gone++]);
 			tokenless = 0;
 			continue;
 		}
 		if (link_of(rdna, *site)->flags & INSN_BARRIER_WAIT)
-			add_barrier_row(rdna, *site, &rows[gone]);
+			add_barrier_insn(rdna, *site, &insns[gone]);
 		*site = site_after(rdna, *site, FIT_IMMED);
 		tokenless++;
 	}
 	return gone;
 }
 
-static void release_held(struct rdna *rdna, u32 slot, bool no_more_rows)
+static void release_held(struct rdna *rdna, u32 slot, bool no_more_insns)
 {
 	struct rdna_track *track = &rdna->tracks[slot];
 	bool quick;
 	u32 gone;
 
 	if (track->candidate_count) {
-		if (!no_more_rows)
+		if (!no_more_insns)
 			return;
 		choose_candidate(rdna, slot);
 	}
-	gone = release_rows(rdna, slot, track->held, track->held_count, no_more_rows);
+	gone = release_insns(rdna, slot, track->held, track->held_count, no_more_insns);
 	track->held_count -= gone;
 	if (gone && track->held_count)
 		memmove(track->held, track->held + gone, track->held_count * sizeof(*track->held));
 
-	quick = track->phase == TRACK_RUNNING && track->had_rows && !track->held_count &&
+	quick = track->phase == TRACK_RUNNING && track->had_insns && !track->held_count &&
 		!track->awaits_pc && (rdna->timing[slot].site != NO_SITE || track->explained);
 	quick &= rdna->timing[slot].latest_end >= rdna->quick_since;
 	rdna->timing[slot].quick = quick ? UINT32_MAX : 0;
 }
 
-void rdna_place_row(struct rdna *rdna, u32 slot, const struct held_row *row)
+void rdna_place_insn(struct rdna *rdna, u32 slot, const struct held_insn *insn)
 {
 	struct rdna_track *track = &rdna->tracks[slot];
 
-	track->had_rows = true;
-	track->held[track->held_count++] = *row;
-	/* No candidate can be followed past a call, and no more rows come after the end. */
+	track->had_insns = true;
+	track->held[track->held_count++] = *insn;
+	/* No candidate can be followed past a call, and no more instructions come after the end. */
 	if (track->candidate_count &&
-	    ((row->fit & (FITS_WITH_NO_NEXT | FIT_END)) || track->held_count == RDNA_MAX_HELD))
+	    ((insn->fit & (FITS_WITH_NO_NEXT | FIT_END)) || track->held_count == RDNA_MAX_HELD))
 		choose_candidate(rdna, slot);
 	release_held(rdna, slot, false);
 	if (track->held_count == RDNA_MAX_HELD)
@@ -315,7 +316,7 @@ u32 rdna_coming_site(struct rdna *rdna, u32 slot)
 
 	if (track->awaits_pc || track->candidate_count)
 		return NO_SITE;
-	/* Any held rows are IMMEDs behind an optional instruction, which this row will settle. */
+	/* Any that are held are IMMEDs behind an optional instruction, which this will settle. */
 	track->held[count].fit = FIT_VALU;
 	for (u32 i = 0; i <= count; i++) {
 		u32 tokenless = 0;

@@ -16,7 +16,7 @@ static void choose_kept(struct rdna_scan *scan)
 							: action != ACTION_NONE;
 
 		scan->kept[op] = kept ? sizeof(struct rdna_token) : 0;
-		scan->issues[op] = action == ACTION_ROW ? UINT8_MAX : 0;
+		scan->issues[op] = action == ACTION_INSN ? UINT8_MAX : 0;
 	}
 }
 

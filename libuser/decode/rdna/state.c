@@ -67,6 +67,6 @@ void rdna_mark_barrier(struct rdna *rdna, u32 slot, u64 begin, u64 end)
 /* An engine that traces no instructions still starts waves here. Of those, nothing is known. */
 void rdna_flush_states(struct rdna *rdna, u32 slot)
 {
-	while (rdna->tracks[slot].had_rows && rdna->tracks[slot].states.count)
+	while (rdna->tracks[slot].had_insns && rdna->tracks[slot].states.count)
 		release_oldest(rdna, slot);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * A token marks an instruction's issue. What came before it makes the rest of the row: a wait has
- * been waiting since the wave's last instruction was done, and anything else has been stalled
- * since the wave's READY, if there was one.
+ * A token marks an instruction's issue, and earlier tokens say when it was first tried: a wait has
+ * been waiting since the wave's last instruction was done, and anything else has been stalled since
+ * the wave's READY, if there was one.
  */
 #include "decode/rdna/backend.h"
 
@@ -51,9 +51,9 @@ static inline u64 cycles_between(u64 from, u64 until)
 }
 
 /* One execution, from @time to its issue and on. @quiet is the SIMD's count at @issue. */
-static __always_inline struct site_cost time_row(struct rdna_timing *wave,
-						 const struct rdna_step *step, u64 time, u64 issue,
-						 u64 quiet, struct issue_exposure exposure)
+static __always_inline struct site_cost time_insn(struct rdna_timing *wave,
+						  const struct rdna_step *step, u64 time, u64 issue,
+						  u64 quiet, struct issue_exposure exposure)
 {
 	struct rdna_mark *start = &wave->marks[step->start];
 	u64 done = issue + step->cycles;
@@ -72,7 +72,7 @@ static __always_inline struct site_cost time_row(struct rdna_timing *wave,
 	return cost;
 }
 
-static inline struct trace_insn row_of(struct site_cost cost, u64 time, u8 slot, u8 category)
+static inline struct trace_insn insn_of(struct site_cost cost, u64 time, u8 slot, u8 category)
 {
 	return (struct trace_insn){ .time = time,
 				    .stall = (u32)cost.stall,
@@ -136,21 +136,21 @@ static void queue_matrix_work(struct rdna *rdna, const struct rdna_token *token,
 	}
 }
 
-/* Notes what lies between the wave's last row and one that starts at @time, for a barrier. */
-static struct held_row prepare_row(const struct rdna_timing *wave, const struct rdna_token *token,
-				   u32 slot, u64 time, u64 quiet)
+/* Notes what lies between the wave's last instruction and one that starts at @time, for a barrier. */
+static struct held_insn prepare_insn(const struct rdna_timing *wave, const struct rdna_token *token,
+				     u32 slot, u64 time, u64 quiet)
 {
 	u64 gap = cycles_between(wave->marks[WHEN_DONE].time, time);
 
-	return (struct held_row){ .row.track = (u8)slot,
-				  .offset = token_offset(token),
-				  .previous_end = wave->marks[WHEN_DONE].time,
-				  .gap_exposed = saturate_u32(
-					  min(quiet - wave->marks[WHEN_DONE].quiet, gap)) };
+	return (struct held_insn){ .insn.track = (u8)slot,
+				   .offset = token_offset(token),
+				   .previous_end = wave->marks[WHEN_DONE].time,
+				   .gap_exposed = saturate_u32(
+					   min(quiet - wave->marks[WHEN_DONE].quiet, gap)) };
 }
 
 /* Any instruction token, in any wave. */
-static void take_row(struct rdna *rdna, const struct rdna_token *token)
+static void take_insn(struct rdna *rdna, const struct rdna_token *token)
 {
 	const struct rdna_step *step = &rdna->steps[token->op];
 	struct rdna_timing *wave = &rdna->timing[token->slot];
@@ -158,13 +158,13 @@ static void take_row(struct rdna *rdna, const struct rdna_token *token)
 	u64 time = min(wave->marks[step->start].time, issue);
 	u32 slot = token->slot, matrix_cycles = 0;
 	struct site_cost cost;
-	struct held_row held;
+	struct held_insn held;
 
 	if (rdna->tracks[slot].phase != TRACK_RUNNING)
 		return;
 
-	held = prepare_row(wave, token, slot, time,
-			   time < issue ? wave->marks[step->start].quiet : quiet);
+	held = prepare_insn(wave, token, slot, time,
+			    time < issue ? wave->marks[step->start].quiet : quiet);
 	held.fit = rdna->scan.format.ops[token->op].fit;
 	if (held.fit == FIT_VALU) {
 		u32 site = rdna_coming_site(rdna, slot);
@@ -173,9 +173,9 @@ static void take_row(struct rdna *rdna, const struct rdna_token *token)
 	}
 	if (matrix_cycles)
 		queue_matrix_work(rdna, token, matrix_cycles);
-	cost = time_row(wave, step, time, issue, quiet, expose(rdna, token, step));
-	held.row = row_of(saturate(cost), time, token->slot, step->category);
-	rdna_place_row(rdna, slot, &held);
+	cost = time_insn(wave, step, time, issue, quiet, expose(rdna, token, step));
+	held.insn = insn_of(saturate(cost), time, token->slot, step->category);
+	rdna_place_insn(rdna, slot, &held);
 
 	if (step->category == CATEGORY_IMMED)
 		rdna_enter_state(rdna, slot, STATE_WAITING, time);
@@ -183,22 +183,22 @@ static void take_row(struct rdna *rdna, const struct rdna_token *token)
 }
 
 /* s_endpgm has no token of its own. It lasts from the instruction before it to the wave's END. */
-void rdna_end_row(struct rdna *rdna, u32 slot, const struct rdna_token *token)
+void rdna_end_insn(struct rdna *rdna, u32 slot, const struct rdna_token *token)
 {
 	const struct rdna_timing *wave = &rdna->timing[slot];
 	u64 quiet = quiet_before(&rdna->simd, token->time) - wave->marks[WHEN_DONE].quiet;
 	u64 time = wave->marks[WHEN_DONE].time;
-	struct held_row held;
+	struct held_insn held;
 
 	if (time >= token->time)
 		return;
-	held = prepare_row(wave, token, slot, time, wave->marks[WHEN_DONE].quiet);
+	held = prepare_insn(wave, token, slot, time, wave->marks[WHEN_DONE].quiet);
 	held.fit = FIT_END;
-	held.row.time = time;
-	held.row.duration = saturate_u32(token->time - time);
-	held.row.exposed = (u32)min(quiet, (u64)held.row.duration);
-	held.row.category = CATEGORY_MESSAGE;
-	rdna_place_row(rdna, slot, &held);
+	held.insn.time = time;
+	held.insn.duration = saturate_u32(token->time - time);
+	held.insn.exposed = (u32)min(quiet, (u64)held.insn.duration);
+	held.insn.category = CATEGORY_MESSAGE;
+	rdna_place_insn(rdna, slot, &held);
 }
 
 /* These waves have an instruction that is ready to issue, and has not. */
@@ -220,14 +220,14 @@ static __always_inline void take_ready(struct rdna *rdna, const struct simd_acti
 }
 
 /*
- * The hot loop. It takes READY tokens, and rows of a kind that their site has taken before with no
- * more than a step through the code: the site's note lists those. Gives the first other token.
+ * The hot loop. It takes READY tokens, and instruction tokens of a kind that their site has seen
+ * before, which the site's note lists. Gives the first other token.
  */
-static __always_inline const struct rdna_token *run_rows(struct rdna *rdna,
-							 struct simd_activity *simd,
-							 const struct rdna_token *token,
-							 const struct rdna_token *end,
-							 struct trace_insn **next)
+static __always_inline const struct rdna_token *run_insns(struct rdna *rdna,
+							  struct simd_activity *simd,
+							  const struct rdna_token *token,
+							  const struct rdna_token *end,
+							  struct trace_insn **next)
 {
 	const struct site_link *links = rdna->decoder->sites.links.items;
 	const struct rdna_step *steps = opaque(&rdna->steps[0]);
@@ -253,27 +253,27 @@ static __always_inline const struct rdna_token *run_rows(struct rdna *rdna,
 
 		time = min(wave->marks[step->start].time, issue);
 		exposure = expose_short(rdna, token, step->cells, simd->matrix_until);
-		cost = time_row(wave, step, time, issue, note_issue(simd, issue), exposure);
-		**next = row_of(cost, time, token->slot, step->category);
+		cost = time_insn(wave, step, time, issue, note_issue(simd, issue), exposure);
+		**next = insn_of(cost, time, token->slot, step->category);
 		(*next)++->site = (u32)site;
 	}
 	return token;
 }
 
-static __always_inline const struct rdna_token *deliver_rows(struct rdna *rdna,
-							     const struct rdna_token *first,
-							     const struct rdna_token *end)
+static __always_inline const struct rdna_token *deliver_insns(struct rdna *rdna,
+							      const struct rdna_token *first,
+							      const struct rdna_token *end)
 {
-	struct trace_insn *rows = decoder_reserve_rows(rdna->decoder, (u32)(end - first));
-	struct trace_insn *next = rows;
+	struct trace_insn *insns = decoder_reserve_insns(rdna->decoder, (u32)(end - first));
+	struct trace_insn *next = insns;
 	struct simd_activity simd = rdna->simd;
 	u64 unresolved = 0;
 
-	end = run_rows(rdna, &simd, first, end, &next);
+	end = run_insns(rdna, &simd, first, end, &next);
 	rdna->simd = simd;
-	for (; rows < next; rows++)
-		unresolved += rows->site == NO_SITE;
-	decoder_commit_rows(rdna->decoder, next, unresolved);
+	for (; insns < next; insns++)
+		unresolved += insns->site == NO_SITE;
+	decoder_commit_insns(rdna->decoder, next, unresolved);
 	return end;
 }
 
@@ -283,25 +283,25 @@ static VECTOR_TARGET const struct rdna_token *run_with_bit_counts(struct rdna *r
 								  const struct rdna_token *token,
 								  const struct rdna_token *end)
 {
-	return deliver_rows(rdna, token, end);
+	return deliver_insns(rdna, token, end);
 }
 #endif
 
 static const struct rdna_token *run_hot_loop(struct rdna *rdna, const struct rdna_token *token,
 					     const struct rdna_token *end)
 {
-	end = token + min(end - token, DECODER_MAX_ROWS);
+	end = token + min(end - token, DECODER_MAX_INSNS);
 #ifdef VECTOR_TARGET
 	if (rdna->scan.use_vectors)
 		return run_with_bit_counts(rdna, token, end);
 #endif
-	return deliver_rows(rdna, token, end);
+	return deliver_insns(rdna, token, end);
 }
 
 static void take_token(struct rdna *rdna, const struct rdna_token *token)
 {
 	if (rdna->scan.issues[token->op]) {
-		take_row(rdna, token);
+		take_insn(rdna, token);
 	} else if (token->op == RDNA_KIND_OP(RDNA_READY)) {
 		take_ready(rdna, &rdna->simd, token);
 		for (u32 slots = ready_slots(token->word); slots; slots &= slots - 1)

@@ -25,7 +25,7 @@ static void free_track(struct rdna *rdna, u32 slot)
 		return;
 	rdna_lose_path(rdna, slot);
 	rdna_flush_states(rdna, slot);
-	decoder_wave_end(rdna->decoder, &track->wave, track->had_rows);
+	decoder_wave_end(rdna->decoder, &track->wave, track->had_insns);
 	track->phase = TRACK_FREE;
 }
 
@@ -159,7 +159,7 @@ void rdna_wave_end(struct rdna *rdna, const struct rdna_token *token)
 		return;
 	}
 	if (rdna->uses[place] == PLACE_TRACED && rdna->tracks[wave.slot].phase == TRACK_RUNNING)
-		rdna_end_row(rdna, wave.slot, token);
+		rdna_end_insn(rdna, wave.slot, token);
 	close_wave(rdna, place, token->time, false);
 }
 

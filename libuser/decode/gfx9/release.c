@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Fits a gfx9 wave's records to its code, and makes rows of them. */
+/* Fits a gfx9 wave's records to its code, and releases them as executed instructions. */
 #include "decode/gfx9/wave.h"
 
 #define FITS(category) BIT(CATEGORY_##category)
@@ -79,9 +79,9 @@ void gfx9_walk(struct gfx9_unit *unit, struct gfx9_wave *wave, struct gfx9_recor
 	wave->next_site = site;
 }
 
-void gfx9_commit_rows(struct gfx9_unit *unit)
+void gfx9_commit_insns(struct gfx9_unit *unit)
 {
-	decoder_commit_rows(unit->decoder, unit->rows, unit->unresolved);
+	decoder_commit_insns(unit->decoder, unit->insns, unit->unresolved);
 	unit->unresolved = 0;
 }
 
@@ -90,7 +90,7 @@ void gfx9_gap(struct gfx9_unit *unit, enum gap_kind kind, u8 track, u64 time)
 	const struct trace_input *input = &unit->decoder->input;
 	u64 offset = input->offset + (u64)(unit->token - input->bytes);
 
-	gfx9_commit_rows(unit);
+	gfx9_commit_insns(unit);
 	decoder_gap(unit->decoder, time, (struct trace_gap){ kind, offset, track });
 }
 
@@ -158,12 +158,12 @@ static void widen(struct gfx9_record *record, u64 earliest, u64 latest)
 	}
 }
 
-static void add_row(struct gfx9_unit *unit, struct gfx9_wave *wave,
-		    const struct gfx9_record *record)
+static void add_insn(struct gfx9_unit *unit, struct gfx9_wave *wave,
+		     const struct gfx9_record *record)
 {
 	u64 time = record->start.time, end = record->end.time;
 
-	*unit->rows++ = (struct trace_insn){
+	*unit->insns++ = (struct trace_insn){
 		.time = time,
 		.stall = saturate_u32(min(record->issue, end) - time),
 		.duration = saturate_u32(end - time),
@@ -175,7 +175,7 @@ static void add_row(struct gfx9_unit *unit, struct gfx9_wave *wave,
 	};
 	unit->unresolved += record->site == NO_SITE;
 	wave->latest = max(wave->latest, end);
-	wave->had_rows = true;
+	wave->had_insns = true;
 }
 
 /* @limit stands for the start of the next record, if none has closed. */
@@ -195,7 +195,7 @@ static void release_head(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 lim
 	if (link_of(unit, record->site)->flags & INSN_SCALED_MATRIX)
 		widen(record, gfx9_before(wave, record)->end.time, next ? next->start.time : limit);
 	if (!join_barrier(unit, wave, record, next))
-		add_row(unit, wave, record);
+		add_insn(unit, wave, record);
 	if (wave->open == record)
 		wave->open = record->next;
 	wave->head = record->next;
@@ -206,7 +206,7 @@ static bool is_plain(const struct gfx9_unit *unit, const struct gfx9_wave *wave)
 	const struct gfx9_record *head = wave->head;
 	u64 step;
 
-	if (!wave->had_rows || head->next != wave->open || head->exit == GFX9_EXIT_AWAITED ||
+	if (!wave->had_insns || head->next != wave->open || head->exit == GFX9_EXIT_AWAITED ||
 	    head->category == CATEGORY_CONTEXT || head->start.time < wave->latest ||
 	    head->issue > head->end.time)
 		return false;
