@@ -16,10 +16,4 @@ static inline bool hash_equal(struct hash a, struct hash b)
 
 struct hash hash_bytes(const void *bytes, size_t size);
 
-/* The same hash, for bytes that come in pieces. hasher_new() gives NULL without memory. */
-struct hasher *hasher_new(void);
-void hasher_add(struct hasher *hasher, const void *bytes, size_t size);
-struct hash hasher_result(const struct hasher *hasher);
-void hasher_free(struct hasher *hasher);
-
 #endif

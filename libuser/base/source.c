@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 #include <zstd.h>
 
 #include "base/bytes.h"
@@ -61,6 +64,19 @@ struct source source_slice(const struct source *source, u64 offset, u64 size)
 	else
 		slice.offset += offset;
 	return slice;
+}
+
+void describe_bad_data(struct diag *diag, const struct source *source, u64 offset,
+		       const char *format, ...)
+{
+	char cause[DIAG_TEXT_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(cause, sizeof(cause), format, arguments);
+	va_end(arguments);
+	diag_set(diag, "%s", cause);
+	diag_prefix(diag, "%s: offset %" PRIu64, source->path, source_file_offset(source, offset));
 }
 
 int source_open(struct source_reader *reader, const struct source *source, struct diag *diag)
@@ -191,12 +207,6 @@ static int read_stored(struct source_reader *reader, u64 offset, u8 *to, size_t 
 	return err;
 }
 
-static int bad_frame(const struct source *source, const char *cause, struct diag *diag)
-{
-	return diag_fail(diag, EBADMSG, "%s: offset %" PRIu64 ": bad zstd data: %s", source->path,
-			 source->offset, cause);
-}
-
 static int inflate_next(struct source_reader *reader, void *to, size_t size, struct diag *diag)
 {
 	struct inflater *inflater = reader->inflater;
@@ -219,10 +229,11 @@ static int inflate_next(struct source_reader *reader, void *to, size_t size, str
 		result = ZSTD_decompressStream(inflater->stream, &output, &inflater->input);
 		inflater->produced += output.pos - before;
 		if (ZSTD_isError(result))
-			return bad_frame(&reader->source, ZSTD_getErrorName(result), diag);
+			return bad_data(diag, &reader->source, 0, "bad zstd data: %s",
+					ZSTD_getErrorName(result));
 		if (drained && !left && output.pos == before)
-			return bad_frame(&reader->source, "it holds less than its stated size",
-					 diag);
+			return bad_data(diag, &reader->source, 0,
+					"bad zstd data: it holds less than its stated size");
 	}
 	return 0;
 }
@@ -251,11 +262,9 @@ int source_read(struct source_reader *reader, u64 offset, void *to, size_t size,
 	const struct source *source = &reader->source;
 
 	if (!range_fits(offset, size, source->size))
-		return diag_fail(diag, EBADMSG,
-				 "%s: offset %" PRIu64 ": cut short: %zu bytes needed, %" PRIu64
-				 " left",
-				 source->path, source_file_offset(source, offset), size,
-				 source->size - min(offset, source->size));
+		return bad_data(diag, source, offset,
+				"cut short: %zu bytes needed, %" PRIu64 " left", size,
+				source->size - min(offset, source->size));
 	if (!size)
 		return 0;
 	if (reader->inflater)
@@ -340,21 +349,24 @@ int source_verify(const struct source *source, struct diag *diag)
 	return source_for_each_piece(source, ignore_piece, NULL, diag);
 }
 
-static int hash_piece(void *hasher, const u8 *bytes, size_t size)
+static int hash_piece(void *state, const u8 *bytes, size_t size)
 {
-	hasher_add(hasher, bytes, size);
+	XXH3_128bits_update(state, bytes, size);
 	return 0;
 }
 
 int source_hash(const struct source *source, struct hash *hash, struct diag *diag)
 {
-	struct hasher *hasher = hasher_new();
+	XXH3_state_t *state = XXH3_createState();
+	XXH128_hash_t digest;
 	int err;
 
-	if (!hasher)
+	if (!state)
 		return diag_no_memory(diag);
-	err = source_for_each_piece(source, hash_piece, hasher, diag);
-	*hash = hasher_result(hasher);
-	hasher_free(hasher);
+	XXH3_128bits_reset(state);
+	err = source_for_each_piece(source, hash_piece, state, diag);
+	digest = XXH3_128bits_digest(state);
+	*hash = (struct hash){ digest.low64, digest.high64 };
+	XXH3_freeState(state);
 	return err;
 }

@@ -37,12 +37,6 @@ static inline u64 source_stored_size(const struct source *source)
 	return source->zstd_size ?: source->size;
 }
 
-/* The most memory that a file of @size bytes may expand to. Real data expands about tenfold. */
-static inline u64 source_memory_limit(u64 size)
-{
-	return MIB(16) + 32 * size;
-}
-
 /* Describes the whole of a regular file. @path must outlive the source. */
 int source_from_file(struct source *source, const char *path, struct diag *diag);
 
@@ -61,6 +55,16 @@ static inline u64 source_file_offset(const struct source *source, u64 offset)
 {
 	return source->offset + (source->zstd_size ? 0 : offset);
 }
+
+__cold __printf(4, 5) void describe_bad_data(struct diag *diag, const struct source *source,
+					     u64 offset, const char *format, ...);
+
+/* Sets "file: offset N: cause" as the reason, for @offset in @source, and gives -EBADMSG. */
+#define bad_data(diag, source, offset, ...) \
+	(describe_bad_data(diag, source, offset, __VA_ARGS__), -EBADMSG)
+
+/* Reports the same message as damage and goes on, where only a part of the input is lost. */
+#define report_bad_data(diag, ...) ((void)diag_contain(diag, bad_data(diag, __VA_ARGS__)))
 
 /* An open source. Belongs to one thread. */
 struct source_reader {

@@ -64,11 +64,8 @@ ssize_t text_file_read(struct text_file *file, char *to, size_t size, struct dia
 	iconv(file->decoder, &from, &count, &end, &size);
 	file->offset += (u64)(from - encoded);
 	if (end == to)
-		return diag_fail(diag, EBADMSG,
-				 "%s: offset %" PRIu64
-				 ": not %s, which its byte-order mark declares",
-				 source->path, source_file_offset(source, file->offset),
-				 file->encoding);
+		return bad_data(diag, source, file->offset,
+				"not %s, which its byte-order mark declares", file->encoding);
 	return end - to;
 }
 

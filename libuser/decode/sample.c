@@ -76,8 +76,7 @@ int sample_for_each(const struct capture *capture, struct code_cache *code, u32 
 	}
 	source_close(&reader);
 	if (!err && whole < set->source.size)
-		diag_damage(diag, "%s: offset %" PRIu64 ": the last PC sample is cut short",
-			    set->source.path, source_file_offset(&set->source, whole));
+		report_bad_data(diag, &set->source, whole, "the last PC sample is cut short");
 	return err;
 }
 

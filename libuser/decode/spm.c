@@ -56,10 +56,9 @@ static void report_cut(const struct spm_reader *reader, u64 expected, struct dia
 {
 	const struct source *source = &reader->set->source;
 
-	diag_damage(diag,
-		    "%s: offset %" PRIu64 ": counter data is cut short: %u of %" PRIu64 " samples",
-		    source->path, source_file_offset(source, source->size), reader->slots,
-		    expected);
+	report_bad_data(diag, source, source->size,
+			"counter data is cut short: %u of %" PRIu64 " samples", reader->slots,
+			expected);
 }
 
 static u32 rising_timestamps(const struct spm_reader *reader)
@@ -91,9 +90,7 @@ static int order_ring(struct spm_reader *reader, enum generation generation, str
 
 	if (source->size < RING_HEADER_SIZE || set->ring_size < RING_HEADER_SIZE ||
 	    set->timestamp_stride < LINE_SIZE)
-		return diag_fail(diag, EBADMSG,
-				 "%s: offset %" PRIu64 ": the counter ring is too small to be one",
-				 source->path, source->offset);
+		return bad_data(diag, source, 0, "the counter ring is too small to be one");
 	pointer = write_pointer(reader, generation);
 	capacity = (set->ring_size - RING_HEADER_SIZE) / set->timestamp_stride;
 	written = pointer / set->timestamp_stride;
@@ -101,10 +98,10 @@ static int order_ring(struct spm_reader *reader, enum generation generation, str
 
 	if (pointer > set->ring_size - RING_HEADER_SIZE) {
 		reader->count = rising_timestamps(reader);
-		diag_damage(diag,
-			    "%s: offset %" PRIu64 ": the counter ring's write pointer, %" PRIu64
-			    ", is outside it; keeping the %u samples whose timestamps rise",
-			    source->path, source->offset, pointer, reader->count);
+		report_bad_data(diag, source, 0,
+				"the counter ring's write pointer, %" PRIu64
+				", is outside it; keeping the %u samples whose timestamps rise",
+				pointer, reader->count);
 	} else if (written > reader->slots) {
 		reader->count = reader->slots;
 		report_cut(reader, written, diag);
@@ -130,11 +127,9 @@ static int order_samples(struct spm_reader *reader, const struct capture *captur
 
 	reader->slots = slots_within(set, set->source.size);
 	if ((u64)reader->slots * set->series_count > set->source.size * MAX_VALUES_PER_BYTE)
-		return diag_fail(diag, EBADMSG,
-				 "%s: offset %" PRIu64 ": %u counters cannot fit in %" PRIu64
-				 " bytes",
-				 set->source.path, set->source.offset, set->series_count,
-				 set->source.size);
+		return bad_data(diag, &set->source, 0,
+				"%u counters cannot fit in %" PRIu64 " bytes", set->series_count,
+				set->source.size);
 	if (set->is_ring)
 		return order_ring(reader, window_device(capture, window)->target->generation, diag);
 
@@ -172,11 +167,9 @@ int spm_open_to_show(const struct capture *capture, u32 counter_set, struct spm_
 	int err = spm_open(capture, counter_set, opened, diag);
 
 	if (!err && spm_wrapped(*opened))
-		diag_damage(diag,
-			    "%s: offset %" PRIu64
-			    ": the counter ring wrapped, so only its last %s samples are left",
-			    source->path, source->offset,
-			    count_text(spm_sample_count(*opened)).text);
+		report_bad_data(diag, source, 0,
+				"the counter ring wrapped, so only its last %s samples are left",
+				count_text(spm_sample_count(*opened)).text);
 	return err;
 }
 

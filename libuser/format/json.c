@@ -8,7 +8,6 @@
 #include "base/number.h"
 #include "base/text_file.h"
 #include "format/json.h"
-#include "format/reader.h"
 
 #define DEPTH_MAX 64
 /* json-c can take 300 bytes of memory for each byte of an array or object. */

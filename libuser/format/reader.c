@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "format/reader.h"
 
 int reading_begin(struct reading *reading, const char *path, const char *format)
@@ -33,17 +30,4 @@ int reading_add_process(struct reading *reading, u32 pid, u32 *process)
 	return reading_add(reading, processes,
 			   (struct process){
 				   .origin = reading->origin, .pid = pid, .command = "" });
-}
-
-void describe_bad_data(struct diag *diag, const struct source *source, u64 offset,
-		       const char *format, ...)
-{
-	char cause[DIAG_TEXT_MAX];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(cause, sizeof(cause), format, arguments);
-	va_end(arguments);
-	diag_set(diag, "%s", cause);
-	diag_prefix(diag, "%s: offset %" PRIu64, source->path, source_file_offset(source, offset));
 }

@@ -33,14 +33,4 @@ int reading_open(struct reading *reading, const char *path, struct source *sourc
 
 int reading_add_process(struct reading *reading, u32 pid, u32 *process);
 
-__cold __printf(4, 5) void describe_bad_data(struct diag *diag, const struct source *source,
-					     u64 offset, const char *format, ...);
-
-/* Sets "file: offset N: cause" as the reason, for @offset in @source, and gives -EBADMSG. */
-#define bad_data(diag, source, offset, ...) \
-	(describe_bad_data(diag, source, offset, __VA_ARGS__), -EBADMSG)
-
-/* Reports the same message as damage and goes on, where only a part of the input is lost. */
-#define report_bad_data(diag, ...) ((void)diag_contain(diag, bad_data(diag, __VA_ARGS__)))
-
 #endif
