@@ -39,7 +39,7 @@ ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSQTRACE_VERSION='"$(VERSIO
 	-Iinclude -Iinclude/uapi -Ilibuser $(PACKAGE_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZE_FLAGS) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE_FLAGS) $(LDFLAGS)
-ALL_LDLIBS = $(PACKAGE_LIBS) -liberty -ldl -lm $(LDLIBS)
+ALL_LDLIBS = $(PACKAGE_LIBS) -lcsv -liberty -ldl -lm $(LDLIBS)
 
 # usage: $(call files_under,FOLDERS,PATTERN): at any depth.
 files_under = $(sort $(shell find $(1) -type f -name '$(2)'))
