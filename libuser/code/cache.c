@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/budget.h"
 #include "base/map.h"
 #include "code/loads.h"
 #include "code/pasid_index.h"
@@ -11,6 +12,8 @@
 
 /* Linkers start each segment on a new page, so code may lie past its offset in the file. */
 #define LINKER_PADDING KIB(16)
+/* About what a decoder and a profile keep for an instruction that ran. */
+#define BYTES_PER_INSN 512
 
 struct entry {
 	_Atomic bool identified, measured, opened;
@@ -30,14 +33,15 @@ struct code_cache {
 	u32 object_count;
 	u32 load_count;
 	u64 stored_size;
+	bool has_compressed;
 	struct map by_number;
 	struct pasid_index pasids;
 	struct helper *helper;
 	struct demangler *demangler;
 	_Atomic bool out_of_memory;
 
-	pthread_mutex_t lock; /* for the entries and @by_hash */
-	struct map by_hash;
+	pthread_mutex_t lock; /* for the entries and these maps */
+	struct map by_hash, admitted;
 
 	pthread_mutex_t index_lock; /* taken before @lock */
 	_Atomic bool indexed;
@@ -61,6 +65,7 @@ static int index_objects(struct code_cache *cache)
 		u32 previous = map_get(&last_of_size, object->source.size, 0);
 
 		cache->stored_size += source_stored_size(&object->source);
+		cache->has_compressed |= object->source.zstd_size != 0;
 		cache->entries[i].canonical = i;
 		cache->entries[i].previous_of_size = previous;
 		if (previous != NO_INDEX)
@@ -110,6 +115,7 @@ void code_cache_free(struct code_cache *cache)
 	pasid_index_free(&cache->pasids);
 	map_free(&cache->by_number);
 	map_free(&cache->by_hash);
+	map_free(&cache->admitted);
 	pthread_mutex_destroy(&cache->lock);
 	pthread_mutex_destroy(&cache->index_lock);
 	free(cache->entries);
@@ -297,6 +303,20 @@ struct code_address code_locate(struct code_cache *cache, const struct code_scop
 u64 code_cache_stored_size(const struct code_cache *cache)
 {
 	return cache->stored_size;
+}
+
+bool code_cache_admit(struct code_cache *cache, struct code_address address)
+{
+	bool fits;
+
+	/* Plain code takes at least a word for an instruction, so it cannot spend the budget. */
+	if (!cache->has_compressed)
+		return true;
+	pthread_mutex_lock(&cache->lock);
+	fits = !map_set(&cache->admitted, address.object, address.vaddr, 0) &&
+	       cache->admitted.count <= budget_for(cache->stored_size) / BYTES_PER_INSN;
+	pthread_mutex_unlock(&cache->lock);
+	return fits;
 }
 
 u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number)

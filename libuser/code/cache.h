@@ -51,6 +51,12 @@ struct code_address code_locate(struct code_cache *cache, const struct code_scop
 /* The bytes that all the objects take in their files. */
 u64 code_cache_stored_size(const struct code_cache *cache);
 
+/*
+ * Charges the budget for following the instruction at @address, once however often it is asked.
+ * False when the budget is spent. Whether that ever happens does not depend on the threads' order.
+ */
+bool code_cache_admit(struct code_cache *cache, struct code_address address);
+
 /* The object that a process's in-stream markers call @number, or NO_INDEX. */
 u32 code_cache_numbered(struct code_cache *cache, u32 process, u64 number);
 

@@ -4,10 +4,6 @@
 /* Far more than any compiler emits in a row. It keeps a crafted object from costing much time. */
 #define MAX_SILENT_RUN 256
 
-/* Crafted code compresses to nothing. Plain code, at 4 bytes a site, never gets here. */
-#define SITES_BASE BIT(17)
-#define STORED_BYTES_PER_SITE 2
-
 #define BRANCH_UNIT 4
 
 static u32 add_site(struct site_table *table, struct code_address address, struct insn insn)
@@ -16,6 +12,10 @@ static u32 add_site(struct site_table *table, struct code_address address, struc
 	struct trace_site *site;
 	struct site_link *link;
 
+	if (address.object != NO_INDEX && !code_cache_admit(table->code, address)) {
+		table->failed = table->full = true;
+		return NO_SITE;
+	}
 	link = vec_push(&table->links);
 	site = link ? vec_push(&table->sites) : NULL;
 	if (!site || map_set(&table->by_address, address.object, address.vaddr, index)) {
@@ -74,11 +74,8 @@ u32 site_at(struct site_table *table, const struct target *target, struct code_a
 
 		if (known != NO_INDEX)
 			return known;
-		table->full = table->sites.count >
-			      SITES_BASE +
-				      code_cache_stored_size(table->code) / STORED_BYTES_PER_SITE;
 		bytes = image_code_at(image, address.vaddr, &size);
-		if (!bytes || table->full)
+		if (!bytes)
 			break;
 		insn = isa_decode(target, bytes, size);
 		if (!is_silent(target, insn))

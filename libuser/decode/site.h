@@ -29,7 +29,7 @@ struct site_table {
 	struct map by_address;
 	struct code_cache *code;
 	bool failed; /* memory ran out, and some site became NO_SITE */
-	bool full;   /* the same, for the limit on their number */
+	bool full;   /* that was because the budget for the code is spent */
 };
 
 /* Fails only with -ENOMEM. */

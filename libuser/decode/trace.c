@@ -103,16 +103,6 @@ static void report_gaps(struct trace_decoder *decoder)
 	const struct trace_summary *summary = &decoder->summary;
 	const struct source *source = &decoder->stream->source;
 
-	if (decoder->sites.full && summary->unresolved_rows) {
-		diag_damage(
-			decoder->diag,
-			"%s: offset %" PRIu64
-			": too many different instructions ran for code that is stored in %s; %s of %s have no address",
-			source->path, source->offset,
-			size_text(code_cache_stored_size(decoder->sites.code)).text,
-			count_text(summary->unresolved_rows).text, count_text(summary->rows).text);
-		return;
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
 		enum gap_kind kind = causes[i].kind;
 
@@ -155,6 +145,13 @@ int trace_next(struct trace_decoder *decoder, const struct trace_event **event)
 	while (!(*event = queue_pop(decoder))) {
 		int result;
 
+		/* It ends all streams, since which of them meets the limit depends on the threads. */
+		if (decoder->sites.full)
+			return diag_fail(
+				decoder->diag, ENOMEM,
+				"%s: too many different instructions ran for code that is stored in %s",
+				decoder->stream->source.path,
+				size_text(code_cache_stored_size(decoder->sites.code)).text);
 		if (decoder->failed)
 			return diag_no_memory(decoder->diag);
 		if (!decoder->running)

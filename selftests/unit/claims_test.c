@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/budget.h"
+#include "code/cache.h"
 #include "format/att/att.h"
 #include "format/data/data.h"
 #include "format/data/layout.h"
@@ -266,7 +268,29 @@ static void rdf_code(void **state __maybe_unused)
 	assert_ok(capture_read(&capture, folder, &(struct input_hints){ 0 }, &diag), &diag);
 	build_rdf(&file, &capture, true);
 	capture_free(&capture);
-	assert_file_refused(&file, "too many different instructions ran");
+	write_file(scratch_path("claim"), file.bytes, file.size);
+	buffer_free(&file);
+	for (u32 i = 0; i < 2; i++) {
+		assert_int_equal(
+			run_capped(scratch_path("claim"), "report", i ? "-j4" : NULL, &said), 1);
+		assert_contains(said, "claim: too many different instructions ran");
+	}
+}
+
+/* The budget counts each instruction once, however many threads follow it and in whatever order. */
+static void followed_instructions_count_once(void **state __maybe_unused)
+{
+	const u64 allowed = budget_for(1) / 512;
+	struct capture capture = { 0 };
+	struct code_cache *cache;
+
+	vec_push(&capture.objects)->source = (struct source){ .size = MIB(1), .zstd_size = 1 };
+	cache = code_cache_new(&capture);
+	for (u64 i = 0; i < 2 * allowed; i++)
+		assert_true(code_cache_admit(cache, (struct code_address){ 0, i % allowed * 4 }));
+	assert_false(code_cache_admit(cache, (struct code_address){ 0, allowed * 4 }));
+	code_cache_free(cache);
+	capture_free(&capture);
 }
 
 /* JSON states no counts, but can nest, repeat and give sizes. */
@@ -353,6 +377,7 @@ int main(void)
 		cmocka_unit_test(rdf_frames),
 		cmocka_unit_test(rdf_dispatches_and_markers),
 		cmocka_unit_test(rdf_code),
+		cmocka_unit_test(followed_instructions_count_once),
 		cmocka_unit_test(rocprof_json),
 		cmocka_unit_test(code_in_a_folder),
 	};

@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The pass over a capture: hands out its streams and sample sets, and runs the analyses. */
 #include "analyze/pass/pass.h"
+#include "base/budget.h"
 #include "base/number.h"
 #include "base/parallel.h"
-
-/*
- * Dispatches and markers are all kept, and crafted ones compress to nothing. So compressed streams
- * share this much, and each has about as much for a stored byte as a plain stream could ask for.
- */
-#define KEPT_BASE MIB(32)
-#define KEPT_FACTOR 128
 
 /* At every stage they run in this order, so each can use what those before it have made. */
 static const struct pass_analysis *const analyses[] = {
@@ -84,8 +78,9 @@ static int take_event(const struct schedule *schedule, struct worker *worker,
 		    stage->analysis->take_event(worker, state_of(stage, worker), event))
 			return diag_no_memory(diag);
 	}
-	if (!source->zstd_size || worker->kept_bytes <= KEPT_BASE / capture->streams.count +
-								KEPT_FACTOR * source->zstd_size)
+	/* Dispatches and markers are all kept, and crafted ones compress to nothing. */
+	if (!source->zstd_size ||
+	    worker->kept_bytes <= budget_share(source->zstd_size, capture->streams.count))
 		return 0;
 	return diag_fail(
 		diag, EFBIG,

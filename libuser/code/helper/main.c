@@ -34,7 +34,7 @@ static struct {
 	[SERVICE_LINES] = { serve_lines, 4 * NSEC_PER_USEC, NSEC_PER_SEC },
 };
 
-static void set_limit(int resource, u64 value)
+static void set_limit(unsigned int resource, u64 value)
 {
 	struct rlimit limit;
 
