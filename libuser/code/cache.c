@@ -6,14 +6,17 @@
 
 #include "base/budget.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "code/loads.h"
 #include "code/pasid_index.h"
-#include "code/symbolize/names.h"
+#include "code/symbolize/helper.h"
+#include "code/symbolize/memo.h"
 
 /* Linkers start each segment on a new page, so code may lie past its offset in the file. */
 #define LINKER_PADDING KIB(16)
 /* About what a decoder and a profile keep for an instruction that ran. */
 #define BYTES_PER_INSN 512
+#define MANGLED_MAX KIB(64)
 
 struct entry {
 	_Atomic bool identified, measured, opened;
@@ -37,11 +40,13 @@ struct code_cache {
 	struct map by_number;
 	struct pasid_index pasids;
 	struct helper *helper;
-	struct demangler *demangler;
 	_Atomic bool out_of_memory;
 
-	pthread_mutex_t lock; /* for the entries and these maps */
+	pthread_mutex_t lock; /* for the entries and the rest of this group */
 	struct map by_hash, admitted;
+	struct memo names;
+	struct diag name_failure; /* the first */
+	bool name_failure_reported;
 
 	pthread_mutex_t index_lock; /* taken before @lock */
 	_Atomic bool indexed;
@@ -92,9 +97,8 @@ struct code_cache *code_cache_new(const struct capture *capture)
 	if (cache->entries)
 		cache->object_count = capture->objects.count;
 	cache->helper = helper_new();
-	if (cache->entries && cache->helper && !index_objects(cache))
-		cache->demangler = demangler_new(cache->helper, cache->stored_size);
-	if (!cache->demangler || pasid_index_build(&cache->pasids, capture)) {
+	if (!cache->entries || !cache->helper || index_objects(cache) ||
+	    pasid_index_build(&cache->pasids, capture)) {
 		code_cache_free(cache);
 		return NULL;
 	}
@@ -109,7 +113,7 @@ void code_cache_free(struct code_cache *cache)
 		image_close(cache->entries[i].image);
 		free(cache->entries[i].error);
 	}
-	demangler_free(cache->demangler);
+	memo_free(&cache->names);
 	helper_free(cache->helper);
 	load_index_free(&cache->loads);
 	pasid_index_free(&cache->pasids);
@@ -334,15 +338,48 @@ struct helper *code_cache_helper(const struct code_cache *cache)
 	return cache->helper;
 }
 
+static const char *demangle(struct code_cache *cache, const char *name, size_t size,
+			    struct hash key)
+{
+	struct buffer message = { 0 };
+	struct diag diag = { 0 };
+	bool fits = cache->names.size * NAME_COPIES <= budget_for(cache->stored_size);
+	int err;
+
+	buffer_add(&message, name, size);
+	err = fits ? helper_ask(cache->helper, SERVICE_NAME, size, &message, &diag)
+		   : diag_fail(&diag, EFBIG, "together they expand past the limit");
+	/* A name of another language may start as those of C++ do, so that is no failure. */
+	if (err && err != -EBADMSG && !*cache->name_failure.error)
+		diag_set(&cache->name_failure, "%.64s...: %s", name, diag.error);
+	if (fits)
+		name = err ? memo_put(&cache->names, key, name, size)
+			   : memo_put(&cache->names, key, message.bytes, message.size + 1);
+	buffer_free(&message);
+	return name;
+}
+
 const char *code_demangle(struct code_cache *cache, const char *name)
 {
-	return name_demangle(cache->demangler, name);
+	size_t length = strnlen(name, MANGLED_MAX);
+	struct hash key;
+
+	if (!starts_with(name, "_Z") || length == MANGLED_MAX)
+		return name;
+	key = hash_bytes(name, length);
+	pthread_mutex_lock(&cache->lock);
+	name = memo_get(&cache->names, key) ?: demangle(cache, name, length + 1, key);
+	pthread_mutex_unlock(&cache->lock);
+	return name;
 }
 
 void code_cache_report(struct code_cache *cache, struct diag *diag)
 {
-	demangler_report(cache->demangler, diag);
 	pthread_mutex_lock(&cache->lock);
+	if (*cache->name_failure.error && !cache->name_failure_reported)
+		diag_warn(diag, "some C++ names stay mangled, such as %s",
+			  cache->name_failure.error);
+	cache->name_failure_reported = *cache->name_failure.error;
 	if (atomic_exchange(&cache->out_of_memory, false))
 		diag_damage(diag, "out of memory while indexing code: some addresses are missing");
 	for (u32 i = 0; i < cache->object_count; i++) {

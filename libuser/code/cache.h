@@ -69,10 +69,13 @@ u32 code_cache_owner(const struct code_cache *cache, u32 device, u32 pasid, u64 
 /* The one process that parses this code for all who use the cache. */
 struct helper *code_cache_helper(const struct code_cache *cache);
 
-/* See name_demangle(). */
+/*
+ * A name that is not C++, is malformed or would grow without bound comes back as it is. The result
+ * lasts as long as both arguments do, and is NULL only without memory.
+ */
 const char *code_demangle(struct code_cache *cache, const char *name);
 
-/* Reports, in order and once each, the objects that were wanted and are damaged. */
+/* Reports, in order and once each, the objects that were wanted and are damaged, and lost names. */
 void code_cache_report(struct code_cache *cache, struct diag *diag);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Code objects: sections, symbols, names, metadata and source lines. */
+#include "code/cache.h"
 #include "code/helper/dwarf.h"
 #include "code/object/resources.h"
 #include "code/symbolize/names.h"
@@ -10,17 +11,16 @@
 
 static void try_name(const char *mangled)
 {
-	struct helper *helper = helper_new();
-	struct demangler *demangler = demangler_new(helper, 0);
-	const char *name = name_demangle(demangler, mangled);
+	struct capture capture = { 0 };
+	struct code_cache *cache = code_cache_new(&capture);
+	const char *name = code_demangle(cache, mangled);
 	char *shortened;
 
 	check(name);
 	shortened = name_shorten(name, NAME_WIDTH);
 	check(shortened && strlen(shortened) <= NAME_WIDTH);
 	free(shortened);
-	demangler_free(demangler);
-	helper_free(helper);
+	code_cache_free(cache);
 }
 
 /* The DWARF is read here, where the fuzzer sees it, and must give what the helper process gives. */

@@ -164,25 +164,24 @@ static void check_and_free(char *given, const char *expected)
 
 static void names_are_demangled(void **state __maybe_unused)
 {
-	struct helper *helper = helper_new();
-	struct demangler *demangler = demangler_new(helper, 0);
+	struct capture capture = { 0 };
+	struct code_cache *cache = code_cache_new(&capture);
 	struct buffer name = { 0 };
 	const char *plain;
 
-	assert_string_equal(name_demangle(demangler, "_ZN2ns4gemmIDF16bLi8EEEvPT_"),
+	assert_string_equal(code_demangle(cache, "_ZN2ns4gemmIDF16bLi8EEEvPT_"),
 			    "void ns::gemm<std::bfloat16_t, 8>(std::bfloat16_t*)");
-	assert_string_equal(name_demangle(demangler, "plain"), "plain");
-	assert_string_equal(name_demangle(demangler, "_Z99short"), "_Z99short");
+	assert_string_equal(code_demangle(cache, "plain"), "plain");
+	assert_string_equal(code_demangle(cache, "_Z99short"), "_Z99short");
 
 	buffer_printf(&name, "_Z1fI");
 	for (int i = 0; i < 400; i++)
 		buffer_printf(&name, "Li%dE", i);
 	buffer_printf(&name, "Evv");
-	plain = name_demangle(demangler, (char *)name.bytes);
+	plain = code_demangle(cache, (char *)name.bytes);
 	assert_true(ends_with(plain, "398, 399>()"));
-	assert_ptr_equal(name_demangle(demangler, (char *)name.bytes), plain);
-	demangler_free(demangler);
-	helper_free(helper);
+	assert_ptr_equal(code_demangle(cache, (char *)name.bytes), plain);
+	code_cache_free(cache);
 	buffer_free(&name);
 }
 
@@ -340,8 +339,8 @@ static void real_kernels_stay_apart(void **state __maybe_unused)
 	struct code_image *image;
 	struct pool pool = { 0 };
 	struct diag diag = { 0 };
-	struct helper *helper = helper_new();
-	struct demangler *demangler = demangler_new(helper, 0);
+	struct capture capture = { 0 };
+	struct code_cache *cache = code_cache_new(&capture);
 	struct source source;
 	const char **names;
 	u32 count;
@@ -352,13 +351,12 @@ static void real_kernels_stay_apart(void **state __maybe_unused)
 	assert_int_equal(count, 340);
 	names = pool_alloc(&pool, count, sizeof(*names));
 	for (u32 i = 0; i < count; i++) {
-		names[i] = name_demangle(demangler, symbols[i].name);
+		names[i] = code_demangle(cache, symbols[i].name);
 		assert_false(starts_with(names[i], "_Z"));
 	}
 	check_distinct(names, count, WIDTH, pool_alloc(&pool, count, sizeof(*names)), &pool);
 	pool_free(&pool);
-	demangler_free(demangler);
-	helper_free(helper);
+	code_cache_free(cache);
 	image_close(image);
 }
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "base/map.h"
 #include "code/symbolize/inspect.h"
 
 struct inspected {
-	const struct code_image *image;
 	bool resources_tried;
 	struct resource_table resources;
 	struct line_cache lines;
@@ -13,8 +11,7 @@ struct inspector {
 	struct code_cache *cache;
 	struct diag *diag;
 	struct disassembler disassembler;
-	VEC(struct inspected) objects;
-	struct map by_object;
+	VEC(struct inspected) objects; /* by the capture's index */
 };
 
 struct inspector *inspector_new(struct code_cache *cache, struct diag *diag)
@@ -38,27 +35,25 @@ void inspector_free(struct inspector *inspector)
 		memo_free(&object->lines.spans);
 	}
 	vec_free(&inspector->objects);
-	map_free(&inspector->by_object);
 	memo_free(&inspector->disassembler.texts);
 	free(inspector);
 }
 
-static struct inspected *find_object(struct inspector *inspector, u32 object)
+/* NULL if it does not open. */
+static struct inspected *find_object(struct inspector *inspector, u32 index)
 {
-	u32 index = map_get(&inspector->by_object, object, 0);
-	const struct code_image *image;
+	const struct code_image *image = code_cache_image(inspector->cache, index);
+	u32 count = inspector->objects.count;
+	struct inspected *object;
 
-	if (index != NO_INDEX)
-		return &inspector->objects.items[index];
-	image = code_cache_image(inspector->cache, object);
-	if (!image || !vec_push(&inspector->objects) ||
-	    map_set(&inspector->by_object, object, 0, inspector->objects.count - 1))
+	if (!image || (index >= count && !vec_extend(&inspector->objects, index + 1 - count)))
 		return NULL;
-	vec_last(&inspector->objects)->image = image;
-	vec_last(&inspector->objects)->lines = (struct line_cache){
-		.helper = code_cache_helper(inspector->cache), .image = image, .object = object
-	};
-	return vec_last(&inspector->objects);
+	object = &inspector->objects.items[index];
+	if (!object->lines.image)
+		object->lines = (struct line_cache){ .helper = code_cache_helper(inspector->cache),
+						     .image = image,
+						     .object = index };
+	return object;
 }
 
 const struct kernel_resources *inspect_resources(struct inspector *inspector,
@@ -73,11 +68,11 @@ const struct kernel_resources *inspect_resources(struct inspector *inspector,
 		struct diag diag = { 0 };
 
 		object->resources_tried = true;
-		if (resources_read(object->image, &object->resources, &diag))
+		if (resources_read(object->lines.image, &object->resources, &diag))
 			diag_warn(inspector->diag, "%s; some kernels' resources are not known",
 				  diag.error);
 	}
-	symbol = image_symbol_at(object->image, address.vaddr);
+	symbol = image_symbol_at(object->lines.image, address.vaddr);
 	return resources_at(&object->resources, symbol ? symbol->vaddr : address.vaddr);
 }
 
