@@ -60,18 +60,72 @@ static void matrix_cycles_agree_with_llvm_mca(void **state __maybe_unused)
 	}
 }
 
-static void wmma_cycles_follow_the_chip_and_the_type(void **state __maybe_unused)
+/* As AMD's calculator has them: the narrowest types take half the time. */
+static u32 wmma_cycles(const struct target *target, const char *text)
 {
-	assert_int_equal(DECODE("gfx1100", 0xcc404000, 0x1c020100).matrix_cycles, 32);
-	assert_int_equal(DECODE("gfx1201", 0xcc404000, 0x1c020100).matrix_cycles, 16);
-	assert_int_equal(DECODE("gfx1201", 0xcc464000, 0x1c020100).matrix_cycles, 8);
+	if (target->generation == GFX12)
+		return strstr(text, "f16 ") ? 16 : 8;
+	return strstr(text, "iu4") ? 16 : 32;
+}
+
+static u32 matrix_opcode_count(const struct target *target)
+{
+	static const u32 by_cdna[] = { [CDNA1] = 20, [CDNA2] = 27, [CDNA3] = 46, [CDNA4] = 66 };
+	static const u32 by_generation[] = { [GFX11] = 6, [GFX11_5] = 6, [GFX12] = 22 };
+
+	return by_cdna[target->cdna] + by_generation[target->generation];
+}
+
+/* The oracle fails for an instruction that LLVM calls a matrix one, and whose cycles we lack. */
+static void every_matrix_opcode_of_every_target_is_covered(void **state __maybe_unused)
+{
+	const struct target *target;
+
+	for (size_t i = 0; (target = target_at(i)); i++) {
+		bool rdna = target_is_rdna(target);
+		struct oracle oracle;
+		u32 count = 0;
+
+		/* LLVM has dropped these two early names of gfx942. */
+		if (target->cdna == CDNA3 && strcmp(target->name, "gfx942") != 0)
+			continue;
+		oracle = oracle_for(target);
+		for (u32 opcode = 0; opcode < 128; opcode++) {
+			struct words words = rdna ? WORDS(0xcc004000 | opcode << 16, 0x1c020100)
+						  : WORDS(0xd3808000 | opcode << 16, 0x04020100);
+			struct insn insn = isa_decode(target, words.bytes, sizeof(words));
+
+			if (!oracle_check(&oracle, words.bytes, sizeof(words)) ||
+			    insn.class != INSN_MATRIX)
+				continue;
+			if (rdna)
+				assert_int_equal(insn.matrix_cycles,
+						 wmma_cycles(target, oracle.text));
+			count++;
+		}
+		assert_int_equal(count, matrix_opcode_count(target));
+	}
+}
+
+static void an_unknown_matrix_opcode_is_not_free(void **state __maybe_unused)
+{
+	/* gfx950's v_mfma_f32_16x16x32_f16, and an opcode that no RDNA chip has. */
+	const struct insn unknown[] = { DECODE("gfx942", 0xd3d48000, 0x04020100),
+					DECODE("gfx1201", 0xcc604000, 0x1c020100) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++) {
+		assert_int_equal(unknown[i].class, INSN_MATRIX);
+		assert_int_equal(unknown[i].flags, INSN_UNKNOWN_MATRIX);
+		assert_int_equal(unknown[i].matrix_cycles, 8);
+	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(matrix_cycles_agree_with_llvm_mca),
-		cmocka_unit_test(wmma_cycles_follow_the_chip_and_the_type),
+		cmocka_unit_test(every_matrix_opcode_of_every_target_is_covered),
+		cmocka_unit_test(an_unknown_matrix_opcode_is_not_free),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -115,6 +115,40 @@ static void check_access(const struct target *target, struct wait_effect effect,
 		fail_msg("%s: %s raises %#x", target->name, text, effect.raises);
 }
 
+/* A lane's bytes, as the mnemonic spells them. */
+static u32 bytes_of_text(const char *mnemonic)
+{
+	static const struct {
+		const char *pattern;
+		u32 bytes;
+	} rules[] = {
+		{ "*_block", 128 },
+		{ "*@(dwordx4|_b128|_xyzw)*", 16 },
+		{ "*@(dwordx3|_b96|_xyz)*", 12 },
+		{ "*@(dwordx2|_[biuf]64|_xy|_x2|gs_reg)*", 8 },
+		{ "*_pk_*", 4 },
+		{ "*@(short|_[biu]16)*", 2 },
+		{ "*@(byte|_[biu]8)*", 1 },
+		{ "*", 4 },
+	};
+	size_t i = 0;
+
+	while (!matches(mnemonic, rules[i].pattern))
+		i++;
+	return rules[i].bytes << matches(mnemonic, "ds_@(read2|write2|wrxchg2|*2addr)*");
+}
+
+static void check_width(const struct target *target, struct insn insn, const char *mnemonic)
+{
+	bool has_width = matches(mnemonic, "@(flat|global|scratch|?(t)buffer|ds)_*") &&
+			 !matches(mnemonic, "ds_@(param|direct)_load") &&
+			 kind_of_text(mnemonic) != ACCESS_OTHER;
+
+	if (insn.access_bytes != (has_width ? bytes_of_text(mnemonic) : 0))
+		fail_msg("%s: %s does not move %u bytes", target->name, mnemonic,
+			 insn.access_bytes);
+}
+
 /* LLVM leaves out the counters that are not waited for, unless that is all of them. */
 static void check_waitcnt(const struct target *target, struct wait_effect effect, const char *text)
 {
@@ -175,7 +209,9 @@ size_t oracle_check(struct oracle *oracle, const u8 *bytes, size_t size)
 	assert_int_equal(!!(insn.flags & INSN_UNCONDITIONAL), !strcmp(mnemonic, "s_branch"));
 	assert_int_equal(!!(insn.flags & INSN_SCALED_MATRIX),
 			 starts_with(mnemonic, "v_mfma_scale"));
+	assert_false(insn.flags & INSN_UNKNOWN_MATRIX);
 	check_access(target, effect, text, mnemonic, insn.class);
+	check_width(target, insn, mnemonic);
 	if (!strcmp(mnemonic, "s_waitcnt") && target->generation < GFX12)
 		check_waitcnt(target, effect, text);
 	else if (effect.awaits && !matches(mnemonic, "s_wait*@(cnt|idle)"))

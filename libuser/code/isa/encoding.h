@@ -107,7 +107,15 @@ enum memory_operation {
 
 enum memory_operation memory_operation_of(const struct encoding *encoding);
 
-/* The cycles for which an instruction keeps the matrix pipe busy; 0 if it does not use it. */
+/* As struct insn has it. */
+u8 access_bytes(const struct encoding *encoding);
+
+#define LEAST_MATRIX_CYCLES 8
+
+/* Whether its opcode lies among those that are set aside for matrix instructions. */
+bool is_matrix_opcode(const struct encoding *encoding);
+
+/* The cycles for which it keeps the matrix pipe busy; 0 if @target has no such instruction. */
 u8 matrix_cycles(const struct target *target, const struct encoding *encoding);
 
 /* Whether @scale and the instruction after it, @next, issue as one. */

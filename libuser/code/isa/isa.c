@@ -96,6 +96,7 @@ struct insn isa_decode(const struct target *target, const u8 *bytes, size_t size
 	struct encoding encoding = encoding_of(target, bytes, size), next;
 	struct insn insn = classify(&encoding);
 
+	insn.access_bytes = access_bytes(&encoding);
 	if (encoding.format != FORMAT_VOP3P)
 		return insn;
 
@@ -105,9 +106,14 @@ struct insn isa_decode(const struct target *target, const u8 *bytes, size_t size
 		insn.flags |= INSN_SCALED_MATRIX;
 		encoding = next;
 	}
+	if (!is_matrix_opcode(&encoding))
+		return insn;
+	insn.class = INSN_MATRIX;
 	insn.matrix_cycles = matrix_cycles(target, &encoding);
-	if (insn.matrix_cycles)
-		insn.class = INSN_MATRIX;
+	if (!insn.matrix_cycles) {
+		insn.matrix_cycles = LEAST_MATRIX_CYCLES;
+		insn.flags |= INSN_UNKNOWN_MATRIX;
+	}
 	return insn;
 }
 

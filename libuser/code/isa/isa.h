@@ -8,6 +8,9 @@
 /* The longest are gfx10's image instructions with a list of address registers. */
 #define INSN_MAX_LENGTH 20
 
+/* The most that an ordinary load or store moves for a lane. */
+#define WIDEST_ACCESS_BYTES 16
+
 enum insn_class {
 	INSN_INVALID,  /* padding, or no known encoding */
 	INSN_SILENT,   /* leaves no token in a trace: s_delay_alu, s_wait_alu */
@@ -30,9 +33,10 @@ enum insn_class {
 };
 
 enum insn_flag {
-	INSN_UNCONDITIONAL = BIT(0), /* a branch that is always taken */
-	INSN_BARRIER_WAIT = BIT(1),  /* s_barrier_wait */
-	INSN_SCALED_MATRIX = BIT(2), /* gfx950: a scale and an MFMA that share one token */
+	INSN_UNCONDITIONAL = BIT(0),  /* a branch that is always taken */
+	INSN_BARRIER_WAIT = BIT(1),   /* s_barrier_wait */
+	INSN_SCALED_MATRIX = BIT(2),  /* gfx950: a scale and an MFMA that share one token */
+	INSN_UNKNOWN_MATRIX = BIT(3), /* in no table, so @matrix_cycles is only the least of any */
 };
 
 struct insn {
@@ -40,6 +44,7 @@ struct insn {
 	u8 class;	  /* enum insn_class */
 	u8 flags;	  /* enum insn_flag */
 	u8 matrix_cycles; /* how long an INSN_MATRIX keeps the matrix pipe busy */
+	u8 access_bytes;  /* for each lane, of a vector-memory or LDS access; 0 for images */
 	s16 immediate;	  /* of SOPP and SOPK; for a branch, words from its end to its target */
 };
 

@@ -134,12 +134,23 @@ static bool is_half_rate(const struct encoding *encoding)
 		FIELD_GET(F8F6F4_TYPE_B, encoding->words[1]) < F8F6F4_FIRST_NARROW_TYPE);
 }
 
+bool is_matrix_opcode(const struct encoding *encoding)
+{
+	/* The gaps hold packed 32-bit arithmetic and the moves to and from AGPRs. */
+	static const struct opcode_range ranges[] = {
+		{ ON_GFX9, FORMAT_VOP3P, 0x2d, 0x2f },
+		{ ON_GFX9, FORMAT_VOP3P, 0x34, 0x57 },
+		{ ON_GFX9, FORMAT_VOP3P, 0x5a, 0x7f },
+		{ FROM_GFX11, FORMAT_VOP3P, 0x40, 0xff },
+	};
+
+	return encoding_among(encoding, ranges, ARRAY_SIZE(ranges));
+}
+
 u8 matrix_cycles(const struct target *target, const struct encoding *encoding)
 {
 	u32 chip = chip_of(target, encoding->family);
 
-	if (encoding->format != FORMAT_VOP3P)
-		return 0;
 	for (const struct matrix_row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
 		if ((row->chips & chip) && encoding->opcode >= row->first &&
 		    encoding->opcode <= row->last)
