@@ -23,6 +23,10 @@ chosen = $(if $(ONLY),$(strip $(foreach test,$(1),$(if \
 # The shell tests take longest, so they start first.
 HOST_TESTS := $(CLI_TESTS) $(UNIT_TESTS)
 
+# This one draws a view with the command's terminal code too.
+$(BUILD)/obj/selftests/unit/new_view_test.o $(BUILD)/lint/selftests/unit/new_view_test%: ALL_CPPFLAGS += -Itools
+$(BUILD)/selftests/unit/new_view_test: $(call objects,$(wildcard tools/ui/*.c))
+
 .PHONY: test test-programs test-host host-test-programs
 test:
 	@scripts/setup.sh build test vm
