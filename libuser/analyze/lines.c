@@ -52,9 +52,7 @@ static struct profile_line *find_line(struct profile_lines *lines, struct map *i
 		return &lines->lines.items[known];
 	if (map_set(index, file, place, lines->lines.count) || !vec_push(&lines->lines))
 		return NULL;
-	*vec_last(&lines->lines) = (struct profile_line){ .kernel = kernel,
-							  .source = *source,
-							  .costliest_site = NO_INDEX };
+	*vec_last(&lines->lines) = (struct profile_line){ .kernel = kernel, .source = *source };
 	return vec_last(&lines->lines);
 }
 
@@ -82,9 +80,6 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 			breakdown_add(&line->reasons, sites[i].reasons);
 		if (*source.file)
 			cost_add(&lines->placed, &sites[i].cost);
-		if (line->costliest_site == NO_INDEX ||
-		    cost_compare(&sites[i].cost, &sites[line->costliest_site].cost) < 0)
-			line->costliest_site = i;
 	}
 	map_free(&index);
 	return i < profile->sites.count ? diag_no_memory(diag) : 0;

@@ -13,7 +13,6 @@ struct profile_line {
 	struct cost cost;
 	struct breakdown reasons; /* PROFILE_REASONS */
 	struct share blamed;
-	u32 costliest_site;
 };
 
 struct profile_lines {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/queues.h"
+
+#include <stdio.h>
+
 #include "base/map.h"
 
 /* A submission or a dispatch. Those of different origins are on different axes. */
@@ -35,7 +38,7 @@ static struct profile_queue *unknown_queue(struct builder *builder)
 	struct profile_queue *queue = find_queue(builder, UINT64_MAX, UINT64_MAX);
 
 	if (queue)
-		queue->name = "[unknown]";
+		snprintf(queue->name, sizeof(queue->name), "[unknown]");
 	return queue;
 }
 
@@ -58,12 +61,11 @@ static int add_event(struct builder *builder, const struct queue_event *event)
 	struct profile_queue *queue = find_queue(builder, (u64)window->origin << 32 | timed->type,
 						 timed->id);
 
-	if (queue && !queue->name)
-		queue->name = pool_printf(&builder->queues->pool, "%s %u",
-					  queue_type_name(timed->type),
-					  builder->named[timed->type]++);
-	if (!queue || !queue->name)
+	if (!queue)
 		return -ENOMEM;
+	if (!*queue->name)
+		snprintf(queue->name, sizeof(queue->name), "%s %u", queue_type_name(timed->type),
+			 builder->named[timed->type]++);
 	queue->timed = true;
 	queue->id = timed->id;
 	queue->events[event->kind]++;
@@ -104,11 +106,11 @@ static int add_dispatch(struct builder *builder, const struct profile_dispatch *
 	struct profile_queue *queue = known ? find_queue(builder, dispatch->me, dispatch->pipe)
 					    : unknown_queue(builder);
 
-	if (queue && !queue->name)
-		queue->name = pool_printf(&builder->queues->pool, "me%u pipe%u", dispatch->me,
-					  dispatch->pipe);
-	if (!queue || !queue->name)
+	if (!queue)
 		return -ENOMEM;
+	if (!*queue->name)
+		snprintf(queue->name, sizeof(queue->name), "me%u pipe%u", dispatch->me,
+			 dispatch->pipe);
 	queue->dispatches += dispatch->numbered;
 	cost_add(&queue->cost, &dispatch->cost);
 	wave_sums_add(&queue->waves, &dispatch->waves);
@@ -183,5 +185,4 @@ int profile_queues_build(struct profile_queues *queues, const struct profile *pr
 void profile_queues_free(struct profile_queues *queues)
 {
 	vec_free(&queues->queues);
-	pool_free(&queues->pool);
 }

@@ -6,9 +6,9 @@
 #include "analyze/profile.h"
 
 struct profile_queue {
-	const char *name; /* "graphics 0", "me1 pipe0"; "[unknown]" for what fits none */
-	bool timed;	  /* by the driver, which gives @id and @events */
-	u64 id;		  /* the API's handle */
+	char name[32]; /* "graphics 0", "me1 pipe0"; "[unknown]" for what fits none */
+	bool timed;    /* by the driver, which gives @id and @events */
+	u64 id;	       /* the API's handle */
 	u64 events[QUEUE_EVENT_KIND_COUNT];
 	u64 dispatches; /* of a hardware queue */
 	/* From the start of its first work to the end of its last, and how much of that it worked. */
@@ -20,7 +20,6 @@ struct profile_queue {
 
 struct profile_queues {
 	VEC(struct profile_queue) queues;
-	struct pool pool;
 };
 
 /* Needs PROFILE_MARKERS. Leaves @queues fit to free. */

@@ -11,7 +11,7 @@
 bool is_simulated(const struct capture *capture);
 bool has_forced_clocks(const struct capture *capture);
 
-/* Notes either, once for @count analyses, for output that does not open with the capture's facts. */
+/* Notes either, once for @count analyses, for output that lacks the capture's facts. */
 void note_conditions(const struct analysis *analyses, u32 count);
 
 /* Why the profile has no instruction and no sample. */

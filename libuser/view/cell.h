@@ -64,7 +64,7 @@ static inline struct cell same_cell(struct cell cell)
 /* The cell for a value of any type. NULL and NAN give none. */
 /* clang-format off */
 #define CELL(value) _Generic((value), struct cell: same_cell, double: real_cell, \
-			     char *: text_cell, const char *: text_cell, default: integer_cell)(value)
+	char *: text_cell, const char *: text_cell, default: integer_cell)(value)
 /* clang-format on */
 
 /* Evaluates @value only if it is @known. */

@@ -244,7 +244,8 @@ void resource_columns(struct view *view, const struct profile_kernel *kernel)
 	       CELL_IF(known, occupancy.limits[occupancy.limiter]),
 	       "The most waves on a SIMD that its resources allow", SHOWN("max"));
 	COLUMN(view, "limiter", COLUMN_NUMBER, CELL_IF(known, limiter_name(occupancy.limiter)),
-	       "What sets that: vgprs, sgprs, lds, workgroup (only whole ones fit) or slots (only the hardware)",
+	       "What sets that: vgprs, sgprs, lds, workgroup (only whole ones fit) or slots (only "
+	       "the hardware)",
 	       SHOWN("limit"));
 	COLUMN(view, "vgprs", COLUMN_NUMBER, CELL_IF(known, uses->vgprs),
 	       "Vector registers of a wave", SHOWN("VGPR"));

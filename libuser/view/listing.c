@@ -86,7 +86,8 @@ static void data_columns(struct view *view, const struct flow_step *step,
 	       CELL_IF(step->insn.class == INSN_BRANCH && site->cost.hits, site->taken),
 	       "Times that traced waves took that branch");
 	COLUMN(view, "trips", COLUMN_NUMBER, CELL_IF(step->trips > 0, step->trips),
-	       "On the last branch back to a loop's head: the runs of that head each time that the loop was entered");
+	       "On the last branch back to a loop's head: the runs of that head each time that the "
+	       "loop was entered");
 	code_columns(view, view->analysis, step->address);
 	kernel_column(view,
 		      view->request.kernel

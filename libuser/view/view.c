@@ -53,6 +53,8 @@ int view_close(struct view *view, int result)
 
 struct cell view_cell(struct view *view, u32 row, u32 column)
 {
+	if (row >= view->rows.count || column >= view->column_count)
+		return text_cell(NULL);
 	view->wanted = column;
 	view->next = 0;
 	view->text.size = 0;

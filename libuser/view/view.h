@@ -55,8 +55,8 @@ struct view {
 	u32 column_count;
 
 	/* To be said with the table. Each may be missing. */
-	const char *title,
-		*subject; /* in a summary; @subject follows, and may be a kernel's name */
+	const char *title;   /* in a summary */
+	const char *subject; /* follows the title, and may be a kernel's name */
 	const char *footnote;
 	const char *why_empty;
 	const char *warning;
@@ -66,8 +66,8 @@ struct view {
 	struct pool pool;   /* lasts as long as the view */
 	struct buffer text; /* of the cell being read */
 	struct cell cell;
-	u32 wanted,
-		next; /* the column being read, or NO_INDEX while they are listed; the one met next */
+	u32 wanted; /* the column being read, or NO_INDEX while they are listed */
+	u32 next;   /* the column that columns() comes to next */
 	bool data_only;
 	bool failed; /* for lack of memory */
 };
@@ -81,7 +81,7 @@ int view_open_blank(struct view *view, const struct view_spec *spec, struct diag
 /* Gives @result, or else a failure if a cell could not be made. */
 int view_close(struct view *view, int result);
 
-/* A text lasts until the next cell of @view is read. */
+/* None outside the table. A text lasts until the next cell of @view is read. */
 struct cell view_cell(struct view *view, u32 row, u32 column);
 
 /* The column with this name, or NO_INDEX. */

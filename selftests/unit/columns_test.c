@@ -195,7 +195,8 @@ static void kernels(void **state __maybe_unused)
 	check_row(
 		&occupancy_view, NULL,
 		"%s" WAVES "(waves)=#=______________ " RESOURCES
-		"occupancy_over_time=8.00 8.00 4.00 4.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 "
+		"occupancy_over_time=8.00 8.00 4.00 4.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 "
+		"0.00 0.00 0.00 0.00 "
 		"0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 " NAMES,
 		entry_columns);
 }
@@ -270,11 +271,11 @@ static void code_and_reasons(void **state __maybe_unused)
 		.blamed = blamed
 	};
 
-	check_row(
-		&line_view, &line,
-		COST
-		"(blamed)=5.0%% " BLAMED
-		"main_reason=idle line=55 (line)=gemm.hip:55 file=src/gemm.hip function=tile() kernel=short ");
+	check_row(&line_view, &line,
+		  COST
+		  "(blamed)=5.0%% " BLAMED
+		  "main_reason=idle line=55 (line)=gemm.hip:55 file=src/gemm.hip function=tile() "
+		  "kernel=short ");
 	check_row(&instruction_view, NULL, "%s" COST "%skernel=short ", load_columns, code_columns);
 	check_row(&blame_view, NULL,
 		  "%s(share)=5.0%% " SHARE "hitcount=11 wait_code_object=77 wait_vaddr=%#" PRIx64
@@ -317,14 +318,14 @@ static void listing(void **state __maybe_unused)
 	assert_ok(flow_build(&flow, profile, 0, &diag), &diag);
 	load->taken = 9;
 	kernel->cost = (struct cost){ .hits = 22, .exposed = 400, .samples = 80 };
-	check_row(
-		&listing_view, &step,
-		"(share)=75.0%% (blame)=12.5%% (hits)=11 (cycles)=70 (samples)=40 (+/-)=10.7 (mostly)=stall_scalar "
-		"%sclass=branch " NAMED_COST BLAMED
-		"main_reason=stall_scalar branch_target=%#" PRIx64
-		" taken=9 trips=12.5 instruction=%s file=%s line=%u kernel=short ",
-		load_columns, flow.steps.items[1].address.vaddr,
-		instruction_at(analysis, load->address).text, source.file, source.line);
+	check_row(&listing_view, &step,
+		  "(share)=75.0%% (blame)=12.5%% (hits)=11 (cycles)=70 (samples)=40 (+/-)=10.7 "
+		  "(mostly)=stall_scalar "
+		  "%sclass=branch " NAMED_COST BLAMED
+		  "main_reason=stall_scalar branch_target=%#" PRIx64
+		  " taken=9 trips=12.5 instruction=%s file=%s line=%u kernel=short ",
+		  load_columns, flow.steps.items[1].address.vaddr,
+		  instruction_at(analysis, load->address).text, source.file, source.line);
 	kernel->cost = cost;
 	flow_free(&flow);
 }
@@ -340,13 +341,21 @@ static void summary(void **state __maybe_unused)
 	check_row(
 		&top_kernels_view, &item,
 		"(share)=30.0%% (+/-)=6.7 (samples)=40 (time)=3.5 us (waves)=20 (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES);
-	check_row(
-		&kernel_facts_view, NULL,
-		"launches=2 dispatches of 1.8 us on average, 20 waves of 4,500 cycles, 6 traced "
-		"occupancy=#=______________ 4.5 waves a SIMD, peak 5; VGPRs allow 8 of 16 "
-		"resources=181 VGPRs, 3 AGPRs, 33 SGPRs, 1.5 KiB LDS, 48 B scratch, 7 VGPRs spilled, 9 SGPRs spilled, wave32, workgroups of 64 "
-		"matrix=pipe busy for 75.0%% of the time that a SIMD held its waves "
-		"samples=40, which is 25.0%% +/- 6.7 of all ");
+	check_row(&top_processes_view,
+		  &(struct profile_process){ capture.processes.count - 1, cost, waves },
+		  "(share)=30.0%% (+/-)=6.7 (samples)=40 pid=4242 command=train ");
+	check_row(&top_instructions_view, NULL,
+		  "(share)=30.0%% (+/-)=6.7 (samples)=40 (cycles/hit)=70.0 %s(line)=matmul.cl:%u "
+		  "(instruction)=%s kernel=short ",
+		  load_columns, source_of(analysis->inspector, load->address).line,
+		  instruction_at(analysis, load->address).text);
+	check_row(&kernel_facts_view, NULL,
+		  "launches=2 dispatches of 1.8 us on average, 20 waves of 4,500 cycles, 6 traced "
+		  "occupancy=#=______________ 4.5 waves a SIMD, peak 5; VGPRs allow 8 of 16 "
+		  "resources=181 VGPRs, 3 AGPRs, 33 SGPRs, 1.5 KiB LDS, 48 B scratch, 7 VGPRs "
+		  "spilled, 9 SGPRs spilled, wave32, workgroups of 64 "
+		  "matrix=pipe busy for 75.0%% of the time that a SIMD held its waves "
+		  "samples=40, which is 25.0%% +/- 6.7 of all ");
 }
 
 static void differences(void **state __maybe_unused)
@@ -362,12 +371,13 @@ static void differences(void **state __maybe_unused)
 				  .noise = 6 };
 	struct profile_lines *lines = comparison.lines;
 
-	check_row(
-		&diff_kernel_view, &pair,
-		"verdict=slower change=+25.0%% noise=3.0%% unit=cycles before=1,000 after=1,250 "
-		"dispatches_before=1 dispatches_after=2 waves_before=64.0 waves_after=32.0 "
-		"duration_ns_before=400.0 duration_ns_after=520.0 duration_ns_change=+30.0%% duration_ns_noise=4.0 "
-		"cycles_per_wave_before=90.0 cycles_per_wave_after=135.0 cycles_per_wave_change=+50.0%% cycles_per_wave_noise=5.0 kernel=short ");
+	check_row(&diff_kernel_view, &pair,
+		  "verdict=slower change=+25.0%% noise=3.0%% unit=cycles before=1,000 after=1,250 "
+		  "dispatches_before=1 dispatches_after=2 waves_before=64.0 waves_after=32.0 "
+		  "duration_ns_before=400.0 duration_ns_after=520.0 duration_ns_change=+30.0%% "
+		  "duration_ns_noise=4.0 "
+		  "cycles_per_wave_before=90.0 cycles_per_wave_after=135.0 "
+		  "cycles_per_wave_change=+50.0%% cycles_per_wave_noise=5.0 kernel=short ");
 	check_row(&diff_instruction_view, &item,
 		  CHANGE "vaddr_before=%" PRIu64 " vaddr_after=%" PRIu64 " (address)=%#" PRIx64
 			 " %skernel=short ",

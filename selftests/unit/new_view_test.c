@@ -105,7 +105,8 @@ static void cells_are_typed_and_made_on_demand(void **state __maybe_unused)
 	assert_int_equal(view_cell(&view, 2, view_find(&view, "trips")).type, CELL_REAL);
 	assert_int_equal(view_cell(&view, 1, view_find(&view, "trips")).type, CELL_NONE);
 	assert_string_equal(view_cell(&view, 2, view_find(&view, "name")).text, "setup loop");
-	assert_int_equal(view_find(&view, "short"), NO_INDEX);
+	assert_int_equal(view_cell(&view, 0, view_find(&view, "short")).type, CELL_NONE);
+	assert_int_equal(view_cell(&view, 3, 0).type, CELL_NONE);
 	assert_true(view_shows(&view, view_find(&view, "trips") + 1));
 	assert_int_equal(values_computed, 0);
 	assert_string_equal(view_cell(&view, 0, view_find(&view, "text")).text, "v_nop");

@@ -74,8 +74,8 @@ static int print_summary(struct printer *printer, struct analysis *analysis)
 	print_reasons(printer->output, request.kernel);
 	err = print_facts(printer->output, &kernel_facts_view, &request);
 	err = err ?: print_facts(printer->output, &advice_view, &request);
-	return view_close(&kernels,
-			  err ?: print_section(printer, &top_instructions_view, &request));
+	err = err ?: print_section(printer, &top_instructions_view, &request);
+	return view_close(&kernels, err);
 }
 
 static size_t label_width(const struct view_spec *spec)
@@ -87,23 +87,24 @@ static size_t label_width(const struct view_spec *spec)
 
 /* The summary if @spec is NULL. */
 static int print_report(struct printer *printer, const struct view_spec *spec,
-			const struct view_request *request)
+			struct analysis *analysis)
 {
+	struct view_request request = { .analysis = analysis, .limit = chosen_limit() };
+
 	if (spec)
-		note_conditions(request->analysis, 1);
+		note_conditions(analysis, 1);
 	printer->output = ui_output_open(spec && printer->format == FORMAT_TEXT);
 	if (!printer->output)
 		return -ENOMEM;
-	return ui_output_close(spec ? print_view(printer, spec, request)
-				    : print_summary(printer, request->analysis));
+	return ui_output_close(spec ? print_view(printer, spec, &request)
+				    : print_summary(printer, analysis));
 }
 
 static int run(int argc __maybe_unused, char **argv __maybe_unused)
 {
 	struct printer printer = chosen_printer();
-	const struct view_spec *spec = chosen_view != NO_INDEX	       ? views[chosen_view]
-				       : printer.format != FORMAT_TEXT ? &kernel_view
-								       : NULL;
+	const struct view_spec *usual = printer.format == FORMAT_TEXT ? NULL : &kernel_view;
+	const struct view_spec *spec = chosen_view == NO_INDEX ? usual : views[chosen_view];
 	struct analysis_request request = {
 		.profile = { .parts = spec ? spec->parts : SUMMARY_PARTS, .filter = chosen_filter },
 		.display = display_for(printer.format, label_width(spec)),
@@ -118,10 +119,7 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 			"counters cover the whole GPU, so only --time can narrow them");
 
 	err = inputs_open(&inputs) ?: analyze_inputs(&analysis, &inputs, request);
-	err = err
-		      ?: print_report(&printer, spec,
-				      &(struct view_request){ .analysis = &analysis,
-							      .limit = chosen_limit() });
+	err = err ?: print_report(&printer, spec, &analysis);
 	analysis_free(&analysis);
 	inputs_close(&inputs);
 	return ui_exit_status(err);

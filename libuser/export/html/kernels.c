@@ -28,7 +28,7 @@ struct kernel_writer {
 	u64 code_bytes;
 };
 
-/* The time of @cost, and of each of its reasons, the largest first: for bars and the flame graph. */
+/* The time of @cost and of its reasons, the largest first: for bars and the flame graph. */
 static void write_time(const struct kernel_writer *writer, const struct cost *cost,
 		       const struct breakdown *reasons)
 {

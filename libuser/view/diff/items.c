@@ -68,7 +68,8 @@ static void change_columns(struct view *view, const struct diff_item *item)
 	       "Its cost before; empty if it is new", SHOWN("before"));
 	COLUMN(view, "after", COLUMN_COUNT,
 	       CELL_IF(item->index[AFTER] != NO_INDEX, item->cost[AFTER]),
-	       "Its cost after. Cycles are scaled by the change in waves a dispatch, so that both stand for the same work",
+	       "Its cost after. Cycles are scaled by the change in waves a dispatch, so that both "
+	       "stand for the same work",
 	       SHOWN("after"));
 }
 
@@ -128,7 +129,8 @@ static void line_columns(struct view *view, const void *item)
 
 const struct view_spec diff_line_view = {
 	.name = "line",
-	.help = "A row for each source line whose cost changed: by kernel, the largest change first. Lines pair by what they do, so those that only shifted still match",
+	.help = "A row for each source line whose cost changed: by kernel, the largest change "
+		"first. Lines pair by what they do, so those that only shifted still match",
 	.parts = PROFILE_WAVES,
 	.item_size = sizeof(struct diff_item),
 	.find_rows = find_lines,
@@ -170,7 +172,8 @@ static void instruction_columns(struct view *view, const void *item)
 
 const struct view_spec diff_instruction_view = {
 	.name = "instruction",
-	.help = "A row for each instruction whose cost changed: by kernel, the largest change first. Instructions pair in order by what they do, so code that moved still matches",
+	.help = "A row for each instruction whose cost changed: by kernel, the largest change "
+		"first. Instructions pair in order by what they do, so code that moved still matches",
 	.parts = PROFILE_WAVES,
 	.item_size = sizeof(struct diff_item),
 	.find_rows = find_instructions,

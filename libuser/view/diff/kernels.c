@@ -50,7 +50,8 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "change", COLUMN_CHANGE_PERCENT, CELL_IF(before && after, measure->change),
 	       "From before to after, in percent", SHOWN("change"));
 	COLUMN(view, "noise", COLUMN_PERCENT, CELL_IF(before && after, measure->noise),
-	       "Half the width of that change's 95% interval, in points. Each dispatch is a repeat, so one a side gives none",
+	       "Half the width of that change's 95% interval, in points. Each dispatch is a "
+	       "repeat, so one a side gives none",
 	       SHOWN_UNLESS_EMPTY("noise"));
 	COLUMN(view, "unit", COLUMN_NAME, pair->by_samples ? "samples" : "cycles",
 	       "What is judged: the cycles of a dispatch or, without traces, the samples of an input",
@@ -87,7 +88,8 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec diff_kernel_view = {
 	.name = "kernel",
-	.help = "A row for each kernel of either side: by verdict, the slower ones first, and then by the time won or lost",
+	.help = "A row for each kernel of either side: by verdict, the slower ones first, and then "
+		"by the time won or lost",
 	.parts = PROFILE_WAVES,
 	.item_size = sizeof(struct diff_kernel),
 	.find_rows = find_rows,

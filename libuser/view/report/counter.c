@@ -65,7 +65,8 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, NULL, COLUMN_NUMBER,
 	       CELL_IF(isfinite(counter->value), value_text(view, counter)), NULL, SHOWN("value"));
 	COLUMN(view, "value", COLUMN_NUMBER, counter->value,
-	       "Its total over all instances, or a percentage. One that a driver derived is the plain mean of its samples");
+	       "Its total over all instances, or a percentage. One that a driver derived is the "
+	       "plain mean of its samples");
 	COLUMN(view, "unit", COLUMN_NAME, counter->unit, "percent, items, bytes or cycles");
 	COLUMN(view, "requests", COLUMN_COUNT,
 	       CELL_IF(counter->source == COUNTER_RATE, counter->requests),
@@ -73,7 +74,8 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "samples", COLUMN_COUNT, counter->samples, "Times that it was sampled",
 	       SHOWN_IF(!any_has_steps(&view->analysis->counters), "samples"));
 	COLUMN(view, "source", COLUMN_NAME, counter_source_name(counter->source),
-	       "rate (worked out from raw counters), raw (SPM), driver (derived by the driver that wrote the file) or in_trace (gfx9's)");
+	       "rate (worked out from raw counters), raw (SPM), driver (derived by the driver that "
+	       "wrote the file) or in_trace (gfx9's)");
 	COLUMN(view, "suspect", COLUMN_NUMBER, counter->suspect,
 	       "1 if it, or a counter that it needs, never left 0");
 	COLUMN(view, NULL, COLUMN_NAME, steps_text(view, counter),
@@ -86,7 +88,8 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec counter_view = {
 	.name = "counter",
-	.help = "A row for each counter and cache hit rate. They cover the whole GPU, so only --time narrows them",
+	.help = "A row for each counter and cache hit rate. They cover the whole GPU, so only "
+		"--time narrows them",
 	.parts = PROFILE_COUNTERS,
 	.item_size = sizeof(struct counter_sums),
 	.find_rows = find_rows,

@@ -65,7 +65,8 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec dispatch_view = {
 	.name = "dispatch",
-	.help = "A row for each launch, with the functions that it called, longest first. Draws, and samples that name no dispatch, are gathered by kernel and have no number",
+	.help = "A row for each launch, with the functions that it called, longest first. Draws, "
+		"and samples that name no dispatch, are gathered by kernel and have no number",
 	.parts = PROFILE_WAVES,
 	.item_size = sizeof(struct profile_dispatch),
 	.find_rows = find_rows,

@@ -14,7 +14,8 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec instruction_view = {
 	.name = "instruction",
-	.help = "A row for each instruction that ran or was sampled, costliest first. Those with no address share one",
+	.help = "A row for each instruction that ran or was sampled, costliest first. Those with "
+		"no address share one",
 	.lists_code = true,
 	.item_size = sizeof(struct profile_site),
 	.find_rows = rank_sites,

@@ -30,7 +30,8 @@ static void columns(struct view *view, const void *item)
 	       "Cycles for which its traced instructions kept matrix pipes busy, by a model");
 	COLUMN(view, "matrix_percent", COLUMN_PERCENT,
 	       CELL_IF(kernel->traced_simd_cycles, kernel_matrix_percent(kernel)),
-	       "Their share of the time in which traced SIMDs held its waves. Near 100%, only less matrix work helps",
+	       "Their share of the time in which traced SIMDs held its waves. Near 100%, only less "
+	       "matrix work helps",
 	       SHOWN_IF(any_uses_matrix_pipe(view->profile), "matrix"));
 	main_reason_column(view, &kernel->reasons);
 	DATA_ONLY(view, resource_columns(view, kernel));
@@ -39,7 +40,8 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec kernel_view = {
 	.name = "kernel",
-	.help = "A row for each kernel, costliest first. A function that was called and not inlined has its own. Inputs that ran the same code share a row",
+	.help = "A row for each kernel, costliest first. A function that was called and not "
+		"inlined has its own. Inputs that ran the same code share a row",
 	.parts = PROFILE_REASONS | PROFILE_WAVES,
 	.item_size = sizeof(struct profile_kernel),
 	.find_rows = rank_kernels,

@@ -38,7 +38,8 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec line_view = {
 	.name = "line",
-	.help = "A row for each source line of each kernel, costliest first. Inlined code counts for its own line, and code with line 0 for the line before it",
+	.help = "A row for each source line of each kernel, costliest first. Inlined code counts "
+		"for its own line, and code with line 0 for the line before it",
 	.parts = PROFILE_REASONS,
 	.lists_code = true,
 	.item_size = sizeof(struct profile_line),

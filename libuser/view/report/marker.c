@@ -31,7 +31,8 @@ static int find_rows(struct view *view)
 	else if (view->rows.count && !view->analysis->health.trace.event_markers)
 		view_note(
 			view,
-			"the trace holds no RGP event markers; Vulkan drivers write them, as with 'sqtrace record --via mesa'");
+			"the trace holds no RGP event markers; Vulkan drivers write them, as with "
+			"'sqtrace record --via mesa'");
 	if (view->rows.count && profile->total.samples)
 		view_note(view, "PC samples carry no marker, so they are left out here");
 	note_own_starts(view);
@@ -62,7 +63,8 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "window", COLUMN_NUMBER, windows[region->window].number,
 	       "The stretch of tracing that holds it");
 	COLUMN(view, "kind", COLUMN_NAME, region_kind_name(region->kind),
-	       "command_buffer, label, event (a draw, dispatch or copy), barrier, or unmarked for the waves that follow no event");
+	       "command_buffer, label, event (a draw, dispatch or copy), barrier, or unmarked for "
+	       "the waves that follow no event");
 	COLUMN(view, "id", COLUMN_NUMBER, CELL_IF(has_id, region->id),
 	       "The driver's number for an event or a command buffer");
 	COLUMN(view, "depth", COLUMN_NUMBER, region->depth,
@@ -86,7 +88,8 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec marker_view = {
 	.name = "marker",
-	.help = "A row for each command buffer, label, event and barrier of an RGP frame, in time order. A row includes those inside it. Under a limit, the longest are kept",
+	.help = "A row for each command buffer, label, event and barrier of an RGP frame, in time "
+		"order. A row includes those inside it. Under a limit, the longest are kept",
 	.parts = PROFILE_MARKERS,
 	.item_size = sizeof(struct profile_region),
 	.find_rows = find_rows,

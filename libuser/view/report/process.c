@@ -23,7 +23,8 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec process_view = {
 	.name = "process",
-	.help = "A row for each process, costliest first. In a trace of the whole system, a wave belongs to the only process that loaded its code",
+	.help = "A row for each process, costliest first. In a trace of the whole system, a wave "
+		"belongs to the only process that loaded its code",
 	.parts = PROFILE_WAVES,
 	.item_size = sizeof(struct profile_process),
 	.find_rows = find_rows,

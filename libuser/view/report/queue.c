@@ -8,7 +8,6 @@ static int find_rows(struct view *view)
 	struct profile_queues queues;
 	int err = profile_queues_build(&queues, view->profile, view->analysis->diag);
 
-	view->pool = queues.pool;
 	view_adopt_rows(view, queues.queues.items, queues.queues.count);
 	view_rank(view, struct profile_queue);
 	if (!view->profile->capture->queue_events.count && view->profile->waves.seen)
