@@ -2,8 +2,6 @@
 #include "analyze/flow.h"
 #include "analyze/place.h"
 
-#define BRANCH_UNIT 4
-
 static int add_step(struct flow *flow, struct code_address address, struct insn insn, u32 site)
 {
 	if (!vec_push(&flow->steps))
@@ -22,7 +20,7 @@ static int read_steps(struct flow *flow, const struct profile *profile,
 	u32 site = kernel->first_site, end_site = site + kernel->site_count;
 	struct code_address at = kernel->entry;
 
-	while (flow->steps.count < FLOW_MAX_STEPS) {
+	for (;;) {
 		const struct profile_site *next = site < end_site ? &profile->sites.items[site]
 								  : NULL;
 		const struct target *target;
@@ -30,7 +28,8 @@ static int read_steps(struct flow *flow, const struct profile *profile,
 		size_t size;
 		int err;
 
-		if (symbol && at.vaddr - symbol->vaddr < symbol->size)
+		flow->cut = flow->steps.count >= FLOW_MAX_STEPS;
+		if (!flow->cut && symbol && at.vaddr - symbol->vaddr < symbol->size)
 			bytes = code_bytes(profile->capture, profile->code, at, &size, &target);
 		if (next && (!bytes || next->address.vaddr <= at.vaddr))
 			err = add_step(flow, next->address, next->insn, site++);
@@ -43,8 +42,6 @@ static int read_steps(struct flow *flow, const struct profile *profile,
 		at.vaddr = vec_last(&flow->steps)->address.vaddr +
 			   vec_last(&flow->steps)->insn.length;
 	}
-	flow->cut = true;
-	return 0;
 }
 
 /* Linkers pad with no-ops as well as with s_code_end. */
@@ -61,17 +58,19 @@ static int compare_step(const void *key, const void *item)
 	return cmp_int(*(const u64 *)key, ((const struct flow_step *)item)->address.vaddr);
 }
 
+const struct flow_step *flow_step_at(const struct flow *flow, u64 vaddr)
+{
+	return bsearch(&vaddr, flow->steps.items, flow->steps.count, sizeof(struct flow_step),
+		       compare_step);
+}
+
 static void link_branches(struct flow *flow)
 {
 	vec_for_each(step, &flow->steps) {
-		u64 to = step->address.vaddr + step->insn.length +
-			 (u64)((s64)step->insn.immediate * BRANCH_UNIT);
-		struct flow_step *target;
+		const struct flow_step *target = step->insn.class == INSN_BRANCH
+							 ? flow_step_at(flow, branch_vaddr(step))
+							 : NULL;
 
-		if (step->insn.class != INSN_BRANCH)
-			continue;
-		target = bsearch(&to, flow->steps.items, flow->steps.count, sizeof(*step),
-				 compare_step);
 		if (target)
 			step->target = vec_index(&flow->steps, target);
 	}

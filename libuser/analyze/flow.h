@@ -5,6 +5,7 @@
 
 #include "analyze/profile.h"
 
+/* After so many, only the instructions that have a cost are listed. */
 #define FLOW_MAX_STEPS (1U << 20)
 
 struct flow_step {
@@ -24,8 +25,18 @@ struct flow {
 	bool cut;		     /* at FLOW_MAX_STEPS */
 };
 
-/* Trip counts need PROFILE_REASONS. Leaves @flow fit to free. */
+/* Where a branch goes. Its immediate counts words from the next instruction. */
+static inline u64 branch_vaddr(const struct flow_step *step)
+{
+	return step->address.vaddr + step->insn.length +
+	       (u64)(s64)step->insn.immediate * sizeof(u32);
+}
+
+/* Every site of the kernel gets a step. Trip counts need PROFILE_REASONS. Leaves @flow fit to free. */
 int flow_build(struct flow *flow, const struct profile *profile, u32 kernel, struct diag *diag);
 void flow_free(struct flow *flow);
+
+/* NULL if no instruction starts there. */
+const struct flow_step *flow_step_at(const struct flow *flow, u64 vaddr);
 
 #endif

@@ -102,7 +102,7 @@ struct profile_kernel {
 	struct code_address entry;
 	const char *symbol; /* as in the file; NULL if there is none */
 	const char *name;   /* demangled */
-	const char *label;  /* @name, until label_kernels() makes it short and unique */
+	const char *label;  /* @name, until analysis_build() makes it short and unique */
 	u32 first_site, site_count;
 	struct cost cost;
 	struct breakdown reasons; /* PROFILE_REASONS */

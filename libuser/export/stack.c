@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "analyze/lines.h"
-#include "analyze/place.h"
 #include "code/symbolize/names.h"
 #include "export/stack.h"
 
@@ -34,8 +32,7 @@ int stack_of_site(struct stack_maker *maker, const struct exporter *exporter, u3
 
 	stack->site = &profile->sites.items[site];
 	stack->kernel = &profile->kernels.items[stack->site->kernel];
-	stack->instruction = inspect_text(exporter->analysis->inspector, address,
-					  code_target(profile->capture, profile->code, address));
+	stack->instruction = instruction_at(exporter->analysis, address);
 	stack->frame_count = source_frames(exporter->analysis->inspector, address, frames);
 	for (u32 i = 0; i < stack->frame_count; i++) {
 		stack->frames[i] = frames[stack->frame_count - 1 - i];

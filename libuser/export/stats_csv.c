@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* rocprofv3's statistics: every instruction of each kernel that ran, under a row that names it. */
 #include "analyze/flow.h"
-#include "analyze/lines.h"
-#include "analyze/place.h"
 #include "base/text.h"
 #include "export/export.h"
 #include "format/sharing.h"
@@ -44,14 +42,13 @@ static void write_instruction(struct row_writer *writer, struct code_address add
 {
 	const struct exporter *exporter = writer->exporter;
 	const struct profile *profile = exporter->profile;
-	const struct target *target = code_target(profile->capture, profile->code, address);
 	struct source_frame frames[SOURCE_FRAMES_MAX];
 	u32 count = source_frames(exporter->analysis->inspector, address, frames);
 
 	buffer_printf(&writer->instruction, "%s",
 		      address.object == NO_INDEX
 			      ? "; no address"
-			      : inspect_text(exporter->analysis->inspector, address, target).text);
+			      : instruction_at(exporter->analysis, address).text);
 	for (u32 i = 0; i < count; i++)
 		buffer_printf(&writer->source, "%s%s:%u", i ? " -> " : "",
 			      shared_source_path(frames[i].file), frames[i].line);
@@ -63,27 +60,17 @@ static int write_kernel(struct row_writer *writer, u32 index)
 {
 	const struct profile *profile = writer->exporter->profile;
 	const struct profile_kernel *kernel = &profile->kernels.items[index];
-	u32 site = kernel->first_site, end = site + kernel->site_count;
-	struct flow flow = { 0 };
-	int err = 0;
+	struct flow flow;
+	int err = flow_build(&flow, profile, index, writer->exporter->diag);
 
 	if (kernel->symbol) {
 		buffer_printf(&writer->instruction, "; %s", kernel->symbol);
 		buffer_printf(&writer->source, "%s",
 			      strcmp(kernel->name, kernel->symbol) ? kernel->name : "");
 		write_row(writer, kernel->entry, &(struct cost){ 0 });
-		err = flow_build(&flow, profile, index, writer->exporter->diag);
 	}
-	/* A wave can land where a walk from the symbol's start does not. */
-	vec_for_each(step, &flow.steps) {
-		for (; site < end && profile->sites.items[site].address.vaddr < step->address.vaddr;
-		     site++)
-			write_instruction(writer, profile->sites.items[site].address, site);
-		site += site < end && site == step->site;
+	vec_for_each(step, &flow.steps)
 		write_instruction(writer, step->address, step->site);
-	}
-	for (; site < end; site++)
-		write_instruction(writer, profile->sites.items[site].address, site);
 	flow_free(&flow);
 	return err;
 }

@@ -8,7 +8,7 @@
 
 /* What a front end has room for. All zeros suits programs. */
 struct display {
-	size_t label_width; /* as for label_kernels() */
+	size_t label_width; /* of kernels' short names: at least 16, or 0 for a usual one */
 	u32 counter_steps;  /* in a counter's plot over time; 0 for COUNTER_BARS */
 	bool narrow;	    /* a kernel's plot of waves has half as many bars */
 	bool ascii;	    /* plots use no block characters */

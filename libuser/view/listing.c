@@ -4,38 +4,33 @@
 #include "view/columns.h"
 #include "view/views.h"
 
-static int find_steps(struct view *view)
+/* For a kernel that is over the limit: the steps that have a cost, costliest first. */
+static void rank_steps(struct view *view, const struct flow *flow)
 {
-	const struct profile *profile = view->profile;
-	struct flow flow;
-	int err = flow_build(&flow, profile, vec_index(&profile->kernels, view->request.kernel),
-			     view->analysis->diag);
-
-	view_adopt_rows(view, flow.steps.items, flow.steps.count);
-	if (flow.cut)
-		view->warning = pool_printf(&view->pool,
-					    "only the first %s instructions of a kernel are shown",
-					    count_text(FLOW_MAX_STEPS).text);
-	return err;
+	rank_sites(view);
+	vec_for_each(row, &view->rows)
+		*row = flow_step_at(flow, ((const struct profile_site *)*row)->address.vaddr);
+	view->left_out = flow->steps.count - view->rows.count;
 }
 
-static int find_ranked_steps(struct view *view)
+static int find_steps(struct view *view)
 {
-	struct flow_step *step;
+	u32 kernel = vec_index(&view->profile->kernels, view->request.kernel);
+	struct flow flow;
+	int err = flow_build(&flow, view->profile, kernel, view->analysis->diag);
 
-	rank_sites(view);
-	view_cut(view);
-	step = pool_alloc(&view->pool, view->rows.count + 1, sizeof(*step));
-	if (!step)
-		return diag_no_memory(view->analysis->diag);
-	vec_for_each(row, &view->rows) {
-		const struct profile_site *site = *row;
-
-		*step = (struct flow_step){ site->address, site->insn,
-					    vec_index(&view->profile->sites, site), NO_INDEX, 0 };
-		*row = step++;
+	view_adopt_rows(view, flow.steps.items, flow.steps.count);
+	if (!err && !view->failed && view->request.limit &&
+	    flow.steps.count > view->request.limit) {
+		view->rows.count = 0;
+		rank_steps(view, &flow);
 	}
-	return 0;
+	if (flow.cut)
+		view->warning = pool_printf(
+			&view->pool,
+			"after a kernel's first %s instructions, only those with a cost are shown",
+			count_text(FLOW_MAX_STEPS).text);
+	return err;
 }
 
 static struct cell percent_cell(struct share part, const struct cost *whole)
@@ -80,7 +75,7 @@ static void data_columns(struct view *view, const struct flow_step *step,
 	blamed_columns(view, site->blamed);
 	main_reason_column(view, site->reasons);
 	COLUMN(view, "branch_target", COLUMN_HEX,
-	       CELL_IF(step->target != NO_INDEX, listing_step(view, step->target)->address.vaddr),
+	       CELL_IF(step->target != NO_INDEX, branch_vaddr(step)),
 	       "The address that a branch goes to");
 	COLUMN(view, "taken", COLUMN_COUNT,
 	       CELL_IF(step->insn.class == INSN_BRANCH && site->cost.hits, site->taken),
@@ -111,12 +106,5 @@ const struct view_spec listing_view = {
 	.parts = PROFILE_REASONS,
 	.item_size = sizeof(struct flow_step),
 	.find_rows = find_steps,
-	.columns = columns,
-};
-
-const struct view_spec ranked_listing_view = {
-	.parts = PROFILE_REASONS,
-	.item_size = sizeof(struct flow_step),
-	.find_rows = find_ranked_steps,
 	.columns = columns,
 };

@@ -34,14 +34,8 @@ REPORT_VIEWS(VIEW_DECLARATION)
 extern const struct view_spec capture_facts_view, kernel_facts_view, advice_view;
 extern const struct view_spec top_processes_view, top_kernels_view, top_instructions_view;
 
-/* A kernel's code, as items of struct flow_step: all of it, or what has a cost, costliest first. */
-extern const struct view_spec listing_view, ranked_listing_view;
-
-/* The steps of listing_view are one array. Their targets are its rows, so it takes no limit. */
-static inline const struct flow_step *listing_step(const struct view *view, u32 row)
-{
-	return view->rows.items[row];
-}
+/* A kernel's code, as an array of struct flow_step. If it is over the limit, its costliest. */
+extern const struct view_spec listing_view;
 
 extern const struct view_spec diff_kernel_view, diff_line_view, diff_instruction_view;
 

@@ -308,14 +308,12 @@ static void counters(void **state __maybe_unused)
 static void listing(void **state __maybe_unused)
 {
 	struct flow_step step = { .address = load->address,
-				  .insn.class = INSN_BRANCH,
+				  .insn = { .class = INSN_BRANCH, .length = 4, .immediate = -9 },
 				  .site = vec_index(&profile->sites, load),
 				  .target = 1,
 				  .trips = 12.5 };
 	struct source_frame source = source_of(analysis->inspector, load->address);
-	struct flow flow;
 
-	assert_ok(flow_build(&flow, profile, 0, &diag), &diag);
 	load->taken = 9;
 	kernel->cost = (struct cost){ .hits = 22, .exposed = 400, .samples = 80 };
 	check_row(&listing_view, &step,
@@ -324,10 +322,9 @@ static void listing(void **state __maybe_unused)
 		  "%sclass=branch " NAMED_COST BLAMED
 		  "main_reason=stall_scalar branch_target=%#" PRIx64
 		  " taken=9 trips=12.5 instruction=%s file=%s line=%u kernel=short ",
-		  load_columns, flow.steps.items[1].address.vaddr,
+		  load_columns, load->address.vaddr - 32,
 		  instruction_at(analysis, load->address).text, source.file, source.line);
 	kernel->cost = cost;
-	flow_free(&flow);
 }
 
 static void summary(void **state __maybe_unused)

@@ -92,7 +92,7 @@ static int write_site(struct kernel_writer *writer, u32 site)
 
 static int write_step(struct kernel_writer *writer, struct view *view, u32 row)
 {
-	const struct flow_step *step = listing_step(view, row);
+	const struct flow_step *step = view->rows.items[row];
 	struct output *output = writer->output;
 
 	json_u64(json_key(output, "at"),
@@ -100,35 +100,19 @@ static int write_step(struct kernel_writer *writer, struct view *view, u32 row)
 	json_text(json_key(output, "text"),
 		  view_cell(view, row, view_find(view, "instruction")).text);
 	if (step->target != NO_INDEX)
-		json_u64(json_key(output, "target"),
-			 listing_step(view, step->target)->address.vaddr);
+		json_u64(json_key(output, "target"), branch_vaddr(step));
 	if (step->trips > 0)
 		json_real(json_key(output, "trips"), step->trips);
 	return step->site == NO_INDEX ? 0 : write_site(writer, step->site);
-}
-
-/* All of a kernel that is short enough; of a longer one, its costliest instructions. */
-static int open_listing(struct view *view, struct view_request request)
-{
-	int err = view_open(view, &listing_view, &request);
-	u32 on_path = 0;
-
-	for (u32 row = 0; row < view->rows.count; row++)
-		on_path += listing_step(view, row)->site != NO_INDEX;
-	if (err || (view->rows.count <= KERNEL_ROWS_MAX && on_path == request.kernel->site_count))
-		return err;
-	view_close(view, 0);
-	request.limit = KERNEL_ROWS_MAX;
-	return view_open(view, &ranked_listing_view, &request);
 }
 
 static int write_listing(struct kernel_writer *writer, const struct view_request *request)
 {
 	struct output *output = writer->output;
 	struct view view;
-	int err = open_listing(&view, *request);
+	int err = view_open(&view, &listing_view, request);
 	u64 columns = html_begin_view(output, "listing", &view);
-	bool whole = view.spec == &listing_view;
+	bool whole = !view.left_out;
 
 	for (u32 row = 0; !err && row < view.rows.count; row++) {
 		u64 start = output_position(output);
@@ -143,13 +127,15 @@ static int write_listing(struct kernel_writer *writer, const struct view_request
 		writer->code_bytes += output_position(output) - start;
 	}
 	err = html_end_view(output, &view, err);
-	json_u64(json_key(output, "partial"), request->kernel->symbol && !whole);
+	json_u64(json_key(output, "partial"), !whole);
 	return err;
 }
 
 static int write_kernel(struct kernel_writer *writer, const struct profile_kernel *kernel)
 {
-	struct view_request request = { .analysis = writer->exporter->analysis, .kernel = kernel };
+	struct view_request request = { .analysis = writer->exporter->analysis,
+					.limit = KERNEL_ROWS_MAX,
+					.kernel = kernel };
 	struct output *output = writer->output;
 	int err;
 

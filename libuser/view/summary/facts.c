@@ -102,7 +102,8 @@ static void describe_counters(const struct counter_table *table, struct buffer *
 				      (int)strcspn(counter->name, "_"), counter->name,
 				      counter->value, counter->suspect ? " (suspect)" : "");
 	}
-	if (!text->size && table->counters.count)
+	if (!text->size && table->counters.count &&
+	    table->counters.items->source != COUNTER_IN_TRACE)
 		buffer_printf(text, "%u, which 'report --by counter' shows", table->counters.count);
 }
 
@@ -128,11 +129,10 @@ static void describe_filter(const struct analysis *analysis, struct buffer *text
 		      count_text(profile->total.samples).text);
 }
 
-/* Counters inside a gfx9 trace would take a second pass over it, so they are not asked for. */
 static int find_capture(struct view *view)
 {
 	view_add_row(view, view->analysis);
-	return view->analysis->health.counters_unread ? analysis_sum_counters(view->analysis) : 0;
+	return analysis_sum_counters(view->analysis);
 }
 
 static void capture_columns(struct view *view, const void *item)

@@ -399,7 +399,7 @@ int print_annotation(struct output *output, struct view *view, struct listings *
 	if (err || !painter.count)
 		return err;
 
-	painter.steps = listing_step(view, 0);
+	painter.steps = view->rows.items[0];
 	err = draw_arrows(&painter);
 	write_headings(&painter);
 	for (u32 i = 0; !err && i < painter.count && !output->error; i++) {
