@@ -3,16 +3,7 @@
 
 #include "analyze/health.h"
 #include "base/number.h"
-#include "base/parallel.h"
 #include "capture/status.h"
-#include "decode/sample.h"
-#include "decode/spm.h"
-
-struct scan {
-	const struct capture *capture;
-	struct trace_decoder **decoders; /* one for each worker */
-	struct trace_summary *summaries; /* one for each stream */
-};
 
 static void add_window_times(struct health *health, const struct capture *capture)
 {
@@ -52,7 +43,7 @@ void health_init(struct health *health, const struct capture *capture)
 	}
 }
 
-void health_add_stream(struct health *health, const struct stream *stream,
+static void add_stream(struct health *health, const struct stream *stream,
 		       const struct trace_summary *summary)
 {
 	struct trace_summary *total = &health->trace;
@@ -72,6 +63,20 @@ void health_add_stream(struct health *health, const struct stream *stream,
 		health->cut_waves += summary->incomplete_waves;
 }
 
+void health_of_profile(struct health *health, const struct profile *profile)
+{
+	const struct capture *capture = profile->capture;
+
+	health_init(health, capture);
+	for (u32 i = 0; i < capture->streams.count; i++)
+		add_stream(health, &capture->streams.items[i], &profile->summaries[i]);
+	health->valid_samples = profile->samples.valid;
+	health->invalid_samples = profile->samples.invalid;
+	if (profile->sites.count && vec_last(&profile->sites)->address.object == NO_INDEX)
+		health->unplaced_samples = vec_last(&profile->sites)->cost.samples;
+	health->counters_unread = capture->counter_sets.count || capture->derived_sets.count;
+}
+
 void health_add_counters(struct health *health, const struct counter_table *table)
 {
 	health->counter_samples += table->samples;
@@ -80,90 +85,21 @@ void health_add_counters(struct health *health, const struct counter_table *tabl
 	health->counters_unread = false;
 }
 
-static int scan_stream(void *context, u32 worker, u32 stream, struct diag *diag)
-{
-	const struct scan *scan = context;
-	struct trace_decoder *decoder = scan->decoders[worker];
-	const struct trace_event *event;
-	int result = trace_start(decoder, stream, 0, diag);
-
-	if (result)
-		return diag_contain(diag, result);
-	do
-		result = trace_next(decoder, &event);
-	while (result > 0);
-	scan->summaries[stream] = *trace_summary(decoder);
-	return diag_contain(diag, result);
-}
-
-static int scan_streams(struct health *health, const struct capture *capture,
-			struct code_cache *code, u32 threads, struct progress *progress,
-			struct diag *diag)
-{
-	u32 workers = parallel_workers(threads, capture->streams.count), ready = 0;
-	struct scan scan = {
-		.capture = capture,
-		.decoders = calloc(workers, sizeof(*scan.decoders)),
-		.summaries = calloc(capture->streams.count + 1, sizeof(*scan.summaries)),
-	};
-	int err;
-
-	while (scan.decoders && ready < workers &&
-	       (scan.decoders[ready] = trace_decoder_new(capture, code, progress)))
-		ready++;
-	progress_expect(progress, health->trace_bytes);
-	if (ready == workers && scan.summaries)
-		err = parallel_run(workers, capture->streams.count, scan_stream, &scan, diag);
-	else
-		err = diag_no_memory(diag);
-
-	for (u32 i = 0; !err && i < capture->streams.count; i++)
-		health_add_stream(health, &capture->streams.items[i], &scan.summaries[i]);
-	while (ready)
-		trace_decoder_free(scan.decoders[--ready]);
-	free(scan.decoders);
-	free(scan.summaries);
-	return err;
-}
-
-static int count_sample(void *context, const struct sample *sample)
-{
-	struct health *health = context;
-
-	health->valid_samples += sample->valid;
-	health->invalid_samples += !sample->valid;
-	health->unplaced_samples += sample->valid && sample->address.object == NO_INDEX;
-	return 0;
-}
-
-static int scan_counters(struct health *health, const struct capture *capture, u32 set,
-			 struct diag *diag)
-{
-	struct spm_reader *reader;
-	int err = spm_open(capture, set, &reader, diag);
-
-	if (err)
-		return err;
-	health->counter_samples += spm_sample_count(reader);
-	health->wrapped_rings += spm_wrapped(reader);
-	spm_close(reader);
-	return 0;
-}
-
 int health_scan(struct health *health, const struct capture *capture, struct code_cache *code,
 		u32 threads, struct progress *progress, struct diag *diag)
 {
-	int err;
+	struct profile_request request = { .threads = threads, .progress = progress };
+	struct counter_table counters = { 0 };
+	struct profile profile;
+	int err = profile_build(&profile, capture, code, &request, diag);
 
-	health_init(health, capture);
-	err = scan_streams(health, capture, code, threads, progress, diag);
-	for (u32 set = 0; !err && set < capture->sample_sets.count; set++)
-		err = diag_contain(diag,
-				   sample_for_each(capture, code, set, count_sample, health, diag));
-	vec_for_each(set, &capture->derived_sets)
-		health->counter_samples += set->sample_count;
-	for (u32 set = 0; !err && set < capture->counter_sets.count; set++)
-		err = diag_contain(diag, scan_counters(health, capture, set, diag));
+	err = err ?: counter_table_build(&counters, &profile, 1, diag);
+	if (!err) {
+		health_of_profile(health, &profile);
+		health_add_counters(health, &counters);
+	}
+	counter_table_free(&counters);
+	profile_free(&profile);
 	return err;
 }
 

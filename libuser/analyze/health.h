@@ -29,12 +29,11 @@ struct health {
 /* Fills the first part, and zeroes the rest. */
 void health_init(struct health *health, const struct capture *capture);
 
-/* For callers that decode the streams, or sum the counters, anyway. */
-void health_add_stream(struct health *health, const struct stream *stream,
-		       const struct trace_summary *summary);
+/* Fills the first two parts, but for what only the counters can say, which the second adds. */
+void health_of_profile(struct health *health, const struct profile *profile);
 void health_add_counters(struct health *health, const struct counter_table *table);
 
-/* Decodes everything, to fill the first two parts. Damage goes to @diag as it is met. */
+/* Both, for a caller that needs no profile of its own. Damage goes to @diag as it is met. */
 int health_scan(struct health *health, const struct capture *capture, struct code_cache *code,
 		u32 threads, struct progress *progress, struct diag *diag);
 

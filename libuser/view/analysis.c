@@ -65,18 +65,6 @@ static size_t shared_folder_length(const struct capture *capture)
 	return shared;
 }
 
-static void sum_health(struct health *health, const struct profile *profile)
-{
-	const struct capture *capture = profile->capture;
-
-	health_init(health, capture);
-	for (u32 i = 0; i < capture->streams.count; i++)
-		health_add_stream(health, &capture->streams.items[i], &profile->summaries[i]);
-	health->valid_samples = profile->samples.valid;
-	health->invalid_samples = profile->samples.invalid;
-	health->counters_unread = capture->counter_sets.count || capture->derived_sets.count;
-}
-
 int analysis_build(struct analysis *analysis, const struct capture *capture,
 		   struct code_cache *code, const struct analysis_request *request,
 		   struct diag *diag)
@@ -93,7 +81,7 @@ int analysis_build(struct analysis *analysis, const struct capture *capture,
 	if (err)
 		return err;
 	code_cache_report(code, diag);
-	sum_health(&analysis->health, profile);
+	health_of_profile(&analysis->health, profile);
 	analysis->shared_folder = shared_folder_length(capture);
 	analysis->inspector = inspector_new(code, diag);
 	return analysis->inspector ? 0 : diag_no_memory(diag);
