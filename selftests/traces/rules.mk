@@ -10,6 +10,7 @@ TARGET_vega10 := gfx900
 TARGET_navi10 := gfx1010
 TARGET_navi21 := gfx1030
 TARGET_navi31 := gfx1100
+TARGET_strix1 := gfx1150
 TARGET_gfx1201 := gfx1201
 
 define assemble_tape
@@ -27,11 +28,14 @@ $(BUILD)/tapes/%-short/load_addresses.txt: selftests/traces/matmul-short.trace \
 		selftests/traces/matmul.cl $(ASSEMBLER)
 	$(assemble_tape)
 
+# strix1 has one shader engine.
 $(BUILD)/tapes/%/load_addresses.txt: selftests/traces/matmul.trace selftests/traces/matmul.cl \
 		$(ASSEMBLER)
 	$(assemble_tape)
+	$(if $(filter strix1,$*),@rm $(@D)/d1_se2.att)
 
 TAPES := $(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,vega10 navi21 navi31 gfx1201 \
 	navi31-prefetch)
 HOST_TEST_DEPS += $(ASSEMBLER) $(TAPES)
-VM_DEPS += $(TAPES) $(patsubst %,$(BUILD)/tapes/%-short/load_addresses.txt,navi10 navi31 gfx1201)
+VM_DEPS += $(TAPES) $(patsubst %,$(BUILD)/tapes/%-short/load_addresses.txt,navi10 navi31 gfx1201) \
+	$(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,navi10 strix1)

@@ -1,13 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# usage: demo.sh CAPTURE OUT_DIR [CHIP]
+# usage: demo.sh [--prepare] CAPTURE OUT_DIR [CHIP]
 #
 # Has a simulated GPU play a capture while sqtrace records it in QEMU, and prints the report.
+# --prepare only leaves the guest's part in OUT_DIR/record.sh, so that tests can share a boot.
 set -euo pipefail
 shopt -s inherit_errexit nullglob
 
+readonly LINE_BYTES=32
+
 here=$(dirname "$0")
+prepare_only=false
+[[ $1 != --prepare ]] || { prepare_only=true && shift; }
 capture=$1 out=$(realpath -m "$2") chip=${3:-}
 tape=$out/tape
 # shellcheck source=../cli/lib.sh
@@ -64,13 +69,14 @@ derive_pcs() {
 		done >"$tape/pcs.txt"
 }
 
-# The first dword of a trace gives its format's version in bits 12:7 and, on gfx9, the traced CU in
-# bits 23:20.
+# The first dword of a trace gives its format's version in bits 12:7, and the traced unit: on gfx9 a
+# CU in bits 23:20, on RDNA a WGP in 17:15 and its SIMD in 14:13.
 choose_chip() {
 	local streams=("$tape"/*.att) header fitting
 
 	((${#streams[@]})) || die "$capture has no thread trace"
 	header=$(od -An -N 4 -t u4 "${streams[0]}")
+	events=sqtt,spm,pc options=(--detail-cu $((header >> 15 & 7)) --detail-simd $((header >> 13 & 3)))
 	case $((header >> 7 & 0x3f)) in
 	0) fitting=(vega10) events=sqtt,pc options=(--detail-cu $((header >> 20 & 0xf))) ;;
 	1 | 2) fitting=(navi21 navi10) ;;
@@ -78,8 +84,30 @@ choose_chip() {
 	4) fitting=(gfx1201) ;;
 	*) die "no simulated GPU writes traces like ${streams[0]##*/}" ;;
 	esac
+	# Two generations share each of these formats, and only the code tells them apart.
+	case $(sqtrace info -i "$tape" | awk '$1 == "Device" { print $2 }') in
+	gfx101?) chip=${chip:-navi10} ;;
+	gfx115?) chip=${chip:-strix1} ;;
+	esac
 	chip=${chip:-${fitting[0]}}
 	[[ " ${fitting[*]} " == *" $chip "* ]] || die "$capture fits ${fitting[*]}, not $chip"
+}
+
+# Each dispatch would be played into a window of its own, and an RGP file holds only one window.
+join_dispatches() {
+	local names name
+	local -A first_of_engine
+
+	names=$(find "$tape" -name 'd*_se*.att' -printf '%f\n' | sort -V)
+	for name in $names; do
+		if [[ ${first_of_engine[${name#*_}]:-} ]]; then
+			# A stream may end inside a token, which a line of zeros completes.
+			head -c $LINE_BYTES /dev/zero | cat - "$tape/$name" >>"$tape/${first_of_engine[${name#*_}]}"
+			rm "$tape/$name"
+		else
+			first_of_engine[${name#*_}]=$name
+		fi
+	done
 }
 
 [[ -e $capture ]] || die "$capture does not exist"
@@ -90,8 +118,8 @@ mkdir -p "$out"
 copy_tape
 [[ -f $tape/load_addresses.txt ]] || derive_load_addresses
 [[ -f $tape/pcs.txt ]] || derive_pcs
-events=sqtt,spm,pc options=()
 choose_chip
+[[ $chip == vega10 ]] || join_dispatches
 # On a busy host the tape can be over before the sampler has had its turn.
 sampled=()
 [[ ! -s $tape/pcs.txt ]] || sampled=(--samples 200)
@@ -99,13 +127,25 @@ sampled=()
 record=(sqtrace record -a -e "$events" --experimental --detail-engines all "${options[@]}"
 	--window 30ms --spm-interval 65535 -o demo.rgp --
 	workload --watched --played "${sampled[@]}" tape)
+# The shared folder is slow, which would widen the gaps between windows.
+cat >"$out/record.sh" <<END
+set -e
+simctl replug $chip
+cd "\$(mktemp -d)"
+cp -r ${tape@Q} .
+${record[*]}
+cp sqtrace.data ./*.rgp ${out@Q}
+END
+! $prepare_only || exit 0
+
 echo "Booting Linux in QEMU with a simulated $chip, which plays $capture."
 echo "# ${record[*]}"
-# The shared folder is slow, which would widen the gaps between windows.
-# shellcheck disable=SC2016 # The guest expands it.
-"$here/run.sh" --chip "$chip" --out "$out" -- sh -c 'cd "$(mktemp -d)" &&
-	cp -r "$SQTRACE_OUT/tape" . && "$@" && cp sqtrace.data ./*.rgp "$SQTRACE_OUT"' sh "${record[@]}"
+"$here/run.sh" --out "$out" -- bash "$out/record.sh"
 echo "$ sqtrace report"
 sqtrace report -i "$out/sqtrace.data"
 echo
-echo "The capture is $2/sqtrace.data; $2/demo.rgp is its trace for Radeon GPU Profiler."
+if [[ $chip == vega10 ]]; then
+	echo "The capture is $2/sqtrace.data. Radeon GPU Profiler opens no gfx9 trace, such as $2/demo.rgp."
+else
+	echo "The capture is $2/sqtrace.data; $2/demo.rgp is its trace for Radeon GPU Profiler."
+fi

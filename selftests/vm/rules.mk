@@ -35,9 +35,10 @@ $(BUILD)/vm/frames-shader.c: selftests/vm/programs/frames.comp
 		'const size_t shader_size = sizeof(shader_code);' >$@
 
 # These see only the public interface.
-VM_CLIENTS := $(BUILD)/vm/trace-window $(BUILD)/vm/window-check
+VM_CLIENTS := $(BUILD)/vm/trace-window $(BUILD)/vm/window-check $(BUILD)/vm/write-rgp
 VM_DEPS += $(VM_CLIENTS)
 $(BUILD)/vm/trace-window: $(call objects,examples/trace-window.c)
+$(BUILD)/vm/write-rgp: $(call objects,examples/write-rgp.c)
 $(BUILD)/vm/window-check: $(call objects,selftests/vm/programs/window-check.c)
 $(VM_CLIENTS): private LDLIBS += $(LIB_SHARED) -Wl,-rpath,'$$ORIGIN/..'
 $(VM_CLIENTS): $(LIB_SHARED)
@@ -79,7 +80,7 @@ vm-programs: $(BUILD)/sqtrace $(VM_PROGRAMS) $(VM_KSELFTESTS) $(VM_DEPS)
 
 VM_BOOTS := $(VM_BOOTS_6.12) $(VM_BOOTS_6.1)
 TESTS += $(VM_BOOTS) $(wildcard selftests/vm/*-test.sh)
-TEST_DEPS += $(VM_BOOTS) $(BUILD)/tapes/navi21/load_addresses.txt
+TEST_DEPS += $(VM_BOOTS)
 
 .PHONY: test-vm test-debug-kernel
 # One kernel's tests. ONLY='sim record' picks by name, among all of them.
