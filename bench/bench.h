@@ -35,7 +35,7 @@ int write_repeated(struct workload *workload, u32 copies, const char *path, stru
 
 /* Each gives the quickest of @runs passes. The walk counts tokens; the others, instructions. */
 struct pass time_bare_walk(const struct workload *workload, u32 runs);
-int time_tally(const struct workload *workload, u32 runs, struct pass *best, struct diag *diag);
+int time_profile(const struct workload *workload, u32 runs, struct pass *best, struct diag *diag);
 int time_amd_decoder(const struct workload *workload, const char *library, u32 runs,
 		     struct pass *best, struct diag *diag);
 

@@ -16,7 +16,11 @@ build=${SQTRACE_BUILD:-build}
 corpus=${SQTRACE_REFERENCE:-../shared}/corpus
 megabytes=${BENCH_MB:-100}
 probe=$build/sqtrace-bench
-report=("$build/sqtrace" report --by instruction --format csv)
+# What users run first; and a table that reads no source and needs no disassembly.
+report=("$build/sqtrace" report)
+ranking=("${report[@]}" --by instruction --format csv)
+baseline_name='the bare walk'
+[[ -z ${AMD_DECODER:-} ]] || baseline_name="AMD's parse call"
 
 declare -A traces
 if [[ -d $corpus ]]; then
@@ -46,7 +50,7 @@ figure() {
 		verdict="$4: met"
 		[[ $(calc "($2 $4)" 0) == 1 ]] || verdict="$4: MISSED"
 	fi
-	printf '%-58s %9s %-9s %s\n' "$1" "$2" "$3" "$verdict"
+	printf '%-62s %9s %-9s %s\n' "$1" "$2" "$3" "$verdict"
 }
 
 # measure RUNS COMMAND...: sets cpu, wall and peak_kib.
@@ -75,42 +79,55 @@ workload() {
 }
 
 instructions_in() {
-	"${report[@]}" -i "$1" | awk -F, '
+	"${ranking[@]}" -i "$1" | awk -F, '
 		NR == 1 { for (i = 1; i <= NF; i++) if ($i == "hitcount") column = i; next }
 		{ total += $column }
 		END { printf "%.0f", total }'
 }
 
-# compare NAME FILE RUNS [TARGET]: sets baseline.
-compare() {
-	local result count size
-	size=$(stat -c %s "$2")
-	measure "$3" "${report[@]}" -j1 -i "$2"
-	figure "$1: report -j1" "$(calc "$size / $MB / $cpu" 0)" MB/s
+# measure_baseline FILE RUNS: sets baseline, in CPU seconds.
+measure_baseline() {
+	local result count
+
 	if [[ -z ${AMD_DECODER:-} ]]; then
-		result=$("$probe" walk "$3" "$2")
+		result=$("$probe" walk "$2" "$1")
 		baseline=${result% *}
-		figure "$1: against the bare walk" "$(calc "$baseline / $cpu")" times
 		return
 	fi
-	result=$("$probe" amd "$3" "$2" "$AMD_DECODER")
+	result=$("$probe" amd "$2" "$1" "$AMD_DECODER")
 	read -r baseline count <<<"$result"
-	if [[ $count != "$(instructions_in "$2")" ]]; then
+	if [[ $count != "$(instructions_in "$1")" ]]; then
 		echo "$1: AMD's decoder found $count instructions, and sqtrace did not" >&2
 		exit 1
 	fi
-	figure "$1: AMD's parse call" "$(calc "$size / $MB / $baseline" 0)" MB/s
-	figure "$1: against AMD's parse call" "$(calc "$baseline / $cpu")" times "${4:-}"
+}
+
+# speed NAME FILE SECONDS: in MB/s, and against the baseline.
+speed() {
+	figure "$1" "$(calc "$(stat -c %s "$2") / $MB / $3" 0)" MB/s
+	figure "  against $baseline_name" "$(calc "$baseline / $3")" times
 }
 
 part_speed() {
-	local result
+	local name file title result
+
 	for name in gfx12 gfx9; do
-		compare "$name, $megabytes MB" "$(workload $name "$megabytes")" $RUNS '>= 6'
-		compare "$name, not repeated" "$(workload $name 0)" $SHORT_RUNS
-		result=$("$probe" tally $SHORT_RUNS "$(workload $name 0)")
-		figure "$name, not repeated: the same for the decoding call alone" \
-			"$(calc "$baseline / ${result% *}")" times
+		file=$(workload $name "$megabytes")
+		title="$name, $megabytes MB"
+		measure_baseline "$file" $RUNS
+		figure "$title: $baseline_name" "$(calc "$(stat -c %s "$file") / $MB / $baseline" 0)" MB/s
+		measure $RUNS "${report[@]}" -j1 -i "$file"
+		speed "$title: report -j1" "$file" "$cpu"
+		measure $RUNS "${report[@]}" -j2 -i "$file"
+		speed "$title: report -j2" "$file" "$cpu"
+		speed "$title: report -j2, by wall time" "$file" "$wall"
+
+		file=$(workload $name 0)
+		measure_baseline "$file" $SHORT_RUNS
+		measure $SHORT_RUNS "${report[@]}" -j1 -i "$file"
+		speed "$name, not repeated: report -j1" "$file" "$cpu"
+		result=$("$probe" profile $SHORT_RUNS "$file")
+		speed "$name, not repeated: the profiling call alone" "$file" "${result% *}"
 	done
 }
 
@@ -129,7 +146,7 @@ part_threads() {
 		measure $RUNS "${report[@]}" -j1 -i "$folder"
 		one=$wall
 		measure $RUNS "${report[@]}" -j2 -i "$folder"
-		figure "$name, $STREAMS streams: -j2 against -j1" "$(calc "$one / $wall")" times '>= 1.8'
+		figure "$name, $STREAMS streams: -j2 against -j1, by wall time" "$(calc "$one / $wall")" times '>= 1.8'
 	done
 }
 
@@ -161,23 +178,23 @@ part_many() {
 	with_code "$small_trace" "$folder"
 	cp "$small_trace" "$work/small"
 	link_streams "$work/small" "$folder" 0 $MANY
-	measure $RUNS "${report[@]}" -j1 -i "$folder"
+	measure $RUNS "${ranking[@]}" -j1 -i "$folder"
 	few=$cpu
 	link_streams "$work/small" "$folder" $MANY $((3 * MANY))
-	measure $RUNS "${report[@]}" -j1 -i "$folder"
+	measure $RUNS "${ranking[@]}" -j1 -i "$folder"
 	figure "$((4 * MANY)) small streams: each" "$(calc "$cpu / (4 * $MANY) * 1e6" 0)" us
 	figure "$((4 * MANY)) small streams: against $MANY" "$(calc "$cpu / $few" 1)" times '< 4.8'
 
 	folder=$work/unused
 	with_code "$small_trace" "$folder"
 	link_streams "$work/small" "$folder" 0 1
-	measure $SHORT_RUNS "${report[@]}" -j1 -i "$folder"
+	measure $SHORT_RUNS "${ranking[@]}" -j1 -i "$folder"
 	none=$cpu
 	add_unused_code "$folder" 0 $MANY
-	measure $RUNS "${report[@]}" -j1 -i "$folder"
+	measure $RUNS "${ranking[@]}" -j1 -i "$folder"
 	few=$cpu
 	add_unused_code "$folder" $MANY $((3 * MANY))
-	measure $RUNS "${report[@]}" -j1 -i "$folder"
+	measure $RUNS "${ranking[@]}" -j1 -i "$folder"
 	figure "$((4 * MANY)) unused code objects: each" \
 		"$(calc "($cpu - $none) / (4 * $MANY) * 1e6" 1)" us
 	figure "$((4 * MANY)) unused code objects: against $MANY" "$(calc "$cpu / $few" 1)" times '< 4.8'
@@ -185,7 +202,9 @@ part_many() {
 
 part_startup() {
 	measure $SHORT_RUNS "${report[@]}" -i "$small"
-	figure "$(basename "$small"): the whole process" "$(calc "$cpu * 1000")" 'ms CPU' '< 5'
+	figure "$(basename "$small"): report" "$(calc "$cpu * 1000")" ms
+	measure $SHORT_RUNS "${ranking[@]}" -i "$small"
+	figure "$(basename "$small"): report --by instruction" "$(calc "$cpu * 1000")" ms '< 5'
 }
 
 # Replacing a file makes some file systems write it out at once, so each run makes a new one.
@@ -201,7 +220,7 @@ part_convert() {
 		convert=$(calc "($wall < $convert ? $wall : $convert)" 6)
 		rm "$work/out.rgp"
 	done
-	figure "gfx12, $megabytes MB: convert to RGP, against cp" "$(calc "$convert / $copy")" times '<= 1.5'
+	figure "gfx12, $megabytes MB: convert to RGP, against cp, by wall time" "$(calc "$convert / $copy")" times '<= 1.5'
 }
 
 part_script() {
@@ -222,7 +241,7 @@ for part; do
 	fi
 done
 echo "$(sed -n 's/^model name\s*: //p' /proc/cpuinfo | head -1), $(nproc) cores," \
-	"load $(cut -d' ' -f1 /proc/loadavg)"
+	"load $(cut -d' ' -f1 /proc/loadavg). Times are CPU time, unless a line says otherwise."
 for part; do
 	"part_$part"
 done

@@ -18,7 +18,7 @@
 
 static const char usage[] = "usage: sqtrace-bench time RUNS COMMAND...       CPU, wall, peak KiB\n"
 			    "       sqtrace-bench walk RUNS FILE.att         CPU, tokens\n"
-			    "       sqtrace-bench tally RUNS FILE.att        CPU, instructions\n"
+			    "       sqtrace-bench profile RUNS FILE.att      CPU, instructions\n"
 			    "       sqtrace-bench amd RUNS FILE.att LIBRARY  CPU, instructions\n"
 			    "       sqtrace-bench repeat COPIES FILE.att OUT\n"
 			    "       sqtrace-bench link FILE <NAMES\n";
@@ -108,8 +108,8 @@ static int use_workload(struct workload *workload, const char *verb, u32 count, 
 		return write_repeated(workload, count, last, diag);
 	if (!strcmp(verb, "amd") && last)
 		err = time_amd_decoder(workload, last, count, &pass, diag);
-	else if (!strcmp(verb, "tally"))
-		err = time_tally(workload, count, &pass, diag);
+	else if (!strcmp(verb, "profile"))
+		err = time_profile(workload, count, &pass, diag);
 	else if (!strcmp(verb, "walk"))
 		pass = time_bare_walk(workload, count);
 	else

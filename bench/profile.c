@@ -5,7 +5,7 @@
 #include "analyze/profile.h"
 #include "bench.h"
 
-int time_tally(const struct workload *workload, u32 runs, struct pass *best, struct diag *diag)
+int time_profile(const struct workload *workload, u32 runs, struct pass *best, struct diag *diag)
 {
 	struct code_cache *code = code_cache_new(&workload->capture);
 	int err = code ? 0 : diag_no_memory(diag);
