@@ -7,6 +7,7 @@
 #include "analyze/diff.h"
 #include "analyze/place.h"
 #include "base/text.h"
+#include "code/isa/mnemonic.h"
 
 /* A kernel's instructions on one side or, if @lines is set, its lines. */
 struct sequence {
@@ -20,6 +21,7 @@ struct sequence {
 static struct align_item instruction_item(const struct profile *profile, u32 index)
 {
 	const struct profile_site *site = &profile->sites.items[index];
+	const char *text = code_transcribed(profile->code, site->address);
 	struct align_item item = { .index = index };
 	const struct target *target;
 	size_t size;
@@ -29,6 +31,9 @@ static struct align_item instruction_item(const struct profile *profile, u32 ind
 	if (bytes) {
 		item.strong = hash_bytes(bytes, min(size, (size_t)site->insn.length)).low;
 		item.weak = isa_operation(target, bytes, size);
+	} else if (text) {
+		item.strong = hash_bytes(text, strlen(text)).low;
+		item.weak = text_operation(text);
 	}
 	return item;
 }

@@ -23,18 +23,16 @@ static int read_steps(struct flow *flow, const struct profile *profile,
 	for (;;) {
 		const struct profile_site *next = site < end_site ? &profile->sites.items[site]
 								  : NULL;
-		const struct target *target;
-		const u8 *bytes = NULL;
-		size_t size;
+		struct insn insn;
+		bool has_code = symbol && at.vaddr - symbol->vaddr < symbol->size &&
+				code_insn(profile->capture, profile->code, at, &insn, NULL);
 		int err;
 
 		flow->cut = flow->steps.count >= FLOW_MAX_STEPS;
-		if (!flow->cut && symbol && at.vaddr - symbol->vaddr < symbol->size)
-			bytes = code_bytes(profile->capture, profile->code, at, &size, &target);
-		if (next && (!bytes || next->address.vaddr <= at.vaddr))
+		if (next && (flow->cut || !has_code || next->address.vaddr <= at.vaddr))
 			err = add_step(flow, next->address, next->insn, site++);
-		else if (bytes)
-			err = add_step(flow, at, isa_decode(target, bytes, size), NO_INDEX);
+		else if (has_code && !flow->cut)
+			err = add_step(flow, at, insn, NO_INDEX);
 		else
 			return 0;
 		if (err)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/place.h"
 
+#include "code/object/transcript.h"
+
 static const struct code_image *image_of(struct code_cache *code, struct code_address address)
 {
 	return address.object == NO_INDEX ? NULL : code_cache_image(code, address.object);
@@ -39,4 +41,21 @@ const u8 *code_bytes(const struct capture *capture, struct code_cache *code,
 
 	*target = code_target(capture, code, address);
 	return image && *target ? image_code_at(image, address.vaddr, size) : NULL;
+}
+
+bool code_insn(const struct capture *capture, struct code_cache *code, struct code_address address,
+	       struct insn *insn, struct wait_effect *waits)
+{
+	const struct code_image *image = image_of(code, address);
+	const struct target *target = code_target(capture, code, address);
+
+	return image && target && image_insn(image, target, address.vaddr, insn, waits);
+}
+
+const char *code_transcribed(struct code_cache *code, struct code_address address)
+{
+	const struct code_image *image = image_of(code, address);
+	const struct transcript_insn *insn = image ? image_text_at(image, address.vaddr) : NULL;
+
+	return insn ? insn->text : NULL;
 }

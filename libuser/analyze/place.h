@@ -22,6 +22,13 @@ const struct target *code_target(const struct capture *capture, struct code_cach
 const u8 *code_bytes(const struct capture *capture, struct code_cache *code,
 		     struct code_address address, size_t *size, const struct target **target);
 
+/* As image_insn(). Unlike code_bytes(), it also serves for code that is known only as text. */
+bool code_insn(const struct capture *capture, struct code_cache *code, struct code_address address,
+	       struct insn *insn, struct wait_effect *waits);
+
+/* The text at @address of code that is known only as text; else NULL. */
+const char *code_transcribed(struct code_cache *code, struct code_address address);
+
 static inline int address_compare(struct code_address a, struct code_address b)
 {
 	return a.object != b.object ? cmp_int(a.object, b.object) : cmp_int(a.vaddr, b.vaddr);

@@ -69,15 +69,11 @@ u32 site_at(struct site_table *table, const struct target *target, struct code_a
 	for (u32 skipped = 0; skipped < MAX_SILENT_RUN; skipped++) {
 		u32 known = map_get(&table->by_address, address.object, address.vaddr);
 		struct insn insn;
-		const u8 *bytes;
-		size_t size;
 
 		if (known != NO_INDEX)
 			return known;
-		bytes = image_code_at(image, address.vaddr, &size);
-		if (!bytes)
+		if (!image_insn(image, target, address.vaddr, &insn, NULL))
 			break;
-		insn = isa_decode(target, bytes, size);
 		if (!is_silent(target, insn))
 			return add_site(table, address, insn);
 		address.vaddr += insn.length;

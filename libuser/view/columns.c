@@ -3,6 +3,7 @@
 
 #include "analyze/place.h"
 #include "base/text.h"
+#include "code/object/transcript.h"
 
 #define EXPOSED_HELP                                                                               \
 	"Cycles of latency in which no other wave of the SIMD issued and its matrix pipe was not " \
@@ -101,13 +102,14 @@ void wave_columns(struct view *view, const struct wave_sums *waves)
 
 struct cell object_cell(const struct view *view, struct code_address address)
 {
-	return CELL_IF(address.object != NO_INDEX,
+	return CELL_IF(address.object != NO_INDEX && !vaddr_is_unplaced(address.vaddr),
 		       view->profile->capture->objects.items[address.object].number);
 }
 
 struct cell vaddr_cell(struct code_address address)
 {
-	return CELL_IF(address.object != NO_INDEX && address.vaddr != NO_SYMBOL_VADDR,
+	return CELL_IF(address.object != NO_INDEX && address.vaddr != NO_SYMBOL_VADDR &&
+			       !vaddr_is_unplaced(address.vaddr),
 		       address.vaddr);
 }
 

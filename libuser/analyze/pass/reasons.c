@@ -351,17 +351,12 @@ static int walk_kernel(struct site_sums *site_sums, struct code_address entry, u
 
 	wave_history_reset(&history);
 	while (address.vaddr <= last) {
-		const struct target *target;
-		size_t size;
-		const u8 *bytes = code_bytes(site_sums->capture, site_sums->code, address, &size,
-					     &target);
-		struct insn insn = bytes ? isa_decode(target, bytes, size)
-					 : (struct insn){ .class = INSN_INVALID };
 		struct wait_effect waits;
+		struct insn insn;
 
-		if (insn.class == INSN_INVALID)
+		if (!code_insn(site_sums->capture, site_sums->code, address, &insn, &waits) ||
+		    insn.class == INSN_INVALID)
 			break;
-		waits = isa_wait_effect(target, bytes, size);
 		await_counters(&history, &waits, &finished);
 		raise_counters(&history, &waits, (u32)(address.vaddr - entry.vaddr), 0);
 		if (charge_walked(site_sums, entry, address, &finished))

@@ -43,10 +43,7 @@ static int match_kernel(struct site_sums *site_sums, struct code_address entry)
 u32 site_sums_examine(struct site_sums *site_sums, struct code_address address)
 {
 	u32 index = site_sums_add(site_sums, address);
-	const struct target *target;
 	struct site_sum *site;
-	const u8 *bytes;
-	size_t size;
 	int matches;
 
 	if (index == NO_INDEX || site_sums->sites.items[index].examined)
@@ -58,11 +55,7 @@ u32 site_sums_examine(struct site_sums *site_sums, struct code_address address)
 		return NO_INDEX;
 	site->selected = matches;
 
-	bytes = code_bytes(site_sums->capture, site_sums->code, address, &size, &target);
-	if (bytes) {
-		site->insn = isa_decode(target, bytes, size);
-		site->waits = isa_wait_effect(target, bytes, size);
-	}
+	code_insn(site_sums->capture, site_sums->code, address, &site->insn, &site->waits);
 	site->examined = true;
 	return index;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "code/isa/encoding.h"
-#include "code/isa/wait.h"
+#include "code/isa/access.h"
 
 #define GFX12_FLAT_SEGMENT GENMASK(25, 24)
 #define GFX12_ATOMIC_RETURNS BIT(20) /* in the second word */
@@ -42,10 +41,10 @@ static const struct wait_row {
 	{ { ON_GFX12,   FORMAT_SOPP, 68, 68 }, { [WAIT_EXPORT] = WHOLE } },
 	{ { ON_GFX12,   FORMAT_SOPP, 70, 70 }, { [WAIT_LDS] = WHOLE } },
 	{ { ON_GFX12,   FORMAT_SOPP, 71, 71 }, { [WAIT_SCALAR] = WHOLE } },
-	{ { ON_GFX12,   FORMAT_SOPP, 72, 72 }, { [WAIT_LOAD] = FIELD(13, 8),
-		[WAIT_LDS] = FIELD(5, 0) } },
-	{ { ON_GFX12,   FORMAT_SOPP, 73, 73 }, { [WAIT_STORE] = FIELD(13, 8),
-		[WAIT_LDS] = FIELD(5, 0) } },
+	{ { ON_GFX12,   FORMAT_SOPP, 72, 72 }, { [WAIT_LOAD] = { PAIRED_WAIT_OTHER, 0 },
+		[WAIT_LDS] = { PAIRED_WAIT_LDS, 0 } } },
+	{ { ON_GFX12,   FORMAT_SOPP, 73, 73 }, { [WAIT_STORE] = { PAIRED_WAIT_OTHER, 0 },
+		[WAIT_LDS] = { PAIRED_WAIT_LDS, 0 } } },
 };
 
 /* s_wait_idle, and gfx12's s_waitcnt, which ignores its operand. */
@@ -85,7 +84,8 @@ static u32 field_value(struct wait_field field, u32 immediate)
 }
 
 /* A threshold that the counter cannot pass is how assembly says "do not wait for this one". */
-static void await(struct wait_effect *effect, enum isa_family family, u32 counter, u32 threshold)
+void wait_effect_await(struct wait_effect *effect, enum isa_family family, u32 counter,
+		       u32 threshold)
 {
 	if (threshold >= counter_maxima[family][counter])
 		return;
@@ -99,7 +99,7 @@ static void find_waits(const struct encoding *encoding, struct wait_effect *effe
 
 	if (encoding_among(encoding, waits_for_all, ARRAY_SIZE(waits_for_all))) {
 		for (u32 i = 0; i < WAIT_COUNTER_COUNT; i++)
-			await(effect, encoding->family, i, 0);
+			wait_effect_await(effect, encoding->family, i, 0);
 		return;
 	}
 	for (const struct wait_row *row = waits; row < waits + ARRAY_SIZE(waits); row++) {
@@ -107,8 +107,8 @@ static void find_waits(const struct encoding *encoding, struct wait_effect *effe
 			continue;
 		for (u32 i = 0; i < WAIT_COUNTER_COUNT; i++) {
 			if (row->fields[i].low)
-				await(effect, encoding->family, i,
-				      field_value(row->fields[i], immediate));
+				wait_effect_await(effect, encoding->family, i,
+						  field_value(row->fields[i], immediate));
 		}
 	}
 }
@@ -142,70 +142,81 @@ static bool atomic_returns(const struct encoding *encoding)
 	return encoding->words[0] & modifiers[encoding->family].buffer_returns;
 }
 
-static enum wait_counter vector_counter(const struct encoding *encoding,
-					enum memory_operation operation)
+static enum wait_counter vector_counter(const struct access *access)
 {
-	if (encoding->family == ISA_GFX9)
+	enum memory_operation operation = access->operation;
+
+	if (access->family == ISA_GFX9)
 		return WAIT_LOAD;
 	if (operation == MEMORY_STORE || operation == MEMORY_WRITE_BACK ||
-	    (operation == MEMORY_ATOMIC && !atomic_returns(encoding)))
+	    (operation == MEMORY_ATOMIC && !access->returns))
 		return WAIT_STORE;
-	if (encoding->format == FORMAT_VSAMPLE)
+	if (access->family != ISA_GFX12)
+		return WAIT_LOAD;
+	if (access->uses_sampler)
 		return WAIT_SAMPLE;
 	return operation == MEMORY_BVH ? WAIT_BVH : WAIT_LOAD;
 }
 
-static bool uses_gds(const struct encoding *encoding)
-{
-	return encoding->format == FORMAT_DS &&
-	       (encoding->words[0] & modifiers[encoding->family].gds);
-}
-
 /* Whether it may finish out of order. From gfx10 on, flat accesses do not. */
-static bool is_unordered(const struct encoding *encoding, enum access_space space)
+static bool is_unordered(const struct access *access)
 {
-	return space == SPACE_SCALAR || space == SPACE_MESSAGE || uses_gds(encoding) ||
-	       (space == SPACE_FLAT && encoding->family == ISA_GFX9);
+	return access->space == SPACE_SCALAR || access->space == SPACE_MESSAGE ||
+	       access->uses_gds || (access->space == SPACE_FLAT && access->family == ISA_GFX9);
 }
 
-static u32 counters_raised(const struct encoding *encoding, enum memory_operation operation,
-			   enum access_space space)
+static u32 counters_raised(const struct access *access)
 {
-	if (operation == MEMORY_UNCOUNTED)
+	if (access->operation == MEMORY_UNCOUNTED)
 		return 0;
-	switch (space) {
+	switch (access->space) {
 	case SPACE_NONE:
 		return 0;
 	case SPACE_SCALAR:
 	case SPACE_MESSAGE:
-		return BIT(encoding->family == ISA_GFX12 ? WAIT_SCALAR : WAIT_LDS);
+		return BIT(access->family == ISA_GFX12 ? WAIT_SCALAR : WAIT_LDS);
 	case SPACE_LDS:
-		if (uses_gds(encoding))
+		if (access->uses_gds)
 			return BIT(WAIT_LDS) | BIT(WAIT_EXPORT);
-		return BIT(encoding->format == FORMAT_LDSDIR ? WAIT_EXPORT : WAIT_LDS);
+		return BIT(access->is_direct ? WAIT_EXPORT : WAIT_LDS);
 	case SPACE_EXPORT:
 		return BIT(WAIT_EXPORT);
 	case SPACE_FLAT:
-		return BIT(vector_counter(encoding, operation)) | BIT(WAIT_LDS);
+		return BIT(vector_counter(access)) | BIT(WAIT_LDS);
 	default:
-		return BIT(vector_counter(encoding, operation));
+		return BIT(vector_counter(access));
 	}
 }
 
-struct wait_effect isa_wait_effect(const struct target *target, const u8 *bytes, size_t size)
+struct wait_effect access_effect(const struct access *access)
 {
 	static const u8 kinds[MEMORY_COUNT] = { [MEMORY_LOAD] = ACCESS_LOAD,
 						[MEMORY_BVH] = ACCESS_LOAD,
 						[MEMORY_STORE] = ACCESS_STORE,
 						[MEMORY_ATOMIC] = ACCESS_ATOMIC };
+	u8 raises = (u8)counters_raised(access);
+
+	return (struct wait_effect){ .space = (u8)access->space,
+				     .kind = kinds[access->operation],
+				     .raises = raises,
+				     .unordered = is_unordered(access) ? raises : 0 };
+}
+
+struct wait_effect isa_wait_effect(const struct target *target, const u8 *bytes, size_t size)
+{
 	struct encoding encoding = encoding_of(target, bytes, size);
 	enum memory_operation operation = memory_operation_of(&encoding);
-	struct wait_effect effect = { .space = (u8)space_of(&encoding, operation),
-				      .kind = kinds[operation] };
+	struct wait_effect effect = access_effect(&(struct access){
+		.family = encoding.family,
+		.space = space_of(&encoding, operation),
+		.operation = operation,
+		.returns = atomic_returns(&encoding),
+		.uses_gds = encoding.format == FORMAT_DS &&
+			    (encoding.words[0] & modifiers[encoding.family].gds),
+		.uses_sampler = encoding.format == FORMAT_VSAMPLE,
+		.is_direct = encoding.format == FORMAT_LDSDIR,
+	});
 
-	effect.raises = (u8)counters_raised(&encoding, operation, effect.space);
-	if (is_unordered(&encoding, effect.space))
-		effect.unordered = effect.raises;
 	find_waits(&encoding, &effect);
 	return effect;
 }

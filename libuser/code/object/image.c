@@ -4,9 +4,9 @@
 
 #include "base/bytes.h"
 #include "base/vec.h"
-#include "code/isa/isa.h"
+#include "code/isa/mnemonic.h"
 #include "code/object/elf_file.h"
-#include "code/object/image.h"
+#include "code/object/transcript.h"
 
 #define EF_AMDGPU_MACH GENMASK(7, 0)
 #define STT_AMDGPU_HSA_KERNEL 10
@@ -28,6 +28,7 @@ struct code_image {
 	u64 *section_vaddrs;	       /* by index; VADDR_LIMIT where there is no code */
 	VEC(struct code_symbol) symbols;
 	bool may_have_dwarf;
+	struct transcript transcript;
 	pthread_mutex_t lock; /* for reading more of @file */
 	struct elf_file file;
 	_Atomic(char *) damage;
@@ -293,6 +294,34 @@ static bool find_dwarf(struct elf_file *file)
 	return false;
 }
 
+static int open_elf(struct code_image *image, const struct source *source, struct diag *diag)
+{
+	int err = elf_file_open(&image->file, source, diag);
+
+	err = err ?: find_code(image, diag) ?: find_symbols(image, diag);
+	if (err)
+		return err;
+	image->target = header_target(&image->file.header);
+	image->may_have_dwarf = find_dwarf(&image->file);
+	return 0;
+}
+
+static int open_transcript(struct code_image *image, const struct source *source, struct diag *diag)
+{
+	struct transcript *text = &image->transcript;
+	int err = transcript_open(text, source, diag);
+
+	if (err)
+		return err;
+	image->file.source = *source;
+	image->target = text->target;
+	vec_for_each(kernel, &text->kernels)
+		err = err ?: vec_add(&image->symbols, *kernel);
+	if (err || add_range(image, (struct code_range){ .size = text->end, .absent = true }))
+		return diag_no_memory(diag);
+	return 0;
+}
+
 int image_open(const struct source *source, struct code_image **image, struct diag *diag)
 {
 	struct code_image *opened = calloc(1, sizeof(*opened));
@@ -302,15 +331,11 @@ int image_open(const struct source *source, struct code_image **image, struct di
 	if (!opened)
 		return diag_no_memory(diag);
 	pthread_mutex_init(&opened->lock, NULL);
-	err = elf_file_open(&opened->file, source, diag);
-	err = err ?: find_code(opened, diag);
-	err = err ?: find_symbols(opened, diag);
+	err = (is_transcript(source) ? open_transcript : open_elf)(opened, source, diag);
 	if (err) {
 		image_close(opened);
 		return err;
 	}
-	opened->target = header_target(&opened->file.header);
-	opened->may_have_dwarf = find_dwarf(&opened->file);
 	*image = opened;
 	return 0;
 }
@@ -320,6 +345,7 @@ void image_close(struct code_image *image)
 	if (!image)
 		return;
 	elf_file_close(&image->file);
+	transcript_close(&image->transcript);
 	pthread_mutex_destroy(&image->lock);
 	vec_free(&image->ranges);
 	vec_free(&image->symbols);
@@ -336,6 +362,16 @@ const struct target *image_target(const struct code_image *image)
 const struct source *image_source(const struct code_image *image)
 {
 	return &image->file.source;
+}
+
+const struct transcript *image_transcript(const struct code_image *image)
+{
+	return image->transcript.bytes ? &image->transcript : NULL;
+}
+
+const struct transcript_insn *image_text_at(const struct code_image *image, u64 vaddr)
+{
+	return transcript_insn_at(&image->transcript, vaddr);
 }
 
 bool image_may_have_dwarf(const struct code_image *image)
@@ -389,6 +425,24 @@ const u8 *image_code_at(const struct code_image *image, u64 vaddr, size_t *size)
 		return NULL;
 	*size = wanted;
 	return image->file.bytes + offset;
+}
+
+bool image_insn(const struct code_image *image, const struct target *target, u64 vaddr,
+		struct insn *insn, struct wait_effect *waits)
+{
+	const struct transcript_insn *line = image_text_at(image, vaddr);
+	size_t size;
+	const u8 *bytes = image_code_at(image, vaddr, &size);
+
+	if (!line && !bytes)
+		return false;
+	*insn = line ? text_decode(target, line->text) : isa_decode(target, bytes, size);
+	if (line)
+		insn->length = line->length;
+	if (waits)
+		*waits = line ? text_wait_effect(target, line->text)
+			      : isa_wait_effect(target, bytes, size);
+	return true;
 }
 
 /* Mesa keeps a pipeline's shaders as far apart as on the GPU, where other code may lie between. */
@@ -468,13 +522,11 @@ int image_extent(const struct source *source, struct code_extent *extent, struct
 	Elf64_Ehdr header;
 	int err = elf_read_header(source, &header, diag);
 
-	if (err)
-		return err;
-	if (header.e_type == ET_REL) {
+	if (!err && header.e_type == ET_REL) {
 		*extent = (struct code_extent){ 0, source->size };
 		return 0;
 	}
-	if (segments_extent(source, &header, extent))
+	if (!err && segments_extent(source, &header, extent))
 		return 0;
 
 	err = image_open(source, &image, diag);

@@ -4,7 +4,8 @@
 #define CODE_OBJECT_IMAGE_H
 
 #include "base/source.h"
-#include "capture/target.h"
+#include "code/isa/isa.h"
+#include "code/isa/wait.h"
 
 /* A name is copied about so often on its way to a table, which is what the budget charges for it. */
 #define NAME_COPIES 4
@@ -16,6 +17,8 @@ struct code_symbol {
 };
 
 struct code_image;
+struct transcript;
+struct transcript_insn;
 
 int image_open(const struct source *source, struct code_image **image, struct diag *diag);
 void image_close(struct code_image *image);
@@ -24,6 +27,10 @@ void image_close(struct code_image *image);
 const struct target *image_target(const struct code_image *image);
 
 const struct source *image_source(const struct code_image *image);
+
+/* NULL unless its code is known only as text. Then it has no bytes, DWARF or metadata. */
+const struct transcript *image_transcript(const struct code_image *image);
+const struct transcript_insn *image_text_at(const struct code_image *image, u64 vaddr);
 
 /* False if it has none that can be read. A relocatable file's still lacks its addresses. */
 bool image_may_have_dwarf(const struct code_image *image);
@@ -37,6 +44,10 @@ const char *image_damage(const struct code_image *image);
  * section ends first; for what lies beyond, ask again.
  */
 const u8 *image_code_at(const struct code_image *image, u64 vaddr, size_t *size);
+
+/* Reads the instruction at @vaddr from its bytes or its text; false with neither. @waits may be NULL. */
+bool image_insn(const struct code_image *image, const struct target *target, u64 vaddr,
+		struct insn *insn, struct wait_effect *waits);
 
 /* Whether @vaddr is this object's code, without reading it. */
 bool image_has_code(const struct code_image *image, u64 vaddr);

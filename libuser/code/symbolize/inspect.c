@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "code/symbolize/inspect.h"
 
+#include <stdio.h>
+
+#include "code/object/transcript.h"
+
 struct inspected {
 	bool resources_tried;
 	struct resource_table resources;
@@ -62,7 +66,7 @@ const struct kernel_resources *inspect_resources(struct inspector *inspector,
 	struct inspected *object = find_object(inspector, address.object);
 	const struct code_symbol *symbol;
 
-	if (!object)
+	if (!object || image_transcript(object->lines.image))
 		return NULL;
 	if (!object->resources_tried) {
 		struct diag diag = { 0 };
@@ -80,7 +84,10 @@ u32 inspect_frames(struct inspector *inspector, struct code_address address,
 		   struct source_frame *frames, u32 limit)
 {
 	struct inspected *object = find_object(inspector, address.object);
+	const struct code_image *image = object ? object->lines.image : NULL;
 
+	if (image && image_transcript(image))
+		return transcript_frames(image_transcript(image), address.vaddr, frames, limit);
 	return object ? line_cache_frames(&object->lines, address.vaddr, frames, limit,
 					  inspector->diag)
 		      : 0;
@@ -101,6 +108,8 @@ struct insn_text inspect_text(struct inspector *inspector, struct code_address a
 			      const struct target *target)
 {
 	const struct code_image *image = code_cache_image(inspector->cache, address.object);
+	const struct transcript_insn *insn = image ? image_text_at(image, address.vaddr) : NULL;
+	struct insn_text text;
 	const u8 *bytes = NULL;
 	size_t size;
 
@@ -108,8 +117,10 @@ struct insn_text inspect_text(struct inspector *inspector, struct code_address a
 		bytes = image_code_at(image, address.vaddr, &size);
 		target = image_target(image) ?: target;
 	}
-	if (!bytes || !target)
-		return (struct insn_text){ "" };
+	if (!bytes || !target) {
+		snprintf(text.text, sizeof(text.text), "%s", insn ? insn->text : "");
+		return text;
+	}
 	return disassemble(&inspector->disassembler, target,
 			   target_is_rdna(target) && runs_wave64(inspector, address), bytes, size,
 			   inspector->diag);

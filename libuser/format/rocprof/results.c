@@ -8,9 +8,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "code/object/transcript.h"
 #include "decode/sample_record.h"
 #include "format/rocprof/run.h"
-#include "format/rocprof/stub_elf.h"
 
 #define DESCRIPTOR_SUFFIX ".kd"
 
@@ -24,7 +24,7 @@ struct json_input {
 	struct reading reading;
 	const struct source *source;
 	bool begun;
-	u32 stub_elfs;
+	u32 missing_objects;
 
 	/* The run being added. */
 	struct rocprof_run *run;
@@ -119,13 +119,18 @@ static u32 first_kernel(const struct rocprof_run *run, u64 object)
 	return low;
 }
 
-static void build_stub_elf(struct buffer *elf, struct rocprof_run *run,
-			   const struct rocprof_object *object, const struct target *target)
+/* Makes do with what the JSON knows of an object whose file is missing. */
+static int transcribe(struct json_input *input, const struct rocprof_object *object,
+		      const struct target *target, const char *path, struct source *source)
 {
-	VEC(struct code_symbol) symbols = { 0 };
+	/* Objects with equal bytes are merged, so one with no kernels gets its number as its size. */
+	struct transcript_draft draft = { .target = target, .end = object->number };
+	struct rocprof_run *run = input->run;
+	int err = 0;
 
 	for (u32 i = first_kernel(run, object->number);
-	     i < run->kernels.count && run->kernels.items[i].object == object->number; i++) {
+	     !err && i < run->kernels.count && run->kernels.items[i].object == object->number;
+	     i++) {
 		const struct rocprof_kernel *kernel = &run->kernels.items[i];
 		u64 vaddr = kernel->descriptor + kernel->entry_offset - object->delta;
 		const char *name = kernel->name;
@@ -135,17 +140,12 @@ static void build_stub_elf(struct buffer *elf, struct rocprof_run *run,
 		if (ends_with(name, DESCRIPTOR_SUFFIX))
 			name = pool_strndup(&run->pool, name,
 					    strlen(name) - strlen(DESCRIPTOR_SUFFIX));
-		if (!name ||
-		    vec_add(&symbols, (struct code_symbol){ .name = name, .vaddr = vaddr }))
-			elf->failed = true;
+		draft.end = object->base + object->size - object->delta;
+		err = name ? transcript_add_kernel(&draft, vaddr, name) : -ENOMEM;
 	}
-	/*
-	 * Objects with equal bytes are merged, so one with no symbols gets its number as its size.
-	 */
-	stub_elf_build(elf, target, symbols.items, symbols.count,
-		       symbols.count ? object->base + object->size - object->delta
-				     : object->number);
-	vec_free(&symbols);
+	err = err ?: transcript_finish(&draft, &input->reading.capture->pool, path, source);
+	transcript_draft_free(&draft);
+	return err;
 }
 
 static int add_object(struct json_input *input, const struct rocprof_object *object,
@@ -156,7 +156,6 @@ static int add_object(struct json_input *input, const struct rocprof_object *obj
 	struct code_object item = { .origin = reading->origin,
 				    .process = input->process,
 				    .number = object->number };
-	struct buffer elf = { 0 };
 
 	if (!path)
 		return diag_no_memory(reading->diag);
@@ -170,11 +169,9 @@ static int add_object(struct json_input *input, const struct rocprof_object *obj
 		if (err)
 			return err;
 	}
-	build_stub_elf(&elf, input->run, object, target);
-	if (!pool_adopt(&reading->capture->pool, elf.bytes) || elf.failed)
+	if (transcribe(input, object, target, path, &item.source))
 		return diag_no_memory(reading->diag);
-	item.source = source_from_memory(path, elf.bytes, elf.size);
-	input->stub_elfs++;
+	input->missing_objects++;
 	return reading_add(reading, objects, item);
 }
 
@@ -290,10 +287,10 @@ int rocprof_json_read(struct reading *reading, const struct source *source)
 			       ?: diag_fail(reading->diag, ENODATA,
 					    "%s: this rocprofv3 output holds no PC samples",
 					    source->path);
-	if (input.stub_elfs)
+	if (input.missing_objects)
 		diag_note(
 			reading->diag,
 			"%s: no file beside it for %u code object%s, so samples there have kernels and addresses but no instructions",
-			source->path, input.stub_elfs, plural(input.stub_elfs));
+			source->path, input.missing_objects, plural(input.missing_objects));
 	return diag_contain(reading->diag, err);
 }
