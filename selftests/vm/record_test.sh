@@ -314,7 +314,7 @@ test_a_recorder_for_each_gpu_shares_one_name() {
 	sqtrace record --gpu 1 --duration 1ms -o both.html
 	[[ ! -e both.html ]]
 	stop_recorder
-	expect_match both.html '"devices":.*navi31.*gfx1201'
+	expect_match both.html 'simulated navi31[^"]*, and 1 more, not all alike'
 	expect_status 0 sqtrace info
 	expect_equal "$(grep -c 'simulated \(navi31\|gfx1201\)' out)" 2
 }
