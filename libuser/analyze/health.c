@@ -51,6 +51,7 @@ static void add_stream(struct health *health, const struct stream *stream,
 	total->cycles += summary->cycles;
 	total->waves += summary->waves;
 	total->traced_waves += summary->traced_waves;
+	total->untimed_waves += summary->untimed_waves;
 	total->incomplete_waves += summary->incomplete_waves;
 	total->rows += summary->rows;
 	total->unresolved_rows += summary->unresolved_rows;
@@ -170,4 +171,15 @@ const char *health_problem(const struct health *health)
 	    !health->counters_unread)
 		return "it is empty: no wave, sample or counter";
 	return health->damaged ? "part of it is damaged or missing" : NULL;
+}
+
+const char *why_no_instructions(const struct health *health)
+{
+	if (!health->trace.waves || health->trace.rows)
+		return NULL;
+	if (health->trace.untimed_waves)
+		return "instruction timing was switched off; record with it on (for RADV, "
+		       "RADV_THREAD_TRACE_INSTRUCTION_TIMING=true)";
+	return "no wave ran on the one compute unit of each engine that is traced by instruction; "
+	       "launch more workgroups, or trace another unit";
 }

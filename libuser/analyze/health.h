@@ -43,4 +43,7 @@ void health_report_losses(const struct capture *capture, struct diag *diag);
 /* The first reason why the capture is not whole, or NULL. */
 const char *health_problem(const struct health *health);
 
+/* Why a trace that saw waves holds none of their instructions, with the remedy; else NULL. */
+const char *why_no_instructions(const struct health *health);
+
 #endif

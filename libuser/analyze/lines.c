@@ -32,19 +32,51 @@ u32 source_frames(struct inspector *inspector, struct code_address address,
 	return count;
 }
 
+static bool is_system_file(const char *path)
+{
+	static const char *const folders[] = { "/opt/rocm",	 "/usr/include/", "/usr/lib",
+					       "/include/hip/",	 "/lib/clang/",	  "/site-packages/",
+					       "/dist-packages/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		if (strstr(path, folders[i]))
+			return true;
+	}
+	return false;
+}
+
+/* The outermost frame that is the user's, or the outermost if none is. */
+static u32 users_frame(const struct source_frame *frames, u32 count)
+{
+	for (u32 i = count; i--;) {
+		if (frames[i].line && !is_system_file(frames[i].file))
+			return i;
+	}
+	return count - 1;
+}
+
 struct source_frame source_of(struct inspector *inspector, struct code_address address)
 {
-	struct source_frame frames[SOURCE_FRAMES_MAX];
+	struct source_frame frames[SOURCE_FRAMES_MAX], *call;
+	u32 count = source_frames(inspector, address, frames);
 
-	if (source_frames(inspector, address, frames) && *frames[0].file)
-		return frames[0];
-	return (struct source_frame){ .function = "", .file = "" };
+	if (!count || !*frames[0].file)
+		return (struct source_frame){ .function = "", .file = "" };
+	call = &frames[users_frame(frames, count)];
+	if (call->line &&
+	    (call->line != frames[0].line || strcmp(call->file, frames[0].file) != 0)) {
+		frames[0].call_file = call->file;
+		frames[0].call_line = call->line;
+	}
+	return frames[0];
 }
 
 static struct profile_line *find_line(struct profile_lines *lines, struct map *index, u32 kernel,
 				      const struct source_frame *source)
 {
-	u64 file = hash_bytes(source->file, strlen(source->file)).low;
+	const char *call_file = source->call_file ?: "";
+	u64 file = hash_bytes(source->file, strlen(source->file)).low +
+		   hash_bytes(call_file, strlen(call_file)).high + source->call_line;
 	u64 place = (u64)kernel << 32 | source->line;
 	u32 known = map_get(index, file, place);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A profile summed by source line. Inlined code counts for the line that it was written on. */
+/* A profile summed by source line. Inlined code counts for its own line, apart for each call. */
 #ifndef ANALYZE_LINES_H
 #define ANALYZE_LINES_H
 
@@ -38,7 +38,7 @@ static inline bool has_lines(const struct profile_lines *lines)
 u32 source_frames(struct inspector *inspector, struct code_address address,
 		  struct source_frame frames[SOURCE_FRAMES_MAX]);
 
-/* The innermost of those; its file is empty if there is none. */
+/* The innermost of those, with its call site; its file is empty if there is none. */
 struct source_frame source_of(struct inspector *inspector, struct code_address address);
 
 #endif

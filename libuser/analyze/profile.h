@@ -16,21 +16,28 @@
 #include "analyze/clock_map.h"
 #include "analyze/cost.h"
 #include "analyze/series.h"
+#include "base/map.h"
 
 /* The last two come with every request, unless it is for PROFILE_COUNTERS alone. */
 enum profile_part {
-	PROFILE_REASONS = BIT(0),   /* breakdowns, blame and branches taken */
-	PROFILE_WAVES = BIT(1),	    /* wave sums, dispatches, processes, pipes and the clocks */
-	PROFILE_OCCUPANCY = BIT(2), /* waves over time; implies PROFILE_WAVES */
-	PROFILE_MARKERS = BIT(3),   /* regions; implies PROFILE_WAVES */
-	PROFILE_COSTS = BIT(4),	    /* sites and kernels, with their costs */
-	PROFILE_COUNTERS = BIT(5),  /* gfx9's in-trace counters */
+	PROFILE_REASONS = BIT(0),    /* breakdowns, blame and branches taken */
+	PROFILE_WAVES = BIT(1),	     /* wave sums, dispatches, processes, pipes and the clocks */
+	PROFILE_OCCUPANCY = BIT(2),  /* waves over time; implies PROFILE_WAVES */
+	PROFILE_MARKERS = BIT(3),    /* regions; implies PROFILE_WAVES */
+	PROFILE_COSTS = BIT(4),	     /* sites and kernels, with their costs */
+	PROFILE_COUNTERS = BIT(5),   /* gfx9's in-trace counters */
+	PROFILE_REGISTERS = BIT(16), /* live registers, for which the code is disassembled */
 };
 
 /* All zeros lets everything through. What is set must all hold. */
 struct profile_filter {
-	/* Waves that start in a kernel whose symbol or demangled name matches, and such code. */
-	const regex_t *kernel;
+	/*
+	 * Waves that start in a chosen kernel, and such code. The pass goes by the entries if they
+	 * are set, else by the pattern, which a symbol or demangled name must match.
+	 */
+	const char *kernel;	       /* as the user gave it */
+	const regex_t *kernel_pattern; /* NULL if that is no regular expression */
+	const struct map *kernel_entries;
 	const u32 *pids;
 	u32 pid_count;
 	bool by_dispatch;
@@ -75,6 +82,9 @@ static inline void wave_sums_add(struct wave_sums *sum, const struct wave_sums *
 struct profile_site {
 	struct code_address address;
 	struct insn insn;
+	/* PROFILE_REGISTERS: the most before it, if its kernel's longest traced wave ran it. */
+	bool has_live_registers;
+	u16 live_registers;
 	u32 kernel;
 	struct cost cost;
 	/* PROFILE_REASONS */
@@ -90,6 +100,14 @@ struct profile_blame {
 	struct share share;
 };
 
+/* VGPRs and AGPRs, along the path of a kernel's longest traced wave. */
+struct register_pressure {
+	bool known;
+	u16 peak;			  /* live at once */
+	u16 touched;			  /* read or written */
+	struct code_address peak_address; /* before which the peak was first reached */
+};
+
 /* The steps in a kernel's shape. */
 #define PROFILE_SHAPE_STEPS 32
 
@@ -101,8 +119,10 @@ struct profile_blame {
 struct profile_kernel {
 	struct code_address entry;
 	const char *symbol; /* as in the file; NULL if there is none */
-	const char *name;   /* demangled */
-	const char *label;  /* @name, until analysis_build() makes it short and unique */
+	const char *name;   /* demangled; of a shader, the debug label around its launch */
+	const char *label;  /* @name, until labelled_profile_build() makes it short and unique */
+	u32 variant;	    /* counts from 1 the kernels that have this name */
+	struct register_pressure registers; /* PROFILE_REGISTERS */
 	u32 first_site, site_count;
 	struct cost cost;
 	struct breakdown reasons; /* PROFILE_REASONS */
@@ -130,6 +150,7 @@ struct profile_dispatch {
 	bool numbered;
 	u64 number; /* the runtime's, where a file name or a sample gives it; else counted */
 	u32 origin;
+	u32 device;
 	u32 window;  /* NO_INDEX if only samples show it */
 	u32 process; /* or NO_INDEX */
 	u32 kernel;
@@ -213,6 +234,7 @@ struct profile {
 
 	/* What the capture held, whatever the filter. */
 	struct trace_summary *summaries; /* for each stream */
+	bool has_shader_labels;		 /* some kernel's name is a debug label */
 	struct profile_samples samples;
 	struct clock_map clock_map; /* PROFILE_WAVES */
 	u64 *sample_zeros; /* PROFILE_WAVES: for each origin, the samples' time that is time 0 */
@@ -226,8 +248,9 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 		  const struct profile_request *request, struct diag *diag);
 void profile_free(struct profile *profile);
 
-/* The kernel at exactly this address, or NO_INDEX. */
+/* The kernel or site at exactly this address, or NO_INDEX. */
 u32 profile_find_kernel(const struct profile *profile, struct code_address entry);
+u32 profile_find_site(const struct profile *profile, struct code_address address);
 
 /* The blame of the wait at @site, costliest first; *@count may be 0. */
 const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count);

@@ -102,6 +102,8 @@ void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wa
 	struct trace_event event = { .kind = TRACE_WAVE_END, .time = wave->end, .wave = *wave };
 
 	decoder->summary.traced_waves += had_insns;
+	decoder->summary.untimed_waves += !had_insns && wave->track != NO_TRACK &&
+					  !wave->incomplete;
 	decoder->summary.incomplete_waves += wave->incomplete;
 	decoder_emit(decoder, &event);
 }

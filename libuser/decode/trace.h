@@ -195,7 +195,8 @@ struct trace_event {
 struct trace_summary {
 	u64 cycles;
 	u64 waves;
-	u64 traced_waves; /* with at least one instruction */
+	u64 traced_waves;  /* with at least one instruction */
+	u64 untimed_waves; /* with none, though their whole life was on the traced unit */
 	u64 incomplete_waves;
 	u64 rows;
 	u64 unresolved_rows; /* with no address */

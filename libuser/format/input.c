@@ -296,13 +296,28 @@ static int search_folder(struct reading *reading, const char *path, struct findi
 	return err;
 }
 
+static bool holds_traces(const struct folder *folder)
+{
+	vec_for_each(file, &folder->files) {
+		if (ends_with(*file, ATT_SUFFIX))
+			return true;
+	}
+	return false;
+}
+
 static int read_traces(struct reading *reading, const char *path, const struct folder_tree *tree,
 		       const char *only)
 {
-	int err = reading_begin(reading, path, ATT_SUFFIX " traces");
+	int err = 0;
 
-	vec_for_each(folder, &tree->folders)
-		err = err ?: att_read_folder(reading, folder, only);
+	/* The runs of a sweep lie in folders of their own, and their rows must say which. */
+	vec_for_each(folder, &tree->folders) {
+		const char *name = folder == tree->folders.items ? path : folder->path;
+
+		if (!err && (only || holds_traces(folder)))
+			err = reading_begin(reading, name, ATT_SUFFIX " traces")
+				      ?: att_read_folder(reading, folder, only);
+	}
 	return err;
 }
 

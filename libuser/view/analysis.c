@@ -1,68 +1,27 @@
 // SPDX-License-Identifier: MIT
 #include "view/analysis.h"
 
-#include <string.h>
-
 #include "analyze/place.h"
-#include "base/map.h"
-#include "code/symbolize/names.h"
+#include "base/number.h"
+#include "view/labels.h"
 
-#define DEFAULT_LABEL_WIDTH 64
-
-/* Builds of one kernel with different code share a name, so later ones get "#2" and so on. */
-static int number_variants(struct profile *profile)
+static void warn_of_unknown_matrix(const struct analysis *analysis)
 {
-	struct map counts = { 0 };
-	int result = 0;
+	const struct profile_site *first = NULL;
+	u32 count = 0;
 
-	vec_for_each(kernel, &profile->kernels) {
-		struct hash key = hash_bytes(kernel->label, strlen(kernel->label));
-		u32 before = map_get(&counts, key.low, key.high);
-		u32 variant = before == NO_INDEX ? 1 : before + 1;
-
-		if (variant > 1)
-			kernel->label = pool_printf(&profile->pool, "%s #%u", kernel->label,
-						    variant);
-		result = kernel->label ? map_set(&counts, key.low, key.high, variant) : -ENOMEM;
-		if (result)
-			break;
+	vec_for_each(site, &analysis->profile.sites) {
+		if (site->cost.hits && (site->insn.flags & INSN_UNKNOWN_MATRIX) && !count++)
+			first = site;
 	}
-	map_free(&counts);
-	return result;
-}
-
-/* Gives each kernel a label of about @width bytes that no other has. */
-static int label_kernels(struct profile *profile, size_t width, struct diag *diag)
-{
-	u32 count = profile->kernels.count;
-	const char **names = pool_alloc(&profile->pool, 2 * (size_t)count + 1, sizeof(*names));
-
-	width = width ?: DEFAULT_LABEL_WIDTH;
-	for (u32 i = 0; names && i < count; i++)
-		names[i] = profile->kernels.items[i].name;
-	if (!names || names_shorten(names, count, width, names + count, &profile->pool))
-		return diag_no_memory(diag);
-	for (u32 i = 0; i < count; i++) {
-		struct profile_kernel *kernel = &profile->kernels.items[i];
-		/* A name that is not C++ has no parameters to lose, whatever it looks like. */
-		bool is_plain = kernel->symbol && !strcmp(kernel->symbol, names[i]);
-
-		kernel->label = is_plain && strlen(names[i]) <= width ? names[i] : names[count + i];
-	}
-	return number_variants(profile) ? diag_no_memory(diag) : 0;
-}
-
-static size_t shared_folder_length(const struct capture *capture)
-{
-	const char *first = capture->origins.count ? capture->origins.items->path : "";
-	size_t shared = strlen(first);
-
-	vec_for_each(origin, &capture->origins) {
-		while (shared && (first[shared - 1] != '/' ||
-				  strncmp(first, origin->path, shared) || !origin->path[shared]))
-			shared--;
-	}
-	return shared;
+	if (first)
+		diag_warn(analysis->diag,
+			  "%u matrix instruction%s of unknown length counted for %u cycles, so the "
+			  "matrix pipe may be busier than shown; the first is '%s' at %#" PRIx64
+			  " in %s",
+			  count, plural(count), first->insn.matrix_cycles,
+			  instruction_at(analysis, first->address).text, first->address.vaddr,
+			  analysis->profile.kernels.items[first->kernel].label);
 }
 
 int analysis_build(struct analysis *analysis, const struct capture *capture,
@@ -74,23 +33,26 @@ int analysis_build(struct analysis *analysis, const struct capture *capture,
 	int err;
 
 	*analysis = (struct analysis){ .request = *request, .diag = diag };
-	err = profile_build(profile, capture, code, wanted, diag);
+	err = labelled_profile_build(profile, capture, code, wanted, request->display.label_width,
+				     diag);
 	if (wanted->parts == PROFILE_COUNTERS)
 		return err ?: analysis_sum_counters(analysis);
-	err = err ?: label_kernels(profile, request->display.label_width, diag);
 	if (err)
 		return err;
 	code_cache_report(code, diag);
 	health_of_profile(&analysis->health, profile);
-	analysis->shared_folder = shared_folder_length(capture);
 	analysis->inspector = inspector_new(code, diag);
-	return analysis->inspector ? 0 : diag_no_memory(diag);
+	if (!analysis->inspector || provenances_find(&analysis->provenances, profile))
+		return diag_no_memory(diag);
+	warn_of_unknown_matrix(analysis);
+	return 0;
 }
 
 void analysis_free(struct analysis *analysis)
 {
 	if (analysis->inspector)
 		inspector_free(analysis->inspector);
+	gpus_free(&analysis->provenances.gpus);
 	counter_table_free(&analysis->counters);
 	profile_free(&analysis->profile);
 }

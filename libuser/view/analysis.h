@@ -5,6 +5,7 @@
 
 #include "analyze/health.h"
 #include "analyze/lines.h"
+#include "view/provenance.h"
 
 /* What a front end has room for. All zeros suits programs. */
 struct display {
@@ -29,7 +30,7 @@ struct analysis {
 	struct inspector *inspector;   /* loads nothing until it is asked */
 	struct counter_table counters; /* after analysis_sum_counters() */
 	bool has_counters;
-	size_t shared_folder; /* the length of the folder that all the inputs' paths start with */
+	struct provenances provenances;
 };
 
 /* Keeps @diag, for its views to speak through. Leaves @analysis fit to free. */

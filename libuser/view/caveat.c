@@ -45,8 +45,7 @@ const char *why_no_cost(const struct analysis *analysis)
 	if (health->trace.rows || health->valid_samples)
 		return "no traced instruction or sample passes the filter";
 	if (health->trace.waves)
-		return "no wave ran on the one compute unit of each engine that is traced by "
-		       "instruction; launch more workgroups, or trace another unit";
+		return why_no_instructions(health);
 	if (health->invalid_samples)
 		return "every PC sample is invalid";
 	if (capture->streams.count)

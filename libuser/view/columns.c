@@ -129,12 +129,21 @@ const char *instruction_text(struct view *view, const struct analysis *analysis,
 	return view_printf(view, "%s", instruction_at(analysis, address).text) ?: "";
 }
 
+static void add_place(struct buffer *text, const char *before, const char *file, u32 line)
+{
+	buffer_printf(text, "%s%s", before, path_leaf(file));
+	if (line)
+		buffer_printf(text, ":%u", line);
+}
+
 const char *source_text(struct view *view, struct source_frame source)
 {
 	if (!*source.file)
 		return NULL;
-	buffer_printf(&view->text, "%s", path_leaf(source.file));
-	return source.line ? view_printf(view, ":%u", source.line) : view_text(view);
+	add_place(&view->text, "", source.file, source.line);
+	if (source.call_file)
+		add_place(&view->text, " from ", source.call_file, source.call_line);
+	return view_text(view);
 }
 
 struct cell file_cell(struct source_frame source)
@@ -145,6 +154,11 @@ struct cell file_cell(struct source_frame source)
 struct cell line_cell(struct source_frame source)
 {
 	return CELL_IF(source.line, source.line);
+}
+
+struct cell call_line_cell(struct source_frame source)
+{
+	return CELL_IF(source.call_line, source.call_line);
 }
 
 void code_columns(struct view *view, const struct analysis *analysis, struct code_address address)
@@ -159,6 +173,17 @@ void code_columns(struct view *view, const struct analysis *analysis, struct cod
 	       "Its source file, if it was compiled with -g", .is_code = true);
 	COLUMN(view, "line", COLUMN_NUMBER, line_cell(source_of(inspector, address)),
 	       "Its line there", .is_code = true);
+}
+
+void call_site_columns(struct view *view, const struct analysis *analysis,
+		       struct code_address address)
+{
+	COLUMN(view, "call_file", COLUMN_NAME, source_of(analysis->inspector, address).call_file,
+	       "If it was inlined, the file of the outermost call that is in no system header",
+	       .is_code = true);
+	COLUMN(view, "call_line", COLUMN_NUMBER,
+	       call_line_cell(source_of(analysis->inspector, address)), "That call's line",
+	       .is_code = true);
 }
 
 const struct profile_site *view_site(const struct view *view, u32 site)
@@ -204,16 +229,32 @@ void process_columns(struct view *view, u32 process)
 	       "The name of its program", SHOWN("command"));
 }
 
-void input_columns(struct view *view, u32 origin)
+void input_columns(struct view *view, struct provenance from)
 {
+	const struct provenances *all = &view->analysis->provenances;
 	const struct capture *capture = view->profile->capture;
-	const struct origin *origins = capture->origins.items;
+	bool known = from.origin < capture->origins.count;
+	const struct origin *origin = known ? &capture->origins.items[from.origin] : NULL;
 
-	COLUMN(view, NULL, COLUMN_NAME,
-	       CELL_IF(origin != NO_INDEX, origins[origin].path + view->analysis->shared_folder),
-	       NULL, SHOWN_IF(capture->origins.count > 1, "input"));
-	COLUMN(view, "input", COLUMN_NAME, CELL_IF(origin != NO_INDEX, origins[origin].path),
-	       "The file or folder that it came from");
+	COLUMN(view, NULL, COLUMN_NAME, CELL_IF(known, origin->path + all->shared_folder), NULL,
+	       SHOWN_IF(capture->origins.count > 1, "input"), .unless_empty = true);
+	COLUMN(view, "input", COLUMN_NAME, CELL_IF(known, origin->path),
+	       "The file or folder that it came from; empty if there were several");
+	COLUMN(view, "rank", COLUMN_NUMBER,
+	       CELL_IF(known && origin->job.rank_plus_one, origin->job.rank_plus_one - 1),
+	       "That input's rank in its job", SHOWN_UNLESS_EMPTY("rank"));
+	COLUMN(view, "gpu", COLUMN_NAME, from.gpu,
+	       "The GPU that it ran on: its PCI address, else the agent in rocprofv3's file names, "
+	       "else its place among those that 'info' lists, from 0",
+	       SHOWN_IF(all->gpus.devices.count > 1, "gpu"), .unless_empty = true);
+}
+
+void kernel_input_columns(struct view *view, const struct profile_kernel *kernel)
+{
+	const struct provenance *of_kernel = view->analysis->provenances.of_kernel;
+
+	input_columns(view, kernel->name ? of_kernel[vec_index(&view->profile->kernels, kernel)]
+					 : NO_PROVENANCE);
 }
 
 void note_own_starts(struct view *view)

@@ -38,6 +38,11 @@ static struct cell percent_cell(struct share part, const struct cost *whole)
 	return CELL_IF(rank_percent(part, whole) > 0, rank_percent(part, whole));
 }
 
+static struct cell live_cell(const struct profile_site *site)
+{
+	return CELL_IF(site->has_live_registers, site->live_registers);
+}
+
 static void figure_columns(struct view *view, const struct profile_site *site,
 			   const struct cost *whole)
 {
@@ -60,6 +65,7 @@ static void figure_columns(struct view *view, const struct profile_site *site,
 	       CELL_IF(cost->samples, sample_margin(cost->samples, whole->samples)),
 	       "The margin of a share of samples at 95% confidence, in points",
 	       SHOWN_IF(sampled, "+/-"));
+	COLUMN(view, NULL, COLUMN_NUMBER, live_cell(site), NULL, SHOWN_UNLESS_EMPTY("live"));
 	COLUMN(view, NULL, COLUMN_NAME,
 	       CELL_IF(is_notable(cost, whole), main_reason_name(site->reasons)),
 	       "Its main_reason, if it takes at least 1% of the kernel", SHOWN("mostly"));
@@ -89,6 +95,10 @@ static void data_columns(struct view *view, const struct flow_step *step,
 			      ? vec_index(&view->profile->kernels, view->request.kernel)
 			      : NO_INDEX,
 		      false);
+	COLUMN(view, "live_registers", COLUMN_NUMBER, live_cell(site),
+	       "The most VGPRs and AGPRs that held a value still needed, just before it, in the "
+	       "kernel's longest traced wave. It is a lower bound: a write to some lanes counts as whole");
+	call_site_columns(view, view->analysis, step->address);
 }
 
 static void columns(struct view *view, const void *item)
@@ -103,7 +113,7 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec listing_view = {
 	.help = "A row for each instruction of a kernel, in address order, whether it ran or not",
-	.parts = PROFILE_REASONS,
+	.parts = PROFILE_REASONS | PROFILE_REGISTERS,
 	.item_size = sizeof(struct flow_step),
 	.find_rows = find_steps,
 	.columns = columns,

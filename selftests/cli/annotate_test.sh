@@ -94,4 +94,72 @@ test_samples() {
 	expect_match out '^ 75.0% +75 +8.4 wait_load +1008 s_waitcnt'
 }
 
+test_register_pressure_of_real_kernels() {
+	local capture kernel peak address touched
+
+	need_reference
+	while read -r capture kernel peak address touched; do
+		expect_status 0 sqtrace annotate -i "$reference/corpus/$capture" "$kernel"
+		expect_match out "^Registers  $peak live at the peak, before $address; $touched touched"
+		expect_equal "$(sqtrace annotate -i "$reference/corpus/$capture" "$kernel" --format csv |
+			sed 's/"[^"]*"//' | columns live_registers | sort -n | tail -1)" "$peak"
+	done <<-'EOF'
+		gfx1200-gemm1024 r_32_16 53 0x184c 54
+		gfx1100-gemm64 . 54 0x1820 54
+		gfx950-gemm32 . 17 0x16b8 17
+		gfx1201-wmma . 160 0x[0-9a-f]+ 160
+		gfx950-pytorch distribution 49 0x1aa64 56
+		gfx950-pytorch vectorized 13 0x[0-9a-f]+ 19
+		gfx950-pytorch manual_unroll 34 0x[0-9a-f]+ 40
+	EOF
+}
+
+# A loop of blocks that each run or not at random, some very seldom, for far longer than the pieces
+# in which a path is kept. A plain backward walk over the whole path gives the expected figures.
+test_live_registers_on_a_long_random_path() {
+	local seed
+
+	for seed in 1 2 3; do
+		awk -v seed=$seed '
+			function register() { return int(rand() * 40) }
+			function ran(at) { path[steps++] = at }
+			BEGIN {
+				srand(seed)
+				print "target gfx1100\ncode {\nkernel:"
+				for (b = 0; b < 24; b++) {
+					to[b] = register(); x[b] = register(); y[b] = register()
+					odds[b] = b % 3 ? 0.5 : 0.001
+					printf "s_cbranch_scc1 .b%d\nv_add_f32 v%d, v%d, v%d\n.b%d:\n",
+						b, to[b], x[b], y[b], b
+				}
+				print "s_cbranch_scc1 kernel\ns_endpgm\n}"
+				print "stream d1_se0\n@10 dispatch kernel\n+0 start"
+				for (trip = 1500; trip--;) {
+					for (b = 0; b < 24; b++) {
+						ran(2 * b)
+						if (rand() >= odds[b]) { print "+1 inst op=3"; continue }
+						ran(2 * b + 1)
+						print "+1 inst op=4\n+1 valu"
+					}
+					ran(48)
+					print "+1 inst op=" (trip ? 3 : 4)
+				}
+				print "+5 end"
+				for (ran(49); steps--;) {
+					at = path[steps]
+					if (at % 2 && at < 48) {
+						b = (at - 1) / 2
+						count -= live[to[b]]; live[to[b]] = 0
+						count += !live[x[b]]; live[x[b]] = 1
+						count += !live[y[b]]; live[y[b]] = 1
+					}
+					if (!(at in most) || count > most[at]) most[at] = count + 0
+				}
+				for (at = 0; at < 50; at++) print most[at] >"expected"
+			}' | assemble "in$seed"
+		sqtrace annotate -i "in$seed" --format csv | columns live_registers >got
+		expect_same got expected
+	done
+}
+
 run_tests

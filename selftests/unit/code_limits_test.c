@@ -331,7 +331,7 @@ static struct lengths look_past(u32 overlaps, struct lengths given)
 	};
 	/* clang-format on */
 	struct dwarf dwarf = dwarf_for_fixture();
-	struct source_frame frame = { "", "", 0, NULL };
+	struct source_frame frame = { .function = "", .file = "" };
 	size_t start = begin_unit(&dwarf);
 	struct buffer file = { 0 };
 	struct code_image *image;

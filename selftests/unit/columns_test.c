@@ -40,7 +40,8 @@ static const struct wave_sums waves = { .seen = 20, .traced = 6, .cycles = 90000
 	"sgprs=33 lds_bytes=1536 scratch_bytes=48 spilled_vgprs=7 spilled_sgprs=9 wave_size=32 " \
 	"workgroup_size=64 "
 #define NAMES "kernel=short symbol=_Z5whole name=whole() "
-#define INPUT "(input)=rank0 input=job/rank0 "
+#define INPUT "(input)=rank0 input=job/rank0 rank=6 gpu=0 "
+#define NOT_INLINED "call_file= call_line= "
 
 static struct diag diag;
 static struct capture capture;
@@ -67,6 +68,7 @@ static void overwrite_kernel(void)
 		.cost = cost,
 		.reasons.of[REASON_BARRIER] = blamed,
 		.matrix_cycles = 1200,
+		.registers = { true, 170, 175, { 0, 0x1a0 } },
 		.waves = waves,
 		.dispatches = 2,
 		.dispatch_cycles = 8000,
@@ -134,8 +136,9 @@ static int set_up(void **state __maybe_unused)
 	capture.objects.items->number = 77;
 	capture.windows.items->number = 88;
 	capture.origins.items->path = "job/rank0";
-	analysis->shared_folder = strlen("job/");
-	*push(&capture.processes) = (struct process){ .pid = 4242, .command = "train" };
+	capture.origins.items->job.rank_plus_one = 7;
+	analysis->provenances.shared_folder = strlen("job/");
+	*vec_last(&capture.processes) = (struct process){ .pid = 4242, .command = "train" };
 	profile->total = total;
 	profile->samples.with_reason = 1;
 	profile->reasons = (struct breakdown){ .of[REASON_WAIT_LDS] = blamed };
@@ -190,7 +193,8 @@ static void kernels(void **state __maybe_unused)
 {
 	check_row(&kernel_view, NULL,
 		  "%s" COST "dispatches=2 duration_ns=3.5 us dispatch_cycles=8,000 " WAVES
-		  "matrix_cycles=1,200 matrix_percent=75.0%% main_reason=barrier " RESOURCES NAMES,
+		  "matrix_cycles=1,200 matrix_percent=75.0%% main_reason=barrier " RESOURCES NAMES
+			  INPUT,
 		  entry_columns);
 	check_row(
 		&occupancy_view, NULL,
@@ -264,22 +268,26 @@ static void markers_and_queues(void **state __maybe_unused)
 
 static void code_and_reasons(void **state __maybe_unused)
 {
-	struct profile_line line = {
-		.source = { .function = "_Z4tilev", .file = "src/gemm.hip", .line = 55 },
-		.cost = cost,
-		.reasons.of[REASON_IDLE] = blamed,
-		.blamed = blamed
-	};
+	struct profile_line line = { .source = { .function = "_Z4tilev",
+						 .file = "src/gemm.hip",
+						 .line = 55,
+						 .call_file = "src/main.hip",
+						 .call_line = 66 },
+				     .cost = cost,
+				     .reasons.of[REASON_IDLE] = blamed,
+				     .blamed = blamed };
 
-	check_row(&line_view, &line,
-		  COST
-		  "(blamed)=5.0%% " BLAMED
-		  "main_reason=idle line=55 (line)=gemm.hip:55 file=src/gemm.hip function=tile() "
-		  "kernel=short ");
-	check_row(&instruction_view, NULL, "%s" COST "%skernel=short ", load_columns, code_columns);
+	check_row(
+		&line_view, &line,
+		COST
+		"(blamed)=5.0%% " BLAMED
+		"main_reason=idle line=55 (line)=gemm.hip:55 from main.hip:66 file=src/gemm.hip function=tile() "
+		"kernel=short call_file=src/main.hip call_line=66 ");
+	check_row(&instruction_view, NULL, "%s" COST "%skernel=short " NOT_INLINED, load_columns,
+		  code_columns);
 	check_row(&blame_view, NULL,
 		  "%s(share)=5.0%% " SHARE "hitcount=11 wait_code_object=77 wait_vaddr=%#" PRIx64
-		  " %skernel=short ",
+		  " %skernel=short " NOT_INLINED,
 		  load_columns, wait->address.vaddr, code_columns);
 	check_row(&reason_view, NULL,
 		  "reason=wait_lds group=lds (time)=2.0%% " SHARE "description=waiting for LDS ");
@@ -315,15 +323,18 @@ static void listing(void **state __maybe_unused)
 	struct source_frame source = source_of(analysis->inspector, load->address);
 
 	load->taken = 9;
+	load->has_live_registers = true;
+	load->live_registers = 23;
 	kernel->cost = (struct cost){ .hits = 22, .exposed = 400, .samples = 80 };
-	check_row(&listing_view, &step,
-		  "(share)=75.0%% (blame)=12.5%% (hits)=11 (cycles)=70 (samples)=40 (+/-)=10.7 "
-		  "(mostly)=stall_scalar "
-		  "%sclass=branch " NAMED_COST BLAMED
-		  "main_reason=stall_scalar branch_target=%#" PRIx64
-		  " taken=9 trips=12.5 instruction=%s file=%s line=%u kernel=short ",
-		  load_columns, load->address.vaddr - 32,
-		  instruction_at(analysis, load->address).text, source.file, source.line);
+	check_row(
+		&listing_view, &step,
+		"(share)=75.0%% (blame)=12.5%% (hits)=11 (cycles)=70 (samples)=40 (+/-)=10.7 "
+		"(live)=23 (mostly)=stall_scalar "
+		"%sclass=branch " NAMED_COST BLAMED
+		"main_reason=stall_scalar branch_target=%#" PRIx64
+		" taken=9 trips=12.5 instruction=%s file=%s line=%u kernel=short live_registers=23 " NOT_INLINED,
+		load_columns, load->address.vaddr - 32,
+		instruction_at(analysis, load->address).text, source.file, source.line);
 	kernel->cost = cost;
 }
 
@@ -331,13 +342,13 @@ static void summary(void **state __maybe_unused)
 {
 	static const enum reason reasons[] = { REASON_EXECUTING, REASON_WAIT_LOAD, REASON_WAIT_LDS,
 					       REASON_BARRIER,	 REASON_STALL_ALU, REASON_IDLE };
-	struct profile_kernel item = *kernel;
 
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
-		item.reasons.of[reasons[i]].cycles = (i + 1) * 77;
+		kernel->reasons.of[reasons[i]].cycles = (i + 1) * 77;
 	check_row(
-		&top_kernels_view, &item,
-		"(share)=30.0%% (+/-)=6.7 (samples)=40 (time)=3.5 us (waves)=20 (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES);
+		&top_kernels_view, kernel,
+		"(share)=30.0%% (+/-)=6.7 (samples)=40 (time)=3.5 us (waves)=20 (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES
+			INPUT);
 	check_row(&top_processes_view,
 		  &(struct profile_process){ capture.processes.count - 1, cost, waves },
 		  "(share)=30.0%% (+/-)=6.7 (samples)=40 pid=4242 command=train ");
@@ -351,6 +362,7 @@ static void summary(void **state __maybe_unused)
 		  "occupancy=#=______________ 4.5 waves a SIMD, peak 5; VGPRs allow 8 of 16 "
 		  "resources=181 VGPRs, 3 AGPRs, 33 SGPRs, 1.5 KiB LDS, 48 B scratch, 7 VGPRs "
 		  "spilled, 9 SGPRs spilled, wave32, workgroups of 64 "
+		  "registers=170 live at the peak, before 0x1a0; 175 touched "
 		  "matrix=pipe busy for 75.0%% of the time that a SIMD held its waves "
 		  "samples=40, which is 25.0%% +/- 6.7 of all ");
 }

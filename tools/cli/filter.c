@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <ctype.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -9,6 +10,13 @@
 
 struct profile_filter chosen_filter;
 
+static bool has_word(const char *text)
+{
+	while (*text && !isalnum((u8)*text))
+		text++;
+	return *text;
+}
+
 static int parse_kernel(const char *pattern, void *variable __maybe_unused, struct diag *diag)
 {
 	static regex_t compiled;
@@ -18,12 +26,14 @@ static int parse_kernel(const char *pattern, void *variable __maybe_unused, stru
 	if (chosen_filter.kernel)
 		return diag_fail(diag, EINVAL, "give one kernel pattern; '|' joins several");
 	err = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
-	if (err) {
+	/* One with a word in it may still be a kernel's name, as only the capture can tell. */
+	if (err && !has_word(pattern)) {
 		regerror(err, &compiled, reason, sizeof(reason));
 		return diag_fail(diag, EINVAL, "'%s' is no regular expression: %s", pattern,
 				 reason);
 	}
-	chosen_filter.kernel = &compiled;
+	chosen_filter.kernel = pattern;
+	chosen_filter.kernel_pattern = err ? NULL : &compiled;
 	return 0;
 }
 
@@ -101,7 +111,7 @@ const struct option_spec filter_options[] = {
 	  .kind = OPTION_CUSTOM,
 	  .variable = &chosen_filter,
 	  .argument = "REGEX",
-	  .help = "Only kernels whose symbol or demangled name matches",
+	  .help = "Only the kernel with this name, as any table prints it, or else those that match",
 	  .parse = parse_kernel },
 	{ .letter = 'p',
 	  .name = "pid",

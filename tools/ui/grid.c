@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <ctype.h>
+
 #include "base/bytes.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -14,6 +16,7 @@ struct grid_column {
 	size_t natural_width;
 	size_t width;
 	bool to_the_left;
+	bool keeps_end;
 };
 
 struct grid {
@@ -49,6 +52,8 @@ void grid_add_column(struct grid *grid, const char *heading, bool to_the_left)
 		return;
 	}
 	column->to_the_left = to_the_left;
+	/* Kernels and paths are mostly told apart by how they end. */
+	column->keeps_end = !strcmp(heading, "kernel") || !strcmp(heading, "input");
 	hold_cell(grid, column, heading);
 }
 
@@ -77,6 +82,22 @@ static void fit_widths(struct grid *grid)
 	}
 }
 
+/* Gives the width that it took. */
+static size_t write_cell(struct output *output, const struct grid_column *column, const char *cell)
+{
+	const char *end = cell + strlen(cell);
+	size_t used;
+
+	if (column->keeps_end && text_width(cell) > column->width) {
+		for (size_t room = column->width / 3; room && end > cell && isprint((u8)end[-1]);
+		     room--)
+			end--;
+		end += strspn(end, ".");
+	}
+	used = output_text_cut(output, cell, column->width - text_width(end));
+	return used + output_text_cut(output, end, column->width - used);
+}
+
 /* Gives the next row. Spaces are owed, not written, so that none trails. */
 static const char *write_row(struct grid *grid, const char *cell)
 {
@@ -88,7 +109,7 @@ static const char *write_row(struct grid *grid, const char *cell)
 
 		if (*cell) {
 			output_printf(grid->output, "%*s", (int)(owed + before), "");
-			used = before + output_text_cut(grid->output, cell, column->width);
+			used = before + write_cell(grid->output, column, cell);
 			owed = 0;
 		}
 		owed += column->width - used + COLUMN_GAP;

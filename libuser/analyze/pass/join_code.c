@@ -21,8 +21,7 @@ u32 profile_find_kernel(const struct profile *profile, struct code_address entry
 	return kernel ? vec_index(&profile->kernels, kernel) : NO_INDEX;
 }
 
-/* The site at exactly this address, or NO_INDEX. */
-static u32 profile_find_site(const struct profile *profile, struct code_address address)
+u32 profile_find_site(const struct profile *profile, struct code_address address)
 {
 	u32 index = profile_find_kernel(profile, kernel_entry(profile->code, address));
 	const struct profile_kernel *kernel;
@@ -164,28 +163,6 @@ static int add_blames(struct profile *profile, const struct site_sums *site_sums
 	return 0;
 }
 
-static const char *name_kernel(struct profile *profile, struct profile_kernel *kernel)
-{
-	const struct code_symbol *symbol = kernel_symbol(profile->code, kernel->entry);
-
-	if (kernel->entry.object == NO_INDEX)
-		return "[unknown]";
-	if (!symbol)
-		return "[no symbol]";
-	kernel->symbol = symbol->name;
-	return code_demangle(profile->code, symbol->name);
-}
-
-static int name_kernels(struct profile *profile)
-{
-	vec_for_each(kernel, &profile->kernels) {
-		kernel->label = kernel->name = name_kernel(profile, kernel);
-		if (!kernel->name)
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 int join_code(struct pass *pass, void *states __maybe_unused)
 {
 	struct site_sums *site_sums = &pass->workers[0].site_sums;
@@ -209,5 +186,5 @@ int join_code(struct pass *pass, void *states __maybe_unused)
 	/* The breakdowns stay where they are. The profile has put nothing in its pool yet. */
 	swap(profile->pool, site_sums->pool);
 	sum_sites(profile);
-	return add_blames(profile, site_sums) ?: name_kernels(profile);
+	return add_blames(profile, site_sums);
 }

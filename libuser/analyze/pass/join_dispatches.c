@@ -37,6 +37,7 @@ static struct profile_dispatch *dispatch_of_part(struct joiner *joiner, u32 stre
 		.number = numbered ? profile->clock_map.windows[window].first_dispatch + part->index
 				   : 0,
 		.origin = profile->capture->windows.items[window].origin,
+		.device = profile->capture->windows.items[window].device,
 		.window = window,
 		.process = part->process,
 		.kernel = profile_find_kernel(profile, part->kernel),
@@ -99,12 +100,15 @@ static int add_part(struct joiner *joiner, u32 stream, const struct stream_dispa
 }
 
 /* A sample may lie in a called function, so a dispatch is named by the first code seen in it. */
-static int add_samples(struct joiner *joiner, u32 origin, const struct sample_group *group)
+static int add_samples(struct joiner *joiner, const struct sample_set *set,
+		       const struct sample_group *group)
 {
+	u32 origin = set->origin;
 	struct profile_dispatch *dispatch, new = {
 		.numbered = group->has_dispatch,
 		.number = group->dispatch,
 		.origin = origin,
+		.device = set->device,
 		.window = NO_INDEX,
 		.process = group->process,
 		.kernel = profile_find_kernel(joiner->profile, group->kernel),
@@ -181,7 +185,7 @@ static int join_all(struct joiner *joiner, const struct pass *pass)
 	}
 	for (u32 set = 0; set < capture->sample_sets.count; set++) {
 		vec_for_each(group, &pass->sets[set].groups) {
-			if (add_samples(joiner, capture->sample_sets.items[set].origin, group))
+			if (add_samples(joiner, &capture->sample_sets.items[set], group))
 				return -ENOMEM;
 		}
 	}

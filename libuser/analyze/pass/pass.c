@@ -7,8 +7,8 @@
 
 /* At every stage they run in this order, so each can use what those before it have made. */
 static const struct pass_analysis *const analyses[] = {
-	&clock_analysis, &counter_analysis, &launch_analysis,
-	&cost_analysis,	 &wave_analysis,    &region_analysis,
+	&clock_analysis, &counter_analysis, &launch_analysis,	   &cost_analysis,
+	&wave_analysis,	 &region_analysis,  &kernel_name_analysis, &register_analysis,
 };
 
 /* The analyses that were asked for. */
@@ -197,7 +197,7 @@ static int schedule_init(struct schedule *schedule, struct diag *diag)
 		pass->workers[i].pass = pass;
 		pass->workers[i].site_sums = (struct site_sums){ .capture = capture,
 								 .code = profile->code,
-								 .filter = request->filter.kernel };
+								 .filter = &request->filter };
 	}
 	if (choose_analyses(schedule))
 		return diag_no_memory(diag);

@@ -109,6 +109,7 @@ struct pass_analysis {
 
 extern const struct pass_analysis clock_analysis, counter_analysis, launch_analysis, cost_analysis,
 	wave_analysis, region_analysis;
+extern const struct pass_analysis kernel_name_analysis, register_analysis;
 
 static inline bool pass_selects_process(const struct pass *pass, u32 process)
 {

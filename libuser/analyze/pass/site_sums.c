@@ -23,9 +23,12 @@ u32 site_sums_add(struct site_sums *site_sums, struct code_address address)
 static int match_kernel(struct site_sums *site_sums, struct code_address entry)
 {
 	u32 known = map_get(&site_sums->selected_kernels, entry.object, entry.vaddr);
+	const struct profile_filter *filter = site_sums->filter;
 	const struct code_symbol *symbol;
 	bool matches = false;
 
+	if (filter->kernel_entries)
+		return map_get(filter->kernel_entries, entry.object, entry.vaddr) != NO_INDEX;
 	if (known != NO_INDEX)
 		return (int)known;
 	symbol = kernel_symbol(site_sums->code, entry);
@@ -34,8 +37,8 @@ static int match_kernel(struct site_sums *site_sums, struct code_address entry)
 
 		if (!name)
 			return -ENOMEM;
-		matches = !regexec(site_sums->filter, symbol->name, 0, NULL, 0) ||
-			  !regexec(site_sums->filter, name, 0, NULL, 0);
+		matches = !regexec(filter->kernel_pattern, symbol->name, 0, NULL, 0) ||
+			  !regexec(filter->kernel_pattern, name, 0, NULL, 0);
 	}
 	return map_set(&site_sums->selected_kernels, entry.object, entry.vaddr, matches) ?: matches;
 }
@@ -50,7 +53,7 @@ u32 site_sums_examine(struct site_sums *site_sums, struct code_address address)
 		return index;
 	site = &site_sums->sites.items[index];
 	site->kernel = kernel_entry(site_sums->code, address);
-	matches = site_sums->filter ? match_kernel(site_sums, site->kernel) : 1;
+	matches = site_sums->filter->kernel ? match_kernel(site_sums, site->kernel) : 1;
 	if (matches < 0)
 		return NO_INDEX;
 	site->selected = matches;

@@ -30,7 +30,7 @@ struct site_sum {
 struct site_sums {
 	const struct capture *capture;
 	struct code_cache *code;
-	const regex_t *filter;
+	const struct profile_filter *filter;
 	VEC(struct site_sum) sites;
 	struct map site_index;
 	VEC(struct profile_blame) blames;

@@ -348,8 +348,11 @@ static struct source_frame line_at(struct line_table *table, struct unit *unit, 
 
 	dwarf_line_file(line, &files, &file);
 	dwarf_lineno(line, &number);
-	return (struct source_frame){ "", full_path(table, unit, dwarf_linesrc(line, NULL, NULL)),
-				      (u32)number, file_md5(&unit->md5s, file) };
+	return (struct source_frame){ .function = "",
+				      .file = full_path(table, unit,
+							dwarf_linesrc(line, NULL, NULL)),
+				      .line = (u32)number,
+				      .md5 = file_md5(&unit->md5s, file) };
 }
 
 static struct source_frame call_site(struct line_table *table, struct unit *unit,
@@ -361,8 +364,10 @@ static struct source_frame call_site(struct line_table *table, struct unit *unit
 
 	if (!dwarf_getsrcfiles(&unit->die, &files, &count))
 		name = dwarf_filesrc(files, call->call_file, NULL, NULL);
-	return (struct source_frame){ "", full_path(table, unit, name), call->call_line,
-				      file_md5(&unit->md5s, call->call_file) };
+	return (struct source_frame){ .function = "",
+				      .file = full_path(table, unit, name),
+				      .line = call->call_line,
+				      .md5 = file_md5(&unit->md5s, call->call_file) };
 }
 
 u32 lines_at(struct line_table *table, u64 vaddr, struct source_frame *frames, u32 limit)

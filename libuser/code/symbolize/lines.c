@@ -103,8 +103,10 @@ u32 line_cache_frames(struct line_cache *cache, u64 vaddr, struct source_frame *
 		const struct span_frame *frame = &frames_of(span)[at];
 
 		frames[count++] = (struct source_frame){
-			strings + frame->function, strings + frame->file, frame->line,
-			frame->md5 == NO_INDEX ? NULL : (const u8 *)strings + frame->md5
+			.function = strings + frame->function,
+			.file = strings + frame->file,
+			.line = frame->line,
+			.md5 = frame->md5 == NO_INDEX ? NULL : (const u8 *)strings + frame->md5,
 		};
 	}
 	return count;

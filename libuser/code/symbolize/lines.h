@@ -15,6 +15,9 @@ struct source_frame {
 	const char *file;     /* as compiled; "" if not known */
 	u32 line;	      /* 0 for code that belongs to no one line */
 	const u8 *md5;	      /* of the file as compiled; NULL if the DWARF has none */
+	/* Only source_of() fills these: where the user's code calls it, if it was inlined. */
+	const char *call_file;
+	u32 call_line;
 };
 
 /* What is known of one object's lines. Set the first three fields, and free @spans at the end. */

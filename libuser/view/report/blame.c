@@ -58,6 +58,7 @@ static void columns(struct view *view, const void *item)
 	       SHOWN("wait at"));
 	code_columns(view, view->analysis, site->address);
 	kernel_column(view, site->kernel, view->profile->kernels.count > 1);
+	call_site_columns(view, view->analysis, site->address);
 }
 
 const struct view_spec blame_view = {

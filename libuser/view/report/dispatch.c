@@ -60,7 +60,9 @@ static void columns(struct view *view, const void *item)
 	       CELL_IF(group[0], (u64)group[0] * group[1] * group[2]), "Work-items in a workgroup");
 	cost_columns(view, &dispatch->cost, COST_BRIEF);
 	kernel_column(view, dispatch->kernel, true);
-	input_columns(view, dispatch->origin);
+	input_columns(view, view->rows.count
+				    ? dispatch_provenance(&view->analysis->provenances, dispatch)
+				    : NO_PROVENANCE);
 }
 
 const struct view_spec dispatch_view = {

@@ -10,6 +10,7 @@ static void columns(struct view *view, const void *item)
 	cost_columns(view, &site->cost, COST_DETAILED);
 	code_columns(view, view->analysis, site->address);
 	kernel_column(view, site->kernel, view->profile->kernels.count > 1);
+	call_site_columns(view, view->analysis, site->address);
 }
 
 const struct view_spec instruction_view = {

@@ -36,6 +36,7 @@ static void columns(struct view *view, const void *item)
 	main_reason_column(view, &kernel->reasons);
 	DATA_ONLY(view, resource_columns(view, kernel));
 	kernel_name_columns(view, kernel);
+	kernel_input_columns(view, kernel);
 }
 
 const struct view_spec kernel_view = {

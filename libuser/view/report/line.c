@@ -34,6 +34,9 @@ static void columns(struct view *view, const void *item)
 	       CELL_IF(*source->function, code_demangle(view->profile->code, source->function)),
 	       "The function that it was written in", SHOWN_UNLESS_EMPTY("function"));
 	kernel_column(view, line->kernel, view->profile->kernels.count > 1);
+	COLUMN(view, "call_file", COLUMN_NAME, source->call_file,
+	       "If it was inlined, the file of the outermost call that is in no system header");
+	COLUMN(view, "call_line", COLUMN_NUMBER, call_line_cell(*source), "That call's line");
 }
 
 const struct view_spec line_view = {

@@ -83,7 +83,9 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "name", COLUMN_NAME, region->name,
 	       "A label's text, or what an event or barrier was");
 	kernel_column(view, region->kernel, false);
-	input_columns(view, capture->windows.count ? windows[region->window].origin : NO_INDEX);
+	input_columns(view, view->rows.count ? window_provenance(&view->analysis->provenances,
+								 capture, region->window)
+					     : NO_PROVENANCE);
 }
 
 const struct view_spec marker_view = {

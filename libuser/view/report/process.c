@@ -18,7 +18,8 @@ static void columns(struct view *view, const void *item)
 	process_columns(view, sums->process);
 	cost_columns(view, &sums->cost, COST_BRIEF);
 	wave_columns(view, &sums->waves);
-	input_columns(view, known ? capture->processes.items[sums->process].origin : NO_INDEX);
+	input_columns(view, known ? view->analysis->provenances.of_process[sums->process]
+				  : NO_PROVENANCE);
 }
 
 const struct view_spec process_view = {

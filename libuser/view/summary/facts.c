@@ -20,8 +20,10 @@ static void add_if_any(struct buffer *text, u64 count, const char *what)
 		buffer_printf(text, ", %s %s", count_text(count).text, what);
 }
 
-static void describe_devices(const struct capture *capture, struct buffer *text)
+static void describe_devices(const struct analysis *analysis, struct buffer *text)
 {
+	const struct capture *capture = analysis->profile.capture;
+	u32 gpus = analysis->provenances.gpus.devices.count;
 	const struct device *device = capture->devices.items;
 	bool alike = true;
 	const char *target;
@@ -37,8 +39,8 @@ static void describe_devices(const struct capture *capture, struct buffer *text)
 	else
 		buffer_printf(text, "%s, %s, %u CUs", device->name, target,
 			      device_cu_count(device));
-	if (capture->devices.count > 1)
-		buffer_printf(text, ", and %u more%s", capture->devices.count - 1,
+	if (gpus > 1)
+		buffer_printf(text, ", and %u more%s", gpus - 1,
 			      alike ? " like it" : ", not all alike");
 	if (is_simulated(capture))
 		buffer_printf(text, "; " SIMULATED);
@@ -112,7 +114,8 @@ static void describe_health(const struct analysis *analysis, struct buffer *text
 	const struct profile *profile = &analysis->profile;
 	const char *problem = health_problem(&analysis->health);
 
-	buffer_printf(text, "%s%s", problem ? "NOT WHOLE: " : "ok", problem ?: "");
+	buffer_printf(text, "%s%s", problem ? "NOT WHOLE: " : "",
+		      problem ?: why_no_instructions(&analysis->health) ?: "ok");
 	if (profile->kernels.count && vec_last(&profile->kernels)->entry.object == NO_INDEX)
 		buffer_printf(text, "; what is listed as %s has no code in the capture",
 			      vec_last(&profile->kernels)->label);
@@ -139,7 +142,7 @@ static void capture_columns(struct view *view, const void *item)
 {
 	const struct analysis *analysis = item;
 
-	FACT(view, "device", "Device", describe_devices(analysis->profile.capture, &view->text));
+	FACT(view, "device", "Device", describe_devices(analysis, &view->text));
 	FACT(view, "clock", "Clock", describe_clock(&analysis->profile, &view->text));
 	FACT(view, "trace", "Trace", describe_trace(analysis, &view->text));
 	FACT(view, "samples", "PC samples", describe_samples(analysis, &view->text));
@@ -226,6 +229,13 @@ static void describe_matrix(const struct profile_kernel *kernel, struct buffer *
 			      kernel_matrix_percent(kernel));
 }
 
+static void describe_registers(const struct register_pressure *registers, struct buffer *text)
+{
+	if (registers->known && registers->touched)
+		buffer_printf(text, "%u live at the peak, before %#" PRIx64 "; %u touched",
+			      registers->peak, registers->peak_address.vaddr, registers->touched);
+}
+
 static void describe_share(u64 samples, u64 total, struct buffer *text)
 {
 	if (samples)
@@ -241,6 +251,7 @@ static void kernel_columns(struct view *view, const void *item)
 	FACT(view, "occupancy", "Occupancy", describe_occupancy(view, kernel));
 	FACT(view, "resources", "Resources",
 	     describe_resources(occupancy_of(view, kernel), &view->text));
+	FACT(view, "registers", "Registers", describe_registers(&kernel->registers, &view->text));
 	FACT(view, "matrix", "Matrix", describe_matrix(kernel, &view->text));
 	FACT(view, "samples", "PC samples",
 	     describe_share(kernel->cost.samples, view->profile->total.samples, &view->text));

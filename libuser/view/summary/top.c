@@ -89,6 +89,7 @@ static void top_kernel_columns(struct view *view, const void *item)
 		       SHOWN_IF(told && has_cost(profile), headings[group]));
 	}
 	kernel_name_columns(view, kernel);
+	kernel_input_columns(view, kernel);
 }
 
 const struct view_spec top_kernels_view = {

@@ -7,9 +7,11 @@
 #include "command.h"
 #include "ui/ui.h"
 #include "view/caveat.h"
+#include "view/labels.h"
 #include "view/views.h"
 
 #define KERNELS_SUGGESTED 5U
+#define HEADING_WIDTH ((size_t)16) /* of the line that names a kernel, without its short name */
 
 static bool unfolded;
 
@@ -21,50 +23,21 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-/* Ways to name a kernel. The first that fits any is used. */
-enum naming {
-	NAMING_EXACT,
-	NAMING_PART,
-	NAMING_PATTERN,
-	NAMINGS,
-};
-
-static bool is_named(const struct profile_kernel *kernel, enum naming naming, const char *wanted,
-		     const regex_t *pattern)
+/* Keeps the rows that @wanted names, or without it the first with code, and counts them. */
+static int pick_kernels(struct view *kernels, const char *wanted, u32 *count)
 {
-	const char *const names[] = { kernel->label, kernel->name, kernel->symbol ?: "" };
+	struct map entries = { 0 };
+	int err = wanted ? choose_kernels(&entries, kernels->profile, wanted) : 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (naming == NAMING_EXACT && !strcmp(names[i], wanted))
-			return true;
-		if (naming == NAMING_PART && strstr(names[i], wanted))
-			return true;
-		if (naming == NAMING_PATTERN && pattern && !regexec(pattern, names[i], 0, NULL, 0))
-			return true;
+	for (u32 i = 0; !err && i < kernels->rows.count && (wanted || !*count); i++) {
+		const struct profile_kernel *kernel = kernels->rows.items[i];
+
+		if (kernel->entry.object != NO_INDEX &&
+		    (!wanted || is_chosen(&entries, kernel->entry)))
+			kernels->rows.items[(*count)++] = kernel;
 	}
-	return false;
-}
-
-/* Keeps the rows that @wanted names, or without it the first with code. Gives how many. */
-static u32 pick_kernels(struct view *kernels, const char *wanted)
-{
-	regex_t pattern;
-	bool is_pattern = wanted && !regcomp(&pattern, wanted, REG_EXTENDED | REG_NOSUB);
-	u32 count = 0;
-
-	for (enum naming naming = 0; !count && naming < NAMINGS; naming++) {
-		for (u32 i = 0; i < kernels->rows.count && (wanted || !count); i++) {
-			const struct profile_kernel *kernel = kernels->rows.items[i];
-
-			if (kernel->entry.object != NO_INDEX &&
-			    (!wanted ||
-			     is_named(kernel, naming, wanted, is_pattern ? &pattern : NULL)))
-				kernels->rows.items[count++] = kernel;
-		}
-	}
-	if (is_pattern)
-		regfree(&pattern);
-	return count;
+	map_free(&entries);
+	return err ? diag_no_memory(&ui_diag) : 0;
 }
 
 static int explain_none(struct view *kernels, const char *wanted)
@@ -106,8 +79,9 @@ static int annotate(struct printer *printer, struct analysis *analysis, const ch
 {
 	struct view kernels;
 	int err = view_open(&kernels, &kernel_view, &(struct view_request){ .analysis = analysis });
-	u32 count = pick_kernels(&kernels, wanted);
+	u32 count = 0;
 
+	err = err ?: pick_kernels(&kernels, wanted, &count);
 	note_conditions(analysis, 1);
 	if (err || !count)
 		return view_close(&kernels, err ?: explain_none(&kernels, wanted));
@@ -125,7 +99,8 @@ static int run(int argc, char **argv)
 	struct analysis_request request = {
 		.profile = { .parts = listing_view.parts | kernel_facts_view.parts,
 			     .filter = chosen_filter },
-		.display = display_for(printer.format, 0),
+		.display = display_for(printer.format,
+				       max(ui_width(), 2 * HEADING_WIDTH) - HEADING_WIDTH),
 	};
 	struct analysis analysis = { 0 };
 	struct inputs inputs;
@@ -146,11 +121,12 @@ const struct command annotate_command = {
 	.operands = "[KERNEL]",
 	.description =
 		"Lists the instructions of the costliest kernel, or of those that KERNEL names: in "
-		"full, in part or as a regular expression. Code compiled with -g is interleaved "
+		"full, as a table prints it, in part or as a regular expression. Code compiled with -g is interleaved "
 		"with its source, inlined calls included.\n"
 		"'share' is an instruction's part of the kernel's exposed cycles, or of its "
 		"samples. 'blame' is the part spent in waits for that load or store. 'cycles' are "
-		"for each hit, with the idle time before it.",
+		"for each hit, with the idle time before it. 'live' counts the vector registers "
+		"that hold a value which is still needed.",
 	.examples = "sqtrace annotate\n"
 		    "# Built in a container, read on a laptop\n"
 		    "sqtrace annotate gemm --source /build/src=$HOME/src",

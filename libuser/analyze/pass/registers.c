@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Live vector registers along the path of each kernel's longest traced wave.
+ *
+ * Liveness is found backwards, but a trace is read forwards. So a wave's path is kept in pieces of
+ * a fixed size, and a full piece is walked backwards and dropped. That leaves, for each step, the
+ * registers known to be live, and some whose next use is yet to come. Steps at one instruction
+ * that wait for the same registers will gain the same, so only the highest of them is kept. These
+ * sets nest, which bounds the steps kept by the code, whatever the length of the path.
+ */
+#include <ctype.h>
+#include <string.h>
+
+#include "analyze/pass/pass.h"
+#include "code/isa/operands.h"
+#include "code/symbolize/inspect.h"
+
+#define PIECE_RUNS 4096
+
+/* Steps at sites with consecutive numbers, as those of straight code mostly are. */
+struct run {
+	u32 first_site, count;
+};
+
+/* A step that may turn out to have the most live registers of any at its site. */
+struct candidate {
+	u64 step;
+	u32 site;
+	u16 live;    /* before it, as far as is known */
+	u16 settled; /* indexes the registers that it and the steps after it touched */
+};
+
+/* What the pieces that were dropped have left. Both lists go backwards in time. */
+struct walked {
+	VEC(struct candidate) candidates;
+	VEC(struct register_set) settled;
+};
+
+struct path {
+	struct code_address kernel;
+	u32 stream;
+	u64 steps;
+	VEC(struct run) piece;
+	struct walked walked;
+};
+
+struct site_operands {
+	struct operands operands;
+	bool known;
+	bool has_text; /* LLVM could disassemble it */
+	u32 candidate; /* where the walk under way may have put its latest one */
+};
+
+struct registers {
+	struct path paths[TRACE_TRACKS];
+	VEC(struct path) longest; /* for each kernel */
+	struct map longest_index;
+	VEC(struct site_operands) sites; /* by the decoder's numbers */
+	struct inspector *inspector;
+	struct diag unheard; /* the views disassemble the same code, and report what fails */
+};
+
+static u16 count_registers(const struct register_set *set)
+{
+	int count = 0;
+
+	for (u32 i = 0; i < REGISTER_SET_WORDS; i++)
+		count += set->words[i] ? __builtin_popcountll(set->words[i]) : 0;
+	return (u16)count;
+}
+
+static void walked_free(struct walked *walked)
+{
+	vec_free(&walked->candidates);
+	vec_free(&walked->settled);
+}
+
+static void path_free(struct path *path)
+{
+	vec_free(&path->piece);
+	walked_free(&path->walked);
+	path->steps = 0;
+}
+
+/* NULL without memory. */
+static const struct operands *operands_at(struct worker *worker, struct registers *state, u32 site)
+{
+	const struct profile *profile = worker->pass->profile;
+	struct code_address address;
+	struct insn_text code;
+
+	if (site >= state->sites.count && !vec_extend(&state->sites, site + 1 - state->sites.count))
+		return NULL;
+	if (state->sites.items[site].known || site == NO_SITE)
+		return &state->sites.items[site].operands;
+	state->inspector = state->inspector ?: inspector_new(profile->code, &state->unheard);
+	if (!state->inspector)
+		return NULL;
+	address = trace_site(worker->decoder, site).address;
+	code = inspect_text(state->inspector, address,
+			    code_target(profile->capture, profile->code, address));
+	state->sites.items[site].known = true;
+	state->sites.items[site].has_text = isalpha((u8)*code.text);
+	if (state->sites.items[site].has_text)
+		state->sites.items[site].operands = operands_of_text(code.text);
+	return &state->sites.items[site].operands;
+}
+
+/* Takes a step that came before all those in @walked, and that @settled is for. */
+static int add_candidate(struct registers *state, struct walked *walked, struct candidate new,
+			 const struct register_set *settled)
+{
+	u32 *latest = &state->sites.items[new.site].candidate;
+	struct candidate *rival = *latest < walked->candidates.count
+					  ? &walked->candidates.items[*latest]
+					  : NULL;
+
+	if ((!walked->settled.count ||
+	     memcmp(vec_last(&walked->settled), settled, sizeof(*settled)) != 0) &&
+	    vec_add(&walked->settled, *settled))
+		return -ENOMEM;
+	new.settled = (u16)(walked->settled.count - 1);
+	if (!rival || rival->site != new.site || rival->settled != new.settled) {
+		*latest = walked->candidates.count;
+		return vec_add(&walked->candidates, new);
+	}
+	if (new.live > rival->live || (new.live == rival->live &&new.step < rival->step))
+		*rival = new;
+	return 0;
+}
+
+/* A backward walk, at the start of a step. */
+struct walk {
+	struct walked walked;
+	struct register_set live, touched;
+	u64 step;
+};
+
+static int step_back(struct worker *worker, struct registers *state, struct walk *walk, u32 site)
+{
+	const struct operands *operands = operands_at(worker, state, site);
+
+	if (!operands)
+		return -ENOMEM;
+	for (u32 i = 0; i < REGISTER_SET_WORDS; i++) {
+		u64 written = operands->written.words[i], read = operands->read.words[i];
+
+		walk->live.words[i] = (walk->live.words[i] & ~written) | read;
+		walk->touched.words[i] |= written | read;
+	}
+	return add_candidate(state, &walk->walked,
+			     (struct candidate){ .step = --walk->step,
+						 .site = site,
+						 .live = count_registers(&walk->live) },
+			     &walk->touched);
+}
+
+/* A register that was not settled at a step was live there if it is live where @walk has ended. */
+static int carry_over(struct registers *state, struct walk *walk, const struct walked *earlier,
+		      struct candidate candidate)
+{
+	struct register_set settled = earlier->settled.items[candidate.settled], gained;
+
+	for (u32 i = 0; i < REGISTER_SET_WORDS; i++) {
+		gained.words[i] = walk->live.words[i] & ~settled.words[i];
+		settled.words[i] |= walk->touched.words[i];
+	}
+	candidate.live = (u16)(candidate.live + count_registers(&gained));
+	return add_candidate(state, &walk->walked, candidate, &settled);
+}
+
+static int walk_piece(struct worker *worker, struct registers *state, struct path *path)
+{
+	struct walk walk = { .step = path->steps };
+	int err = 0;
+
+	for (; !err && path->piece.count; path->piece.count--) {
+		const struct run *run = vec_last(&path->piece);
+
+		for (u32 i = run->count; !err && i--;)
+			err = step_back(worker, state, &walk, run->first_site + i);
+	}
+	vec_for_each(candidate, &path->walked.candidates)
+		err = err ?: carry_over(state, &walk, &path->walked, *candidate);
+	walked_free(&path->walked);
+	path->walked = walk.walked;
+	return err;
+}
+
+static int add_step(struct worker *worker, struct registers *state, const struct trace_insn *insn)
+{
+	struct path *path = &state->paths[insn->track];
+	struct run *run = path->piece.count ? vec_last(&path->piece) : NULL;
+
+	if (likely(run && insn->site == run->first_site + run->count))
+		run->count++;
+	else if ((path->piece.count == PIECE_RUNS && walk_piece(worker, state, path)) ||
+		 vec_add(&path->piece, (struct run){ insn->site, 1 }))
+		return -ENOMEM;
+	path->steps++;
+	return 0;
+}
+
+/* Of two that are as long, the first to end wins. */
+static bool is_longer(const struct path *a, const struct path *b)
+{
+	return a->steps != b->steps ? a->steps > b->steps : a->stream < b->stream;
+}
+
+static struct path *longest_of(const struct registers *state, struct code_address kernel)
+{
+	u32 index = map_get(&state->longest_index, kernel.object, kernel.vaddr);
+
+	return index == NO_INDEX ? NULL : &state->longest.items[index];
+}
+
+static int end_wave(struct worker *worker, struct registers *state, const struct trace_wave *wave)
+{
+	const struct stream_dispatch *dispatch = wave_dispatch(worker);
+	struct path *path = &state->paths[wave->track];
+	struct path *longest = longest_of(state, dispatch->kernel);
+
+	if (!wave_is_selected(worker, wave) || !dispatch->kernel_selected)
+		return 0;
+	path->kernel = dispatch->kernel;
+	path->stream = worker->stream;
+	if (!longest) {
+		longest = vec_push(&state->longest);
+		if (!longest || map_set(&state->longest_index, path->kernel.object,
+					path->kernel.vaddr, state->longest.count - 1))
+			return -ENOMEM;
+	}
+	if (is_longer(path, longest))
+		swap(*path, *longest);
+	return 0;
+}
+
+static int take_event(struct worker *worker, void *context, const struct trace_event *event)
+{
+	struct registers *state = context;
+
+	if (event->kind == TRACE_INSNS) {
+		for (u32 i = 0; i < event->insns.count; i++) {
+			if (add_step(worker, state, &event->insns.items[i]))
+				return -ENOMEM;
+		}
+		return 0;
+	}
+	if (event->wave.track == NO_TRACK)
+		return 0;
+	if (event->kind == TRACE_WAVE_END)
+		return end_wave(worker, state, &event->wave);
+	path_free(&state->paths[event->wave.track]);
+	return 0;
+}
+
+/* What no later step reads is dead, so the figures are final once the last piece is walked. */
+static int finish_path(struct worker *worker, struct registers *state, struct path *path,
+		       struct profile_kernel *kernel)
+{
+	struct profile *profile = worker->pass->profile;
+	const struct candidate *peak = NULL;
+
+	if (walk_piece(worker, state, path))
+		return -ENOMEM;
+	vec_for_each(candidate, &path->walked.candidates) {
+		struct code_address address = trace_site(worker->decoder, candidate->site).address;
+		u32 index = profile_find_site(profile, address);
+
+		if (!state->sites.items[candidate->site].has_text)
+			continue;
+		if (!peak || candidate->live > peak->live ||
+		    (candidate->live == peak->live && candidate->step < peak->step)) {
+			peak = candidate;
+			kernel->registers = (struct register_pressure){
+				.known = true,
+				.peak = peak->live,
+				.touched = count_registers(vec_last(&path->walked.settled)),
+				.peak_address = address,
+			};
+		}
+		if (index != NO_INDEX) {
+			struct profile_site *site = &profile->sites.items[index];
+
+			site->live_registers = (u16)max(site->live_registers, candidate->live);
+			site->has_live_registers = true;
+		}
+	}
+	return 0;
+}
+
+static int join(struct pass *pass, void *context)
+{
+	struct registers *states = context;
+
+	vec_for_each(kernel, &pass->profile->kernels) {
+		struct path *longest = NULL;
+		u32 owner = 0;
+
+		for (u32 i = 0; i < pass->worker_count; i++) {
+			struct path *path = longest_of(&states[i], kernel->entry);
+
+			if (path && (!longest || is_longer(path, longest))) {
+				longest = path;
+				owner = i;
+			}
+		}
+		if (longest && finish_path(&pass->workers[owner], &states[owner], longest, kernel))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void free_state(void *context)
+{
+	struct registers *state = context;
+
+	for (u32 track = 0; track < TRACE_TRACKS; track++)
+		path_free(&state->paths[track]);
+	vec_for_each(path, &state->longest)
+		path_free(path);
+	vec_free(&state->longest);
+	map_free(&state->longest_index);
+	vec_free(&state->sites);
+	inspector_free(state->inspector);
+}
+
+const struct pass_analysis register_analysis = {
+	.parts = PROFILE_REGISTERS,
+	.events = BIT(TRACE_INSNS) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END),
+	.state_size = sizeof(struct registers),
+	.take_event = take_event,
+	.join = join,
+	.free = free_state,
+};
