@@ -66,12 +66,11 @@ test_a_larger_tile_is_no_regression() {
 	expect_equal "$(table before,after diff small large --by instruction -n 1)" 90.0000,85.0000
 }
 
-test_noise_is_no_regression() {
+test_noise_is_told_from_a_regression() {
 	loader before wait='90 140 190'
 	loader noisy wait='100 160 220'
 	loader slower wait='390 440 490'
-	expect_status 0 sqtrace diff before noisy --fail-above 5
-	expect_match err 'more repeats would tell'
+	expect_equal "$(table verdict diff before noisy)" noise
 	# t(4) * sqrt(2 * 50^2 / 3) / 150
 	expect_equal "$(table verdict,change,noise diff before slower)" slower,200.0000,75.5532
 	expect_status 3 sqtrace diff before slower --fail-above 5
@@ -86,6 +85,82 @@ test_launches_of_different_sizes_pair_up() {
 	done
 	# Taken as repeats of one another, 1,000 to 30,000 cycles would drown a steady 3,000.
 	expect_equal "$(table verdict diff --before={a1,a8,a30} --after={b1,b8,b30})" slower
+}
+
+test_a_gate_that_cannot_decide_does_not_pass() {
+	loader before wait='90 140 190'
+	loader noisy wait='100 160 220'
+	loader as_long wait='100 140 180'
+	expect_status 3 sqtrace diff before noisy --fail-above 5
+	expect_match err "cannot tell whether 'loader' is over 5% slower.* about 21 runs"
+	expect_status 3 sqtrace diff before as_long --fail-above 5
+	expect_status 0 sqtrace diff before noisy --fail-above 99
+	check_same before
+}
+
+test_the_table_has_the_result_and_the_warnings() {
+	loader before wait='90 140 190'
+	loader noisy wait='100 160 220' target=gfx1101
+	expect_status 3 sqtrace diff before noisy --fail-above 5 --format json
+	expect_match out '"gate": ?"undecided", ?"runs_needed": ?21, ?"result": ?"undecided"'
+	expect_match out '"warnings": ?"the devices differ.* \| cannot tell whether'
+	expect_equal "$(table result,warnings diff before before --fail-above 5)" pass,
+	expect_equal "$(table result diff before before)" ''
+}
+
+test_every_launch_twice_as_slow_fails_at_any_mix_of_sizes() {
+	loader before wait="4000 $(yes 100 | head -19)"
+	loader after wait="8010 $(yes 210 | head -19)"
+	expect_status 3 sqtrace diff before after --fail-above 3
+	expect_match err "'loader' is 100.0% slower, which"
+
+	loader a1 waves=1 && loader a30 waves=30
+	loader b1 waves=1 wait=101 && loader b30 waves=30 wait=101
+	cp -r a1 a1b && cp -r a30 a30b
+	expect_status 0 sqtrace diff --before={a1,a30,a1b,a30b} --after={b30,b1} --fail-above 3
+}
+
+test_more_launches_are_more_time() {
+	loader one
+	loader three wait='100 100 100'
+	expect_status 3 sqtrace diff one three --fail-above 3
+	expect_match out '^slower +\+0.0% .* \+200.0% '
+	expect_match err '200.0% slower in total'
+	expect_status 0 sqtrace diff three one --fail-above 3
+}
+
+test_captures_without_code_are_not_one_kernel() {
+	loader before
+	loader after wait=50
+	rm {before,after}/*.out
+	expect_status 3 sqtrace diff before after --fail-above 3
+	expect_match out '^incomparable +-45.5%'
+	expect_match err 'the captures lack its code'
+	expect_equal "$(table identical_code diff before before)" 0
+}
+
+test_identical_code_is_called_so() {
+	loader before
+	loader rerun wait=120
+	loader edited extra='s_mov_b32 s0, 0'
+	expect_status 0 sqtrace diff before rerun
+	expect_match out ' identical +loader$'
+	expect_equal "$(table identical_code diff before edited)" 0
+}
+
+test_a_wait_that_moved_is_one_row() {
+	need_reference
+	local folder=$reference/cases/diff-moved-wait
+
+	sqtrace diff "$folder"/{before,after} --by instruction --format csv --asm >out 2>err
+	expect_equal "$(grep -c 's_waitcnt vmcnt(0)' out) $(grep -c s_barrier out)" '1 1'
+}
+
+test_instructions_cost_the_same_with_half_the_engines() {
+	cp -r "$tapes/navi31" half
+	rm half/d1_se2.att
+	table before,after diff "$tapes/navi31" half --by instruction -n 1 >out
+	awk -F, '{ exit !($2 > 0.9 * $1 && $2 < 1.1 * $1) }' out
 }
 
 test_repeats_from_several_captures() {

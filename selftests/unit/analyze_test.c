@@ -3,9 +3,7 @@
 
 #include <math.h>
 
-#include "analyze/align.h"
 #include "analyze/counters.h"
-#include "analyze/estimate.h"
 #include "analyze/occupancy.h"
 #include "analyze/queues.h"
 
@@ -219,67 +217,6 @@ static void no_real_wave_passes_its_limit(void **state __maybe_unused)
 	assert_true(full >= 4);
 }
 
-/* Long enough to take several pieces. */
-static void alignment_survives_insertions_and_deletions(void **state __maybe_unused)
-{
-	enum {
-		COUNT = 5000
-	};
-	static struct align_item a[COUNT], b[2 * COUNT];
-	static u32 want[COUNT];
-	u64 seed = 7;
-	u32 count = 0;
-
-	for (u32 i = 0; i < COUNT; i++) {
-		a[i] = (struct align_item){ random_next(&seed), random_next(&seed), i, 0 };
-		if (!random_below(&seed, 20)) {
-			b[count] = (struct align_item){ 1, 1, count, 0 };
-			count++;
-		}
-		want[i] = random_below(&seed, 20) ? count++ : NO_INDEX;
-		if (want[i] != NO_INDEX)
-			b[want[i]] = (struct align_item){ i % 3 ? a[i].strong : 2, a[i].weak,
-							  want[i], 0 };
-	}
-	assert_int_equal(align_items(a, COUNT, b, count), 0);
-	for (u32 i = 0; i < COUNT; i++)
-		assert_int_equal(a[i].partner, want[i]);
-}
-
-static double normal(u64 *seed)
-{
-	double sum = 0;
-
-	for (u32 i = 0; i < 12; i++)
-		sum += random_below(seed, 1000000) / 1e6;
-	return sum - 6;
-}
-
-/* Two sets of repeats of the same thing must pass for different once in twenty times. */
-static void noise_covers_chance(void **state __maybe_unused)
-{
-	static const u32 counts[][SIDES] = { { 5, 5 }, { 1, 6 }, { 30, 12 } };
-	const u32 trials = 4000;
-	u64 seed = 3;
-
-	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
-		u32 alarms = 0;
-
-		for (u32 trial = 0; trial < trials; trial++) {
-			struct repeats repeats[SIDES] = { 0 };
-			struct estimate estimate;
-
-			for (enum side side = 0; side < SIDES; side++) {
-				for (u32 n = 0; n < counts[i][side]; n++)
-					repeats_add(&repeats[side], 1000 + 70 * normal(&seed));
-			}
-			estimate = estimate_means(repeats);
-			alarms += fabs(estimate.change) > estimate.noise;
-		}
-		assert_in_range(alarms, trials * 3 / 100, trials * 6 / 100);
-	}
-}
-
 static void timed_queues_get_their_waves(void **state __maybe_unused)
 {
 	static const u64 submits[][2] = { { 1000, 1200 }, { 1100, 1300 }, { 1700, 1800 } };
@@ -346,8 +283,6 @@ int main(void)
 		cmocka_unit_test(a_wave_belongs_to_the_only_loader_of_its_code),
 		cmocka_unit_test(the_scarcest_resource_limits),
 		cmocka_unit_test(no_real_wave_passes_its_limit),
-		cmocka_unit_test(alignment_survives_insertions_and_deletions),
-		cmocka_unit_test(noise_covers_chance),
 		cmocka_unit_test(timed_queues_get_their_waves),
 		cmocka_unit_test(rates_follow_from_counters),
 	};

@@ -128,10 +128,11 @@ static int set_up(void **state __maybe_unused)
 
 	read_capture(&capture, build_path("tapes/navi31"));
 	code = code_cache_new(&capture);
+	comparison_init(&comparison, 7, &diag);
 	for (enum side side = 0; side < SIDES; side++)
 		assert_ok(analysis_build(&comparison.sides[side], &capture, code, &request, &diag),
 			  &diag);
-	assert_ok(comparison_build(&comparison, &diag), &diag);
+	assert_ok(comparison_build(&comparison), &diag);
 
 	capture.objects.items->number = 77;
 	capture.windows.items->number = 88;
@@ -370,23 +371,27 @@ static void summary(void **state __maybe_unused)
 static void differences(void **state __maybe_unused)
 {
 	struct diff_kernel pair = { .verdict = DIFF_SLOWER,
-				    .cycles = { { 1000, 1250 }, 25, 3 },
-				    .duration_ns = { { 400, 520 }, 30, 4 },
+				    .cycles = { { 1000, 1250 }, 25, 3, 9 },
+				    .duration_ns = { { 400, 520 }, 30, 4, 9 },
 				    .waves = { 64, 32 },
-				    .wave_cycles = { { 90, 135 }, 50, 5 } };
+				    .total = { { 2000, 3000 }, 50, 6, 9 },
+				    .wave_cycles = { { 90, 135 }, 50, 5, 9 } };
 	struct diff_item item = { .index = { vec_index(&profile->sites, wait),
 					     vec_index(&profile->sites, load) },
 				  .cost = { 200, 350 },
 				  .noise = 6 };
 	struct profile_lines *lines = comparison.lines;
 
-	check_row(&diff_kernel_view, &pair,
-		  "verdict=slower change=+25.0%% noise=3.0%% unit=cycles before=1,000 after=1,250 "
-		  "dispatches_before=1 dispatches_after=2 waves_before=64.0 waves_after=32.0 "
-		  "duration_ns_before=400.0 duration_ns_after=520.0 duration_ns_change=+30.0%% "
-		  "duration_ns_noise=4.0 "
-		  "cycles_per_wave_before=90.0 cycles_per_wave_after=135.0 "
-		  "cycles_per_wave_change=+50.0%% cycles_per_wave_noise=5.0 kernel=short ");
+	check_row(
+		&diff_kernel_view, &pair,
+		"verdict=slower change=+25.0%% noise=3.0%% unit=cycles before=1,000 after=1,250 (total)=+50.0%% "
+		"dispatches_before=1 dispatches_after=2 waves_before=64.0 waves_after=32.0 "
+		"duration_ns_before=400.0 duration_ns_after=520.0 duration_ns_change=+30.0%% "
+		"duration_ns_noise=4.0 "
+		"cycles_per_wave_before=90.0 cycles_per_wave_after=135.0 "
+		"cycles_per_wave_change=+50.0%% cycles_per_wave_noise=5.0 (code)=identical kernel=short "
+		"total_before=2,000 total_after=3,000 total_change=+50.0%% identical_code=1 gate=fail "
+		"runs_needed= result=pass warnings='short' is 25.0%% slower, which is above 7%% ");
 	check_row(&diff_instruction_view, &item,
 		  CHANGE "vaddr_before=%" PRIu64 " vaddr_after=%" PRIu64 " (address)=%#" PRIx64
 			 " %skernel=short ",

@@ -35,8 +35,7 @@ static const struct option_spec options[] = {
 	  .kind = OPTION_REAL,
 	  .variable = &fail_above,
 	  .argument = "PERCENT",
-	  .help = "Exit with 3 if a kernel is slower by more than this, or if a capture is empty, "
-		  "cut or has a kernel that the other lacks" },
+	  .help = "Exit with 3 if a kernel is slower by more than this, or if that cannot be decided" },
 	{ 0 },
 };
 
@@ -63,7 +62,7 @@ static int print_summary(struct printer *printer, struct view_request request)
 	return view_close(&changes, err);
 }
 
-static int compare(struct comparison *comparison, struct inputs inputs[SIDES], bool *fails)
+static int compare(struct comparison *comparison, struct inputs inputs[SIDES])
 {
 	struct printer printer = chosen_printer();
 	struct analysis_request wanted = { .profile = { .parts = PROFILE_WAVES,
@@ -83,7 +82,7 @@ static int compare(struct comparison *comparison, struct inputs inputs[SIDES], b
 		/* Damage to the other side is not this one's. */
 		comparison->sides[side].health.damaged = ui_message_count(DIAG_DAMAGE) > damage;
 	}
-	err = err ?: comparison_build(comparison, &ui_diag);
+	err = err ?: comparison_build(comparison);
 	if (err)
 		return err;
 
@@ -97,15 +96,14 @@ static int compare(struct comparison *comparison, struct inputs inputs[SIDES], b
 	else
 		err = print_summary(&printer, request);
 	err = ui_output_close(err);
-	*fails = comparison_fails(comparison, fail_above, &ui_diag);
+	comparison_explain(comparison);
 	return err;
 }
 
 static int run(int argc, char **argv)
 {
-	struct comparison comparison = { 0 };
+	struct comparison comparison;
 	struct inputs inputs[SIDES] = { 0 };
-	bool fails = false;
 	int err, status;
 
 	for (int i = 0; argc == SIDES && i < argc; i++) {
@@ -116,13 +114,16 @@ static int run(int argc, char **argv)
 	if ((argc && argc != SIDES) || !paths[BEFORE].strings.count || !paths[AFTER].strings.count)
 		return ui_usage_error("name two captures, or use --before and --after");
 
-	err = compare(&comparison, inputs, &fails);
+	comparison_init(&comparison, fail_above, &ui_diag);
+	err = compare(&comparison, inputs);
 	comparison_free(&comparison);
 	inputs_close(&inputs[BEFORE]);
 	inputs_close(&inputs[AFTER]);
 	status = ui_exit_status(err);
 	/* A capture too damaged to open has failed the check as well. */
-	return !isnan(fail_above) && (err ? err == -EBADMSG : fails) ? EXIT_CHECK_FAILED : status;
+	if (err ? err == -EBADMSG && !isnan(fail_above) : comparison.result != GATE_PASS)
+		return EXIT_CHECK_FAILED;
+	return status;
 }
 
 const struct command diff_command = {
@@ -133,10 +134,11 @@ const struct command diff_command = {
 	.description =
 		"Pairs the kernels of two captures by name, and their lines and instructions by "
 		"what they do, so that a recompile does not matter.\n"
-		"A kernel is judged by the cycles that a dispatch takes, not by those of a wave: a "
-		"larger tile makes waves longer and fewer. Every dispatch is a repeat, and a change "
-		"within the noise of those repeats, at 95% confidence, is no regression. Without "
-		"thread traces, PC samples are compared.",
+		"A kernel is judged by the cycles that a dispatch takes and by those of all its dispatches, not by those of a wave: a "
+		"larger tile makes waves longer and fewer. Dispatches of one size are repeats, which "
+		"give the noise at 95% confidence. Without thread traces, PC samples are compared.\n"
+		"--fail-above does not pass what it cannot decide: noise that could hide such a change, "
+		"a capture that is empty, cut or has no code, or a kernel that the other side lacks.",
 	.examples = "sqtrace diff sqtrace.data.old sqtrace.data\n"
 		    "# In CI, with two runs of each\n"
 		    "sqtrace diff --before a1 --before a2 --after b1 --after b2 --fail-above 3",

@@ -5,9 +5,12 @@
 #include <string.h>
 
 #include "view/caveat.h"
+#include "view/diff/gate.h"
 
 /* Clocks and sampling rates closer than this count as the same setting. */
 #define SAME_RATE_PERCENT 5.0
+/* A damaged capture can have thousands of complaints. */
+#define WARNINGS_SIZE_MAX 4096
 
 static const char *const side_names[SIDES] = { "before", "after" };
 
@@ -15,7 +18,6 @@ static const char *const side_names[SIDES] = { "before", "after" };
 struct settings {
 	const struct device *device;
 	double forced;
-	double engines; /* traced in a window */
 	double shader_hz;
 	double probe_hz;
 };
@@ -23,10 +25,8 @@ struct settings {
 static struct settings settings_of(const struct analysis *analysis)
 {
 	const struct capture *capture = analysis->profile.capture;
-	double forced = 0, windows = 0, probed_ns = 0;
+	double forced = 0, probed_ns = 0;
 
-	vec_for_each(stream, &capture->streams)
-		windows += stream == capture->streams.items || stream[-1].window != stream->window;
 	vec_for_each(window, &capture->windows)
 		forced += window->clocks_forced;
 	vec_for_each(set, &capture->sample_sets)
@@ -34,7 +34,6 @@ static struct settings settings_of(const struct analysis *analysis)
 	return (struct settings){
 		.device = capture->devices.items,
 		.forced = forced / capture->windows.count,
-		.engines = capture->streams.count / windows,
 		.shader_hz = profile_mean_clock(&analysis->profile, CLOCK_RECORDED).shader_hz,
 		.probe_hz = analysis->health.probes
 				    ? (double)analysis->health.probes * NSEC_PER_SEC / probed_ns
@@ -67,6 +66,7 @@ static void warn_of_settings(const struct comparison *comparison, struct diag *d
 {
 	struct settings a = settings_of(&comparison->sides[BEFORE]);
 	struct settings b = settings_of(&comparison->sides[AFTER]);
+	const double *engines = comparison->diff.engines;
 
 	if (devices_differ(a.device, b.device))
 		diag_warn(diag, "the devices differ: %s before, %s after", device_title(a.device),
@@ -74,9 +74,9 @@ static void warn_of_settings(const struct comparison *comparison, struct diag *d
 	if (fabs(a.forced - b.forced) > 0)
 		diag_warn(diag, "the settings differ: clocks were forced %s, but not always %s",
 			  side_names[b.forced > a.forced], side_names[b.forced < a.forced]);
-	if (fabs(a.engines - b.engines) > 0)
+	if (fabs(engines[BEFORE] - engines[AFTER]) > 0)
 		diag_warn(diag, "the settings differ: %.3g engines were traced before, %.3g after",
-			  a.engines, b.engines);
+			  engines[BEFORE], engines[AFTER]);
 	if (rates_differ(a.shader_hz, b.shader_hz))
 		diag_warn(
 			diag,
@@ -91,21 +91,74 @@ static void warn_of_settings(const struct comparison *comparison, struct diag *d
 			a.probe_hz, b.probe_hz);
 }
 
-int comparison_build(struct comparison *comparison, struct diag *diag)
+static void add_message(void *text, enum diag_level level __maybe_unused, const char *message)
+{
+	struct buffer *buffer = text;
+
+	buffer_printf(buffer, "%s%s", buffer->size ? " | " : "", message);
+}
+
+static void overhear(void *context, enum diag_level level, const char *message)
+{
+	struct comparison *comparison = context;
+
+	if (comparison->warnings.size < WARNINGS_SIZE_MAX)
+		add_message(&comparison->warnings, level, message);
+	diag_notify(&comparison->listener, level, "%s", message);
+}
+
+void comparison_init(struct comparison *comparison, double fail_above, struct diag *diag)
+{
+	*comparison =
+		(struct comparison){ .fail_above = fail_above, .diag = diag, .listener = *diag };
+	diag->listener = overhear;
+	diag->context = comparison;
+}
+
+static void stop_listening(struct comparison *comparison)
+{
+	comparison->diag->listener = comparison->listener.listener;
+	comparison->diag->context = comparison->listener.context;
+}
+
+static void warn_of_captures(const struct comparison *comparison, struct diag *diag)
+{
+	bool unrepeated = false;
+
+	note_conditions(comparison->sides, SIDES);
+	warn_of_settings(comparison, diag);
+	for (enum side side = 0; side < SIDES; side++) {
+		const char *problem = side_problem(&comparison->sides[side]);
+
+		if (problem)
+			diag_warn(diag, "the capture %s is no basis for a comparison: %s",
+				  side_names[side], problem);
+	}
+	vec_for_each(pair, &comparison->diff.kernels)
+		unrepeated |= pair_changed(pair) && isnan(diff_measure(pair)->noise);
+	if (unrepeated)
+		diag_note(diag, "one dispatch on each side says nothing of noise; record several, "
+				"or repeat --before and --after");
+}
+
+int comparison_build(struct comparison *comparison)
 {
 	struct analysis *sides = comparison->sides;
 	int err = diff_build(&comparison->diff, &sides[BEFORE].profile, &sides[AFTER].profile,
-			     diag);
+			     comparison->diag);
 
-	if (!err) {
-		note_conditions(sides, SIDES);
-		warn_of_settings(comparison, diag);
-	}
-	return err;
+	if (err)
+		return err;
+	warn_of_captures(comparison, comparison->diag);
+	stop_listening(comparison);
+	comparison->result = comparison_gate(comparison);
+	return comparison->warnings.failed ? diag_no_memory(comparison->diag) : 0;
 }
 
 void comparison_free(struct comparison *comparison)
 {
+	stop_listening(comparison);
+	buffer_free(&comparison->warnings);
 	diff_free(&comparison->diff);
 	vec_free(&comparison->line_changes.items);
 	vec_free(&comparison->instruction_changes.items);
@@ -128,70 +181,35 @@ const char *pair_label(const struct diff *diff, const struct diff_kernel *pair)
 {
 	enum side side = pair->kernel[AFTER] == NO_INDEX ? BEFORE : AFTER;
 
-	return diff->profiles[side]->kernels.items[pair->kernel[side]].label;
+	return diff_kernel_on(diff, pair, side)->label;
 }
 
-static void note_doubts(const struct diff *diff, struct diag *diag)
-{
-	bool unrepeated = false;
-
-	vec_for_each(pair, &diff->kernels) {
-		unrepeated |= pair_changed(pair) && isnan(diff_measure(pair)->noise);
-		if (pair->renamed)
-			diag_note(
-				diag, "taking '%s' for the new '%s'", pair_label(diff, pair),
-				diff->profiles[BEFORE]->kernels.items[pair->kernel[BEFORE]].label);
-	}
-	if (unrepeated)
-		diag_note(diag, "one dispatch on each side says nothing of noise; record several, "
-				"or repeat --before and --after");
-}
-
-static bool side_fails(const struct analysis *analysis, enum side side)
-{
-	const char *problem = health_problem(&analysis->health);
-
-	if (!problem && !analysis->profile.kernels.count)
-		problem = why_no_cost(analysis);
-	if (problem)
-		diag_warn(analysis->diag, "the capture %s is no basis for a comparison: %s",
-			  side_names[side], problem);
-	return problem;
-}
-
-static bool kernel_fails(const struct diff *diff, const struct diff_kernel *pair, double fail_above,
+static void explain_pair(const struct comparison *comparison, const struct diff_kernel *pair,
 			 struct diag *diag)
 {
-	const struct estimate *estimate = diff_measure(pair);
+	const struct diff *diff = &comparison->diff;
+	struct gate gate = kernel_gate(comparison, pair);
 
-	if (diff_is_unmatched(diff, pair)) {
-		diag_warn(diag, "'%s' has nothing to be compared with (%s)", pair_label(diff, pair),
-			  diff_verdict_name(pair->verdict));
-		return true;
-	}
-	if (!(estimate->change > fail_above))
-		return false;
-	if (pair->verdict == DIFF_SLOWER)
-		diag_warn(diag, "'%s' is %.1f%% slower, which is above %g%%",
-			  pair_label(diff, pair), estimate->change, fail_above);
-	else if (pair->verdict == DIFF_NOISE)
-		diag_note(
-			diag,
-			"'%s' seems %.1f%% slower, but the noise is %.1f%%; more repeats would tell",
-			pair_label(diff, pair), estimate->change, estimate->noise);
-	return pair->verdict == DIFF_SLOWER;
+	if (pair->match == MATCH_BASE_NAME || pair->match == MATCH_ORDER)
+		diag_note(diag, "taking '%s' for the new '%s'%s", pair_label(diff, pair),
+			  diff_kernel_on(diff, pair, BEFORE)->label,
+			  pair->match == MATCH_ORDER ? ", by the order of launch alone" : "");
+	if (gate.result != GATE_PASS)
+		diag_warn(diag, "%s", gate.why);
 }
 
-bool comparison_fails(const struct comparison *comparison, double fail_above, struct diag *diag)
+void comparison_explain(const struct comparison *comparison)
 {
-	bool fails = false;
-
-	note_doubts(&comparison->diff, diag);
-	for (enum side side = 0; side < SIDES; side++)
-		fails |= side_fails(&comparison->sides[side], side);
-	if (isnan(fail_above))
-		return false;
 	vec_for_each(pair, &comparison->diff.kernels)
-		fails |= kernel_fails(&comparison->diff, pair, fail_above, diag);
-	return fails;
+		explain_pair(comparison, pair, comparison->diag);
+}
+
+void pair_warnings(const struct comparison *comparison, const struct diff_kernel *pair,
+		   struct buffer *text)
+{
+	struct diag collector = { .listener = add_message, .context = text };
+
+	if (comparison->warnings.size)
+		buffer_printf(text, "%s", (const char *)comparison->warnings.bytes);
+	explain_pair(comparison, pair, &collector);
 }

@@ -3,27 +3,38 @@
 #ifndef VIEW_DIFF_COMPARISON_H
 #define VIEW_DIFF_COMPARISON_H
 
-#include "analyze/diff.h"
+#include "analyze/diff/diff.h"
+#include "base/bytes.h"
 #include "view/analysis.h"
 
-/* The caller zeroes it and builds @sides, with PROFILE_WAVES. */
+/* After comparison_init(), the caller builds @sides, with PROFILE_WAVES. */
 struct comparison {
 	struct analysis sides[SIDES];
 	struct diff diff;
+	double fail_above; /* the gate's limit, in percent; NAN for no gate */
+	enum gate_result result;
+	/* What has been said of the captures, for the programs that read only the table. */
+	struct buffer warnings;
+	struct diag *diag;
+	struct diag listener; /* that @diag had */
 	/* Found for the first view that needs them. */
 	struct profile_lines lines[SIDES];
 	struct diff_items line_changes, instruction_changes;
 };
 
-/* Pairs the kernels, and warns of devices and settings that differ. */
-int comparison_build(struct comparison *comparison, struct diag *diag);
+/* Listens to @diag until it is built or freed, so call it before the captures are read. */
+void comparison_init(struct comparison *comparison, double fail_above, struct diag *diag);
+
+/* Pairs and judges the kernels, and warns of what makes the captures hard to compare. */
+int comparison_build(struct comparison *comparison);
 void comparison_free(struct comparison *comparison); /* with its sides */
 
-/*
- * Says what is in doubt. Gives whether a gate of @fail_above percent fails, and says why; NAN is
- * no gate.
- */
-bool comparison_fails(const struct comparison *comparison, double fail_above, struct diag *diag);
+/* Says what is in doubt about each kernel, and why it does not pass the gate. */
+void comparison_explain(const struct comparison *comparison);
+
+/* Appends all that concerns @pair, with " | " between the messages. */
+void pair_warnings(const struct comparison *comparison, const struct diff_kernel *pair,
+		   struct buffer *text);
 
 /* Whether there are kernels, and each takes just the time that it took. */
 bool kernels_are_same(const struct diff *diff);

@@ -29,9 +29,12 @@ static int add_changes(struct view *view, struct diff_items *changes,
 {
 	const struct diff *diff = &view->request.comparison->diff;
 	const struct diff_kernel *pair = view->request.pair;
-	int err = changes->items.items
-			  ? 0
-			  : diff_items_build(changes, diff, lines, view->analysis->diag);
+	const struct analysis *sides = view->request.comparison->sides;
+	struct inspector *const inspectors[SIDES] = { sides[BEFORE].inspector,
+						      sides[AFTER].inspector };
+	int err = changes->items.items ? 0
+				       : diff_items_build(changes, diff, inspectors, lines,
+							  view->analysis->diag);
 
 	vec_for_each(item, &changes->items) {
 		double least = pair && view->rows.count
@@ -68,7 +71,7 @@ static void change_columns(struct view *view, const struct diff_item *item)
 	       "Its cost before; empty if it is new", SHOWN("before"));
 	COLUMN(view, "after", COLUMN_COUNT,
 	       CELL_IF(item->index[AFTER] != NO_INDEX, item->cost[AFTER]),
-	       "Its cost after. Cycles are scaled by the change in waves a dispatch, so that both "
+	       "Its cost after. Cycles are scaled by the change in waves an engine, so that both "
 	       "stand for the same work",
 	       SHOWN("after"));
 }

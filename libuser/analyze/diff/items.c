@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analyze/align.h"
-#include "analyze/diff.h"
+#include "analyze/diff/align.h"
+#include "analyze/diff/diff.h"
 #include "analyze/place.h"
 #include "base/text.h"
 #include "code/isa/mnemonic.h"
@@ -14,26 +14,32 @@ struct sequence {
 	const struct profile *profile;
 	const struct profile_lines *lines;
 	const struct profile_kernel *kernel;
+	struct inspector *inspector; /* set if instructions are told by their text */
 	VEC(struct align_item) items;
 };
 
 /* The same bytes are a strong sign, and the same operation a weak one. */
-static struct align_item instruction_item(const struct profile *profile, u32 index)
+static struct align_item instruction_item(const struct sequence *sequence, u32 index)
 {
+	const struct profile *profile = sequence->profile;
 	const struct profile_site *site = &profile->sites.items[index];
-	const char *text = code_transcribed(profile->code, site->address);
-	struct align_item item = { .index = index };
+	u64 waves = max(sequence->kernel->waves.traced, (u64)1);
+	struct align_item item = { .index = index, .trips = (site->cost.hits + waves / 2) / waves };
 	const struct target *target;
 	size_t size;
 	const u8 *bytes = code_bytes(profile->capture, profile->code, site->address, &size,
 				     &target);
 
-	if (bytes) {
+	if (sequence->inspector) {
+		struct insn_text text =
+			inspect_text(sequence->inspector, site->address,
+				     code_target(profile->capture, profile->code, site->address));
+
+		item.strong = hash_bytes(text.text, strlen(text.text)).low;
+		item.weak = text_operation(text.text);
+	} else if (bytes) {
 		item.strong = hash_bytes(bytes, min(size, (size_t)site->insn.length)).low;
 		item.weak = isa_operation(target, bytes, size);
-	} else if (text) {
-		item.strong = hash_bytes(text, strlen(text)).low;
-		item.weak = text_operation(text);
 	}
 	return item;
 }
@@ -43,10 +49,8 @@ static int list_instructions(struct sequence *sequence)
 	const struct profile_kernel *kernel = sequence->kernel;
 
 	for (u32 i = 0; i < kernel->site_count; i++) {
-		if (!vec_push(&sequence->items))
+		if (vec_add(&sequence->items, instruction_item(sequence, kernel->first_site + i)))
 			return -ENOMEM;
-		*vec_last(&sequence->items) = instruction_item(sequence->profile,
-							       kernel->first_site + i);
 	}
 	return 0;
 }
@@ -70,7 +74,7 @@ static int list_lines(struct sequence *sequence)
 			&sequence->lines->lines.items[line_of_site[i]].source;
 		const char *name = path_leaf(source->file);
 		u64 file = hash_bytes(name, strlen(name)).low << 32;
-		u64 operation = instruction_item(sequence->profile, kernel->first_site + i).weak;
+		u64 operation = instruction_item(sequence, kernel->first_site + i).weak;
 		u32 at = line_of_site[i] - line_of_site[0];
 
 		if (at == sequence->items.count) {
@@ -98,14 +102,16 @@ static const struct cost *cost_at(const struct sequence *sequence, u32 index)
 }
 
 /* What one cycle of a side counts for; NAN if no wave was traced there. */
-static double cycle_weight(const struct diff_kernel *pair, const struct sequence *sequence,
-			   enum side side)
+static double cycle_weight(const struct diff *diff, const struct diff_kernel *pair,
+			   const struct sequence *sequence, enum side side)
 {
 	if (pair->verdict == DIFF_CALLED)
 		return 1 / (double)sequence->profile->waves.traced;
 	if (!sequence->kernel->waves.traced)
 		return NAN;
-	return pair->waves[side] / pair->waves[BEFORE] / (double)sequence->kernel->waves.traced;
+	return pair->waves[side] / diff->engines[side] /
+	       (pair->waves[BEFORE] / diff->engines[BEFORE]) /
+	       (double)sequence->kernel->waves.traced;
 }
 
 static int add_item(struct diff_items *items, const struct diff *diff,
@@ -121,10 +127,10 @@ static int add_item(struct diff_items *items, const struct diff *diff,
 		const struct cost *cost = cost_at(&sequences[side], item.index[side]);
 		double inputs = sequences[side].profile->capture->origins.count;
 
-		item.cost[side] = pair->by_samples
-					  ? (double)cost->samples / inputs
-					  : (double)cost_cycles(cost) *
-						    cycle_weight(pair, &sequences[side], side);
+		item.cost[side] = pair->by_samples ? (double)cost->samples / inputs
+						   : (double)cost_cycles(cost) *
+							     cycle_weight(diff, pair,
+									  &sequences[side], side);
 		variance += item.cost[side] / inputs;
 	}
 	if (pair->by_samples)
@@ -144,7 +150,11 @@ static int pair_items(struct diff_items *items, const struct diff *diff,
 			sequences[AFTER].items.items, sequences[AFTER].items.count))
 		return -ENOMEM;
 	vec_for_each(item, &sequences[BEFORE].items) {
-		if (add_item(items, diff, pair, sequences, item->index, item->partner))
+		u32 after = item->partner == NO_INDEX
+				    ? NO_INDEX
+				    : sequences[AFTER].items.items[item->partner].index;
+
+		if (add_item(items, diff, pair, sequences, item->index, after))
 			return -ENOMEM;
 	}
 	vec_for_each(item, &sequences[AFTER].items) {
@@ -155,8 +165,18 @@ static int pair_items(struct diff_items *items, const struct diff *diff,
 	return 0;
 }
 
+static bool is_transcribed(const struct diff *diff, const struct diff_kernel *pair, enum side side)
+{
+	const struct profile *profile = diff->profiles[side];
+	const struct profile_kernel *kernel = diff_kernel_on(diff, pair, side);
+
+	return kernel->site_count &&
+	       code_transcribed(profile->code, profile->sites.items[kernel->first_site].address);
+}
+
 static int diff_kernel(struct diff_items *items, const struct diff *diff,
-		       const struct diff_kernel *pair, const struct profile_lines *lines)
+		       const struct diff_kernel *pair, struct inspector *const inspectors[SIDES],
+		       const struct profile_lines *lines)
 {
 	struct sequence sequences[SIDES] = { 0 };
 	int err = 0;
@@ -168,7 +188,9 @@ static int diff_kernel(struct diff_items *items, const struct diff *diff,
 
 		sequence->profile = diff->profiles[side];
 		sequence->lines = lines ? &lines[side] : NULL;
-		sequence->kernel = &sequence->profile->kernels.items[pair->kernel[side]];
+		sequence->kernel = diff_kernel_on(diff, pair, side);
+		if (is_transcribed(diff, pair, BEFORE) || is_transcribed(diff, pair, AFTER))
+			sequence->inspector = inspectors[side];
 		err = lines ? list_lines(sequence) : list_instructions(sequence);
 	}
 	if (!err)
@@ -190,11 +212,12 @@ static int compare_items(const void *first, const void *second)
 }
 
 int diff_items_build(struct diff_items *items, const struct diff *diff,
-		     const struct profile_lines *lines, struct diag *diag)
+		     struct inspector *const inspectors[SIDES], const struct profile_lines *lines,
+		     struct diag *diag)
 {
 	*items = (struct diff_items){ 0 };
 	vec_for_each(pair, &diff->kernels) {
-		if (diff_kernel(items, diff, pair, lines))
+		if (diff_kernel(items, diff, pair, inspectors, lines))
 			return diag_no_memory(diag);
 	}
 	vec_sort(&items->items, compare_items);
