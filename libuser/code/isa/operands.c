@@ -19,7 +19,6 @@ static const char *const reads_first_operand[] = {
 	"*_load_lds*",
 	"buffer_* lds?( *)",
 	"v_?(dual_|pk_)@(fmac|mac|dot*c)_*",
-	"v_@(smfmac|swmmac)_*",
 	"v_writelane*",
 	"*_d16*",
 	"*UNUSED_PRESERVE*",
