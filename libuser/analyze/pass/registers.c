@@ -260,14 +260,18 @@ static int finish_path(struct worker *worker, struct registers *state, struct pa
 {
 	struct profile *profile = worker->pass->profile;
 	const struct candidate *peak = NULL;
+	bool has_text = false;
 
 	if (walk_piece(worker, state, path))
 		return -ENOMEM;
+	/* Without LLVM no operand is known, and every figure would be 0. */
+	vec_for_each(candidate, &path->walked.candidates)
+		has_text |= state->sites.items[candidate->site].has_text;
 	vec_for_each(candidate, &path->walked.candidates) {
 		struct code_address address = trace_site(worker->decoder, candidate->site).address;
 		u32 index = profile_find_site(profile, address);
 
-		if (!state->sites.items[candidate->site].has_text)
+		if (!has_text || candidate->site == NO_SITE)
 			continue;
 		if (!peak || candidate->live > peak->live ||
 		    (candidate->live == peak->live && candidate->step < peak->step)) {
