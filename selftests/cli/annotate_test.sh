@@ -162,4 +162,35 @@ test_live_registers_on_a_long_random_path() {
 	done
 }
 
+# The second run of the first instruction has more live registers, as only the far end shows.
+test_live_registers_that_are_read_much_later() {
+	assemble in <<-'EOF'
+		target gfx1100
+		code {
+		kernel:
+			s_cbranch_scc1 .spin
+			v_mov_b32 v2, v1
+			v_mov_b32 v3, 0
+			s_branch kernel
+		.spin:
+			s_cbranch_scc0 .spin
+			v_add_f32 v4, v2, v3
+			s_endpgm
+		}
+		stream d1_se0
+		@10 dispatch kernel
+		+0 start
+		+1 inst op=4
+		+1 valu
+		+1 valu
+		repeat 20000 {
+		+1 inst op=3
+		}
+		+1 inst op=4
+		+1 valu
+		+5 end
+	EOF
+	expect_equal "$(table live_registers annotate -i in)" '2 1 1 2 2 2 0'
+}
+
 run_tests
