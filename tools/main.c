@@ -84,7 +84,13 @@ static int run_command(const struct command *command, int argc, char **argv)
 	}
 	if (inputs_usage_problem())
 		return ui_usage_error("%s", inputs_usage_problem());
-	return command->run(argc, argv);
+	if (!command->operands || strcmp(command->operands, PATH_OPERANDS) != 0)
+		return command->run(argc, argv);
+	for (int i = 0; i < argc; i++) {
+		if (inputs_add_path(argv[i]))
+			return ui_exit_status(-ENOMEM);
+	}
+	return command->run(0, argv + argc);
 }
 
 static void ignore_signal(int number __maybe_unused)

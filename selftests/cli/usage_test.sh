@@ -56,8 +56,6 @@ test_bad_arguments_are_usage_errors() {
 	expect_status 2 sqtrace info -j 0
 	expect_status 2 sqtrace info -j many
 	expect_status 2 sqtrace info --check=yes
-	expect_status 2 sqtrace info "$tape"
-	expect_match err 'named with -i'
 	expect_status 2 sqtrace doctor now
 	expect_match err "unexpected 'now'$"
 	expect_status 2 sqtrace info -i "$tape" --input-format stochastic
@@ -167,7 +165,7 @@ test_bash_completes() {
 	expect_equal "$(completions script --format = j)" json
 	expect_equal "$(completions info -i fra)" frame.rgp
 	expect_equal "$(completions diff fra)" frame.rgp
-	expect_equal "$(completions annotate fra)" ''
+	expect_equal "$(completions annotate fra)" frame.rgp
 	expect_equal "$(completions list gp)" gpus
 	expect_equal "$(completions record -- sqtrace-a)" sqtrace-as
 	expect_equal "$(completions record -- ./app --outp)" ''
@@ -190,6 +188,27 @@ test_zsh_completes() {
 	expect_match seen 'ran: list gpus :end'
 	expect_match seen 'ran: record -- sqtrace-as :end'
 	expect_match seen 'ran: stat sqtrace-as :end'
+}
+
+test_a_bare_path_is_an_input() {
+	local command
+
+	for command in info report script annotate; do
+		expect_equal "$(sqtrace $command "$tape")" "$(sqtrace $command -i "$tape")"
+	done
+	expect_equal "$(sqtrace report "$tape" "$tape" 2>err)" "$(sqtrace report -i "$tape" -i "$tape" 2>err)"
+	expect_status 0 sqtrace convert "$tape" -o sqtrace.data
+	expect_status 0 sqtrace annotate "$tape" matmul
+	# Beside a default capture, a plain word stays the name of a kernel.
+	mkdir matmul
+	expect_status 0 sqtrace annotate matmul
+	expect_status 1 sqtrace annotate ./matmul
+}
+
+test_annotate_can_keep_to_the_costliest() {
+	sqtrace report "$tape" --by instruction -n 3 --format csv | columns vaddr >wanted
+	expect_equal "$(sqtrace annotate "$tape" -n 3 --format csv | columns vaddr)" "$(<wanted)"
+	expect_equal "$(sqtrace annotate "$tape" -n 3 | grep -c ' 0x')" 3
 }
 
 run_tests

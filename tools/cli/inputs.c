@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,6 +68,17 @@ const struct option_spec reading_options[] = {
 	{ 0 },
 };
 
+int inputs_add_path(const char *path)
+{
+	return vec_add(&input_paths.strings, path) ? diag_no_memory(&ui_diag) : 0;
+}
+
+bool inputs_is_path(const char *word)
+{
+	return !input_paths.strings.count && !access(word, F_OK) &&
+	       (strpbrk(word, "/.") || access(DATA_DEFAULT_PATH, F_OK));
+}
+
 const char *inputs_usage_problem(void)
 {
 	if (bare_format != NO_INDEX && !named_target)
@@ -120,10 +132,9 @@ int inputs_open(struct inputs *inputs)
 					 input_paths.strings.count);
 	if (access(default_path, F_OK) && errno == ENOENT) {
 		*inputs = (struct inputs){ 0 };
-		return diag_fail(
-			&ui_diag, ENOENT,
-			"no %s here; run 'sqtrace record' first, or name a capture with -i",
-			default_path);
+		return diag_fail(&ui_diag, ENOENT,
+				 "no %s here; run 'sqtrace record' first, or name a capture",
+				 default_path);
 	}
 	return inputs_open_paths(inputs, &default_path, 1);
 }

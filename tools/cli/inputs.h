@@ -11,6 +11,18 @@
 extern const struct option_spec input_options[];
 extern const struct option_spec reading_options[];
 
+/* For a command's .operands: each is taken as if -i came before it, so the command gets none. */
+#define PATH_OPERANDS "[PATH...]"
+
+/* As -i. Fails only with -ENOMEM. */
+int inputs_add_path(const char *path);
+
+/*
+ * Whether a word that might be something else stands for a capture: no -i is given, and it names a
+ * file. A plain name does so only if there is no default capture.
+ */
+bool inputs_is_path(const char *word);
+
 /* What is wrong with those options taken together, or NULL. */
 const char *inputs_usage_problem(void);
 

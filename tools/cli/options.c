@@ -313,13 +313,6 @@ static int take_letters(struct parser *parser, const char *word)
 	return err;
 }
 
-static bool reads_captures(const struct command *command)
-{
-	const struct option_spec *option = option_by_letter(command, 'i');
-
-	return option && !strcmp(option->name, "input");
-}
-
 enum options_result options_parse(const struct command *command, int *argc, char **argv,
 				  struct diag *diag)
 {
@@ -348,7 +341,6 @@ enum options_result options_parse(const struct command *command, int *argc, char
 	if (parser.wants_help)
 		return OPTIONS_HELP;
 	if (!err && operands && !command->operands)
-		err = diag_fail(diag, EINVAL, "unexpected '%s'%s", argv[0],
-				reads_captures(command) ? "; each capture is named with -i" : "");
+		err = diag_fail(diag, EINVAL, "unexpected '%s'", argv[0]);
 	return err ? OPTIONS_BAD : OPTIONS_RUN;
 }

@@ -74,6 +74,8 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 const struct command convert_command = {
 	.name = "convert",
 	.summary = "Write a capture in another format",
+	.operands = PATH_OPERANDS,
+	.operands_are_files = true,
 	.description =
 		"Writes any input in the format that the output's ending implies: .rgp for AMD's "
 		"Radeon GPU Profiler, .data for sqtrace's own file, or / for a folder of .att "

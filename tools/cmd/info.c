@@ -337,6 +337,8 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 const struct command info_command = {
 	.name = "info",
 	.summary = "Say what a capture holds, and whether it is whole",
+	.operands = PATH_OPERANDS,
+	.operands_are_files = true,
 	.description =
 		"Reads all of a capture and says what it holds: devices, code, thread trace, PC "
 		"samples and counters. Each damaged part is named on standard error, with its "

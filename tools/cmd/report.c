@@ -128,6 +128,8 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 const struct command report_command = {
 	.name = "report",
 	.summary = "Say where the time went, and why",
+	.operands = PATH_OPERANDS,
+	.operands_are_files = true,
 	.description =
 		"With no options, prints one screen: the device, the capture's health, the "
 		"kernels, where their cycles go, and the costliest instructions. --by gives one "

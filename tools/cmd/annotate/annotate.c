@@ -14,12 +14,19 @@
 #define HEADING_WIDTH ((size_t)16) /* of the line that names a kernel, without its short name */
 
 static bool unfolded;
+static u64 limit;
 
 static const struct option_spec options[] = {
 	{ .name = "all",
 	  .kind = OPTION_FLAG,
 	  .variable = &unfolded,
 	  .help = "Show long stretches of code that have no cost, too" },
+	{ .letter = 'n',
+	  .name = "limit",
+	  .kind = OPTION_NUMBER,
+	  .variable = &limit,
+	  .help = "Of a longer kernel, show only this many instructions, the costliest first",
+	  .most = UINT32_MAX },
 	{ 0 },
 };
 
@@ -63,10 +70,16 @@ static int explain_none(struct view *kernels, const char *wanted)
 static int print_kernel(struct printer *printer, struct analysis *analysis,
 			const struct profile_kernel *kernel)
 {
+	struct view_request request = { .analysis = analysis,
+					.kernel = kernel,
+					.limit = (u32)limit };
 	struct view view;
-	int err = view_open(&view, &listing_view,
-			    &(struct view_request){ .analysis = analysis, .kernel = kernel });
+	int err = view_open(&view, &listing_view, &request);
 
+	if (!err && view.left_out && printer->format == FORMAT_TEXT) {
+		print_heading(printer->output, "Costliest instructions of ", kernel->label);
+		return view_close(&view, print_view(printer, &instruction_view, &request));
+	}
 	print_notes(&view);
 	if (printer->format == FORMAT_TEXT)
 		err = err ?: print_annotation(printer->output, &view, &source_files, unfolded);
@@ -106,8 +119,14 @@ static int run(int argc, char **argv)
 	struct inputs inputs;
 	int err;
 
+	if (argc && inputs_is_path(argv[0])) {
+		argc--;
+		if (inputs_add_path(*argv++))
+			return ui_exit_status(-ENOMEM);
+	}
 	if (argc > 1)
-		return ui_usage_error("give one kernel; '|' joins several");
+		return ui_usage_error(
+			"give one capture and then one kernel; -i adds captures, and '|' joins kernels");
 	err = inputs_open(&inputs) ?: analyze_inputs(&analysis, &inputs, request);
 	err = err ?: annotate(&printer, &analysis, argc ? argv[0] : NULL);
 	analysis_free(&analysis);
@@ -118,7 +137,8 @@ static int run(int argc, char **argv)
 const struct command annotate_command = {
 	.name = "annotate",
 	.summary = "Show a kernel's source and disassembly with their cost",
-	.operands = "[KERNEL]",
+	.operands = "[PATH] [KERNEL]",
+	.operands_are_files = true,
 	.description =
 		"Lists the instructions of the costliest kernel, or of those that KERNEL names: in "
 		"full, as a table prints it, in part or as a regular expression. Code compiled with -g is interleaved "

@@ -100,6 +100,8 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 const struct command script_command = {
 	.name = "script",
 	.summary = "List every event, a row each",
+	.operands = PATH_OPERANDS,
+	.operands_are_files = true,
 	.description =
 		"Lists the events of a capture, for your own scripts. Times in a thread trace are "
 		"shader cycles from the start of its stream. The rows of one wave are in order; "
