@@ -312,7 +312,7 @@ static u64 copy_in_kernel(struct output *output, const struct source *source, st
 	struct source_reader reader;
 	u64 copied = 0;
 
-	if (source->memory || source->zstd_size || source->checked_size ||
+	if (source->memory || source->spill || source->zstd_size || source->checked_size ||
 	    source->size < KERNEL_COPY_MIN || source_open(&reader, source, diag))
 		return 0;
 	output_flush(output);

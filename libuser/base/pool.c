@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/pool.h"
 
@@ -47,8 +48,19 @@ char *pool_printf(struct pool *pool, const char *format, ...)
 	return length < 0 ? NULL : pool_adopt(pool, text);
 }
 
+const int *pool_adopt_descriptor(struct pool *pool, int fd)
+{
+	if (!vec_add(&pool->descriptors, fd))
+		return pool_copy(pool, &fd, sizeof(fd));
+	close(fd);
+	return NULL;
+}
+
 void pool_free(struct pool *pool)
 {
+	vec_for_each(fd, &pool->descriptors)
+		close(*fd);
+	vec_free(&pool->descriptors);
 	vec_for_each(block, &pool->blocks)
 		free(*block);
 	vec_free(&pool->blocks);

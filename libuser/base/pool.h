@@ -7,6 +7,7 @@
 
 struct pool {
 	VEC(void *) blocks;
+	VEC(int) descriptors;
 };
 
 /* Each gives NULL when memory has run out. */
@@ -18,6 +19,9 @@ __printf(2, 3) char *pool_printf(struct pool *pool, const char *format, ...);
 
 /* Makes the pool own @block, from malloc(). On failure it frees @block and gives NULL. */
 void *pool_adopt(struct pool *pool, void *block);
+
+/* Makes the pool close @fd, and gives a copy that lasts as long. On failure it closes @fd. */
+const int *pool_adopt_descriptor(struct pool *pool, int fd);
 
 void pool_free(struct pool *pool);
 

@@ -84,7 +84,7 @@ int source_open(struct source_reader *reader, const struct source *source, struc
 	u64 file_size;
 
 	*reader = (struct source_reader){ .source = *source, .fd = -1, .block_offset = UINT64_MAX };
-	if (!source->memory && source->size) {
+	if (!source->memory && !source->spill && source->size) {
 		reader->fd = open_regular(source->path, &file_size, diag);
 		if (reader->fd < 0)
 			return reader->fd;
@@ -127,7 +127,8 @@ static int read_file(const struct source_reader *reader, u64 offset, u8 *to, siz
 		return 0;
 	}
 	while (size) {
-		ssize_t got = pread(reader->fd, to, size, (off_t)offset);
+		ssize_t got = pread(source->spill ? *source->spill : reader->fd, to, size,
+				    (off_t)(source->spill_start + offset));
 
 		if (got < 0 && errno == EINTR)
 			continue;

@@ -13,12 +13,14 @@
 #include "base/hash.h"
 
 struct source {
-	const char *path; /* the file; for memory, only a name for messages */
+	const char *path; /* the file; with @memory or @spill, only a name for messages */
 	const u8 *memory; /* if set, stands in for the file's contents */
-	u64 offset;	  /* where the bytes, or their zstd frame, start in the file */
-	u64 size;	  /* after decompression */
-	u64 zstd_size;	  /* size of the frame; 0 if not compressed */
-	u64 zstd_skip;	  /* bytes of the frame's content that come before ours */
+	const int *spill; /* if set, the contents lie in this open file, from @spill_start */
+	u64 spill_start;
+	u64 offset;    /* where the bytes, or their zstd frame, start in the file */
+	u64 size;      /* after decompression */
+	u64 zstd_size; /* size of the frame; 0 if not compressed */
+	u64 zstd_skip; /* bytes of the frame's content that come before ours */
 	/* Unless empty, a range of the file around ours that has a checksum for each block. */
 	u64 checked_offset, checked_size;
 };

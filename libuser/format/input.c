@@ -433,7 +433,9 @@ static int finish(struct reading *reading, const struct capture *before, const c
 int capture_read_source(struct capture *capture, const struct source *source,
 			const struct input_hints *hints, struct diag *diag)
 {
-	struct reading reading = { .capture = capture, .hints = hints, .diag = diag };
+	struct reading reading = {
+		.capture = capture, .hints = hints, .diag = diag, .spill.owner = &capture->pool
+	};
 	struct capture before = *capture;
 	struct loss_watch watch;
 	int err;
@@ -446,7 +448,9 @@ int capture_read_source(struct capture *capture, const struct source *source,
 int capture_read(struct capture *capture, const char *path, const struct input_hints *hints,
 		 struct diag *diag)
 {
-	struct reading reading = { .capture = capture, .hints = hints, .diag = diag };
+	struct reading reading = {
+		.capture = capture, .hints = hints, .diag = diag, .spill.owner = &capture->pool
+	};
 	struct capture before = *capture;
 	struct loss_watch watch;
 	struct stat status;

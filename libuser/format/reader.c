@@ -16,12 +16,19 @@ int reading_begin(struct reading *reading, const char *path, const char *format)
 	return reading_add(reading, origins, origin);
 }
 
+int reading_look(struct reading *reading __maybe_unused, const char *path, struct source *source,
+		 struct diag *diag)
+{
+	return source_from_file(source, path, diag);
+}
+
 int reading_open(struct reading *reading, const char *path, struct source *source)
 {
 	path = pool_strdup(&reading->capture->pool, path);
 	if (!path)
 		return diag_no_memory(reading->diag);
-	return reading_add(reading, files, path) ?: source_from_file(source, path, reading->diag);
+	return reading_add(reading, files, path)
+		       ?: reading_look(reading, path, source, reading->diag);
 }
 
 int reading_add_process(struct reading *reading, u32 pid, u32 *process)

@@ -4,6 +4,7 @@
 #define FORMAT_READER_H
 
 #include "format/input.h"
+#include "format/spill.h"
 
 /* One input being added to a capture. */
 struct reading {
@@ -11,6 +12,8 @@ struct reading {
 	const struct input_hints *hints;
 	struct diag *diag;
 	u32 origin;
+	struct spill spill;
+	struct loose_code *named_code; /* the inputs that hold only code, or NULL */
 };
 
 /* Appends an item, given as its value, to one of the capture's lists. Gives 0 or -ENOMEM. */
@@ -28,7 +31,11 @@ static inline struct origin *reading_origin(const struct reading *reading)
 	return &reading->capture->origins.items[reading->origin];
 }
 
-/* Like source_from_file(), but also lists @path as an input, which no output may replace. */
+/* Like source_from_file(), but @path may also be a file in an archive that is being read. */
+int reading_look(struct reading *reading, const char *path, struct source *source,
+		 struct diag *diag);
+
+/* The same, and lists @path as an input, which no output may replace. */
 int reading_open(struct reading *reading, const char *path, struct source *source);
 
 int reading_add_process(struct reading *reading, u32 pid, u32 *process);

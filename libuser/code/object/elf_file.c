@@ -8,6 +8,7 @@
 #include "code/object/image.h"
 
 #define PIECE_SIZE KIB(16)
+#define EF_AMDGPU_MACH GENMASK(7, 0)
 
 /* libelf keeps this in a global. Setting it at load time keeps threads from racing to do so. */
 __attribute__((constructor)) static void choose_elf_version(void)
@@ -19,6 +20,32 @@ int elf_bad(const struct source *source, u64 offset, const char *cause, struct d
 {
 	return diag_fail(diag, EBADMSG, "%s: offset %" PRIu64 ": bad code object: %s", source->path,
 			 source_file_offset(source, offset), cause);
+}
+
+/*
+ * tinygrad wraps a hand-assembled kernel in a stub, whose header holds only the magic, the class
+ * and the place of the sections. Its first section is .text, where ELF has a null one, so the table
+ * is made to start an entry earlier.
+ */
+static void complete_stub(Elf64_Ehdr *header)
+{
+	Elf64_Ehdr stub = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64 },
+			    .e_shoff = header->e_shoff,
+			    .e_shnum = header->e_shnum,
+			    .e_shstrndx = header->e_shstrndx };
+
+	if (memcmp(header, &stub, sizeof(stub)) || !stub.e_shnum ||
+	    le64toh(stub.e_shoff) < 2 * sizeof(Elf64_Shdr))
+		return;
+	header->e_ident[EI_DATA] = ELFDATA2LSB;
+	header->e_ident[EI_VERSION] = EV_CURRENT;
+	header->e_type = htole16(ET_DYN);
+	header->e_machine = htole16(EM_AMDGPU);
+	header->e_version = htole32(EV_CURRENT);
+	header->e_shentsize = htole16(sizeof(Elf64_Shdr));
+	header->e_shoff = htole64(le64toh(stub.e_shoff) - sizeof(Elf64_Shdr));
+	header->e_shnum = htole16((u16)(le16toh(stub.e_shnum) + 1));
+	header->e_shstrndx = htole16((u16)(le16toh(stub.e_shstrndx) + 1));
 }
 
 int elf_read_header(const struct source *source, Elf64_Ehdr *header, struct diag *diag)
@@ -38,12 +65,82 @@ int elf_read_header(const struct source *source, Elf64_Ehdr *header, struct diag
 				 source->path, source->offset);
 	if (source->size < sizeof(*header))
 		return elf_bad(source, source->size, "it ends inside its header", diag);
+	complete_stub(header);
 	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
 	    !elf64_xlatetom(&data, &data, ELFDATA2LSB) || header->e_machine != EM_AMDGPU)
 		return diag_fail(diag, ENOEXEC,
 				 "%s: offset %" PRIu64 ": an ELF file, but not for an AMD GPU",
 				 source->path, source->offset);
 	return 0;
+}
+
+const struct target *elf_target(const Elf64_Ehdr *header)
+{
+	return target_by_elf_mach((u8)FIELD_GET(EF_AMDGPU_MACH, header->e_flags));
+}
+
+const char *elf_unsupported_gpu(const Elf64_Ehdr *header)
+{
+	static const char *const names[EF_AMDGPU_MACH + 1] = {
+		[0x49] = "gfx1250", [0x5a] = "gfx1251", [0x5b] = "gfx12-5-generic",
+		[0x5c] = "gfx1172", [0x5d] = "gfx1170", [0x5e] = "gfx1171",
+	};
+	u8 mach = (u8)FIELD_GET(EF_AMDGPU_MACH, header->e_flags);
+
+	if (!mach || elf_target(header))
+		return NULL;
+	if (mach < target_typical(GFX9)->elf_mach)
+		return "a GPU older than gfx9";
+	return names[mach] ?: "a newer GPU";
+}
+
+static int load_table(const struct source *source, u64 offset, u64 size, u8 **bytes,
+		      struct diag *diag)
+{
+	struct source table = source_slice(source, offset, size);
+
+	if (table.size < size)
+		return elf_bad(source, source->size, "it ends before its tables do", diag);
+	return source_load(&table, size, bytes, diag);
+}
+
+static void cover(u64 *end, u64 start, u64 size)
+{
+	if (size)
+		*end = max(*end, start + min(size, UINT64_MAX - start));
+}
+
+int elf_measure(const struct source *source, const Elf64_Ehdr *header, struct elf_sizes *sizes,
+		struct diag *diag)
+{
+	u64 segments_size = header->e_phnum * sizeof(Elf64_Phdr);
+	u64 sections_size = header->e_shnum * sizeof(Elf64_Shdr);
+	u8 *segments = NULL, *sections = NULL;
+	int err = load_table(source, header->e_phoff, segments_size, &segments, diag)
+			  ?: load_table(source, header->e_shoff, sections_size, &sections, diag);
+
+	*sizes = (struct elf_sizes){ .file = sizeof(*header) };
+	cover(&sizes->file, header->e_phoff, segments_size);
+	cover(&sizes->file, header->e_shoff, sections_size);
+	for (u32 i = 0; !err && i < header->e_phnum; i++) {
+		const Elf64_Phdr *segment = (const Elf64_Phdr *)segments + i;
+
+		cover(&sizes->file, le64toh(segment->p_offset), le64toh(segment->p_filesz));
+		if (le32toh(segment->p_type) == PT_LOAD)
+			cover(&sizes->loaded, le64toh(segment->p_vaddr), le64toh(segment->p_memsz));
+	}
+	for (u32 i = 1; !err && i < header->e_shnum; i++) {
+		const Elf64_Shdr *section = (const Elf64_Shdr *)sections + i;
+
+		if (le32toh(section->sh_type) != SHT_NOBITS)
+			cover(&sizes->file, le64toh(section->sh_offset), le64toh(section->sh_size));
+	}
+	free(segments);
+	free(sections);
+	if (!err && sizes->file > source->size)
+		return elf_bad(source, source->size, "it ends before one of its sections does",
+			       diag);
+	return err;
 }
 
 bool elf_file_has_read(const struct elf_file *file, u64 offset, u64 size)
@@ -126,6 +223,7 @@ static int read_tables(struct elf_file *file, struct diag *diag)
 		err = elf_file_read(file, header->e_phoff, segments, diag);
 	if (err)
 		return err;
+	complete_stub(seen);
 	if (has_section_table(header, &file->source))
 		return elf_file_read(file, header->e_shoff, sections, diag);
 

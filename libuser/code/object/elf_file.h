@@ -12,6 +12,7 @@
 #include <gelf.h>
 
 #include "base/source.h"
+#include "capture/target.h"
 
 #define CODE_OBJECT_SIZE_MAX GIB(2)
 /* Any number of symbols may share one name, so its length is not bounded by the work of reading. */
@@ -28,6 +29,30 @@ struct elf_file {
 
 /* -ENOEXEC if it is no AMDGPU code object. */
 int elf_read_header(const struct source *source, Elf64_Ehdr *header, struct diag *diag);
+
+/* Whether it is tinygrad's stub, whose first section is its code, whatever the flags say. */
+static inline bool elf_is_stub(const Elf64_Ehdr *header)
+{
+	return !header->e_ehsize;
+}
+
+/* NULL if it names none that is supported. The second then names its GPU, unless it has none. */
+const struct target *elf_target(const Elf64_Ehdr *header);
+const char *elf_unsupported_gpu(const Elf64_Ehdr *header);
+
+struct elf_sizes {
+	u64 file;
+	u64 loaded; /* from address 0 to the end of its last segment */
+};
+
+static inline u64 elf_tables_size(const Elf64_Ehdr *header)
+{
+	return header->e_phnum * sizeof(Elf64_Phdr) + header->e_shnum * sizeof(Elf64_Shdr);
+}
+
+/* Reads the tables of an object that starts @source, and need not fill it. */
+int elf_measure(const struct source *source, const Elf64_Ehdr *header, struct elf_sizes *sizes,
+		struct diag *diag);
 
 /* The section table comes last, so the header alone shows whether the file was cut. */
 int elf_check_end(const struct source *source, const Elf64_Ehdr *header, struct diag *diag);

@@ -8,7 +8,6 @@
 #include "code/object/elf_file.h"
 #include "code/object/transcript.h"
 
-#define EF_AMDGPU_MACH GENMASK(7, 0)
 #define STT_AMDGPU_HSA_KERNEL 10
 /* No GPU address has more bits, and sums of smaller numbers cannot overflow. */
 #define VADDR_LIMIT BIT_ULL(48)
@@ -41,11 +40,6 @@ struct candidate {
 	bool is_label;
 	bool is_local;
 };
-
-static const struct target *header_target(const Elf64_Ehdr *header)
-{
-	return target_by_elf_mach((u8)FIELD_GET(EF_AMDGPU_MACH, header->e_flags));
-}
 
 /* Keeps the first cause: later ones usually follow from it. */
 static void note_damage(struct code_image *image, const struct diag *diag)
@@ -92,7 +86,8 @@ static int add_sections(struct code_image *image)
 	int err = 0;
 
 	while (!err && (section = elf_file_next(&image->file, section, &header))) {
-		if (!(header.sh_flags & SHF_EXECINSTR))
+		if (!(header.sh_flags & SHF_EXECINSTR) &&
+		    !(elf_is_stub(&image->file.header) && elf_ndxscn(section) == 1))
 			continue;
 		if (image->file.header.e_type == ET_REL) {
 			u64 alignment = min(header.sh_addralign, CODE_OBJECT_SIZE_MAX) ?: 1;
@@ -301,7 +296,7 @@ static int open_elf(struct code_image *image, const struct source *source, struc
 	err = err ?: find_code(image, diag) ?: find_symbols(image, diag);
 	if (err)
 		return err;
-	image->target = header_target(&image->file.header);
+	image->target = elf_target(&image->file.header);
 	image->may_have_dwarf = find_dwarf(&image->file);
 	return 0;
 }
@@ -480,7 +475,7 @@ int image_identify(const struct source *source, const struct target **target, st
 	Elf64_Ehdr header;
 	int err = elf_read_header(source, &header, diag);
 
-	*target = err ? NULL : header_target(&header);
+	*target = err ? NULL : elf_target(&header);
 	return err;
 }
 

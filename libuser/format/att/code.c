@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "code/object/image.h"
 #include "format/att/code.h"
+#include "format/code/match.h"
 
 #define TABLE_SUFFIX "_kernel.txt"
 
@@ -27,26 +28,53 @@ static bool is_never_code(const char *leaf)
 	       ends_with(leaf, ".txt");
 }
 
+/* Whether it is named as profilers name the objects that they save. Any file may end in a number. */
+static bool is_numbered(const struct att_name *name)
+{
+	return name->number && strstr(name->leaf, "code_object");
+}
+
+/* A bundle with one object stands for that object. */
+static int look_inside(struct reading *reading, struct att_object *object)
+{
+	struct embedded_objects found = { 0 };
+	int err = embedded_find(&reading->spill, &object->source, &found, reading->diag);
+
+	if (found.list.count == 1) {
+		object->source = found.list.items->source;
+		object->target = found.list.items->target;
+		object->is_container = false;
+	}
+	vec_free(&found.list);
+	return err;
+}
+
 static int consider_object(struct att_code *code, const char *path)
 {
 	struct reading *reading = code->reading;
 	struct att_object object = { .added = NO_INDEX }, *slot;
-	int err = source_from_file(&object.source, path, reading->diag);
+	int err = reading_look(reading, path, &object.source, reading->diag);
 
-	err = err ?: image_identify(&object.source, &object.target, reading->diag);
-	if (err) {
+	if (!err) {
+		err = image_identify(&object.source, &object.target, reading->diag);
+		object.is_container = err == -ENOEXEC && may_embed_code(&object.source);
+	}
+	if (err && !object.is_container) {
 		/* Batch systems call their logs *.out too. */
-		bool expected = strstr(path_leaf(path), "code_object") && ends_with(path, ".out");
+		bool expected = (strstr(path_leaf(path), "code_object") &&
+				 ends_with(path, ".out")) ||
+				ends_with(path, ".hsaco");
 
 		return expected || err == -ENOMEM ? diag_contain(reading->diag, err) : 0;
 	}
 	err = reading_open(reading, path, &object.source);
 	if (err)
 		return diag_contain(reading->diag, err);
-	slot = vec_push(&code->objects);
+	path = pool_strdup(&reading->capture->pool, path_leaf(path));
+	slot = path ? vec_push(&code->objects) : NULL;
 	if (!slot)
 		return diag_no_memory(reading->diag);
-	object.name = att_object_name(object.source.path);
+	object.name = att_object_name(path);
 	*slot = object;
 	return set_text(code, &code->by_name, object.name.leaf, strlen(object.name.leaf),
 			vec_index(&code->objects, slot));
@@ -68,13 +96,17 @@ static struct att_object *listed_object(const struct att_code *code, const struc
 	return index == NO_INDEX ? NULL : &code->objects.items[index];
 }
 
-static void report_absent(const struct att_code *code, const char *list)
+static void mark_listed(const struct att_code *code, const char *list)
 {
 	const struct listed_load *first = NULL;
 	u32 count = 0;
 
 	vec_for_each(load, &code->loads.loads) {
-		if (!listed_object(code, load) && !count++)
+		struct att_object *object = listed_object(code, load);
+
+		if (object)
+			object->is_listed = true;
+		else if (!count++)
 			first = load;
 	}
 	if (first)
@@ -117,7 +149,12 @@ int att_code_find(struct att_code *code, const struct folder *folder)
 	}
 	if (!err && list) {
 		err = read_load_list(code, list);
-		report_absent(code, list);
+		mark_listed(code, list);
+	}
+	vec_for_each(object, &code->objects) {
+		if (!err && object->is_container &&
+		    (object->is_listed || is_numbered(&object->name)))
+			err = look_inside(code->reading, object);
 	}
 	return err ?: link_processes(code);
 }
@@ -128,6 +165,7 @@ void att_code_free(struct att_code *code)
 	map_free(&code->by_name);
 	map_free(&code->first_of_process);
 	map_free(&code->tables);
+	map_free(&code->numbers);
 	load_list_free(&code->loads);
 }
 
@@ -149,7 +187,7 @@ static int add_object(struct att_code *code, struct att_object *object, u64 numb
 {
 	struct reading *reading = code->reading;
 
-	if (was_added(code, object, process->index))
+	if (object->is_container || was_added(code, object, process->index))
 		return 0;
 	/* Check for a cut file now: a conversion copies code without ever parsing it. */
 	if (object->added == NO_INDEX &&
@@ -158,6 +196,8 @@ static int add_object(struct att_code *code, struct att_object *object, u64 numb
 	if (object->target && !process->targets[object->target->generation])
 		process->targets[object->target->generation] = object->target;
 	object->added = reading_next(reading, objects);
+	if (map_set(&code->numbers, process->index, number, object->added))
+		return diag_no_memory(reading->diag);
 	return reading_add(reading, objects,
 			   (struct code_object){ .origin = reading->origin,
 						 .process = process->index,
@@ -201,6 +241,19 @@ static int add_from_table(struct att_code *code, const char *path, struct att_pr
 	return err;
 }
 
+/* The first object with a number keeps it. A later one is used only if it is listed, or fits. */
+static int add_if_placed(struct att_code *code, struct att_object *object,
+			 struct att_process *process)
+{
+	u64 number = object->name.number;
+	bool is_taken = map_get(&code->numbers, process->index, number) != NO_INDEX;
+
+	if (object->is_listed)
+		return add_object(code, object, is_taken ? 0 : number, process);
+	return is_numbered(&object->name) && !is_taken ? add_object(code, object, number, process)
+						       : 0;
+}
+
 static int add_chain(struct att_code *code, const char *name, size_t length,
 		     struct att_process *process)
 {
@@ -210,13 +263,13 @@ static int add_chain(struct att_code *code, const char *name, size_t length,
 	while (!err && next != NO_INDEX) {
 		struct att_object *object = &code->objects.items[next];
 
-		err = add_object(code, object, object->name.number, process);
+		err = add_if_placed(code, object, process);
 		next = object->next_of_process;
 	}
 	return err;
 }
 
-/* An object whose name has no process prefix belongs to every process. */
+/* An object whose name has no process prefix belongs to every process, after rocprofv3's own. */
 static int add_by_name(struct att_code *code, const struct att_name *trace,
 		       struct att_process *process)
 {
@@ -225,9 +278,11 @@ static int add_by_name(struct att_code *code, const struct att_name *trace,
 	if (trace->process_length)
 		return add_chain(code, trace->leaf, trace->process_length, process)
 			       ?: add_chain(code, "", 0, process);
-	vec_for_each(object, &code->objects)
-		err = err ?: add_object(code, object, object->name.number, process);
-	return err;
+	vec_for_each(object, &code->objects) {
+		if (!err && object->name.process_length)
+			err = add_if_placed(code, object, process);
+	}
+	return err ?: add_chain(code, "", 0, process);
 }
 
 static void number_the_rest(struct capture *capture, u32 first)
@@ -257,4 +312,23 @@ int att_code_add_process(struct att_code *code, const struct att_name *trace,
 		err = add_by_name(code, trace, process);
 	number_the_rest(reading->capture, first);
 	return err ?: add_loads(code, &code->loads, process->index);
+}
+
+int att_code_match_rest(struct att_code *code, u32 first_stream)
+{
+	struct diag *diag = code->reading->diag;
+	struct loose_code loose = { 0 };
+	int err = 0;
+
+	/* rocprofv3 also saves the code of processes that it did not trace. */
+	vec_for_each(object, &code->objects) {
+		if (!err && object->added == NO_INDEX &&
+		    (!object->name.process_length || object->is_container))
+			err = loose_code_add(&loose, &object->source, diag);
+	}
+	err = err ?: code_match(code->reading, first_stream, &loose);
+	if (!err)
+		loose_code_tell(&loose, diag);
+	loose_code_free(&loose);
+	return err;
 }

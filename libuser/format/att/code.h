@@ -12,6 +12,8 @@ struct att_object {
 	struct source source;
 	const struct target *target; /* or NULL */
 	u32 next_of_process;	     /* the same process's next object by name, or NO_INDEX */
+	bool is_listed;		     /* in the load list */
+	bool is_container;	     /* it holds several objects, or none */
 	u32 added;		     /* its latest index in the capture, or NO_INDEX */
 };
 
@@ -21,7 +23,8 @@ struct att_code {
 	VEC(struct att_object) objects;
 	struct map by_name;
 	struct map first_of_process;
-	struct map tables; /* rocprofv2's load tables: from a stem to an index in @folder */
+	struct map tables;  /* rocprofv2's load tables: from a stem to an index in @folder */
+	struct map numbers; /* those taken, by process */
 	struct load_list loads;
 	const struct folder *folder;
 };
@@ -42,5 +45,8 @@ struct att_process {
 /* Adds the process that wrote @trace, with its code objects and where they were loaded. */
 int att_code_add_process(struct att_code *code, const struct att_name *trace,
 			 struct att_process *process);
+
+/* Tries the files that no name or list gave a process on the streams from @first_stream on. */
+int att_code_match_rest(struct att_code *code, u32 first_stream);
 
 #endif

@@ -242,6 +242,7 @@ static int report_inherited(struct reading *reading, const struct folder *folder
 int att_read_folder(struct reading *reading, const struct folder *folder, const char *only)
 {
 	struct att_reader reader = { .reading = reading, .code.reading = reading };
+	u32 first_stream = reading_next(reading, streams);
 	int err = only ? find_trace(&reader, only) : 0;
 
 	for (u32 i = 0; !only && !err && i < folder->files.count; i++) {
@@ -252,7 +253,7 @@ int att_read_folder(struct reading *reading, const struct folder *folder, const 
 	if (!err && reader.traces.count) {
 		vec_sort(&reader.traces, compare_traces);
 		err = report_inherited(reading, folder);
-		err = err ?: att_code_find(&reader.code, folder) ?: add_windows(&reader);
+		err = err ?: att_code_find(&reader.code, folder) ?: add_windows(&reader) ?: att_code_match_rest(&reader.code, first_stream);
 		name_format(&reader);
 	}
 	att_code_free(&reader.code);

@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "format/markers/launch.h"
+#include "format/spill.h"
 
 #define PAGE_LAUNCHES 64
 #define PAGES_IN_MEMORY 211 /* a prime, so that engines of equal length do not share a page */
@@ -19,21 +20,11 @@ struct launch_page {
 	struct launch launches[PAGE_LAUNCHES];
 };
 
-static const char *temporary_folder(void)
-{
-	const char *folder = secure_getenv("TMPDIR");
-
-	return folder && *folder ? folder : P_tmpdir;
-}
-
 static int make_file(struct launch_table *table)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/sqtrace-XXXXXX", temporary_folder());
-	table->fd = mkostemp(path, O_CLOEXEC);
+	table->fd = temporary_file();
 	table->has_file = table->fd >= 0;
-	return !table->has_file || unlink(path) ? errno : 0;
+	return table->has_file ? 0 : errno;
 }
 
 static int transfer(struct launch_table *table, struct launch_page *page, bool to_file)
