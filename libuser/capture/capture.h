@@ -62,6 +62,7 @@ struct origin {
 	u32 marker_version; /* RGP's two marker versions, specification and API; or 0 */
 	struct host host;
 	struct job_mark job;
+	u32 rgp_faults; /* see format/rgp/check.h; not stored */
 };
 
 /* An address space. An input that names no process still has one, with pid 0. */

@@ -40,12 +40,17 @@ static void add_recording(struct capture *capture)
 	struct window *window = capture->windows.items;
 	const struct trace_status status = { 1, 2, 3, 4, 5 };
 
-	*origin = (struct origin){
-		"here",	    "recording", "./app --fast",
-		1700000000, API_VULKAN,	 1,
-		3,	    0x50001,	 { "Vendor", "Brand", 3000, 16, 8, 65536, 10000000 },
-		{ 0 }
-	};
+	*origin = (struct origin){ "here",
+				   "recording",
+				   "./app --fast",
+				   1700000000,
+				   API_VULKAN,
+				   1,
+				   3,
+				   0x50001,
+				   { "Vendor", "Brand", 3000, 16, 8, 65536, 10000000 },
+				   { 0 },
+				   0 };
 	*device = (struct device){ device->target,
 				   false,
 				   false,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/inputs.h"
 #include "command.h"
+#include "format/rgp/check.h"
 #include "ui/table.h"
 #include "ui/ui.h"
 
@@ -19,14 +20,15 @@ static const struct option_spec options[] = {
 	{ .name = "check",
 	  .kind = OPTION_FLAG,
 	  .variable = &check,
-	  .help = "Exit with 3 if the capture is damaged, incomplete or empty" },
+	  .help = "Exit with 3 if the capture is damaged, incomplete or empty, and say why RGP would refuse it" },
 	{ 0 },
 };
 
 struct info {
 	const struct capture *capture;
 	struct health health;
-	const char *problem; /* NULL if there is none */
+	const char *problem;	/* NULL if there is none */
+	struct rgp_verdict rgp; /* with --check */
 	struct output *output;
 	struct buffer line;
 };
@@ -211,6 +213,28 @@ static void write_counters(struct info *info)
 	end_line(info, "Counters");
 }
 
+static void write_rgp_verdict(struct info *info)
+{
+	const struct rgp_verdict *verdict = &info->rgp;
+
+	if (!verdict->count && !verdict->has_rgp_file)
+		return;
+	buffer_printf(&info->line,
+		      verdict->count ? "would refuse it:" : "no known reason to refuse it");
+	end_line(info, "RGP");
+	for (u32 i = 0; i < verdict->count; i++) {
+		const struct rgp_refusal *refusal = &verdict->refusals[i];
+
+		buffer_printf(&info->line, "%s", refusal->reason);
+		if (info->capture->origins.count > 1) {
+			buffer_printf(&info->line, " (%s", path_leaf(refusal->path));
+			add_if_any(info, refusal->inputs - 1, "more");
+			buffer_printf(&info->line, ")");
+		}
+		end_line(info, "");
+	}
+}
+
 static void write_text(struct info *info)
 {
 	const struct capture *capture = info->capture;
@@ -230,7 +254,7 @@ static void write_text(struct info *info)
 	buffer_printf(&info->line, "%s%s", info->problem ? "not whole: " : "ok",
 		      info->problem ?: "");
 	end_line(info, "Health");
-	buffer_free(&info->line);
+	write_rgp_verdict(info);
 }
 
 static void add_identity(struct info *info, struct table *table)
@@ -276,19 +300,25 @@ static int write_data(struct info *info)
 		{ "counters", counter_series_count(capture) },
 		{ "counter_samples", health->counter_samples },
 	};
-	struct column columns[ARRAY_SIZE(identity) + ARRAY_SIZE(figures)] = { 0 };
+	struct column columns[ARRAY_SIZE(identity) + ARRAY_SIZE(figures) + 1] = { 0 };
 	struct table *table;
 
 	for (size_t i = 0; i < ARRAY_SIZE(identity); i++)
 		columns[i].name = identity[i];
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		columns[ARRAY_SIZE(identity) + i].name = figures[i].name;
+	columns[ARRAY_SIZE(columns) - 1].name = "rgp_refusal";
+	for (u32 i = 0; i < info->rgp.count; i++)
+		buffer_printf(&info->line, "%s%s", i ? ". " : "", info->rgp.refusals[i].reason);
+	if (info->line.failed)
+		return diag_no_memory(&ui_diag);
 	table = table_begin(info->output, chosen_format, columns, ARRAY_SIZE(columns));
 	if (!table)
 		return diag_no_memory(&ui_diag);
 	add_identity(info, table);
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		table_u64(table, figures[i].value);
+	table_text(table, (const char *)info->line.bytes);
 	return table_end(table, 0, &ui_diag);
 }
 
@@ -300,7 +330,8 @@ static int examine(struct info *info, struct inputs *inputs)
 	err = health_scan(&info->health, &inputs->capture, inputs->code, inputs->threads,
 			  &inputs->progress, &ui_diag);
 	if (!err && check)
-		err = capture_verify(&inputs->capture, &ui_diag);
+		err = capture_verify(&inputs->capture, &ui_diag)
+			      ?: rgp_check(&info->rgp, &inputs->capture, &ui_diag);
 	ui_progress_stop();
 	if (err)
 		return err;
@@ -329,6 +360,7 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 	int err = inputs_open(&inputs) ?: examine(&info, &inputs);
 	int status = ui_exit_status(err);
 
+	buffer_free(&info.line);
 	inputs_close(&inputs);
 	/* A capture too damaged to open has failed the check as well. */
 	return check && (err ? err == -EBADMSG : info.problem != NULL) ? EXIT_CHECK_FAILED : status;
@@ -342,7 +374,9 @@ const struct command info_command = {
 	.description =
 		"Reads all of a capture and says what it holds: devices, code, thread trace, PC "
 		"samples and counters. Each damaged part is named on standard error, with its "
-		"file, offset and cause.",
+		"file, offset and cause.\n"
+		"With --check it also lists why AMD's Radeon GPU Profiler would refuse an RGP file. "
+		"That does not change the exit status, since sqtrace reads such a file all the same.",
 	.examples = "sqtrace info -i frame.rgp\n"
 		    "# In CI, before trusting a measurement\n"
 		    "sqtrace info --check",

@@ -28,6 +28,11 @@ enum rdna_version {
 	RDNA_VERSION_COUNT,
 };
 
+static inline enum rdna_version rdna_version_of(enum generation generation)
+{
+	return generation >= GFX12 ? RDNA_GFX12 : generation >= GFX11 ? RDNA_GFX11 : RDNA_GFX10;
+}
+
 enum rdna_kind {
 	RDNA_INVALID,
 	RDNA_PAD,

@@ -32,7 +32,7 @@ struct follower {
 	struct locator locator;
 	struct followed_queue queues[QUEUE_COUNT];
 	struct followed_queue *graphics; /* the one that the graphics engine last dispatched on */
-	bool has_events, has_draw_events;
+	bool has_marked_dispatch, has_draw_events;
 	bool failed; /* memory ran out */
 };
 
@@ -127,6 +127,7 @@ static void take_initiator(struct follower *follower)
 	queue->launch.tokens = LAUNCH_INITIATOR;
 	queue->is_marked = queue->has_event;
 	queue->has_event = false;
+	follower->has_marked_dispatch |= queue->is_marked;
 	if (queue->launch.me % DECODER_MES == GRAPHICS_ME)
 		follower->graphics = queue;
 }
@@ -183,7 +184,7 @@ static void take_user_data(struct follower *follower, struct followed_queue *que
 		queue->pipe.program.pipeline = event.marker.id;
 	if (event.marker.kind != MARKER_EVENT)
 		return;
-	queue->has_event = follower->has_events = true;
+	queue->has_event = true;
 	follower->has_draw_events |= write.me % DECODER_MES == GRAPHICS_ME;
 }
 
@@ -217,6 +218,7 @@ static void take_header(struct follower *follower)
 	if (engine->has_header)
 		return;
 	engine->has_header = true;
+	engine->version = follower->cursor.format.version;
 	engine->wgp = rdna_cursor_get(&follower->cursor, HEADER_WGP);
 	if (follower->cursor.at)
 		follower->survey->faults |= BIT(FAULT_NO_HEADER);
@@ -271,7 +273,8 @@ static void end_stream(struct follower *follower, const struct trace_input *inpu
 	const struct marker_parser *markers = &follower->markers;
 	struct engine_survey *engine = follower->engine;
 	const bool faults[STREAM_FAULT_COUNT] = {
-		[FAULT_NO_EVENTS] = engine->launch_count && !follower->has_events,
+		[FAULT_NO_EVENTS] = engine->launch_count && !follower->has_marked_dispatch &&
+				    !follower->has_draw_events,
 		[FAULT_ROCM_WORDS] = markers->is_rocm,
 		[FAULT_STRAY_WORDS] = markers->has_stray_words && !markers->is_rocm,
 		[FAULT_NO_HEADER] = !engine->has_header,

@@ -12,6 +12,7 @@
 #define FORMAT_MARKERS_SURVEY_H
 
 #include "decode/clock.h"
+#include "decode/rdna/format.h"
 #include "format/markers/launch.h"
 #include "format/window_parts.h"
 
@@ -30,9 +31,10 @@ enum stream_fault {
 struct engine_survey {
 	u32 stream;
 	struct stream_clock clock;
-	bool has_header;
 	bool has_instructions, has_executions; /* tokens of these kinds */
-	u32 wgp;			       /* that its header names */
+	bool has_header;
+	enum rdna_version version; /* as that header says */
+	u32 wgp;
 
 	u32 first_launch, launch_count; /* in the stream's order */
 	u32 first_on_queue[QUEUE_COUNT];

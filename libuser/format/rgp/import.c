@@ -171,6 +171,7 @@ static int add_device(struct rgp_import *import)
 			reading->diag, import->file, 0,
 			"its description of the GPU is missing or does not fit its %s traces",
 			generation_name(traced->generation));
+		import->faults |= import->has_asic ? BIT(FAULT_OTHER_GENERATION) : 0;
 		target = traced;
 		exact = import->has_asic = false;
 	}
@@ -205,11 +206,61 @@ static void convert_times(const struct rgp_import *import)
 	}
 }
 
+/* The capture has stand-ins for what is zero, so this is known only here. */
+static u32 asic_faults(const struct rgp_asic *asic)
+{
+	const u64 clocks[] = { asic->trace_shader_hz, asic->trace_memory_hz, asic->timestamp_hz,
+			       asic->max_shader_hz, asic->max_memory_hz };
+	const u32 counts[] = { asic->pci_id,	     asic->vgprs_per_simd, asic->sgprs_per_simd,
+			       asic->engines,	     asic->cus_per_engine, asic->simds_per_cu,
+			       asic->waves_per_simd, asic->vgpr_minimum,   asic->vgpr_granule,
+			       asic->sgpr_minimum,   asic->sgpr_granule };
+	u32 faults = 0, cus = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
+		faults |= clocks[i] ? 0 : BIT(FAULT_ZERO_CLOCK);
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		faults |= counts[i] ? 0 : BIT(FAULT_ZERO_COUNT);
+	for (u32 engine = 0; engine < DEVICE_MAX_ENGINES; engine++)
+		cus |= asic->cu_mask[engine][0] | asic->cu_mask[engine][1];
+	return faults | (cus ? 0 : BIT(FAULT_ZERO_COUNT));
+}
+
+/* A file that names none has a fault of its own. */
+static bool is_listed_api(enum api api)
+{
+	return api == API_UNKNOWN || api == API_DIRECTX_12 || api == API_VULKAN ||
+	       api == API_OPENCL || api == API_HIP;
+}
+
+static void note_faults(const struct rgp_import *import)
+{
+	const struct capture *capture = import->reading->capture;
+	struct origin *origin = reading_origin(import->reading);
+	bool traced[STREAM_ENGINE_LIMIT] = { 0 };
+	u32 faults = import->faults;
+
+	if (import->has_asic)
+		faults |= asic_faults(&import->asic);
+	if (!is_listed_api(origin->api))
+		faults |= BIT(FAULT_API);
+	for (u32 i = import->first_stream; i < capture->streams.count; i++) {
+		u32 engine = capture->streams.items[i].engine;
+
+		if (traced[engine] || (import->has_asic && engine >= import->asic.engines))
+			faults |= BIT(FAULT_ENGINE);
+		traced[engine] = true;
+	}
+	origin->rgp_faults = faults | RGP_FILE_WAS_READ;
+}
+
 int rgp_import_end(struct rgp_import *import, int result)
 {
 	result = result ?: add_device(import) ?: rgp_link_code(import);
-	if (!result)
+	if (!result) {
 		convert_times(import);
+		note_faults(import);
+	}
 	vec_free(&import->loads);
 	vec_free(&import->pipelines);
 	return result;

@@ -4,6 +4,7 @@
 #define FORMAT_RGP_IMPORT_H
 
 #include "format/reader.h"
+#include "format/rgp/check.h"
 #include "format/rgp/layout.h"
 
 #define RGP_FAULTS_MAX 64 /* bad chunks, after which the rest is given up */
@@ -23,6 +24,7 @@ struct rgp_import {
 	struct rgp_asic asic;
 	const struct target *named_target; /* where the container names one */
 	u32 trace_version;
+	u32 faults;	    /* a bit for each enum file_fault */
 	u32 stated_objects; /* if more than were added, the last ones were lost */
 	VEC(struct rgp_load) loads;
 	VEC(struct rgp_pipeline) pipelines;

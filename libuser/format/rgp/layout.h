@@ -9,6 +9,7 @@
 #define RGP_MAGIC 0x50303042
 #define RGP_VERSION_MAJOR 1
 #define RGP_VERSION_MINOR 6
+#define RGP_OLDEST_MINOR 4 /* that RGP is known to open */
 #define RGP_FILE_HEADER_SIZE 56
 #define RGP_CHUNK_HEADER_SIZE 16
 #define RGP_CHUNK_SIZE_OFFSET 8

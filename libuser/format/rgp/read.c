@@ -14,6 +14,7 @@ struct rgp_reader {
 	bool has_data;
 	bool ends_with_chunk;
 	u8 last_type;
+	u32 chunk_counts[CHUNK_DERIVED_SPM + 1];
 	bool is_ours;
 	u32 counter_chunks_left; /* known only if it is ours */
 	u32 traces_left;	 /* with the latest; 0 unless it is ours and says so */
@@ -302,6 +303,10 @@ static int read_chunk(void *context, const struct rgp_chunk *chunk)
 
 	reader->ends_with_chunk = chunk->offset + chunk->header.size == reader->file.source.size;
 	reader->last_type = chunk->header.type;
+	/* Mesa does not pad its derived counters. */
+	if (chunk->offset % RGP_CODE_ALIGNMENT && !reader->chunk_counts[CHUNK_DERIVED_SPM])
+		reader->import.faults |= BIT(FAULT_UNALIGNED);
+	reader->chunk_counts[chunk->header.type]++;
 	take_padding(reader, chunk);
 	if (kind->read)
 		return kind->read(reader, chunk);
@@ -374,6 +379,11 @@ static int read_file(struct rgp_reader *reader, struct reading *reading,
 		return err;
 	reading_origin(reading)->date = header.date;
 	err = diag_contain(reader->diag, rgp_walk(&reader->file, read_chunk, reader, reader->diag));
+	if (header.minor < RGP_OLDEST_MINOR)
+		reader->import.faults |= BIT(FAULT_OLD_VERSION);
+	if (reader->chunk_counts[CHUNK_CPU] != 1 || reader->chunk_counts[CHUNK_ASIC] != 1 ||
+	    reader->chunk_counts[CHUNK_API] != 1)
+		reader->import.faults |= BIT(FAULT_CHUNK_COUNT);
 	report_early_end(reader);
 	report_lost_trace(reader);
 	return err;
