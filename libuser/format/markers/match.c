@@ -137,13 +137,29 @@ struct leader {
 	const struct head *head;
 	u32 queue;
 	double time;
-	double next_time; /* of the one after it on its engine and queue, or infinity */
+	double next_time; /* of the next dispatch on its queue, or infinity */
 };
+
+/* Any one engine may have missed the dispatch that comes next. */
+static double next_time_on(struct matcher *matcher, u32 queue)
+{
+	double time = INFINITY;
+
+	vec_for_each(engine, &matcher->engines) {
+		const struct head *head = &engine->heads[queue];
+		struct launch next;
+
+		if (head->index == NO_INDEX || head->launch.next == NO_INDEX)
+			continue;
+		next = launch_get(matcher->launches, head->launch.next);
+		time = fmin(time, time_of(engine, &next));
+	}
+	return time;
+}
 
 static bool find_leader(struct matcher *matcher, struct leader *leader)
 {
-	const struct merged_engine *owner = NULL;
-
+	*leader = (struct leader){ 0 };
 	vec_for_each(engine, &matcher->engines) {
 		for (u32 queue = 0; queue < QUEUE_COUNT; queue++) {
 			const struct head *head = &engine->heads[queue];
@@ -152,18 +168,14 @@ static bool find_leader(struct matcher *matcher, struct leader *leader)
 			if (head->index == NO_INDEX)
 				continue;
 			time = time_of(engine, &head->launch);
-			if (!owner || time < leader->time) {
-				*leader = (struct leader){ head, queue, time, INFINITY };
-				owner = engine;
-			}
+			if (!leader->head || time < leader->time)
+				*leader = (struct leader){ .head = head,
+							   .queue = queue,
+							   .time = time };
 		}
 	}
-	if (owner && leader->head->launch.next != NO_INDEX) {
-		struct launch next = launch_get(matcher->launches, leader->head->launch.next);
-
-		leader->next_time = time_of(owner, &next);
-	}
-	return owner;
+	leader->next_time = next_time_on(matcher, leader->queue);
+	return leader->head;
 }
 
 static bool is_same_dispatch(const struct leader *leader, const struct head *head, double time)
@@ -241,7 +253,7 @@ int survey_match_launches(struct window_survey *survey, struct diag *diag)
 {
 	const struct dispatch_event stand_in = { .groups = 1, .kernel.object = NO_INDEX };
 	struct matcher matcher = { .launches = &survey->launches };
-	struct leader leader = { 0 };
+	struct leader leader;
 
 	if (!survey->launches.count) {
 		vec_for_each(engine, &survey->engines)
