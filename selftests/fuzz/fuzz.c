@@ -223,17 +223,24 @@ static const struct tape *tape_of(const char *chip)
 	return tape;
 }
 
-void fuzz_stream(const char *chip, const u8 *data, size_t size)
+void fuzz_begin_stream(struct capture *capture, const char *chip, const u8 *data, size_t size)
 {
 	const struct tape *tape = tape_of(chip);
+
+	fuzz_begin_capture(capture, tape->capture.devices.items[0].target);
+	check(vec_push(&capture->objects) && vec_push(&capture->loads) &&
+	      vec_push(&capture->streams));
+	capture->objects.items[0] =
+		(struct code_object){ .number = 1, .name = "code", .source = tape->code };
+	capture->loads.items[0].base = tape->capture.loads.items[0].base;
+	capture->streams.items[0] =
+		(struct stream){ .name = "fuzz", .source = source_from_memory("fuzz", data, size) };
+}
+
+void fuzz_stream(const char *chip, const u8 *data, size_t size)
+{
 	struct capture capture;
 
-	fuzz_begin_capture(&capture, tape->capture.devices.items[0].target);
-	check(vec_push(&capture.objects) && vec_push(&capture.loads) && vec_push(&capture.streams));
-	capture.objects.items[0] =
-		(struct code_object){ .number = 1, .name = "code", .source = tape->code };
-	capture.loads.items[0].base = tape->capture.loads.items[0].base;
-	capture.streams.items[0] =
-		(struct stream){ .name = "fuzz", .source = source_from_memory("fuzz", data, size) };
+	fuzz_begin_stream(&capture, chip, data, size);
 	fuzz_exercise(&capture);
 }

@@ -25,7 +25,10 @@ void fuzz_exercise(struct capture *capture);
 /* Reads @data as a file, and exercises that. */
 void fuzz_file(const u8 *data, size_t size);
 
-/* Decodes @data as a stream of the sample kernel, which was built for @chip. */
+/* Makes a capture whose one stream is @data, with the sample kernel as it was built for @chip. */
+void fuzz_begin_stream(struct capture *capture, const char *chip, const u8 *data, size_t size);
+
+/* Exercises such a capture. */
 void fuzz_stream(const char *chip, const u8 *data, size_t size);
 
 #endif

@@ -31,6 +31,7 @@ add_trace() {
 			tail -c +$((GFX9_HEADER_BYTES + 1)) "$stream" >"$corpus/gfx9/$name-${stream##*/}"
 		else
 			cp "$stream" "$corpus/rdna/$name-${stream##*/}"
+			cp "$stream" "$corpus/markers/$name-${stream##*/}"
 		fi
 	done
 }

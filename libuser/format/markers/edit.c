@@ -30,6 +30,7 @@ struct editor {
 	const struct engine_survey *engine;
 	struct rdna_cursor cursor;
 	bool has_header;
+	struct rdna_format format; /* of the last header that was written */
 
 	struct output *output;
 	u64 nibbles; /* written so far */
@@ -57,13 +58,13 @@ static void put_nibble(struct editor *editor, u64 bits)
 
 static void put_token(struct editor *editor, u64 word)
 {
-	for (u32 i = 0; i < editor->cursor.format.shapes[(u8)word].nibbles; i++)
+	for (u32 i = 0; i < editor->format.shapes[(u8)word].nibbles; i++)
 		put_nibble(editor, word >> i * NIBBLE_BITS);
 }
 
 static void pay_cycles(struct editor *editor)
 {
-	const struct rdna_format *format = &editor->cursor.format;
+	const struct rdna_format *format = &editor->format;
 
 	while (editor->owed_cycles) {
 		u64 cycles = min(editor->owed_cycles, rdna_longest_time(format));
@@ -130,7 +131,7 @@ static void insert_user_data(void *context, struct user_data write)
 {
 	struct editor *editor = context;
 
-	insert_token(editor, rdna_encode_register(&editor->cursor.format, write, false));
+	insert_token(editor, rdna_encode_register(&editor->format, write, false));
 }
 
 static const char *kernel_name(const struct editor *editor, const struct dispatch_event *event,
@@ -171,8 +172,8 @@ static void insert_opening(struct editor *editor, const struct launch *launch)
 
 	marker_write_dispatch(&markers, insert_user_data, editor);
 	if (!(launch->tokens & LAUNCH_INITIATOR))
-		insert_token(editor, rdna_encode_dispatch(&editor->cursor.format, launch->me,
-							  launch->pipe, launch->is_wave32));
+		insert_token(editor, rdna_encode_dispatch(&editor->format, launch->me, launch->pipe,
+							  launch->is_wave32));
 	queue->pipeline = pipeline;
 	queue->launch = *launch;
 }
@@ -182,12 +183,12 @@ static void insert_compute_write(struct editor *editor, const struct launch *lau
 {
 	struct user_data write = { reg, value, launch->me, launch->pipe };
 
-	insert_token(editor, rdna_encode_register(&editor->cursor.format, write, true));
+	insert_token(editor, rdna_encode_register(&editor->format, write, true));
 }
 
 static void insert_closing(struct editor *editor, const struct launch *launch)
 {
-	const struct rdna_format *format = &editor->cursor.format;
+	const struct rdna_format *format = &editor->format;
 
 	if (!(launch->tokens & LAUNCH_DISPATCH_END))
 		insert_compute_write(editor, launch, COMPUTE_DISPATCH_END, 0);
@@ -234,11 +235,13 @@ static void take_header(struct editor *editor)
 {
 	const struct engine_survey *engine = editor->engine;
 
-	editor->traced_simd = rdna_traced_simd(&editor->cursor.format);
+	copy_until(editor, editor->cursor.at);
+	pay_cycles(editor);
+	editor->format = editor->cursor.format;
+	editor->traced_simd = rdna_traced_simd(&editor->format);
 	if (editor->has_header)
 		return;
 	editor->has_header = true;
-	editor->taken = editor->cursor.at;
 	copy_until(editor, editor->cursor.end);
 	for (u32 queue = 0; queue < QUEUE_COUNT; queue++) {
 		const struct launch launch = { .event = engine->openings[queue],
@@ -390,7 +393,7 @@ static int edit_stream(struct editor *editor, struct diag *diag)
 	rdna_cursor_report(&editor->cursor, diag);
 	pay_cycles(editor);
 	while (editor->nibbles % (2 * TRACE_LINE_BYTES))
-		put_nibble(editor, editor->cursor.format.prefixes[RDNA_PAD]);
+		put_nibble(editor, editor->format.prefixes[RDNA_PAD]);
 	return result ?: launch_table_status(&editor->edit->survey->launches, diag);
 }
 
