@@ -209,18 +209,10 @@ part_startup() {
 
 # Replacing a file makes some file systems write it out at once, so each run makes a new one.
 part_convert() {
-	local file copy=1e9 convert=1e9
-	file=$(workload gfx12 "$megabytes")
-	for ((run = 0; run < RUNS; run++)); do
-		measure 1 cp "$file" "$work/out"
-		copy=$(calc "($wall < $copy ? $wall : $copy)" 6)
-		rm "$work/out"
-		measure 1 "$build/sqtrace" convert -i "$file" -o "$work/out.rgp" 2>"$work/notices" ||
-			{ cat "$work/notices" >&2 && exit 1; }
-		convert=$(calc "($wall < $convert ? $wall : $convert)" 6)
-		rm "$work/out.rgp"
-	done
-	figure "gfx12, $megabytes MB: convert to RGP, against cp, by wall time" "$(calc "$convert / $copy")" times '<= 1.5'
+	measure $RUNS "$build/sqtrace" convert -i "$(workload gfx12 "$megabytes")" -o "$work/out.rgp" \
+		2>"$work/notices" || { cat "$work/notices" >&2 && exit 1; }
+	rm "$work/out.rgp"
+	figure "gfx12, $megabytes MB: convert to RGP" "$(calc "$megabytes / $cpu" 1)" MB/s '>= 40'
 }
 
 part_script() {

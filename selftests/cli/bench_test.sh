@@ -45,7 +45,7 @@ test_it_runs_without_real_captures() {
 		expect_status 0 "$source_root/bench/bench.sh" speed convert
 	expect_match out '^gfx9, 1 MB: report -j2 +[0-9]+ MB/s'
 	expect_match out '^  against the bare walk +[0-9.]+ times'
-	expect_match out '^gfx12, 1 MB: convert to RGP, against cp, by wall time +[0-9.]+ times'
+	expect_match out '^gfx12, 1 MB: convert to RGP +[0-9.]+ MB/s'
 }
 
 run_tests

@@ -85,6 +85,7 @@ const struct command convert_command = {
 		"annotated code; .pftrace is a timeline for Perfetto; .pb.gz is for pprof; .folded "
 		"is for flame graph scripts; .csv is rocprofv3's table of statistics. Only "
 		"sqtrace's own file keeps the recorded command's arguments.\n"
+		"An RDNA trace gets the event markers that RGP needs. RGP never opens gfx9. "
 		"An RGP file holds one window or dispatch. The first that has waves goes to x.rgp, "
 		"later ones to x.2.rgp and so on, up to 16 files unless --window selects more. "
 		"Inputs of one window each, such as a file for each submit, are counted from 1.",

@@ -250,5 +250,5 @@ void doctor_self_test(struct doctor *doctor, bool risky)
 		close(log);
 	doctor_add(
 		doctor, "rgp", RESULT_MANUAL, NULL,
-		"say whether Radeon GPU Profiler opens the files of \"sqtrace record --via mesa -e sqtt,spm -o marked.rgp -- vkcube\" and of \"sudo sqtrace record -a -e sqtt,spm --experimental --duration 1s -o unmarked.rgp\"");
+		"say whether Radeon GPU Profiler opens the files of \"sqtrace record --via mesa -e sqtt,spm -o driver.rgp -- vkcube\" and of \"sudo sqtrace record -a -e sqtt,spm --experimental --duration 1s -o recorded.rgp\", and shows a named event with its waves and instruction timing");
 }
