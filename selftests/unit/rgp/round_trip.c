@@ -171,8 +171,10 @@ marked_dispatches list_dispatches(const struct capture *capture, u32 stream)
 			*vec_push(&list) = *next;
 			*next = (struct marked_dispatch){ .pipeline = next->pipeline };
 		} else if (event->wave.size) {
-			assert_true(event->wave.dispatch < list.count);
-			list.items[event->wave.dispatch].waves++;
+			if (event->wave.dispatch < list.count)
+				list.items[event->wave.dispatch].waves++;
+			else
+				fail_msg("a wave has no dispatch");
 		}
 	}
 	trace_decoder_free(decoder);
