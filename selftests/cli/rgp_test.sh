@@ -23,12 +23,14 @@ poke() {
 	printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
 }
 
-# copy_in FILE.att FILE.rgp: overwrites the start of the file's only trace.
+# copy_in FILE.att FILE.rgp: replaces the file's only trace.
 copy_in() {
-	local start
+	local start size
 	start=$(LC_ALL=C grep -obUaP '\x91\x01\x00{6}' "$2" | tail -1 | cut -d: -f1)
-	head -c $(($(stat -c %s "$2") - start)) <(cat "$1" /dev/zero) |
-		dd of="$2" bs=1 seek="$start" conv=notrunc status=none
+	size=$(stat -c %s "$2")
+	truncate -s "$start" "$2"
+	cat "$1" >>"$2"
+	truncate -s "$size" "$2"
 }
 
 mhz_of() {
@@ -175,8 +177,8 @@ test_mesas_code_is_marked_for_vulkan() {
 	sqtrace convert -i mesa -o x.rgp
 	"$reference/tools/rgpcheck" x.rgp --shows
 	expect_equal "$(od -An -td4 -j$API_TYPE -N4 x.rgp | xargs)" 1
-	sqtrace script --show markers --format csv -i x.rgp >markers
-	expect_match markers ',vkCmdDispatch,'
+	sqtrace script --show markers --format csv -i x.rgp >out
+	expect_match out ',vkCmdDispatch,'
 }
 
 run_tests
