@@ -9,8 +9,8 @@ set -euo pipefail
 shopt -s nullglob inherit_errexit
 export LC_ALL=C
 
-readonly PARTS=(speed threads memory many startup convert script)
-readonly MB=1000000 RUNS=3 SHORT_RUNS=21 STREAMS=8 MANY=2000
+readonly PARTS=(speed threads memory many startup convert script viewer)
+readonly MB=1000000 RUNS=3 SHORT_RUNS=21 STREAMS=8 MANY=2000 VIEWER_ENGINES=8
 
 build=${SQTRACE_BUILD:-build}
 corpus=${SQTRACE_REFERENCE:-../shared}/corpus
@@ -223,6 +223,32 @@ part_script() {
 		figure "$name: script --format csv" "$(calc "$(instructions_in "$file") / 1e6 / $cpu" 1)" \
 			'M rows/s' '>= 10'
 	done
+}
+
+# viewer_folder MEGABYTES: prints the path of one whose engines run ever more waves of one loop.
+viewer_folder() {
+	local folder=$work/ui_output_$1 file engine
+	mkdir "$folder"
+	awk -v folder="$folder" -v bytes=$(($1 * MB / VIEWER_ENGINES)) -f "$(dirname "$0")/viewer.awk"
+	for file in "$folder"/se0_*; do
+		for ((engine = 1; engine < VIEWER_ENGINES; engine++)); do
+			echo "$folder/se${engine}_${file##*/se0_}"
+		done | "$probe" link "$file"
+	done
+	echo "$folder"
+}
+
+part_viewer() {
+	local size folder times=()
+	for size in "$megabytes" $((10 * megabytes)); do
+		folder=$(viewer_folder "$size")
+		measure 2 "${report[@]}" -j1 -i "$folder"
+		rm -r "$folder"
+		figure "viewer folder, $size MB: report -j1" "$(calc "$size / $cpu" 0)" MB/s
+		figure "viewer folder, $size MB: peak memory" "$(calc "$peak_kib / 1024" 1)" MiB '< 128'
+		times+=("$cpu")
+	done
+	figure "viewer folder: time for 10 times the size" "$(calc "${times[1]} / ${times[0]}" 1)" times '< 12'
 }
 
 (($#)) || set -- "${PARTS[@]}"

@@ -215,6 +215,21 @@ static int sum_derived_set(struct builder *builder, const struct derived_set *se
 	return err;
 }
 
+/* The name of the event that counter @index counts, if all windows give the same; else NULL. */
+static const char *in_trace_event(struct builder *builder, u32 index)
+{
+	const struct capture *capture = builder->capture;
+	const char *names = capture->windows.items->counter_names ?: "";
+
+	vec_for_each(window, &capture->windows) {
+		if (strcmp(window->counter_names ?: "", names))
+			return NULL;
+	}
+	for (; index && strchr(names, '\n'); index--)
+		names = strchr(names, '\n') + 1;
+	return *names ? pool_strndup(&builder->table->pool, names, strcspn(names, "\n")) : NULL;
+}
+
 /* The pass over the traces has summed these already. */
 static int add_banks(struct builder *builder, const struct counter_bank *banks)
 {
@@ -231,7 +246,8 @@ static int add_banks(struct builder *builder, const struct counter_bank *banks)
 				   &builder->capture->streams.items->source, &counter);
 		if (err)
 			return diag_contain(&builder->diag, err);
-		counter->sums.description = "An SQ event that the recording chose";
+		counter->sums.description = in_trace_event(builder, i)
+						    ?: "An SQ event that the recording chose";
 		counter->sums.value = (double)banks[bank].sums[index];
 		counter->sums.suspect = !banks[bank].sums[index];
 		counter->sums.samples = banks[bank].samples;

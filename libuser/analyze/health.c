@@ -34,6 +34,7 @@ void health_init(struct health *health, const struct capture *capture)
 	vec_for_each(stream, &capture->streams) {
 		health->trace_bytes += stream->source.size;
 		health->verdicts[stream->verdict]++;
+		health->has_replays |= stream->format == STREAM_REPLAY;
 	}
 	vec_for_each(set, &capture->sample_sets) {
 		health->probes += set->probes;
@@ -57,6 +58,8 @@ static void add_stream(struct health *health, const struct stream *stream,
 	total->unresolved_rows += summary->unresolved_rows;
 	total->dispatches += summary->dispatches;
 	total->event_markers += summary->event_markers;
+	total->summed_insns += summary->summed_insns;
+	total->lacks_stalls |= summary->lacks_stalls;
 	for (u32 kind = 0; kind < GAP_KIND_COUNT; kind++)
 		total->gaps[kind] += summary->gaps[kind];
 	/* Where the hardware vouches for the whole stream, a wave can only have outlived the window. */
@@ -147,6 +150,15 @@ void health_report_losses(const struct capture *capture, struct diag *diag)
 			    plural(health.dropped_samples));
 }
 
+const char *health_lack(const struct health *health)
+{
+	if (health->trace.summed_insns)
+		return "statistics hold only each instruction's totals; the run's .att traces or its whole viewer folder also say why and when";
+	if (health->has_replays)
+		return "a viewer folder has no registers, LDS or workgroup size; the run's .att traces and code objects do";
+	return NULL;
+}
+
 const char *health_problem(const struct health *health)
 {
 	const u64 *gaps = health->trace.gaps;
@@ -167,8 +179,8 @@ const char *health_problem(const struct health *health)
 		return "PC samples were lost";
 	if (health->wrapped_rings)
 		return "a counter ring wrapped, so its oldest samples are gone";
-	if (!health->trace.waves && !health->valid_samples && !health->counter_samples &&
-	    !health->counters_unread)
+	if (!health->trace.waves && !health->trace.summed_insns && !health->valid_samples &&
+	    !health->counter_samples && !health->counters_unread)
 		return "it is empty: no wave, sample or counter";
 	return health->damaged ? "part of it is damaged or missing" : NULL;
 }

@@ -8,6 +8,7 @@
 struct health {
 	/* From the index alone. */
 	u64 trace_bytes;
+	bool has_replays;
 	u64 verdicts[VERDICT_COUNT]; /* streams with each */
 	u64 covered_ns;		     /* inside the windows whose times are known */
 	u64 uncovered_ns;	     /* between them */
@@ -39,6 +40,9 @@ int health_scan(struct health *health, const struct capture *capture, struct cod
 
 /* Reports the losses that the index shows: each bad verdict with its remedy, dropped samples. */
 void health_report_losses(const struct capture *capture, struct diag *diag);
+
+/* What the kind of input cannot hold, and how to get it; NULL if it lacks nothing. */
+const char *health_lack(const struct health *health);
 
 /* The first reason why the capture is not whole, or NULL. */
 const char *health_problem(const struct health *health);

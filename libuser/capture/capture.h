@@ -80,7 +80,7 @@ struct pasid_owner {
 	u64 time;
 };
 
-/* An ELF file. Its content is its identity (see code/cache.h); the rest only labels it. */
+/* An ELF file or a transcript. Its content is its identity (see code/cache.h); the rest only labels it. */
 struct code_object {
 	u32 origin;
 	u32 process; /* the one whose trace markers refer to it by @number, or NO_INDEX */
@@ -120,6 +120,9 @@ struct window {
 	u64 calibration_time, calibration_timestamp; /* one moment on both clocks */
 	u64 shader_hz, memory_hz;		     /* while it ran */
 	bool clocks_forced;
+
+	u64 stated_insns;	   /* that the runtime's own statistics count in it, or 0 */
+	const char *counter_names; /* of gfx9's in-trace counters, a line each; may be NULL */
 };
 
 /* One shader engine's SQ_THREAD_TRACE registers, as read. */
@@ -143,6 +146,15 @@ enum stream_verdict {
 	VERDICT_COUNT,
 };
 
+enum stream_format {
+	STREAM_TOKENS, /* as the hardware wrote them */
+	STREAM_REPLAY, /* see decode/replay.h */
+	STREAM_FORMAT_COUNT,
+};
+
+#define NO_TOKENS_CAUSE \
+	"rocprofv3's viewer files and statistics hold no raw trace; that needs the run's .att files"
+
 #define STREAM_ENGINE_LIMIT 256
 
 /* One shader engine's thread trace in one window. */
@@ -155,6 +167,7 @@ struct stream {
 	enum stream_verdict verdict;
 	struct trace_status status; /* read after tracing stopped; unset with VERDICT_UNKNOWN */
 	u64 buffer_size;	    /* as programmed, or 0 if unknown */
+	enum stream_format format;
 };
 
 /* An engine's status while a window ran. */
@@ -289,6 +302,13 @@ struct queue_event {
 	u64 begin_timestamp, end_timestamp; /* only a submission has both */
 };
 
+/* A source file, as it was when the capture was made. */
+struct source_copy {
+	u32 origin;
+	const char *path; /* as compiled */
+	struct source source;
+};
+
 #define LOSSES_MAX 16
 
 /* Data was lost before or while the capture was made. Only this record may be left to show it. */
@@ -324,6 +344,7 @@ struct capture {
 	VEC(struct pipeline) pipelines;
 	VEC(struct queue) queues;
 	VEC(struct queue_event) queue_events;
+	VEC(struct source_copy) source_copies;
 	struct losses losses;
 	struct pool pool;
 	VEC(const char *) files; /* every file that was opened, so that no output replaces one */

@@ -57,6 +57,11 @@ static inline bool target_is_rdna(const struct target *target)
 	return target->generation >= GFX10;
 }
 
+static inline bool target_is_newer(const struct target *a, const struct target *b)
+{
+	return a->generation != b->generation ? a->generation > b->generation : a->cdna > b->cdna;
+}
+
 static inline u32 target_simds_per_cu(const struct target *target)
 {
 	return target_is_rdna(target) ? 2 : 4;

@@ -39,7 +39,7 @@ struct trace_backend {
 			   struct diag *diag);
 };
 
-extern const struct trace_backend gfx9_backend, rdna_backend;
+extern const struct trace_backend gfx9_backend, rdna_backend, replay_backend;
 
 /* Dword numbers from COMPUTE_DISPATCH_INITIATOR. */
 enum compute_register {

@@ -2,9 +2,13 @@
 #include "base/number.h"
 #include "decode/decoder.h"
 
-static const struct trace_backend *backend_for(const struct target *target)
+static const struct trace_backend *backend_for(const struct capture *capture,
+					       const struct stream *stream)
 {
-	return target_is_rdna(target) ? &rdna_backend : &gfx9_backend;
+	if (stream->format == STREAM_REPLAY)
+		return &replay_backend;
+	return target_is_rdna(stream_device(capture, stream)->target) ? &rdna_backend
+								      : &gfx9_backend;
 }
 
 struct trace_decoder *trace_decoder_new(const struct capture *capture, struct code_cache *code,
@@ -77,7 +81,7 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 			decoder->pipes[me][pipe] = (struct compute_pipe){ .dispatch = NO_INDEX };
 	}
 
-	if (choose_backend(decoder, backend_for(decoder->target)))
+	if (choose_backend(decoder, backend_for(decoder->capture, decoder->stream)))
 		return diag_no_memory(diag);
 	result = trace_input_open(&decoder->input, &decoder->stream->source, diag);
 	if (result)
@@ -185,7 +189,7 @@ int token_for_each(const struct capture *capture, u32 stream, token_consumer *co
 		   void *context, struct diag *diag)
 {
 	const struct stream *from = &capture->streams.items[stream];
-	const struct trace_backend *backend = backend_for(stream_device(capture, from)->target);
+	const struct trace_backend *backend = backend_for(capture, from);
 	struct trace_input input;
 	int result;
 

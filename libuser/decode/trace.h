@@ -145,6 +145,12 @@ struct trace_gap {
 	u8 track;   /* NO_TRACK: the whole stream */
 };
 
+/* All the runs of one instruction, from an input that has no times. */
+struct trace_totals {
+	u32 site;
+	u64 hits, latency, stall, idle;
+};
+
 enum trace_event_kind {
 	TRACE_INSNS,
 	TRACE_WAVE_BEGIN,
@@ -157,6 +163,7 @@ enum trace_event_kind {
 	TRACE_SHADER_DATA, /* s_ttracedata */
 	TRACE_COUNTERS,	   /* gfx9's in-trace counters */
 	TRACE_GAP,
+	TRACE_TOTALS,
 	TRACE_EVENT_KIND_COUNT,
 };
 
@@ -188,6 +195,7 @@ struct trace_event {
 			u8 cu, bank;
 		} counters;
 		struct trace_gap gap;
+		struct trace_totals totals;
 	};
 };
 
@@ -204,6 +212,9 @@ struct trace_summary {
 	u64 event_markers;
 	u64 gaps[GAP_KIND_COUNT];
 	u64 realtime_hz; /* if the stream gives it */
+
+	u64 summed_insns;  /* that it has only as totals */
+	bool lacks_stalls; /* those totals have no stall or idle cycles */
 };
 
 /* Belongs to one thread, and decodes one stream after another. Its sites outlast the streams. */

@@ -7,9 +7,6 @@
 #include "base/text.h"
 #include "format/folder.h"
 
-/* rocprofv3 leaves thousands of files for its viewer in each of these, and none is an input. */
-#define VIEWER_FOLDER_PREFIX "ui_output_"
-
 struct subfolders {
 	VEC(const char *) paths;
 };
@@ -34,12 +31,15 @@ static int list_entries(struct folder_tree *tree, DIR *dir, struct subfolders *b
 {
 	struct folder *folder = vec_last(&tree->folders);
 	const char *slash = *folder->path && !ends_with(folder->path, "/") ? "/" : "";
+	/* A trace inside a run's viewer folder is a copy of one of the run's. */
+	bool skips_traces = tree->folders.count > 1 &&
+			    starts_with(path_leaf(folder->path), VIEWER_FOLDER_PREFIX);
 	const struct dirent *entry;
 
 	while (errno = 0, (entry = readdir(dir))) {
 		const char *path;
 
-		if (entry->d_name[0] == '.' || starts_with(entry->d_name, VIEWER_FOLDER_PREFIX))
+		if (entry->d_name[0] == '.' || (skips_traces && ends_with(entry->d_name, ".att")))
 			continue;
 		path = pool_printf(&tree->pool, "%s%s%s", folder->path, slash, entry->d_name);
 		if (!path || (is_folder(dir, entry) ? vec_add(&below->paths, path)

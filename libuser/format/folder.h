@@ -7,6 +7,7 @@
 #include "base/pool.h"
 
 #define FOLDER_DEPTH_MAX 8
+#define VIEWER_FOLDER_PREFIX "ui_output_"
 
 struct folder {
 	const char *path;

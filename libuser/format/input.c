@@ -11,6 +11,7 @@
 #include "format/rgp/rgp.h"
 #include "format/rgp/series.h"
 #include "format/rocprof/results.h"
+#include "format/viewer/viewer.h"
 
 #define HEAD_SIZE 256
 #define CSV_ADVICE "rocprofv3's CSV, which holds no addresses; run it with --output-format json"
@@ -21,6 +22,7 @@ enum rank {
 	RANK_ATT,
 	RANK_DATA,
 	RANK_RGP,
+	RANK_VIEWER,
 	RANK_NONE,
 	RANK_UNREADABLE, /* too short to tell, or closed to this user */
 };
@@ -52,6 +54,7 @@ static const struct {
 	{ "PK\x03\x04", "a zip archive; unpack it first" },
 	{ "PERFILE2", "perf's file, which holds no GPU capture" },
 	{ "\"Sample_Timestamp\"", CSV_ADVICE },
+	{ "{\"code\":", "part of a viewer folder; name the folder" },
 	{ "SQLite format", "a database; run rocprofv3 with --att or --output-format json" },
 };
 
@@ -123,7 +126,12 @@ static int read_source(struct reading *reading, const struct source *source)
 	if (err)
 		return err;
 	format = format_of(&head);
-	err = format ? format->read(reading, source) : not_a_capture(source, &head, reading->diag);
+	if (format)
+		err = format->read(reading, source);
+	else if (!source->memory && viewer_is_stats(source))
+		err = viewer_read_stats(reading, source);
+	else
+		err = not_a_capture(source, &head, reading->diag);
 	if (err)
 		capture_rewind(reading->capture, &before);
 	return err;
@@ -237,13 +245,13 @@ static enum rank rank_by_name(const char *path, bool unreadable)
 }
 
 /* A folder can hold tens of thousands of files, so names spare most of them a look. */
-static struct found_file rank_in_folder(const char *path)
+static struct found_file rank_in_folder(const char *path, bool in_viewer_folder)
 {
 	struct found_file file = { .path = path, .rank = RANK_NONE };
 
 	if (ends_with(path, ATT_SUFFIX)) {
 		file.rank = RANK_ATT;
-	} else if (!ends_with(path, DATA_OLD_SUFFIX) && !job_of_part(path) &&
+	} else if (!in_viewer_folder && !ends_with(path, DATA_OLD_SUFFIX) && !job_of_part(path) &&
 		   !ends_with(path, ".csv") && !ends_with(path, ".out")) {
 		enum rank rank = rank_of_file(path);
 
@@ -275,10 +283,13 @@ static int search_folder(struct reading *reading, const char *path, struct findi
 	if (found->tree.too_deep)
 		diag_warn(reading->diag, "%s was not searched: it is more than %u folders deep",
 			  found->tree.too_deep, FOLDER_DEPTH_MAX);
-	found->best = RANK_NONE;
+	found->best = viewer_found(&found->tree) ? RANK_VIEWER : RANK_NONE;
 	vec_for_each(folder, &found->tree.folders) {
+		bool is_viewer = is_viewer_folder(folder);
+
 		for (u32 i = 0; !err && i < folder->files.count; i++) {
-			struct found_file file = rank_in_folder(folder->files.items[i]), *slot;
+			struct found_file file = rank_in_folder(folder->files.items[i], is_viewer),
+					  *slot;
 
 			if (file.rank != RANK_SAMPLES && !file.by_name)
 				found->best = min(found->best, file.rank);
@@ -362,10 +373,11 @@ static int nothing_found(const char *path, const struct folder_tree *tree, struc
 				return diag_fail(diag, ENOENT, "%s: this is " CSV_ADVICE, *file);
 		}
 	}
-	return diag_fail(diag, ENOENT,
-			 "%s: holds no " ATT_SUFFIX
-			 " traces, RGP files, sqtrace.data or rocprofv3 JSON",
-			 path);
+	return diag_fail(
+		diag, ENOENT,
+		"%s: holds no " ATT_SUFFIX
+		" traces, RGP files, sqtrace.data, or rocprofv3's viewer folders, statistics or JSON",
+		path);
 }
 
 static int read_folder(struct reading *reading, const char *path)
@@ -377,6 +389,8 @@ static int read_folder(struct reading *reading, const char *path)
 		err = nothing_found(path, &found.tree, reading->diag);
 	if (!err && found.best == RANK_ATT)
 		err = read_traces(reading, path, &found.tree, NULL);
+	if (!err && (found.best == RANK_ATT || found.best == RANK_VIEWER))
+		err = viewer_read(reading, &found.tree, found.best == RANK_ATT);
 	err = err ?: read_found_files(reading, &found);
 	folder_tree_free(&found.tree);
 	vec_free(&found.files);

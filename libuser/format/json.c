@@ -3,15 +3,18 @@
  * json-c can only build a whole value in memory. So the brackets and commas of the outer levels
  * are stepped over here, and json-c parses what lies between them.
  */
+#include <ctype.h>
 #include <stdio.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/text_file.h"
 #include "format/json.h"
 
 #define DEPTH_MAX 64
 /* json-c can take 300 bytes of memory for each byte of an array or object. */
 #define RECORD_SIZE_MAX KIB(256)
+#define PLAIN_DIGITS_MAX 18
 #define CUT_SHORT "the file is cut short"
 #define SPACE " \t\r\n"
 
@@ -53,7 +56,8 @@ static bool has_text(struct json_reader *reader)
 static char peek(struct json_reader *reader)
 {
 	while (has_text(reader)) {
-		reader->at += strspn(reader->piece + reader->at, SPACE);
+		if (reader->piece[reader->at] <= ' ')
+			reader->at += strspn(reader->piece + reader->at, SPACE);
 		if (reader->at < reader->size)
 			return reader->piece[reader->at];
 	}
@@ -139,6 +143,63 @@ static void use_value(struct json_reader *reader, const struct json_key *key,
 		reader->err = key->handle(reader->context, key, value);
 }
 
+/* Takes a short, plain integer that lies within the piece. json-c is slow on so small a value. */
+static bool take_plain_integer(struct json_reader *reader, u64 *number)
+{
+	const char *start, *at;
+
+	if (!isdigit((u8)peek(reader)))
+		return false;
+	start = reader->piece + reader->at;
+	for (at = start, *number = 0; isdigit((u8)*at) && at - start < PLAIN_DIGITS_MAX; at++)
+		*number = *number * 10 + (u64)(*at - '0');
+	if (*at != ',' && *at != ']' && !isspace((u8)*at))
+		return false;
+	reader->at += (size_t)(at - start);
+	return true;
+}
+
+static void read_row(struct json_reader *reader, const struct json_key *key)
+{
+	bool is_array = take(reader, '['), all_integers = true;
+	u64 row[JSON_ROW_MAX] = { 0 }, number;
+	u32 count = 0;
+	int result;
+
+	do {
+		if (!take_plain_integer(reader, &number)) {
+			struct json_object *value = parse_value(reader);
+
+			if (!value && !is_array)
+				return;
+			all_integers &= get_integer(value, &number);
+			json_object_put(value);
+		}
+		if (all_integers && count < JSON_ROW_MAX)
+			row[count++] = number;
+	} while (is_array && take(reader, ','));
+	if (is_array)
+		expect(reader, ']');
+	result = reader->err ?: key->handle_row(reader->context, row, count);
+	if (result == JSON_SHORT_ROW)
+		refuse(reader, *key->name ? key->name : "bad JSON", "a row has too few integers");
+	else
+		reader->err = result;
+}
+
+static bool has_name(struct json_reader *reader, const struct json_key *key, const char *name)
+{
+	u64 number;
+
+	if (!key->numbered)
+		return !strcmp(key->name, name);
+	if (!starts_with(name, key->name) || !parse_u64(name + strlen(key->name), &number) ||
+	    number > UINT32_MAX)
+		return false;
+	*(u32 *)((u8 *)reader->context + key->offset) = (u32)number;
+	return true;
+}
+
 /* Reads a member's name and colon. Gives its key among @keys, or NULL. */
 static const struct json_key *read_name(struct json_reader *reader, const struct json_key *keys)
 {
@@ -148,7 +209,7 @@ static const struct json_key *read_name(struct json_reader *reader, const struct
 		refuse(reader, "bad JSON", "a member has no name");
 	expect(reader, ':');
 	while (!reader->err && keys && keys->name &&
-	       strcmp(keys->name, json_object_get_string(name)))
+	       !has_name(reader, keys, json_object_get_string(name)))
 		keys++;
 	json_object_put(name);
 	return keys && keys->name ? keys : NULL;
@@ -159,6 +220,7 @@ static void read_value(struct json_reader *reader, const struct json_key *key, b
 		       u32 depth)
 {
 	bool whole = key && (!key->members || key->record);
+	u64 skipped;
 
 	if (depth > DEPTH_MAX) {
 		refuse(reader, "bad JSON", "nesting too deep");
@@ -179,7 +241,9 @@ static void read_value(struct json_reader *reader, const struct json_key *key, b
 		}
 		if (!reader->err && key && key->handle)
 			reader->err = key->handle(reader->context, key, NULL);
-	} else {
+	} else if (key && key->handle_row) {
+		read_row(reader, key);
+	} else if (key || !take_plain_integer(reader, &skipped)) {
 		struct json_object *value = parse_value(reader);
 
 		use_value(reader, key, value);
@@ -187,8 +251,8 @@ static void read_value(struct json_reader *reader, const struct json_key *key, b
 	}
 }
 
-int json_read(const struct source *source, const struct json_key *members, void *context,
-	      struct diag *diag)
+static int read_file(const struct source *source, const struct json_key *root, void *context,
+		     struct diag *diag)
 {
 	struct json_reader reader = { .context = context, .diag = diag };
 	int err = text_file_open(&reader.file, source, diag);
@@ -197,11 +261,33 @@ int json_read(const struct source *source, const struct json_key *members, void 
 		return err;
 	reader.tokener = json_tokener_new();
 	if (reader.tokener) {
-		read_value(&reader, &(struct json_key){ .members = members }, false, 0);
+		read_value(&reader, root, false, 0);
 		if (peek(&reader) || has_text(&reader))
 			refuse(&reader, "bad JSON", "text follows the end");
 		json_tokener_free(reader.tokener);
 	}
 	text_file_close(&reader.file);
 	return reader.tokener ? reader.err : diag_no_memory(diag);
+}
+
+int json_read(const struct source *source, const struct json_key *members, void *context,
+	      struct diag *diag)
+{
+	return read_file(source, &(struct json_key){ .members = members }, context, diag);
+}
+
+static int keep_value(void *context, const struct json_key *key __maybe_unused,
+		      struct json_object *value)
+{
+	struct json_object **kept = context;
+
+	json_object_put(*kept);
+	*kept = json_object_get(value);
+	return 0;
+}
+
+int json_load(const struct source *source, struct json_object **value, struct diag *diag)
+{
+	*value = NULL;
+	return read_file(source, &(struct json_key){ .handle = keep_value }, value, diag);
 }

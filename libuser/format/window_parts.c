@@ -1,19 +1,32 @@
 // SPDX-License-Identifier: MIT
 #include "base/map.h"
+#include "code/object/transcript.h"
 #include "format/window_parts.h"
 
 int stream_order_make(struct stream_order *order, const struct capture *capture, struct diag *diag)
 {
+	const struct stream *replay = NULL;
+
 	order->streams = calloc(capture->streams.count + 1, sizeof(u32));
 	order->starts = calloc(capture->windows.count + 1, sizeof(u32));
 	if (!order->streams || !order->starts)
 		return diag_no_memory(diag);
-	vec_for_each(stream, &capture->streams)
-		order->starts[stream->window]++;
+	vec_for_each(stream, &capture->streams) {
+		if (stream->format == STREAM_TOKENS)
+			order->starts[stream->window]++;
+		else
+			replay = stream;
+	}
 	for (u32 i = 1; i <= capture->windows.count; i++)
 		order->starts[i] += order->starts[i - 1];
-	for (u32 i = capture->streams.count; i--;)
-		order->streams[--order->starts[capture->streams.items[i].window]] = i;
+	if (replay && !order->starts[capture->windows.count])
+		return diag_fail(diag, EOPNOTSUPP, "%s: " NO_TOKENS_CAUSE, replay->source.path);
+	if (replay)
+		diag_damage(diag, "left out %s: " NO_TOKENS_CAUSE, replay->source.path);
+	for (u32 i = capture->streams.count; i--;) {
+		if (capture->streams.items[i].format == STREAM_TOKENS)
+			order->streams[--order->starts[capture->streams.items[i].window]] = i;
+	}
 	return 0;
 }
 
@@ -92,7 +105,8 @@ static int find_objects(struct window_code *code, const struct capture *capture,
 		bool wanted = loaded[i] || window_has_process(capture, window,
 							      capture->objects.items[i].process);
 
-		if (wanted && vec_add(&code->objects, i))
+		if (wanted && !is_transcript(&capture->objects.items[i].source) &&
+		    vec_add(&code->objects, i))
 			return -ENOMEM;
 	}
 	return 0;

@@ -26,11 +26,15 @@ bool has_forced_clocks(const struct capture *capture)
 void note_conditions(const struct analysis *analyses, u32 count)
 {
 	bool simulated = false, forced = false;
+	const char *lack = NULL;
 
 	for (u32 i = 0; i < count; i++) {
 		simulated |= is_simulated(analyses[i].profile.capture);
 		forced |= has_forced_clocks(analyses[i].profile.capture);
+		lack = lack ?: health_lack(&analyses[i].health);
 	}
+	if (lack)
+		diag_note(analyses->diag, "%s", lack);
 	if (simulated)
 		diag_note(analyses->diag, "the device is " SIMULATED);
 	if (forced)
@@ -42,7 +46,9 @@ const char *why_no_cost(const struct analysis *analysis)
 	const struct capture *capture = analysis->profile.capture;
 	const struct health *health = &analysis->health;
 
-	if (health->trace.rows || health->valid_samples)
+	if (health->trace.summed_insns && !profile_filter_is_set(&analysis->profile.filter))
+		return "the input has no timed instructions";
+	if (health->trace.rows || health->trace.summed_insns || health->valid_samples)
 		return "no traced instruction or sample passes the filter";
 	if (health->trace.waves)
 		return why_no_instructions(health);

@@ -32,23 +32,27 @@ static void sample_share_columns(struct view *view, u64 samples, bool shown)
 void cost_columns(struct view *view, const struct cost *cost, enum cost_detail detail)
 {
 	const struct cost *total = &view->profile->total;
-	bool detailed = total->hits && detail == COST_DETAILED;
+	const struct trace_summary *trace = &view->analysis->health.trace;
+	/* Statistics have no exposed cycles, and those of ROCm 6.4 no stalls either. */
+	bool timed = trace->rows || !trace->summed_insns, has_stalls = !trace->lacks_stalls;
+	bool detailed = total->hits && (detail == COST_DETAILED || !timed);
 	bool sampled = total->samples && detail != COST_NO_SAMPLES;
 
 	COLUMN(view, NULL, COLUMN_PERCENT, rank_percent(share_of(cost), total),
 	       "Its share of all exposed cycles", SHOWN_IF(total->hits, "share"));
-	COLUMN(view, NULL, COLUMN_COUNT, cost->exposed, NULL, SHOWN_IF(total->hits, "exposed"));
+	COLUMN(view, NULL, COLUMN_COUNT, cost->exposed, NULL,
+	       SHOWN_IF(total->hits && timed, "exposed"));
 	COLUMN(view, NULL, COLUMN_COUNT, cost->latency, NULL, SHOWN_IF(detailed, "latency"));
 	COLUMN(view, "hitcount", COLUMN_COUNT, cost->hits, "Instructions that traced waves ran",
 	       SHOWN_IF(detailed, "hits"));
 	COLUMN(view, "latency", COLUMN_COUNT, cost->latency,
 	       "Their cycles from the first attempt to completion, summed over the traced waves");
-	COLUMN(view, "stall", COLUMN_COUNT, cost->stall,
+	COLUMN(view, "stall", COLUMN_COUNT, CELL_IF(has_stalls, cost->stall),
 	       "The part of latency before the issue. A wait is nearly all stall");
-	COLUMN(view, "idle", COLUMN_COUNT, cost->idle,
+	COLUMN(view, "idle", COLUMN_COUNT, CELL_IF(has_stalls, cost->idle),
 	       "Cycles before the first attempt in which the wave did nothing. On gfx10 and gfx11 "
 	       "that includes most of a barrier's wait");
-	COLUMN(view, "exposed", COLUMN_COUNT, cost->exposed, EXPOSED_HELP);
+	COLUMN(view, "exposed", COLUMN_COUNT, CELL_IF(timed, cost->exposed), EXPOSED_HELP);
 	samples_column(view, cost->samples, sampled);
 	COLUMN(view, "issued", COLUMN_COUNT,
 	       CELL_IF(view->profile->samples.with_reason, cost->issued),

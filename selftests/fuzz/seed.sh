@@ -6,7 +6,7 @@
 # Makes the fuzzers' first inputs, in FOLDER/NAME for each.
 set -euo pipefail
 
-readonly GFX9_HEADER_BYTES=8 SAMPLE_FORMATS=5
+readonly GFX9_HEADER_BYTES=8 SAMPLE_FORMATS=5 VIEWER_JSON_FILES=8 ZERO='\0\0\0\0\0\0\0\0'
 
 corpus=$1
 here=$(dirname "$0")
@@ -61,5 +61,18 @@ llvm-objcopy-22 --redefine-sym matmul_tiled=_ZN2ns4gemmIDF16bLi8EEEvPT_ \
 head -c 512 /dev/zero >"$corpus/spm/zeros"
 cp "$here/samples.json" "$corpus/json/"
 iconv -f UTF-8 -t UTF-16 "$here/samples.json" >"$corpus/json/utf16"
+for file in "$here"/viewer/{code,filenames,occupancy,realtime,snapshots,se0_*}.json; do
+	cat "$file"
+	printf '\0'
+done >"$corpus/viewer/folder"
+{
+	head -c $VIEWER_JSON_FILES /dev/zero
+	"$build/sqtrace" convert -i "$here/viewer" --to stats-csv -o -
+} >"$corpus/viewer/stats" 2>/dev/null
+"$build/sqtrace" convert -i "$here/viewer" -o "$corpus/data/viewer.data" 2>/dev/null
+cp "$corpus/data/viewer.data" "$corpus/commands/"
+# A transcript of one instruction; then a replay of one wave that runs it.
+printf '\0\x3aSQTEXT1\0\0\1%b\0%bk\0\0\1%bs_nop 0\0a.c:1 -> b\0' "$ZERO" "$ZERO" "$ZERO" >"$corpus/replay/wave"
+printf '\0\0\1\0\1\2\0\1\0\1\1\3\2\0\1\0\2\0\4\4\0\0\2\4\2\x10\0\0' >>"$corpus/replay/wave"
 "$build/selftests/fuzz/seeds" "$corpus"
 cp "$corpus/data/all.data" "$corpus/commands/"

@@ -78,8 +78,19 @@ static void add_recording(struct capture *capture)
 				   MIB(6),
 				   24,
 				   MIB(96) };
-	*window = (struct window){ 0,	0,    0,   7,	       1000,	   9000, 100,
-				   900, 1200, 120, 2300000000, 1200000000, true };
+	*window = (struct window){ 0,
+				   0,
+				   0,
+				   7,
+				   1000,
+				   9000,
+				   100,
+				   900,
+				   1200,
+				   120,
+				   2300000000,
+				   1200000000,
+				   .clocks_forced = true };
 	capture->processes.items[0] = (struct process){ 0, 4321, "app" };
 	capture->loads.items[1].time = 500;
 	capture->loads.items[1].base_top = 0xffff;

@@ -115,6 +115,7 @@ int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count
 			      ?: capture_read(&inputs->capture, paths[i], &hints, &ui_diag);
 	map_free(&seen);
 	err = err ?: refuse_overwrite(&inputs->capture, "-", &ui_diag);
+	err = err ?: listings_add_copies(&source_files, &inputs->capture, &ui_diag);
 	if (err)
 		return err;
 	rgp_tell_of_unread_files(&inputs->capture, &ui_diag);

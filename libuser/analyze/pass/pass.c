@@ -7,8 +7,9 @@
 
 /* At every stage they run in this order, so each can use what those before it have made. */
 static const struct pass_analysis *const analyses[] = {
-	&clock_analysis, &counter_analysis, &launch_analysis,	   &cost_analysis,
-	&wave_analysis,	 &region_analysis,  &kernel_name_analysis, &register_analysis,
+	&clock_analysis,       &counter_analysis,  &launch_analysis,
+	&cost_analysis,	       &wave_analysis,	   &region_analysis,
+	&kernel_name_analysis, &register_analysis, &totals_analysis,
 };
 
 /* The analyses that were asked for. */
@@ -263,6 +264,7 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 		    stage->analysis->join(&schedule.pass, stage->states))
 			result = diag_no_memory(diag);
 	}
+	result = result ?: pass_check_totals(&schedule.pass, diag);
 	schedule_free(&schedule);
 	return result;
 }

@@ -110,6 +110,7 @@ struct pass_analysis {
 extern const struct pass_analysis clock_analysis, counter_analysis, launch_analysis, cost_analysis,
 	wave_analysis, region_analysis;
 extern const struct pass_analysis kernel_name_analysis, register_analysis;
+extern const struct pass_analysis totals_analysis;
 
 static inline bool pass_selects_process(const struct pass *pass, u32 process)
 {
@@ -172,6 +173,9 @@ static inline u32 hardware_queue(u32 me, u32 pipe)
 
 /* The index in the worker's site_sums of one of its decoder's sites, or NO_INDEX without memory. */
 u32 worker_site(struct worker *worker, u32 site);
+
+/* Warns if a window holds fewer instructions than the runtime counted in it. */
+int pass_check_totals(const struct pass *pass, struct diag *diag);
 
 int pass_find_sample_zeros(struct pass *pass, struct diag *diag);
 int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct diag *diag);

@@ -158,7 +158,9 @@ static int read_entries(struct transcript *transcript, const struct source *sour
 	take_string(&in);
 	transcript->target = target_by_name(take_string(&in));
 	whole = cursor_u8(&in) & FLAG_WHOLE;
-	end = min(cursor_u64(&in), GPU_ADDRESS_MASK);
+	end = cursor_u64(&in);
+	if (end > GPU_ADDRESS_MASK)
+		return bad_data(diag, source, 0, "its code has an impossible address");
 	for (u64 count = 0; in.left; count++) {
 		struct draft_entry entry = { .offset = source->size - in.left };
 		char *text, *place;

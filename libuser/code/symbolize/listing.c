@@ -30,6 +30,7 @@ struct listing {
 	const char *path; /* with no links in it */
 	u8 md5[MD5_SIZE];
 	enum sharing sharing;
+	bool is_copy;
 	VEC(const char *) lines;
 };
 
@@ -73,6 +74,15 @@ int listings_add_capture(struct listings *listings, const char *path, struct dia
 	return 0;
 }
 
+int listings_add_copies(struct listings *listings, const struct capture *capture, struct diag *diag)
+{
+	vec_for_each(copy, &capture->source_copies) {
+		if (vec_add(&listings->copies, *copy))
+			return diag_no_memory(diag);
+	}
+	return 0;
+}
+
 static int split_lines(struct listing *listing, char *text, size_t size)
 {
 	for (char *at = text, *end; at < text + size; at = end + 1) {
@@ -87,14 +97,15 @@ static int split_lines(struct listing *listing, char *text, size_t size)
 	return 0;
 }
 
-/* A file is read once, however many ways a capture spells it. */
-static int read_listing(struct listings *listings, const char *real_path, u32 *index,
-			struct diag *diag)
+/* A file is read once, however many ways a capture spells it. @copy may be NULL. */
+static int read_listing(struct listings *listings, const char *real_path,
+			const struct source_copy *copy, u32 *index, struct diag *diag)
 {
-	struct hash key = hash_bytes(real_path, strlen(real_path));
+	struct hash key = copy ? (struct hash){ vec_index(&listings->copies, copy), 0 }
+			       : hash_bytes(real_path, strlen(real_path));
 	struct buffer text = { 0 };
 	struct listing *listing;
-	struct source source;
+	struct source source = copy ? copy->source : (struct source){ 0 };
 	u32 md5[MD5_SIZE / sizeof(u32)];
 	u8 *bytes;
 	int err;
@@ -102,7 +113,7 @@ static int read_listing(struct listings *listings, const char *real_path, u32 *i
 	*index = map_get(&listings->by_real_path, key.low, key.high);
 	if (*index != NO_INDEX)
 		return 0;
-	err = source_from_file(&source, real_path, diag);
+	err = copy ? 0 : source_from_file(&source, real_path, diag);
 	err = err ?: source_load(&source, SOURCE_FILE_MAX, &bytes, diag);
 	if (err)
 		return err;
@@ -120,6 +131,7 @@ static int read_listing(struct listings *listings, const char *real_path, u32 *i
 	if (!listing)
 		return diag_no_memory(diag);
 	listing->path = pool_strdup(&listings->pool, real_path);
+	listing->is_copy = copy;
 	memcpy(listing->md5, md5, sizeof(md5));
 	if (!listing->path || split_lines(listing, (char *)text.bytes, text.size) ||
 	    map_set(&listings->by_real_path, key.low, key.high, *index))
@@ -128,17 +140,45 @@ static int read_listing(struct listings *listings, const char *real_path, u32 *i
 }
 
 /* Gives whether the search is over. */
-static bool try_file(struct search *search, const char *real_path)
+static bool try_listing(struct search *search, u32 index)
 {
-	u32 index;
-
-	if (read_listing(search->listings, real_path, &index, &search->diag))
-		return false;
 	if (!search->md5 ||
 	    !memcmp(search->md5, search->listings->files.items[index].md5, MD5_SIZE))
 		search->found = index;
 	else if (search->changed == NO_INDEX)
 		search->changed = index;
+	return search->found != NO_INDEX;
+}
+
+static bool try_file(struct search *search, const char *real_path)
+{
+	u32 index;
+
+	return !read_listing(search->listings, real_path, NULL, &index, &search->diag) &&
+	       try_listing(search, index);
+}
+
+/* Without an MD5, nothing tells which of two runs' copies some code was built from. */
+static bool try_copies(struct search *search, const char *path)
+{
+	struct listings *listings = search->listings;
+
+	vec_for_each(copy, &listings->copies) {
+		u32 index;
+
+		if (strcmp(copy->path, path) ||
+		    read_listing(listings, path, copy, &index, &search->diag))
+			continue;
+		if (search->found == NO_INDEX) {
+			try_listing(search, index);
+		} else if (!search->md5 && memcmp(listings->files.items[search->found].md5,
+						  listings->files.items[index].md5, MD5_SIZE)) {
+			diag_set(&search->diag, "%s: the inputs hold different versions of it",
+				 path);
+			search->found = NO_INDEX;
+			return true;
+		}
+	}
 	return search->found != NO_INDEX;
 }
 
@@ -200,6 +240,8 @@ static void search_for(struct search *search, const char *path)
 		if (try_rule(search, remap, plain))
 			return;
 	}
+	if (try_copies(search, path))
+		return;
 	if (!is_named_as_source(plain))
 		diag_set(&search->diag, "%s: not named as a source file is", path);
 	else if (!realpath(plain, real))
@@ -270,7 +312,7 @@ const char *listings_shared_line(struct listings *listings, const struct source_
 
 	if (!listing)
 		return NULL;
-	if (frame->md5)
+	if (frame->md5 || listing->is_copy)
 		listing->sharing = SHARING_DONE;
 	else if (listing->sharing == SHARING_NOT_ASKED)
 		listing->sharing = is_in_allowed_place(listings, listing->path) ? SHARING_DONE
@@ -316,6 +358,7 @@ void listings_free(struct listings *listings)
 	vec_free(&listings->files);
 	vec_free(&listings->remaps);
 	vec_free(&listings->captures);
+	vec_free(&listings->copies);
 	map_free(&listings->by_frame);
 	map_free(&listings->by_real_path);
 	pool_free(&listings->pool);

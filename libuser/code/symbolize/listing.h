@@ -5,12 +5,14 @@
 
 #include "base/map.h"
 #include "base/pool.h"
+#include "capture/capture.h"
 #include "code/symbolize/lines.h"
 
 /* All zeros is an empty set. */
 struct listings {
 	VEC(struct path_remap) remaps;
 	VEC(const char *) captures;
+	VEC(struct source_copy) copies;
 	VEC(struct listing) files;
 	struct map by_frame, by_real_path;
 	struct pool pool;
@@ -25,6 +27,10 @@ int listings_remap(struct listings *listings, const char *rule, struct diag *dia
 
 /* Lets sources that lie with a capture be shared. @path is the user's, never one from a capture. */
 int listings_add_capture(struct listings *listings, const char *path, struct diag *diag);
+
+/* A capture's own copies come after the rules, and may be shared. It must outlast their use. */
+int listings_add_copies(struct listings *listings, const struct capture *capture,
+			struct diag *diag);
 
 /*
  * The text of @frame's line, without its ending, for the user's own eyes; NULL if there is none.

@@ -108,7 +108,7 @@ static const char *field_text(struct record_codec *record, const char *text, u32
 	*length = text ? (u32)strlen(text) : 0;
 	field(record, length);
 	if (!is_reading(record)) {
-		buffer_add(record->codec.out, text, *length);
+		buffer_add(record->codec.out, text ?: "", *length);
 		return text;
 	}
 	text = *length ? (const char *)cursor_take(&record->codec.in, *length) : "";
@@ -298,6 +298,8 @@ static void window_fields(struct record_codec *record, void *item)
 	field(record, &window->shader_hz);
 	field(record, &window->memory_hz);
 	field_bool(record, &window->clocks_forced);
+	field(record, &window->stated_insns);
+	field_string(record, &window->counter_names);
 }
 
 static void engine_status_fields(struct record_codec *record, u32 *engine,
@@ -322,6 +324,7 @@ static void stream_fields(struct record_codec *record, void *item)
 	field(record, &stream->detail_cu);
 	field_enum(record, &stream->verdict, VERDICT_COUNT);
 	field(record, &stream->buffer_size);
+	field_enum(record, &stream->format, STREAM_FORMAT_COUNT);
 }
 
 static void snapshot_fields(struct record_codec *record, void *item)
@@ -449,6 +452,14 @@ static void loss_fields(struct record_codec *record, void *item)
 	field_string(record, &loss->text);
 }
 
+static void source_copy_fields(struct record_codec *record, void *item)
+{
+	struct source_copy *copy = item;
+
+	field_index(record, &copy->origin, RECORD_ORIGIN);
+	field_string(record, &copy->path);
+}
+
 #define ITEM(list) typeof(*((struct capture *)0)->list.items)
 #define PLAIN(list) offsetof(struct capture, list), sizeof(ITEM(list)), 0
 #define WITH_PAYLOAD(list) \
@@ -472,6 +483,7 @@ const struct record_kind record_kinds[RECORD_TYPE_COUNT] = {
 	[RECORD_QUEUE] = { "queue", PLAIN(queues), queue_fields },
 	[RECORD_QUEUE_EVENT] = { "queue event", PLAIN(queue_events), queue_event_fields },
 	[RECORD_LOSS] = { "loss", PLAIN(losses.list), loss_fields },
+	[RECORD_SOURCE_COPY] = { "source file", WITH_PAYLOAD(source_copies), source_copy_fields },
 };
 
 static_assert(offsetof(struct capture, losses.texts) ==

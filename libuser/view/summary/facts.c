@@ -53,7 +53,11 @@ static void describe_trace(const struct analysis *analysis, struct buffer *text)
 
 	if (!capture->streams.count)
 		return;
-	add_count(text, "", health->trace.waves, "wave");
+	if (health->trace.summed_insns)
+		add_count(text, "totals of ", health->trace.summed_insns, "instruction");
+	if (health->trace.summed_insns && !health->trace.waves)
+		return;
+	add_count(text, text->size ? "; " : "", health->trace.waves, "wave");
 	buffer_printf(text, " seen, %s traced (%.1f%%)",
 		      count_text(health->trace.traced_waves).text,
 		      percent_of(health->trace.traced_waves, health->trace.waves));
@@ -148,6 +152,8 @@ static void capture_columns(struct view *view, const void *item)
 	FACT(view, "samples", "PC samples", describe_samples(analysis, &view->text));
 	FACT(view, "counters", "Counters", describe_counters(&analysis->counters, &view->text));
 	FACT(view, "health", "Health", describe_health(analysis, &view->text));
+	FACT(view, "lacks", "Lacks",
+	     buffer_printf(&view->text, "%s", health_lack(&analysis->health) ?: ""));
 	FACT(view, "filter", "Filter", describe_filter(analysis, &view->text));
 }
 

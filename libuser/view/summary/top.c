@@ -52,6 +52,8 @@ static int find_kernels(struct view *view)
 	rank_kernels(view);
 	view_cut(view);
 	view->title = !view->rows.count ? "Kernels"
+		      : view->analysis->health.trace.summed_insns
+			      ? "Kernels by their instructions' cycles"
 		      : view->profile->total.hits
 			      ? "Kernels by exposed cycles, and where their time goes"
 		      : has_cost(view->profile) ? "Kernels by samples, and where their time goes"
@@ -86,7 +88,9 @@ static void top_kernel_columns(struct view *view, const void *item)
 		       CELL_IF(cost_cycles(cost) || cost->samples,
 			       time_percent(breakdown_group(&kernel->reasons, group), cost)),
 		       "The share of its waves' time that went to this group of reasons",
-		       SHOWN_IF(told && has_cost(profile), headings[group]));
+		       SHOWN_IF(told && has_cost(profile) &&
+					!view->analysis->health.trace.summed_insns,
+				headings[group]));
 	}
 	kernel_name_columns(view, kernel);
 	kernel_input_columns(view, kernel);
@@ -132,7 +136,7 @@ static int find_instructions(struct view *view)
 	const struct profile_kernel *kernel = view->request.kernel;
 
 	view->title = kernel ? "Its costliest instructions" : "Costliest instructions";
-	if (profile->total.hits)
+	if (profile->total.exposed)
 		view->footnote = pool_printf(
 			&view->pool,
 			"Shares are of exposed cycles, which no other wave hid: %.0f%% of all latency",

@@ -1,0 +1,3 @@
+// SPDX-License-Identifier: MIT
+float x = load(in);
+out[i] = 2 * x;
