@@ -187,7 +187,7 @@ const char *health_problem(const struct health *health)
 
 const char *why_no_instructions(const struct health *health)
 {
-	if (!health->trace.waves || health->trace.rows)
+	if (!health->trace.waves || health->trace.rows || health->trace.summed_insns)
 		return NULL;
 	if (health->trace.untimed_waves)
 		return "instruction timing was switched off; record with it on (for RADV, "

@@ -10,6 +10,7 @@
 #define SEPARATORS ",;\t|"
 #define HEADER_SEARCH_SIZE KIB(64)
 #define ROW_SIZE_MAX MIB(4) /* a C++ kernel's name can take 100 KiB */
+#define WORD_BREAKS " _-"
 #define DIGITS "0123456789"
 #define GROUP_DIGITS 3
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -40,11 +41,12 @@ struct csv_reader {
 
 static bool is_named(const char *cell, const char *name)
 {
-	while (*name && tolower((u8)*name) == (*cell == ' ' ? '_' : tolower((u8)*cell))) {
-		name++;
-		cell++;
+	for (;; cell++, name++) {
+		cell += strspn(cell, WORD_BREAKS);
+		name += strspn(name, WORD_BREAKS);
+		if (!*name || tolower((u8)*name) != tolower((u8)*cell))
+			return !*name && !*cell;
 	}
-	return !*name && !*cell;
 }
 
 static void try_header(struct csv_reader *reader)

@@ -11,7 +11,7 @@
 
 #define CSV_COLUMNS_MAX 32
 
-/* Lists end with zeros. A space in the file's header matches an underscore in @name. */
+/* Lists end with zeros. Spaces, underscores and hyphens in a name do not count. */
 struct csv_column {
 	const char *name;
 	bool optional;

@@ -3,26 +3,38 @@
 #include "code/object/transcript.h"
 #include "format/window_parts.h"
 
-int stream_order_make(struct stream_order *order, const struct capture *capture, struct diag *diag)
+int check_raw_parts(const struct capture *capture, struct diag *diag)
 {
 	const struct stream *replay = NULL;
+	bool has_tokens = false;
 
+	vec_for_each(stream, &capture->streams) {
+		has_tokens |= stream->format == STREAM_TOKENS;
+		replay = replay ?: stream->format == STREAM_REPLAY ? stream : NULL;
+	}
+	if (replay && !has_tokens)
+		return diag_fail(diag, EOPNOTSUPP, "%s: " NO_TOKENS_CAUSE, replay->source.path);
+	if (replay)
+		diag_damage(diag, "left out %s: " NO_TOKENS_CAUSE, replay->source.path);
+	vec_for_each(object, &capture->objects) {
+		if (has_tokens && is_transcript(&object->source)) {
+			diag_warn(diag, "left out the code that is known only as text");
+			break;
+		}
+	}
+	return 0;
+}
+
+int stream_order_make(struct stream_order *order, const struct capture *capture, struct diag *diag)
+{
 	order->streams = calloc(capture->streams.count + 1, sizeof(u32));
 	order->starts = calloc(capture->windows.count + 1, sizeof(u32));
 	if (!order->streams || !order->starts)
 		return diag_no_memory(diag);
-	vec_for_each(stream, &capture->streams) {
-		if (stream->format == STREAM_TOKENS)
-			order->starts[stream->window]++;
-		else
-			replay = stream;
-	}
+	vec_for_each(stream, &capture->streams)
+		order->starts[stream->window] += stream->format == STREAM_TOKENS;
 	for (u32 i = 1; i <= capture->windows.count; i++)
 		order->starts[i] += order->starts[i - 1];
-	if (replay && !order->starts[capture->windows.count])
-		return diag_fail(diag, EOPNOTSUPP, "%s: " NO_TOKENS_CAUSE, replay->source.path);
-	if (replay)
-		diag_damage(diag, "left out %s: " NO_TOKENS_CAUSE, replay->source.path);
 	for (u32 i = capture->streams.count; i--;) {
 		if (capture->streams.items[i].format == STREAM_TOKENS)
 			order->streams[--order->starts[capture->streams.items[i].window]] = i;

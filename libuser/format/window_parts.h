@@ -5,7 +5,10 @@
 
 #include "capture/capture.h"
 
-/* Every stream's index, sorted by window. */
+/* Says that replays and transcripts are left out. Fails if no trace is then left. */
+int check_raw_parts(const struct capture *capture, struct diag *diag);
+
+/* The index of every stream of tokens, sorted by window. */
 struct stream_order {
 	u32 *streams;
 	u32 *starts; /* where each window begins in @streams; the last is the end */

@@ -160,6 +160,15 @@ test_totals_are_not_added_to_timed_instructions() {
 	expect_match err 'dispatch_9.csv: the trace of this dispatch is gone'
 }
 
+test_statistics_from_a_spreadsheet() {
+	printf '%s\r\n' 'Run 3;;' '' 'hit count;Code Obj;VADDR;Instruction;Latency;Stall;Idle' \
+		'0;1;4.096;"; k";0;0;0' '2;1;4.096;s_endpgm;1.234.567;1,2E+01;0,00' >saved.csv
+	expect_equal "$(rows instruction saved.csv $SUMS,kernel)" 1,4096,2,1234567,12,0,k
+	sed -i s/Latency/Time/ saved.csv
+	expect_status 1 sqtrace report -i saved.csv
+	expect_match err 'no header with the column Latency'
+}
+
 test_viewer_folder_alone() {
 	need_reference
 	expect_equal "$(rows instruction "$field/gfx942-viewer-only" $SUMS)" \

@@ -59,7 +59,7 @@ static void saved_forms_give_the_same_rows(void **state __maybe_unused)
 		"\xef\xbb\xbf"
 		"count;KERNEL NAME\r\n1;f(a, b)\r\n2;g",
 		"My run, Monday\t\t\n\n\tKernel_Name\tCount\n\tf(a, b)\t1\n\t\t\n\n\t g\u00a0\t2\n",
-		"sep=|\rKernel_Name|Count|Other\rf(a, b)|1|x\rKernel_Name|Count|Other\rg|2\r",
+		"sep=|\rKernelName|Count|Other\rf(a, b)|1|x\rKernel_Name|Count|Other\rg|2\r",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)

@@ -171,6 +171,7 @@ static void write_trace(struct info *info)
 
 	add_count(info, "", trace->rows, "instruction");
 	add_if_any(info, trace->unresolved_rows, "with no address");
+	add_if_any(info, trace->summed_insns, "more as totals only");
 	end_line(info, "");
 }
 

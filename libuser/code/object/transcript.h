@@ -2,7 +2,7 @@
 /*
  * A transcript stands in for a code object that an input knows only as text: names of kernels, and
  * instructions with their source lines. It is stored and identified as an ELF file is, and
- * image_open() takes either. The layout is in docs/internals/formats.md.
+ * image_open() takes either. The layout is in docs/internals/code.md.
  */
 #ifndef CODE_OBJECT_TRANSCRIPT_H
 #define CODE_OBJECT_TRANSCRIPT_H

@@ -376,6 +376,7 @@ int att_write(const struct capture *capture, const char *path, const struct att_
 		length--;
 	writer.path = pool_strndup(&writer.names, path, length);
 	err = writer.path ? selection_apply(&selection, capture, diag) : diag_no_memory(diag);
+	err = err ?: check_raw_parts(capture, diag);
 	err = err ?: make_root(&writer);
 	err = err ?: write_windows(&writer, &selection) ?: write_losses(&writer);
 	err = err ?: put_in_place(&writer);

@@ -222,6 +222,7 @@ int rgp_write(const struct capture *capture, const char *path, const struct rgp_
 	int err = series.conversion.code ? selection_apply(&series.selection, capture, diag)
 					 : diag_no_memory(diag);
 
+	err = err ?: check_raw_parts(capture, diag);
 	err = err ?: stream_order_make(&series.order, capture, diag);
 	err = err ?: choose_windows(&series, NULL);
 	if (!err && !series.chosen.count)

@@ -78,9 +78,11 @@ struct line_reader {
 	u64 samples;
 };
 
+/* Either of two columns will do, so that a file which lacks others is told which. */
 bool viewer_is_stats(const struct source *source)
 {
-	return csv_detect(source, stats_columns);
+	return csv_detect(source, (const struct csv_column[]){ stats_columns[STATS_OBJECT], {} }) ||
+	       csv_detect(source, (const struct csv_column[]){ stats_columns[STATS_HITS], {} });
 }
 
 int viewer_code_init(struct viewer_code *code, const struct capture *capture)
@@ -264,6 +266,9 @@ int viewer_read_lines(struct viewer_dispatch *dispatch, bool needs_line_numbers)
 	struct source source;
 	int err;
 
+	if (dispatch->named_stats)
+		return csv_read(dispatch->named_stats, stats_columns, on_stats_row, &reader,
+				reading->diag);
 	if (dispatch->stats && !(json && needs_line_numbers))
 		return reading_open(reading, dispatch->stats, &source)
 			       ?: csv_read(&source, stats_columns, on_stats_row, &reader,

@@ -65,9 +65,10 @@ struct viewer_engine {
 struct viewer_dispatch {
 	struct reading *reading;
 	struct viewer_code *code;
-	const struct folder *folder; /* NULL for statistics alone */
-	const char *stats;	     /* NULL without */
-	const char *path;	     /* for messages: the folder's, or else that */
+	const struct folder *folder;	  /* NULL for statistics alone */
+	const char *stats;		  /* NULL without */
+	const char *path;		  /* for messages: the folder's, or else that */
+	const struct source *named_stats; /* the same, if the user gave it as the input */
 	u32 window, process;
 
 	/* From the code. */

@@ -44,17 +44,24 @@ bool is_viewer_folder(const struct folder *folder)
 		(viewer_file(folder, INDEX_FILE) || viewer_file(folder, OCCUPANCY_FILE)));
 }
 
-static bool is_stats_file(const char *path)
+static bool is_named_as_stats(const char *path)
 {
 	const char *leaf = path_leaf(path);
+
+	return (starts_with(leaf, STATS_PREFIX) && ends_with(leaf, ".csv")) ||
+	       !strcmp(leaf, OLD_STATS_FILE);
+}
+
+/* With rocprofv3's whole name it is one however damaged. Otherwise its header decides. */
+static bool is_stats_file(struct reading *reading, const char *path)
+{
 	struct source source;
 
-	if (!ends_with(leaf, ".csv"))
+	if (!is_named_as_stats(path))
 		return false;
-	if (starts_with(leaf, STATS_PREFIX VIEWER_FOLDER_PREFIX) || !strcmp(leaf, OLD_STATS_FILE))
-		return true;
-	return starts_with(leaf, STATS_PREFIX) &&
-	       !source_from_file(&source, path, &(struct diag){ 0 }) && viewer_is_stats(&source);
+	return strstr(path, VIEWER_FOLDER_PREFIX) ||
+	       (!reading_look(reading, path, &source, &(struct diag){ 0 }) &&
+		viewer_is_stats(&source));
 }
 
 bool viewer_found(const struct folder_tree *tree)
@@ -63,7 +70,7 @@ bool viewer_found(const struct folder_tree *tree)
 		if (is_viewer_folder(folder))
 			return true;
 		vec_for_each(path, &folder->files) {
-			if (is_stats_file(*path))
+			if (is_named_as_stats(*path))
 				return true;
 		}
 	}
@@ -94,13 +101,14 @@ static int add_files(struct viewer_list *list, const struct folder *folder, cons
 	return vec_add(&list->dispatches, files);
 }
 
-static int add_folder(struct viewer_list *list, const struct folder *folder)
+static int add_folder(struct viewer_list *list, struct reading *reading,
+		      const struct folder *folder)
 {
 	const char *own_stats = NULL;
 	bool is_viewer = is_viewer_folder(folder);
 
 	vec_for_each(path, &folder->files) {
-		if (!is_stats_file(*path))
+		if (!is_stats_file(reading, *path))
 			continue;
 		if (is_viewer && !own_stats)
 			own_stats = *path;
@@ -207,7 +215,7 @@ int viewer_list(struct viewer_list *list, struct reading *reading, const struct 
 	int err = list_traces(&traced, capture) ?: stats ? add_files(list, NULL, stats) : 0;
 
 	for (u32 i = 0; !err && tree && i < tree->folders.count; i++)
-		err = add_folder(list, &tree->folders.items[i]);
+		err = add_folder(list, reading, &tree->folders.items[i]);
 	join_dispatches(list, reading->diag);
 	vec_for_each(files, &list->dispatches)
 		pair(files, &traced, false);

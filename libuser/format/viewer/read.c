@@ -15,6 +15,7 @@ struct viewer_reader {
 	struct viewer_code code;
 	struct map source_copies;
 	const char *input; /* as the user named it */
+	const struct source *named_stats;
 	bool has_traces;
 	bool has_times; /* some dispatch has timed instructions, which totals cannot be added to */
 	u32 windows;
@@ -161,7 +162,9 @@ static int read_files(struct viewer_reader *reader, const struct viewer_files *f
 		mark_traced_engines(dispatch);
 	err = viewer_read_index(dispatch);
 	needs_folder = !is_traced || has_untraced_files(dispatch);
-	err = err ?: diag_contain(reading->diag, viewer_read_lines(dispatch, needs_folder));
+	err = err ?: viewer_read_lines(dispatch, needs_folder);
+	if (files->folder)
+		err = diag_contain(reading->diag, err);
 	if (!err && needs_folder)
 		err = viewer_read_engines(dispatch);
 	err = err ?: find_device(reader, dispatch);
@@ -229,6 +232,7 @@ static int read_dispatch(struct viewer_reader *reader, const struct viewer_files
 		.code = &reader->code,
 		.folder = files->folder,
 		.stats = files->stats,
+		.named_stats = reader->named_stats,
 		.path = pool_strdup(&reading->capture->pool, files->path),
 		.window = files->window,
 		.engines = calloc(STREAM_ENGINE_LIMIT, sizeof(*dispatch.engines)),
@@ -243,10 +247,12 @@ static int read_dispatch(struct viewer_reader *reader, const struct viewer_files
 	return err;
 }
 
-static int read_all(struct reading *reading, const struct folder_tree *tree, const char *stats,
-		    bool has_traces)
+static int read_all(struct reading *reading, const struct folder_tree *tree,
+		    const struct source *source, bool has_traces)
 {
+	const char *stats = source ? source->path : NULL;
 	struct viewer_reader reader = { .reading = reading,
+					.named_stats = source,
 					.input = stats ?: tree->folders.items->path,
 					.has_traces = has_traces };
 	int err = viewer_list(&reader.list, reading, tree, stats);
@@ -263,7 +269,9 @@ static int read_all(struct reading *reading, const struct folder_tree *tree, con
 				"left out %s, since its name does not tell whether it is made from the traces; -i reads it",
 				files->path);
 		else if (!err)
-			err = diag_contain(reading->diag, read_dispatch(&reader, files));
+			err = read_dispatch(&reader, files);
+		if (tree)
+			err = diag_contain(reading->diag, err);
 	}
 	err = err ?: viewer_add_code(&reader.code, reading);
 	viewer_code_free(&reader.code);
@@ -279,5 +287,5 @@ int viewer_read(struct reading *reading, const struct folder_tree *tree, bool ha
 
 int viewer_read_stats(struct reading *reading, const struct source *source)
 {
-	return read_all(reading, NULL, source->path, false);
+	return read_all(reading, NULL, source, false);
 }
