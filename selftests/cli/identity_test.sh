@@ -141,6 +141,7 @@ test_one_gpu_in_many_files_and_two_in_one_folder() {
 	cp files/a.rgp files/b.rgp
 	expect_status 0 sqtrace report -i files
 	expect_no_match out 'more like it'
+	expect_equal "$(table devices info -i files)" 1
 
 	cp one/*.out one/*.txt two
 	for agent in 4001 4002; do
@@ -148,6 +149,7 @@ test_one_gpu_in_many_files_and_two_in_one_folder() {
 	done
 	expect_status 0 sqtrace report -i two
 	expect_match out '^Device .*and 1 more like it'
+	expect_equal "$(table devices info -i two)" 2
 	expect_equal "$(table pid,gpu report -i two --by dispatch)" '77,4001 77,4002'
 	expect_status 0 sqtrace report -i two --by dispatch
 	expect_match out ' 4002$'
@@ -191,6 +193,8 @@ test_a_trace_with_no_instructions_says_why() {
 		printf '%s\n' 'target gfx1100' 'code {' 'kernel:' 's_endpgm' '}' 'stream d1_se0' \
 			'@10 dispatch kernel' "+0 ${start%:*}" "+90 $(sed 's/start/end/; s/:.*//' <<<"$start")" |
 			assemble in
+		expect_status 3 sqtrace info --check -i in
+		expect_match out "^Health .*${start#*:}"
 		expect_status 0 sqtrace report -i in
 		expect_match out "^Health .*${start#*:}"
 	done

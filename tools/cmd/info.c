@@ -9,6 +9,7 @@
 #include "format/rgp/check.h"
 #include "ui/table.h"
 #include "ui/ui.h"
+#include "view/provenance.h"
 
 #define LABEL_WIDTH 14
 #define ITEMS_LISTED_MAX 8
@@ -20,13 +21,14 @@ static const struct option_spec options[] = {
 	{ .name = "check",
 	  .kind = OPTION_FLAG,
 	  .variable = &check,
-	  .help = "Exit with 3 if the capture is damaged, incomplete or empty, and say why RGP would refuse it" },
+	  .help = "Exit with 3 if the capture is damaged, incomplete, empty or has no traced wave, and say why RGP would refuse it" },
 	{ 0 },
 };
 
 struct info {
 	const struct capture *capture;
 	struct health health;
+	struct gpus gpus;
 	const char *problem;	/* NULL if there is none */
 	struct rgp_verdict rgp; /* with --check */
 	struct output *output;
@@ -77,7 +79,8 @@ static void describe_origin(struct info *info, u32 index)
 
 static void describe_device(struct info *info, u32 index)
 {
-	const struct device *device = &info->capture->devices.items[index];
+	const struct device *device =
+		&info->capture->devices.items[info->gpus.devices.items[index]];
 	const struct target *target = device->target;
 
 	if (device->facts_are_typical) {
@@ -241,7 +244,7 @@ static void write_text(struct info *info)
 	const struct capture *capture = info->capture;
 
 	write_list(info, "Input", capture->origins.count, describe_origin);
-	write_list(info, "Device", capture->devices.count, describe_device);
+	write_list(info, "Device", info->gpus.devices.count, describe_device);
 	write_list(info, "Process", capture->processes.count, describe_process);
 	write_list(info, "Code", capture->objects.count, describe_object);
 	if (!capture->objects.count) {
@@ -279,7 +282,7 @@ static int write_data(struct info *info)
 		const char *name;
 		u64 value;
 	} figures[] = {
-		{ "devices", capture->devices.count },
+		{ "devices", info->gpus.devices.count },
 		{ "code_objects", capture->objects.count },
 		{ "windows", capture->windows.count },
 		{ "covered_ns", health->covered_ns },
@@ -343,7 +346,9 @@ static int examine(struct info *info, struct inputs *inputs)
 
 	info->capture = &inputs->capture;
 	info->health.damaged = ui_message_count(DIAG_DAMAGE);
-	info->problem = health_problem(&info->health);
+	info->problem = health_problem(&info->health) ?: why_no_instructions(&info->health);
+	if (gpus_find(&info->gpus, info->capture))
+		return diag_no_memory(&ui_diag);
 
 	info->output = ui_output_open(false);
 	if (!info->output)
@@ -362,6 +367,7 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 	int status = ui_exit_status(err);
 
 	buffer_free(&info.line);
+	gpus_free(&info.gpus);
 	inputs_close(&inputs);
 	/* A capture too damaged to open has failed the check as well. */
 	return check && (err ? err == -EBADMSG : info.problem != NULL) ? EXIT_CHECK_FAILED : status;
