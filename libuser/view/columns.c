@@ -243,7 +243,8 @@ void input_columns(struct view *view, struct provenance from)
 	COLUMN(view, NULL, COLUMN_NAME, CELL_IF(known, origin->path + all->shared_folder), NULL,
 	       SHOWN_IF(capture->origins.count > 1, "input"), .unless_empty = true);
 	COLUMN(view, "input", COLUMN_NAME, CELL_IF(known, origin->path),
-	       "The file or folder that it came from; empty if there were several");
+	       "The file or folder that it came from. Empty for a row of several, and for the kernels "
+	       "of a lone input");
 	COLUMN(view, "rank", COLUMN_NUMBER,
 	       CELL_IF(known && origin->job.rank_plus_one, origin->job.rank_plus_one - 1),
 	       "That input's rank in its job", SHOWN_UNLESS_EMPTY("rank"));
@@ -255,10 +256,13 @@ void input_columns(struct view *view, struct provenance from)
 
 void kernel_input_columns(struct view *view, const struct profile_kernel *kernel)
 {
-	const struct provenance *of_kernel = view->analysis->provenances.of_kernel;
+	const struct provenances *all = &view->analysis->provenances;
+	/* A lone input gives the same table of kernels, whatever its name and format. */
+	bool tells_apart = kernel->name && (view->profile->capture->origins.count > 1 ||
+					    all->gpus.devices.count > 1);
 
-	input_columns(view, kernel->name ? of_kernel[vec_index(&view->profile->kernels, kernel)]
-					 : NO_PROVENANCE);
+	input_columns(view, tells_apart ? all->of_kernel[vec_index(&view->profile->kernels, kernel)]
+					: NO_PROVENANCE);
 }
 
 void note_own_starts(struct view *view)

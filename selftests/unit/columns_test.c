@@ -41,6 +41,7 @@ static const struct wave_sums waves = { .seen = 20, .traced = 6, .cycles = 90000
 	"workgroup_size=64 "
 #define NAMES "kernel=short symbol=_Z5whole name=whole() "
 #define INPUT "(input)=rank0 input=job/rank0 rank=6 gpu=0 "
+#define LONE_INPUT "(input)= input= rank= gpu= "
 #define NOT_INLINED "call_file= call_line= "
 
 static struct diag diag;
@@ -195,7 +196,7 @@ static void kernels(void **state __maybe_unused)
 	check_row(&kernel_view, NULL,
 		  "%s" COST "dispatches=2 duration_ns=3.5 us dispatch_cycles=8,000 " WAVES
 		  "matrix_cycles=1,200 matrix_percent=75.0%% main_reason=barrier " RESOURCES NAMES
-			  INPUT,
+			  LONE_INPUT,
 		  entry_columns);
 	check_row(
 		&occupancy_view, NULL,
@@ -349,7 +350,7 @@ static void summary(void **state __maybe_unused)
 	check_row(
 		&top_kernels_view, kernel,
 		"(share)=30.0%% (+/-)=6.7 (samples)=40 (time)=3.5 us (waves)=20 (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES
-			INPUT);
+			LONE_INPUT);
 	check_row(&top_processes_view,
 		  &(struct profile_process){ capture.processes.count - 1, cost, waves },
 		  "(share)=30.0%% (+/-)=6.7 (samples)=40 pid=4242 command=train ");
