@@ -52,6 +52,7 @@ static void add_stream(struct health *health, const struct stream *stream,
 	total->cycles += summary->cycles;
 	total->waves += summary->waves;
 	total->traced_waves += summary->traced_waves;
+	total->silent_waves += summary->silent_waves;
 	total->untimed_waves += summary->untimed_waves;
 	total->incomplete_waves += summary->incomplete_waves;
 	total->rows += summary->rows;
@@ -192,6 +193,9 @@ const char *why_no_instructions(const struct health *health)
 	if (health->trace.untimed_waves)
 		return "instruction timing was switched off; record with it on (for RADV, "
 		       "RADV_THREAD_TRACE_INSTRUCTION_TIMING=true)";
+	if (health->trace.silent_waves)
+		return "the waves on the traced unit show no instruction: their kernel is empty, or "
+		       "instruction timing was off";
 	return "no wave ran on the one compute unit of each engine that is traced by instruction; "
 	       "launch more workgroups, or trace another unit";
 }

@@ -102,8 +102,13 @@ void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wa
 	struct trace_event event = { .kind = TRACE_WAVE_END, .time = wave->end, .wave = *wave };
 
 	decoder->summary.traced_waves += had_insns;
-	decoder->summary.untimed_waves += !had_insns && wave->track != NO_TRACK &&
-					  !wave->incomplete;
+	if (!had_insns && wave->track != NO_TRACK && !wave->incomplete) {
+		/* On RDNA an s_endpgm leaves no token, so an empty kernel looks untimed too. */
+		u8 first = decoder->sites.links.items[wave->site].class;
+
+		decoder->summary.silent_waves++;
+		decoder->summary.untimed_waves += first != INSN_END && first != INSN_INVALID;
+	}
 	decoder->summary.incomplete_waves += wave->incomplete;
 	decoder_emit(decoder, &event);
 }

@@ -204,7 +204,8 @@ struct trace_summary {
 	u64 cycles;
 	u64 waves;
 	u64 traced_waves;  /* with at least one instruction */
-	u64 untimed_waves; /* with none, though their whole life was on the traced unit */
+	u64 silent_waves;  /* with none, though their whole life was on the traced unit */
+	u64 untimed_waves; /* of those: their code has instructions that leave tokens */
 	u64 incomplete_waves;
 	u64 rows;
 	u64 unresolved_rows; /* with no address */

@@ -23,9 +23,10 @@ series_totals() {
 dispatches() {
 	local i
 	{
-		printf '%s\n' 'target gfx1100' 'code {' 'kernel:' 's_endpgm' '}' 'stream d1_se0'
+		printf '%s\n' 'target gfx1100' 'code {' 'kernel:' 's_nop 0' 's_endpgm' '}' 'stream d1_se0'
 		for ((i = 2; i <= $2; i++)); do
-			printf '%s\n' "stream d${i}_se0" '@10 dispatch kernel' "@$((100 + i)) start" '+9 end'
+			printf '%s\n' "stream d${i}_se0" '@10 dispatch kernel' "@$((100 + i)) start" \
+				'+1 immed' '+8 end'
 		done
 	} >many.trace
 	sqtrace-as many.trace "$1"

@@ -185,19 +185,21 @@ test_inlined_code_leads_to_the_users_line() {
 }
 
 test_a_trace_with_no_instructions_says_why() {
-	local start
+	local wgp first reason
 
-	for start in 'start wgp=1:no wave ran on the one compute unit' \
-		'start:instruction timing was switched off'; do
+	while IFS=, read -r wgp first reason; do
 		rm -rf in
-		printf '%s\n' 'target gfx1100' 'code {' 'kernel:' 's_endpgm' '}' 'stream d1_se0' \
-			'@10 dispatch kernel' "+0 ${start%:*}" "+90 $(sed 's/start/end/; s/:.*//' <<<"$start")" |
-			assemble in
+		printf '%s\n' 'target gfx1100' 'code {' 'kernel:' "$first" 's_endpgm' '}' 'stream d1_se0' \
+			'@10 dispatch kernel' "+0 start wgp=$wgp" "+90 end wgp=$wgp" | assemble in
 		expect_status 3 sqtrace info --check -i in
-		expect_match out "^Health .*${start#*:}"
-		expect_status 0 sqtrace report -i in
-		expect_match out "^Health .*${start#*:}"
-	done
+		expect_match out "^Health .*$reason"
+		COLUMNS=200 expect_status 0 sqtrace report -i in
+		expect_match out "^Health .*$reason"
+	done <<-'EOF'
+		1,s_nop 0,no wave ran on the one compute unit
+		0,s_nop 0,instruction timing was switched off
+		0,,their kernel is empty
+	EOF
 }
 
 test_an_unknown_matrix_instruction_is_named() {

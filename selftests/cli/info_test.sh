@@ -44,8 +44,10 @@ test_real_captures_pass() {
 
 	need_reference
 	for capture in "$reference"/corpus/*/expected/files.csv; do
-		expect_status 0 sqtrace info --check --format csv -i "${capture%/expected/*}"
-		expect_equal "$(columns waves <out)" "$(columns waves <"$capture" | awk '{ n += $1 } END { print n }')"
+		# The empty kernels have no traced wave.
+		expect_status "$([[ $capture == *-empty/* ]] && echo 3 || echo 0)" \
+			sqtrace info --check --format csv -i "${capture%/expected/*}"
+		expect_equal "$(sed 's/"[^"]*"//' out | columns waves)" "$(columns waves <"$capture" | awk '{ n += $1 } END { print n }')"
 	done
 }
 

@@ -10,12 +10,12 @@ readonly TRACE_CLOCK=$((ASIC + 24)) ENGINE_COUNT=$((ASIC + 56)) API_TYPE=$((API 
 
 # assemble FOLDER LINE...: one kernel, and a stream with these lines.
 assemble() {
-	printf '%s\n' 'target gfx1100' 'code {' 'kernel:' 's_endpgm' '}' 'stream d1_se0' "${@:2}" >"$1.trace"
+	printf '%s\n' 'target gfx1100' 'code {' 'kernel:' 's_nop 0' 's_endpgm' '}' 'stream d1_se0' "${@:2}" >"$1.trace"
 	sqtrace-as "$1.trace" "$1"
 }
 
 unmarked() {
-	assemble "$1" '@10 dispatch kernel' '@100 start' '+9 end'
+	assemble "$1" '@10 dispatch kernel' '@100 start' '+1 immed' '+8 end'
 }
 
 # poke FILE OFFSET BYTES
@@ -103,7 +103,7 @@ test_the_check_names_each_refusal() {
 test_a_file_without_markers_is_named_and_mended() {
 	unmarked run
 	sqtrace convert -i run -o x.rgp
-	assemble rocm 'code_marker 1' '@10 dispatch kernel' '@100 start' '+9 end'
+	assemble rocm 'code_marker 1' '@10 dispatch kernel' '@100 start' '+1 immed' '+8 end'
 	copy_in rocm/d1_se0.att x.rgp
 	expect_refusal x.rgp 'no event marker precedes'
 	expect_match out 'some waves follow no event marker'

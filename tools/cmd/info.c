@@ -21,7 +21,7 @@ static const struct option_spec options[] = {
 	{ .name = "check",
 	  .kind = OPTION_FLAG,
 	  .variable = &check,
-	  .help = "Exit with 3 if the capture is damaged, incomplete, empty or has no traced wave, and say why RGP would refuse it" },
+	  .help = "Exit with 3 if the capture is damaged, incomplete or empty, or has no traced wave; say why RGP would refuse it" },
 	{ 0 },
 };
 
