@@ -33,7 +33,7 @@ int elf_read_header(const struct source *source, Elf64_Ehdr *header, struct diag
 /* Whether it is tinygrad's stub, whose first section is its code, whatever the flags say. */
 static inline bool elf_is_stub(const Elf64_Ehdr *header)
 {
-	return !header->e_ehsize;
+	return !header->e_ehsize && !header->e_flags;
 }
 
 /* NULL if it names none that is supported. The second then names its GPU, unless it has none. */
