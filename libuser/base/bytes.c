@@ -138,3 +138,35 @@ void buffer_free(struct buffer *buffer)
 	free(buffer->bytes);
 	*buffer = (struct buffer){ 0 };
 }
+
+size_t put_varint(u8 *to, u64 value)
+{
+	size_t size = 0;
+
+	for (; value >= VARINT_MORE; value >>= VARINT_BITS)
+		to[size++] = (u8)(value | VARINT_MORE);
+	to[size++] = (u8)value;
+	return size;
+}
+
+void buffer_varint(struct buffer *buffer, u64 value)
+{
+	u8 bytes[VARINT_SIZE_MAX];
+
+	buffer_add(buffer, bytes, put_varint(bytes, value));
+}
+
+u64 cursor_varint(struct cursor *cursor)
+{
+	u64 value = 0;
+
+	for (u32 i = 0; i < VARINT_SIZE_MAX; i++) {
+		u8 byte = cursor_u8(cursor);
+
+		value |= (u64)(byte & ~VARINT_MORE) << i * VARINT_BITS;
+		if (!(byte & VARINT_MORE))
+			return value;
+	}
+	cursor->overrun = true;
+	return 0;
+}

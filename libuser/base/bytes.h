@@ -28,6 +28,14 @@ DEFINE_LITTLE_ENDIAN(16)
 DEFINE_LITTLE_ENDIAN(32)
 DEFINE_LITTLE_ENDIAN(64)
 
+/* A varint has 7 bits in each byte, lowest first. A byte's top bit says that another follows. */
+#define VARINT_SIZE_MAX 10
+#define VARINT_BITS 7
+#define VARINT_MORE 0x80U
+
+/* Gives the bytes used. */
+size_t put_varint(u8 *to, u64 value);
+
 /* Reading past the end gives zeros and sets @overrun. */
 struct cursor {
 	const u8 *at;
@@ -46,6 +54,7 @@ u8 cursor_u8(struct cursor *cursor);
 u16 cursor_u16(struct cursor *cursor);
 u32 cursor_u32(struct cursor *cursor);
 u64 cursor_u64(struct cursor *cursor);
+u64 cursor_varint(struct cursor *cursor);
 
 /* All zeros is an empty buffer. Once memory has run out, writes do nothing and @failed is set. */
 struct buffer {
@@ -62,6 +71,7 @@ void buffer_u8(struct buffer *buffer, u8 value);
 void buffer_u16(struct buffer *buffer, u16 value);
 void buffer_u32(struct buffer *buffer, u32 value);
 void buffer_u64(struct buffer *buffer, u64 value);
+void buffer_varint(struct buffer *buffer, u64 value);
 
 /* Leaves a NUL after the text, which @size does not count. */
 __printf(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);

@@ -7,7 +7,8 @@
 	action(origins) action(devices) action(processes) action(pasid_owners) \
 	action(objects) action(loads) action(windows) action(streams) \
 	action(snapshots) action(sample_sets) action(counter_sets) action(derived_sets) \
-	action(pipelines) action(queues) action(queue_events) action(source_copies)
+	action(pipelines) action(queues) action(queue_events) action(source_copies) \
+	action(names) action(launch_sets)
 /* clang-format on */
 
 #define FREE_LIST(list) vec_free(&capture->list);
@@ -66,6 +67,8 @@ int capture_for_each_source(const struct capture *capture, source_visitor *visit
 		err = err ?: visit(context, &set->source);
 	vec_for_each(copy, &capture->source_copies)
 		err = err ?: visit(context, &copy->source);
+	vec_for_each(set, &capture->launch_sets)
+		err = err ?: visit(context, &set->source);
 	return err;
 }
 

@@ -309,6 +309,15 @@ struct source_copy {
 	struct source source;
 };
 
+/* A batch of one process's launches on one GPU: see capture/launches.h. */
+struct launch_set {
+	u32 process;
+	u32 device;
+	struct source source;
+	const u32 *names; /* those that it uses, as indices among the capture's */
+	u32 name_count;
+};
+
 #define LOSSES_MAX 16
 
 /* Data was lost before or while the capture was made. Only this record may be left to show it. */
@@ -345,6 +354,8 @@ struct capture {
 	VEC(struct queue) queues;
 	VEC(struct queue_event) queue_events;
 	VEC(struct source_copy) source_copies;
+	VEC(const char *) names; /* of launched kernels */
+	VEC(struct launch_set) launch_sets;
 	struct losses losses;
 	struct pool pool;
 	VEC(const char *) files; /* every file that was opened, so that no output replaces one */

@@ -2,25 +2,11 @@
 #include "base/text.h"
 #include "export/protobuf.h"
 
-#define VARINT_SIZE_MAX 10
-#define VARINT_BITS 7
-#define VARINT_MORE 0x80
-
 enum wire_type {
 	WIRE_VARINT = 0,
 	WIRE_64_BITS = 1,
 	WIRE_SIZED = 2,
 };
-
-static size_t put_varint(u8 *to, u64 value)
-{
-	size_t size = 0;
-
-	for (; value >= VARINT_MORE; value >>= VARINT_BITS)
-		to[size++] = (u8)(value | VARINT_MORE);
-	to[size++] = (u8)value;
-	return size;
-}
 
 static size_t put_key(u8 *to, u32 field, enum wire_type type)
 {

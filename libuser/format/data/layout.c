@@ -460,6 +460,24 @@ static void source_copy_fields(struct record_codec *record, void *item)
 	field_string(record, &copy->path);
 }
 
+static void name_fields(struct record_codec *record, void *item)
+{
+	field_string(record, item);
+}
+
+static void launch_set_fields(struct record_codec *record, void *item)
+{
+	struct launch_set *set = item;
+	u32 *names;
+
+	field_index(record, &set->process, RECORD_PROCESS);
+	field_index(record, &set->device, RECORD_DEVICE);
+	names = field_count(record, set->names, &set->name_count, sizeof(u32), sizeof(u32));
+	set->names = names;
+	for (u32 i = 0; i < set->name_count; i++)
+		field_index(record, &names[i], RECORD_NAME);
+}
+
 #define ITEM(list) typeof(*((struct capture *)0)->list.items)
 #define PLAIN(list) offsetof(struct capture, list), sizeof(ITEM(list)), 0
 #define WITH_PAYLOAD(list) \
@@ -484,6 +502,8 @@ const struct record_kind record_kinds[RECORD_TYPE_COUNT] = {
 	[RECORD_QUEUE_EVENT] = { "queue event", PLAIN(queue_events), queue_event_fields },
 	[RECORD_LOSS] = { "loss", PLAIN(losses.list), loss_fields },
 	[RECORD_SOURCE_COPY] = { "source file", WITH_PAYLOAD(source_copies), source_copy_fields },
+	[RECORD_NAME] = { "name", PLAIN(names), name_fields },
+	[RECORD_LAUNCH_SET] = { "launch", WITH_PAYLOAD(launch_sets), launch_set_fields },
 };
 
 static_assert(offsetof(struct capture, losses.texts) ==
