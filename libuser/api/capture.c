@@ -10,15 +10,13 @@ static int read_all(struct sqtrace_capture *capture, const char *const *paths, s
 		    struct diag *diag)
 {
 	const struct input_hints no_hints = { 0 };
+	int err;
 
 	if (!count)
 		return diag_fail(diag, EINVAL, "no path to open");
-	for (size_t i = 0; i < count; i++) {
-		int err = capture_read(&capture->index, paths[i], &no_hints, diag);
-
-		if (err)
-			return err;
-	}
+	err = capture_read_all(&capture->index, paths, count, &no_hints, diag);
+	if (err)
+		return err;
 	health_report_losses(&capture->index, diag);
 	capture->code = code_cache_new(&capture->index);
 	return capture->code ? 0 : diag_no_memory(diag);

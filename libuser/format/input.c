@@ -1,93 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include <sys/stat.h>
-
 #include "base/text.h"
 #include "format/att/att.h"
-#include "format/data/data.h"
+#include "format/code/match.h"
 #include "format/data/job.h"
-#include "format/data/layout.h"
 #include "format/losses.h"
-#include "format/rgp/import.h"
-#include "format/rgp/rgp.h"
 #include "format/rgp/series.h"
-#include "format/rocprof/results.h"
+#include "format/search.h"
 #include "format/viewer/viewer.h"
-
-#define HEAD_SIZE 256
-#define CSV_ADVICE "rocprofv3's CSV, which holds no addresses; run it with --output-format json"
-
-/* Of the kinds of capture in one folder only the first is read: the others are made from it. */
-enum rank {
-	RANK_SAMPLES, /* these go with any */
-	RANK_ATT,
-	RANK_DATA,
-	RANK_RGP,
-	RANK_VIEWER,
-	RANK_NONE,
-	RANK_UNREADABLE, /* too short to tell, or closed to this user */
-};
-
-struct head {
-	u8 bytes[HEAD_SIZE];
-	size_t size;
-};
-
-static const struct file_format {
-	bool (*detect)(const u8 *head, size_t size);
-	int (*read)(struct reading *reading, const struct source *source);
-	enum rank rank;
-} formats[] = {
-	{ data_detect, data_read, RANK_DATA },
-	{ rgp_detect, rgp_read, RANK_RGP },
-	{ rdf_detect, rdf_read, RANK_RGP },
-	{ rocprof_json_detect, rocprof_json_read, RANK_SAMPLES },
-};
-
-/* What people try that is no capture, by how it starts. */
-static const struct {
-	const char *start;
-	const char *advice;
-} mistakes[] = {
-	{ "\177ELF", "a program or code object; name the folder that holds its traces" },
-	{ "\x1f\x8b", "compressed with gzip; unpack it first" },
-	{ "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first" },
-	{ "PK\x03\x04", "a zip archive; unpack it first" },
-	{ "PERFILE2", "perf's file, which holds no GPU capture" },
-	{ "\"Sample_Timestamp\"", CSV_ADVICE },
-	{ "{\"code\":", "part of a viewer folder; name the folder" },
-	{ "SQLite format", "a database; run rocprofv3 with --att or --output-format json" },
-};
-
-static int read_head(const struct source *source, struct head *head, struct diag *diag)
-{
-	*head = (struct head){ .size = min(source->size, sizeof(head->bytes)) };
-	return source_peek(source, 0, head->bytes, head->size, diag);
-}
-
-static const struct file_format *format_of(const struct head *head)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (formats[i].detect(head->bytes, head->size))
-			return &formats[i];
-	}
-	return NULL;
-}
-
-static int not_a_capture(const struct source *source, const struct head *head, struct diag *diag)
-{
-	if (!head->size)
-		return bad_data(diag, source, 0, "the file is empty");
-	if (!strcasecmp(path_leaf(source->path), ATT_LOAD_LIST))
-		return bad_data(diag, source, 0,
-				"this only lists code; name the folder that holds it");
-	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
-		if (!memcmp(head->bytes, mistakes[i].start, strlen(mistakes[i].start)))
-			return bad_data(diag, source, 0, "this is %s", mistakes[i].advice);
-	}
-	return bad_data(diag, source, 0,
-			"not the start of sqtrace.data, RGP, a thread trace or rocprofv3's JSON; "
-			"bare PC samples need --input-format");
-}
 
 static int read_bare_samples(struct reading *reading, const struct source *source)
 {
@@ -116,22 +35,9 @@ static int read_bare_samples(struct reading *reading, const struct source *sourc
 static int read_source(struct reading *reading, const struct source *source)
 {
 	struct capture before = *reading->capture;
-	const struct file_format *format;
-	struct head head;
-	int err;
+	int err = (reading->hints->bare_samples ? read_bare_samples : detect_and_read)(reading,
+										       source);
 
-	if (reading->hints->bare_samples)
-		return read_bare_samples(reading, source);
-	err = read_head(source, &head, reading->diag);
-	if (err)
-		return err;
-	format = format_of(&head);
-	if (format)
-		err = format->read(reading, source);
-	else if (!source->memory && viewer_is_stats(source))
-		err = viewer_read_stats(reading, source);
-	else
-		err = not_a_capture(source, &head, reading->diag);
 	if (err)
 		capture_rewind(reading->capture, &before);
 	return err;
@@ -154,7 +60,9 @@ static bool is_part_already_read(const struct capture *capture, const char *path
 	return false;
 }
 
-static int read_job_parts(struct reading *reading, const char *first, struct job_mark job)
+/* @folder lists the files beside @first, or is NULL for those on the disk. */
+static int read_job_parts(struct reading *reading, const char *first, const struct folder *folder,
+			  struct job_mark job)
 {
 	struct folder_tree tree = { 0 };
 	struct diag ignored = { 0 };
@@ -162,10 +70,11 @@ static int read_job_parts(struct reading *reading, const char *first, struct job
 	int err = 0;
 
 	/* A folder that may be entered but not listed shows as missing parts. */
-	if (job_list_folder(&tree, first, &ignored) == -ENOMEM)
+	if (!folder && job_list_folder(&tree, first, &ignored) == -ENOMEM)
 		err = diag_no_memory(reading->diag);
-	for (u32 i = 0; !err && tree.folders.count && i < tree.folders.items->files.count; i++) {
-		const char *path = tree.folders.items->files.items[i];
+	folder = folder ?: tree.folders.items;
+	for (u32 i = 0; !err && folder && i < folder->files.count; i++) {
+		const char *path = folder->files.items[i];
 
 		if (job_of_part(path) != job.id)
 			continue;
@@ -187,7 +96,7 @@ static int read_job_parts(struct reading *reading, const char *first, struct job
 }
 
 /* Reads a file, and any parts that it stands for. */
-static int read_file(struct reading *reading, const char *path)
+static int read_file(struct reading *reading, const char *path, const struct folder *folder)
 {
 	struct capture *capture = reading->capture;
 	u32 origin = capture->origins.count;
@@ -203,117 +112,7 @@ static int read_file(struct reading *reading, const char *path)
 	job = capture->origins.items[origin].job;
 	capture->origins.items[origin].job =
 		(struct job_mark){ .rank_plus_one = job.rank_plus_one };
-	return job.id ? read_job_parts(reading, path, job) : 0;
-}
-
-/* A trace has no magic number, so where its first word is damaged its name decides. */
-static enum rank rank_of_file(const char *path)
-{
-	const struct file_format *format;
-	struct diag ignored = { 0 };
-	struct source source;
-	struct head head;
-	u64 first;
-
-	if (source_from_file(&source, path, &ignored) || read_head(&source, &head, &ignored))
-		return RANK_UNREADABLE;
-	format = format_of(&head);
-	if (format)
-		return format->rank;
-	first = get_le64(head.bytes);
-	if (ends_with(path, ATT_SUFFIX) ||
-	    (FIELD_GET(ATT_HEADER_TAG, first) == ATT_TAG && att_header_target(first)))
-		return RANK_ATT;
-	return head.size < sizeof(DATA_MAGIC) ? RANK_UNREADABLE : RANK_NONE;
-}
-
-struct found_file {
-	const char *path;
-	const char *stem; /* the path without its ending */
-	enum rank rank;
-	bool by_name; /* only its name speaks for it, so it displaces no other kind */
-};
-
-/* For a file whose content says nothing. Passing over one of these would give a wrong total. */
-static enum rank rank_by_name(const char *path, bool unreadable)
-{
-	if (ends_with(path, RGP_SUFFIX))
-		return RANK_RGP;
-	if (unreadable && ends_with(path, DATA_SUFFIX))
-		return RANK_DATA;
-	return unreadable && ends_with(path, ROCPROF_JSON_SUFFIX) ? RANK_SAMPLES : RANK_NONE;
-}
-
-/* A folder can hold tens of thousands of files, so names spare most of them a look. */
-static struct found_file rank_in_folder(const char *path, bool in_viewer_folder)
-{
-	struct found_file file = { .path = path, .rank = RANK_NONE };
-
-	if (ends_with(path, ATT_SUFFIX)) {
-		file.rank = RANK_ATT;
-	} else if (!in_viewer_folder && !ends_with(path, DATA_OLD_SUFFIX) && !job_of_part(path) &&
-		   !ends_with(path, ".csv") && !ends_with(path, ".out")) {
-		enum rank rank = rank_of_file(path);
-
-		file.by_name = rank == RANK_ATT || rank >= RANK_NONE;
-		file.rank = file.by_name ? rank_by_name(path, rank == RANK_UNREADABLE) : rank;
-	}
-	return file;
-}
-
-/* What a folder and those below it hold. */
-struct findings {
-	struct folder_tree tree;
-	VEC(struct found_file) files; /* all but the traces */
-	enum rank best;
-};
-
-/* By stem, so that x.rgp comes before x.2.rgp. */
-static int compare_found(const void *left, const void *right)
-{
-	const struct found_file *a = left, *b = right;
-
-	return strverscmp(a->stem, b->stem) ?: strcmp(a->path, b->path);
-}
-
-static int search_folder(struct reading *reading, const char *path, struct findings *found)
-{
-	int err = folder_tree_list(&found->tree, path, FOLDER_DEPTH_MAX, reading->diag);
-
-	if (found->tree.too_deep)
-		diag_warn(reading->diag, "%s was not searched: it is more than %u folders deep",
-			  found->tree.too_deep, FOLDER_DEPTH_MAX);
-	found->best = viewer_found(&found->tree) ? RANK_VIEWER : RANK_NONE;
-	vec_for_each(folder, &found->tree.folders) {
-		bool is_viewer = is_viewer_folder(folder);
-
-		for (u32 i = 0; !err && i < folder->files.count; i++) {
-			struct found_file file = rank_in_folder(folder->files.items[i], is_viewer),
-					  *slot;
-
-			if (file.rank != RANK_SAMPLES && !file.by_name)
-				found->best = min(found->best, file.rank);
-			if (file.rank == RANK_ATT || file.rank == RANK_NONE)
-				continue;
-			file.stem = pool_strndup(&found->tree.pool, file.path,
-						 path_stem_length(file.path));
-			slot = file.stem ? vec_push(&found->files) : NULL;
-			if (!slot)
-				return diag_no_memory(reading->diag);
-			*slot = file;
-		}
-	}
-	vec_sort(&found->files, compare_found);
-	return err;
-}
-
-static bool holds_traces(const struct folder *folder)
-{
-	vec_for_each(file, &folder->files) {
-		if (ends_with(*file, ATT_SUFFIX))
-			return true;
-	}
-	return false;
+	return job.id ? read_job_parts(reading, path, folder, job) : 0;
 }
 
 static int read_traces(struct reading *reading, const char *path, const struct folder_tree *tree,
@@ -353,7 +152,10 @@ static int read_found_files(struct reading *reading, const struct findings *foun
 				  file->path);
 			continue;
 		}
-		err = read_file(reading, file->path);
+		err = read_file(reading, file->path,
+				unpacked_has(reading->unpacked, file->path)
+					? &found->tree.folders.items[file->folder]
+					: NULL);
 		if (err != -ENODATA && diag_contain(reading->diag, err))
 			return err;
 	}
@@ -365,49 +167,17 @@ static int read_found_files(struct reading *reading, const struct findings *foun
 	return 0;
 }
 
-static int nothing_found(const char *path, const struct folder_tree *tree, struct diag *diag)
+static int read_tree(struct reading *reading, const struct findings *found)
 {
-	vec_for_each(folder, &tree->folders) {
-		vec_for_each(file, &folder->files) {
-			if (strstr(path_leaf(*file), "pc_sampling") && ends_with(*file, ".csv"))
-				return diag_fail(diag, ENOENT, "%s: this is " CSV_ADVICE, *file);
-		}
-	}
-	return diag_fail(
-		diag, ENOENT,
-		"%s: holds no " ATT_SUFFIX
-		" traces, RGP files, sqtrace.data, or rocprofv3's viewer folders, statistics or JSON",
-		path);
-}
+	int err = 0;
 
-static int read_folder(struct reading *reading, const char *path)
-{
-	struct findings found = { 0 };
-	int err = search_folder(reading, path, &found);
-
-	if (!err && found.best == RANK_NONE && !found.files.count)
-		err = nothing_found(path, &found.tree, reading->diag);
-	if (!err && found.best == RANK_ATT)
-		err = read_traces(reading, path, &found.tree, NULL);
-	if (!err && (found.best == RANK_ATT || found.best == RANK_VIEWER))
-		err = viewer_read(reading, &found.tree, found.best == RANK_ATT);
-	err = err ?: read_found_files(reading, &found);
-	folder_tree_free(&found.tree);
-	vec_free(&found.files);
-	return err;
-}
-
-static int read_single_trace(struct reading *reading, const char *path)
-{
-	char *folder = strndup(path, (size_t)(path_leaf(path) - path));
-	struct folder_tree tree = { 0 };
-	int err = folder ? folder_tree_list(&tree, folder, 0, reading->diag)
-			 : diag_no_memory(reading->diag);
-
-	err = err ?: read_traces(reading, path, &tree, path);
-	folder_tree_free(&tree);
-	free(folder);
-	return err;
+	if (found_no_capture(found))
+		return no_capture_in(reading, found->path, &found->tree);
+	if (found->best == RANK_ATT)
+		err = read_traces(reading, found->path, &found->tree, NULL);
+	if (!err && (found->best == RANK_ATT || found->best == RANK_VIEWER))
+		err = viewer_read(reading, &found->tree, found->best == RANK_ATT);
+	return err ?: read_found_files(reading, found);
 }
 
 static u64 data_count(const struct capture *capture)
@@ -417,69 +187,145 @@ static u64 data_count(const struct capture *capture)
 }
 
 /* A file that fails costs only itself, but some must be left. */
-static int read_parts(struct reading *reading, const char *path, bool is_folder)
+static int read_parts(struct reading *reading, const struct findings *found)
 {
 	u64 before = data_count(reading->capture);
-	int err = is_folder ? read_folder(reading, path) : read_single_trace(reading, path);
+	int err;
 
-	if (err || data_count(reading->capture) > before)
+	reading->unsupported = NULL;
+	err = found->is_tree ? read_tree(reading, found)
+			     : read_traces(reading, found->path, &found->tree, found->path);
+	if (err)
 		return err;
+	if (data_count(reading->capture) > before) {
+		if (reading->unsupported)
+			diag_warn(reading->diag, "left out the traces of one GPU: %s",
+				  reading->unsupported);
+		return 0;
+	}
+	if (reading->unsupported)
+		return diag_fail(reading->diag, EOPNOTSUPP, "%s", reading->unsupported);
 	return diag_fail(reading->diag, EBADMSG, "%s: no trace or sample in it could be read",
-			 path);
+			 found->path);
 }
 
-static int finish(struct reading *reading, const struct capture *before, const char *path,
-		  int result)
+static void warn_if_no_code(struct reading *reading, const struct capture *before, const char *path)
 {
-	struct capture *capture = reading->capture;
+	const struct capture *capture = reading->capture;
 
-	if (result)
-		capture_rewind(capture, before);
-	else if (capture->streams.count > before->streams.count &&
-		 capture->objects.count == before->objects.count)
+	if (capture->streams.count > before->streams.count &&
+	    capture->objects.count == before->objects.count)
 		diag_warn(reading->diag,
 			  "%s: no code objects came with its traces, so waves are timed but "
 			  "instructions have no address or kernel",
 			  path);
-	return result;
+}
+
+static int read_input(struct reading *reading, const struct findings *found)
+{
+	struct capture before = *reading->capture;
+	int err = found->is_tree || found->best == RANK_ATT ? read_parts(reading, found)
+							    : read_file(reading, found->path, NULL);
+
+	/* Traces have been matched folder by folder, together with the code beside them. */
+	if (!err && found->best != RANK_ATT)
+		err = code_match(reading, before.streams.count, NULL);
+	if (!err)
+		warn_if_no_code(reading, &before, found->path);
+	return err;
+}
+
+static int add_if_code(struct reading *reading, const char *path, struct loose_code *code)
+{
+	struct source source;
+
+	if (reading_look(reading, path, &source, &(struct diag){ 0 }) || !may_embed_code(&source))
+		return 0;
+	return reading_open(reading, path, &source) ?: loose_code_add(code, &source, reading->diag);
+}
+
+/* Adds the code of an input that holds no capture. If it has some, that is all there is to read. */
+static int take_code(struct reading *reading, struct findings *found, struct loose_code *code)
+{
+	u32 before = code->files.count;
+	int err = found->is_tree ? 0 : add_if_code(reading, found->path, code);
+
+	vec_for_each(folder, &found->tree.folders) {
+		vec_for_each(path, &folder->files)
+			err = err ?: add_if_code(reading, *path, code);
+	}
+	found->is_code = code->files.count > before;
+	return err;
+}
+
+/* Code may be named before or after its traces, so every input is searched before any is read. */
+static int read_inputs(struct reading *reading, const char *const *paths, struct findings *inputs,
+		       size_t count)
+{
+	struct loose_code code = { 0 };
+	bool any_capture = false;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < count; i++) {
+		err = search_input(reading, paths[i], &inputs[i]);
+		if (!err && found_no_capture(&inputs[i]))
+			err = take_code(reading, &inputs[i], &code);
+		any_capture |= !inputs[i].is_code;
+	}
+	reading->named_code = code.files.count ? &code : NULL;
+	for (size_t i = 0; !err && i < count; i++) {
+		/* With nothing but code, reading it gives the reason why that is too little. */
+		if (!inputs[i].is_code || !any_capture)
+			err = read_input(reading, &inputs[i]);
+	}
+	if (!err)
+		loose_code_tell(&code, reading->diag);
+	reading->named_code = NULL;
+	loose_code_free(&code);
+	return err;
 }
 
 int capture_read_source(struct capture *capture, const struct source *source,
 			const struct input_hints *hints, struct diag *diag)
 {
+	struct unpacked unpacked = { .spill.owner = &capture->pool, .diag = diag };
 	struct reading reading = {
-		.capture = capture, .hints = hints, .diag = diag, .spill.owner = &capture->pool
+		.capture = capture, .hints = hints, .diag = diag, .unpacked = &unpacked
 	};
 	struct capture before = *capture;
 	struct loss_watch watch;
 	int err;
 
 	loss_watch_begin(&watch, &capture->losses, diag);
-	err = read_source(&reading, source);
-	return finish(&reading, &before, source->path, loss_watch_end(&watch, err));
+	err = loss_watch_end(&watch, read_source(&reading, source));
+	if (err)
+		capture_rewind(capture, &before);
+	else
+		warn_if_no_code(&reading, &before, source->path);
+	return err;
 }
 
-int capture_read(struct capture *capture, const char *path, const struct input_hints *hints,
-		 struct diag *diag)
+int capture_read_all(struct capture *capture, const char *const *paths, size_t count,
+		     const struct input_hints *hints, struct diag *diag)
 {
+	struct unpacked unpacked = { .spill.owner = &capture->pool, .diag = diag };
 	struct reading reading = {
-		.capture = capture, .hints = hints, .diag = diag, .spill.owner = &capture->pool
+		.capture = capture, .hints = hints, .diag = diag, .unpacked = &unpacked
 	};
+	struct findings *inputs = calloc(count, sizeof(*inputs));
 	struct capture before = *capture;
 	struct loss_watch watch;
-	struct stat status;
 	int err;
 
-	if (!strcmp(path, "-"))
-		return diag_fail(
-			diag, EINVAL,
-			"a capture is not read in order, so it cannot come from a pipe; save it to a file");
-	if (stat(path, &status))
-		return diag_errno(diag, "%s", path);
+	if (!inputs)
+		return diag_no_memory(diag);
 	loss_watch_begin(&watch, &capture->losses, diag);
-	if (!hints->bare_samples && (S_ISDIR(status.st_mode) || rank_of_file(path) == RANK_ATT))
-		err = read_parts(&reading, path, S_ISDIR(status.st_mode));
-	else
-		err = read_file(&reading, path);
-	return finish(&reading, &before, path, loss_watch_end(&watch, err));
+	err = loss_watch_end(&watch, read_inputs(&reading, paths, inputs, count));
+	if (err)
+		capture_rewind(capture, &before);
+	for (size_t i = 0; i < count; i++)
+		findings_free(&inputs[i]);
+	free(inputs);
+	unpacked_free(&unpacked);
+	return err;
 }

@@ -13,11 +13,18 @@ struct input_hints {
 };
 
 /*
- * Adds what @path holds to @capture. A damaged part is reported, left out, and listed among the
- * capture's losses; it fails only if nothing there can be read.
+ * Adds what @paths hold to @capture. A damaged part is reported, left out, and listed among the
+ * capture's losses; it fails only if a path has nothing that can be read. "-" is standard input.
+ * A path that holds only code supplies it to the traces of the others.
  */
-int capture_read(struct capture *capture, const char *path, const struct input_hints *hints,
-		 struct diag *diag);
+int capture_read_all(struct capture *capture, const char *const *paths, size_t count,
+		     const struct input_hints *hints, struct diag *diag);
+
+static inline int capture_read(struct capture *capture, const char *path,
+			       const struct input_hints *hints, struct diag *diag)
+{
+	return capture_read_all(capture, &path, 1, hints, diag);
+}
 
 /* The same for one self-contained file, whose path and bytes must outlive @capture. */
 int capture_read_source(struct capture *capture, const struct source *source,

@@ -16,19 +16,23 @@ int reading_begin(struct reading *reading, const char *path, const char *format)
 	return reading_add(reading, origins, origin);
 }
 
-int reading_look(struct reading *reading __maybe_unused, const char *path, struct source *source,
+int reading_look(struct reading *reading, const char *path, struct source *source,
 		 struct diag *diag)
 {
-	return source_from_file(source, path, diag);
+	return unpacked_look(reading->unpacked, path, source, diag);
 }
 
 int reading_open(struct reading *reading, const char *path, struct source *source)
 {
+	int err;
+
 	path = pool_strdup(&reading->capture->pool, path);
 	if (!path)
 		return diag_no_memory(reading->diag);
-	return reading_add(reading, files, path)
-		       ?: reading_look(reading, path, source, reading->diag);
+	err = reading_add(reading, files, path)
+		      ?: reading_look(reading, path, source, reading->diag);
+	/* The content of a compressed file goes by that file's name. */
+	return err || source->path == path ? err : reading_add(reading, files, source->path);
 }
 
 int reading_add_process(struct reading *reading, u32 pid, u32 *process)

@@ -4,7 +4,7 @@
 #define FORMAT_READER_H
 
 #include "format/input.h"
-#include "format/spill.h"
+#include "format/packed/unpacked.h"
 
 /* One input being added to a capture. */
 struct reading {
@@ -12,7 +12,8 @@ struct reading {
 	const struct input_hints *hints;
 	struct diag *diag;
 	u32 origin;
-	struct spill spill;
+	struct unpacked *unpacked;
+	const char *unsupported;       /* why traces of too new a GPU were left out, or NULL */
 	struct loose_code *named_code; /* the inputs that hold only code, or NULL */
 };
 

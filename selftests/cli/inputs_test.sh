@@ -89,6 +89,7 @@ test_a_single_trace_finds_its_code() {
 	cp run/d1_se0.att run/d2_se0.att
 	cp run/d1_se0.att run/trace.bin
 	expect_equal "$(hits -i run)" '1,4096,2'
+	expect_match err 'left out run/trace.bin'
 	expect_equal "$(hits -i run/d2_se0.att)" "$ONCE"
 	expect_equal "$(cd run && hits -i trace.bin)" "$ONCE"
 }
@@ -157,7 +158,65 @@ test_a_folder_is_not_counted_twice() {
 	mkdir frames
 	cp run/copy.rgp frames/submit1.rgp
 	cp run/copy.rgp frames/no_ending
-	expect_equal "$(hits -i frames)" '1,4096,2'
+	expect_equal "$(hits -i frames)" "$ONCE"
+	expect_match err 'left out frames/submit1.rgp: it is a copy of no_ending'
+}
+
+test_a_copy_of_a_trace_counts_once() {
+	local name=100_77_shader_engine_3_5
+	rank run 100 'v_mov_b32 v0, 0'
+	tee "run/$name (1).att" "run/Copy of $name.att" run/a.att "run/${name}_2.att" <run/$name.att >/dev/null
+	expect_equal "$(hits -i run)" "$ONCE"
+	expect_match err "left out run/a.att and more: it is a copy of $name.att"
+	cp run/$name.att run/100_77_shader_engine_2_5.att
+	expect_equal "$(hits -i run)" '1,4096,2'
+}
+
+test_linked_folders_are_read_once() {
+	capture job/rank0
+	capture elsewhere/rank1
+	capture neighbour
+	ln -s ../elsewhere/rank1 job/rank1
+	ln -s rank1 job/latest
+	ln -s rank0 job/first
+	ln -s ../../job elsewhere/rank1/back
+	ln -s .. job/up
+	expect_equal "$(hits -i job)" '1,4096,2'
+	expect_equal "$(<err)" ''
+	rm -r elsewhere
+	expect_equal "$(hits -i job)" "$ONCE"
+	expect_match err 'job/latest and more: it is a link that leads nowhere'
+}
+
+test_a_buffer_with_no_trace_is_damage() {
+	local target fill header
+	for target in gfx942 gfx1100; do
+		capture $target $target
+		for fill in '\0' '\xff' '\xef\xbe\xad\xde' 'poison!'; do
+			for header in 0 8; do
+				{ head -c $header $target/d1_se0.att && printf "$fill%.0s" {1..4096}; } >buffer
+				head -c 4096 buffer >$target/d1_se1.att
+				expect_status 3 sqtrace info --check -i $target
+				expect_match err 'd1_se1.att: offset 8: no thread trace was written here'
+				expect_match out '1 stream'
+			done
+		done
+	done
+}
+
+test_too_new_a_gpu_is_unsupported_and_not_damaged() {
+	capture run gfx1201
+	printf '\x91\x02' | dd of=run/d1_se0.att conv=notrunc status=none
+	expect_status 1 sqtrace info -i run
+	expect_match err 'trace format 5 is that of gfx1250 or a newer GPU, which is not supported'
+	expect_no_match err damage
+	capture run/older
+	expect_status 0 sqtrace info -i run
+	expect_match err 'warning: .* not supported'
+	need_reference
+	expect_status 1 sqtrace info -i "$reference/field/gfx1250-code"
+	expect_match err 'code object for gfx1250, which is not supported'
+	expect_no_match err damage
 }
 
 test_a_bad_file_costs_only_itself() {
@@ -214,14 +273,22 @@ test_what_is_no_capture_is_named() {
 	echo 'code.out 0x1000' >load_addresses.txt
 	expect_status 1 sqtrace info -i load_addresses.txt
 	expect_match err 'name the folder that holds it'
-	expect_status 1 sqtrace info -i -
-	expect_match err 'cannot come from a pipe'
+	expect_status 1 sqtrace info -i - </dev/null
+	expect_match err 'standard input: offset 0: the file is empty'
 	: >nothing
 	expect_status 1 sqtrace info -i nothing
 	expect_match err 'nothing: offset 0: the file is empty'
-	echo text | gzip >x.rgp
+	mkdir lfs
+	echo 'version https://git-lfs.github.com/spec/v1' | tee x.rgp lfs/y.att >lfs/z.bin
 	expect_status 1 sqtrace info -i x.rgp
-	expect_match err 'compressed with gzip; unpack it first'
+	expect_match err 'x.rgp: this is a Git LFS pointer'
+	expect_status 1 sqtrace info -i lfs
+	expect_match err 'y.att: this is a Git LFS pointer'
+	rm lfs/y.att
+	expect_status 1 sqtrace info -i lfs
+	expect_match err 'z.bin: this is a Git LFS pointer'
+	expect_status 1 sqtrace info -i /bin/true
+	expect_match err 'this is a program or code object'
 	echo 'some other text' >x.att
 	expect_status 1 sqtrace info -i x.att
 	expect_match err 'x.att: offset 0: not the start of a thread trace'

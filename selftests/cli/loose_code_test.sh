@@ -78,6 +78,22 @@ test_two_builds_that_fit_are_not_guessed_between() {
 	expect_match err 'different kernels in run/a.hsaco and run/twin.hsaco fit'
 }
 
+test_code_may_be_named_before_or_after_its_traces() {
+	build run gfx942 "$BODY"
+	build twin gfx942 "$OTHER_REGISTERS"
+	sqtrace convert -i run -o run.data
+	mkdir -p cache/1f
+	gzip <run.hsaco >cache/1f/kernel.hsaco.gz
+	expect_equal "$(ran -i run.data -i run.hsaco)" "$ALL"
+	expect_equal "$(ran -i cache -i run/d1_se0.att)" "$ALL"
+	expect_equal "$(<err)" ''
+	cp twin.hsaco run
+	expect_status 0 sqtrace info -i run.hsaco -i run
+	expect_match out '1: run.hsaco'
+	expect_status 0 sqtrace info -i run -i /bin/true
+	expect_match err 'left out /bin/true: it holds no GPU code'
+}
+
 test_rocprofv3s_object_wins_over_a_stray_one() {
 	build run gfx942 "$BODY"
 	build other gfx942 "$OTHER_KINDS"

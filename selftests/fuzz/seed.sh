@@ -58,6 +58,16 @@ printf '\t%s\n' 'void ck::gemm<ck::Tile<64, 32u, (bool)1>, _Float16>(float const
 	'bool at::operator< <int>(int&&) [clone .kd]' >"$corpus/names/kernels"
 llvm-objcopy-22 --redefine-sym matmul_tiled=_ZN2ns4gemmIDF16bLi8EEEvPT_ \
 	"$corpus/object/gfx1100" "$corpus/object/mangled"
+cat "$corpus"/object/gfx{900,1100} >"$corpus/embedded/two"
+# A bundle of version 3 with zstd, whose two sizes have 64 bits.
+zstd -qc "$corpus/embedded/two" | python3 -c 'import os, struct, sys
+packed = sys.stdin.buffer.read()
+header = struct.pack("<4sHHQQQ", b"CCOB", 3, 1, 32 + len(packed), os.path.getsize(sys.argv[1]), 0)
+sys.stdout.buffer.write(header + packed)' "$corpus/embedded/two" >"$corpus/embedded/compressed"
+ln -s ../load_addresses.txt "$short/link"
+tar -C "$scratch" -cf "$corpus/archive/tar" "${short##*/}"/{link,load_addresses.txt}
+gzip <"$corpus/archive/tar" >"$corpus/archive/tgz"
+python3 -m zipfile -c "$corpus/archive/zip" "$short/load_addresses.txt"
 head -c 512 /dev/zero >"$corpus/spm/zeros"
 cp "$here/samples.json" "$corpus/json/"
 iconv -f UTF-8 -t UTF-16 "$here/samples.json" >"$corpus/json/utf16"

@@ -40,7 +40,8 @@ const struct option_spec input_options[] = {
 	  .kind = OPTION_LIST,
 	  .variable = &input_paths,
 	  .argument = "PATH",
-	  .help = "A file or folder to read; repeat it to merge several [" DATA_DEFAULT_PATH "]" },
+	  .help = "A file, folder or archive (- is standard input); repeat it to merge several, or to add code [" DATA_DEFAULT_PATH
+		  "]" },
 	{ 0 },
 };
 
@@ -111,8 +112,8 @@ int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count
 	}
 	for (u32 i = 0; !err && i < count; i++)
 		err = warn_if_repeated(&seen, paths[i])
- ?: listings_add_capture(&source_files, paths[i], &ui_diag)
-			      ?: capture_read(&inputs->capture, paths[i], &hints, &ui_diag);
+			      ?: listings_add_capture(&source_files, paths[i], &ui_diag);
+	err = err ?: capture_read_all(&inputs->capture, paths, count, &hints, &ui_diag);
 	map_free(&seen);
 	err = err ?: refuse_overwrite(&inputs->capture, "-", &ui_diag);
 	err = err ?: listings_add_copies(&source_files, &inputs->capture, &ui_diag);

@@ -32,6 +32,9 @@ enum att_gfx9_version {
 /* A typical target whose traces start with @header, or NULL if it is no trace's header. */
 const struct target *att_header_target(u64 header);
 
+/* Whether it starts a trace in a later format than gfx12's, such as that of gfx1250. */
+bool att_header_is_newer(u64 header);
+
 /* Whether the traces of both targets have the same token format. */
 bool same_trace_format(const struct target *a, const struct target *b);
 

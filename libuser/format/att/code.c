@@ -38,7 +38,7 @@ static bool is_numbered(const struct att_name *name)
 static int look_inside(struct reading *reading, struct att_object *object)
 {
 	struct embedded_objects found = { 0 };
-	int err = embedded_find(&reading->spill, &object->source, &found, reading->diag);
+	int err = embedded_find(&reading->unpacked->spill, &object->source, &found, reading->diag);
 
 	if (found.list.count == 1) {
 		object->source = found.list.items->source;

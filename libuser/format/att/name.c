@@ -11,7 +11,8 @@
 #include "base/text.h"
 #include "format/att/att.h"
 
-#define DIGITS_MAX 18 /* so that a u64 cannot overflow */
+#define DIGITS_MAX 18	      /* so that a u64 cannot overflow */
+#define LIKELY_VERSION_MAX 15 /* a higher one is sooner damage than a GPU to come */
 
 const struct target *att_header_target(u64 header)
 {
@@ -34,6 +35,14 @@ const struct target *att_header_target(u64 header)
 	default:
 		return NULL;
 	}
+}
+
+bool att_header_is_newer(u64 header)
+{
+	u64 version = FIELD_GET(ATT_RDNA_VERSION, header);
+
+	return FIELD_GET(ATT_HEADER_TAG, header) == ATT_TAG && version &&
+	       version <= LIKELY_VERSION_MAX && !att_header_target(header);
 }
 
 static enum generation trace_format(const struct target *target)

@@ -7,7 +7,7 @@
 #define FORMAT_CODE_EMBEDDED_H
 
 #include "capture/target.h"
-#include "format/spill.h"
+#include "format/packed/spill.h"
 
 struct embedded_object {
 	struct source source;

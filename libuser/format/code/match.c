@@ -78,7 +78,9 @@ void loose_code_tell(const struct loose_code *code, struct diag *diag)
 
 static struct code_object object_of(const struct matcher *matcher, const struct placement *place)
 {
-	return (struct code_object){ .origin = matcher->reading->origin,
+	return (struct code_object){ .origin = matcher->reading->capture->processes
+						       .items[matcher->missing->process]
+						       .origin,
 				     .process = matcher->missing->process,
 				     .number = matcher->missing->load.number,
 				     .name = path_leaf(place->file->source.path),
@@ -213,7 +215,8 @@ static int try_file(struct matcher *matcher, struct loose_file *file, u32 eviden
 	int err = 0;
 
 	if (!file->searched)
-		err = embedded_find(&reading->spill, &file->source, &file->objects, reading->diag);
+		err = embedded_find(&reading->unpacked->spill, &file->source, &file->objects,
+				    reading->diag);
 	file->searched = true;
 	vec_for_each(object, &file->objects.list) {
 		bool same_target = !device->target_is_guess && object->target == device->target;

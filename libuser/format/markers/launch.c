@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "format/markers/launch.h"
-#include "format/spill.h"
+#include "format/packed/spill.h"
 
 #define PAGE_LAUNCHES 64
 #define PAGES_IN_MEMORY 211 /* a prime, so that engines of equal length do not share a page */

@@ -160,8 +160,8 @@ static int add_object(struct json_input *input, const struct rocprof_object *obj
 	if (!path)
 		return diag_no_memory(reading->diag);
 	item.name = path_leaf(path);
-	if (!access(path, F_OK)) {
-		int err = source_from_file(&item.source, path, reading->diag);
+	if (unpacked_has(reading->unpacked, path) || !access(path, F_OK)) {
+		int err = reading_look(reading, path, &item.source, reading->diag);
 
 		if (!err)
 			return reading_add(reading, objects, item);

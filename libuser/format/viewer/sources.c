@@ -26,7 +26,8 @@ static int add_copy(struct copy_reader *reader, const char *leaf)
 	struct hash content;
 	int err;
 
-	if (!file || lstat(file, &status) || !S_ISREG(status.st_mode))
+	if (!file || (!unpacked_has(reading->unpacked, file) &&
+		      (lstat(file, &status) || !S_ISREG(status.st_mode))))
 		return 0;
 	err = reading_open(reading, file, &copy.source)
 		      ?: source_hash(&copy.source, &content, reading->diag);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "format/spill.h"
+#include "format/packed/spill.h"
 
 const char *temporary_folder(void)
 {

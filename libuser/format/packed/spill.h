@@ -3,8 +3,8 @@
  * What is unpacked from archives, pipes and compressed bundles goes into one temporary file. It has
  * no name, so nobody else can open it, and it is gone once it is closed, however the program ends.
  */
-#ifndef FORMAT_SPILL_H
-#define FORMAT_SPILL_H
+#ifndef FORMAT_PACKED_SPILL_H
+#define FORMAT_PACKED_SPILL_H
 
 #include "base/pool.h"
 #include "base/source.h"
