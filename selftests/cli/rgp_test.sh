@@ -181,4 +181,17 @@ test_mesas_code_is_marked_for_vulkan() {
 	expect_match out ',vkCmdDispatch,'
 }
 
+test_tinygrads_stub_becomes_a_code_object() {
+	local run=$reference/field/gfx1100-tinygrad-stub-elf
+	need_reference
+	sqtrace convert -i "$run" --window 1 -o x.rgp
+	"$reference/tools/rgpcheck" x.rgp --opens
+	mkdir first
+	cp "$run"/{d1_*.att,*.out,load_addresses.txt} first/
+	sqtrace script --show instructions --format csv -i first | columns vaddr >before
+	sqtrace script --show instructions --format csv -i x.rgp | columns vaddr >after
+	expect_match after '^256$'
+	cmp before after
+}
+
 run_tests

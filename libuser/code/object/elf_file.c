@@ -74,6 +74,41 @@ int elf_read_header(const struct source *source, Elf64_Ehdr *header, struct diag
 	return 0;
 }
 
+/* A new section table, with the null entry that the stub lacks, follows the stub's own bytes. */
+int elf_rebuild_stub(struct source *source, const struct target *target, struct pool *pool,
+		     struct diag *diag)
+{
+	u64 table = round_up(source->size, sizeof(u64)), size;
+	struct diag ignored = { 0 };
+	Elf64_Ehdr header, *rebuilt;
+	Elf64_Shdr *sections;
+	u8 *bytes;
+	int err;
+
+	if (elf_read_header(source, &header, &ignored) || !elf_is_stub(&header) ||
+	    header.e_shnum < 2 || source->size > CODE_OBJECT_SIZE_MAX)
+		return 0;
+	size = header.e_shnum * sizeof(*sections);
+	if (!range_fits(header.e_shoff, size, source->size))
+		return 0;
+	bytes = pool_alloc(pool, 1, table + size);
+	err = bytes ? source_peek(source, 0, bytes, source->size, diag) : diag_no_memory(diag);
+	if (err)
+		return err;
+
+	sections = (Elf64_Shdr *)(bytes + table);
+	memcpy(&sections[1], bytes + header.e_shoff + sizeof(*sections), size - sizeof(*sections));
+	sections[1].sh_flags |= htole64(SHF_ALLOC | SHF_EXECINSTR);
+	rebuilt = (Elf64_Ehdr *)bytes;
+	complete_stub(rebuilt);
+	rebuilt->e_ident[EI_OSABI] = OSABI_AMDGPU_HSA;
+	rebuilt->e_flags = htole32(target->elf_mach);
+	rebuilt->e_ehsize = htole16(sizeof(*rebuilt));
+	rebuilt->e_shoff = htole64(table);
+	*source = source_from_memory(source->path, bytes, table + size);
+	return 0;
+}
+
 const struct target *elf_target(const Elf64_Ehdr *header)
 {
 	return target_by_elf_mach((u8)FIELD_GET(EF_AMDGPU_MACH, header->e_flags));

@@ -11,6 +11,7 @@
 
 #include <gelf.h>
 
+#include "base/pool.h"
 #include "base/source.h"
 #include "capture/target.h"
 
@@ -35,6 +36,10 @@ static inline bool elf_is_stub(const Elf64_Ehdr *header)
 {
 	return !header->e_ehsize && !header->e_flags;
 }
+
+/* Makes of a stub an ordinary code object for @target, which other tools read. It lies in @pool. */
+int elf_rebuild_stub(struct source *source, const struct target *target, struct pool *pool,
+		     struct diag *diag);
 
 /* NULL if it names none that is supported. The second then names its GPU, unless it has none. */
 const struct target *elf_target(const Elf64_Ehdr *header);

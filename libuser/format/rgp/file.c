@@ -73,7 +73,7 @@ static void put_head(struct rgp_writer *writer)
 
 static u64 padded_size(const struct planned_object *planned)
 {
-	return round_up(planned->object->source.size, RGP_CODE_ALIGNMENT);
+	return round_up(planned->source.size, RGP_CODE_ALIGNMENT);
 }
 
 /* Ends the head with the start of the code's chunk, and gives the offset of what follows that. */
@@ -194,7 +194,7 @@ static u64 lay_out(struct rgp_writer *writer)
 static int write_code(struct rgp_writer *writer)
 {
 	vec_for_each(planned, &writer->code.objects) {
-		const struct source *source = &planned->object->source;
+		const struct source *source = &planned->source;
 		u8 size[sizeof(u32)];
 		int err;
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "code/object/elf_file.h"
 #include "format/att/att.h"
 #include "format/reader.h"
 #include "format/rgp/plan.h"
@@ -99,6 +100,7 @@ static int add_object(struct planner *planner, u32 index, u32 *position)
 	const struct code_object *object = &planner->capture->objects.items[index];
 	struct code_plan *plan = planner->plan;
 	u32 original = canonical(planner, index);
+	struct source source = object->source;
 	struct planned_object *planned;
 	int err;
 
@@ -108,6 +110,10 @@ static int add_object(struct planner *planner, u32 index, u32 *position)
 	err = source_verify(&object->source, planner->diag);
 	if (!err && object->source.size < RGP_OBJECT_SIZE_MIN)
 		err = bad_data(planner->diag, &object->source, 0, "too short for a code object");
+	if (!err && planner->treatment != RGP_KEEP_ALL)
+		err = elf_rebuild_stub(&source,
+				       window_device(planner->capture, planner->window)->target,
+				       &plan->pool, planner->diag);
 	if (err)
 		return diag_contain(planner->diag, err);
 
@@ -117,6 +123,7 @@ static int add_object(struct planner *planner, u32 index, u32 *position)
 			 map_set(&plan->canonical_positions, original, 0, *position)))
 		return diag_no_memory(planner->diag);
 	planned->object = object;
+	planned->source = source;
 	choose_hash(planner, planned, original);
 	return 0;
 }
@@ -333,6 +340,7 @@ void code_plan_free(struct code_plan *plan)
 	vec_free(&plan->loads);
 	vec_free(&plan->pipelines);
 	map_free(&plan->canonical_positions);
+	pool_free(&plan->pool);
 }
 
 u64 code_plan_pipeline(const void *context, u32 object)

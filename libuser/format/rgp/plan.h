@@ -26,6 +26,7 @@ enum rgp_treatment {
 
 struct planned_object {
 	const struct code_object *object;
+	struct source source; /* as it is written */
 	struct hash hash;
 	u64 api_hash; /* of its first pipeline, or 0 */
 	bool holds_hash;
@@ -44,6 +45,7 @@ struct code_plan {
 	VEC(struct rgp_load) loads;
 	VEC(struct planned_pipeline) pipelines;
 	struct map canonical_positions; /* from a canonical object to the first with its code */
+	struct pool pool;
 };
 
 /* For RGP_KEEP_ALL, @survey needs only its parts and its code. */
