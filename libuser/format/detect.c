@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "capture/status.h"
 #include "code/object/elf_file.h"
 #include "format/att/att.h"
 #include "format/code/embedded.h"
@@ -15,6 +16,9 @@
 #include "format/viewer/viewer.h"
 
 #define HEAD_SIZE 256
+/* A pattern that fills a buffer is at most so long, and must be seen three times in its head. */
+#define FILL_PERIOD_MAX ((size_t)64)
+#define BUFFER_SIZE_MIN KIB(4)
 #define CSV_ADVICE "rocprofv3's CSV, which holds no addresses; run it with --output-format json"
 
 struct head {
@@ -103,6 +107,41 @@ int not_a_capture(const struct source *source, const char *expected, struct diag
 	return bad_data(diag, source, 0, "not the start of %s", expected);
 }
 
+/* A real trace starts with register writes and time stamps, which never just repeat. */
+int check_not_fill(const struct source *trace, struct diag *diag)
+{
+	struct source body = source_slice(trace, ATT_HEADER_SIZE, HEAD_SIZE);
+	struct head head;
+	int err = read_head(&body, &head, diag);
+
+	if (err || head.size <= TRACE_LINE_BYTES)
+		return err;
+	for (size_t period = 1; period <= min(head.size / 3, FILL_PERIOD_MAX); period++) {
+		if (!memcmp(head.bytes, head.bytes + period, head.size - period))
+			return bad_data(
+				diag, &body, 0,
+				"no thread trace was written here: the buffer only repeats a pattern");
+	}
+	return 0;
+}
+
+static int read_format(struct reading *reading, const struct file_format *format,
+		       const struct source *source)
+{
+	const struct capture *capture = reading->capture;
+	u32 first = capture->streams.count;
+	int err = format->read(reading, source);
+
+	/* RGP files keep no status that would show a whole buffer to which nothing was written. */
+	for (u32 i = first; !err && format->rank == RANK_RGP && i < capture->streams.count; i++) {
+		const struct source *trace = &capture->streams.items[i].source;
+
+		if (trace->size >= BUFFER_SIZE_MIN)
+			err = diag_contain(reading->diag, check_not_fill(trace, reading->diag));
+	}
+	return err;
+}
+
 int detect_and_read(struct reading *reading, const struct source *source)
 {
 	const struct file_format *format;
@@ -115,7 +154,7 @@ int detect_and_read(struct reading *reading, const struct source *source)
 		return bad_data(reading->diag, source, 0, "the file is empty");
 	format = format_of(&head);
 	if (format)
-		return format->read(reading, source);
+		return read_format(reading, format, source);
 	if (!source->memory && viewer_is_stats(source))
 		return viewer_read_stats(reading, source);
 	return not_a_capture(source,

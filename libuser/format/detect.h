@@ -25,6 +25,9 @@ int detect_and_read(struct reading *reading, const struct source *source);
 /* Fails, and says what @source is if that can be told, or else that it is not @expected. */
 int not_a_capture(const struct source *source, const char *expected, struct diag *diag);
 
+/* Fails if an engine's buffer still holds what it was filled with, after any header. */
+int check_not_fill(const struct source *trace, struct diag *diag);
+
 /* Fails, and names what @tree holds instead of a capture. */
 int no_capture_in(struct reading *reading, const char *path, const struct folder_tree *tree);
 

@@ -204,6 +204,23 @@ test_a_buffer_with_no_trace_is_damage() {
 	done
 }
 
+test_an_rgp_files_buffer_with_no_trace_is_damage() {
+	need_reference
+	cat "$reference"/corpus/gfx1100-gemm64-rgp/*.rgp >run.rgp
+	python3 - <<-'PYTHON'
+		import struct
+		FIRST_CHUNK, SQTT_DATA, CHUNK_HEADER = 56, 2, 32
+		file, at = bytearray(open("run.rgp", "rb").read()), FIRST_CHUNK
+		while file[at] != SQTT_DATA:
+		    at += struct.unpack_from("<I", file, at + 8)[0]
+		size = struct.unpack_from("<I", file, at + 8)[0]
+		file[at + CHUNK_HEADER:at + size] = bytes(size - CHUNK_HEADER)
+		open("run.rgp", "wb").write(file)
+	PYTHON
+	expect_status 3 sqtrace info --check -i run.rgp
+	expect_match err 'damage: run.rgp: offset [0-9]+: no thread trace was written here'
+}
+
 test_too_new_a_gpu_is_unsupported_and_not_damaged() {
 	capture run gfx1201
 	printf '\x91\x02' | dd of=run/d1_se0.att conv=notrunc status=none

@@ -6,10 +6,6 @@
 #include "format/att/code.h"
 #include "format/detect.h"
 
-/* A pattern that fills a buffer is at most so long, and is looked for in so many bytes. */
-#define FILL_PERIOD_MAX 64
-#define FILL_SAMPLE_SIZE 512
-
 struct trace_file {
 	struct att_name name;
 	struct source source;
@@ -50,39 +46,23 @@ static int compare_traces(const void *left, const void *right)
 		       strcmp(a->name.leaf, b->name.leaf);
 }
 
-/* A real trace starts with register writes and time stamps, which never just repeat. */
-static bool is_only_fill(const u8 *bytes, size_t size)
-{
-	for (size_t period = 1;
-	     size > TRACE_LINE_BYTES && period <= min(size / 3, (size_t)FILL_PERIOD_MAX);
-	     period++) {
-		if (!memcmp(bytes, bytes + period, size - period))
-			return true;
-	}
-	return false;
-}
-
 static int find_trace(struct att_reader *reader, const char *path)
 {
 	struct reading *reading = reader->reading;
 	struct trace_file trace = { 0 };
-	u8 start[FILL_SAMPLE_SIZE] = { 0 };
+	u8 header[ATT_HEADER_SIZE] = { 0 };
 	int err = reading_open(reading, path, &trace.source);
-	size_t size = min(max(trace.source.size, (u64)ATT_HEADER_SIZE), sizeof(start));
 
 	if (!err && trace.source.size)
-		err = source_peek(&trace.source, 0, start, size, reading->diag);
+		err = source_peek(&trace.source, 0, header, sizeof(header), reading->diag)
+			      ?: check_not_fill(&trace.source, reading->diag);
 	if (err)
 		return err;
-	if (is_only_fill(start + ATT_HEADER_SIZE, size - ATT_HEADER_SIZE))
-		return bad_data(
-			reading->diag, &trace.source, ATT_HEADER_SIZE,
-			"no thread trace was written here: the buffer only repeats a pattern");
 	path = pool_strdup(&reading->capture->pool, path_leaf(path));
 	if (!path)
 		return diag_no_memory(reading->diag);
 	trace.name = att_trace_name(path);
-	trace.header = get_le64(start);
+	trace.header = get_le64(header);
 	trace.like = att_header_target(trace.header);
 	return vec_add(&reader->traces, trace) ? diag_no_memory(reading->diag) : 0;
 }
