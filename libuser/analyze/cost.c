@@ -116,11 +116,8 @@ enum reason breakdown_main_reason(const struct breakdown *breakdown)
 	struct share most = { 0 };
 
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-		struct share share = breakdown->of[reason];
-
-		share.exposed = 0;
-		if (share_compare(&share, &most) < 0) {
-			most = share;
+		if (share_compare(&breakdown->of[reason], &most) < 0) {
+			most = breakdown->of[reason];
 			best = reason;
 		}
 	}

@@ -3,15 +3,15 @@
 #ifndef ANALYZE_COST_H
 #define ANALYZE_COST_H
 
-#include "base/util.h"
+#include "analyze/topdown.h"
 
-/* Traces fill the cycles, summed over traced waves; PC samples fill the last two. */
+/* Traces fill the first five, and PC samples the last two. */
 struct cost {
 	u64 hits;
 	u64 latency; /* from the first attempt to completion */
 	u64 stall;   /* of @latency: before the issue */
 	u64 idle;    /* before the first attempt, after all that the wave had done */
-	u64 exposed; /* of @latency: no other wave of the SIMD issued, and no matrix pipe was busy */
+	u64 exposed; /* the top-down's charge: cycles of a SIMD, where the above are cycles of waves */
 	u64 samples; /* valid ones */
 	u64 issued;  /* of @samples: the wave issued in that cycle. Only stochastic samples say. */
 };
@@ -36,6 +36,10 @@ static inline void cost_add(struct cost *sum, const struct cost *cost)
 /* Costliest first: by exposed cycles, then all cycles, then samples, then hits. */
 int cost_compare(const struct cost *a, const struct cost *b);
 
+/*
+ * The states of the top-down, under the names that also serve for samples. Some are finer than the
+ * buckets, while "executing" stands for the five pipes and "idle" for the gaps between instructions.
+ */
 enum reason {
 	REASON_EXECUTING,
 	REASON_WAIT_LOAD,
@@ -88,6 +92,29 @@ struct reason_info {
 const struct reason_info *reason_info(enum reason reason);
 const char *reason_group_name(enum reason_group group);
 
+/* For a reason that holds a traced wave in an instruction. */
+static inline enum bucket reason_bucket(enum reason reason)
+{
+	static const u8 buckets[REASON_COUNT] = {
+		[REASON_WAIT_LOAD] = BUCKET_WAIT_MEMORY,
+		[REASON_WAIT_STORE] = BUCKET_WAIT_MEMORY,
+		[REASON_WAIT_LDS] = BUCKET_WAIT_LDS,
+		[REASON_WAIT_SCALAR] = BUCKET_WAIT_SCALAR,
+		[REASON_WAIT_EXPORT] = BUCKET_NOP,
+		[REASON_WAIT_OTHER] = BUCKET_NOP,
+		[REASON_BARRIER] = BUCKET_BARRIER,
+		[REASON_STALL_ALU] = BUCKET_STALL_ALU,
+		[REASON_STALL_MATRIX] = BUCKET_STALL_ALU,
+		[REASON_STALL_MEMORY] = BUCKET_STALL_MEMORY,
+		[REASON_STALL_LDS] = BUCKET_STALL_LDS,
+		[REASON_STALL_SCALAR] = BUCKET_WAIT_SCALAR,
+		[REASON_ENDING] = BUCKET_ENDING,
+		[REASON_WAIT_UNKNOWN] = BUCKET_WAIT_UNKNOWN,
+	};
+
+	return buckets[reason];
+}
+
 /* A part of a cost. The parts of all reasons add up to cost_cycles(), exposed and samples. */
 struct share {
 	u64 cycles;
@@ -117,7 +144,7 @@ struct breakdown {
 void breakdown_add(struct breakdown *sum, const struct breakdown *breakdown);
 struct share breakdown_group(const struct breakdown *breakdown, enum reason_group group);
 
-/* The reason with the most cycles, or samples where there are none; REASON_COUNT if all are 0. */
+/* The costliest, as for share_compare(); REASON_COUNT if all are 0. */
 enum reason breakdown_main_reason(const struct breakdown *breakdown);
 
 /* 0 if @whole is. */

@@ -13,11 +13,41 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->sites);
 	vec_free(&profile->kernels);
 	vec_free(&profile->blames);
+	vec_free(&profile->charges);
+	vec_free(&profile->loops);
+	vec_free(&profile->barriers);
+	vec_free(&profile->waits);
 	vec_free(&profile->dispatches);
 	vec_free(&profile->processes);
 	vec_free(&profile->regions);
 	pool_free(&profile->pool);
 	*profile = (struct profile){ 0 };
+}
+
+u32 first_of_kernel(const void *items, u32 count, size_t item_size, u32 kernel)
+{
+	u32 low = 0, high = count;
+
+	while (low < high) {
+		u32 middle = low + (high - low) / 2;
+
+		if (*(const u32 *)(items + middle * item_size) < kernel)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+enum bucket barrier_late_state(const struct profile_barrier *barrier)
+{
+	enum bucket most = BUCKET_COUNT;
+
+	for (enum bucket state = 0; state < BUCKET_COUNT; state++) {
+		if (barrier->states[state] > (most == BUCKET_COUNT ? 0 : barrier->states[most]))
+			most = state;
+	}
+	return most;
 }
 
 struct mean_clock profile_mean_clock(const struct profile *profile, enum clock_basis worst)

@@ -20,13 +20,16 @@
 
 /* The last two come with every request, unless it is for PROFILE_COUNTERS alone. */
 enum profile_part {
-	PROFILE_REASONS = BIT(0),    /* breakdowns, blame and branches taken */
-	PROFILE_WAVES = BIT(1),	     /* wave sums, dispatches, processes, pipes and the clocks */
-	PROFILE_OCCUPANCY = BIT(2),  /* waves over time; implies PROFILE_WAVES */
-	PROFILE_MARKERS = BIT(3),    /* regions; implies PROFILE_WAVES */
-	PROFILE_COSTS = BIT(4),	     /* sites and kernels, with their costs */
-	PROFILE_COUNTERS = BIT(5),   /* gfx9's in-trace counters */
-	PROFILE_REGISTERS = BIT(16), /* live registers, for which the code is disassembled */
+	PROFILE_REASONS = BIT(0),   /* breakdowns and blame */
+	PROFILE_WAVES = BIT(1),	    /* wave sums, dispatches, processes, top-downs and the clocks */
+	PROFILE_OCCUPANCY = BIT(2), /* waves over time; implies PROFILE_WAVES */
+	PROFILE_MARKERS = BIT(3),   /* regions; implies PROFILE_WAVES */
+	PROFILE_LOOPS = BIT(4),	    /* implies PROFILE_WAVES */
+	PROFILE_BARRIERS = BIT(5),  /* implies PROFILE_WAVES */
+	PROFILE_WAITS = BIT(6),
+	PROFILE_REGISTERS = BIT(7), /* live registers, for which the code is disassembled */
+	PROFILE_COSTS = BIT(8),	    /* sites and kernels, with their costs */
+	PROFILE_COUNTERS = BIT(9),  /* gfx9's in-trace counters */
 };
 
 /* All zeros lets everything through. What is set must all hold. */
@@ -52,11 +55,31 @@ static inline bool profile_filter_is_set(const struct profile_filter *filter)
 	return filter->kernel || filter->pid_count || filter->by_dispatch || filter->by_time;
 }
 
+/* An executed instruction, with what the pass made of it. */
+struct listed_insn {
+	u32 stream;
+	const struct trace_wave *wave; /* as it began */
+	const struct trace_insn *insn;
+	struct code_address address;
+	struct code_address kernel; /* the entry of its wave's */
+	enum unit unit;
+	/* The wave was in @gap from the end of its last state, or from its begin, and then in @state. */
+	enum bucket gap, state;
+	u64 state_begin, state_end;
+	u64 exposed; /* rounded so that the sum is right; a wave's last has that of its ending too */
+};
+
 struct profile_request {
 	u32 parts; /* enum profile_part */
 	struct profile_filter filter;
 	u32 threads;		   /* 0: one for each CPU */
 	struct progress *progress; /* may be NULL */
+	/*
+	 * If set, it is given each instruction that the filter lets through, stream by stream and in the
+	 * decoder's order, until it gives false. Then one thread works, and the profile stays empty.
+	 */
+	bool (*list)(void *context, const struct listed_insn *listed);
+	void *context;
 };
 
 /* Every wave of a traced engine is seen; only those of one CU or SIMD are traced. */
@@ -65,6 +88,7 @@ struct wave_sums {
 	u64 traced;	/* with at least one instruction */
 	u64 incomplete; /* the trace does not hold all of their life */
 	u64 cycles;	/* from begin to end, over all that were seen */
+	u64 traced_cycles;
 };
 
 static inline void wave_sums_add(struct wave_sums *sum, const struct wave_sums *waves)
@@ -73,7 +97,28 @@ static inline void wave_sums_add(struct wave_sums *sum, const struct wave_sums *
 	sum->traced += waves->traced;
 	sum->incomplete += waves->incomplete;
 	sum->cycles += waves->cycles;
+	sum->traced_cycles += waves->traced_cycles;
 }
+
+/* The mean life of the traced waves over that of all; NAN if none was traced. */
+static inline double waves_typical(const struct wave_sums *waves)
+{
+	return (double)waves->traced_cycles * (double)waves->seen /
+	       ((double)waves->traced * (double)waves->cycles);
+}
+
+/* Whether they differ so much that what their instructions say may not hold for the others. */
+static inline bool waves_are_untypical(const struct wave_sums *waves)
+{
+	return waves_typical(waves) < 0.8 || waves_typical(waves) > 1.25;
+}
+
+/* Over each dispatch, and each SIMD that ran any of its waves. */
+struct fill {
+	u64 cycles;	     /* of the dispatch's span on the SIMD's engine */
+	u64 occupied_cycles; /* with a wave of it */
+	u64 tail_cycles;     /* after its last one; perfect balance wins back about this much */
+};
 
 /*
  * An instruction that ran, was sampled, or is blamed for a wait that was. Those with no address
@@ -87,13 +132,13 @@ struct profile_site {
 	u16 live_registers;
 	u32 kernel;
 	struct cost cost;
+	u64 taken; /* of a branch, in traces */
 	/* PROFILE_REASONS */
 	struct breakdown *reasons;
 	struct share blamed; /* of a load or store: the time of the waits for it */
-	u64 taken;	     /* of a branch, in traces */
 };
 
-/* The part of a wait's time that is charged to one load or store. Both index the sites. */
+/* The time of a wait in which one load or store was its critical access. Both index the sites. */
 struct profile_blame {
 	u32 wait;
 	u32 access;
@@ -106,6 +151,70 @@ struct register_pressure {
 	u16 peak;			  /* live at once */
 	u16 touched;			  /* read or written */
 	struct code_address peak_address; /* before which the peak was first reached */
+};
+
+/* The part of a kernel's top-down that is charged to one instruction, in one bucket. */
+struct profile_charge {
+	u32 kernel; /* whose waves ran it; the site's own may be a function that they called */
+	u32 site;
+	enum bucket bucket;
+	u64 cycles;
+};
+
+/* What can limit a loop: one of the pipes, or the rate at which a single wave issues. */
+#define LIMIT_ISSUE PIPE_UNITS
+#define LIMIT_COUNT (LIMIT_ISSUE + 1)
+
+static inline const char *limit_name(u32 limit)
+{
+	return limit == LIMIT_ISSUE ? "issue" : unit_name(limit);
+}
+
+/* A trip is timed from a wave's visit of the head to the next, if a backward branch led there. */
+struct profile_loop {
+	u32 kernel;	 /* whose waves ran it */
+	u32 head, latch; /* sites; the latch is the furthest branch back to the head */
+	u64 trips;
+	u64 median_cycles;
+	/* Sums over the trips. Bytes count every lane, so they are an upper bound. */
+	u64 cycles;
+	u64 insns[UNIT_COUNT];
+	u64 lds_bytes, vmem_bytes;
+	double at_once;		    /* waves of a SIMD that were in the loop together */
+	double floors[LIMIT_COUNT]; /* the least cycles of a trip that each allows */
+	u32 limit;		    /* the largest of those, which is the ideal trip */
+};
+
+/* An episode is one barrier of one workgroup. Only gfx9 traces all the waves of a workgroup. */
+struct barrier_sums {
+	u64 episodes;
+	u64 rejected;	/* their waves did not leave together, so they are in no sum */
+	u64 cycles;	/* that waves spent at barriers */
+	u64 own_cycles; /* of those in episodes: after the last wave had come */
+};
+
+/*
+ * The cycles that other waves waited while the late one ran from one barrier to the next. Where the
+ * late wave is not seen, they are all the cycles at @site, and @states is empty.
+ */
+struct profile_barrier {
+	u32 kernel;
+	u32 from; /* a site; NO_INDEX for the wave's start, or where it is not seen */
+	u32 site;
+	u64 cycles;
+	u64 states[BUCKET_COUNT]; /* @cycles, by what the late wave was doing */
+};
+
+/* A wait for vector loads, counting the times that it retired any. */
+struct profile_wait {
+	u32 site;
+	u32 load; /* the youngest that it retired, most often */
+	u64 waits;
+	u64 blocked; /* of @waits: the load was not done yet */
+	u64 blocked_cycles;
+	u64 lead; /* the median, from the load's issue to the wait's begin */
+	/* From the load's issue to the end of a blocked wait. Too high if few were blocked. */
+	u64 latency_p50, latency_p90;
 };
 
 /* The steps in a kernel's shape. */
@@ -133,10 +242,15 @@ struct profile_kernel {
 	u32 dispatches;
 	u64 dispatch_cycles;
 	u64 dispatch_ns;
+	double time_percent;	/* its share of the GPU time, by which kernels are ranked */
 	u64 traced_simd_cycles; /* for which SIMDs held a traced wave of it */
 	u64 used_simd_cycles;	/* each dispatch's length, times the SIMDs that had waves of it */
 	u32 peak_waves;		/* on one SIMD at once, other kernels' included */
 	u32 longest_dispatch;	/* or NO_INDEX */
+	u32 simds;		/* the most that one dispatch used, on the traced engines */
+	struct fill fill;
+	struct topdown topdown;	      /* called functions included */
+	struct barrier_sums barriers; /* PROFILE_BARRIERS */
 
 	/* PROFILE_OCCUPANCY: mean waves on a SIMD, from the start of a dispatch to its end. */
 	double shape[PROFILE_SHAPE_STEPS];
@@ -161,7 +275,7 @@ struct profile_dispatch {
 	u64 duration_ns;
 	u64 begin_ns;
 	enum clock_basis basis; /* the worst of its streams' */
-	u32 engines;		/* that had waves of it */
+	u32 engines, simds;	/* that had waves of it */
 	/* Sums over those engines of a wave's mean life there, and of its square. */
 	double engine_means, engine_squares;
 	/* As launched; 0 if not known. */
@@ -227,6 +341,10 @@ struct profile {
 	VEC(struct profile_site) sites;		 /* by kernel, then address */
 	VEC(struct profile_kernel) kernels;	 /* by object, then address */
 	VEC(struct profile_blame) blames;	 /* by wait, then costliest first */
+	VEC(struct profile_charge) charges;	 /* PROFILE_WAVES; by kernel, then largest first */
+	VEC(struct profile_loop) loops;		 /* by kernel, then the most cycles first */
+	VEC(struct profile_barrier) barriers;	 /* likewise */
+	VEC(struct profile_wait) waits;		 /* by site */
 	VEC(struct profile_dispatch) dispatches; /* by window, then launch */
 	VEC(struct profile_process) processes;
 	VEC(struct profile_region) regions; /* in time order, each before those inside it */
@@ -254,6 +372,20 @@ u32 profile_find_site(const struct profile *profile, struct code_address address
 
 /* The blame of the wait at @site, costliest first; *@count may be 0. */
 const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count);
+
+/* The index of the first item of a kernel, in an array that is sorted by a first member, its kernel. */
+u32 first_of_kernel(const void *items, u32 count, size_t item_size, u32 kernel);
+
+/* Goes through one kernel's charges, loops or barriers. */
+#define for_each_of_kernel(item, vec, index)                                                   \
+	for (typeof(*(vec)->items) *item =                                                     \
+		     (vec)->count ? (vec)->items + first_of_kernel((vec)->items, (vec)->count, \
+								   sizeof(*item), index)       \
+				  : NULL;                                                      \
+	     (item) && vec_index(vec, item) < (vec)->count && (item)->kernel == (index); (item)++)
+
+/* What the late wave mostly did; BUCKET_COUNT if it was not seen. */
+enum bucket barrier_late_state(const struct profile_barrier *barrier);
 
 /* Over the streams that had waves and a basis no worse than @worst. Needs PROFILE_WAVES. */
 struct mean_clock {

@@ -26,9 +26,7 @@ static u32 add_site(struct site_table *table, struct code_address address, struc
 	*site = (struct trace_site){ address, insn };
 	*link = (struct site_link){ .exits = { NO_INDEX, NO_INDEX },
 				    .class = insn.class,
-				    .flags = insn.flags,
-				    .matrix_cycles = insn.matrix_cycles,
-				    .length = insn.length };
+				    .flags = insn.flags };
 	return index;
 }
 

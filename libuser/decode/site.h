@@ -17,9 +17,9 @@ enum site_exit {
 
 /* All that a hot loop needs of a site. NO_SITE leads to itself and is INSN_INVALID. */
 struct site_link {
-	u32 exits[EXIT_COUNT];			/* NO_INDEX until site_follow() has been there */
-	u8 class, flags, matrix_cycles, length; /* as in struct insn */
-	u32 note;				/* the back end's own, at first 0 */
+	u32 exits[EXIT_COUNT]; /* NO_INDEX until site_follow() has been there */
+	u8 class, flags;       /* as in struct insn */
+	u32 note;	       /* the back end's own, at first 0 */
 };
 
 /* Adding a site moves both arrays. */

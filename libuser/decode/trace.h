@@ -46,17 +46,12 @@ struct trace_site {
 
 #define NO_SITE 0
 
-/*
- * One executed instruction. A cycle of its duration is exposed if no other wave of the SIMD issued
- * an instruction in it and the SIMD's matrix pipe was not busy; docs/decoding.md has the details.
- * Counts of cycles stop at UINT32_MAX.
- */
+/* One executed instruction. Counts of cycles stop at UINT32_MAX. */
 struct trace_insn {
 	u64 time;     /* of the first attempt */
 	u32 stall;    /* it issued at time + stall */
 	u32 duration; /* it completed at time + duration */
 	u32 idle;     /* the gap before @time, after all that its wave had done */
-	u32 exposed;
 	u32 site;
 	u8 track;    /* its wave's */
 	u8 category; /* enum trace_category */

@@ -161,7 +161,9 @@ static void add_header(struct pprof *pprof, const struct caveat *caveat)
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		add_pair(pprof, PROFILE_SAMPLE_TYPE, string_of(pprof, types[i]), count);
 	proto_number(message, PROFILE_DEFAULT_SAMPLE_TYPE,
-		     string_of(pprof, profile->total.hits ? "cycles" : "samples"));
+		     string_of(pprof, profile->total.exposed ? "exposed_cycles"
+				      : profile->total.hits  ? "cycles"
+							     : "samples"));
 	if (profile->capture->origins.count)
 		proto_number(message, PROFILE_TIME_NANOS,
 			     profile->capture->origins.items[0].date * NSEC_PER_SEC);
@@ -213,6 +215,7 @@ static int add_site(struct pprof *pprof, u32 site)
 	location = add_location(pprof, stack.site->address, stack.frames, stack.frame_count);
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
 		if (stack.site->reasons->of[reason].cycles ||
+		    stack.site->reasons->of[reason].exposed ||
 		    stack.site->reasons->of[reason].samples)
 			add_sample(pprof, location, &stack, reason);
 	}

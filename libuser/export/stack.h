@@ -25,9 +25,11 @@ int stack_of_site(struct stack_maker *maker, const struct exporter *exporter, u3
 		  struct stack *stack);
 void stack_maker_free(struct stack_maker *maker);
 
-/* A graph has one unit: cycles where there is a trace, else samples. */
+/* A graph has one unit: exposed cycles where there is a trace, else cycles, else samples. */
 static inline u64 stack_weight(const struct profile *profile, struct share share)
 {
+	if (profile->total.exposed)
+		return share.exposed;
 	return profile->total.hits ? share.cycles : share.samples;
 }
 

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "code/object/transcript.h"
 
-#define EXPOSED_HELP                                                                               \
-	"Cycles of latency in which no other wave of the SIMD issued and its matrix pipe was not " \
-	"busy: the part that can be won back. Idle time is never exposed"
+#define EXPOSED_HELP                                                                           \
+	"The SIMD cycles that the top-down charges to it. Each cycle is charged once: to the " \
+	"instruction that keeps a pipe busy, or else in equal parts to those that hold the waves"
 
 static void samples_column(struct view *view, u64 samples, bool shown)
 {
@@ -80,7 +80,8 @@ void blamed_columns(struct view *view, struct share blamed)
 	       SHOWN("blamed"));
 	COLUMN(view, "blamed_cycles", COLUMN_COUNT, blamed.cycles,
 	       "Cycles that waves spent in waits for its loads and stores");
-	COLUMN(view, "blamed_exposed", COLUMN_COUNT, blamed.exposed, "The exposed part of those");
+	COLUMN(view, "blamed_exposed", COLUMN_COUNT, blamed.exposed,
+	       "The exposed cycles of those waits");
 	COLUMN(view, "blamed_samples", COLUMN_COUNT, blamed.samples,
 	       "Samples taken in those waits");
 }

@@ -41,12 +41,11 @@ int find_requested_kernel(struct view *view)
 	return 0;
 }
 
-/* Those with no cost go by their time, and then by their waves. */
+/* By GPU time. Functions and sampled kernels have none, and go by their cost. */
 static int compare_kernels(const void *first, const void *second)
 {
 	const struct profile_kernel *a = first, *b = second;
-	int order = cost_compare(&a->cost, &b->cost)
-			    ?: cmp_int(b->dispatch_cycles, a->dispatch_cycles);
+	int order = cmp_int(b->time_percent, a->time_percent) ?: cost_compare(&a->cost, &b->cost);
 
 	return order ?: cmp_int(b->waves.seen, a->waves.seen);
 }

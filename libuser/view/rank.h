@@ -25,7 +25,7 @@ static inline bool is_notable(const struct cost *cost, const struct cost *whole)
 	       NOTABLE_PERCENT;
 }
 
-/* By the waves' time, leaving out those that have none. Gives their number. */
+/* Costliest first, leaving out those that have no cost. Gives their number. */
 u32 rank_reasons(const struct breakdown *breakdown, enum reason order[REASON_COUNT]);
 
 /* NULL if there is none, or reasons were not asked for. */

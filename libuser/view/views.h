@@ -16,6 +16,11 @@
 	VIEW(marker)		\
 	VIEW(queue)		\
 	VIEW(process)		\
+	VIEW(topdown)		\
+	VIEW(pipe)		\
+	VIEW(loop)		\
+	VIEW(barrier)		\
+	VIEW(wait)		\
 	VIEW(line)		\
 	VIEW(instruction)	\
 	VIEW(reason)		\

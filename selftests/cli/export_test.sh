@@ -68,10 +68,10 @@ test_every_export_has_the_totals_of_the_report() {
 	for ending in folded pb.gz csv; do
 		sqtrace convert -i "$tape" -o "out.$ending"
 	done
-	expect_equal "$(folded_total out.folded)" "$cycles"
-	pprof -top out.pb.gz >top
+	expect_equal "$(folded_total out.folded)" "$(total_of "$tape" exposed)"
+	pprof -top -sample_index=cycles out.pb.gz >top
 	expect_match top "of $cycles total"
-	pprof -top -sample_index=exposed_cycles out.pb.gz >top
+	pprof -top out.pb.gz >top
 	expect_match top "of $(total_of "$tape" exposed) total"
 	sed -E '1s/"//g; s/"[^"]*"/text/g' out.csv | columns Latency,Idle | sum >from-csv
 	expect_equal "$(<from-csv)" "$cycles"
@@ -90,7 +90,7 @@ test_profiles_merge_in_pprof() {
 	sqtrace convert -i "$tape" -o a.pb.gz
 	sqtrace convert -i "$tapes/vega10" -o b.pb.gz
 	pprof -top a.pb.gz b.pb.gz >top
-	expect_match top "of $(($(total_of "$tape" latency,idle) + $(total_of "$tapes/vega10" latency,idle))) total"
+	expect_match top "of $(($(total_of "$tape" exposed) + $(total_of "$tapes/vega10" exposed))) total"
 }
 
 test_perfetto_has_every_wave_and_its_states() {

@@ -122,7 +122,7 @@ shaders() {
 test_shaders_are_named_by_their_labels() {
 	shaders in 'blur (5x5)' norm norm main_pass last
 	expect_equal "$(table kernel report -i in)" \
-		'last and others blur (5x5) norm norm #2 main_pass'
+		'blur (5x5) norm norm #2 main_pass last and others'
 	expect_equal "$(table symbol report -i in -k norm)" _amdgpu_cs_main
 	selects in 'blur (5x5)' 1,4096
 	selects in norm 1,4352

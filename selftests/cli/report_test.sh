@@ -3,7 +3,8 @@
 # shellcheck source=analysis_lib.sh
 . "$(dirname "$0")/analysis_lib.sh"
 
-views=(kernel dispatch marker queue process line instruction reason blame occupancy counter)
+views=(kernel dispatch marker queue process topdown pipe loop barrier wait line instruction reason blame
+	occupancy counter)
 
 # total COLUMNS ARGUMENT...: the sum of each column. Regions inside others are left out.
 total() {
@@ -20,7 +21,7 @@ check_totals() {
 
 	want=$(total $costs report --by instruction "$@")
 	IFS=, read -r hits latency _ idle exposed <<<"$want"
-	((hits > 0 && exposed > 0 && exposed <= latency)) || fail "totals of $want"
+	((hits > 0 && exposed > 0)) || fail "totals of $want"
 	for view in kernel dispatch marker queue process line; do
 		expect_equal "$view $(total $costs report --by $view "$@")" "$view $want"
 	done
@@ -85,7 +86,7 @@ test_summary_answers_on_one_screen() {
 	expect_match out '^Trace +384 waves seen, 48 traced'
 	expect_match out '^Health +ok$'
 	expect_match out '^100.0% .* matmul_tiled$'
-	grep -A1 '^Where waves' out | tail -1 | grep -q 'waiting for vector memory loads'
+	grep -A1 '^Where the exposed' out | tail -1 | grep -q 'waiting for vector memory loads'
 	expect_match out '^Resources +[0-9]+ VGPRs, [0-9]+ SGPRs, 2 KiB LDS, no scratch, wave32'
 	grep -A1 's_waitcnt vmcnt(0)' out | grep -qE 'matmul.cl:4[01] +for global_load'
 	expect_no_match out '.{81}|simulated|forced'
@@ -96,7 +97,7 @@ test_real_summaries_name_the_cause() {
 	need_reference
 	COLUMNS=80 expect_status 0 sqtrace report -i "$reference/corpus/gfx950-pytorch"
 	expect_match out '^Trace +8,224 waves seen, 1,034 traced'
-	expect_match out '^Where waves spend their time in elementwise_kernel'
+	expect_match out '^Where the exposed cycles go in elementwise_kernel'
 	expect_match out '0x2950bc +global_load_ushort'
 	expect_no_match out '.{81}|_ZN'
 	expect_equal "$(table dispatch report --by dispatch -i "$reference/corpus/gfx950-pytorch")" \

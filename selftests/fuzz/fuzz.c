@@ -54,7 +54,6 @@ static void check_rows(const struct trace_decoder *decoder, const struct trace_e
 
 		check(row->track < TRACE_TRACKS && tally->alive[row->track]);
 		check(row->site < decoder->sites.sites.count && row->category < CATEGORY_COUNT);
-		check(row->exposed <= row->duration);
 	}
 	tally->rows += event->insns.count;
 }

@@ -24,7 +24,9 @@ static const struct cost total = {
 	.hits = 99, .latency = 7000, .idle = 700, .exposed = 1000, .samples = 160
 };
 static const struct share blamed = { .cycles = 154, .exposed = 50, .samples = 32 };
-static const struct wave_sums waves = { .seen = 20, .traced = 6, .cycles = 90000 };
+static const struct wave_sums waves = {
+	.seen = 20, .traced = 6, .cycles = 90000, .traced_cycles = 29700
+};
 
 /* Parts of formats for check_row(). */
 #define NAMED_COST                                                                    \
@@ -76,6 +78,13 @@ static void overwrite_kernel(void)
 		.dispatch_ns = 3500,
 		.traced_simd_cycles = 1600,
 		.used_simd_cycles = 20000,
+		.time_percent = 12.5,
+		.simds = 14,
+		.fill = { 5000, 4100, 350 },
+		.topdown = { 2000,
+			     { [BUCKET_WAIT_LDS] = 1100, [BUCKET_VALU] = 900 },
+			     { [UNIT_VALU] = 960 } },
+		.barriers = { 21, 4, 800, 120 },
 		.peak_waves = 5,
 		.longest_dispatch = NO_INDEX,
 		.shape = { 8, 8, 4, 4 },
@@ -193,11 +202,14 @@ __printf(3, 4) static void check_row(const struct view_spec *spec, const void *i
 
 static void kernels(void **state __maybe_unused)
 {
-	check_row(&kernel_view, NULL,
-		  "%s" COST "dispatches=2 duration_ns=3.5 us dispatch_cycles=8,000 " WAVES
-		  "matrix_cycles=1,200 matrix_percent=75.0%% main_reason=barrier " RESOURCES NAMES
-			  LONE_INPUT,
-		  entry_columns);
+	check_row(
+		&kernel_view, NULL,
+		"%s(share)=12.5%% (time)=3.5 us " COST
+		"dispatches=2 duration_ns=3.5 us dispatch_cycles=8,000 " WAVES
+		"matrix_cycles=1,200 matrix_percent=75.0%% (SIMDs)=14 (tail)=7.0%% (bound)=lds main_reason=barrier " RESOURCES
+			NAMES LONE_INPUT
+		"time_percent=12.5%% simds=14 occupied_percent=82.0%% tail_percent=7.0%% bound=lds typical=1.1 ",
+		entry_columns);
 	check_row(
 		&occupancy_view, NULL,
 		"%s" WAVES "(waves)=#=______________ " RESOURCES
@@ -292,7 +304,8 @@ static void code_and_reasons(void **state __maybe_unused)
 		  " %skernel=short " NOT_INLINED,
 		  load_columns, wait->address.vaddr, code_columns);
 	check_row(&reason_view, NULL,
-		  "reason=wait_lds group=lds (time)=2.0%% " SHARE "description=waiting for LDS ");
+		  "reason=wait_lds group=lds (share)=5.0%% (of waves)=2.0%% " SHARE
+		  "description=waiting for LDS ");
 }
 
 static void counters(void **state __maybe_unused)
@@ -349,7 +362,7 @@ static void summary(void **state __maybe_unused)
 		kernel->reasons.of[reasons[i]].cycles = (i + 1) * 77;
 	check_row(
 		&top_kernels_view, kernel,
-		"(share)=30.0%% (+/-)=6.7 (samples)=40 (time)=3.5 us (waves)=20 (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES
+		"(share)=12.5%% (time)=3.5 us (waves)=20 (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES
 			LONE_INPUT);
 	check_row(&top_processes_view,
 		  &(struct profile_process){ capture.processes.count - 1, cost, waves },

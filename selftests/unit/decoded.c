@@ -58,7 +58,6 @@ static void add_row(struct collector *collector, const struct trace_insn *row)
 {
 	assert_true(row->site < collector->decoder->sites.sites.count);
 	assert_in_range(row->category, 0, CATEGORY_COUNT - 1);
-	assert_true(row->exposed <= row->duration);
 	assert_true(row->stall <= row->duration);
 	*vec_push(&collector->decoded->rows) =
 		(struct decoded_row){ *row, trace_site(collector->decoder, row->site),
@@ -135,7 +134,6 @@ void assert_same_rows(const struct decoded *a, const struct decoded *b)
 		assert_int_equal(x->row.stall, y->row.stall);
 		assert_int_equal(x->row.duration, y->row.duration);
 		assert_int_equal(x->row.idle, y->row.idle);
-		assert_int_equal(x->row.exposed, y->row.exposed);
 		assert_int_equal(x->row.category, y->row.category);
 		assert_int_equal(x->site.address.object, y->site.address.object);
 		assert_int_equal(x->site.address.vaddr, y->site.address.vaddr);

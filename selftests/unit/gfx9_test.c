@@ -193,88 +193,6 @@ static void gives_back_what_was_assembled(void **state __maybe_unused)
 	}
 }
 
-/* For each step and SIMD: a bit for each slot that issued, and one for the matrix pipe. */
-struct activity {
-	VEC(u16) steps;
-};
-
-#define MATRIX_BUSY BIT(SLOTS)
-
-static u16 *activity_at(struct activity *activity, u64 time, u64 simd)
-{
-	u64 index = time / STEP * SIMDS + simd;
-
-	if (index >= activity->steps.count)
-		assert_non_null(vec_extend(&activity->steps, index + 1 - activity->steps.count));
-	return &activity->steps.items[index];
-}
-
-static int note_issues(void *activity, const struct token *token)
-{
-	for (u32 slot = 0; !strcmp(token->name, "ISSUE") && slot < SLOTS; slot++)
-		if (token->fields[1].value >> 2 * slot & 2)
-			*activity_at(activity, token->time,
-				     token->fields[0].value) |= (u16)BIT(slot);
-	return 0;
-}
-
-/* Each matrix instruction takes the first free steps from its issue on. */
-static void note_matrix_pipe(struct activity *activity, const struct decoded *decoded)
-{
-	vec_for_each(item, &decoded->rows) {
-		const struct trace_insn *row = &item->row;
-		u32 left = item->site.insn.matrix_cycles;
-
-		for (u64 time = issue_time(row); left; time += STEP) {
-			u16 *step = activity_at(activity, time, row->track / TRACKS_PER_SIMD);
-
-			left -= *step & MATRIX_BUSY ? 0 : STEP;
-			*step |= MATRIX_BUSY;
-		}
-	}
-}
-
-/* Gives the number of rows that it could check exactly. */
-static u32 check_exposed(const struct capture *capture, u32 stream)
-{
-	struct decoded decoded = decode(capture, stream, NO_STATES, 0);
-	struct activity activity = { 0 };
-	struct diag diag = { 0 };
-	u32 exact = 0;
-
-	assert_ok(token_for_each(capture, stream, note_issues, &activity, &diag), &diag);
-	note_matrix_pipe(&activity, &decoded);
-	vec_for_each(item, &decoded.rows) {
-		const struct trace_insn *row = &item->row;
-		u32 own = BIT(row->track % TRACKS_PER_SIMD), exposed = 0, own_issues = 0;
-		bool is_barrier = item->site.insn.class == INSN_BARRIER;
-
-		for (u64 time = row->time; time < row->time + row->duration; time += STEP) {
-			u16 step = *activity_at(&activity, time, row->track / TRACKS_PER_SIMD);
-
-			exposed += step & ~own ? 0 : STEP;
-			own_issues += !!(step & own);
-		}
-		/* A row can run on under its wave's next, and may then be a step out for each. */
-		if (own_issues > 1U + is_barrier) {
-			assert_in_range(exposed + STEP - row->exposed, 0, own_issues * STEP);
-		} else {
-			assert_int_equal(row->exposed, exposed);
-			exact++;
-		}
-	}
-	assert_true(exact >= decoded.rows.count / 10 * 9);
-	vec_free(&activity.steps);
-	decoded_free(&decoded);
-	return exact;
-}
-
-static void exposed_cycles_equal_a_count_of_every_step(void **state __maybe_unused)
-{
-	for (u32 stream = 0; stream < STREAMS; stream++)
-		assert_true(check_exposed(&made_up, stream));
-}
-
 /* States turn off the quick way of taking ISSUE tokens, and small reads the vector scan. */
 static void check_every_way(const struct capture *capture, u32 stream, u64 *seed)
 {
@@ -307,7 +225,6 @@ static void all_that_holds_for_real_traces(void **state __maybe_unused)
 	read_capture(&capture, reference_path("corpus/gfx950-pytorch"));
 	assert_true(capture.streams.count);
 	for (u32 stream = 0; stream < capture.streams.count; stream++) {
-		assert_true(check_exposed(&capture, stream));
 		if (capture.streams.items[stream].source.size < MIB(1))
 			check_every_way(&capture, stream, &seed);
 	}
@@ -350,7 +267,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(gives_back_what_was_assembled),
-		cmocka_unit_test(exposed_cycles_equal_a_count_of_every_step),
 		cmocka_unit_test(any_split_gives_the_same_result),
 		cmocka_unit_test(all_that_holds_for_real_traces),
 		cmocka_unit_test(damage_changes_none_of_that),

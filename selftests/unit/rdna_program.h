@@ -8,7 +8,7 @@
 
 struct random_run {
 	struct buffer text;
-	/* Waves and rows; not in the decoder's order, and with no exposure. */
+	/* Waves and rows; not in the decoder's order. */
 	struct decoded expected;
 };
 

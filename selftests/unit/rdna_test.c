@@ -5,7 +5,6 @@
 #include "decode/rdna/backend.h"
 #include "format/input.h"
 #include "traces/assembler.h"
-#include "unit/exposure_model.h"
 #include "unit/rdna_program.h"
 
 #define RUN_TOKENS 12000
@@ -118,30 +117,11 @@ static void assembled_runs_come_back(void **state __maybe_unused)
 			assert_int_equal(got.waves.items[i].begin, expected->waves.items[i].begin);
 			assert_int_equal(got.waves.items[i].end, expected->waves.items[i].end);
 		}
-		vec_for_each(row, &got.rows)
-			row->row.exposed = 0;
 		vec_sort(&got.rows, by_wave_and_issue);
 		vec_sort(&expected->rows, by_wave_and_issue);
 		assert_same_rows(&got, expected);
 		decoded_free(&got);
 	}
-}
-
-static void check_exposure(struct subject *subject)
-{
-	for (u32 stream = 0; stream < subject->capture.streams.count; stream++) {
-		struct decoded decoded;
-
-		decode(&decoded, subject, (struct way){ stream, .unwanted = ~ROWS_AND_WAVES });
-		assert_exposure_by_definition(&decoded);
-		decoded_free(&decoded);
-	}
-}
-
-static void exposure_follows_its_definition(void **state __maybe_unused)
-{
-	for (each_subject(subject))
-		check_exposure(subject);
 }
 
 static void for_real_captures(void (*check)(struct subject *), const char *large)
@@ -166,11 +146,6 @@ static void for_real_captures(void (*check)(struct subject *), const char *large
 		check(&subject);
 		close_subject(&subject);
 	}
-}
-
-static void real_exposure_follows_its_definition(void **state __maybe_unused)
-{
-	for_real_captures(check_exposure, "gfx1200-gemm1024");
 }
 
 /* However the stream is read, whichever instructions scan it, and whichever loop takes its rows. */
@@ -370,8 +345,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(assembled_runs_come_back),
-		cmocka_unit_test(exposure_follows_its_definition),
-		cmocka_unit_test(real_exposure_follows_its_definition),
 		cmocka_unit_test(any_split_gives_the_same),
 		cmocka_unit_test(any_split_of_real_captures_gives_the_same),
 		cmocka_unit_test(damaged_bytes_keep_every_promise),

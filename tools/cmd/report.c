@@ -33,10 +33,10 @@ static void print_reasons(struct output *output, const struct profile_kernel *ke
 	enum reason reasons[REASON_COUNT];
 	u32 count = rank_reasons(&kernel->reasons, reasons);
 
-	print_heading(output, count ? "Where waves spend their time in " : "", kernel->label);
+	print_heading(output, count ? "Where the exposed cycles go in " : "", kernel->label);
 	for (u32 i = 0; i < min(count, REASONS_SHOWN); i++) {
 		struct share part = kernel->reasons.of[reasons[i]];
-		double percent = time_percent(part, &kernel->cost);
+		double percent = rank_percent(part, &kernel->cost);
 
 		if (percent < NOTABLE_PERCENT)
 			continue;
@@ -134,9 +134,10 @@ const struct command report_command = {
 		"With no options, prints one screen: the device, the capture's health, the "
 		"kernels, where their cycles go, and the costliest instructions. --by gives one "
 		"table in full; CSV and JSON without it give the kernels.\n"
-		"Thread traces are ranked by exposed cycles: the part of an instruction's latency "
-		"in which no other wave of its SIMD issued anything and no matrix pipe was busy. "
-		"That is the part that can be won back. PC samples are ranked by their count, and "
+		"Kernels are ranked by their GPU time. Instructions and lines are ranked by exposed "
+		"cycles: their part of that time on the traced SIMDs, where each cycle goes to the "
+		"instruction that keeps a pipe busy, or else to those that hold the waves. "
+		"PC samples are ranked by their count, and "
 		"each share comes with its margin at 95% confidence.",
 	.examples = "sqtrace report\n"
 		    "# The loads that one kernel's waits were for\n"

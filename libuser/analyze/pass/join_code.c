@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analyze/pass/pass.h"
-#include "analyze/pass/reasons.h"
 
 /* Kernels and sites both start with their address. */
 static int compare_addresses(const void *a, const void *b)
@@ -33,6 +32,20 @@ u32 profile_find_site(const struct profile *profile, struct code_address address
 	site = bsearch(&address, &profile->sites.items[kernel->first_site], kernel->site_count,
 		       sizeof(*site), compare_addresses);
 	return site ? vec_index(&profile->sites, site) : NO_INDEX;
+}
+
+u32 joined_site(const struct worker *worker, u32 site)
+{
+	return profile_find_site(worker->pass->profile,
+				 worker->site_sums.sites.items[site].address);
+}
+
+u32 joined_kernel(const struct worker *worker, u32 entry)
+{
+	const struct profile *profile = worker->pass->profile;
+
+	return profile_find_kernel(
+		profile, kernel_entry(profile->code, worker->site_sums.sites.items[entry].address));
 }
 
 const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count)
@@ -87,11 +100,11 @@ static int gather(struct pass *pass, struct site_sums *site_sums, struct map *se
 	struct profile *profile = pass->profile;
 
 	vec_for_each(blame, &site_sums->blames)
-		site_sums->sites.items[blame->access].blamed = true;
+		site_sums->sites.items[blame->access].named = true;
 	vec_for_each(site, &site_sums->sites) {
 		u32 index = vec_index(&site_sums->sites, site);
 
-		if (!site->cost.hits && !site->cost.samples && !site->blamed)
+		if (!site->cost.hits && !site->cost.exposed && !site->cost.samples && !site->named)
 			continue;
 		if (((pass->parts & PROFILE_REASONS) && !site_sums_reasons(site_sums, index)) ||
 		    add_site(profile, seen, site_sums, index))
@@ -163,7 +176,7 @@ static int add_blames(struct profile *profile, const struct site_sums *site_sums
 	return 0;
 }
 
-int join_code(struct pass *pass, void *states __maybe_unused)
+int join_code(struct pass *pass)
 {
 	struct site_sums *site_sums = &pass->workers[0].site_sums;
 	struct profile *profile = pass->profile;

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Joins what each engine and sample set saw into dispatches, and sums those by kernel and process. */
+#include <math.h>
+
 #include "analyze/pass/pass.h"
+
+/* A busy GPU's clock drifts by less than this from one launch to the next. */
+#define SAME_CLOCK_RATIO 1.25
 
 struct joiner {
 	struct profile *profile;
@@ -88,13 +93,18 @@ static int add_part(struct joiner *joiner, u32 stream, const struct stream_dispa
 
 	mean = (double)part->waves.cycles / (double)part->waves.seen;
 	dispatch->engines++;
+	dispatch->simds += part->simds;
 	dispatch->engine_means += mean;
 	dispatch->engine_squares += mean * mean;
 
 	kernel = &profile->kernels.items[dispatch->kernel];
 	kernel->traced_simd_cycles += part->traced_simd_cycles;
 	kernel->used_simd_cycles += (part->end - part->begin) * part->simds;
-	kernel->peak_waves = max(kernel->peak_waves, part->peak_waves);
+	kernel->peak_waves = max(kernel->peak_waves, (u32)part->peak_waves);
+	kernel->fill.cycles += part->fill.cycles;
+	kernel->fill.occupied_cycles += part->fill.occupied_cycles;
+	kernel->fill.tail_cycles += part->fill.tail_cycles;
+	kernel->topdown.cycles += part->topdown_cycles;
 	add_shape(kernel, part);
 	return 0;
 }
@@ -165,11 +175,32 @@ static void add_to_kernel(struct profile *profile, const struct profile_dispatch
 	wave_sums_add(&profile->waves, &dispatch->waves);
 	wave_sums_add(&kernel->waves, &dispatch->waves);
 	kernel->dispatches++;
+	kernel->simds = max(kernel->simds, dispatch->simds);
 	kernel->dispatch_cycles += dispatch->cycles;
 	kernel->dispatch_ns += dispatch->duration_ns;
 	if (kernel->longest_dispatch == NO_INDEX ||
 	    profile->dispatches.items[kernel->longest_dispatch].cycles < dispatch->cycles)
 		kernel->longest_dispatch = vec_index(&profile->dispatches, dispatch);
+}
+
+/* Cycles are exact, so they are the measure of time unless the windows' clocks differ. */
+static void share_out_time(struct profile *profile)
+{
+	double slowest = INFINITY, fastest = 0;
+	u64 cycles = 0, ns = 0;
+
+	vec_for_each(dispatch, &profile->dispatches) {
+		if (!dispatch->waves.seen)
+			continue;
+		slowest = fmin(slowest, profile->clock_map.windows[dispatch->window].shader_hz);
+		fastest = fmax(fastest, profile->clock_map.windows[dispatch->window].shader_hz);
+		cycles += dispatch->cycles;
+		ns += dispatch->duration_ns;
+	}
+	vec_for_each(kernel, &profile->kernels)
+		kernel->time_percent = fastest > SAME_CLOCK_RATIO * slowest
+					       ? percent_of(kernel->dispatch_ns, ns)
+					       : percent_of(kernel->dispatch_cycles, cycles);
 }
 
 static int join_all(struct joiner *joiner, const struct pass *pass)
@@ -196,6 +227,7 @@ static int join_all(struct joiner *joiner, const struct pass *pass)
 		if (add_to_process(joiner, dispatch))
 			return -ENOMEM;
 	}
+	share_out_time(profile);
 	vec_for_each(kernel, &profile->kernels) {
 		for (u32 i = 0; kernel->used_simd_cycles && i < PROFILE_SHAPE_STEPS; i++)
 			kernel->shape[i] *= PROFILE_SHAPE_STEPS / (double)kernel->used_simd_cycles;

@@ -54,21 +54,28 @@ static int find_process(struct map *owners, const struct profile *profile,
 }
 
 static int add_dispatch(struct worker *worker, struct launches *state, u32 index, u32 event,
-			const struct site_sum *entry)
+			u32 site)
 {
 	const struct pass *pass = worker->pass;
 	const struct capture *capture = pass->profile->capture;
 	u32 window = capture->streams.items[worker->stream].window;
-	struct stream_dispatch *dispatch = vec_push(&worker->sums->dispatches);
+	struct code_address kernel = worker->site_sums.sites.items[site].kernel;
+	u32 entry = site_sums_examine(&worker->site_sums, kernel);
+	struct stream_dispatch *dispatch = entry == NO_INDEX ? NULL
+							     : vec_push(&worker->sums->dispatches);
 	u64 number = 0;
 
 	if (!dispatch)
 		return -ENOMEM;
 	worker->kept_bytes += sizeof(*dispatch);
-	*dispatch = (struct stream_dispatch){ .index = index,
-					      .event = event,
-					      .kernel = entry->kernel,
-					      .kernel_selected = entry->selected };
+	*dispatch = (struct stream_dispatch){
+		.index = index,
+		.event = event,
+		.kernel = kernel,
+		.entry = entry,
+		.begin = UINT64_MAX,
+		.kernel_selected = worker->site_sums.sites.items[entry].selected
+	};
 	if (find_process(&state->owners, pass->profile, &capture->windows.items[window], dispatch))
 		return -ENOMEM;
 	if (index != NO_INDEX) {
@@ -113,7 +120,7 @@ static int find_dispatch(struct worker *worker, struct launches *state,
 		return 0;
 	worker->wave_dispatch = worker->sums->dispatches.count;
 	if (map_set(&state->dispatch_index, key, site, worker->wave_dispatch) ||
-	    add_dispatch(worker, state, index, event, &worker->site_sums.sites.items[site]))
+	    add_dispatch(worker, state, index, event, site))
 		return -ENOMEM;
 	wave_dispatch(worker)->wave_size = wave->size;
 	return 0;
@@ -144,27 +151,46 @@ static int add_event(struct worker *worker, struct launches *state, const struct
 	return 0;
 }
 
-static int take_event(struct worker *worker, void *state, const struct trace_event *event)
+static int begin_wave(struct worker *worker, struct launches *state, const struct trace_wave *wave)
 {
-	const struct trace_wave *wave = &event->wave;
-	int err;
+	if (find_dispatch(worker, state, wave))
+		return -ENOMEM;
+	if (wave->track != NO_TRACK)
+		worker->tracks[wave->track].dispatch = worker->wave_dispatch;
+	wave_dispatch(worker)->waves_alive++;
+	return 0;
+}
 
-	if (event->kind == TRACE_DISPATCH)
-		return add_launch(worker, state, &event->dispatch);
-	if (event->kind == TRACE_MARKER)
-		return event->marker.kind == MARKER_EVENT ? add_event(worker, state, event) : 0;
-	if (wave->track == NO_TRACK)
-		return find_dispatch(worker, state, wave);
+static int end_wave(struct worker *worker, struct launches *state, const struct trace_wave *wave)
+{
+	struct stream_dispatch *dispatch;
 
 	/* A traced graphics wave may name another entry point at its end than at its begin. */
-	if (event->kind == TRACE_WAVE_END) {
+	if (wave->track != NO_TRACK)
 		worker->wave_dispatch = worker->tracks[wave->track].dispatch;
-		return 0;
+	else if (find_dispatch(worker, state, wave))
+		return -ENOMEM;
+	dispatch = wave_dispatch(worker);
+	dispatch->waves_alive--;
+	if (wave_is_selected(worker, wave)) {
+		dispatch->begin = min(dispatch->begin, wave->begin);
+		dispatch->end = max(dispatch->end, max(wave->end, wave->begin));
 	}
-	err = find_dispatch(worker, state, wave);
-	worker->tracks[wave->track].dispatch = worker->wave_dispatch;
-	worker->tracks[wave->track].has_insns = false;
-	return err;
+	return 0;
+}
+
+static int take_event(struct worker *worker, void *state, const struct trace_event *event)
+{
+	switch (event->kind) {
+	case TRACE_DISPATCH:
+		return add_launch(worker, state, &event->dispatch);
+	case TRACE_MARKER:
+		return event->marker.kind == MARKER_EVENT ? add_event(worker, state, event) : 0;
+	case TRACE_WAVE_BEGIN:
+		return begin_wave(worker, state, &event->wave);
+	default:
+		return end_wave(worker, state, &event->wave);
+	}
 }
 
 static void forget_stream(struct launches *state)
@@ -177,6 +203,8 @@ static void forget_stream(struct launches *state)
 
 static int end_stream(struct worker *worker, void *state)
 {
+	vec_for_each(dispatch, &worker->sums->dispatches)
+		dispatch->begin = min(dispatch->begin, dispatch->end);
 	/* Thousands of streams may each hold a single dispatch. */
 	vec_shrink(&worker->sums->dispatches);
 	forget_stream(state);

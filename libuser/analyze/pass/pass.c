@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* The pass over a capture: hands out its streams and sample sets, and runs the analyses. */
-#include "analyze/pass/pass.h"
+#include "analyze/pass/traced/traced.h"
 #include "base/budget.h"
 #include "base/number.h"
 #include "base/parallel.h"
 
+/* A gfx9 SIMD has its turn to issue every four cycles. */
+#define GFX9_STEP_SHIFT 2
+
 /* At every stage they run in this order, so each can use what those before it have made. */
 static const struct pass_analysis *const analyses[] = {
-	&clock_analysis,       &counter_analysis,  &launch_analysis,
-	&cost_analysis,	       &wave_analysis,	   &region_analysis,
-	&kernel_name_analysis, &register_analysis, &totals_analysis,
+	&clock_analysis,    &counter_analysis, &launch_analysis, &traced_analysis,
+	&wave_analysis,	    &topdown_analysis, &loop_analysis,	 &wait_analysis,
+	&barrier_analysis,  &listing_analysis, &region_analysis, &kernel_name_analysis,
+	&register_analysis, &totals_analysis,
 };
 
 /* The analyses that were asked for. */
@@ -47,21 +51,50 @@ u32 worker_site(struct worker *worker, u32 site)
 	return worker->sites.items[site];
 }
 
+int pass_take_batch(struct worker *worker, const struct wave_batch *batch)
+{
+	for_each_stage(stage, container_of(worker->pass, struct schedule, pass)) {
+		if (stage->analysis->take_batch &&
+		    stage->analysis->take_batch(worker, state_of(stage, worker), batch))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int pass_settle(struct worker *worker, const struct round *round)
+{
+	for_each_stage(stage, container_of(worker->pass, struct schedule, pass)) {
+		if (stage->analysis->settle &&
+		    stage->analysis->settle(worker, state_of(stage, worker), round))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* The first step that begins at @ns or later. */
+static u64 step_at(const struct worker *worker, u64 ns)
+{
+	u64 cycle = clock_map_cycle(&worker->pass->profile->clock_map, worker->stream, (double)ns);
+
+	return max(cycle, round_up(cycle, BIT_ULL(worker->step_shift)));
+}
+
 static void begin_stream(const struct schedule *schedule, struct worker *worker, u32 stream)
 {
 	const struct profile_filter *filter = &schedule->pass.request->filter;
-	const struct clock_map *clock_map = &schedule->pass.profile->clock_map;
+	const struct capture *capture = schedule->pass.profile->capture;
 
 	worker->stream = stream;
+	worker->target = stream_device(capture, &capture->streams.items[stream])->target;
+	worker->step_shift = target_is_rdna(worker->target) ? 0 : GFX9_STEP_SHIFT;
 	worker->sums = &schedule->pass.streams[stream];
 	worker->kept_bytes = 0;
 	worker->end_cycle = UINT64_MAX;
 	if (filter->by_time) {
-		worker->first_cycle = clock_map_cycle(clock_map, stream, (double)filter->begin_ns);
-		worker->end_cycle = clock_map_cycle(clock_map, stream, (double)filter->end_ns);
+		worker->first_cycle = step_at(worker, filter->begin_ns);
+		worker->end_cycle = step_at(worker, filter->end_ns);
 	}
-	for_each_stage(stage, schedule)
-	{
+	for_each_stage(stage, schedule) {
 		if (stage->analysis->begin_stream)
 			stage->analysis->begin_stream(worker, state_of(stage, worker));
 	}
@@ -73,8 +106,7 @@ static int take_event(const struct schedule *schedule, struct worker *worker,
 	const struct capture *capture = schedule->pass.profile->capture;
 	const struct source *source = &capture->streams.items[worker->stream].source;
 
-	for_each_stage(stage, schedule)
-	{
+	for_each_stage(stage, schedule) {
 		if ((stage->analysis->events & BIT(event->kind)) &&
 		    stage->analysis->take_event(worker, state_of(stage, worker), event))
 			return diag_no_memory(diag);
@@ -105,13 +137,13 @@ static int read_stream(const struct schedule *schedule, struct worker *worker, u
 
 	begin_stream(schedule, worker, stream);
 	result = trace_start(worker->decoder, stream, schedule->events, diag);
-	while (!result && (result = trace_next(worker->decoder, &event)) > 0)
+	while (!result && !schedule->pass.stopped &&
+	       (result = trace_next(worker->decoder, &event)) > 0)
 		result = take_event(schedule, worker, event, diag);
 	if (result == -ENOMEM)
 		return result;
 	profile->summaries[stream] = *trace_summary(worker->decoder);
-	for_each_stage(stage, schedule)
-	{
+	for_each_stage(stage, schedule) {
 		if (stage->analysis->end_stream &&
 		    stage->analysis->end_stream(worker, state_of(stage, worker)))
 			return diag_no_memory(diag);
@@ -128,6 +160,11 @@ static bool needs_stream(const struct schedule *schedule, u32 stream)
 	       !target_is_rdna(stream_device(capture, &capture->streams.items[stream])->target);
 }
 
+static bool needs_samples(const struct pass *pass)
+{
+	return (pass->parts & PROFILE_COSTS) && !pass->request->list;
+}
+
 /* The streams come first, then the sample sets. */
 static int run_task(void *context, u32 worker, u32 task, struct diag *diag)
 {
@@ -136,9 +173,9 @@ static int run_task(void *context, u32 worker, u32 task, struct diag *diag)
 	u32 streams = pass->profile->capture->streams.count;
 	int result = 0;
 
-	if (task < streams && needs_stream(schedule, task))
+	if (task < streams && !pass->stopped && needs_stream(schedule, task))
 		result = read_stream(schedule, &pass->workers[worker], task, diag);
-	else if (task >= streams && (pass->parts & PROFILE_COSTS))
+	else if (task >= streams && needs_samples(pass))
 		result = pass_sum_samples(pass, &pass->workers[worker], task - streams, diag);
 	return diag_contain(diag, result);
 }
@@ -153,8 +190,8 @@ static int choose_analyses(struct schedule *schedule)
 {
 	struct pass *pass = &schedule->pass;
 
-	pass->parts = pass->request->parts;
-	if (pass->parts & (PROFILE_OCCUPANCY | PROFILE_MARKERS))
+	pass->parts = pass->request->parts | (pass->request->list ? PASS_LISTING : 0);
+	if (pass->parts & (PROFILE_OCCUPANCY | PROFILE_MARKERS | PROFILE_LOOPS | PROFILE_BARRIERS))
 		pass->parts |= PROFILE_WAVES;
 	if ((pass->parts & PROFILE_WAVES) && !needs_clock_first(&pass->request->filter))
 		pass->parts |= PASS_CLOCK;
@@ -182,7 +219,8 @@ static int schedule_init(struct schedule *schedule, struct diag *diag)
 	struct profile *profile = pass->profile;
 	const struct capture *capture = profile->capture;
 	u32 streams = capture->streams.count, sets = capture->sample_sets.count;
-	u32 workers = max(parallel_workers(request->threads, streams + sets), 1U);
+	u32 workers = max(parallel_workers(request->list ? 1 : request->threads, streams + sets),
+			  1U);
 
 	profile->summaries = calloc(streams + 1, sizeof(*profile->summaries));
 	profile->alive = calloc(streams + 1, sizeof(*profile->alive));
@@ -206,7 +244,7 @@ static int schedule_init(struct schedule *schedule, struct diag *diag)
 		if (needs_stream(schedule, i))
 			progress_expect(request->progress, capture->streams.items[i].source.size);
 	}
-	for (u32 i = 0; (pass->parts & PROFILE_COSTS) && i < sets; i++)
+	for (u32 i = 0; needs_samples(pass) && i < sets; i++)
 		progress_expect(request->progress, capture->sample_sets.items[i].source.size);
 
 	if (needs_clock_first(&request->filter))
@@ -223,16 +261,17 @@ static void schedule_free(struct schedule *schedule)
 	for (u32 i = 0; i < pass->worker_count; i++) {
 		struct worker *worker = &pass->workers[i];
 
-		for_each_stage(stage, schedule)
-		{
+		for_each_stage(stage, schedule) {
 			if (stage->analysis->free)
 				stage->analysis->free(state_of(stage, worker));
 		}
 		trace_decoder_free(worker->decoder);
 		site_sums_free(&worker->site_sums);
 		vec_free(&worker->sites);
+		outcomes_free(&worker->outcomes);
 	}
-	for_each_stage(stage, schedule) free(stage->states);
+	for_each_stage(stage, schedule)
+		free(stage->states);
 	for (u32 i = 0; pass->streams && i < capture->streams.count; i++) {
 		vec_for_each(dispatch, &pass->streams[i].dispatches)
 			vec_free(&dispatch->alive.wave_cycles);
@@ -255,12 +294,13 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 	int result;
 
 	*profile = (struct profile){ .capture = capture, .code = code, .filter = request->filter };
-	result = schedule_init(&schedule, diag) ?: pass_find_sample_zeros(&schedule.pass, diag);
+	result = schedule_init(&schedule, diag);
+	if (!result && needs_samples(&schedule.pass))
+		result = pass_find_sample_zeros(&schedule.pass, diag);
 	if (!result)
 		result = parallel_run(schedule.pass.worker_count, tasks, run_task, &schedule, diag);
-	for_each_stage(stage, &schedule)
-	{
-		if (!result && stage->analysis->join &&
+	for_each_stage(stage, &schedule) {
+		if (!result && !request->list && stage->analysis->join &&
 		    stage->analysis->join(&schedule.pass, stage->states))
 			result = diag_no_memory(diag);
 	}

@@ -8,6 +8,14 @@
 #define ANALYZE_PASS_PASS_H
 
 #include "analyze/pass/site_sums.h"
+#include "decode/sample.h"
+
+/* On RDNA, of a workgroup processor. */
+#define SIMDS_PER_CU 4
+
+/* These are in traced/traced.h. */
+struct round;
+struct wave_batch;
 
 /* The waves of one dispatch in one stream. Times are the stream's cycles. */
 struct stream_dispatch {
@@ -15,24 +23,32 @@ struct stream_dispatch {
 	u32 event; /* how many RGP events came before it */
 	u32 process;
 	struct code_address kernel;
+	u32 entry;     /* @kernel, in the site_sums of the worker that reads the stream */
 	bool selected; /* by every filter but those of time and kernel */
 	bool kernel_selected;
 	u8 wave_size;
 	struct trace_dispatch launch;
 
+	u32 waves_alive;
+	u64 begin, end; /* of the waves that the filter lets through */
 	struct cost cost;
+	u64 charged; /* @cost's exposed cycles, in parts of a cycle */
+
+	/* PROFILE_WAVES */
 	struct wave_sums waves;
-	u64 begin, end;
+	struct fill fill;
+	u64 topdown_cycles;
 	u64 traced_simd_cycles;
 	u32 simds;
-	u32 peak_waves;
+	u16 peak_waves;
+	u8 traced_simds; /* a bit for each */
 	struct series alive;
 };
 
 /* Whether the filter let any of it through. */
 static inline bool dispatch_counts(const struct stream_dispatch *dispatch)
 {
-	return dispatch->waves.seen || dispatch->cost.hits;
+	return dispatch->waves.seen || dispatch->cost.hits || dispatch->cost.exposed;
 }
 
 struct stream_sums {
@@ -57,32 +73,45 @@ struct set_sums {
 	struct profile_samples samples;
 };
 
+/* One thread's, numbered from 1, in blocks that never move. See traced/traced.h. */
+struct outcomes {
+	VEC(struct outcome *) blocks;
+	u32 count;
+	struct map index; /* of those that are not the first of their site */
+};
+
 /* One thread of the pass. */
 struct worker {
 	struct pass *pass;
 	struct trace_decoder *decoder;
 	struct site_sums site_sums;
 	VEC(u32) sites; /* for each of the decoder's sites, its index in @site_sums */
+	struct outcomes outcomes;
 
 	/* The stream that it is reading: */
 	u32 stream;
+	const struct target *target;
+	u32 step_shift; /* a wave can issue once in 1 << @step_shift cycles */
 	struct stream_sums *sums;
 	u64 first_cycle, end_cycle; /* that the filter lets through */
 	u64 kept_bytes;		    /* that analyses hold for its dispatches and markers */
 	u32 wave_dispatch;	    /* in @sums: that of the wave which is beginning or ending */
 	struct {
 		u32 dispatch;
-		bool has_insns;
+		struct traced_wave *wave; /* while it is alive, if the filter lets it through */
+		bool had_insns;		  /* once it has ended */
 	} tracks[TRACE_TRACKS];
 };
 
-/* Beside those of enum profile_part: the clock map is wanted, and is yet to be made. */
-#define PASS_CLOCK BIT(31)
+/* Beside those of enum profile_part. */
+#define PASS_CLOCK BIT(31)   /* the clock map is wanted, and is yet to be made */
+#define PASS_LISTING BIT(30) /* the request has a list() */
 
 struct pass {
 	struct profile *profile;
 	const struct profile_request *request;
 	u32 parts;
+	bool stopped; /* by the request's list() */
 	struct worker *workers;
 	u32 worker_count;
 	struct stream_sums *streams;
@@ -101,16 +130,18 @@ struct pass_analysis {
 
 	void (*begin_stream)(struct worker *worker, void *state);
 	int (*take_event)(struct worker *worker, void *state, const struct trace_event *event);
+	int (*take_batch)(struct worker *worker, void *state, const struct wave_batch *batch);
+	int (*settle)(struct worker *worker, void *state, const struct round *round);
 	int (*end_stream)(struct worker *worker, void *state);
 	/* @states is an array, with one for each of the pass's workers. */
 	int (*join)(struct pass *pass, void *states);
 	void (*free)(void *state);
 };
 
-extern const struct pass_analysis clock_analysis, counter_analysis, launch_analysis, cost_analysis,
-	wave_analysis, region_analysis;
-extern const struct pass_analysis kernel_name_analysis, register_analysis;
-extern const struct pass_analysis totals_analysis;
+extern const struct pass_analysis clock_analysis, counter_analysis, launch_analysis,
+	traced_analysis, wave_analysis, topdown_analysis, loop_analysis, wait_analysis,
+	barrier_analysis, listing_analysis, region_analysis, kernel_name_analysis,
+	register_analysis, totals_analysis;
 
 static inline bool pass_selects_process(const struct pass *pass, u32 process)
 {
@@ -129,6 +160,18 @@ static inline bool pass_selects_dispatch(const struct pass *pass, bool has_numbe
 
 	return !filter->by_dispatch ||
 	       (has_number && number >= filter->first_dispatch && number <= filter->last_dispatch);
+}
+
+static inline bool worker_selects_time(const struct worker *worker, u64 time)
+{
+	return time >= worker->first_cycle && time < worker->end_cycle;
+}
+
+/* NULL unless @wave is traced and alive, and the filter lets its dispatch through. */
+static inline struct traced_wave *worker_wave(const struct worker *worker,
+					      const struct trace_wave *wave)
+{
+	return wave->track == NO_TRACK ? NULL : worker->tracks[wave->track].wave;
 }
 
 /* The dispatch of a wave that is beginning or ending. */
@@ -174,13 +217,38 @@ static inline u32 hardware_queue(u32 me, u32 pipe)
 /* The index in the worker's site_sums of one of its decoder's sites, or NO_INDEX without memory. */
 u32 worker_site(struct worker *worker, u32 site);
 
+/* Gives @site, and sees to it that the profile has it, even if it costs nothing. */
+static inline u32 worker_name_site(struct worker *worker, u32 site)
+{
+	worker->site_sums.sites.items[site].named = true;
+	return site;
+}
+
+/* From a worker's site_sums to the profile, once join_code() has run. NO_INDEX if it is not there. */
+u32 joined_site(const struct worker *worker, u32 site);
+u32 joined_kernel(const struct worker *worker, u32 entry);
+
+/* The item of @vec that @map has for the keys. A new one is all zeros. NULL without memory. */
+#define keyed_item(vec, map, key1, key2)                                              \
+	({                                                                            \
+		u32 keyed_index = map_get(map, key1, key2);                           \
+                                                                                      \
+		likely(keyed_index != NO_INDEX)		 ? &(vec)->items[keyed_index] \
+		: map_set(map, key1, key2, (vec)->count) ? NULL                       \
+							 : vec_push(vec);             \
+	})
+
 /* Warns if a window holds fewer instructions than the runtime counted in it. */
 int pass_check_totals(const struct pass *pass, struct diag *diag);
 
 int pass_find_sample_zeros(struct pass *pass, struct diag *diag);
 int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct diag *diag);
 
-int join_code(struct pass *pass, void *states);
+/* Gives a sample its reason. Those that were waiting get theirs at the end, with the load to blame. */
+int explain_sample(struct site_sums *site_sums, u32 index, const struct sample *sample);
+int explain_waiting_samples(struct site_sums *site_sums);
+
+int join_code(struct pass *pass);
 int join_dispatches(struct pass *pass, void *states);
 
 #endif

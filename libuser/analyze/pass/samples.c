@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Sums one set of PC samples. */
 #include "analyze/pass/pass.h"
-#include "analyze/pass/reasons.h"
 
 struct sample_pass {
 	struct pass *pass;
@@ -28,8 +27,7 @@ int pass_find_sample_zeros(struct pass *pass, struct diag *diag)
 	profile->sample_zeros = clock_map_host_zeros(capture);
 	if (!profile->sample_zeros)
 		return diag_no_memory(diag);
-	if (!(pass->parts & PROFILE_COSTS) ||
-	    (!(pass->parts & PROFILE_WAVES) && !pass->request->filter.by_time))
+	if (!(pass->parts & PROFILE_WAVES) && !pass->request->filter.by_time)
 		return 0;
 
 	vec_for_each(set, &capture->sample_sets) {

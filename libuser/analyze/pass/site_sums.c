@@ -97,7 +97,7 @@ static int merge_site(struct site_sums *sum, const struct site_sum *site)
 		return -ENOMEM;
 	to = &sum->sites.items[index];
 	cost_add(&to->cost, &site->cost);
-	to->taken += site->taken;
+	to->named |= site->named;
 	to->waiting_samples += site->waiting_samples;
 	if (site->reasons)
 		breakdown_add(to->reasons, site->reasons);
@@ -110,13 +110,6 @@ int site_sums_merge(struct site_sums *sum, const struct site_sums *site_sums)
 		if (merge_site(sum, site))
 			return -ENOMEM;
 	}
-	vec_for_each(blame, &site_sums->blames) {
-		u32 wait = site_sums_add(sum, site_sums->sites.items[blame->wait].address);
-		u32 access = site_sums_add(sum, site_sums->sites.items[blame->access].address);
-
-		if (site_sums_blame(sum, wait, access, &blame->share))
-			return -ENOMEM;
-	}
 	return 0;
 }
 
@@ -127,5 +120,7 @@ void site_sums_free(struct site_sums *site_sums)
 	map_free(&site_sums->site_index);
 	map_free(&site_sums->blame_index);
 	map_free(&site_sums->selected_kernels);
+	map_free(&site_sums->searched_kernels);
+	map_free(&site_sums->loop_heads);
 	pool_free(&site_sums->pool);
 }

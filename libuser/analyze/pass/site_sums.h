@@ -11,14 +11,18 @@
 #include "base/map.h"
 #include "code/isa/wait.h"
 
+/* Reading code straight on is for kernels, not for a file that claims a gigabyte of it. */
+#define LONGEST_WALK MIB(16)
+
 struct site_sum {
 	struct code_address address;
 	struct insn insn;
 	bool examined; /* @insn, @kernel, @selected and @waits are filled */
 	bool selected; /* by the kernel filter */
-	bool blamed;
+	bool named;    /* by another item of the profile, so it is kept even without a cost */
 	struct code_address kernel;
 	struct wait_effect waits;
+	u32 first_outcome; /* or 0 */
 
 	struct cost cost;
 	struct breakdown *reasons;
@@ -36,6 +40,7 @@ struct site_sums {
 	VEC(struct profile_blame) blames;
 	struct map blame_index;
 	struct map selected_kernels;
+	struct map searched_kernels, loop_heads; /* see traced/loop_heads.c */
 	struct pool pool;
 };
 

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Sums the lives of all waves, traced or not, by dispatch. */
+/* Sums the lives of all waves, traced or not, by dispatch, and how well they filled their SIMDs. */
 #include <string.h>
 
 #include "analyze/pass/pass.h"
 
 #define CUS (UINT8_MAX + 1)
-#define SIMDS 4
 #define SLOTS 32
 
 /* A stream's series of waves alive; all streams together take a few megabytes. */
@@ -14,68 +13,110 @@
 #define MOST_STREAM_STEPS 1024U
 #define DISPATCH_STEPS (4 * PROFILE_SHAPE_STEPS)
 
-/* What is known of a dispatch only while its stream is read. */
-struct dispatch_simds {
-	struct presence traced[SIMDS];
-	u64 used[CUS * SIMDS / 64];
+/* A SIMD remembers this many dispatches, in case one comes back; more only while they last. */
+#define USUAL_VISITS 8
+#define MOST_VISITS 64
+
+/* The waves of one dispatch on one SIMD, within the time that the filter lets through. */
+struct visit {
+	u32 dispatch;
+	bool counted; /* among the dispatch's SIMDs */
+	u64 last_end;
+	struct presence presence;
+};
+
+struct simd {
+	u32 busy_slots;
+	VEC(struct visit) visits; /* the newest last */
 };
 
 struct waves {
-	VEC(struct dispatch_simds) dispatches;
-	u32 busy_slots[CUS * SIMDS];
+	struct simd simds[CUS * SIMDS_PER_CU];
 };
 
-static u32 simd_index(const struct trace_wave *wave)
+static struct simd *simd_of(struct waves *state, const struct trace_wave *wave)
 {
-	return (u32)wave->cu * SIMDS + wave->simd % SIMDS;
+	return &state->simds[wave->cu * SIMDS_PER_CU + wave->simd % SIMDS_PER_CU];
+}
+
+static u64 clip(const struct worker *worker, u64 time)
+{
+	return min(max(time, worker->first_cycle), worker->end_cycle);
+}
+
+/* NULL without memory. */
+static struct visit *find_visit(const struct worker *worker, struct simd *simd)
+{
+	struct visit *visits = simd->visits.items;
+	u32 count = simd->visits.count;
+
+	for (u32 i = count; i--;) {
+		if (visits[i].dispatch == worker->wave_dispatch)
+			return &visits[i];
+	}
+	for (u32 i = 0; count >= USUAL_VISITS && i < count; i++) {
+		if (count < MOST_VISITS
+			    ? worker->sums->dispatches.items[visits[i].dispatch].waves_alive
+			    : visits[i].presence.alive)
+			continue;
+		memmove(visits + i, visits + i + 1, (--simd->visits.count - i) * sizeof(*visits));
+		break;
+	}
+	return vec_add(&simd->visits, { .dispatch = worker->wave_dispatch })
+		       ? NULL
+		       : vec_last(&simd->visits);
 }
 
 static int begin_wave(struct worker *worker, struct waves *state, const struct trace_wave *wave)
 {
 	struct stream_dispatch *dispatch = wave_dispatch(worker);
-	u32 *slots = &state->busy_slots[simd_index(wave)];
+	struct simd *simd = simd_of(state, wave);
+	struct visit *visit = find_visit(worker, simd);
 
-	if (worker->wave_dispatch == state->dispatches.count) {
-		if (!vec_push(&state->dispatches))
-			return -ENOMEM;
-		worker->kept_bytes += sizeof(struct dispatch_simds) + sizeof(u64[DISPATCH_STEPS]);
-		dispatch->begin = UINT64_MAX;
+	if (!visit)
+		return -ENOMEM;
+	if (!dispatch->alive.most_steps) {
+		worker->kept_bytes += sizeof(u64[DISPATCH_STEPS]);
 		dispatch->alive = (struct series){ .begin = wave->begin,
 						   .most_steps = DISPATCH_STEPS };
 	}
-	*slots |= BIT(wave->slot % SLOTS);
-	dispatch->peak_waves = max(dispatch->peak_waves, (u32)__builtin_popcount(*slots));
-	if (wave->track != NO_TRACK)
-		presence_enter(
-			&state->dispatches.items[worker->wave_dispatch].traced[wave->simd % SIMDS],
-			min(max(wave->begin, worker->first_cycle), worker->end_cycle));
+	simd->busy_slots |= BIT(wave->slot % SLOTS);
+	dispatch->peak_waves = (u16)max(dispatch->peak_waves, __builtin_popcount(simd->busy_slots));
+	presence_enter(&visit->presence, clip(worker, wave->begin));
 	return 0;
 }
 
 static int end_wave(struct worker *worker, struct waves *state, const struct trace_wave *wave)
 {
-	struct dispatch_simds *simds = &state->dispatches.items[worker->wave_dispatch];
 	struct stream_dispatch *dispatch = wave_dispatch(worker);
+	struct simd *simd = simd_of(state, wave);
+	struct visit *visit = find_visit(worker, simd);
 	u64 end = max(wave->end, wave->begin);
-	u32 simd = simd_index(wave);
 
-	state->busy_slots[simd] &= ~BIT(wave->slot % SLOTS);
-	if (wave->track != NO_TRACK)
-		presence_leave(&simds->traced[wave->simd % SIMDS],
-			       min(wave->end, worker->end_cycle));
-	if (!wave_is_selected(worker, wave))
+	if (!visit)
+		return -ENOMEM;
+	simd->busy_slots &= ~BIT(wave->slot % SLOTS);
+	presence_leave(&visit->presence, clip(worker, end));
+	dispatch->fill.occupied_cycles += visit->presence.cycles;
+	dispatch->traced_simd_cycles += wave->track != NO_TRACK ? visit->presence.cycles : 0;
+	visit->presence.cycles = 0;
+	if (!dispatch->kernel_selected || !wave_is_selected(worker, wave))
 		return 0;
-	dispatch->begin = min(dispatch->begin, wave->begin);
-	dispatch->end = max(dispatch->end, end);
-	if (!dispatch->kernel_selected)
-		return 0;
+
+	/* Until the stream ends, the tail is the sum of the last ends on the dispatch's SIMDs. */
+	dispatch->fill.tail_cycles += max(clip(worker, end), visit->last_end) - visit->last_end;
+	dispatch->simds += !visit->counted;
+	visit->last_end = max(clip(worker, end), visit->last_end);
+	visit->counted = true;
 
 	dispatch->waves.seen++;
-	dispatch->waves.traced += wave->track != NO_TRACK && worker->tracks[wave->track].has_insns;
 	dispatch->waves.incomplete += wave->incomplete;
 	dispatch->waves.cycles += end - wave->begin;
-	dispatch->simds += !(simds->used[simd / 64] & BIT_ULL(simd % 64));
-	simds->used[simd / 64] |= BIT_ULL(simd % 64);
+	if (wave->track != NO_TRACK && worker->tracks[wave->track].had_insns) {
+		dispatch->waves.traced++;
+		dispatch->waves.traced_cycles += end - wave->begin;
+		dispatch->traced_simds |= (u8)BIT(wave->simd % SIMDS_PER_CU);
+	}
 	if (!(worker->pass->parts & PROFILE_OCCUPANCY))
 		return 0;
 	return series_add(&dispatch->alive, wave->begin, end)
@@ -94,24 +135,23 @@ static void begin_stream(struct worker *worker, void *context)
 	struct profile *profile = worker->pass->profile;
 	struct waves *state = context;
 
-	state->dispatches.count = 0;
-	memset(state->busy_slots, 0, sizeof(state->busy_slots));
+	for (u32 i = 0; i < ARRAY_SIZE(state->simds); i++)
+		state->simds[i].busy_slots = state->simds[i].visits.count = 0;
 	profile->alive[worker->stream].most_steps =
 		min(max(ALL_STREAM_STEPS / profile->capture->streams.count, LEAST_STREAM_STEPS),
 		    MOST_STREAM_STEPS);
 }
 
-static int end_stream(struct worker *worker, void *context)
+static int end_stream(struct worker *worker, void *state __maybe_unused)
 {
-	const struct waves *state = context;
+	vec_for_each(dispatch, &worker->sums->dispatches) {
+		u64 end = clip(worker, dispatch->end), span = end - clip(worker, dispatch->begin);
 
-	for (u32 i = 0; i < state->dispatches.count; i++) {
-		struct stream_dispatch *dispatch = &worker->sums->dispatches.items[i];
-
-		dispatch->begin = min(dispatch->begin, dispatch->end);
-		for (u32 simd = 0; dispatch->waves.traced && simd < SIMDS; simd++)
-			dispatch->traced_simd_cycles +=
-				state->dispatches.items[i].traced[simd].cycles;
+		dispatch->fill.cycles = dispatch->simds * span;
+		dispatch->fill.tail_cycles = dispatch->simds * end - dispatch->fill.tail_cycles;
+		dispatch->topdown_cycles = (u64)__builtin_popcount(dispatch->traced_simds) * span;
+		if (!dispatch->waves.traced)
+			dispatch->traced_simd_cycles = 0;
 	}
 	return 0;
 }
@@ -120,7 +160,8 @@ static void free_state(void *context)
 {
 	struct waves *state = context;
 
-	vec_free(&state->dispatches);
+	for (u32 i = 0; i < ARRAY_SIZE(state->simds); i++)
+		vec_free(&state->simds[i].visits);
 }
 
 const struct pass_analysis wave_analysis = {

@@ -23,7 +23,7 @@ static const struct class_row {
 	u8 class;
 	u8 flags;
 } exceptions[] = {
-	{ { ON_ALL,      FORMAT_SOPP,  0,  0 }, INSN_WAIT, 0 },     /* s_nop */
+	{ { ON_ALL,      FORMAT_SOPP,  0,  0 }, INSN_WAIT, INSN_NO_OPERATION },
 	{ { ON_ALL,      FORMAT_SOPP, 31, 31 }, INSN_INVALID, 0 },  /* s_code_end */
 	{ { FROM_GFX10,  FORMAT_VOP,   0,  0 }, INSN_INVALID, 0 },  /* v_illegal: zeros */
 	{ { FROM_GFX10,  FORMAT_SOPK,  1,  1 }, INSN_CONTROL, 0 },  /* s_version */

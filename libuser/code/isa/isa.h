@@ -37,6 +37,7 @@ enum insn_flag {
 	INSN_BARRIER_WAIT = BIT(1),   /* s_barrier_wait */
 	INSN_SCALED_MATRIX = BIT(2),  /* gfx950: a scale and an MFMA that share one token */
 	INSN_UNKNOWN_MATRIX = BIT(3), /* in no table, so @matrix_cycles is only the least of any */
+	INSN_NO_OPERATION = BIT(4),   /* s_nop */
 };
 
 struct insn {

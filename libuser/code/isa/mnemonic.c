@@ -198,6 +198,8 @@ struct insn text_decode(const struct target *target, const char *text)
 		insn.access_bytes = text_access_bytes(&mnemonic);
 	} else if (!strcmp(mnemonic.text, "s_barrier_wait")) {
 		insn.flags = INSN_BARRIER_WAIT;
+	} else if (!strcmp(mnemonic.text, "s_nop")) {
+		insn.flags = INSN_NO_OPERATION;
 	}
 	return insn;
 }

@@ -36,21 +36,12 @@ static const struct op_timing ops[GFX9_OP_COUNT] = {
 	[GFX9_OP_EXPORT] = { CATEGORY_NONE, true, { 0 } },
 };
 
-/* An INST can be late enough to end a record before the SIMD's latest ISSUE. */
-static struct gfx9_moment recent_moment(const struct gfx9_simd *simd, u64 time)
-{
-	struct gfx9_moment moment = gfx9_moment_at(simd, time);
-
-	moment.quiet -= simd->last.time - min(max(time, simd->was_busy_until), simd->last.time);
-	return moment;
-}
-
 /* The wave's oldest open record has closed, so the one before it is final. */
 static __always_inline void advance(struct gfx9_unit *unit, struct gfx9_wave *wave,
 				    const struct gfx9_record *previous, bool careful)
 {
 	struct gfx9_record *record = wave->open;
-	u64 time = previous->start.time, end = previous->end.time, latest = wave->latest;
+	u64 time = previous->start, end = previous->end, latest = wave->latest;
 
 	wave->open = record->next;
 	if (careful ||
@@ -65,24 +56,15 @@ static __always_inline void advance(struct gfx9_unit *unit, struct gfx9_wave *wa
 		.stall = (u32)(previous->issue - time),
 		.duration = (u32)(end - time),
 		.idle = (u32)(time - latest),
-		.exposed = (u32)gfx9_exposed(previous),
 		.site = previous->site,
 		.track = wave->track,
 		.category = previous->category,
 	};
 }
 
-static void use_matrix_pipe(struct gfx9_simd *simd, struct gfx9_record *record, u32 cycles)
-{
-	simd->matrix_until = max(simd->matrix_until, simd->last.time) + cycles;
-	simd->busy_until = max(simd->busy_until, simd->matrix_until);
-	record->own = 0;
-}
-
-/* The code is followed at the issue, not at the INST, so that the matrix pipe is never behind. */
-static __always_inline struct gfx9_record *append(struct gfx9_unit *unit, struct gfx9_simd *simd,
-						  struct gfx9_wave *wave, struct gfx9_moment now,
-						  u8 own, u8 category)
+/* Opens a record of the instruction that comes next in the code. */
+static __always_inline struct gfx9_record *append(struct gfx9_unit *unit, struct gfx9_wave *wave,
+						  u64 now, u8 category)
 {
 	struct gfx9_record *record = wave->tail;
 	const struct site_link *link;
@@ -91,17 +73,13 @@ static __always_inline struct gfx9_record *append(struct gfx9_unit *unit, struct
 		gfx9_release_oldest(unit, wave);
 	link = &unit->decoder->sites.links.items[wave->next_site];
 	wave->tail = record->next;
-	simd->last_issued = record;
-	record->end = (struct gfx9_moment){ now.time + GFX9_STEP, now.quiet };
-	record->issue = now.time;
+	record->end = now + GFX9_STEP;
+	record->issue = now;
 	record->site = wave->next_site;
 	record->plain = (u16)link->note;
 	record->category = category;
 	record->exit = GFX9_EXIT_BY_CODE;
-	record->own = own;
 
-	if (unlikely(link->matrix_cycles))
-		use_matrix_pipe(simd, record, link->matrix_cycles);
 	if (likely(link->note))
 		wave->next_site = link->exits[EXIT_NEXT];
 	else
@@ -109,45 +87,42 @@ static __always_inline struct gfx9_record *append(struct gfx9_unit *unit, struct
 	return record;
 }
 
-static __always_inline void note_stall(struct gfx9_wave *wave, struct gfx9_moment now, bool careful)
+static __always_inline void note_stall(struct gfx9_wave *wave, u64 now, bool careful)
 {
-	if (!careful || wave->stall.time != now.time)
+	if (!careful || wave->stall != now)
 		wave->earlier_stall = wave->stall;
 	wave->stall = now;
 }
 
-static __always_inline void open_record(struct gfx9_wave *wave, struct gfx9_record *record,
-					struct gfx9_moment now, bool careful)
+static __always_inline void open_record(struct gfx9_wave *wave, struct gfx9_record *record, u64 now,
+					bool careful)
 {
 	/* A stall that begins in this very step is the next instruction's. */
-	bool too_late = careful && wave->stall.time == now.time;
-	struct gfx9_moment *stall = too_late ? &wave->earlier_stall : &wave->stall;
+	bool too_late = careful && wave->stall == now;
+	u64 *stall = too_late ? &wave->earlier_stall : &wave->stall;
 
-	record->start.time = min(stall->time, now.time);
-	record->start.quiet = min(stall->quiet, now.quiet);
-	*stall = (struct gfx9_moment){ GFX9_NEVER, GFX9_NEVER };
+	record->start = min(*stall, now);
+	*stall = GFX9_NEVER;
 }
 
 /* A wait lasts from the end of what came before it, and all of it counts as stall. */
 static void close_immediate(struct gfx9_unit *unit, struct gfx9_wave *wave,
-			    struct gfx9_record *record, struct gfx9_moment now)
+			    struct gfx9_record *record, u64 now)
 {
 	struct gfx9_record *previous = gfx9_before(wave, record);
 	bool follows = record != wave->head && previous->category != CATEGORY_OPEN;
 
 	record->start = now;
-	record->issue = record->end.time;
+	record->issue = record->end;
 	if (follows) {
 		gfx9_clip(previous, now);
-		record->start.time = min(previous->end.time, now.time);
-		record->start.quiet = previous->end.quiet;
+		record->start = min(previous->end, now);
 	}
 	if (unlikely(unit->wants_states)) {
 		bool arrived = follows && previous->category == CATEGORY_MESSAGE;
 
-		gfx9_wave_enter(unit, wave, STATE_WAITING,
-				(arrived ? previous : record)->start.time);
-		gfx9_wave_enter(unit, wave, STATE_EXECUTING, record->end.time);
+		gfx9_wave_enter(unit, wave, STATE_WAITING, (arrived ? previous : record)->start);
+		gfx9_wave_enter(unit, wave, STATE_EXECUTING, record->end);
 	}
 	if (wave->open == record)
 		advance(unit, wave, previous, !wave->is_plain);
@@ -155,45 +130,13 @@ static void close_immediate(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		wave->is_plain = false;
 }
 
-/* The present step is not quiet after all. */
-static void settle(struct gfx9_simd *simd)
-{
-	for (; simd->unsettled; simd->unsettled &= simd->unsettled - 1) {
-		struct gfx9_wave *wave = &simd->waves[__builtin_ctz(simd->unsettled)];
-		struct gfx9_record *record = gfx9_before(wave, wave->open);
-
-		record->end.quiet = min(record->end.quiet, simd->last.quiet);
-	}
-}
-
-/* Notes the step in which the waves of @issuing issue. Gives the cycles that one has to itself. */
-static __always_inline u8 occupy(struct gfx9_simd *simd, u32 issuing, struct gfx9_moment now,
-				 bool careful)
-{
-	bool alone = !(issuing & (issuing - 1)) & (simd->busy_until <= now.time);
-
-	if (!careful || simd->last.time != now.time) {
-		simd->was_busy_until = simd->busy_until;
-		if (!issuing)
-			simd->last_issued = NULL;
-	} else if (issuing && simd->last_issued) {
-		simd->last_issued->own = 0;
-	}
-	simd->last = now;
-	simd->busy_until = max(simd->busy_until, now.time + (issuing ? GFX9_STEP : 0));
-	if (unlikely(simd->unsettled) && issuing)
-		settle(simd);
-	return alone * GFX9_STEP;
-}
-
 static __always_inline void take_codes(struct gfx9_unit *unit, struct gfx9_simd *simd, u32 codes,
 				       u64 time, bool careful)
 {
-	struct gfx9_moment now = gfx9_moment_at(simd, time);
-	bool shares_step = careful && simd->last.time == time;
+	bool shares_step = careful && simd->last == time;
 	bool wants_states = careful && unit->wants_states;
-	u8 own = occupy(simd, codes & GFX9_CODES_ISSUING, now, careful);
 
+	simd->last = time;
 	while (codes) {
 		u32 shift = (u32)__builtin_ctz(codes) / GFX9_CODE_BITS * GFX9_CODE_BITS;
 		struct gfx9_wave *wave = &simd->waves[shift / GFX9_CODE_BITS];
@@ -203,13 +146,11 @@ static __always_inline void take_codes(struct gfx9_unit *unit, struct gfx9_simd 
 		if (shares_step)
 			wave->is_plain = false;
 		if (likely(code == GFX9_CODE_ISSUED))
-			open_record(wave, append(unit, simd, wave, now, own, CATEGORY_OPEN), now,
-				    careful);
+			open_record(wave, append(unit, wave, time, CATEGORY_OPEN), time, careful);
 		else if (code == GFX9_CODE_STALLED)
-			note_stall(wave, now, careful);
+			note_stall(wave, time, careful);
 		else
-			close_immediate(unit, wave,
-					append(unit, simd, wave, now, own, CATEGORY_IMMED), now);
+			close_immediate(unit, wave, append(unit, wave, time, CATEGORY_IMMED), time);
 		if (wants_states && code != GFX9_CODE_IMMEDIATE)
 			gfx9_wave_enter(unit, wave,
 					code == GFX9_CODE_ISSUED ? STATE_EXECUTING : STATE_STALLED,
@@ -236,7 +177,7 @@ static __attribute__((noinline)) void take_codes_carefully(struct gfx9_unit *uni
 static __attribute__((noinline)) void take_any_codes(struct gfx9_unit *unit, struct gfx9_simd *simd,
 						     u32 codes, u64 time)
 {
-	if (unlikely((codes & simd->careful) || simd->last.time == time))
+	if (unlikely((codes & simd->careful) || simd->last == time))
 		take_codes_carefully(unit, simd, codes, time);
 	else
 		take_codes(unit, simd, codes, time, false);
@@ -247,19 +188,16 @@ static __always_inline void take_issue(struct gfx9_unit *unit, u32 token, u64 ti
 {
 	struct gfx9_simd *simd = &unit->simds[gfx9_field(GFX9_ISSUE_SIMD, token)];
 	u32 codes = gfx9_field(GFX9_ISSUE_CODES, token);
-	struct gfx9_moment now;
 	struct gfx9_wave *wave;
-	u8 own;
 
 	if (unlikely((codes & (codes - 1)) || !(codes & GFX9_CODES_ISSUING & ~simd->careful) ||
-		     simd->last.time == time)) {
+		     simd->last == time)) {
 		take_any_codes(unit, simd, codes, time);
 		return;
 	}
 	wave = &simd->waves[(u32)__builtin_ctz(codes) / GFX9_CODE_BITS];
-	now = gfx9_moment_at(simd, time);
-	own = occupy(simd, GFX9_CODE_ISSUED, now, false);
-	open_record(wave, append(unit, simd, wave, now, own, CATEGORY_OPEN), now, false);
+	simd->last = time;
+	open_record(wave, append(unit, wave, time, CATEGORY_OPEN), time, false);
 }
 
 /* Times the oldest open record, whose INST came at @time. These are the rules of AMD's decoder. */
@@ -272,26 +210,22 @@ static __always_inline void close_record(struct gfx9_unit *unit, struct gfx9_wav
 	u64 issue = record->issue, lag;
 
 	record->category = op->category;
-	if (unlikely(issue < previous->end.time)) {
+	if (unlikely(issue < previous->end)) {
 		unit->phase += record->next == wave->tail;
-		gfx9_clip(previous, (struct gfx9_moment){ issue, record->end.quiet });
+		gfx9_clip(previous, issue);
 	}
 
 	lag = op->lag[(unit->phase + simd) % PHASES];
-	if (unlikely(issue + lag < time)) {
-		record->end = recent_moment(&unit->simds[simd], time - lag + GFX9_STEP);
-		if (!lag && unit->simds[simd].busy_until <= time)
-			unit->simds[simd].unsettled |= BIT(wave->track % GFX9_TRACKS_PER_SIMD);
-	}
+	if (unlikely(issue + lag < time))
+		record->end = time - lag + GFX9_STEP;
 
 	/* A stall counts only from the end of the instruction before. */
-	if (careful && record->start.time == issue)
+	if (careful && record->start == issue)
 		return;
-	record->start.time = max(record->start.time, previous->end.time);
-	record->start.quiet = max(record->start.quiet, previous->end.quiet);
+	record->start = max(record->start, previous->end);
 	if (careful) {
-		record->issue = max(issue, record->start.time);
-		record->end.time = max(record->end.time, record->start.time + GFX9_STEP);
+		record->issue = max(issue, record->start);
+		record->end = max(record->end, record->start + GFX9_STEP);
 	}
 }
 
@@ -299,14 +233,14 @@ static void close_carefully(struct gfx9_unit *unit, struct gfx9_wave *wave, enum
 			    u64 time)
 {
 	struct gfx9_record *record = wave->open, *previous = gfx9_before(wave, record);
-	struct gfx9_moment issue = { record->issue, record->end.quiet };
+	u64 issue = record->issue;
 
 	close_record(unit, wave, previous, &ops[op], time, true);
 	if (op == GFX9_OP_MESSAGE) {
 		wave->message_stall = record->start;
 		record->start = issue;
-		record->issue = issue.time;
-		record->end = (struct gfx9_moment){ issue.time + GFX9_STEP, issue.quiet };
+		record->issue = issue;
+		record->end = issue + GFX9_STEP;
 	} else if (op == GFX9_OP_PC && record->exit == GFX9_EXIT_BY_CODE) {
 		record->exit = GFX9_EXIT_AWAITED;
 		wave->is_plain = false;

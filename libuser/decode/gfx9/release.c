@@ -118,10 +118,10 @@ static void check_fit(struct gfx9_unit *unit, struct gfx9_wave *wave, struct gfx
 {
 	if (record->site == NO_SITE) {
 		if (!wave->has_gap)
-			gfx9_gap(unit, GAP_NO_CODE, wave->track, record->start.time);
+			gfx9_gap(unit, GAP_NO_CODE, wave->track, record->start);
 		wave->has_gap = true;
 	} else if (!fits(unit, record, record->site) && !exchange_sites(unit, wave, record, next)) {
-		gfx9_gap(unit, GAP_MISFIT, wave->track, record->start.time);
+		gfx9_gap(unit, GAP_MISFIT, wave->track, record->start);
 		wave->has_gap = true;
 		gfx9_walk(unit, wave, record, NO_SITE);
 	}
@@ -137,7 +137,6 @@ static bool join_barrier(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		return false;
 	if (next->category == CATEGORY_IMMED && (is_barrier || record->site == NO_SITE)) {
 		next->start = record->start;
-		next->own += record->own;
 		return true;
 	}
 	if (is_barrier)
@@ -148,27 +147,26 @@ static bool join_barrier(struct gfx9_unit *unit, struct gfx9_wave *wave,
 /* The first half of a scaled MFMA has no token, so its record takes the room that there is. */
 static void widen(struct gfx9_record *record, u64 earliest, u64 latest)
 {
-	if (record->start.time > earliest) {
-		record->start.time -= GFX9_STEP;
+	if (record->start > earliest) {
+		record->start -= GFX9_STEP;
 		record->issue -= GFX9_STEP;
-		if (record->end.time < latest)
-			record->end.time += GFX9_STEP;
-	} else if (record->end.time + GFX9_STEP <= latest) {
-		record->end.time += GFX9_STEP;
+		if (record->end < latest)
+			record->end += GFX9_STEP;
+	} else if (record->end + GFX9_STEP <= latest) {
+		record->end += GFX9_STEP;
 	}
 }
 
 static void add_insn(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		     const struct gfx9_record *record)
 {
-	u64 time = record->start.time, end = record->end.time;
+	u64 time = record->start, end = record->end;
 
 	*unit->insns++ = (struct trace_insn){
 		.time = time,
 		.stall = saturate_u32(min(record->issue, end) - time),
 		.duration = saturate_u32(end - time),
 		.idle = saturate_u32(max(time, wave->latest) - wave->latest),
-		.exposed = saturate_u32(gfx9_exposed(record)),
 		.site = record->site,
 		.track = wave->track,
 		.category = record->category,
@@ -189,11 +187,11 @@ static void release_head(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 lim
 		check_fit(unit, wave, record, next);
 	/* The INST that would have closed it never came. */
 	if (record->category == CATEGORY_OPEN) {
-		record->start = (struct gfx9_moment){ record->issue, record->end.quiet };
+		record->start = record->issue;
 		record->category = CATEGORY_NONE;
 	}
 	if (link_of(unit, record->site)->flags & INSN_SCALED_MATRIX)
-		widen(record, gfx9_before(wave, record)->end.time, next ? next->start.time : limit);
+		widen(record, gfx9_before(wave, record)->end, next ? next->start : limit);
 	if (!join_barrier(unit, wave, record, next))
 		add_insn(unit, wave, record);
 	if (wave->open == record)
@@ -207,8 +205,8 @@ static bool is_plain(const struct gfx9_unit *unit, const struct gfx9_wave *wave)
 	u64 step;
 
 	if (!wave->had_insns || head->next != wave->open || head->exit == GFX9_EXIT_AWAITED ||
-	    head->category == CATEGORY_CONTEXT || head->start.time < wave->latest ||
-	    head->issue > head->end.time)
+	    head->category == CATEGORY_CONTEXT || head->start < wave->latest ||
+	    head->issue > head->end)
 		return false;
 	step = head->category == CATEGORY_IMMED ? head->issue - GFX9_STEP : head->issue;
 	for (const struct gfx9_record *open = wave->open; open != wave->tail; open = open->next) {
@@ -216,7 +214,7 @@ static bool is_plain(const struct gfx9_unit *unit, const struct gfx9_wave *wave)
 			return false;
 		step = open->issue;
 	}
-	return step <= unit->simds[wave->track / GFX9_TRACKS_PER_SIMD].last.time;
+	return step <= unit->simds[wave->track / GFX9_TRACKS_PER_SIMD].last;
 }
 
 void gfx9_release(struct gfx9_unit *unit, struct gfx9_wave *wave)

@@ -32,7 +32,7 @@ static void set_life(struct gfx9_unit *unit, struct gfx9_wave *wave, enum gfx9_l
 
 static void forget_stall(struct gfx9_wave *wave)
 {
-	wave->stall = wave->earlier_stall = (struct gfx9_moment){ GFX9_NEVER, GFX9_NEVER };
+	wave->stall = wave->earlier_stall = GFX9_NEVER;
 }
 
 void gfx9_wave_begin(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, u32 site)
@@ -42,7 +42,7 @@ void gfx9_wave_begin(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, u
 		unit->rings[track / GFX9_TRACKS_PER_SIMD][track % GFX9_TRACKS_PER_SIMD];
 
 	/* The first record's predecessor is the begin itself. */
-	ring[0] = (struct gfx9_record){ .start.time = time, .end.time = time };
+	ring[0] = (struct gfx9_record){ .start = time, .end = time };
 	for (u32 i = 0; i < GFX9_RING; i++)
 		ring[i].next = &ring[(i + 1) % GFX9_RING];
 	*wave = (struct gfx9_wave){
@@ -102,23 +102,22 @@ static void stretch_last_message(struct gfx9_unit *unit, struct gfx9_wave *wave)
 
 	if (wave->head == wave->tail || last->category != CATEGORY_MESSAGE)
 		return;
-	stalled = wave->message_stall.time < last->issue;
+	stalled = wave->message_stall < last->issue;
 	if (stalled) {
 		last->start = wave->message_stall;
-	} else if ((wave->had_insns || wave->head != last) &&
-		   previous->end.time < last->start.time) {
+	} else if ((wave->had_insns || wave->head != last) && previous->end < last->start) {
 		last->start = previous->end;
-		last->issue = last->start.time;
+		last->issue = last->start;
 	}
 	if (!unit->wants_states)
 		return;
-	if (wave->spans->current.begin > last->start.time &&
+	if (wave->spans->current.begin > last->start &&
 	    wave->spans->finished.state != STATE_EMPTY) {
 		wave->spans->current = wave->spans->finished;
 		wave->spans->finished.state = STATE_EMPTY;
 	}
-	begin_span(unit, wave, stalled ? STATE_STALLED : STATE_WAITING, last->start.time);
-	begin_span(unit, wave, STATE_IDLE, last->end.time);
+	begin_span(unit, wave, stalled ? STATE_STALLED : STATE_WAITING, last->start);
+	begin_span(unit, wave, STATE_IDLE, last->end);
 }
 
 void gfx9_wave_end(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, bool finished)
@@ -187,7 +186,7 @@ void gfx9_wave_discard_issue(struct gfx9_unit *unit, struct gfx9_wave *wave)
 	gfx9_release(unit, wave);
 }
 
-/* One record stands for all the time in a trap handler or off the GPU. None of it is exposed. */
+/* One record stands for all the time in a trap handler or off the GPU. */
 void gfx9_wave_suspend(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time,
 		       enum gfx9_life life)
 {
@@ -199,12 +198,11 @@ void gfx9_wave_suspend(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time,
 		time = wave->open->issue;
 	}
 	if (wave->head != wave->tail && wave->open == wave->tail)
-		gfx9_clip(gfx9_before(wave, wave->tail), (struct gfx9_moment){ time, GFX9_NEVER });
+		gfx9_clip(gfx9_before(wave, wave->tail), time);
 	gfx9_release_all(unit, wave, time);
 	forget_stall(wave);
-	overwrite(wave->tail, (struct gfx9_record){ .start.time = time,
-						    .issue = time,
-						    .category = CATEGORY_CONTEXT });
+	overwrite(wave->tail, (struct gfx9_record){
+				      .start = time, .issue = time, .category = CATEGORY_CONTEXT });
 	wave->open = wave->tail = wave->tail->next;
 	wave->next_site = NO_SITE;
 	set_life(unit, wave, life);
@@ -216,9 +214,7 @@ void gfx9_wave_resume(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time)
 {
 	struct gfx9_record *record = gfx9_before(wave, wave->tail);
 
-	record->end = gfx9_moment_at(&unit->simds[wave->track / GFX9_TRACKS_PER_SIMD],
-				     time + GFX9_STEP);
-	record->start.quiet = record->end.quiet;
+	record->end = time + GFX9_STEP;
 	record->exit = GFX9_EXIT_AWAITED;
 	wave->next_site = NO_SITE;
 	set_life(unit, wave, GFX9_RUNNING);

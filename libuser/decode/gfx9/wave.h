@@ -15,15 +15,6 @@
 /* The category of a record that no INST has closed yet. */
 #define CATEGORY_OPEN CATEGORY_COUNT
 
-/*
- * A time, and how many cycles before it were quiet on the SIMD: no wave issued in them, and the
- * matrix pipe was idle. Exposed cycles are the difference between two such counts.
- */
-struct gfx9_moment {
-	u64 time;
-	u64 quiet;
-};
-
 enum gfx9_exit {
 	GFX9_EXIT_BY_CODE,
 	GFX9_EXIT_AWAITED, /* it wrote the PC, and the INST_PC has not come */
@@ -31,15 +22,13 @@ enum gfx9_exit {
 };
 
 struct gfx9_record {
-	struct gfx9_moment start, end;
-	u64 issue;
+	u64 start, issue, end;
 	struct gfx9_record *next; /* in its wave's ring */
 	u32 site;
 	u32 target;  /* the site that follows, with GFX9_EXIT_KNOWN */
 	u16 plain;   /* a bit for each category with which it can be released as it is */
 	u8 category; /* enum trace_category */
 	u8 exit;     /* enum gfx9_exit */
-	u8 own;	     /* cycles that only its own issue kept from being quiet */
 };
 
 enum gfx9_life {
@@ -60,13 +49,12 @@ struct gfx9_spans {
 	struct gfx9_span finished, current;
 };
 
-/* Its size is a power of two, which makes finding one cheap. */
 struct gfx9_wave {
 	struct gfx9_record *head; /* the oldest that is not released yet */
 	struct gfx9_record *open; /* the oldest that is open, or @tail */
 	struct gfx9_record *tail; /* the first that is free */
 	u64 latest;		  /* the latest end of its instructions, or its begin */
-	struct gfx9_moment stall; /* where a stall began that no issue has ended; else GFX9_NEVER */
+	u64 stall;		  /* where a stall began that no issue has ended; else GFX9_NEVER */
 	u32 next_site;
 	u8 track;
 
@@ -80,23 +68,18 @@ struct gfx9_wave {
 	bool has_gap; /* its lack of addresses has been explained */
 	enum gfx9_life life;
 
-	struct gfx9_moment earlier_stall;
-	struct gfx9_moment message_stall; /* where the latest MESSAGE would have started */
+	u64 earlier_stall;
+	u64 message_stall; /* where the latest MESSAGE would have started */
 	struct gfx9_record *ring;
 	struct gfx9_spans *spans;
 	u64 late_pcs; /* INST_PC tokens to come, for records that could wait no longer */
-} __attribute__((aligned(16)));
+};
 
 #define GFX9_NEVER UINT64_MAX
 
 struct gfx9_simd {
-	struct gfx9_moment last; /* of its latest ISSUE token */
-	u64 busy_until;		 /* the cycles from @last up to this are not quiet */
-	u64 was_busy_until;	 /* the same, before @last */
-	u64 matrix_until;
-	struct gfx9_record *last_issued; /* in the step of @last, or NULL */
-	u32 careful;   /* the bits of ISSUE's codes that cannot take the quick way */
-	u32 unsettled; /* slots whose last closed record counts on the present step being quiet */
+	u64 last;    /* the time of its latest ISSUE token */
+	u32 careful; /* the bits of ISSUE's codes that cannot take the quick way */
 	struct gfx9_wave *waves;
 };
 
@@ -124,24 +107,10 @@ static inline bool gfx9_is_running(const struct gfx9_wave *wave)
 	return wave->life == GFX9_RUNNING || wave->life == GFX9_SAVE_ASKED;
 }
 
-/* Good from the SIMD's latest ISSUE on, unless another comes first. */
-static inline struct gfx9_moment gfx9_moment_at(const struct gfx9_simd *simd, u64 time)
-{
-	return (struct gfx9_moment){ time, simd->last.quiet + max(time, simd->busy_until) -
-						   simd->busy_until };
-}
-
 /* Ends @record by @limit, though it lasts at least one step. */
-static inline void gfx9_clip(struct gfx9_record *record, struct gfx9_moment limit)
+static inline void gfx9_clip(struct gfx9_record *record, u64 limit)
 {
-	record->end.time = min(record->end.time, max(limit.time, record->start.time + GFX9_STEP));
-	record->end.quiet = min(record->end.quiet, limit.quiet);
-}
-
-static inline u64 gfx9_exposed(const struct gfx9_record *record)
-{
-	return min(record->end.quiet - record->start.quiet + record->own,
-		   record->end.time - record->start.time);
+	record->end = min(record->end, max(limit, record->start + GFX9_STEP));
 }
 
 /* issue.c: the two tokens that nearly all the time goes to. False for one that is not valid. */

@@ -178,28 +178,20 @@ void rdna_take_other(struct rdna *rdna, const struct rdna_token *token)
 }
 
 /*
- * An instruction's exposure needs every token up to its end, and those before it in its own cycle.
- * So the newest tokens wait for the next batch, unless none is coming or there is no room.
+ * Before gfx12, a READY still to come can overtake the tokens of the newest cycle. So those wait
+ * for the next batch, unless none is coming.
  */
 static void take_tokens(struct rdna *rdna)
 {
 	struct rdna_scan *scan = &rdna->scan;
-	const struct rdna_token *tokens = scan->tokens, *end = tokens + scan->count;
-	const struct rdna_token *next = tokens + rdna->taken, *kept;
-	const struct rdna_token *urgent = end - min(scan->count, (u32)SCAN_MAX_KEPT);
+	u32 count = scan->count;
 
-	if (scan->stop)
-		urgent = end;
-	if (next < urgent)
-		next = rdna_run_tokens(rdna, next, urgent, NEVER);
-	/* Before gfx12, a READY still to come can belong to the cycle before the newest. */
-	if (next < end)
-		next = rdna_run_tokens(rdna, next, end, end[-1].time - !!end[-1].time);
-
-	for (kept = next; kept > urgent && kept[-1].time == next->time;)
-		kept--;
-	rdna->taken = (u32)(next - kept);
-	rdna_scan_drop(scan, (u32)(kept - tokens));
+	while (!scan->stop && count && scan->count - count < SCAN_MAX_KEPT &&
+	       scan->tokens[count - 1].time == scan->clock)
+		count--;
+	if (count)
+		rdna_run_tokens(rdna, scan->tokens, scan->tokens + count);
+	rdna_scan_drop(scan, count);
 }
 
 static void finish(struct rdna *rdna)

@@ -2,7 +2,7 @@
 /*
  * The back end for gfx10, gfx11 and gfx12. A batch of tokens goes through these files in turn:
  *
- *   scan.c      finds the tokens and their times, and notes who issued in each cycle
+ *   scan.c      finds the tokens and their times
  *   timing.c    works out when each instruction began and ended; this is the hot loop
  *   path.c      gives an instruction its address, wherever that takes more than a step
  *   wave.c      starts and ends waves
@@ -28,36 +28,29 @@ enum rdna_start {
 	WHEN_COUNT,
 };
 
-struct rdna_mark {
-	u64 time;
-	u64 quiet; /* the SIMD's quiet cycles by then, less any that the wave alone has used since */
-	u64 last_end; /* of the latest instruction that started from this mark */
-};
-
 /* What the hot loop needs of a traced wave. */
 struct rdna_timing {
-	struct rdna_mark marks[WHEN_COUNT];
-	u64 latest_end; /* of any of its instructions; at first, its begin */
-	u32 site;	/* of its next instruction, or of the first that is held */
-	u32 quick;	/* all ones while the hot loop may take its instructions */
+	u64 starts[WHEN_COUNT];
+	u64 last_ends[WHEN_COUNT]; /* of the latest instruction that began at each kind of start */
+	u64 latest_end;		   /* of any of its instructions; at first, its begin */
+	u32 site;		   /* of its next instruction, or of the first that is held */
+	u32 quick;		   /* all ones while the hot loop may take its instructions */
 };
 
 /* What an op means for timing, laid out so that the hot loop needs no branch. */
 struct rdna_step {
-	u64 cells; /* first_cells() of its cycles */
-	u64 cycles;
-	u32 quick_fit; /* its fit, if the hot loop can take it */
-	u32 start;     /* enum rdna_start */
-	u32 exit;      /* enum site_exit */
+	u32 cycles;
+	u16 fit;
+	u8 start; /* enum rdna_start */
+	u8 exit;  /* enum site_exit */
 	u8 category;
-};
+} __attribute__((aligned(16)));
 
 /* A timed instruction that has no address yet. */
 struct held_insn {
 	struct trace_insn insn;
 	u64 offset;	  /* of its token */
 	u64 previous_end; /* of the instruction before it, or NEVER */
-	u32 gap_exposed;  /* between that and its own time */
 	u16 fit;
 };
 
@@ -135,9 +128,6 @@ struct rdna {
 	u64 quick_since; /* no wave that the hot loop takes last issued before this cycle */
 	u64 last_loss;	 /* when data was last lost, or 0 */
 	u64 walk_steps;	 /* that trial walks through the code have taken */
-	u32 taken;	 /* of the scan's tokens, those that are only kept to be looked at */
-	u32 live_slots;	 /* a bit for each that holds a traced wave */
-	struct simd_activity simd;
 	struct rdna_timing timing[RDNA_SLOTS];
 	struct graphics_programs graphics;
 	struct realtime_sample realtime; /* held back, as the next may be merged into it */
@@ -170,10 +160,8 @@ static inline u8 rdna_cu(u32 array, u32 wgp)
 }
 
 /* timing.c */
-
-/* Every token before cycle @known has been scanned. Gives the first that must wait for more. */
-const struct rdna_token *rdna_run_tokens(struct rdna *rdna, const struct rdna_token *token,
-					 const struct rdna_token *end, u64 known);
+void rdna_run_tokens(struct rdna *rdna, const struct rdna_token *token,
+		     const struct rdna_token *end);
 void rdna_load_steps(struct rdna *rdna);
 void rdna_start_timing(struct rdna *rdna, u32 slot, u64 time, u32 site);
 void rdna_end_insn(struct rdna *rdna, u32 slot, const struct rdna_token *token);
@@ -186,9 +174,6 @@ void rdna_flush_states(struct rdna *rdna, u32 slot);
 /* path.c */
 void rdna_place_insn(struct rdna *rdna, u32 slot, const struct held_insn *insn);
 void rdna_take_pc(struct rdna *rdna, u32 slot, u32 site);
-
-/* The site that the next instruction will have if it is a VALU's, as far as can be said now. */
-u32 rdna_coming_site(struct rdna *rdna, u32 slot);
 
 /* Releases what is held, with the addresses to be had. What follows has none until a PC token. */
 void rdna_lose_path(struct rdna *rdna, u32 slot);

@@ -154,7 +154,6 @@ static void add_barrier_insn(struct rdna *rdna, u32 site, struct held_insn *next
 {
 	struct trace_insn *after = &next->insn;
 	struct trace_insn insn = { .time = min(next->previous_end, after->time),
-				   .exposed = next->gap_exposed,
 				   .site = site,
 				   .track = after->track,
 				   .category = CATEGORY_IMMED };
@@ -167,12 +166,9 @@ static void add_barrier_insn(struct rdna *rdna, u32 site, struct held_insn *next
 		insn.duration = 1;
 		after->time++;
 		after->duration--;
-		insn.exposed = after->exposed > after->duration;
-		after->exposed -= insn.exposed;
 	}
 	after->idle = 0;
 	next->previous_end = after->time;
-	next->gap_exposed = 0;
 	decoder_insn(rdna->decoder, &insn);
 }
 
@@ -188,7 +184,7 @@ static void allow_quick_step(struct rdna *rdna, u32 site, u32 next, u16 fit)
 {
 	struct site_link *link = link_of(rdna, site);
 
-	if (link->class != INSN_OPTIONAL && link->class != INSN_END && !link->matrix_cycles &&
+	if (link->class != INSN_OPTIONAL && link->class != INSN_END &&
 	    (next != NO_SITE || site == NO_SITE))
 		link->note |= fit;
 }
@@ -307,30 +303,6 @@ void rdna_place_insn(struct rdna *rdna, u32 slot, const struct held_insn *insn)
 	release_held(rdna, slot, false);
 	if (track->held_count == RDNA_MAX_HELD)
 		release_held(rdna, slot, true);
-}
-
-u32 rdna_coming_site(struct rdna *rdna, u32 slot)
-{
-	struct rdna_track *track = &rdna->tracks[slot];
-	u32 site = rdna->timing[slot].site, count = track->held_count;
-
-	if (track->awaits_pc || track->candidate_count)
-		return NO_SITE;
-	/* Any that are held are IMMEDs behind an optional instruction, which this will settle. */
-	track->held[count].fit = FIT_VALU;
-	for (u32 i = 0; i <= count; i++) {
-		u32 tokenless = 0;
-
-		while (may_lack_token(rdna, site) && tokenless++ < MAX_TOKENLESS_RUN &&
-		       judge_optional(rdna, site, track->held + i, count + 1 - i, true) ==
-			       HAS_NO_TOKEN)
-			site = site_after(rdna, site, FIT_IMMED);
-		if (!fits(rdna, site, track->held[i].fit))
-			return NO_SITE;
-		if (i < count)
-			site = site_after(rdna, site, FIT_IMMED);
-	}
-	return site;
 }
 
 /* Each call or return is answered by one PC token, in order. */

@@ -16,7 +16,6 @@ static void choose_kept(struct rdna_scan *scan)
 							: action != ACTION_NONE;
 
 		scan->kept[op] = kept ? sizeof(struct rdna_token) : 0;
-		scan->issues[op] = action == ACTION_INSN ? UINT8_MAX : 0;
 	}
 }
 
@@ -45,41 +44,17 @@ int rdna_fill_window(struct trace_input *input, u64 at, u64 nibbles, struct diag
 	return 0;
 }
 
-static u32 last_cell(const struct rdna_scan *scan)
-{
-	return scan->count ? scan->tokens[scan->count - 1].cell : 0;
-}
-
-/* Gives the present cycle a cell no further from the last token's than can matter. */
-static void close_gap(struct rdna_scan *scan)
-{
-	u64 limit = last_cell(scan) + CELL_SPAN;
-
-	if (scan->clock - scan->cell_zero > limit)
-		scan->cell_zero = scan->clock - limit;
-}
-
-static inline void mark_cell(struct rdna_scan *scan, struct rdna_token *token, size_t op,
-			     size_t slot, u64 cell)
-{
-	token->cell = (u16)cell;
-	scan->cells[cell] |= (u8)slot_codes[slot] & scan->issues[op];
-}
-
 /* Always writes the token, and gives its size only if it is to be kept, so that nothing branches. */
 static inline u32 put_token(struct rdna_scan *scan, struct rdna_token *token,
-			    const struct rdna_shape *shape, u32 shift, u64 word, u64 time, u64 cell,
-			    u64 at)
+			    const struct rdna_shape *shape, u32 shift, u64 word, u64 time, u64 at)
 {
 	u32 op = ((u32)(word >> shift) & shape->op_mask) | shape->op;
-	u32 slot = (u32)(word >> shape->slot_shift) % RDNA_SLOTS;
 
 	token->time = time;
 	token->word = word;
 	token->at = at;
 	token->op = (u16)op;
-	token->slot = (u8)slot;
-	mark_cell(scan, token, op, slot, cell);
+	token->slot = (u8)((word >> shape->slot_shift) % RDNA_SLOTS);
 	return scan->kept[op];
 }
 
@@ -93,7 +68,6 @@ static void expand_immed_mask(struct rdna_scan *scan, u64 word)
 					      .at = scan->at,
 					      .op = RDNA_KIND_OP(RDNA_IMMED),
 					      .slot = (u8)__builtin_ctzll(slots) };
-		mark_cell(scan, token, token->op, token->slot, scan->clock - scan->cell_zero);
 	}
 }
 
@@ -140,14 +114,13 @@ static void scan_any(struct rdna_scan *scan, const struct trace_input *input)
 		return;
 
 	scan->clock = rdna_advance(format, scan->clock, word);
-	close_gap(scan);
 	if (shape.kind == RDNA_IMMED_MASK)
 		expand_immed_mask(scan, word);
 	else if (!is_only_time(scan, shape.kind, word))
 		scan->count += !!put_token(scan, &scan->tokens[scan->count], &shape,
 					   rdna_spread_shift(format, INST_OP),
 					   shape.is_common ? spread_token(word) : word, scan->clock,
-					   scan->clock - scan->cell_zero, scan->at);
+					   scan->at);
 	scan->at += shape.nibbles;
 }
 
@@ -161,7 +134,7 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 	struct rdna_token *token = &scan->tokens[scan->count];
 	u32 shift = rdna_spread_shift(&scan->format, INST_OP);
 	size_t at = (size_t)(scan->at - base);
-	u64 clock = scan->clock, cell_zero = scan->cell_zero;
+	u64 clock = scan->clock;
 
 	while (at < end) {
 		u64 word = use_skip_table
@@ -172,8 +145,8 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 		if (unlikely(!shape->is_common))
 			break;
 		clock += shape->delta;
-		token = (void *)token + put_token(scan, token, shape, shift, word, clock,
-						  clock - cell_zero, base + at);
+		token = (void *)token +
+			put_token(scan, token, shape, shift, word, clock, base + at);
 		if (use_skip_table) {
 			clock += scan->skip_table.cycles[at];
 			at += scan->skip_table.nibbles[at];
@@ -192,7 +165,6 @@ static __always_inline void scan_inside(struct rdna_scan *scan, const struct tra
 	const u8 *bytes = input->bytes + (scan->at / 2 - input->offset);
 	u64 base = scan->at - scan->at % 2;
 
-	close_gap(scan);
 #ifdef VECTOR_TARGET
 	if (use_skip_table)
 		rdna_find_skip_table(&scan->skip_table, bytes, (size_t)(end - base) / 2);
@@ -254,21 +226,19 @@ static void advance_ready_tokens(struct rdna_scan *scan, u32 first)
 			*place = place[-1];
 			place--;
 		}
-		if (token - place < limit) {
+		if (token - place < limit)
 			ready.time--;
-			ready.cell--;
-		}
 		*place = ready;
 	}
 }
 
 int rdna_scan_batch(struct rdna_scan *scan, struct trace_input *input, struct diag *diag)
 {
-	u32 first = scan->count, full_cell = last_cell(scan) + SCAN_BATCH_CELLS;
+	u32 first = scan->count;
 
 	if (scan->stop == SCAN_AT_HEADER)
 		scan->stop = SCAN_GOES_ON;
-	while (!scan->stop && scan->count < first + SCAN_BATCH && last_cell(scan) < full_cell) {
+	while (!scan->stop && scan->count < first + SCAN_BATCH) {
 		u64 end = round_up(scan->at + 1, SCAN_PIECE);
 		int result = rdna_fill_window(input, scan->at, end + SCAN_REACH - scan->at, diag);
 
@@ -282,19 +252,8 @@ int rdna_scan_batch(struct rdna_scan *scan, struct trace_input *input, struct di
 	return 0;
 }
 
-/* The tokens that stay move to the front, and so do their cells. */
 void rdna_scan_drop(struct rdna_scan *scan, u32 count)
 {
-	memset(scan->cells, 0, last_cell(scan) + 1);
 	scan->count -= count;
 	memmove(scan->tokens, scan->tokens + count, scan->count * sizeof(*scan->tokens));
-
-	scan->cell_zero = (scan->count ? scan->tokens[0].time : scan->clock) - CELL_SPAN;
-	for (u32 i = 0; i < scan->count; i++) {
-		struct rdna_token *token = &scan->tokens[i];
-		u64 gap = i ? token->time - token[-1].time : 0;
-
-		scan->cell_zero += gap - min(gap, (u64)CELL_SPAN);
-		mark_cell(scan, token, token->op, token->slot, token->time - scan->cell_zero);
-	}
 }

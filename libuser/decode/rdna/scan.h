@@ -7,15 +7,14 @@
 #define DECODE_RDNA_SCAN_H
 
 #include "decode/input.h"
-#include "decode/rdna/exposure.h"
+#include "decode/rdna/format.h"
 #include "decode/vector.h"
 
 /* The stream is scanned in pieces of this many nibbles, however it was read. */
 #define SCAN_PIECE 4096
 
-/* A batch ends with the piece that brings it to this many new tokens, or cells. */
+/* A batch ends with the piece that brings it to this many new tokens. */
 #define SCAN_BATCH 256
-#define SCAN_BATCH_CELLS 4096
 
 /* The most tokens that can stay behind for the next batch. */
 #define SCAN_MAX_KEPT 2048
@@ -28,8 +27,7 @@ struct rdna_token {
 	u64 word; /* its bits; those of the most frequent kinds as spread_token() gives them */
 	u64 at;	  /* nibbles into the stream */
 	u16 op;
-	u16 cell; /* see exposure.h */
-	u8 slot;  /* of INST, VALU and IMMED */
+	u8 slot; /* of INST, VALU and IMMED */
 };
 
 enum scan_stop {
@@ -56,12 +54,6 @@ struct rdna_skip_table {
 /* Tokens that start in a piece, and their strides, reach at most this many nibbles past it. */
 #define SCAN_REACH 32
 
-/* TICK tokens move the clock fastest, by under 10 cycles a nibble. */
-#define SCAN_CELLS \
-	(CELL_SPAN * (SCAN_MAX_KEPT + 3) + SCAN_BATCH_CELLS + 10 * (SCAN_PIECE + SCAN_REACH))
-
-_Static_assert(SCAN_CELLS <= UINT16_MAX, "a token's cell has 16 bits");
-
 struct rdna_scan {
 	struct rdna_format format;
 	bool use_vectors;
@@ -69,12 +61,9 @@ struct rdna_scan {
 	enum scan_stop stop;
 	u64 at;
 	u64 clock;
-	u64 cell_zero; /* the clock less its cell */
 	u32 count;
-	u8 kept[RDNA_OP_COUNT];	  /* the size of a token, or 0 for one that is left out */
-	u8 issues[RDNA_OP_COUNT]; /* all ones for an instruction of the traced SIMD */
+	u8 kept[RDNA_OP_COUNT]; /* the size of a token, or 0 for one that is left out */
 	struct rdna_skip_table skip_table;
-	u8 cells[SCAN_CELLS];
 	struct rdna_token tokens[SCAN_CAPACITY];
 };
 
@@ -86,10 +75,6 @@ int rdna_scan_batch(struct rdna_scan *scan, struct trace_input *input, struct di
 
 /* Removes the oldest @count tokens. */
 void rdna_scan_drop(struct rdna_scan *scan, u32 count);
-
-/* The cycles of [@from, @until) in which no slot but @slot issues, however many they are. */
-u64 rdna_unshared_cycles(const struct rdna_scan *scan, const struct rdna_token *near, u32 slot,
-			 u64 from, u64 until);
 
 /* Slides until the window holds @nibbles from nibble @at on, or the rest of the stream. */
 int rdna_fill_window(struct trace_input *input, u64 at, u64 nibbles, struct diag *diag);

@@ -47,7 +47,6 @@ static void close_wave(struct rdna *rdna, u32 place, u64 time, bool incomplete)
 	}
 	rdna_enter_state(rdna, slot, STATE_EMPTY, wave->end);
 	track->phase = TRACK_ENDED;
-	rdna->live_slots &= ~BIT(slot);
 	rdna->timing[slot].quick = 0;
 	if (!track->awaits_pc || !track->held_count)
 		free_track(rdna, slot);
@@ -61,7 +60,6 @@ static void open_track(struct rdna *rdna, const struct trace_wave *wave, u32 pla
 	track->wave = *wave;
 	track->phase = TRACK_RUNNING;
 	track->place = place;
-	rdna->live_slots |= BIT(wave->slot);
 	track->states = (struct state_log){ .state = STATE_IDLE, .since = wave->begin };
 	rdna_start_timing(rdna, wave->slot, wave->begin, wave->site);
 }

@@ -64,8 +64,8 @@ static void columns(struct view *view, const void *item)
 const struct view_spec blame_view = {
 	.name = "blame",
 	.help = "A row for each load or store that was waited for, costliest first. Its cycles and "
-		"samples are those of the waits, each shared evenly among the accesses that it saw "
-		"finish",
+		"samples are those of the waits, each of which goes to the youngest access that it "
+		"saw finish",
 	.parts = PROFILE_REASONS,
 	.lists_code = true,
 	.item_size = sizeof(struct access),

@@ -26,8 +26,10 @@ static void columns(struct view *view, const void *item)
 	       SHOWN("reason"));
 	COLUMN(view, "group", COLUMN_NAME, reason_group_name(info->group),
 	       "Where the summary counts it: executing, memory, lds, barrier, stalled or other");
+	COLUMN(view, NULL, COLUMN_PERCENT, rank_percent(share, total),
+	       "Its share of all exposed cycles", SHOWN_IF(total->hits, "share"));
 	COLUMN(view, NULL, COLUMN_PERCENT, time_percent(share, total),
-	       "Its share of the traced waves' time", SHOWN_IF(total->hits, "time"));
+	       "Its share of the traced waves' time", SHOWN_IF(total->hits, "of waves"));
 	share_columns(view, share);
 	COLUMN(view, "description", COLUMN_NAME, info->description, "The reason in words",
 	       SHOWN("waves were"));
@@ -35,7 +37,7 @@ static void columns(struct view *view, const void *item)
 
 const struct view_spec reason_view = {
 	.name = "reason",
-	.help = "A row for each way in which waves spent their time, the most time first",
+	.help = "A row for each way in which waves spent their time, costliest first",
 	.parts = PROFILE_REASONS,
 	.item_size = sizeof(enum reason),
 	.find_rows = find_rows,

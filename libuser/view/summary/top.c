@@ -55,7 +55,7 @@ static int find_kernels(struct view *view)
 		      : view->analysis->health.trace.summed_insns
 			      ? "Kernels by their instructions' cycles"
 		      : view->profile->total.hits
-			      ? "Kernels by exposed cycles, and where their time goes"
+			      ? "Kernels by time, and where their waves' time goes"
 		      : has_cost(view->profile) ? "Kernels by samples, and where their time goes"
 						: "Kernels by time";
 	if (view->left_out)
@@ -74,7 +74,12 @@ static void top_kernel_columns(struct view *view, const void *item)
 	const struct profile_kernel *kernel = item;
 	const struct cost *cost = &kernel->cost;
 
-	rank_columns(view, cost, true);
+	if (profile->total.exposed)
+		COLUMN(view, NULL, COLUMN_PERCENT,
+		       CELL_IF(kernel->dispatches, kernel->time_percent),
+		       "Its share of the GPU time of all kernels", SHOWN("share"));
+	else
+		rank_columns(view, cost, true);
 	COLUMN(view, NULL, COLUMN_DURATION, CELL_IF(kernel->dispatches, kernel->dispatch_ns),
 	       "The time of its traced launches, summed", SHOWN_IF(profile->waves.seen, "time"));
 	COLUMN(view, NULL, COLUMN_COUNT, kernel->waves.seen, "Waves seen on the traced engines",
@@ -137,10 +142,8 @@ static int find_instructions(struct view *view)
 
 	view->title = kernel ? "Its costliest instructions" : "Costliest instructions";
 	if (profile->total.exposed)
-		view->footnote = pool_printf(
-			&view->pool,
-			"Shares are of exposed cycles, which no other wave hid: %.0f%% of all latency",
-			percent_of(profile->total.exposed, profile->total.latency));
+		view->footnote =
+			"Shares are of exposed cycles: the time for which the traced SIMDs held waves";
 	if (kernel && kernel->site_count && kernel->entry.object == NO_INDEX)
 		view->why_empty =
 			profile->capture->objects.count

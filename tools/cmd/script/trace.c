@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The tables that list a thread trace. */
+#include "analyze/profile.h"
 #include "cmd/script/script.h"
 #include "decode/token.h"
 #include "ui/ui.h"
@@ -35,6 +36,12 @@ static void place_cells(struct table *table, const struct trace_wave *wave)
 	table_u64(table, wave->slot);
 }
 
+static void note_wave(struct script *script, const struct trace_wave *wave)
+{
+	script->tracks[wave->track] = *wave;
+	script->wave_cells[wave->track].cells = 0;
+}
+
 /* Begins a row with the cells from "stream" to "wave_begin". */
 static void begin_wave_row(struct script *script, u8 track)
 {
@@ -60,10 +67,8 @@ static int list_stream(struct script *script, const struct script_view *view)
 
 	while (result >= 0 && !script->output->error &&
 	       (result = trace_next(script->decoder, &event)) > 0) {
-		if (event->kind == TRACE_WAVE_BEGIN && event->wave.track != NO_TRACK) {
-			script->tracks[event->wave.track] = event->wave;
-			script->wave_cells[event->wave.track].cells = 0;
-		}
+		if (event->kind == TRACE_WAVE_BEGIN && event->wave.track != NO_TRACK)
+			note_wave(script, &event->wave);
 		if (event->kind == view->kind)
 			view->add_event(script, event);
 	}
@@ -117,42 +122,66 @@ static const struct column instruction_columns[] = {
 	STREAM_INDEX,
 };
 
-static void category_and_site_cells(struct script *script, const struct trace_insn *row)
+static void category_and_site_cells(struct script *script, const struct listed_insn *listed)
 {
-	struct site_run *kept = &script->site_runs[row->site % ARRAY_SIZE(script->site_runs)];
+	const struct trace_insn *insn = listed->insn;
+	struct site_run *kept = &script->site_runs[insn->site % ARRAY_SIZE(script->site_runs)];
 
-	if (kept->site != row->site || kept->category != row->category) {
-		kept->site = row->site;
-		kept->category = row->category;
+	if (kept->site != insn->site || kept->category != insn->category) {
+		kept->site = insn->site;
+		kept->category = insn->category;
 		kept->run.cells = 0;
 	}
 	if (table_repeat(script->table, &kept->run))
 		return;
-	table_label(script->table, trace_category_name(row->category));
-	site_cells(script, row->site);
+	table_label(script->table, trace_category_name(insn->category));
+	address_cells(script->table, &script->inputs.capture, listed->address);
 	table_keep(script->table, &kept->run);
 }
 
-static void add_instructions(struct script *script, const struct trace_event *event)
+static bool add_instruction(void *context, const struct listed_insn *listed)
 {
-	const struct trace_insn *rows = event->insns.items;
+	const struct trace_insn *insn = listed->insn;
+	struct script *script = context;
 	struct table *table = script->table;
 
-	for (const struct trace_insn *row = rows; row < rows + event->insns.count; row++) {
-		begin_wave_row(script, row->track);
-		table_u64(table, row->time);
-		table_u64(table, row->stall);
-		table_u64(table, row->duration);
-		category_and_site_cells(script, row);
-		table_u64(table, row->exposed);
-		end_row(script);
+	if (script->stream != listed->stream) {
+		script->stream = listed->stream;
+		memset(script->wave_cells, 0, sizeof(script->wave_cells));
 	}
+	if (!script->wave_cells[insn->track].cells ||
+	    script->tracks[insn->track].begin != listed->wave->begin)
+		note_wave(script, listed->wave);
+	begin_wave_row(script, insn->track);
+	table_u64(table, insn->time);
+	table_u64(table, insn->stall);
+	table_u64(table, insn->duration);
+	category_and_site_cells(script, listed);
+	table_u64(table, listed->exposed);
+	end_row(script);
+	return !script->output->error;
 }
 
-#define NOT_TRACED "no wave ran on the one unit of each engine that is traced by instruction"
+/* An instruction's exposed cycles depend on the other waves, so these rows come from the analysis. */
+static int list_instructions(struct script *script, const struct script_view *view __maybe_unused)
+{
+	struct inputs *inputs = &script->inputs;
+	struct profile_request request = { .progress = &inputs->progress,
+					   .list = add_instruction,
+					   .context = script };
+	struct profile profile;
+	int err = profile_build(&profile, &inputs->capture, inputs->code, &request, &ui_diag);
 
-const struct script_view instructions_view = EVENT_VIEW(instruction_columns, TRACE_INSNS,
-							add_instructions, NOT_TRACED);
+	profile_free(&profile);
+	return err;
+}
+
+#define NOT_TRACED \
+	"no wave ran on the one unit of each engine that is traced by instruction, or instruction timing was switched off"
+
+const struct script_view instructions_view = { SCRIPT_COLUMNS(instruction_columns),
+					       .fill = list_instructions, .when_empty = NOT_TRACED,
+					       .needs_trace = true };
 
 static const struct column state_columns[] = {
 	NAME("stream"),	    PLACE,	  NUMBER("wave_begin"), NUMBER("time"), NAME("state"),

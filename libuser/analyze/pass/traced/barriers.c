@@ -1,0 +1,493 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Who was late at a barrier. gfx9 traces a whole compute unit, and so whole workgroups: a
+ * dispatch's waves there, in the order in which they began, are cut into groups of its size. The
+ * k-th barriers of a group's waves are an episode, whatever their addresses. RDNA traces one SIMD,
+ * where the late wave is seldom seen, so there only the time at each barrier is summed.
+ */
+#include <string.h>
+
+#include "analyze/pass/traced/traced.h"
+
+/* A barrier lets all its waves go at once. Those that leave further apart were not of one group. */
+#define RELEASE_CYCLES 16
+
+#define GFX9_WAVE_SIZE 64
+
+struct arrival {
+	u64 time, end;
+	u32 site;
+};
+
+struct member {
+	struct traced_wave *wave;
+	u32 last_barrier; /* the site of its last episode, or NO_INDEX */
+	u32 taken;	  /* of @arrivals: those whose episodes are over */
+	VEC(struct arrival) arrivals;
+};
+
+/* The waves of one dispatch, but for the groups that have ended. */
+struct roster {
+	u32 dispatch;
+	u32 group_size; /* in waves; 0 while it is not known */
+	VEC(struct member *) members;
+};
+
+struct kernel_barriers {
+	u32 kernel;
+	struct barrier_sums sums;
+};
+
+struct barriers {
+	VEC(struct roster) rosters;
+	struct member *members[TRACE_TRACKS]; /* gfx9 */
+	u32 last_barriers[TRACE_TRACKS];      /* RDNA */
+
+	/* Their indices are those of the worker's site_sums. */
+	struct map stretch_index, kernel_index;
+	VEC(struct profile_barrier) stretches;
+	VEC(struct kernel_barriers) kernels;
+};
+
+static struct barrier_sums *find_sums(struct barriers *state, u32 kernel)
+{
+	struct kernel_barriers *found = keyed_item(&state->kernels, &state->kernel_index, kernel,
+						   0);
+
+	if (!found)
+		return NULL;
+	found->kernel = kernel;
+	return &found->sums;
+}
+
+static struct profile_barrier *find_stretch(struct barriers *state, u32 kernel, u32 from, u32 site)
+{
+	struct profile_barrier *stretch = keyed_item(&state->stretches, &state->stretch_index,
+						     (u64)from << 32 | site, kernel);
+
+	if (stretch) {
+		stretch->kernel = kernel;
+		stretch->from = from;
+		stretch->site = site;
+	}
+	return stretch;
+}
+
+static struct roster *find_roster(struct worker *worker, struct barriers *state)
+{
+	const u32 *size = wave_dispatch(worker)->launch.group_size;
+	u64 waves = DIV_ROUND_UP((u64)size[0] * size[1] * size[2], GFX9_WAVE_SIZE);
+
+	for (u32 i = state->rosters.count; i--;) {
+		if (state->rosters.items[i].dispatch == worker->wave_dispatch)
+			return &state->rosters.items[i];
+	}
+	if (vec_add(&state->rosters, { .dispatch = worker->wave_dispatch,
+				       .group_size = (u32)min(waves, (u64)TRACE_TRACKS) }))
+		return NULL;
+	return vec_last(&state->rosters);
+}
+
+static int begin_wave(struct worker *worker, void *context, const struct trace_event *event)
+{
+	struct traced_wave *wave = worker_wave(worker, &event->wave);
+	struct barriers *state = context;
+	struct member *member, **place;
+	struct roster *roster;
+
+	if (!wave)
+		return 0;
+	state->members[wave->wave.track] = NULL;
+	state->last_barriers[wave->wave.track] = NO_INDEX;
+	if (target_is_rdna(worker->target) || !wave_dispatch(worker)->kernel_selected)
+		return 0;
+	roster = find_roster(worker, state);
+	member = roster ? malloc(sizeof(*member)) : NULL;
+	if (!member || vec_add(&roster->members, member)) {
+		free(member);
+		return -ENOMEM;
+	}
+	*member = (struct member){ .wave = wave, .last_barrier = NO_INDEX };
+	state->members[wave->wave.track] = member;
+
+	/* Waves that begin together go by their SIMDs. */
+	for (place = vec_last(&roster->members);
+	     place > roster->members.items && place[-1]->wave->wave.begin == wave->wave.begin &&
+	     place[-1]->wave->wave.simd > wave->wave.simd;
+	     place--)
+		swap(place[-1], place[0]);
+	return 0;
+}
+
+/* The wait at gfx11's s_barrier shows in what follows it, and still goes to the barrier. */
+static int add_unseen_wait(struct worker *worker, struct barriers *state, u32 *barrier,
+			   const struct wave_insn *insn, const struct insn_note *note)
+{
+	const struct outcome *outcome = insn->outcome;
+	u64 cycles = outcome->state == BUCKET_BARRIER ? insn->held : 0;
+	struct profile_barrier *stretch;
+	struct barrier_sums *sums;
+
+	if (outcome->gap == BUCKET_BARRIER)
+		cycles += state_begin(insn) - min(note->reached_before, state_begin(insn));
+	if (outcome->unit == UNIT_BARRIER)
+		*barrier = outcome->site;
+	if (!cycles || *barrier == NO_INDEX || !outcome->selected ||
+	    !worker_selects_time(worker, note->time))
+		return 0;
+	stretch = find_stretch(state, outcome->kernel, NO_INDEX,
+			       worker_name_site(worker, *barrier));
+	sums = find_sums(state, outcome->kernel);
+	if (!stretch || !sums)
+		return -ENOMEM;
+	stretch->cycles += cycles;
+	sums->cycles += cycles;
+	return 0;
+}
+
+static int take_batch(struct worker *worker, void *context, const struct wave_batch *batch)
+{
+	struct barriers *state = context;
+	u32 track = batch->wave->wave.track;
+	struct member *member = state->members[track];
+	int err = 0;
+
+	for (const struct insn_note *note = batch->notes;
+	     !err && note < batch->notes + batch->note_count; note++) {
+		const struct wave_insn *insn = &batch->insns[note->index];
+
+		if (!member)
+			err = add_unseen_wait(worker, state, &state->last_barriers[track], insn,
+					      note);
+		else if (insn->outcome->unit == UNIT_BARRIER)
+			err = vec_add(&member->arrivals,
+				      { note->time, note->end, insn->outcome->site });
+	}
+	return err;
+}
+
+static const struct arrival *next_arrival(const struct member *member)
+{
+	return member->taken < member->arrivals.count ? &member->arrivals.items[member->taken]
+						      : NULL;
+}
+
+/* The number of the first instruction in the wave's history that reached beyond @time. */
+static u64 find_insn(const struct traced_wave *wave, u64 time)
+{
+	u64 low = wave->first, high = wave_count(wave);
+
+	while (low < high) {
+		u64 middle = low + (high - low) / 2;
+
+		if (wave_insn(wave, middle)->reached <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* One barrier of one workgroup. */
+struct episode {
+	u32 count;
+	u64 times[TRACE_TRACKS]; /* of the arrivals, in order */
+	u64 first_end, last_end;
+	u64 cycles;
+	struct member *late;
+	bool is_waiting; /* for a wave that has not shown its barrier yet */
+};
+
+static void gather_episode(struct episode *episode, struct member **group, u32 size)
+{
+	episode->count = 0;
+	episode->first_end = UINT64_MAX;
+	episode->last_end = episode->cycles = 0;
+	episode->is_waiting = false;
+	for (u32 i = 0; i < size; i++) {
+		const struct arrival *arrival = next_arrival(group[i]);
+		u32 place = episode->count;
+
+		if (!arrival) {
+			episode->is_waiting |= !group[i]->wave->ended;
+			continue;
+		}
+		if (!place || arrival->time > episode->times[place - 1])
+			episode->late = group[i];
+		for (; place && episode->times[place - 1] > arrival->time; place--)
+			episode->times[place] = episode->times[place - 1];
+		episode->times[place] = arrival->time;
+		episode->count++;
+		episode->first_end = min(episode->first_end, arrival->end);
+		episode->last_end = max(episode->last_end, arrival->end);
+		episode->cycles += arrival->end - arrival->time;
+	}
+}
+
+/* Walks through an episode's time. */
+struct waiters {
+	u64 time;
+	const u64 *arrivals;
+	u32 count; /* that have arrived */
+};
+
+/* The wave-cycles of waiting up to @time, which is no later than the last arrival. */
+static u64 wait_until(struct waiters *waiters, u64 time)
+{
+	u64 cycles = 0;
+
+	if (time <= waiters->time)
+		return 0;
+	cycles = waiters->count * (time - waiters->time);
+	for (; waiters->arrivals[waiters->count] < time; waiters->count++)
+		cycles += time - waiters->arrivals[waiters->count];
+	waiters->time = time;
+	return cycles;
+}
+
+/* Divides the others' waiting by what the late wave did meanwhile. */
+static void add_late_states(struct profile_barrier *stretch, const struct episode *episode)
+{
+	const struct traced_wave *wave = episode->late->wave;
+	struct waiters waiters = { .time = episode->times[0], .arrivals = episode->times };
+	u64 last = episode->times[episode->count - 1];
+
+	for (u64 number = find_insn(wave, waiters.time);
+	     number < wave_count(wave) && waiters.time < last; number++) {
+		const struct wave_insn *insn = wave_insn(wave, number);
+
+		stretch->states[insn->outcome->gap] += wait_until(&waiters,
+								  min(state_begin(insn), last));
+		stretch->states[insn->outcome->state] += wait_until(&waiters,
+								    min(insn->reached, last));
+	}
+}
+
+static int add_episode(struct worker *worker, struct barriers *state, const struct episode *episode)
+{
+	const struct arrival *late = next_arrival(episode->late);
+	u32 kernel = episode->late->wave->last->kernel, from = episode->late->last_barrier;
+	struct barrier_sums *sums = find_sums(state, kernel);
+	struct profile_barrier *stretch;
+	u64 caused = 0;
+
+	if (!sums)
+		return -ENOMEM;
+	if (!worker_selects_time(worker, late->time))
+		return 0;
+	if (episode->is_waiting || episode->last_end - episode->first_end > RELEASE_CYCLES) {
+		sums->rejected++;
+		return 0;
+	}
+	for (u32 i = 0; i < episode->count; i++)
+		caused += late->time - episode->times[i];
+	sums->episodes++;
+	sums->cycles += episode->cycles;
+	sums->own_cycles += episode->cycles - min(caused, episode->cycles);
+	if (!caused)
+		return 0;
+	stretch = find_stretch(state, kernel,
+			       from == NO_INDEX ? from : worker_name_site(worker, from),
+			       worker_name_site(worker, late->site));
+	if (!stretch)
+		return -ENOMEM;
+	stretch->cycles += caused;
+	add_late_states(stretch, episode);
+	return 0;
+}
+
+/* Takes the episodes that all the waves of a group have shown. With @may_grow, some have yet to begin. */
+static int settle_group(struct worker *worker, struct barriers *state, struct member **group,
+			u32 size, bool may_grow, u64 deadline)
+{
+	struct episode episode;
+
+	for (gather_episode(&episode, group, size); episode.count;
+	     gather_episode(&episode, group, size)) {
+		if ((episode.is_waiting || may_grow) && episode.first_end >= deadline)
+			break;
+		if (add_episode(worker, state, &episode))
+			return -ENOMEM;
+		for (u32 i = 0; i < size; i++) {
+			if (next_arrival(group[i]))
+				group[i]->last_barrier =
+					group[i]->arrivals.items[group[i]->taken++].site;
+		}
+	}
+	return 0;
+}
+
+/* Keeps what the waves did since the earliest time at which the next episode can have begun. */
+static bool keep_group(struct member **group, u32 size, u64 deadline)
+{
+	u64 earliest = UINT64_MAX;
+
+	for (u32 i = 0; i < size; i++) {
+		struct member *member = group[i];
+
+		member->arrivals.count -= member->taken;
+		if (member->arrivals.count)
+			memmove(member->arrivals.items, member->arrivals.items + member->taken,
+				member->arrivals.count * sizeof(struct arrival));
+		member->taken = 0;
+		if (member->arrivals.count)
+			earliest = min(earliest, member->arrivals.items->time);
+		else if (!member->wave->ended)
+			earliest = min(earliest, member->wave->last_issue);
+	}
+	for (u32 i = 0; i < size; i++)
+		wave_keep(group[i]->wave, find_insn(group[i]->wave, max(earliest, deadline)));
+	return earliest != UINT64_MAX;
+}
+
+/*
+ * Where the launch does not say, a workgroup is taken to be the waves that had begun when the first
+ * barrier ended. If that is wrong, its episodes are rejected.
+ */
+static u32 guess_group_size(const struct roster *roster)
+{
+	u64 first_end = UINT64_MAX;
+	u32 size = 0;
+
+	for (u32 i = 0; i < roster->members.count; i++) {
+		if (next_arrival(roster->members.items[i]))
+			first_end = min(first_end, next_arrival(roster->members.items[i])->end);
+	}
+	for (u32 i = 0; first_end != UINT64_MAX && i < roster->members.count; i++)
+		size += roster->members.items[i]->wave->wave.begin <= first_end;
+	return min(size, (u32)TRACE_TRACKS);
+}
+
+static void free_member(struct member *member)
+{
+	vec_free(&member->arrivals);
+	free(member);
+}
+
+static int settle_roster(struct worker *worker, struct barriers *state, struct roster *roster,
+			 const struct round *round)
+{
+	bool is_over = round->is_last ||
+		       !worker->sums->dispatches.items[roster->dispatch].waves_alive;
+	struct member **members = roster->members.items;
+	u32 kept = 0, size;
+	int err = 0;
+
+	roster->group_size = roster->group_size ?: guess_group_size(roster);
+	for (u32 first = 0; first < roster->members.count; first += size) {
+		bool may_grow, stays;
+
+		size = min(roster->group_size ?: 1, roster->members.count - first);
+		may_grow = size < roster->group_size && !is_over;
+		err = err
+			      ?: settle_group(worker, state, members + first, size, may_grow,
+					      round->deadline);
+		stays = keep_group(members + first, size, round->deadline) || may_grow;
+		for (u32 i = first; i < first + size; i++) {
+			if (stays)
+				members[kept++] = members[i];
+			else
+				free_member(members[i]);
+		}
+	}
+	roster->members.count = kept;
+	return err;
+}
+
+static int settle(struct worker *worker, void *context, const struct round *round)
+{
+	struct barriers *state = context;
+
+	for (u32 i = state->rosters.count; i--;) {
+		struct roster *roster = &state->rosters.items[i];
+
+		if (settle_roster(worker, state, roster, round))
+			return -ENOMEM;
+		if (!roster->members.count) {
+			vec_free(&roster->members);
+			*roster = state->rosters.items[--state->rosters.count];
+		}
+	}
+	return 0;
+}
+
+static int compare_barriers(const void *first, const void *second)
+{
+	const struct profile_barrier *a = first, *b = second;
+
+	return cmp_int(a->kernel, b->kernel) ?: cmp_int(b->cycles, a->cycles) ?:
+	       cmp_int(a->site, b->site) ?: cmp_int(a->from, b->from);
+}
+
+static int join_worker(const struct worker *worker, const struct barriers *state,
+		       struct barriers *all)
+{
+	struct profile *profile = worker->pass->profile;
+
+	vec_for_each(part, &state->kernels) {
+		u32 kernel = joined_kernel(worker, part->kernel);
+		struct barrier_sums *sums;
+
+		if (kernel == NO_INDEX)
+			continue;
+		sums = &profile->kernels.items[kernel].barriers;
+		sums->episodes += part->sums.episodes;
+		sums->rejected += part->sums.rejected;
+		sums->cycles += part->sums.cycles;
+		sums->own_cycles += part->sums.own_cycles;
+	}
+	vec_for_each(part, &state->stretches) {
+		struct profile_barrier *stretch = find_stretch(
+			all, joined_kernel(worker, part->kernel),
+			part->from == NO_INDEX ? NO_INDEX : joined_site(worker, part->from),
+			joined_site(worker, part->site));
+
+		if (!stretch)
+			return -ENOMEM;
+		stretch->cycles += part->cycles;
+		for (enum bucket bucket = 0; bucket < BUCKET_COUNT; bucket++)
+			stretch->states[bucket] += part->states[bucket];
+	}
+	return 0;
+}
+
+static void free_state(void *context)
+{
+	struct barriers *state = context;
+
+	vec_for_each(roster, &state->rosters) {
+		vec_for_each(member, &roster->members)
+			free_member(*member);
+		vec_free(&roster->members);
+	}
+	vec_free(&state->rosters);
+	vec_free(&state->stretches);
+	vec_free(&state->kernels);
+	map_free(&state->stretch_index);
+	map_free(&state->kernel_index);
+}
+
+static int join(struct pass *pass, void *states)
+{
+	struct barriers all = { 0 };
+	int err = 0;
+
+	for (u32 i = 0; !err && i < pass->worker_count; i++)
+		err = join_worker(&pass->workers[i], (struct barriers *)states + i, &all);
+	vec_sort(&all.stretches, compare_barriers);
+	vec_for_each(stretch, &all.stretches)
+		err = err ?: vec_add(&pass->profile->barriers, *stretch);
+	free_state(&all);
+	return err;
+}
+
+const struct pass_analysis barrier_analysis = {
+	.parts = PROFILE_BARRIERS,
+	.events = BIT(TRACE_WAVE_BEGIN),
+	.state_size = sizeof(struct barriers),
+	.take_event = begin_wave,
+	.take_batch = take_batch,
+	.settle = settle,
+	.join = join,
+	.free = free_state,
+};

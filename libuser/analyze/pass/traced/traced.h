@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Traced waves, as the analyses of instructions see them. The decoder interleaves the instructions
+ * of all waves. traced.c sorts them out by wave, classify.c gives each its unit and its states, and
+ * analyses get them in batches of one wave.
+ *
+ * What involves several waves has to wait until all of them have got that far. So after each round
+ * of a few thousand instructions the analyses are asked to settle what they can, and a wave's
+ * instructions stay in its history for as long as one of them needs them.
+ */
+#ifndef ANALYZE_PASS_TRACED_TRACED_H
+#define ANALYZE_PASS_TRACED_TRACED_H
+
+#include "analyze/pass/in_flight.h"
+#include "analyze/pass/pass.h"
+
+/* A cycle is shared among up to 16 waves. This many parts divide evenly among any such number. */
+#define PARTS_PER_CYCLE UINT64_C(720720)
+
+/*
+ * One way in which an instruction ran: in which kernel's waves, how they got there, and what held
+ * them. It carries the sums of all such executions on one thread. Most instructions have just one.
+ */
+struct outcome {
+	/* The two that came next most recently, which spares looking them up. Never NULL. */
+	struct outcome *next[2];
+	u32 decoder_site;
+	u8 category;   /* enum trace_category */
+	u8 unit;       /* enum unit */
+	bool is_plain; /* it runs on a pipe, touches no wait counter and needs no note */
+	bool selected; /* by the filter of kernels */
+
+	u64 hits, stall, latency, idle;
+	u64 gap_charge, state_charge, busy_charge; /* by the top-down, in parts of a cycle */
+
+	u8 gap;	     /* enum bucket: the wave's state before the first attempt */
+	u8 state;    /* enum bucket: from then on */
+	u8 reason;   /* enum reason: a finer name for @state */
+	u8 next_gap; /* enum bucket */
+	u8 matrix_cycles;
+	u8 access_bytes;
+	bool is_loop_head;
+	bool awaits_load; /* @access is a vector load, or on gfx9 any vector access */
+	bool needs_note;
+	/* These index the worker's site_sums. */
+	u32 kernel; /* the entry of the wave's kernel */
+	u32 site;
+	u32 access; /* of a wait: its critical access, or NO_INDEX */
+	struct raises raises;
+};
+
+#define BLOCK_OUTCOMES 2048U
+
+static inline struct outcome *outcome_at(const struct outcomes *outcomes, u32 number)
+{
+	return &outcomes->blocks.items[number / BLOCK_OUTCOMES][number % BLOCK_OUTCOMES];
+}
+
+void outcomes_free(struct outcomes *outcomes);
+
+/* A wave in such a state waits for others, and is charged only when no other is on its SIMD. */
+static inline bool is_passive(enum bucket state)
+{
+	return state >= BUCKET_BARRIER;
+}
+
+/*
+ * An executed instruction. The states of a wave cover its life without overlap: from where the one
+ * before had reached comes the outcome's gap, and then its state for the last @held cycles.
+ */
+struct wave_insn {
+	u64 issue;
+	u64 reached;
+	u32 held;
+	u32 cost; /* cycles for which it keeps its pipe busy; 0 if it has none */
+	struct outcome *outcome;
+};
+
+static inline u64 state_begin(const struct wave_insn *insn)
+{
+	return insn->reached - insn->held;
+}
+
+/* More about a loop's head, a barrier or a wait for a load, so that nobody has to search for them. */
+struct insn_note {
+	u32 index;     /* in the batch */
+	u64 time, end; /* of its first attempt and its completion */
+	u64 load_issue;
+	const struct outcome *before;
+	u64 reached_before;
+};
+
+struct traced_wave {
+	struct trace_wave wave; /* as it began, and with its end once @ended */
+	u32 dispatch;		/* in the stream's sums */
+	bool ended;
+	u64 epoch; /* unique on the thread, and new after each loss of data */
+
+	/* Its instructions are numbered from 0, and these are the ones from @first on. */
+	VEC(struct wave_insn) history;
+	u64 first;
+	u64 reached;	      /* by the newest; at first its begin */
+	u64 last_issue;	      /* likewise */
+	struct outcome *last; /* at first a stand-in for the launch; once @ended, for the ending */
+	u64 needed;	      /* see wave_keep() */
+
+	/* Only when instructions are listed: the top-down's charge for each in @history. */
+	VEC(u64) charges;
+	u64 charged; /* how many instructions have all of it */
+};
+
+static inline u64 wave_count(const struct traced_wave *wave)
+{
+	return wave->first + wave->history.count;
+}
+
+static inline struct wave_insn *wave_insn(const struct traced_wave *wave, u64 number)
+{
+	return wave->history.items + (number - wave->first);
+}
+
+/*
+ * While settling: keeps @wave, and its instructions from @number on, for another round. An ended
+ * wave that nobody keeps is gone.
+ */
+static inline void wave_keep(struct traced_wave *wave, u64 number)
+{
+	wave->needed = min(wave->needed, max(number, wave->first));
+}
+
+/* The newest instructions of one wave. */
+struct wave_batch {
+	struct traced_wave *wave;
+	u64 first; /* the number of insns[0] */
+	const struct wave_insn *insns;
+	u32 count;
+	const struct insn_note *notes;
+	u32 note_count;
+};
+
+struct round {
+	/*
+	 * A wave may be silent for as long as it waits, while others run on. To bound memory, what
+	 * happened before this time must be settled now, without the waves that are behind.
+	 */
+	u64 deadline;
+	bool is_last; /* every wave has ended */
+};
+
+/* pass.c: each calls all the analyses. */
+int pass_take_batch(struct worker *worker, const struct wave_batch *batch);
+int pass_settle(struct worker *worker, const struct round *round);
+
+/* classify.c */
+
+/* What classifying a wave's next instruction needs to know of those before. */
+struct wave_past {
+	u64 lds_issue, smem_issue; /* of the latest of each, plus 1; 0 if there was none */
+	struct in_flight in_flight;
+};
+
+/* Each fails only with -ENOMEM. */
+int classify_begin(struct worker *worker, struct traced_wave *wave, struct wave_past *past);
+int classify_end(struct worker *worker, struct traced_wave *wave);
+
+/*
+ * Appends @count instructions to the wave's history, and adds them to the sums of their outcomes
+ * and their dispatch. Gives the number of @notes, which has room for @count, or -ENOMEM.
+ */
+int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *past,
+	     const struct trace_insn *insns, u32 count, struct insn_note *notes);
+
+/* loop_heads.c: 1 if a backward branch of its kernel leads to @site, 0 if none does, or -ENOMEM. */
+int is_loop_head(struct site_sums *site_sums, const struct site_sum *site);
+
+/* charges.c: makes the profile's sites, kernels and charges from every worker's outcomes. */
+int join_outcomes(struct pass *pass, void *states);
+
+#endif

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "view/by_kernel.h"
+
+const struct profile_kernel *view_kernel(const struct view *view, u32 kernel)
+{
+	static const struct profile_kernel never_ran;
+
+	return kernel < view->profile->kernels.count ? &view->profile->kernels.items[kernel]
+						     : &never_ran;
+}
+
+void note_untypical_waves(struct view *view)
+{
+	const struct profile_kernel *worst = NULL;
+	const char *note;
+	u32 count = 0;
+
+	vec_for_each(kernel, &view->profile->kernels) {
+		if ((view->request.kernel && kernel != view->request.kernel) ||
+		    !waves_are_untypical(&kernel->waves))
+			continue;
+		count++;
+		if (!worst || kernel->dispatch_ns > worst->dispatch_ns)
+			worst = kernel;
+	}
+	if (!worst)
+		return;
+	note = pool_printf(
+		&view->pool,
+		"the traced waves of %s lived %.2f times as long as its average wave, so what their instructions show may not hold for the others%s",
+		worst->label, waves_typical(&worst->waves),
+		count > 1 ? "; 'typical' in 'report --by kernel' shows more such kernels" : "");
+	if (note)
+		view_note(view, note);
+}
+
+int add_rows_by_kernel(struct view *view, void (*add)(struct view *view, u32 kernel))
+{
+	const struct profile *profile = view->profile;
+	typeof(view->rows) kernels;
+
+	if (view->request.kernel)
+		find_requested_kernel(view);
+	else
+		rank_kernels(view);
+	kernels = view->rows;
+	view->rows = (typeof(view->rows)){ 0 };
+	for (u32 i = 0; i < kernels.count; i++)
+		add(view,
+		    vec_index(&profile->kernels, (const struct profile_kernel *)kernels.items[i]));
+	vec_free(&kernels);
+
+	note_untypical_waves(view);
+	if (!profile->waves.seen && has_cost(profile))
+		view->why_empty =
+			"this needs the waves of a thread trace; try 'report --by reason' or '--by instruction'";
+	return 0;
+}
+
+struct cell site_vaddr_cell(const struct view *view, u32 site)
+{
+	return CELL_IF(site != NO_INDEX, vaddr_cell(view_site(view, site)->address));
+}
+
+void site_line_columns(struct view *view, u32 site)
+{
+	struct inspector *inspector = view->analysis->inspector;
+	struct code_address address = view_site(view, site)->address;
+
+	COLUMN(view, "code_object", COLUMN_NUMBER, object_cell(view, address),
+	       "The number of the code object that holds it");
+	COLUMN(view, NULL, COLUMN_NAME, source_text(view, source_of(inspector, address)), NULL,
+	       SHOWN_UNLESS_EMPTY("line"), .is_code = true);
+	COLUMN(view, "file", COLUMN_NAME, file_cell(source_of(inspector, address)),
+	       "Its source file, if it was compiled with -g", .is_code = true);
+	COLUMN(view, "line", COLUMN_NUMBER, line_cell(source_of(inspector, address)),
+	       "Its line there", .is_code = true);
+	call_site_columns(view, view->analysis, address);
+}
+
+void last_kernel_column(struct view *view, u32 kernel)
+{
+	COLUMN(view, NULL, COLUMN_NAME, view_kernel(view, kernel)->label, NULL,
+	       SHOWN_IF(!view->request.kernel && view->profile->kernels.count > 1, "kernel"));
+}

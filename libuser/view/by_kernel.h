@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* What the views share that list some items of each kernel in turn. */
+#ifndef VIEW_BY_KERNEL_H
+#define VIEW_BY_KERNEL_H
+
+#include "view/columns.h"
+
+/* For NO_INDEX or an empty profile, one of all zeros. */
+const struct profile_kernel *view_kernel(const struct view *view, u32 kernel);
+
+/* A find_rows() that calls @add for the requested kernel, or else for each in order of GPU time. */
+int add_rows_by_kernel(struct view *view, void (*add)(struct view *view, u32 kernel));
+
+/* Says which kernels' traced waves are unlike their others, of the requested one or of all. */
+void note_untypical_waves(struct view *view);
+
+/* Each takes an index in the profile's sites, and gives nothing for NO_INDEX. */
+struct cell site_vaddr_cell(const struct view *view, u32 site);
+void site_line_columns(struct view *view, u32 site);
+
+/* People get the kernel's name at the end of a row, and only if there are several. */
+void last_kernel_column(struct view *view, u32 kernel);
+
+#endif
