@@ -7,8 +7,7 @@
 #include "cli/inputs.h"
 #include "command.h"
 #include "format/rgp/check.h"
-#include "ui/table.h"
-#include "ui/ui.h"
+#include "ui/row.h"
 #include "view/provenance.h"
 
 #define LABEL_WIDTH 14
@@ -261,73 +260,53 @@ static void write_text(struct info *info)
 	write_rgp_verdict(info);
 }
 
-static void add_identity(struct info *info, struct table *table)
+static const char *list_refusals(struct view *view, const struct rgp_verdict *verdict)
 {
-	const struct device *device = info->capture->devices.count ? info->capture->devices.items
-								   : NULL;
-
-	table_text(table, info->problem ? "not_whole" : "ok");
-	table_text(table, info->problem);
-	table_text(table, device ? device->name : NULL);
-	table_text(table, device && !device->target_is_guess ? device->target->name : NULL);
+	for (u32 i = 0; i < verdict->count; i++)
+		buffer_printf(&view->text, "%s%s", i ? ". " : "", verdict->refusals[i].reason);
+	return view_text(view);
 }
 
-/* One row. Its device is the first. */
-static int write_data(struct info *info)
+/* CSV and JSON have one row. Its device is the first. */
+static void columns(struct view *view, const void *item)
 {
-	static const char *const identity[] = { "health", "problem", "device", "target" };
+	const struct info *info = item;
 	const struct capture *capture = info->capture;
 	const struct health *health = &info->health;
-	const struct {
-		const char *name;
-		u64 value;
-	} figures[] = {
-		{ "devices", info->gpus.devices.count },
-		{ "code_objects", capture->objects.count },
-		{ "windows", capture->windows.count },
-		{ "covered_ns", health->covered_ns },
-		{ "uncovered_ns", health->uncovered_ns },
-		{ "streams", capture->streams.count },
-		{ "trace_bytes", health->trace_bytes },
-		{ "waves", health->trace.waves },
-		{ "traced_waves", health->trace.traced_waves },
-		{ "incomplete_waves", health->trace.incomplete_waves },
-		{ "instructions", health->trace.rows },
-		{ "unresolved_instructions", health->trace.unresolved_rows },
-		{ "samples", health->valid_samples },
-		{ "unresolved_samples", health->unplaced_samples },
-		{ "invalid_samples", health->invalid_samples },
-		{ "rejected_samples", health->rejected_samples },
-		{ "lost_samples", health->dropped_samples },
-		{ "probes", health->probes },
-		{ "empty_probes", health->empty_probes },
-		{ "counters", counter_series_count(capture) },
-		{ "counter_samples", health->counter_samples },
-	};
-	struct column columns[ARRAY_SIZE(identity) + ARRAY_SIZE(figures) + 1] = { 0 };
-	struct table *table;
+	const struct device *device = info->gpus.devices.count ? capture->devices.items : NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(identity); i++)
-		columns[i].name = identity[i];
-	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
-		columns[ARRAY_SIZE(identity) + i].name = figures[i].name;
-	columns[ARRAY_SIZE(columns) - 1].name = "rgp_refusal";
-	for (u32 i = 0; i < info->rgp.count; i++)
-		buffer_printf(&info->line, "%s%s", i ? ". " : "", info->rgp.refusals[i].reason);
-	if (info->line.failed)
-		return diag_no_memory(&ui_diag);
-	table = table_begin(info->output, chosen_format, columns, ARRAY_SIZE(columns));
-	if (!table)
-		return diag_no_memory(&ui_diag);
-	add_identity(info, table);
-	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
-		table_u64(table, figures[i].value);
-	table_text(table, (const char *)info->line.bytes);
-	return table_end(table, 0, &ui_diag);
+	COLUMN(view, "health", COLUMN_NAME, info->problem ? "not_whole" : "ok", NULL);
+	COLUMN(view, "problem", COLUMN_NAME, info->problem, NULL);
+	COLUMN(view, "device", COLUMN_NAME, CELL_IF(device, device->name), NULL);
+	COLUMN(view, "target", COLUMN_NAME,
+	       CELL_IF(device && !device->target_is_guess, device->target->name), NULL);
+	COLUMN(view, "devices", COLUMN_NUMBER, info->gpus.devices.count, NULL);
+	COLUMN(view, "code_objects", COLUMN_NUMBER, capture->objects.count, NULL);
+	COLUMN(view, "windows", COLUMN_NUMBER, capture->windows.count, NULL);
+	COLUMN(view, "covered_ns", COLUMN_NUMBER, health->covered_ns, NULL);
+	COLUMN(view, "uncovered_ns", COLUMN_NUMBER, health->uncovered_ns, NULL);
+	COLUMN(view, "streams", COLUMN_NUMBER, capture->streams.count, NULL);
+	COLUMN(view, "trace_bytes", COLUMN_NUMBER, health->trace_bytes, NULL);
+	COLUMN(view, "waves", COLUMN_NUMBER, health->trace.waves, NULL);
+	COLUMN(view, "traced_waves", COLUMN_NUMBER, health->trace.traced_waves, NULL);
+	COLUMN(view, "incomplete_waves", COLUMN_NUMBER, health->trace.incomplete_waves, NULL);
+	COLUMN(view, "instructions", COLUMN_NUMBER, health->trace.rows, NULL);
+	COLUMN(view, "unresolved_instructions", COLUMN_NUMBER, health->trace.unresolved_rows, NULL);
+	COLUMN(view, "samples", COLUMN_NUMBER, health->valid_samples, NULL);
+	COLUMN(view, "unresolved_samples", COLUMN_NUMBER, health->unplaced_samples, NULL);
+	COLUMN(view, "invalid_samples", COLUMN_NUMBER, health->invalid_samples, NULL);
+	COLUMN(view, "rejected_samples", COLUMN_NUMBER, health->rejected_samples, NULL);
+	COLUMN(view, "lost_samples", COLUMN_NUMBER, health->dropped_samples, NULL);
+	COLUMN(view, "probes", COLUMN_NUMBER, health->probes, NULL);
+	COLUMN(view, "empty_probes", COLUMN_NUMBER, health->empty_probes, NULL);
+	COLUMN(view, "counters", COLUMN_NUMBER, counter_series_count(capture), NULL);
+	COLUMN(view, "counter_samples", COLUMN_NUMBER, health->counter_samples, NULL);
+	COLUMN(view, "rgp_refusal", COLUMN_NAME, list_refusals(view, &info->rgp), NULL);
 }
 
 static int examine(struct info *info, struct inputs *inputs)
 {
+	struct printer printer = { .format = chosen_format };
 	int err;
 
 	ui_progress_start(&inputs->progress, "Checking");
@@ -353,10 +332,12 @@ static int examine(struct info *info, struct inputs *inputs)
 	info->output = ui_output_open(false);
 	if (!info->output)
 		return -ENOMEM;
-	if (chosen_format != FORMAT_TEXT)
-		return ui_output_close(write_data(info));
-	write_text(info);
-	return ui_output_close(0);
+	printer.output = info->output;
+	if (chosen_format == FORMAT_TEXT)
+		write_text(info);
+	else
+		print_row(&printer, columns, info);
+	return ui_output_close(print_end(&printer, 0));
 }
 
 static int run(int argc __maybe_unused, char **argv __maybe_unused)

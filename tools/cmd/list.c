@@ -4,8 +4,7 @@
 #include "cli/gpus.h"
 #include "command.h"
 #include "record/pm4/spm.h"
-#include "ui/table.h"
-#include "ui/ui.h"
+#include "ui/row.h"
 
 struct machine {
 	VEC(struct gpu) gpus; /* already closed; one that did not open has no target */
@@ -46,120 +45,109 @@ static const char *events_of(const struct gpu *gpu)
 	return counters_of(gpu) ? "pc spm sqtt" : "pc sqtt";
 }
 
-static void gpu_row(struct table *table, const struct gpu *gpu)
+static void gpu_columns(struct view *view, const void *item)
 {
+	const struct gpu *gpu = item;
 	const struct device *device = &gpu->device;
 	const struct target *target = device->target;
+	u64 vram = device->vram_bytes;
 
-	table_u64(table, gpu->node.index);
-	table_text(table, gpu->node.pci_address);
-	table_text(table, target ? device->name : NULL);
-	table_text(table, target ? target->name : NULL);
-	table_text(table, target ? generation_name(target->generation) : NULL);
-	table_u64_if(table, target, (u64)__builtin_popcount(chip_engine_mask(device)));
-	table_u64_if(table, target, chip_engine_mask(device));
-	table_u64_if(table, target, device_cu_count(device));
-	table_text(table, device->vram_bytes ? size_text(device->vram_bytes).text : NULL);
-	table_u64_if(table, device->vram_bytes, device->vram_bytes);
-	table_u64_if(table, device->max_shader_hz, device->max_shader_hz);
-	table_u64(table, gpu->node.render);
-	table_text(table, events_of(gpu));
+	COLUMN(view, "gpu", COLUMN_NUMBER, gpu->node.index, NULL, SHOWN("gpu"));
+	COLUMN(view, "pci_address", COLUMN_NAME, gpu->node.pci_address, NULL, SHOWN("address"));
+	COLUMN(view, "device", COLUMN_NAME, CELL_IF(target, device->name), NULL, SHOWN("device"));
+	COLUMN(view, "target", COLUMN_NAME, CELL_IF(target, target->name), NULL, SHOWN("target"));
+	COLUMN(view, "generation", COLUMN_NAME,
+	       CELL_IF(target, generation_name(target->generation)), NULL);
+	COLUMN(view, "engines", COLUMN_NUMBER,
+	       CELL_IF(target, (u32)__builtin_popcount(chip_engine_mask(device))), NULL,
+	       SHOWN("engines"));
+	COLUMN(view, "engine_mask", COLUMN_HEX, CELL_IF(target, chip_engine_mask(device)), NULL);
+	COLUMN(view, "compute_units", COLUMN_NUMBER, CELL_IF(target, device_cu_count(device)), NULL,
+	       SHOWN("CUs"));
+	COLUMN(view, NULL, COLUMN_NUMBER,
+	       CELL_IF(vram, view_printf(view, "%s", size_text(vram).text)), NULL, SHOWN("memory"));
+	COLUMN(view, "vram_bytes", COLUMN_NUMBER, CELL_IF(vram, vram), NULL);
+	COLUMN(view, "max_shader_hz", COLUMN_NUMBER,
+	       CELL_IF(device->max_shader_hz, device->max_shader_hz), NULL);
+	COLUMN(view, "render_node", COLUMN_NUMBER, gpu->node.render, NULL);
+	COLUMN(view, "events", COLUMN_NAME, events_of(gpu), NULL, SHOWN("events"));
 }
 
-static int list_gpus(struct output *output, const struct machine *machine)
+static int list_gpus(struct printer *printer, const struct machine *machine)
 {
-	static const struct column columns[] = {
-		{ "gpu", COLUMN_NUMBER, COLUMN_ALWAYS, NULL },
-		{ "pci_address", COLUMN_NAME, COLUMN_ALWAYS, "address" },
-		{ "device", COLUMN_NAME, COLUMN_ALWAYS, NULL },
-		{ "target", COLUMN_NAME, COLUMN_ALWAYS, NULL },
-		{ "generation", COLUMN_NAME, COLUMN_DATA_ONLY, NULL },
-		{ "engines", COLUMN_NUMBER, COLUMN_ALWAYS, NULL },
-		{ "engine_mask", COLUMN_HEX, COLUMN_DATA_ONLY, NULL },
-		{ "compute_units", COLUMN_NUMBER, COLUMN_ALWAYS, "CUs" },
-		{ "memory", COLUMN_NUMBER, COLUMN_TEXT_ONLY, NULL },
-		{ "vram_bytes", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-		{ "max_shader_hz", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-		{ "render_node", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-		{ "events", COLUMN_NAME, COLUMN_ALWAYS, NULL },
-	};
-	struct table *table;
+	if (!machine->gpus.count && printer->format == FORMAT_TEXT)
+		output_string(printer->output, "No AMD GPU found; see \"sqtrace doctor\".\n");
+	print_items(printer, gpu_columns, machine->gpus.items, sizeof(struct gpu),
+		    machine->gpus.count);
+	return print_end(printer, 0);
+}
 
-	if (!machine->gpus.count && chosen_format == FORMAT_TEXT) {
-		output_string(output, "No AMD GPU found; see \"sqtrace doctor\".\n");
-		return 0;
+struct counter_row {
+	const struct machine *machine;
+	const char *name;
+	const char *description; /* NULL for a rate */
+	u32 needs;		 /* a bit for each counter */
+};
+
+static const char *list_holders(struct view *view, const struct counter_row *row)
+{
+	vec_for_each(gpu, &row->machine->gpus) {
+		if (events_of(gpu) && (counters_of(gpu) & row->needs) == row->needs)
+			buffer_printf(&view->text, "%s%u", view->text.size ? " " : "",
+				      gpu->node.index);
 	}
-	table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
-	if (!table)
-		return diag_no_memory(&ui_diag);
-	vec_for_each(gpu, &machine->gpus)
-		gpu_row(table, gpu);
-	return table_end(table, 0, &ui_diag);
+	return view_text(view);
 }
 
-/* The GPUs that have every one of @counters. */
-static void holders_cell(struct table *table, const struct machine *machine, u32 counters)
+static const char *list_needs(struct view *view, const struct counter_row *row)
 {
-	struct buffer indices = {};
-
-	vec_for_each(gpu, &machine->gpus) {
-		if (events_of(gpu) && (counters_of(gpu) & counters) == counters)
-			buffer_printf(&indices, "%s%u", indices.size ? " " : "", gpu->node.index);
-	}
-	table_text(table, (const char *)indices.bytes);
-	buffer_free(&indices);
-}
-
-static void rate_row(struct table *table, const struct machine *machine, enum cache_id cache)
-{
-	struct buffer needs = {};
-
 	for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++) {
-		if (cache_counters(cache) & BIT(id))
-			buffer_printf(&needs, "%s%s", needs.size ? ", " : "From ",
+		if (row->needs & BIT(id))
+			buffer_printf(&view->text, "%s%s", view->text.size ? ", " : "From ",
 				      counter_name(id));
 	}
-	table_text(table, cache_rate_name(cache));
-	table_text(table, "rate");
-	holders_cell(table, machine, cache_counters(cache));
-	table_text(table, (const char *)needs.bytes);
-	buffer_free(&needs);
+	return view_text(view);
 }
 
-static int list_counters(struct output *output, const struct machine *machine)
+static void counter_columns(struct view *view, const void *item)
 {
-	static const struct column columns[] = {
-		{ "counter", COLUMN_NAME, COLUMN_ALWAYS, NULL },
-		{ "source", COLUMN_NAME, COLUMN_DATA_ONLY, NULL },
-		{ "gpus", COLUMN_NAME, COLUMN_ALWAYS, "GPUs" },
-		{ "description", COLUMN_NAME, COLUMN_ALWAYS, NULL },
-	};
-	struct table *table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
+	const struct counter_row *row = item;
 
-	if (!table)
-		return diag_no_memory(&ui_diag);
+	COLUMN(view, "counter", COLUMN_NAME, row->name, NULL, SHOWN("counter"));
+	COLUMN(view, "source", COLUMN_NAME, row->description ? "raw" : "rate", NULL);
+	COLUMN(view, "gpus", COLUMN_NAME, list_holders(view, row), NULL, SHOWN("GPUs"));
+	COLUMN(view, "description", COLUMN_NAME, row->description ?: list_needs(view, row), NULL,
+	       SHOWN("description"));
+}
+
+static int list_counters(struct printer *printer, const struct machine *machine)
+{
+	struct counter_row row;
+
 	for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++) {
-		table_text(table, counter_name(id));
-		table_text(table, "raw");
-		holders_cell(table, machine, BIT(id));
-		table_text(table, counter_description(id));
+		row = (struct counter_row){ machine, counter_name(id), counter_description(id),
+					    BIT(id) };
+		print_row(printer, counter_columns, &row);
 	}
-	for (enum cache_id cache = 0; cache < CACHE_ID_COUNT; cache++)
-		rate_row(table, machine, cache);
-	return table_end(table, 0, &ui_diag);
+	for (enum cache_id id = 0; id < CACHE_ID_COUNT; id++) {
+		row = (struct counter_row){ machine, cache_rate_name(id), NULL,
+					    cache_counters(id) };
+		print_row(printer, counter_columns, &row);
+	}
+	return print_end(printer, 0);
 }
 
 static int list(bool gpus, bool counters)
 {
-	struct output *output = ui_output_open(false);
+	struct printer printer = { .output = ui_output_open(false), .format = chosen_format };
 	struct machine machine = {};
-	int err = output ? describe_machine(&machine) : -ENOMEM;
+	int err = printer.output ? describe_machine(&machine) : -ENOMEM;
 
 	if (!err && gpus)
-		err = list_gpus(output, &machine);
+		err = list_gpus(&printer, &machine);
 	if (!err && counters) {
-		output_string(output, gpus ? "\n" : "");
-		err = list_counters(output, &machine);
+		output_string(printer.output, gpus ? "\n" : "");
+		err = list_counters(&printer, &machine);
 	}
 	vec_free(&machine.gpus);
 	return ui_output_close(err);

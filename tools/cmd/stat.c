@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* "sqtrace stat": sums the cache counters over a run, and prints the totals and hit rates. */
-#include <math.h>
-#include <stdio.h>
-
 #include "base/number.h"
 #include "cli/gpus.h"
 #include "cli/launch.h"
@@ -11,8 +8,7 @@
 #include "command.h"
 #include "decode/spm.h"
 #include "record/system.h"
-#include "ui/table.h"
-#include "ui/ui.h"
+#include "ui/row.h"
 
 #define PERCENT 100.0
 
@@ -75,83 +71,74 @@ static int add_windows(void *context, struct capture *capture, struct diag *diag
 	return err;
 }
 
-static const struct column columns[] = {
-	{ "gpu", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "device", COLUMN_NAME, COLUMN_DATA_ONLY, NULL },
-	{ "counter", COLUMN_NAME, COLUMN_ALWAYS, NULL },
-	{ "value", COLUMN_NUMBER, COLUMN_TEXT_ONLY, NULL },
-	{ "value", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "unit", COLUMN_NAME, COLUMN_DATA_ONLY, NULL },
-	{ "per second", COLUMN_COUNT, COLUMN_TEXT_ONLY, NULL },
-	{ "requests", COLUMN_COUNT, COLUMN_ALWAYS, "of requests" },
-	{ "counted_ns", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "elapsed_ns", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
+/* A counter's sum, or a cache's hit rate. */
+struct row {
+	const struct count *count;
+	u32 gpu;
+	const char *name;
+	bool is_rate;
+	u64 sum; /* of the hits, for a rate */
+	u64 requests, counted_ns;
 };
 
-static void gpu_cells(struct table *table, const struct count *count, u32 gpu)
+static const char *value_text(struct view *view, const struct row *row, double rate)
 {
-	table_u64(table, count->live.gpus.nodes.items[gpu].index);
-	table_text(table, count->live.capture.devices.items[gpu].name);
+	if (!row->is_rate)
+		return view_printf(view, "%s", count_text(row->sum).text);
+	return row->requests ? view_printf(view, "%.1f%%", rate) : NULL;
 }
 
-static void time_cells(struct table *table, const struct count *count, u32 gpu)
+static void columns(struct view *view, const void *item)
 {
-	table_u64(table, count->gpus.items[gpu].counted_ns);
-	table_u64(table, count->elapsed_ns);
-}
+	const struct row *row = item;
+	double rate = row->requests ? PERCENT * (double)row->sum / (double)row->requests : NAN;
+	double seconds = (double)row->counted_ns / NSEC_PER_SEC;
 
-static void total_row(struct table *table, const struct count *count, u32 gpu, enum counter_id id)
-{
-	const struct totals *totals = &count->gpus.items[gpu];
-	double seconds = (double)max(totals->counted_ns, (u64)1) / NSEC_PER_SEC;
-
-	gpu_cells(table, count, gpu);
-	table_text(table, counter_name(id));
-	table_text(table, count_text(totals->sums[id]).text);
-	table_u64(table, totals->sums[id]);
-	table_text(table, derived_unit_name(UNIT_ITEMS));
-	table_u64_if(table, totals->counted_ns, (u64)((double)totals->sums[id] / seconds));
-	table_empty(table);
-	time_cells(table, count, gpu);
-}
-
-static void rate_row(struct table *table, const struct count *count, u32 gpu, enum cache_id cache)
-{
-	struct cache_use use = cache_use_of(cache, count->gpus.items[gpu].sums);
-	double rate = use.requests ? PERCENT * (double)use.hits / (double)use.requests : NAN;
-	struct short_text text = {};
-
-	if (use.requests)
-		snprintf(text.text, sizeof(text.text), "%.1f%%", rate);
-	gpu_cells(table, count, gpu);
-	table_text(table, cache_rate_name(cache));
-	table_text(table, text.text);
-	table_real(table, rate);
-	table_text(table, derived_unit_name(UNIT_PERCENT));
-	table_empty(table);
-	table_u64(table, use.requests);
-	time_cells(table, count, gpu);
+	COLUMN(view, "gpu", COLUMN_NUMBER, row->count->live.gpus.nodes.items[row->gpu].index, NULL);
+	COLUMN(view, "device", COLUMN_NAME, row->count->live.capture.devices.items[row->gpu].name,
+	       NULL);
+	COLUMN(view, "counter", COLUMN_NAME, row->name, NULL, SHOWN("counter"));
+	COLUMN(view, NULL, COLUMN_NUMBER, value_text(view, row, rate), NULL, SHOWN("value"));
+	COLUMN(view, "value", COLUMN_NUMBER, row->is_rate ? CELL(rate) : CELL(row->sum), NULL);
+	COLUMN(view, "unit", COLUMN_NAME,
+	       derived_unit_name(row->is_rate ? UNIT_PERCENT : UNIT_ITEMS), NULL);
+	COLUMN(view, NULL, COLUMN_COUNT,
+	       CELL_IF(!row->is_rate && row->counted_ns, (u64)((double)row->sum / seconds)), NULL,
+	       SHOWN("per second"));
+	COLUMN(view, "requests", COLUMN_COUNT, CELL_IF(row->is_rate, row->requests), NULL,
+	       SHOWN("of requests"));
+	COLUMN(view, "counted_ns", COLUMN_NUMBER, row->counted_ns, NULL);
+	COLUMN(view, "elapsed_ns", COLUMN_NUMBER, row->count->elapsed_ns, NULL);
 }
 
 static int write_table(struct output *output, const struct count *count, u32 first, u32 end)
 {
-	struct table *table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
+	struct printer printer = { .output = output, .format = chosen_format };
 
-	if (!table)
-		return diag_no_memory(&ui_diag);
+	print_header(&printer, columns, struct row);
 	for (u32 gpu = first; gpu < end; gpu++) {
-		u32 counters = count->gpus.items[gpu].counters;
+		const struct totals *totals = &count->gpus.items[gpu];
+		struct row row = { .count = count, .gpu = gpu, .counted_ns = totals->counted_ns };
 
+		row.is_rate = true;
 		for (enum cache_id cache = 0; cache < CACHE_ID_COUNT; cache++) {
-			if (!(cache_counters(cache) & ~counters))
-				rate_row(table, count, gpu, cache);
+			struct cache_use use = cache_use_of(cache, totals->sums);
+
+			row.name = cache_rate_name(cache);
+			row.sum = use.hits;
+			row.requests = use.requests;
+			if (!(cache_counters(cache) & ~totals->counters))
+				print_row(&printer, columns, &row);
 		}
+		row.is_rate = false;
 		for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++) {
-			if (counters & BIT(id))
-				total_row(table, count, gpu, id);
+			row.name = counter_name(id);
+			row.sum = totals->sums[id];
+			if (totals->counters & BIT(id))
+				print_row(&printer, columns, &row);
 		}
 	}
-	return table_end(table, 0, &ui_diag);
+	return print_end(&printer, 0);
 }
 
 static int write_text(struct output *output, const struct count *count)

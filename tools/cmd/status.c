@@ -6,37 +6,12 @@
 #include "cli/record_options.h"
 #include "command.h"
 #include "record/amdgpu/module.h"
-#include "ui/table.h"
-#include "ui/ui.h"
+#include "ui/row.h"
 
 /* No check for another tracer or a quarantine: those are when the status is most wanted. */
 #define STATUS_CHECKS                                                                    \
 	(BIT(CHECK_GPU) | BIT(CHECK_MODULE) | BIT(CHECK_PRIVILEGE) | BIT(CHECK_ACCESS) | \
 	 BIT(CHECK_CHIP) | BIT(CHECK_DEBUGFS) | BIT(CHECK_LOCKDOWN))
-
-static const struct column columns[] = {
-	{ "gpu", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "device", COLUMN_NAME, COLUMN_DATA_ONLY, NULL },
-	{ "time", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "spm_running", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "engine", COLUMN_NUMBER, COLUMN_ALWAYS, NULL },
-	{ "state", COLUMN_NAME, COLUMN_TEXT_ONLY, NULL },
-	{ "on", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "busy", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "finish_pending", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "full", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "write_error", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "packet_lost", COLUMN_NUMBER, COLUMN_DATA_ONLY, NULL },
-	{ "owner_vmid", COLUMN_NUMBER, COLUMN_ALWAYS, "vmid" },
-	{ "bytes", COLUMN_COUNT, COLUMN_ALWAYS, NULL },
-	{ "control", COLUMN_HEX, COLUMN_ALWAYS, NULL },
-	{ "status", COLUMN_HEX, COLUMN_ALWAYS, NULL },
-	{ "status2", COLUMN_HEX, COLUMN_ALWAYS, NULL },
-	{ "write_pointer", COLUMN_HEX, COLUMN_ALWAYS, "pointer" },
-	{ "counter", COLUMN_NUMBER, COLUMN_ALWAYS, NULL },
-	{ "size", COLUMN_HEX, COLUMN_ALWAYS, NULL },
-	{ "mask", COLUMN_HEX, COLUMN_ALWAYS, NULL },
-};
 
 struct sight {
 	u32 gpu;
@@ -60,67 +35,67 @@ static int look(const struct gpu_node *node, struct sight *sight)
 	return err;
 }
 
-static void state_cells(struct table *table, const struct status_fields *fields)
+struct engine_row {
+	const struct sight *sight;
+	const struct sqtrace_engine_status *engine;
+	struct status_fields fields;
+};
+
+static const char *describe_state(struct view *view, const struct status_fields *fields)
 {
-	const struct {
-		bool set;
-		const char *name;
-	} flags[] = {
-		{ fields->busy, "busy" },
-		{ fields->finish_pending, "finishing" },
-		{ fields->full, "full" },
-		{ fields->write_error, "write error" },
-		{ fields->packet_lost, "packets lost" },
-	};
-	struct buffer state = {};
-
-	buffer_printf(&state, "%s", fields->on ? "on" : "off");
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		if (flags[i].set)
-			buffer_printf(&state, ", %s", flags[i].name);
-	}
-	table_text(table, (const char *)state.bytes);
-	buffer_free(&state);
-
-	table_u64(table, fields->on);
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
-		table_u64(table, flags[i].set);
+	return view_printf(view, "%s%s%s%s%s%s", fields->on ? "on" : "off",
+			   fields->busy ? ", busy" : "",
+			   fields->finish_pending ? ", finishing" : "",
+			   fields->full ? ", full" : "", fields->write_error ? ", write error" : "",
+			   fields->packet_lost ? ", packets lost" : "");
 }
 
-static void engine_row(struct table *table, const struct sight *sight,
-		       const struct sqtrace_engine_status *engine)
+static void columns(struct view *view, const void *item)
 {
-	struct trace_status status = module_trace_status(engine);
-	struct status_fields fields = status_decode(sight->device.target->generation, &status);
+	const struct engine_row *row = item;
+	const struct sqtrace_engine_status *engine = row->engine;
+	const struct status_fields *fields = &row->fields;
 
-	table_u64(table, sight->gpu);
-	table_text(table, sight->device.name);
-	table_u64(table, sight->snapshot.time);
-	table_u64(table, sight->snapshot.spm_running);
-	table_u64(table, engine->engine);
-	state_cells(table, &fields);
-	table_u64_if(table, fields.owner_vmid != NO_INDEX, fields.owner_vmid);
-	table_u64(table, fields.written_bytes);
-	table_u64(table, engine->control);
-	table_u64(table, engine->status);
-	table_u64(table, engine->status2);
-	table_u64(table, engine->write_pointer);
-	table_u64(table, engine->counter);
-	table_u64(table, engine->buffer_size);
-	table_u64(table, engine->mask);
+	COLUMN(view, "gpu", COLUMN_NUMBER, row->sight->gpu, NULL);
+	COLUMN(view, "device", COLUMN_NAME, row->sight->device.name, NULL);
+	COLUMN(view, "time", COLUMN_NUMBER, row->sight->snapshot.time, NULL);
+	COLUMN(view, "spm_running", COLUMN_NUMBER, row->sight->snapshot.spm_running, NULL);
+	COLUMN(view, "engine", COLUMN_NUMBER, engine->engine, NULL, SHOWN("engine"));
+	COLUMN(view, NULL, COLUMN_NAME, describe_state(view, fields), NULL, SHOWN("state"));
+	COLUMN(view, "on", COLUMN_NUMBER, fields->on, NULL);
+	COLUMN(view, "busy", COLUMN_NUMBER, fields->busy, NULL);
+	COLUMN(view, "finish_pending", COLUMN_NUMBER, fields->finish_pending, NULL);
+	COLUMN(view, "full", COLUMN_NUMBER, fields->full, NULL);
+	COLUMN(view, "write_error", COLUMN_NUMBER, fields->write_error, NULL);
+	COLUMN(view, "packet_lost", COLUMN_NUMBER, fields->packet_lost, NULL);
+	COLUMN(view, "owner_vmid", COLUMN_NUMBER,
+	       CELL_IF(fields->owner_vmid != NO_INDEX, fields->owner_vmid), NULL, SHOWN("vmid"));
+	COLUMN(view, "bytes", COLUMN_COUNT, fields->written_bytes, NULL, SHOWN("bytes"));
+	COLUMN(view, "control", COLUMN_HEX, engine->control, NULL, SHOWN("control"));
+	COLUMN(view, "status", COLUMN_HEX, engine->status, NULL, SHOWN("status"));
+	COLUMN(view, "status2", COLUMN_HEX, engine->status2, NULL, SHOWN("status2"));
+	COLUMN(view, "write_pointer", COLUMN_HEX, engine->write_pointer, NULL, SHOWN("pointer"));
+	COLUMN(view, "counter", COLUMN_NUMBER, engine->counter, NULL, SHOWN("counter"));
+	COLUMN(view, "size", COLUMN_HEX, engine->buffer_size, NULL, SHOWN("size"));
+	COLUMN(view, "mask", COLUMN_HEX, engine->mask, NULL, SHOWN("mask"));
 }
 
 static int write_table(struct output *output, const struct sight *sights, u32 count)
 {
-	struct table *table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
+	struct printer printer = { .output = output, .format = chosen_format };
 
-	if (!table)
-		return diag_no_memory(&ui_diag);
+	print_header(&printer, columns, struct engine_row);
 	for (const struct sight *sight = sights; sight < sights + count; sight++) {
-		for (u32 i = 0; i < sight->snapshot.count; i++)
-			engine_row(table, sight, &sight->snapshot.engines[i]);
+		for (u32 i = 0; i < sight->snapshot.count; i++) {
+			struct engine_row row = { .sight = sight,
+						  .engine = &sight->snapshot.engines[i] };
+			struct trace_status status = module_trace_status(row.engine);
+
+			row.fields = status_decode(sight->device.target->generation, &status);
+			print_row(&printer, columns, &row);
+		}
 	}
-	return table_end(table, 0, &ui_diag);
+	return print_end(&printer, 0);
 }
 
 static int write_sights(const struct sight *sights, u32 count)

@@ -45,7 +45,7 @@ struct top {
 	u64 interval_start;
 
 	struct output *output;
-	struct table *table; /* for CSV and JSON */
+	struct printer printer; /* for CSV and JSON */
 	bool full_screen, paused, quit;
 };
 
@@ -85,8 +85,8 @@ static int show(struct top *top)
 
 	if (top->full_screen) {
 		err = draw(top);
-	} else if (top->table) {
-		top_add_rows(top->table, &top->view);
+	} else if (chosen_format != FORMAT_TEXT) {
+		top_add_rows(&top->printer, &top->view);
 	} else {
 		output_string(top->output, top->view.number > 1 ? "\n" : "");
 		err = top_write_text(top->output, &top->view, PLAIN_LINES);
@@ -149,11 +149,9 @@ static int present(struct top *top)
 	if (!top->output)
 		return -ENOMEM;
 	top->full_screen = chosen_format == FORMAT_TEXT && ui_is_terminal(STDOUT_FILENO);
-	if (chosen_format != FORMAT_TEXT) {
-		top->table = top_table_begin(top->output, chosen_format);
-		if (!top->table)
-			return ui_output_close(diag_no_memory(&ui_diag));
-	}
+	top->printer = (struct printer){ .output = top->output, .format = chosen_format };
+	if (chosen_format != FORMAT_TEXT)
+		top_add_rows(&top->printer, &top->view);
 	if (top->full_screen)
 		screen_open();
 	err = watch(top);
@@ -163,9 +161,7 @@ static int present(struct top *top)
 	/* What is left of an interval would vanish with the screen, but belongs in a log. */
 	if (!err && !top->full_screen && !top->quit && top->live.capture.sample_sets.count)
 		err = end_interval(top);
-	if (top->table)
-		err = table_end(top->table, err, &ui_diag);
-	return ui_output_close(err);
+	return ui_output_close(print_end(&top->printer, err));
 }
 
 static int run(int argc __maybe_unused, char **argv __maybe_unused)

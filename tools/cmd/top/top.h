@@ -5,7 +5,7 @@
 
 #include "analyze/hot_spots.h"
 #include "cli/live.h"
-#include "ui/table.h"
+#include "ui/print.h"
 
 struct top_view {
 	const struct live *live;
@@ -17,8 +17,7 @@ struct top_view {
 /* As text, in @lines lines at most. */
 int top_write_text(struct output *output, const struct top_view *view, u32 lines);
 
-/* For CSV and JSON, one table holds every interval. NULL without memory. */
-struct table *top_table_begin(struct output *output, enum table_format format);
-void top_add_rows(struct table *table, const struct top_view *view);
+/* For CSV and JSON, one table holds every interval. The first call begins it, even with no rows. */
+void top_add_rows(struct printer *printer, const struct top_view *view);
 
 #endif

@@ -4,7 +4,7 @@
 #include "cli/gpus.h"
 #include "cmd/top/top.h"
 #include "code/symbolize/names.h"
-#include "ui/ui.h"
+#include "ui/row.h"
 
 #define BAR_WIDTH 20
 /* What the kernels' table needs beside its names. */
@@ -13,101 +13,86 @@
 /* A table's blank line and heading. */
 #define TABLE_LINES 2
 
-static void spot_cells(struct table *table, const struct top_view *view,
-		       const struct hot_spot *spot)
-{
-	const struct live *live = view->live;
-	const struct process *process = spot->process == NO_INDEX
-						? NULL
-						: &live->capture.processes.items[spot->process];
+struct row {
+	const struct top_view *top;
+	const struct hot_spot *spot;
+	const char *bar, *short_name; /* text has one of them */
+};
 
-	table_real(table, percent_of(spot->samples, view->hot.samples));
-	table_u64(table, spot->samples);
-	table_u64(table, live->gpus.nodes.items[spot->device].index);
-	table_u64_if(table, process && process->pid, process ? process->pid : 0);
-	table_text(table, process && *process->command ? process->command : "[unknown]");
+static const struct process *process_of(const struct row *row)
+{
+	static const struct process unknown = { .command = "" };
+	u32 index = row->spot->process;
+
+	return index == NO_INDEX ? &unknown : &row->top->live->capture.processes.items[index];
 }
 
-struct table *top_table_begin(struct output *output, enum table_format format)
+static void columns(struct view *view, const void *item)
 {
-	static const struct column columns[] = {
-		{ .name = "interval" }, { .name = "time" },   { .name = "percent" },
-		{ .name = "samples" },	{ .name = "gpu" },    { .name = "pid" },
-		{ .name = "command" },	{ .name = "kernel" },
-	};
+	const struct row *row = item;
+	const struct hot_spot *spot = row->spot;
+	const struct top_view *top = row->top;
 
-	return table_begin(output, format, columns, ARRAY_SIZE(columns));
+	COLUMN(view, "interval", COLUMN_NUMBER, top->number, NULL);
+	COLUMN(view, "time", COLUMN_NUMBER, top->end_time, NULL);
+	COLUMN(view, "percent", COLUMN_PERCENT, percent_of(spot->samples, top->hot.samples), NULL,
+	       SHOWN("share"));
+	COLUMN(view, "samples", COLUMN_COUNT, spot->samples, NULL, SHOWN("samples"));
+	COLUMN(view, "gpu", COLUMN_NUMBER, top->live->gpus.nodes.items[spot->device].index, NULL);
+	COLUMN(view, NULL, COLUMN_NUMBER,
+	       CELL_IF(top->live->gpus.nodes.count > 1,
+		       top->live->gpus.nodes.items[spot->device].index),
+	       NULL, SHOWN_UNLESS_EMPTY("gpu"));
+	COLUMN(view, "pid", COLUMN_NUMBER, CELL_IF(process_of(row)->pid, process_of(row)->pid),
+	       NULL, SHOWN("pid"));
+	COLUMN(view, "command", COLUMN_NAME,
+	       *process_of(row)->command ? process_of(row)->command : "[unknown]", NULL,
+	       SHOWN("command"));
+	COLUMN(view, "kernel", COLUMN_NAME, spot->kernel, NULL);
+	COLUMN(view, NULL, COLUMN_NAME, row->bar, NULL, SHOWN_UNLESS_EMPTY(""));
+	COLUMN(view, NULL, COLUMN_NAME, row->short_name, NULL, SHOWN_UNLESS_EMPTY("kernel"));
 }
 
-void top_add_rows(struct table *table, const struct top_view *view)
+void top_add_rows(struct printer *printer, const struct top_view *view)
 {
-	vec_for_each(spot, &view->hot.kernels.spots) {
-		table_u64(table, view->number);
-		table_u64(table, view->end_time);
-		spot_cells(table, view, spot);
-		table_text(table, spot->kernel);
-	}
+	print_header(printer, columns, struct row);
+	vec_for_each(spot, &view->hot.kernels.spots)
+		print_row(printer, columns, (&(struct row){ .top = view, .spot = spot }));
 }
 
-/* A row for each of the first @count of @list, which ends in its label. */
-static int write_list(struct output *output, const struct top_view *view,
-		      const struct hot_list *list, const char *heading, const char **labels,
-		      u32 count)
-{
-	const struct column columns[] = {
-		{ "share", COLUMN_PERCENT, COLUMN_ALWAYS, NULL },
-		{ "samples", COLUMN_COUNT, COLUMN_ALWAYS, NULL },
-		{ "gpu", COLUMN_NUMBER,
-		  view->live->gpus.nodes.count > 1 ? COLUMN_ALWAYS : COLUMN_HIDDEN, NULL },
-		{ "pid", COLUMN_NUMBER, COLUMN_ALWAYS, NULL },
-		{ "command", COLUMN_NAME, COLUMN_ALWAYS, NULL },
-		{ heading, COLUMN_NAME, COLUMN_ALWAYS, NULL },
-	};
-	struct table *table;
-
-	if (!count)
-		return 0;
-	output_char(output, '\n');
-	table = table_begin(output, FORMAT_TEXT, columns, ARRAY_SIZE(columns));
-	if (!table)
-		return diag_no_memory(&ui_diag);
-	for (u32 i = 0; i < count; i++) {
-		spot_cells(table, view, &list->spots.items[i]);
-		table_text(table, labels[i]);
-	}
-	return table_end(table, 0, &ui_diag);
-}
-
-static int write_processes(struct output *output, const struct top_view *view, u32 count,
-			   struct pool *pool)
+static int write_processes(struct printer *printer, const struct top_view *view, u32 count)
 {
 	static const char full_bar[BAR_WIDTH + 1] = "####################";
-	const struct hot_list *list = &view->hot.processes;
-	const char **bars = pool_alloc(pool, count + 1, sizeof(*bars));
 
-	if (!bars)
-		return diag_no_memory(&ui_diag);
-	for (u32 i = 0; i < count; i++)
-		bars[i] = full_bar + BAR_WIDTH -
-			  DIV_ROUND_UP(list->spots.items[i].samples * BAR_WIDTH, view->hot.samples);
-	return write_list(output, view, list, "", bars, count);
+	output_string(printer->output, count ? "\n" : "");
+	for (u32 i = 0; i < count; i++) {
+		struct row row = { .top = view, .spot = &view->hot.processes.spots.items[i] };
+
+		row.bar = full_bar + BAR_WIDTH -
+			  DIV_ROUND_UP(row.spot->samples * BAR_WIDTH, view->hot.samples);
+		print_row(printer, columns, &row);
+	}
+	return print_end(printer, 0);
 }
 
-static int write_kernels(struct output *output, const struct top_view *view, u32 count,
+static int write_kernels(struct printer *printer, const struct top_view *view, u32 count,
 			 struct pool *pool)
 {
 	size_t width = max(ui_width(), OTHER_COLUMNS_WIDTH + MIN_NAME_WIDTH) - OTHER_COLUMNS_WIDTH;
-	const struct hot_list *list = &view->hot.kernels;
-	const char **names = pool_alloc(pool, count + 1, sizeof(*names));
-	const char **shortened = pool_alloc(pool, count + 1, sizeof(*shortened));
+	const struct hot_spot *spots = view->hot.kernels.spots.items;
+	const char **names = pool_alloc(pool, count, sizeof(*names));
+	const char **shortened = pool_alloc(pool, count, sizeof(*shortened));
 
 	if (!names || !shortened)
 		return diag_no_memory(&ui_diag);
 	for (u32 i = 0; i < count; i++)
-		names[i] = list->spots.items[i].kernel ?: "[no code]";
+		names[i] = spots[i].kernel ?: "[no code]";
 	if (names_shorten(names, count, width, shortened, pool))
 		return diag_no_memory(&ui_diag);
-	return write_list(output, view, list, "kernel", shortened, count);
+	output_string(printer->output, count ? "\n" : "");
+	for (u32 i = 0; i < count; i++)
+		print_row(printer, columns, (&(struct row){ view, &spots[i], NULL, shortened[i] }));
+	return print_end(printer, 0);
 }
 
 /* Gives the lines that it took. */
@@ -140,12 +125,12 @@ int top_write_text(struct output *output, const struct top_view *view, u32 lines
 	u32 used = write_heading(output, view, lines) + 2 * TABLE_LINES;
 	u32 rows = lines - min(lines, used);
 	u32 processes = min(view->hot.processes.spots.count, rows / 3);
+	u32 kernels = min(view->hot.kernels.spots.count, rows - processes);
+	struct printer printer = { .output = output, .format = FORMAT_TEXT };
 	struct pool pool = {};
-	int err = write_processes(output, view, processes, &pool);
+	int err = write_processes(&printer, view, processes);
 
-	err = err
-		      ?: write_kernels(output, view,
-				       min(view->hot.kernels.spots.count, rows - processes), &pool);
+	err = err ?: write_kernels(&printer, view, kernels, &pool);
 	pool_free(&pool);
 	return err;
 }
