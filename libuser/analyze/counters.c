@@ -80,10 +80,9 @@ static int find_counter(struct builder *builder, enum counter_source source, con
 	new.step_samples = pool_alloc(pool, builder->table->steps, sizeof(*new.step_samples));
 	if (!new.sums.name || !new.step_sums || !new.step_samples ||
 	    map_set(&builder->index, key, source, builder->counters.count) ||
-	    !vec_push(&builder->counters))
+	    vec_add(&builder->counters, new))
 		return diag_no_memory(&builder->diag);
 	*found = vec_last(&builder->counters);
-	**found = new;
 	return 0;
 }
 
@@ -297,12 +296,11 @@ static int add_rate(struct counter_table *table, const struct accumulator *const
 		rate.samples = named[id]->sums.samples;
 	}
 	rate.steps = pool_alloc(&table->pool, table->steps, sizeof(*rate.steps));
-	if (!rate.steps || !vec_push(&table->counters))
+	if (!rate.steps)
 		return -ENOMEM;
 	for (u32 step = 0; step < table->steps; step++)
 		rate.steps[step] = hit_percent(use_in_step(named, cache, step));
-	*vec_last(&table->counters) = rate;
-	return 0;
+	return vec_add(&table->counters, rate);
 }
 
 static int fill_table(struct builder *builder)
@@ -323,9 +321,8 @@ static int fill_table(struct builder *builder)
 			counter->step_sums[step] /= (double)counter->step_samples[step];
 		if (counter->sums.source != COUNTER_IN_TRACE)
 			counter->sums.steps = counter->step_sums;
-		if (!vec_push(&table->counters))
+		if (vec_add(&table->counters, counter->sums))
 			return -ENOMEM;
-		*vec_last(&table->counters) = counter->sums;
 	}
 	return 0;
 }

@@ -4,12 +4,10 @@
 
 static int add_step(struct flow *flow, struct code_address address, struct insn insn, u32 site)
 {
-	if (!vec_push(&flow->steps))
-		return -ENOMEM;
-	*vec_last(&flow->steps) = (struct flow_step){
-		.address = address, .insn = insn, .site = site, .target = NO_INDEX
-	};
-	return 0;
+	return vec_add(&flow->steps, (struct flow_step){ .address = address,
+							 .insn = insn,
+							 .site = site,
+							 .target = NO_INDEX });
 }
 
 /* A site is known to start an instruction, so reading picks up there after data in the code. */

@@ -33,10 +33,8 @@ static int count_sample(struct builder *builder, struct hot_list *list, struct m
 		if (!spot.kernel)
 			return -ENOMEM;
 	}
-	if (map_set(places, owner, (uintptr_t)symbol, list->spots.count) || !vec_push(&list->spots))
-		return -ENOMEM;
-	*vec_last(&list->spots) = spot;
-	return 0;
+	return map_set(places, owner, (uintptr_t)symbol, list->spots.count)
+		       ?: vec_add(&list->spots, spot);
 }
 
 static int add_sample(void *context, const struct sample *sample)

@@ -45,11 +45,9 @@ static struct profile_queue *unknown_queue(struct builder *builder)
 static int add_work(struct builder *builder, const struct profile_queue *queue, u32 origin,
 		    u64 begin_ns, u64 end_ns)
 {
-	if (!vec_push(&builder->work))
-		return -ENOMEM;
-	*vec_last(&builder->work) = (struct work){ vec_index(&builder->queues->queues, queue),
-						   origin, begin_ns, end_ns };
-	return 0;
+	u32 index = vec_index(&builder->queues->queues, queue);
+
+	return vec_add(&builder->work, (struct work){ index, origin, begin_ns, end_ns });
 }
 
 static int add_event(struct builder *builder, const struct queue_event *event)
@@ -180,9 +178,4 @@ int profile_queues_build(struct profile_queues *queues, const struct profile *pr
 	map_free(&builder.queue_of_buffer);
 	vec_free(&builder.work);
 	return err ? diag_no_memory(diag) : 0;
-}
-
-void profile_queues_free(struct profile_queues *queues)
-{
-	vec_free(&queues->queues);
 }

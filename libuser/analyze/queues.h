@@ -22,9 +22,8 @@ struct profile_queues {
 	VEC(struct profile_queue) queues;
 };
 
-/* Needs PROFILE_MARKERS. Leaves @queues fit to free. */
+/* Needs PROFILE_MARKERS. The caller frees the array, after a failure too. */
 int profile_queues_build(struct profile_queues *queues, const struct profile *profile,
 			 struct diag *diag);
-void profile_queues_free(struct profile_queues *queues);
 
 #endif

@@ -47,14 +47,12 @@ static void hold_message(void *context, enum diag_level level, const char *text)
 {
 	const struct worker *worker = context;
 	struct job *job = worker->job;
-	struct held_message *message;
 	char *copy = strdup(text);
 
 	pthread_mutex_lock(&job->lock);
-	message = copy ? vec_push(&job->messages) : NULL;
-	if (message) {
-		*message = (struct held_message){ worker->task, job->messages.count, level, copy };
-	} else {
+	if (!copy ||
+	    vec_add(&job->messages,
+		    (struct held_message){ worker->task, job->messages.count, level, copy })) {
 		job->message_lost = true;
 		free(copy);
 	}

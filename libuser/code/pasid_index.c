@@ -26,10 +26,8 @@ static int compare_indexed(const void *left, const void *right)
 int pasid_index_build(struct pasid_index *index, const struct capture *capture)
 {
 	vec_for_each(owner, &capture->pasid_owners) {
-		if (!vec_push(&index->all))
+		if (vec_add(&index->all, (struct indexed_owner){ *owner, index->all.count }))
 			return -ENOMEM;
-		*vec_last(&index->all) =
-			(struct indexed_owner){ *owner, vec_index(&capture->pasid_owners, owner) };
 	}
 	vec_sort(&index->all, compare_indexed);
 	return 0;

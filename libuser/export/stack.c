@@ -16,11 +16,10 @@ static const char *short_name(struct stack_maker *maker, struct code_cache *code
 	demangled = code_demangle(code, mangled);
 	name = demangled ? pool_adopt(&maker->pool, name_shorten(demangled, FUNCTION_NAME_WIDTH))
 			 : NULL;
-	if (!name || !vec_push(&maker->names))
+	if (!name || vec_add(&maker->names, name) ||
+	    map_set(&maker->by_name, (uintptr_t)mangled, 0, maker->names.count - 1))
 		return NULL;
-	*vec_last(&maker->names) = name;
-	return map_set(&maker->by_name, (uintptr_t)mangled, 0, maker->names.count - 1) ? NULL
-										       : name;
+	return name;
 }
 
 int stack_of_site(struct stack_maker *maker, const struct exporter *exporter, u32 site,

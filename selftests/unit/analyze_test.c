@@ -246,7 +246,7 @@ static void timed_queues_get_their_waves(void **state __maybe_unused)
 	assert_int_equal(queue->span_ns, 8000);
 	assert_int_equal(queue->waves.seen, 3);
 	assert_int_equal(queue->cost.hits, profile.total.hits);
-	profile_queues_free(&queues);
+	vec_free(&queues.queues);
 	free_profile(&profile, &capture);
 }
 

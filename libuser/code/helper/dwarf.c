@@ -105,9 +105,8 @@ static int add_extents(struct line_table *table, struct extents *extents, Dwarf_
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
 		if (start >= end || !image_has_code(table->image, start))
 			continue;
-		if (!vec_push(&extents->all))
+		if (vec_add(&extents->all, (struct extent){ start, end, owner, NO_INDEX }))
 			return -ENOMEM;
-		*vec_last(&extents->all) = (struct extent){ start, end, owner, NO_INDEX };
 	}
 	return 0;
 }
@@ -331,9 +330,8 @@ static const char *full_path(struct line_table *table, struct unit *unit, const 
 		path += strlen("./");
 	if (folder && *folder == '/')
 		path = pool_printf(&table->pool, "%s/%s", folder, path);
-	if (!path || !vec_push(&table->paths))
+	if (!path || vec_add(&table->paths, path))
 		return name;
-	*vec_last(&table->paths) = path;
 	if (map_set(&table->path_by_name, (uintptr_t)name, (uintptr_t)unit, table->paths.count - 1))
 		table->paths.count--;
 	return path;

@@ -59,7 +59,6 @@ static void note_bad(struct code_image *image, u64 offset, const char *cause)
 static int add_range(struct code_image *image, struct code_range range)
 {
 	u64 file_size = image->file.source.size;
-	struct code_range *added;
 
 	if (!range.absent && !range_fits(range.offset, range.size, file_size)) {
 		note_bad(image, file_size, "it ends before its code does");
@@ -69,13 +68,7 @@ static int add_range(struct code_image *image, struct code_range range)
 		note_bad(image, range.offset, "its code has an impossible address");
 		return 0;
 	}
-	if (!range.size)
-		return 0;
-	added = vec_push(&image->ranges);
-	if (!added)
-		return -ENOMEM;
-	*added = range;
-	return 0;
+	return range.size ? vec_add(&image->ranges, range) : 0;
 }
 
 static int add_sections(struct code_image *image)
@@ -256,11 +249,8 @@ static int find_symbols(struct code_image *image, struct diag *diag)
 		return 0;
 	}
 	for (u32 i = 0; !err && i < table.count; i++) {
-		if (!read_candidate(image, &table, i, &candidate))
-			continue;
-		if (vec_push(&candidates) && vec_push(&image->symbols))
-			*vec_last(&candidates) = candidate;
-		else
+		if (read_candidate(image, &table, i, &candidate) &&
+		    (vec_add(&candidates, candidate) || !vec_push(&image->symbols)))
 			err = diag_no_memory(diag);
 	}
 	if (!err && candidates.count) {

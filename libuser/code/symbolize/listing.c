@@ -68,10 +68,7 @@ int listings_remap(struct listings *listings, const char *rule, struct diag *dia
 int listings_add_capture(struct listings *listings, const char *path, struct diag *diag)
 {
 	path = pool_strdup(&listings->pool, path);
-	if (!path || !vec_push(&listings->captures))
-		return diag_no_memory(diag);
-	*vec_last(&listings->captures) = path;
-	return 0;
+	return !path || vec_add(&listings->captures, path) ? diag_no_memory(diag) : 0;
 }
 
 int listings_add_copies(struct listings *listings, const struct capture *capture, struct diag *diag)
@@ -90,9 +87,8 @@ static int split_lines(struct listing *listing, char *text, size_t size)
 		*end = 0;
 		if (end > at && end[-1] == '\r')
 			end[-1] = 0;
-		if (!vec_push(&listing->lines))
+		if (vec_add(&listing->lines, at))
 			return -ENOMEM;
-		*vec_last(&listing->lines) = at;
 	}
 	return 0;
 }

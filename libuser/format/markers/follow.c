@@ -52,10 +52,9 @@ static void note_code(struct follower *follower, u32 object, u64 pipeline)
 	if (!pipeline || survey->binds.count == SURVEY_CODE_MAX ||
 	    map_get(&survey->binds_seen, pipeline, 0) != NO_INDEX)
 		return;
-	if (map_set(&survey->binds_seen, pipeline, 0, 0) || !vec_push(&survey->binds))
+	if (map_set(&survey->binds_seen, pipeline, 0, 0) ||
+	    vec_add(&survey->binds, (struct bound_code){ pipeline, object }))
 		follower->failed = true;
-	else
-		*vec_last(&survey->binds) = (struct bound_code){ pipeline, object };
 }
 
 static struct dispatch_event find_kernel(struct follower *follower,

@@ -6,12 +6,10 @@ static int note_load(struct window_survey *survey, const struct trace_marker *ma
 	if (marker->kind != MARKER_CODE_LOAD || survey->loads.count == SURVEY_CODE_MAX ||
 	    map_get(&survey->loads_seen, marker->id, marker->address) != NO_INDEX)
 		return 0;
-	if (map_set(&survey->loads_seen, marker->id, marker->address, 0) ||
-	    !vec_push(&survey->loads))
+	if (map_set(&survey->loads_seen, marker->id, marker->address, 0))
 		return -ENOMEM;
-	*vec_last(&survey->loads) = (struct stream_load){ marker->id, marker->address,
-							  marker->size };
-	return 0;
+	return vec_add(&survey->loads,
+		       (struct stream_load){ marker->id, marker->address, marker->size });
 }
 
 /* Fails only with -ENOMEM. */

@@ -58,7 +58,6 @@ static void claim(struct linker *linker, u32 position, struct hash hash)
 static void consider(struct linker *linker, struct hash_list *list, struct hash hash)
 {
 	u32 position = rgp_made_hash_position(hash);
-	struct hash *slot;
 
 	if (nearest_position(linker, hash) != NO_INDEX ||
 	    map_get(&list->seen, hash.low, hash.high) != NO_INDEX)
@@ -70,10 +69,7 @@ static void consider(struct linker *linker, struct hash_list *list, struct hash 
 		}
 		return;
 	}
-	slot = vec_push(&list->hashes);
-	if (slot && !map_set(&list->seen, hash.low, hash.high, 0))
-		*slot = hash;
-	else
+	if (vec_add(&list->hashes, hash) || map_set(&list->seen, hash.low, hash.high, 0))
 		linker->no_memory = true;
 }
 

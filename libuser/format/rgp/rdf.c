@@ -63,7 +63,7 @@ static int take_entries(struct rdf_index *index, const struct source *file,
 	u32 faults = 0;
 
 	for (u64 at = 0; range_fits(at, ENTRY_SIZE, list->size); at += ENTRY_SIZE) {
-		struct rdf_chunk chunk, *slot;
+		struct rdf_chunk chunk;
 		const char *fault = take_entry(entries + at, file, &chunk);
 		u64 excess =
 			fault ? 0 : budget_excess(source_stored_size(&chunk.data), chunk.data.size);
@@ -81,10 +81,8 @@ static int take_entries(struct rdf_index *index, const struct source *file,
 		}
 		base_left -= excess;
 		unclaimed -= source_stored_size(&chunk.data);
-		slot = vec_push(&index->chunks);
-		if (!slot)
+		if (vec_add(&index->chunks, chunk))
 			return diag_no_memory(diag);
-		*slot = chunk;
 	}
 	return 0;
 }

@@ -121,7 +121,7 @@ static int read_spm_session(struct rdf_reader *reader, const struct rdf_chunk *c
 static int read_spm_counter(struct rdf_reader *reader, const struct rdf_chunk *chunk,
 			    struct codec *codec)
 {
-	struct counter_series series = { .offset = reader->values.size }, *slot;
+	struct counter_series series = { .offset = reader->values.size };
 	int err;
 
 	if (!is_our_gpu(reader, cursor_u32(&codec->in)))
@@ -137,13 +137,7 @@ static int read_spm_counter(struct rdf_reader *reader, const struct rdf_chunk *c
 		return bad_data(reader->diag, &chunk->header, 0, "a counter is %u bytes wide",
 				series.width);
 	err = gather_values(reader, chunk, series.width);
-	if (err)
-		return err;
-	slot = vec_push(&reader->series);
-	if (!slot)
-		return diag_no_memory(reader->diag);
-	*slot = series;
-	return 0;
+	return err ?: vec_add(&reader->series, series) ? diag_no_memory(reader->diag) : 0;
 }
 
 static int add_counters(struct rdf_reader *reader)

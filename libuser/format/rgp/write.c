@@ -34,7 +34,6 @@ static int choose_windows(struct series *series, const bool *counted)
 	for (u32 i = 0; i < capture->windows.count && !series->first_left; i++) {
 		struct chosen_window window = { .parts = window_parts_of(capture, &series->order,
 									 i) };
-		struct chosen_window *slot;
 
 		if (!selection_has(selection, window.parts.window))
 			continue;
@@ -45,11 +44,8 @@ static int choose_windows(struct series *series, const bool *counted)
 			series->conversion.incomplete |= window.prescan.may_hide_waves;
 		} else if (!selection->count && series->chosen.count == RGP_FILES_MAX) {
 			series->first_left = window.parts.window;
-		} else {
-			slot = vec_push(&series->chosen);
-			if (!slot)
-				return diag_no_memory(series->diag);
-			*slot = window;
+		} else if (vec_add(&series->chosen, window)) {
+			return diag_no_memory(series->diag);
 		}
 	}
 	return 0;
