@@ -4,7 +4,6 @@
 #include "format/losses.h"
 #include "format/rgp/device.h"
 #include "format/rgp/trace_plan.h"
-#include "format/writer.h"
 
 struct rgp_writer {
 	const struct window_parts *parts;

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <elf.h>
-
 #include "base/number.h"
 #include "base/text.h"
 #include "code/object/image.h"
@@ -132,10 +130,8 @@ static const struct target *code_target(const struct rgp_import *import, const s
 		const struct source *source = &capture->objects.items[i].source;
 		struct diag ignored = { 0 };
 		const struct target *target;
-		u8 ident[EI_NIDENT];
 
-		if (!source_peek(source, 0, ident, sizeof(ident), &ignored) &&
-		    ident[EI_OSABI] == OSABI_AMDGPU_HSA &&
+		if (rgp_object_abi(source) == OSABI_AMDGPU_HSA &&
 		    !image_identify(source, &target, &ignored) && target &&
 		    same_trace_format(target, like))
 			return target;

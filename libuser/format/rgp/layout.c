@@ -299,16 +299,22 @@ static bool take_msgpack_number(struct cursor *in, u64 *value)
 	return !in->overrun;
 }
 
+u8 rgp_object_abi(const struct source *object)
+{
+	u8 abi;
+
+	return source_peek(object, EI_OSABI, &abi, 1, &(struct diag){ 0 }) ? ELFOSABI_NONE : abi;
+}
+
 bool rgp_object_hash(const struct source *object, struct hash *hash)
 {
 	const size_t key_size = strlen(PIPELINE_HASH_KEY);
 	struct diag ignored = { 0 };
-	u8 ident[EI_NIDENT], *bytes;
+	u8 *bytes;
 	const u8 *key;
 	bool found = false;
 
-	if (source_peek(object, 0, ident, sizeof(ident), &ignored) ||
-	    ident[EI_OSABI] != OSABI_AMDGPU_PAL ||
+	if (rgp_object_abi(object) != OSABI_AMDGPU_PAL ||
 	    source_load(object, PAL_OBJECT_SIZE_MAX, &bytes, &ignored))
 		return false;
 	key = memmem(bytes, object->size, PIPELINE_HASH_KEY, key_size);

@@ -222,6 +222,9 @@ static inline u64 rgp_made_hash_number(struct hash hash)
 struct hash rgp_bound_hash(u64 pipeline, u64 number);
 u64 rgp_bound_hash_number(struct hash hash);
 
+/* Its OS ABI, which tells ROCm's objects from PAL-style ones; 0 if it cannot be read. */
+u8 rgp_object_abi(const struct source *object);
+
 /* The hash in a PAL-style object's metadata. False if it has none, or cannot be read. */
 bool rgp_object_hash(const struct source *object, struct hash *hash);
 

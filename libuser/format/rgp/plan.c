@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The three tables by which RGP finds a dispatch's code: objects, load events and pipelines. */
-#include <elf.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "code/object/elf_file.h"
 #include "format/att/att.h"
-#include "format/reader.h"
 #include "format/rgp/plan.h"
 
 /* The position of an object that is left out. */
@@ -37,11 +35,7 @@ static bool has_run(const struct planner *planner, u32 object)
 
 static bool is_for_pal(const struct code_object *object)
 {
-	struct diag ignored = { 0 };
-	u8 ident[EI_NIDENT];
-
-	return !source_peek(&object->source, 0, ident, sizeof(ident), &ignored) &&
-	       ident[EI_OSABI] == OSABI_AMDGPU_PAL;
+	return rgp_object_abi(&object->source) == OSABI_AMDGPU_PAL;
 }
 
 /* RGP takes ROCm's objects under HIP, and Mesa's under Vulkan. Code that ran decides. */
