@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/place.h"
 
+#include <fnmatch.h>
+
 #include "code/object/transcript.h"
 
 static const struct code_image *image_of(struct code_cache *code, struct code_address address)
@@ -58,4 +60,9 @@ const char *code_transcribed(struct code_cache *code, struct code_address addres
 	const struct transcript_insn *insn = image ? image_text_at(image, address.vaddr) : NULL;
 
 	return insn ? insn->text : NULL;
+}
+
+bool is_shader_symbol(const char *name)
+{
+	return !fnmatch("_amdgpu_??_main", name, 0);
 }

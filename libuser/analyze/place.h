@@ -14,6 +14,9 @@ struct code_address kernel_entry(struct code_cache *code, struct code_address ad
 /* The symbol that holds @address, or NULL. */
 const struct code_symbol *kernel_symbol(struct code_cache *code, struct code_address address);
 
+/* Whether it is what Vulkan drivers call every shader: "_amdgpu_", its stage, and "_main". */
+bool is_shader_symbol(const char *name);
+
 /* That which its object names, else the first device's; NULL with neither. */
 const struct target *code_target(const struct capture *capture, struct code_cache *code,
 				 struct code_address address);

@@ -62,6 +62,7 @@ struct listed_insn {
 	const struct trace_insn *insn;
 	struct code_address address;
 	struct code_address kernel; /* the entry of its wave's */
+	u32 workgroup; /* counted among its dispatch's on the traced CU; NO_INDEX if not known */
 	enum unit unit;
 	/* The wave was in @gap from the end of its last state, or from its begin, and then in @state. */
 	enum bucket gap, state;
@@ -369,6 +370,11 @@ void profile_free(struct profile *profile);
 /* The kernel or site at exactly this address, or NO_INDEX. */
 u32 profile_find_kernel(const struct profile *profile, struct code_address entry);
 u32 profile_find_site(const struct profile *profile, struct code_address address);
+
+struct sample;
+
+/* Whether a sample of @set passes every filter but that of kernels. */
+bool profile_selects_sample(const struct profile *profile, u32 set, const struct sample *sample);
 
 /* The blame of the wait at @site, costliest first; *@count may be 0. */
 const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count);

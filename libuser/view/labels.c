@@ -7,7 +7,6 @@
 #include "code/symbolize/names.h"
 #include "code/symbolize/signature.h"
 
-#define DEFAULT_LABEL_WIDTH 64
 #define ELLIPSIS "..."
 /* How much wider than a label the room for it may have been: its longest word that did not fit. */
 #define LABEL_SLACK 96

@@ -6,6 +6,8 @@
 #include "analyze/profile.h"
 #include "base/map.h"
 
+#define DEFAULT_LABEL_WIDTH 64
+
 /*
  * As profile_build(), and gives each kernel a label of about @width bytes that no other has. @width
  * is at least 16, or 0 for a usual one. The filter's kernel is taken as choose_kernels() takes it,

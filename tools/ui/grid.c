@@ -10,6 +10,7 @@
 #define ROWS_HELD 2000
 #define BYTES_HELD MIB(4) /* a name from a capture can be of any length */
 #define COLUMN_GAP 2
+#define WIDE_ROOM ((size_t)400)
 #define NAME_WIDTH_MIN ((size_t)16)
 
 struct grid_column {
@@ -24,6 +25,7 @@ struct grid {
 	VEC(struct grid_column) columns;
 	struct buffer cells; /* each ends with a NUL; the headings are the first row */
 	size_t cell_count;
+	size_t room;
 	bool headings_written;
 };
 
@@ -32,8 +34,13 @@ struct grid *grid_new(struct output *output)
 	struct grid *grid = calloc(1, sizeof(*grid));
 
 	if (grid)
-		grid->output = output;
+		*grid = (struct grid){ .output = output, .room = ui_width() };
 	return grid;
+}
+
+void grid_widen(struct grid *grid)
+{
+	grid->room = max(grid->room, WIDE_ROOM);
 }
 
 static void hold_cell(struct grid *grid, struct grid_column *column, const char *text)
@@ -60,7 +67,7 @@ void grid_add_column(struct grid *grid, const char *heading, bool to_the_left)
 /* Numbers are never cut. Names give way, the widest first. */
 static void fit_widths(struct grid *grid)
 {
-	size_t room = ui_width() + COLUMN_GAP, total = 0;
+	size_t room = grid->room + COLUMN_GAP, total = 0;
 
 	vec_for_each(column, &grid->columns) {
 		column->width = column->natural_width;

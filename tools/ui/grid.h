@@ -16,4 +16,7 @@ void grid_add_cell(struct grid *grid, const char *text);
 /* Writes what it holds, and frees it. */
 void grid_end(struct grid *grid);
 
+/* Lets rows run past the terminal's edge, where names would otherwise be cut. */
+void grid_widen(struct grid *grid);
+
 #endif

@@ -268,6 +268,12 @@ void table_keep(struct table *table, struct table_run *run)
 	memcpy(run->bytes, output->at - length, length);
 }
 
+void table_widen(struct table *table)
+{
+	if (table->grid)
+		grid_widen(table->grid);
+}
+
 u64 table_row_count(const struct table *table)
 {
 	return table->rows;

@@ -40,6 +40,9 @@ struct table;
 struct table *table_begin(struct output *output, enum table_format format,
 			  const struct column *columns, u32 count);
 
+/* As grid_widen(), for text. */
+void table_widen(struct table *table);
+
 /* Every column gets a cell, shown or not. A row ends with its last cell. */
 void table_u64(struct table *table, u64 value);
 void table_real(struct table *table, double value);	/* empty unless finite */

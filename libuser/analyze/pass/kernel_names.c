@@ -4,13 +4,10 @@
  * its dispatch, and kernels that still share a name are numbered. Both follow from all that was
  * launched, so that a kernel has the same name under any filter.
  */
-#include <fnmatch.h>
 #include <string.h>
 
 #include "analyze/pass/pass.h"
 
-/* What Vulkan drivers call every shader. The two letters are its hardware stage. */
-#define SHADER_SYMBOL "_amdgpu_??_main"
 #define STAGE_OFFSET strlen("_amdgpu_")
 #define COMPUTE_SHADER_SYMBOL "_amdgpu_cs_main"
 
@@ -133,7 +130,7 @@ static const char *name_of(struct profile *profile, const struct launched *kerne
 
 	if (!symbol)
 		return kernel->entry.object == NO_INDEX ? "[unknown]" : "[no symbol]";
-	if (!kernel->label || fnmatch(SHADER_SYMBOL, symbol->name, 0))
+	if (!kernel->label || !is_shader_symbol(symbol->name))
 		return code_demangle(profile->code, symbol->name);
 	profile->has_shader_labels = true;
 	if (!strcmp(symbol->name, COMPUTE_SHADER_SYMBOL))

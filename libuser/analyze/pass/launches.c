@@ -83,8 +83,8 @@ static int add_dispatch(struct worker *worker, struct launches *state, u32 index
 		if (pass->request->filter.by_dispatch)
 			number = pass->profile->clock_map.windows[window].first_dispatch + index;
 	}
-	dispatch->selected = pass_selects_process(pass, dispatch->process) &&
-			     pass_selects_dispatch(pass, index != NO_INDEX, number);
+	dispatch->selected = profile_selects_process(pass->profile, dispatch->process) &&
+			     profile_selects_dispatch(pass->profile, index != NO_INDEX, number);
 	return 0;
 }
 

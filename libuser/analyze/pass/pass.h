@@ -143,20 +143,21 @@ extern const struct pass_analysis clock_analysis, counter_analysis, launch_analy
 	barrier_analysis, listing_analysis, region_analysis, kernel_name_analysis,
 	register_analysis, totals_analysis;
 
-static inline bool pass_selects_process(const struct pass *pass, u32 process)
+static inline bool profile_selects_process(const struct profile *profile, u32 process)
 {
-	const struct profile_filter *filter = &pass->request->filter;
+	const struct profile_filter *filter = &profile->filter;
 
 	for (u32 i = 0; process != NO_INDEX && i < filter->pid_count; i++) {
-		if (pass->profile->capture->processes.items[process].pid == filter->pids[i])
+		if (profile->capture->processes.items[process].pid == filter->pids[i])
 			return true;
 	}
 	return !filter->pid_count;
 }
 
-static inline bool pass_selects_dispatch(const struct pass *pass, bool has_number, u64 number)
+static inline bool profile_selects_dispatch(const struct profile *profile, bool has_number,
+					    u64 number)
 {
-	const struct profile_filter *filter = &pass->request->filter;
+	const struct profile_filter *filter = &profile->filter;
 
 	return !filter->by_dispatch ||
 	       (has_number && number >= filter->first_dispatch && number <= filter->last_dispatch);

@@ -6,7 +6,7 @@ struct sample_pass {
 	struct pass *pass;
 	struct site_sums *site_sums;
 	struct set_sums *sums;
-	u64 zero;
+	u32 set;
 	struct map group_index;
 	struct diag *diag;
 };
@@ -42,21 +42,23 @@ int pass_find_sample_zeros(struct pass *pass, struct diag *diag)
 	return 0;
 }
 
-static u64 sample_ns(const struct sample_pass *state, const struct sample *sample)
+static u64 sample_ns(const struct profile *profile, u32 set, const struct sample *sample)
 {
-	return sample->time - min(sample->time, state->zero);
+	u64 zero = profile->sample_zeros[profile->capture->sample_sets.items[set].origin];
+
+	return sample->time - min(sample->time, zero);
 }
 
-static bool is_selected(const struct sample_pass *state, const struct sample *sample)
+bool profile_selects_sample(const struct profile *profile, u32 set, const struct sample *sample)
 {
-	const struct profile_filter *filter = &state->pass->request->filter;
-	u64 ns = sample_ns(state, sample);
+	const struct profile_filter *filter = &profile->filter;
+	u64 ns = sample_ns(profile, set, sample);
 
 	if (filter->by_time && (!sample->time || ns < filter->begin_ns || ns >= filter->end_ns))
 		return false;
-	return pass_selects_process(state->pass, sample->process) &&
-	       pass_selects_dispatch(state->pass, sample->fields & SAMPLE_HAS_DISPATCH,
-				     sample->dispatch);
+	return profile_selects_process(profile, sample->process) &&
+	       profile_selects_dispatch(profile, sample->fields & SAMPLE_HAS_DISPATCH,
+					sample->dispatch);
 }
 
 static int add_to_group(struct sample_pass *state, const struct sample *sample,
@@ -74,6 +76,7 @@ static int add_to_group(struct sample_pass *state, const struct sample *sample,
 			       new.doorbell, kernel.object,    kernel.vaddr };
 	struct hash key = hash_bytes(fields, sizeof(fields));
 	u32 index = map_get(&state->group_index, key.low, key.high);
+	u64 ns = sample_ns(state->pass->profile, state->set, sample);
 	struct sample_group *group;
 
 	if (index == NO_INDEX) {
@@ -85,8 +88,8 @@ static int add_to_group(struct sample_pass *state, const struct sample *sample,
 	}
 	group = &state->sums->groups.items[index];
 	cost_add(&group->cost, cost);
-	group->first_ns = min(group->first_ns, sample_ns(state, sample));
-	group->last_ns = max(group->last_ns, sample_ns(state, sample));
+	group->first_ns = min(group->first_ns, ns);
+	group->last_ns = max(group->last_ns, ns);
 	return 0;
 }
 
@@ -103,7 +106,7 @@ static int add_sample(void *context, const struct sample *sample)
 		return 0;
 	}
 	state->sums->samples.valid++;
-	if (!is_selected(state, sample))
+	if (!profile_selects_sample(state->pass->profile, state->set, sample))
 		return 0;
 	index = site_sums_examine(state->site_sums, sample->address);
 	if (index == NO_INDEX)
@@ -131,7 +134,7 @@ int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct d
 		.pass = pass,
 		.site_sums = &worker->site_sums,
 		.sums = &pass->sets[set],
-		.zero = profile->sample_zeros[samples->origin],
+		.set = set,
 		.diag = diag,
 	};
 	int result = sample_for_each(profile->capture, profile->code, set, add_sample, &state,

@@ -18,8 +18,8 @@ static int take_totals(struct worker *worker, void *state __maybe_unused,
 		return -ENOMEM;
 	site = &worker->site_sums.sites.items[index];
 	if (site->selected && !pass->request->filter.by_time &&
-	    pass_selects_process(pass, window->process) &&
-	    pass_selects_dispatch(pass, true, window->number))
+	    profile_selects_process(pass->profile, window->process) &&
+	    profile_selects_dispatch(pass->profile, true, window->number))
 		cost_add(&site->cost, &(struct cost){ .hits = totals->hits,
 						      .latency = totals->latency,
 						      .stall = totals->stall,

@@ -6,23 +6,21 @@
 #include "ui/ui.h"
 
 /* clang-format off */
-#define DETAIL(column) { .name = (column), .style = COLUMN_NUMBER, .use = COLUMN_DATA_ONLY }
-#define DETAIL_NAME(column) { .name = (column), .style = COLUMN_NAME, .use = COLUMN_DATA_ONLY }
-
 static const struct column columns[] = {
 	NUMBER("timestamp"), NUMBER("pid"), HEX("pc"), HEX("exec_mask"), NUMBER("valid"),
 	NUMBER("issued"), NAME("reason"), NUMBER("wave_count"),
 	ADDRESS, NAME("symbol"),
-	DETAIL("chiplet"), DETAIL("group_x"), DETAIL("group_y"), DETAIL("group_z"),
-	DETAIL("wave_in_group"),
-	DETAIL("engine"), DETAIL("array"), DETAIL("cu"), DETAIL("simd"), DETAIL("slot"),
-	DETAIL("vmid"),
-	DETAIL("me"), DETAIL("pipe"), DETAIL("queue"), DETAIL("group_slot"),
-	DETAIL("dispatch"), DETAIL("doorbell"),
-	DETAIL_NAME("instruction_type"), DETAIL("dual_issue"),
-	DETAIL_NAME("pipes_issued"), DETAIL_NAME("pipes_stalled"),
-	DETAIL("load_cnt"), DETAIL("store_cnt"), DETAIL("bvh_cnt"), DETAIL("sample_cnt"),
-	DETAIL("ds_cnt"), DETAIL("km_cnt"),
+	DATA_NUMBER("chiplet"), DATA_NUMBER("group_x"), DATA_NUMBER("group_y"), DATA_NUMBER("group_z"),
+	DATA_NUMBER("wave_in_group"),
+	DATA_NUMBER("engine"), DATA_NUMBER("array"), DATA_NUMBER("cu"), DATA_NUMBER("simd"), DATA_NUMBER("slot"),
+	DATA_NUMBER("vmid"),
+	DATA_NUMBER("me"), DATA_NUMBER("pipe"), DATA_NUMBER("queue"), DATA_NUMBER("group_slot"),
+	DATA_NUMBER("dispatch"), DATA_NUMBER("doorbell"),
+	DATA_NAME("instruction_type"), DATA_NUMBER("dual_issue"),
+	DATA_NAME("pipes_issued"), DATA_NAME("pipes_stalled"),
+	DATA_NUMBER("load_cnt"), DATA_NUMBER("store_cnt"), DATA_NUMBER("bvh_cnt"), DATA_NUMBER("sample_cnt"),
+	DATA_NUMBER("ds_cnt"), DATA_NUMBER("km_cnt"),
+	DATA_NAME("kernel"), CODE,
 };
 /* clang-format on */
 
@@ -76,6 +74,8 @@ static int add_sample(void *context, const struct sample *sample)
 	const struct code_symbol *symbol = kernel_symbol(script->inputs.code, sample->address);
 	struct table *table = script->table;
 
+	if (!selects_sample(&script->selection, script->sample_set, sample))
+		return 0;
 	table_u64(table, sample->timestamp);
 	table_u64_if(table, pid, pid);
 	table_u64(table, sample->pc);
@@ -87,6 +87,8 @@ static int add_sample(void *context, const struct sample *sample)
 	address_cells(table, capture, sample->address);
 	table_label(table, symbol ? symbol->name : NULL);
 	add_details(table, sample);
+	table_label(table, selection_kernel_name(&script->selection, sample->address));
+	code_cells(script, sample->address);
 	return script->output->error ? -ECANCELED : 0;
 }
 
@@ -95,14 +97,18 @@ static int list_samples(struct script *script, const struct script_view *view __
 	struct inputs *inputs = &script->inputs;
 	int err = 0;
 
-	for (u32 set = 0; !err && set < inputs->capture.sample_sets.count; set++)
+	for (u32 set = 0; !err && set < inputs->capture.sample_sets.count; set++) {
+		script->sample_set = set;
 		err = diag_contain(&ui_diag, sample_for_each(&inputs->capture, inputs->code, set,
 							     add_sample, script, &ui_diag));
+	}
 	return output_status(script->output, &ui_diag) ?: err;
 }
 
 const struct script_view samples_view = {
 	SCRIPT_COLUMNS(columns),
 	.fill = list_samples,
+	.takes_filter = true,
+	.has_code = true,
 	.when_empty = "the capture holds no PC samples; 'record -e pc' takes them",
 };

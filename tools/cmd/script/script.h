@@ -4,7 +4,8 @@
 #define TOOLS_CMD_SCRIPT_SCRIPT_H
 
 #include "base/number.h"
-#include "cli/inputs.h"
+#include "cmd/script/selection.h"
+#include "code/symbolize/inspect.h"
 #include "decode/trace.h"
 #include "ui/table.h"
 
@@ -19,13 +20,17 @@ struct site_run {
 
 struct script {
 	struct inputs inputs;
+	struct selection selection;
+	struct inspector *inspector; /* with --asm */
 	struct output *output;
 	struct table *table;
+	u32 sample_set; /* being listed */
 	/* The stream being listed. */
 	u32 stream;
 	struct trace_decoder *decoder;
 	struct trace_wave tracks[TRACE_TRACKS];
 	struct table_run wave_cells[TRACE_TRACKS];
+	struct table_run kernel_cells[TRACE_TRACKS];
 	struct site_run site_runs[SITE_RUNS];
 	struct buffer scratch;
 };
@@ -37,6 +42,8 @@ struct script_view {
 	int (*fill)(struct script *script, const struct script_view *view);
 	const char *when_empty; /* why there may be no rows */
 	bool needs_trace;
+	bool takes_filter;
+	bool has_code; /* it ends with CODE, which only --asm shows */
 	/* For a table of a thread trace's events: which, and the cells that follow "stream". */
 	enum trace_event_kind kind;
 	void (*add_event)(struct script *script, const struct trace_event *event);
@@ -48,10 +55,17 @@ struct script_view {
 #define NUMBER(text) { .name = (text), .style = COLUMN_NUMBER }
 #define HEX(text) { .name = (text), .style = COLUMN_HEX }
 #define NAME(text) { .name = (text), .style = COLUMN_NAME }
+#define DATA_NUMBER(text) { .name = (text), .style = COLUMN_NUMBER, .use = COLUMN_DATA_ONLY }
+#define DATA_NAME(text) { .name = (text), .style = COLUMN_NAME, .use = COLUMN_DATA_ONLY }
 #define ADDRESS NUMBER("code_object"), HEX("vaddr") /* for address_cells() */
+#define CODE NAME("instruction"), NAME("file"), NUMBER("line") /* for code_cells() */
 /* clang-format on */
+#define CODE_COLUMNS 3
 
 void address_cells(struct table *table, const struct capture *capture, struct code_address address);
+
+/* Adds none without --asm. */
+void code_cells(struct script *script, struct code_address address);
 
 extern const struct script_view waves_view, instructions_view, states_view, dispatches_view;
 extern const struct script_view markers_view, realtime_view, other_simd_view, shader_data_view;

@@ -7,16 +7,13 @@
 
 #define PLACE NUMBER("cu"), NUMBER("simd"), NUMBER("slot")
 /* Ranks reuse file names, so a name alone does not tell streams apart. */
-#define STREAM_INDEX                                                                    \
-	{                                                                               \
-		.name = "stream_index", .style = COLUMN_NUMBER, .use = COLUMN_DATA_ONLY \
-	}
+#define STREAM_INDEX DATA_NUMBER("stream_index")
 
-#define EVENT_VIEW(array, event_kind, add, reason)                                  \
+#define EVENT_VIEW(array, event_kind, add, reason, ...)                             \
 	{                                                                           \
 		SCRIPT_COLUMNS(array), .fill = list_events, .when_empty = (reason), \
 				       .needs_trace = true, .kind = (event_kind),   \
-				       .add_event = (add),                          \
+				       .add_event = (add), __VA_ARGS__              \
 	}
 
 static void begin_row(struct script *script)
@@ -24,7 +21,7 @@ static void begin_row(struct script *script)
 	table_label(script->table, script->inputs.capture.streams.items[script->stream].name);
 }
 
-static void end_row(struct script *script)
+static void stream_index_cell(struct script *script)
 {
 	table_u64(script->table, script->stream);
 }
@@ -40,6 +37,7 @@ static void note_wave(struct script *script, const struct trace_wave *wave)
 {
 	script->tracks[wave->track] = *wave;
 	script->wave_cells[wave->track].cells = 0;
+	script->kernel_cells[wave->track].cells = 0;
 }
 
 /* Begins a row with the cells from "stream" to "wave_begin". */
@@ -57,6 +55,21 @@ static void site_cells(struct script *script, u32 site)
 {
 	address_cells(script->table, &script->inputs.capture,
 		      trace_site(script->decoder, site).address);
+}
+
+static void kernel_cell(struct script *script, u32 site)
+{
+	table_label(script->table,
+		    selection_kernel_name(&script->selection,
+					  trace_site(script->decoder, site).address));
+}
+
+/* For something that the waves of @dispatch, which start at @site, did from @first to @last. */
+static bool is_selected(const struct script *script, u32 dispatch, u32 site, u64 first, u64 last)
+{
+	return selects_cycles(&script->selection, script->stream, first, last) &&
+	       selects_waves(&script->selection, script->stream, dispatch,
+			     trace_site(script->decoder, site).address);
 }
 
 static int list_stream(struct script *script, const struct script_view *view)
@@ -96,12 +109,15 @@ static int list_events(struct script *script, const struct script_view *view)
 static const struct column wave_columns[] = {
 	NAME("stream"),	    PLACE,   NUMBER("begin"),	   NUMBER("end"),
 	NUMBER("dispatch"), ADDRESS, NUMBER("incomplete"), STREAM_INDEX,
+	NAME("kernel"),
 };
 
 static void add_wave(struct script *script, const struct trace_event *event)
 {
 	const struct trace_wave *wave = &event->wave;
 
+	if (!is_selected(script, wave->dispatch, wave->site, wave->begin, wave->end))
+		return;
 	begin_row(script);
 	place_cells(script->table, wave);
 	table_u64(script->table, wave->begin);
@@ -109,17 +125,30 @@ static void add_wave(struct script *script, const struct trace_event *event)
 	table_u64_if(script->table, wave->dispatch != NO_INDEX, wave->dispatch);
 	site_cells(script, wave->site);
 	table_u64(script->table, wave->incomplete);
-	end_row(script);
+	stream_index_cell(script);
+	kernel_cell(script, wave->site);
 }
 
 const struct script_view waves_view = EVENT_VIEW(wave_columns, TRACE_WAVE_END, add_wave,
-						 "no wave ran while the trace was on");
+						 "no wave ran while the trace was on",
+						 .takes_filter = true);
 
 static const struct column instruction_columns[] = {
-	NAME("stream"),	  PLACE,	   NUMBER("wave_begin"),
-	NUMBER("time"),	  NUMBER("stall"), NUMBER("duration"),
-	NAME("category"), ADDRESS,	   NUMBER("exposed"),
+	NAME("stream"),
+	PLACE,
+	NUMBER("wave_begin"),
+	NUMBER("time"),
+	NUMBER("stall"),
+	NUMBER("duration"),
+	NAME("category"),
+	ADDRESS,
+	NUMBER("exposed"),
 	STREAM_INDEX,
+	DATA_NAME("kernel"),
+	DATA_NUMBER("workgroup"),
+	NAME("unit"),
+	NAME("state"),
+	CODE,
 };
 
 static void category_and_site_cells(struct script *script, const struct listed_insn *listed)
@@ -137,6 +166,19 @@ static void category_and_site_cells(struct script *script, const struct listed_i
 	table_label(script->table, trace_category_name(insn->category));
 	address_cells(script->table, &script->inputs.capture, listed->address);
 	table_keep(script->table, &kept->run);
+}
+
+/* From "stream_index" to "workgroup". */
+static void launch_cells(struct script *script, const struct listed_insn *listed)
+{
+	struct table_run *kept = &script->kernel_cells[listed->insn->track];
+
+	if (table_repeat(script->table, kept))
+		return;
+	stream_index_cell(script);
+	table_label(script->table, selection_kernel_name(&script->selection, listed->kernel));
+	table_u64_if(script->table, listed->workgroup != NO_INDEX, listed->workgroup);
+	table_keep(script->table, kept);
 }
 
 static bool add_instruction(void *context, const struct listed_insn *listed)
@@ -158,7 +200,10 @@ static bool add_instruction(void *context, const struct listed_insn *listed)
 	table_u64(table, insn->duration);
 	category_and_site_cells(script, listed);
 	table_u64(table, listed->exposed);
-	end_row(script);
+	launch_cells(script, listed);
+	table_label(table, unit_name(listed->unit));
+	table_label(table, bucket_info(listed->state)->name);
+	code_cells(script, listed->address);
 	return !script->output->error;
 }
 
@@ -166,7 +211,8 @@ static bool add_instruction(void *context, const struct listed_insn *listed)
 static int list_instructions(struct script *script, const struct script_view *view __maybe_unused)
 {
 	struct inputs *inputs = &script->inputs;
-	struct profile_request request = { .progress = &inputs->progress,
+	struct profile_request request = { .filter = script->selection.filter,
+					   .progress = &inputs->progress,
 					   .list = add_instruction,
 					   .context = script };
 	struct profile profile;
@@ -180,36 +226,49 @@ static int list_instructions(struct script *script, const struct script_view *vi
 	"no wave ran on the one unit of each engine that is traced by instruction, or instruction timing was switched off"
 
 const struct script_view instructions_view = { SCRIPT_COLUMNS(instruction_columns),
-					       .fill = list_instructions, .when_empty = NOT_TRACED,
-					       .needs_trace = true };
+					       .fill = list_instructions,
+					       .when_empty = NOT_TRACED,
+					       .needs_trace = true,
+					       .takes_filter = true,
+					       .has_code = true };
 
 static const struct column state_columns[] = {
 	NAME("stream"),	    PLACE,	  NUMBER("wave_begin"), NUMBER("time"), NAME("state"),
-	NUMBER("duration"), STREAM_INDEX,
+	NUMBER("duration"), STREAM_INDEX, NAME("kernel"),
 };
 
 static void add_state(struct script *script, const struct trace_event *event)
 {
+	const struct trace_wave *wave = &script->tracks[event->state.track];
+
+	if (!is_selected(script, wave->dispatch, wave->site, event->time,
+			 event->time + event->state.duration))
+		return;
 	begin_wave_row(script, event->state.track);
 	table_u64(script->table, event->time);
 	table_label(script->table, wave_state_name(event->state.state));
 	table_u64(script->table, event->state.duration);
-	end_row(script);
+	stream_index_cell(script);
+	kernel_cell(script, wave->site);
 }
 
-const struct script_view states_view = EVENT_VIEW(state_columns, TRACE_STATE, add_state,
-						  NOT_TRACED);
+const struct script_view states_view = EVENT_VIEW(state_columns, TRACE_STATE, add_state, NOT_TRACED,
+						  .takes_filter = true);
 
 static const struct column dispatch_columns[] = {
 	NAME("stream"), NUMBER("time"),	   NUMBER("dispatch"), HEX("pc"),
 	ADDRESS,	NUMBER("group_x"), NUMBER("group_y"),  NUMBER("group_z"),
-	NUMBER("me"),	NUMBER("pipe"),	   STREAM_INDEX,
+	NUMBER("me"),	NUMBER("pipe"),	   STREAM_INDEX,       NAME("kernel"),
 };
 
 static void add_dispatch(struct script *script, const struct trace_event *event)
 {
 	const struct trace_dispatch *dispatch = &event->dispatch;
 
+	/* A launch passes with its waves, which begin later. */
+	if (!selects_waves(&script->selection, script->stream, dispatch->index,
+			   trace_site(script->decoder, dispatch->site).address))
+		return;
 	begin_row(script);
 	table_u64(script->table, event->time);
 	table_u64(script->table, dispatch->index);
@@ -219,12 +278,13 @@ static void add_dispatch(struct script *script, const struct trace_event *event)
 		table_u64(script->table, dispatch->group_size[axis]);
 	table_u64(script->table, dispatch->me);
 	table_u64(script->table, dispatch->pipe);
-	end_row(script);
+	stream_index_cell(script);
+	kernel_cell(script, dispatch->site);
 }
 
 const struct script_view dispatches_view =
 	EVENT_VIEW(dispatch_columns, TRACE_DISPATCH, add_dispatch,
-		   "no compute dispatch began while the trace was on");
+		   "no compute dispatch began while the trace was on", .takes_filter = true);
 
 static const struct column marker_columns[] = {
 	NAME("stream"),	  NUMBER("time"),   NAME("kind"),   NAME("name"),
@@ -245,7 +305,7 @@ static void add_marker(struct script *script, const struct trace_event *event)
 	table_u64_if(script->table, marker->kind == MARKER_CODE_LOAD, marker->size);
 	for (size_t axis = 0; axis < ARRAY_SIZE(marker->grid); axis++)
 		table_u64_if(script->table, marker->grid[axis], marker->grid[axis]);
-	end_row(script);
+	stream_index_cell(script);
 }
 
 const struct script_view markers_view =
@@ -264,7 +324,7 @@ static void add_realtime(struct script *script, const struct trace_event *event)
 	begin_row(script);
 	table_u64(script->table, event->time);
 	table_u64(script->table, event->realtime);
-	end_row(script);
+	stream_index_cell(script);
 }
 
 const struct script_view realtime_view = EVENT_VIEW(realtime_columns, TRACE_REALTIME, add_realtime,
@@ -282,7 +342,7 @@ static void add_other_simd(struct script *script, const struct trace_event *even
 	table_u64(script->table, event->other_simd.cycles);
 	table_u64(script->table, event->other_simd.cu);
 	table_label(script->table, trace_category_name(event->other_simd.category));
-	end_row(script);
+	stream_index_cell(script);
 }
 
 const struct script_view other_simd_view =
@@ -301,7 +361,7 @@ static void add_shader_data(struct script *script, const struct trace_event *eve
 	table_u64(script->table, event->shader_data.simd);
 	table_u64(script->table, event->shader_data.slot);
 	table_u64(script->table, event->shader_data.value);
-	end_row(script);
+	stream_index_cell(script);
 }
 
 const struct script_view shader_data_view = EVENT_VIEW(shader_data_columns, TRACE_SHADER_DATA,
@@ -321,7 +381,7 @@ static void add_trace_counters(struct script *script, const struct trace_event *
 	table_u64(script->table, event->counters.bank);
 	for (size_t i = 0; i < ARRAY_SIZE(event->counters.values); i++)
 		table_u64(script->table, event->counters.values[i]);
-	end_row(script);
+	stream_index_cell(script);
 }
 
 const struct script_view trace_counters_view =
@@ -344,7 +404,7 @@ static void add_gap(struct script *script, const struct trace_event *event)
 	table_u64_if(script->table, of_wave, wave->cu);
 	table_u64_if(script->table, of_wave, wave->simd);
 	table_u64_if(script->table, of_wave, wave->slot);
-	end_row(script);
+	stream_index_cell(script);
 }
 
 const struct script_view gaps_view = EVENT_VIEW(gap_columns, TRACE_GAP, add_gap,
@@ -373,7 +433,7 @@ static int add_token(void *context, const struct token *token)
 	table_u64(script->table, token->time);
 	table_label(script->table, token->name);
 	table_text(script->table, fields->size ? (const char *)fields->bytes : "");
-	end_row(script);
+	stream_index_cell(script);
 	return script->output->error ? -ECANCELED : 0;
 }
 

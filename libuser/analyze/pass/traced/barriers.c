@@ -12,8 +12,6 @@
 /* A barrier lets all its waves go at once. Those that leave further apart were not of one group. */
 #define RELEASE_CYCLES 16
 
-#define GFX9_WAVE_SIZE 64
-
 struct arrival {
 	u64 time, end;
 	u32 site;
@@ -75,8 +73,7 @@ static struct profile_barrier *find_stretch(struct barriers *state, u32 kernel, 
 
 static struct roster *find_roster(struct worker *worker, struct barriers *state)
 {
-	const u32 *size = wave_dispatch(worker)->launch.group_size;
-	u64 waves = DIV_ROUND_UP((u64)size[0] * size[1] * size[2], GFX9_WAVE_SIZE);
+	u64 waves = gfx9_group_waves(wave_dispatch(worker));
 
 	for (u32 i = state->rosters.count; i--;) {
 		if (state->rosters.items[i].dispatch == worker->wave_dispatch)

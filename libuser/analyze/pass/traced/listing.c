@@ -8,28 +8,44 @@ struct queued_insn {
 	struct trace_insn insn;
 	struct traced_wave *wave;
 	u64 number;
+	u32 workgroup;
 };
 
 struct listing {
 	VEC(struct queued_insn) queue;
 	u64 counts[TRACE_TRACKS]; /* of each wave's instructions */
-	u64 carried;		  /* parts of a cycle that rounding has left */
+	u32 workgroups[TRACE_TRACKS];
+	VEC(u32) begun; /* traced waves, for each of the stream's dispatches */
+	u64 carried;	/* parts of a cycle that rounding has left */
 };
+
+/* gfx9 traces whole workgroups, whose waves begin one after another. RDNA sees only parts. */
+static int begin_wave(struct worker *worker, struct listing *state, u8 track)
+{
+	u64 size = target_is_rdna(worker->target) ? 0 : gfx9_group_waves(wave_dispatch(worker));
+	u32 dispatch = worker->wave_dispatch;
+
+	if (dispatch >= state->begun.count &&
+	    !vec_extend(&state->begun, dispatch + 1 - state->begun.count))
+		return -ENOMEM;
+	state->counts[track] = 0;
+	state->workgroups[track] = size ? (u32)(state->begun.items[dispatch]++ / size) : NO_INDEX;
+	return 0;
+}
 
 static int take_event(struct worker *worker, void *context, const struct trace_event *event)
 {
 	struct listing *state = context;
 
-	if (event->kind == TRACE_WAVE_BEGIN) {
-		if (event->wave.track != NO_TRACK)
-			state->counts[event->wave.track] = 0;
-		return 0;
-	}
+	if (event->kind == TRACE_WAVE_BEGIN)
+		return event->wave.track == NO_TRACK ? 0
+						     : begin_wave(worker, state, event->wave.track);
 	for (const struct trace_insn *insn = event->insns.items;
 	     insn < event->insns.items + event->insns.count; insn++) {
 		struct traced_wave *wave = worker->tracks[insn->track].wave;
 
-		if (wave && vec_add(&state->queue, { *insn, wave, state->counts[insn->track]++ }))
+		if (wave && vec_add(&state->queue, { *insn, wave, state->counts[insn->track]++,
+						     state->workgroups[insn->track] }))
 			return -ENOMEM;
 	}
 	return 0;
@@ -53,6 +69,7 @@ static void list(struct worker *worker, struct listing *state, const struct queu
 		.insn = &queued->insn,
 		.address = sites[outcome->site].address,
 		.kernel = sites[outcome->kernel].kernel,
+		.workgroup = queued->workgroup,
 		.unit = outcome->unit,
 		.gap = outcome->gap,
 		.state = outcome->state,
@@ -85,12 +102,14 @@ static int settle(struct worker *worker, void *context, const struct round *roun
 
 static void begin_stream(struct worker *worker __maybe_unused, void *state)
 {
+	((struct listing *)state)->begun.count = 0;
 	((struct listing *)state)->carried = PARTS_PER_CYCLE / 2;
 }
 
 static void free_state(void *state)
 {
 	vec_free(&((struct listing *)state)->queue);
+	vec_free(&((struct listing *)state)->begun);
 }
 
 const struct pass_analysis listing_analysis = {

@@ -128,6 +128,16 @@ static inline void wave_keep(struct traced_wave *wave, u64 number)
 	wave->needed = min(wave->needed, max(number, wave->first));
 }
 
+#define GFX9_WAVE_SIZE 64
+
+/* The waves in each of its workgroups; 0 if the launch does not say. */
+static inline u64 gfx9_group_waves(const struct stream_dispatch *dispatch)
+{
+	const u32 *size = dispatch->launch.group_size;
+
+	return DIV_ROUND_UP((u64)size[0] * size[1] * size[2], GFX9_WAVE_SIZE);
+}
+
 /* The newest instructions of one wave. */
 struct wave_batch {
 	struct traced_wave *wave;
