@@ -43,5 +43,6 @@ extern const struct view_spec top_processes_view, top_kernels_view, top_instruct
 extern const struct view_spec listing_view;
 
 extern const struct view_spec diff_kernel_view, diff_line_view, diff_instruction_view;
+extern const struct view_spec diff_topdown_view, diff_facts_view;
 
 #endif

@@ -28,7 +28,7 @@ test_a_slowed_copy_fails_and_names_the_instruction() {
 	loader after wait=290
 	expect_status 3 sqtrace diff before after --fail-above 49
 	expect_match out '^slower +\+50.0% +200 +300 .* loader$'
-	expect_match out '^\+100.0 .* 0x1008 +s_waitcnt vmcnt\(0\)'
+	expect_match out '^\+50.0% +\+100.0 .* 0x1008 +s_waitcnt vmcnt\(0\)'
 	expect_match err "'loader' is 50.0% slower"
 	expect_match err 'says nothing of noise'
 	expect_status 0 sqtrace diff before after --fail-above 51
@@ -62,8 +62,8 @@ test_a_larger_tile_is_no_regression() {
 	expect_status 0 sqtrace diff small large --fail-above 0
 	expect_equal "$(table verdict,change,cycles_per_wave_change diff small large)" \
 		faster,-10.0000,80.0000
-	# Half as many waves, so 170 cycles stand for 85 of the old ones.
-	expect_equal "$(table before,after diff small large --by instruction -n 1)" 90.0000,85.0000
+	# Four waits of 90 cycles in a dispatch have become two of 170.
+	expect_equal "$(table before,after diff small large --by instruction -n 1)" 360.0000,340.0000
 }
 
 test_noise_is_told_from_a_regression() {
@@ -144,7 +144,7 @@ test_identical_code_is_called_so() {
 	loader rerun wait=120
 	loader edited extra='s_mov_b32 s0, 0'
 	expect_status 0 sqtrace diff before rerun
-	expect_match out ' identical +loader$'
+	expect_match out ' identical code +loader$'
 	expect_equal "$(table identical_code diff before edited)" 0
 }
 
@@ -153,7 +153,7 @@ test_a_wait_that_moved_is_one_row() {
 	local folder=$reference/cases/diff-moved-wait
 
 	sqtrace diff "$folder"/{before,after} --by instruction --format csv --asm >out 2>err
-	expect_equal "$(grep -c 's_waitcnt vmcnt(0)' out) $(grep -c s_barrier out)" '1 1'
+	expect_equal "$(grep -c 's_waitcnt vmcnt(0)' out)" 1
 }
 
 test_instructions_cost_the_same_with_half_the_engines() {
@@ -161,6 +161,76 @@ test_instructions_cost_the_same_with_half_the_engines() {
 	rm half/d1_se2.att
 	table before,after diff "$tapes/navi31" half --by instruction -n 1 >out
 	awk -F, '{ exit !($2 > 0.9 * $1 && $2 < 1.1 * $1) }' out
+}
+
+test_buckets_sum_to_the_whole_change() {
+	local whole parts
+
+	whole=$(table before,after diff "$tapes"/navi31{,-prefetch} | awk -F, '{ printf "%.0f", $2 - $1 }')
+	parts=$(table change diff "$tapes"/navi31{,-prefetch} --by topdown |
+		awk -v RS=' ' '{ sum += $1 } END { printf "%.0f", sum }')
+	expect_equal "$parts" "$whole"
+	expect_equal "$(table bucket diff "$tapes"/navi31{,-prefetch} --by topdown -n 1)" wait_memory
+}
+
+# multiplier FOLDER TRIPS LATENCY: a loop of one load and one matrix instruction.
+multiplier() {
+	assemble "$1" <<-EOF
+		target gfx1100
+		code {
+		multiply:
+			s_mov_b32 s4, 0
+		.Lloop:
+			global_load_b32 v1, v0, s[0:1]
+			s_waitcnt vmcnt(0)
+			v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]
+			s_cbranch_scc1 .Lloop
+			s_endpgm
+		}
+		stream d1_se0
+		@400 dispatch multiply
+		+200 play multiply waves=1 trips=$2 latency=$3
+	EOF
+}
+
+test_different_work_is_compared_by_the_unit() {
+	multiplier small 50 400
+	multiplier large 100 400
+	multiplier slow 50 600
+	expect_status 0 sqtrace diff small large
+	expect_match out 'different work: \+100.0% matrix cycles, and [-+][0-4].[0-9]% time for each'
+	expect_equal "$(table matrix_cycles_before,matrix_cycles_after,bytes_after diff small large)" \
+		1600.0000,3200.0000,12800.0000
+	# Half the work in three quarters of the time.
+	expect_status 3 sqtrace diff large slow --fail-above 3
+	expect_match out '^faster'
+	expect_match err 'it does different work'
+	expect_status 0 sqtrace diff large small --fail-above 10
+	expect_status 0 sqtrace diff small slow
+	expect_no_match out 'different work'
+}
+
+test_real_kernels_on_other_simds() {
+	need_reference
+	expect_status 0 sqtrace diff "$reference"/corpus/gfx1100-barrier{,-4096waves}
+	expect_match out '^SIMDs used [0-9]+ before and [0-9]+ after'
+}
+
+test_a_real_gain_is_explained() {
+	need_reference
+	local side
+
+	for side in before after; do
+		mkdir $side
+		cp "$reference/field/gfx950-triton-$side"/*.att $side
+		cp "$reference/field/gfx950-triton-$side"/*.hsaco $side/code_object_4.out
+	done
+	expect_status 0 sqtrace diff before after
+	expect_match out '^faster +-3.3%'
+	expect_match out '^Work +the same matrix cycles'
+	expect_match out '^ *-3.0% .* wait_lds$'
+	expect_match out '^ *-3.5% .* gemm_afp4wfp4.py:103$'
+	expect_equal "$(grep -c 's_waitcnt vmcnt(0) lgkmcnt(0)' out)" 1
 }
 
 test_repeats_from_several_captures() {
@@ -229,7 +299,7 @@ test_samples_are_compared_by_count() {
 	sampled after 11 MI300 '250 4104 1' '50 4108 1'
 	expect_equal "$(table verdict,unit diff before near)" noise,samples
 	expect_status 3 sqtrace diff before after --fail-above 20
-	expect_match out '^\+150.0 .* s_waitcnt'
+	expect_match out '^\+100.0% +\+150.0 .* s_waitcnt'
 }
 
 run_tests

@@ -75,7 +75,7 @@ manual_columns() {
 test_the_manual_explains_every_column() {
 	local view tape=$tapes/navi31
 
-	expect_equal "$(views_of diff | xargs)" 'kernel line instruction'
+	expect_equal "$(views_of diff | xargs)" 'kernel line instruction topdown'
 	expect_status 2 sqtrace report --by none
 	expect_match err "$(views_of report | paste -sd ' ' | sed 's/ /[, or]+/g')"
 	for view in $(views_of report); do

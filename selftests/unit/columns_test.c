@@ -34,7 +34,9 @@ static const struct wave_sums waves = {
 	"sample_percent=25.0%% sample_margin=6.7 "
 #define COST "(share)=30.0%% (exposed)=300 (latency)=700 " NAMED_COST
 #define SHARE "cycles=154 exposed=50 samples=32 sample_percent=20.0%% sample_margin=6.2 "
-#define CHANGE "change=+150.0 noise=6.0 unit=cycles before=200 after=350 "
+#define EFFECT "change_per_work= effect_percent=+15.0%% "
+#define CHANGE \
+	"(effect)=+15.0%% (for equal work)= change=+150.0 noise=6.0 unit=cycles before=200 after=350 "
 #define BLAMED "blamed_cycles=154 blamed_exposed=50 blamed_samples=32 "
 #define WAVES "waves=20 traced_waves=6 wave_cycles=90,000 "
 #define RESOURCES                                                                                \
@@ -388,27 +390,38 @@ static void differences(void **state __maybe_unused)
 				    .cycles = { { 1000, 1250 }, 25, 3, 9 },
 				    .duration_ns = { { 400, 520 }, 30, 4, 9 },
 				    .waves = { 64, 32 },
+				    .matrix_cycles = { { 70, 140 }, 100, NAN, 0 },
+				    .bytes = { { 512, 512 }, 0, NAN, 0 },
 				    .total = { { 2000, 3000 }, 50, 6, 9 },
 				    .wave_cycles = { { 90, 135 }, 50, 5, 9 } };
 	struct diff_item item = { .index = { vec_index(&profile->sites, wait),
 					     vec_index(&profile->sites, load) },
 				  .cost = { 200, 350 },
+				  .change_per_work = 150,
 				  .noise = 6 };
 	struct profile_lines *lines = comparison.lines;
 
+	comparison.sides[BEFORE].profile.kernels.items->simds = 4;
+	kernel->simds = 9;
+	comparison.diff.kernels.items->cycles = pair.cycles;
 	check_row(
 		&diff_kernel_view, &pair,
-		"verdict=slower change=+25.0%% noise=3.0%% unit=cycles before=1,000 after=1,250 (total)=+50.0%% "
+		"verdict=slower change=+25.0%% noise=3.0%% unit=cycles before=1,000 after=1,250 (total)=+50.0%% (per work)=-37.5%% "
 		"dispatches_before=1 dispatches_after=2 waves_before=64.0 waves_after=32.0 "
 		"duration_ns_before=400.0 duration_ns_after=520.0 duration_ns_change=+30.0%% "
 		"duration_ns_noise=4.0 "
 		"cycles_per_wave_before=90.0 cycles_per_wave_after=135.0 "
-		"cycles_per_wave_change=+50.0%% cycles_per_wave_noise=5.0 (code)=identical kernel=short "
-		"total_before=2,000 total_after=3,000 total_change=+50.0%% identical_code=1 gate=fail "
-		"runs_needed= result=pass warnings='short' is 25.0%% slower, which is above 7%% ");
+		"cycles_per_wave_change=+50.0%% cycles_per_wave_noise=5.0 (remarks)=identical code, different work kernel=short "
+		"total_before=2,000 total_after=3,000 total_change=+50.0%% identical_code=1 "
+		"matrix_cycles_before=70.0 matrix_cycles_after=140 bytes_before=512 bytes_after=512 "
+		"change_per_work=-37.5%% simds_before=4 simds_after=9 "
+		"gate=fail "
+		"runs_needed= result=pass warnings="
+		"different work: +100.0%% matrix cycles, and -37.5%% time for each; the same memory bytes | "
+		"the SIMDs used differ: 4 before and 9 after | 'short' is 25.0%% slower, which is above 7%% ");
 	check_row(&diff_instruction_view, &item,
 		  CHANGE "vaddr_before=%" PRIu64 " vaddr_after=%" PRIu64 " (address)=%#" PRIx64
-			 " %skernel=short ",
+			 " %skernel=short " EFFECT,
 		  wait->address.vaddr, load->address.vaddr, load->address.vaddr, code_columns);
 
 	for (enum side side = 0; side < SIDES; side++) {
@@ -421,9 +434,12 @@ static void differences(void **state __maybe_unused)
 					       .line = 55 + side };
 		item.index[side] = 0;
 	}
-	check_row(&diff_line_view, &item,
-		  CHANGE
-		  "line_before=55 line_after=56 (line)=b.hip:56 file=new/b.hip kernel=short ");
+	check_row(
+		&diff_line_view, &item,
+		CHANGE
+		"line_before=55 line_after=56 (line)=b.hip:56 file=new/b.hip kernel=short " EFFECT);
+	item.index[AFTER] = BUCKET_WAIT_LDS;
+	check_row(&diff_topdown_view, &item, CHANGE "bucket=wait_lds kernel=short " EFFECT);
 }
 
 int main(void)

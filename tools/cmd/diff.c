@@ -9,11 +9,12 @@
 #define LABEL_WIDTH 32
 /* In the summary. */
 #define KERNELS_EXPLAINED 3
-#define CHANGES_SHOWN 5
+#define BUCKETS_SHOWN 5
+#define PLACES_SHOWN 4
 
-static const char *const view_names[] = { "kernel", "line", "instruction", NULL };
+static const char *const view_names[] = { "kernel", "line", "instruction", "topdown", NULL };
 static const struct view_spec *const views[] = { &diff_kernel_view, &diff_line_view,
-						 &diff_instruction_view, NULL };
+						 &diff_instruction_view, &diff_topdown_view, NULL };
 
 static struct string_list paths[SIDES];
 static u32 chosen_view = NO_INDEX;
@@ -39,6 +40,22 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+static int explain_kernel(struct printer *printer, struct view_request request,
+			  const struct diff_kernel *pair)
+{
+	int err;
+
+	request.pair = pair;
+	request.limit = BUCKETS_SHOWN;
+	output_char(printer->output, '\n');
+	print_field(printer->output, "Kernel", pair_label(&request.comparison->diff, pair));
+	err = print_facts(printer->output, &diff_facts_view, &request);
+	err = err ?: print_section(printer, &diff_topdown_view, &request);
+	request.limit = PLACES_SHOWN;
+	err = err ?: print_section(printer, &diff_line_view, &request);
+	return err ?: print_section(printer, &diff_instruction_view, &request);
+}
+
 static int print_summary(struct printer *printer, struct view_request request)
 {
 	const struct diff *diff = &request.comparison->diff;
@@ -46,13 +63,9 @@ static int print_summary(struct printer *printer, struct view_request request)
 	u32 explained = 0;
 	int err = diff->kernels.count ? print_view(printer, &diff_kernel_view, &request) : 0;
 
-	request.limit = CHANGES_SHOWN;
 	vec_for_each(pair, &diff->kernels) {
-		if (!pair_changed(pair) || explained++ >= KERNELS_EXPLAINED)
-			continue;
-		request.pair = pair;
-		err = err ?: print_section(printer, &diff_line_view, &request);
-		err = err ?: print_section(printer, &diff_instruction_view, &request);
+		if (!err && pair_changed(pair) && explained++ < KERNELS_EXPLAINED)
+			err = explain_kernel(printer, request, pair);
 	}
 	if (err || !kernels_are_same(diff))
 		return err;
@@ -133,7 +146,7 @@ const struct command diff_command = {
 	.operands_are_files = true,
 	.description =
 		"Pairs the kernels of two captures by name, and their lines and instructions by "
-		"what they do, so that a recompile does not matter.\n"
+		"what they do, so that a recompile does not matter. The summary says which buckets of the top-down changed, and where.\n"
 		"A kernel is judged by the cycles that a dispatch takes and by those of all its dispatches, not by those of a wave: a "
 		"larger tile makes waves longer and fewer. Dispatches of one size are repeats, which "
 		"give the noise at 95% confidence. Without thread traces, PC samples are compared.\n"

@@ -3,6 +3,8 @@
 #ifndef ANALYZE_DIFF_DIFF_H
 #define ANALYZE_DIFF_DIFF_H
 
+#include <math.h>
+
 #include "analyze/diff/estimate.h"
 #include "analyze/lines.h"
 
@@ -37,6 +39,11 @@ struct diff_kernel {
 	double waves[SIDES];
 	/* The cycles of all dispatches of one run. */
 	struct estimate total;
+	/*
+	 * The work of a dispatch: that of a traced wave, times the waves seen. Their changes allow for
+	 * the engines that were traced. Bytes are of vector memory, and count every lane.
+	 */
+	struct estimate matrix_cycles, bytes;
 	/* Each engine in each dispatch is a repeat. */
 	struct estimate wave_cycles;
 	/* Of one input. They decide only where there are no dispatches. */
@@ -47,6 +54,29 @@ struct diff_kernel {
 static inline const struct estimate *diff_measure(const struct diff_kernel *kernel)
 {
 	return kernel->by_samples ? &kernel->samples : &kernel->cycles;
+}
+
+/* A change of work that is less than this, in percent, is none. */
+#define SAME_WORK_PERCENT 2.0
+
+static inline bool diff_work_differs(const struct diff_kernel *kernel)
+{
+	return fabs(kernel->matrix_cycles.change) > SAME_WORK_PERCENT;
+}
+
+/* How many times the work of before was done after; 1 if it is the same, or a side has none. */
+static inline double diff_work_ratio(const struct diff_kernel *kernel)
+{
+	double ratio = 1 + kernel->matrix_cycles.change / 100;
+
+	return diff_work_differs(kernel) && isnormal(ratio) ? ratio : 1;
+}
+
+/* The cycles of a dispatch, with those after scaled to the work before. */
+static inline struct estimate diff_per_work(const struct diff_kernel *kernel)
+{
+	return estimate_like(&kernel->cycles, kernel->cycles.mean[BEFORE],
+			     kernel->cycles.mean[AFTER] / diff_work_ratio(kernel));
 }
 
 struct diff {
@@ -90,20 +120,18 @@ bool diff_is_stray(const struct diff *diff, const struct diff_kernel *pair);
 
 const char *diff_verdict_name(enum diff_verdict verdict); /* "slower" */
 
-/* An instruction or a source line. */
+/* An instruction, a source line or a bucket of the top-down. */
 struct diff_item {
 	u32 kernel;	  /* in the diff */
-	u32 index[SIDES]; /* among each side's sites or lines, or NO_INDEX */
-	/*
-	 * Cycles for each traced wave. Those after are scaled by the change in waves an engine, so
-	 * that both stand for the same work. Where samples decide, samples of one input.
-	 */
+	u32 index[SIDES]; /* among each side's sites, lines or buckets, or NO_INDEX */
+	/* The cycles of a dispatch that are charged to it. Where samples decide, those of one input. */
 	double cost[SIDES];
-	double noise; /* of the difference, in samples; NAN for cycles */
+	double change_per_work; /* with the cost after scaled to the work before */
+	double noise;		/* of the difference, in samples; NAN for cycles */
 };
 
 struct diff_items {
-	VEC(struct diff_item) items; /* by kernel, then the largest change first */
+	VEC(struct diff_item) items; /* by kernel, then the largest change for equal work first */
 };
 
 /*
@@ -113,5 +141,8 @@ struct diff_items {
 int diff_items_build(struct diff_items *items, const struct diff *diff,
 		     struct inspector *const inspectors[SIDES], const struct profile_lines *lines,
 		     struct diag *diag);
+
+/* The same for the buckets of the top-down, whose changes sum to that of a dispatch. */
+int diff_buckets_build(struct diff_items *items, const struct diff *diff, struct diag *diag);
 
 #endif

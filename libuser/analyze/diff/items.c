@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Pairs the instructions and the source lines of two builds of a kernel. */
+/* Pairs the instructions, the source lines and the buckets of two builds of a kernel. */
 #include <math.h>
 #include <string.h>
 
@@ -15,6 +15,7 @@ struct sequence {
 	const struct profile_lines *lines;
 	const struct profile_kernel *kernel;
 	struct inspector *inspector; /* set if instructions are told by their text */
+	double weight;		     /* of an exposed cycle */
 	VEC(struct align_item) items;
 };
 
@@ -25,7 +26,9 @@ static struct align_item instruction_item(const struct sequence *sequence, u32 i
 	const struct profile_site *site = &profile->sites.items[index];
 	u64 waves = max(sequence->kernel->waves.traced, (u64)1);
 	struct align_item item = { .index = index, .trips = (site->cost.hits + waves / 2) / waves };
+	struct wait_effect waits;
 	const struct target *target;
+	struct insn insn;
 	size_t size;
 	const u8 *bytes = code_bytes(profile->capture, profile->code, site->address, &size,
 				     &target);
@@ -41,6 +44,10 @@ static struct align_item instruction_item(const struct sequence *sequence, u32 i
 		item.strong = hash_bytes(bytes, min(size, (size_t)site->insn.length)).low;
 		item.weak = isa_operation(target, bytes, size);
 	}
+	/* One opcode serves for waits for memory and for LDS, which are no versions of each other. */
+	if (code_insn(profile->capture, profile->code, site->address, &insn, &waits) &&
+	    (waits.awaits & BIT(WAIT_LOAD)))
+		item.weak = ~item.weak;
 	return item;
 }
 
@@ -101,46 +108,49 @@ static const struct cost *cost_at(const struct sequence *sequence, u32 index)
 			       : &sequence->profile->sites.items[index].cost;
 }
 
-/* What one cycle of a side counts for; NAN if no wave was traced there. */
-static double cycle_weight(const struct diff *diff, const struct diff_kernel *pair,
-			   const struct sequence *sequence, enum side side)
+/* Turns the cycles of the traced SIMDs into those of a dispatch. NAN if none was traced. */
+static double cycle_weight(const struct diff *diff, const struct diff_kernel *pair, enum side side)
 {
-	if (pair->verdict == DIFF_CALLED)
-		return 1 / (double)sequence->profile->waves.traced;
-	if (!sequence->kernel->waves.traced)
-		return NAN;
-	return pair->waves[side] / diff->engines[side] /
-	       (pair->waves[BEFORE] / diff->engines[BEFORE]) /
-	       (double)sequence->kernel->waves.traced;
+	double cycles = 0, simd_cycles = 0, dispatches = 0;
+
+	if (pair->verdict != DIFF_CALLED)
+		return pair->cycles.mean[side] /
+		       (double)diff_kernel_on(diff, pair, side)->topdown.cycles;
+	/* Any kernel may have called a function. */
+	vec_for_each(kernel, &diff->profiles[side]->kernels) {
+		cycles += (double)kernel->dispatch_cycles;
+		simd_cycles += (double)kernel->topdown.cycles;
+		dispatches += kernel->dispatches;
+	}
+	return cycles / dispatches / simd_cycles;
 }
 
 static int add_item(struct diff_items *items, const struct diff *diff,
+		    const struct diff_kernel *pair, struct diff_item item)
+{
+	item.kernel = vec_index(&diff->kernels, pair);
+	item.change_per_work = item.cost[AFTER] / diff_work_ratio(pair) - item.cost[BEFORE];
+	return isfinite(item.change_per_work) ? vec_add(&items->items, item) : 0;
+}
+
+static int add_code(struct diff_items *items, const struct diff *diff,
 		    const struct diff_kernel *pair, const struct sequence sequences[SIDES],
 		    u32 before, u32 after)
 {
-	struct diff_item item = { .kernel = vec_index(&diff->kernels, pair),
-				  .index = { before, after },
-				  .noise = NAN };
+	struct diff_item item = { .index = { before, after }, .noise = NAN };
 	double variance = 0;
 
 	for (enum side side = 0; side < SIDES; side++) {
 		const struct cost *cost = cost_at(&sequences[side], item.index[side]);
-		double inputs = sequences[side].profile->capture->origins.count;
+		double runs = diff_runs(diff, side);
 
-		item.cost[side] = pair->by_samples ? (double)cost->samples / inputs
-						   : (double)cost_cycles(cost) *
-							     cycle_weight(diff, pair,
-									  &sequences[side], side);
-		variance += item.cost[side] / inputs;
+		item.cost[side] = pair->by_samples ? (double)cost->samples / runs
+						   : (double)cost->exposed * sequences[side].weight;
+		variance += item.cost[side] / runs;
 	}
 	if (pair->by_samples)
 		item.noise = Z_95 * sqrt(variance);
-	if (!isfinite(item.cost[AFTER] - item.cost[BEFORE]))
-		return 0;
-	if (!vec_push(&items->items))
-		return -ENOMEM;
-	*vec_last(&items->items) = item;
-	return 0;
+	return add_item(items, diff, pair, item);
 }
 
 static int pair_items(struct diff_items *items, const struct diff *diff,
@@ -154,12 +164,12 @@ static int pair_items(struct diff_items *items, const struct diff *diff,
 				    ? NO_INDEX
 				    : sequences[AFTER].items.items[item->partner].index;
 
-		if (add_item(items, diff, pair, sequences, item->index, after))
+		if (add_code(items, diff, pair, sequences, item->index, after))
 			return -ENOMEM;
 	}
 	vec_for_each(item, &sequences[AFTER].items) {
 		if (item->partner == NO_INDEX &&
-		    add_item(items, diff, pair, sequences, NO_INDEX, item->index))
+		    add_code(items, diff, pair, sequences, NO_INDEX, item->index))
 			return -ENOMEM;
 	}
 	return 0;
@@ -189,6 +199,7 @@ static int diff_kernel(struct diff_items *items, const struct diff *diff,
 		sequence->profile = diff->profiles[side];
 		sequence->lines = lines ? &lines[side] : NULL;
 		sequence->kernel = diff_kernel_on(diff, pair, side);
+		sequence->weight = cycle_weight(diff, pair, side);
 		if (is_transcribed(diff, pair, BEFORE) || is_transcribed(diff, pair, AFTER))
 			sequence->inspector = inspectors[side];
 		err = lines ? list_lines(sequence) : list_instructions(sequence);
@@ -206,8 +217,7 @@ static int compare_items(const void *first, const void *second)
 
 	if (a->kernel != b->kernel)
 		return cmp_int(a->kernel, b->kernel);
-	return cmp_int(fabs(b->cost[AFTER] - b->cost[BEFORE]),
-		       fabs(a->cost[AFTER] - a->cost[BEFORE])) ?:
+	return cmp_int(fabs(b->change_per_work), fabs(a->change_per_work)) ?:
 	       cmp_int(a->index[BEFORE], b->index[BEFORE]) ?: cmp_int(a->index[AFTER], b->index[AFTER]);
 }
 
@@ -219,6 +229,36 @@ int diff_items_build(struct diff_items *items, const struct diff *diff,
 	vec_for_each(pair, &diff->kernels) {
 		if (diff_kernel(items, diff, pair, inspectors, lines))
 			return diag_no_memory(diag);
+	}
+	vec_sort(&items->items, compare_items);
+	return 0;
+}
+
+static double bucket_cycles(const struct diff *diff, const struct diff_kernel *pair, enum side side,
+			    enum bucket bucket)
+{
+	const struct profile_kernel *kernel = diff_kernel_on(diff, pair, side);
+
+	if (!kernel || !kernel->topdown.cycles)
+		return NAN;
+	return (double)kernel->topdown.buckets[bucket] * cycle_weight(diff, pair, side);
+}
+
+int diff_buckets_build(struct diff_items *items, const struct diff *diff, struct diag *diag)
+{
+	*items = (struct diff_items){ 0 };
+	vec_for_each(pair, &diff->kernels) {
+		for (enum bucket bucket = 0; bucket < BUCKET_COUNT; bucket++) {
+			struct diff_item item = {
+				.index = { bucket, bucket },
+				.cost = { bucket_cycles(diff, pair, BEFORE, bucket),
+					  bucket_cycles(diff, pair, AFTER, bucket) },
+				.noise = NAN
+			};
+
+			if (add_item(items, diff, pair, item))
+				return diag_no_memory(diag);
+		}
 	}
 	vec_sort(&items->items, compare_items);
 	return 0;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Measures each pair of kernels, and gives it a verdict. */
-#include <math.h>
+#include <string.h>
 
 #include "analyze/diff/diff.h"
 #include "analyze/diff/launches.h"
@@ -17,6 +17,7 @@ struct dispatch_list {
 struct measures {
 	struct timed_launches cycles[SIDES], ns[SIDES];
 	struct repeats engines[SIDES];
+	double matrix_cycles[SIDES], bytes[SIDES];
 	u64 samples[SIDES];
 	u32 runs[SIDES];
 };
@@ -32,6 +33,42 @@ static double launch_size(const struct profile_kernel *kernel,
 	return fmax(path, 1) * (double)dispatch->waves.seen / engines;
 }
 
+static double traced_bytes(const struct profile *profile, const struct profile_kernel *kernel)
+{
+	double bytes = 0;
+
+	if (!kernel->dispatches)
+		return NAN;
+	for (u32 i = 0; i < kernel->site_count; i++) {
+		const struct profile_site *site = &profile->sites.items[kernel->first_site + i];
+
+		if (site->insn.class != INSN_LDS)
+			bytes += (double)site->cost.hits * site->insn.access_bytes;
+	}
+	return bytes * profile->dispatches.items[kernel->longest_dispatch].wave_size;
+}
+
+/* From what the traced waves of each side did. */
+static struct estimate estimate_work(const struct diff *diff, const struct diff_kernel *pair,
+				     const double traced[SIDES])
+{
+	double seen[SIDES];
+	struct estimate work;
+
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct profile_kernel *kernel = diff_kernel_on(diff, pair, side);
+
+		seen[side] = kernel && kernel->entry.object != NO_INDEX
+				     ? traced[side] / (double)kernel->waves.traced *
+					       pair->waves[side]
+				     : NAN;
+	}
+	work = estimate_from(seen[BEFORE] / diff->engines[BEFORE],
+			     seen[AFTER] / diff->engines[AFTER], NAN, 0);
+	memcpy(work.mean, seen, sizeof(seen));
+	return work;
+}
+
 static int measure_side(const struct diff *diff, struct diff_kernel *pair, enum side side,
 			const struct dispatch_list *lists, struct measures *measures)
 {
@@ -41,6 +78,8 @@ static int measure_side(const struct diff *diff, struct diff_kernel *pair, enum 
 	pair->waves[side] = NAN;
 	if (!kernel)
 		return 0;
+	measures->matrix_cycles[side] = (double)kernel->matrix_cycles;
+	measures->bytes[side] = traced_bytes(diff->profiles[side], kernel);
 	measures->samples[side] = kernel->cost.samples;
 	pair->waves[side] = (double)kernel->waves.seen / kernel->dispatches;
 	vec_for_each(item, &lists[pair->kernel[side]].dispatches) {
@@ -94,6 +133,8 @@ static int measure(const struct diff *diff, struct diff_kernel *pair,
 	pair->cycles = estimate_launches(measures.cycles);
 	pair->duration_ns = estimate_launches(measures.ns);
 	pair->total = estimate_total(diff, pair);
+	pair->matrix_cycles = estimate_work(diff, pair, measures.matrix_cycles);
+	pair->bytes = estimate_work(diff, pair, measures.bytes);
 	pair->wave_cycles = estimate_means(measures.engines);
 	pair->samples = estimate_counts(measures.samples, measures.runs);
 	if (pair->samples.change == 0 && samples_began_together(diff))

@@ -160,6 +160,7 @@ void comparison_free(struct comparison *comparison)
 	stop_listening(comparison);
 	buffer_free(&comparison->warnings);
 	diff_free(&comparison->diff);
+	vec_free(&comparison->bucket_changes.items);
 	vec_free(&comparison->line_changes.items);
 	vec_free(&comparison->instruction_changes.items);
 	for (enum side side = 0; side < SIDES; side++) {
@@ -211,5 +212,13 @@ void pair_warnings(const struct comparison *comparison, const struct diff_kernel
 
 	if (comparison->warnings.size)
 		buffer_printf(text, "%s", (const char *)comparison->warnings.bytes);
+	if (diff_work_differs(pair)) {
+		add_message(text, DIAG_NOTE, "");
+		describe_work(pair, text);
+	}
+	if (pair_simds_differ(&comparison->diff, pair)) {
+		add_message(text, DIAG_NOTE, "the SIMDs used differ: ");
+		describe_simds(&comparison->diff, pair, text);
+	}
 	explain_pair(comparison, pair, &collector);
 }

@@ -7,6 +7,9 @@
 #include "base/bytes.h"
 #include "view/analysis.h"
 
+/* A change of less than this, in percent, reads as none. */
+#define LEAST_SHOWN_POINTS 0.1
+
 /* After comparison_init(), the caller builds @sides, with PROFILE_WAVES. */
 struct comparison {
 	struct analysis sides[SIDES];
@@ -19,7 +22,7 @@ struct comparison {
 	struct diag listener; /* that @diag had */
 	/* Found for the first view that needs them. */
 	struct profile_lines lines[SIDES];
-	struct diff_items line_changes, instruction_changes;
+	struct diff_items bucket_changes, line_changes, instruction_changes;
 };
 
 /* Listens to @diag until it is built or freed, so call it before the captures are read. */
@@ -35,6 +38,12 @@ void comparison_explain(const struct comparison *comparison);
 /* Appends all that concerns @pair, with " | " between the messages. */
 void pair_warnings(const struct comparison *comparison, const struct diff_kernel *pair,
 		   struct buffer *text);
+
+/* facts.c: each appends a sentence, or nothing if there is nothing to say. */
+void describe_work(const struct diff_kernel *pair, struct buffer *text);
+void describe_simds(const struct diff *diff, const struct diff_kernel *pair, struct buffer *text);
+
+bool pair_simds_differ(const struct diff *diff, const struct diff_kernel *pair);
 
 /* Whether there are kernels, and each takes just the time that it took. */
 bool kernels_are_same(const struct diff *diff);

@@ -59,6 +59,20 @@ static struct gate unmatched_gate(const struct diff *diff, const struct diff_ker
 		       pair_label(diff, pair), diff_verdict_name(pair->verdict));
 }
 
+/* Less time for less work may be a smaller problem that hides a regression. */
+static struct gate work_gate(const struct comparison *comparison, const struct diff_kernel *pair)
+{
+	struct estimate per_work = diff_per_work(pair);
+
+	if (estimate_against(&per_work, comparison->fail_above) != GATE_FAIL)
+		return (struct gate){ GATE_PASS };
+	return gate_of(GATE_UNDECIDED,
+		       "cannot tell whether '%s' is slower: it does different work, with %+.1f%% "
+		       "matrix cycles and %+.1f%% time for each",
+		       pair_label(&comparison->diff, pair), pair->matrix_cycles.change,
+		       per_work.change);
+}
+
 struct gate kernel_gate(const struct comparison *comparison, const struct diff_kernel *pair)
 {
 	struct gate gate, total;
@@ -72,7 +86,9 @@ struct gate kernel_gate(const struct comparison *comparison, const struct diff_k
 	if (pair->by_samples)
 		return gate;
 	total = estimate_gate(comparison, pair, &pair->total, " in total");
-	return total.result > gate.result ? total : gate;
+	if (total.result > gate.result)
+		return total;
+	return gate.result == GATE_PASS ? work_gate(comparison, pair) : gate;
 }
 
 const char *side_problem(const struct analysis *side)

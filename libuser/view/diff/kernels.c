@@ -3,9 +3,6 @@
 #include "view/diff/gate.h"
 #include "view/views.h"
 
-/* Two changes that are closer than this read the same. */
-#define LEAST_SHOWN_POINTS 0.1
-
 static int find_rows(struct view *view)
 {
 	const struct diff *diff = &view->request.comparison->diff;
@@ -68,6 +65,27 @@ static struct cell runs_needed(const struct view *view, const struct diff_kernel
 	return CELL_IF(runs, runs);
 }
 
+static const char *remarks(const struct diff_kernel *pair)
+{
+	if (diff_work_differs(pair))
+		return pair->match == MATCH_CODE ? "identical code, different work"
+						 : "different work";
+	return pair->match == MATCH_CODE ? "identical code" : NULL;
+}
+
+static struct cell per_work_cell(const struct diff_kernel *pair)
+{
+	return CELL_IF(diff_work_ratio(pair) != 1, diff_per_work(pair).change);
+}
+
+static u64 simds_of(const struct view *view, const struct diff_kernel *pair, enum side side)
+{
+	const struct profile_kernel *kernel = diff_kernel_on(&view->request.comparison->diff, pair,
+							     side);
+
+	return kernel ? kernel->simds : 0;
+}
+
 static const char *before_heading(const struct view *view)
 {
 	if (any_row(view, is_sampled) == any_row(view, is_traced))
@@ -101,6 +119,8 @@ static void columns(struct view *view, const void *item)
 	       "The same, after, for the same mix of sizes", SHOWN("after"));
 	COLUMN(view, NULL, COLUMN_CHANGE_PERCENT, pair->total.change, NULL,
 	       SHOWN_IF(any_row(view, is_repeated), "total"));
+	COLUMN(view, NULL, COLUMN_CHANGE_PERCENT, per_work_cell(pair), NULL,
+	       SHOWN_UNLESS_EMPTY("per work"));
 	COLUMN(view, "dispatches_before", COLUMN_COUNT, dispatches_of(view, pair, BEFORE),
 	       "Its traced launches, before");
 	COLUMN(view, "dispatches_after", COLUMN_COUNT, dispatches_of(view, pair, AFTER),
@@ -123,8 +143,7 @@ static void columns(struct view *view, const void *item)
 	       SHOWN_IF(any_row(view, is_traced), "per wave"));
 	COLUMN(view, "cycles_per_wave_noise", COLUMN_NUMBER, life->noise,
 	       "That change's noise, with each engine of each dispatch as a repeat");
-	COLUMN(view, NULL, COLUMN_NAME, CELL_IF(pair->match == MATCH_CODE, "identical"), NULL,
-	       SHOWN_UNLESS_EMPTY("code"));
+	COLUMN(view, NULL, COLUMN_NAME, remarks(pair), NULL, SHOWN_UNLESS_EMPTY("remarks"));
 	COLUMN(view, "kernel", COLUMN_NAME, pair_label(&view->request.comparison->diff, pair),
 	       "The kernel's short name; the one after, if it was renamed", SHOWN("kernel"));
 	COLUMN(view, "total_before", COLUMN_COUNT, pair->total.mean[BEFORE],
@@ -134,6 +153,18 @@ static void columns(struct view *view, const void *item)
 	       "Its change in percent");
 	COLUMN(view, "identical_code", COLUMN_NUMBER, (u64)(pair->match == MATCH_CODE),
 	       "1 if both captures hold its machine code, and that is the same");
+	COLUMN(view, "matrix_cycles_before", COLUMN_COUNT, pair->matrix_cycles.mean[BEFORE],
+	       "The matrix work of a dispatch, before: that of a traced wave, times the waves seen");
+	COLUMN(view, "matrix_cycles_after", COLUMN_COUNT, pair->matrix_cycles.mean[AFTER],
+	       "The same, after");
+	COLUMN(view, "bytes_before", COLUMN_COUNT, pair->bytes.mean[BEFORE],
+	       "Likewise its bytes of vector memory, counting every lane");
+	COLUMN(view, "bytes_after", COLUMN_COUNT, pair->bytes.mean[AFTER], "The same, after");
+	COLUMN(view, "change_per_work", COLUMN_CHANGE_PERCENT, per_work_cell(pair),
+	       "If the matrix work of an engine differs by over 2%, the change in time for each unit of it");
+	COLUMN(view, "simds_before", COLUMN_COUNT, simds_of(view, pair, BEFORE),
+	       "The most SIMDs of the traced engines that a dispatch used, before");
+	COLUMN(view, "simds_after", COLUMN_COUNT, simds_of(view, pair, AFTER), "The same, after");
 	COLUMN(view, "gate", COLUMN_NAME,
 	       gate_name(view, kernel_gate(view->request.comparison, pair).result),
 	       "With --fail-above, this kernel's result: pass, fail or undecided");
