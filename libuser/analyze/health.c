@@ -156,7 +156,7 @@ const char *health_lack(const struct health *health)
 	if (health->trace.summed_insns)
 		return "statistics hold only each instruction's totals; the run's .att traces or its whole viewer folder also say why and when";
 	if (health->has_replays)
-		return "a viewer folder has no registers, LDS or workgroup size; the run's .att traces and code objects do";
+		return "a viewer folder does not give the GPU, nor what a kernel allocates; the run's .att traces and code objects do";
 	return NULL;
 }
 

@@ -177,6 +177,11 @@ static int read_tree(struct reading *reading, const struct findings *found)
 		err = read_traces(reading, found->path, &found->tree, NULL);
 	if (!err && (found->best == RANK_ATT || found->best == RANK_VIEWER))
 		err = viewer_read(reading, &found->tree, found->best == RANK_ATT);
+	else if (!err && viewer_found(&found->tree))
+		diag_note(
+			reading->diag,
+			"%s: left out its viewer folders and statistics, since a folder's other formats are usually copies; -i reads any of them",
+			found->path);
 	return err ?: read_found_files(reading, found);
 }
 

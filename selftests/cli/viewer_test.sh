@@ -48,10 +48,21 @@ stated_sums() {
 	fi | sort | paste -sd' '
 }
 
+# expect_same_analysis VIEWER TRACES
+expect_same_analysis() {
+	local view
+	expect_equal "$(rows topdown "$1" bucket,cycles,vaddr)" "$(rows topdown "$2" bucket,cycles,vaddr)"
+	for view in instruction reason blame pipe loop barrier wait; do
+		sqtrace report --by $view --format csv -i "$1" >got 2>err
+		sqtrace report --by $view --format csv -i "$2" >want
+		expect_same got want
+	done
+}
+
 test_every_file_of_a_folder_is_read() {
 	own_folder
 	expect_equal "$(rows instruction $UI $SUMS)" "$OWN_SUMS"
-	expect_match err 'a viewer folder has no registers'
+	expect_match err 'a viewer folder does not give'
 	expect_equal "$(rows line $UI file,line,hitcount)" \
 		'/src/load.h,1,2 /src/scale.hip,3,6'
 	expect_equal "$(rows dispatch $UI dispatch,waves,traced_waves,duration_ns,kernel)" 5,3,2,172,scale
@@ -106,6 +117,8 @@ test_sqtrace_data_keeps_it_all() {
 		expect_equal "$(sqtrace script --show $table -i copy.data)" \
 			"$(sqtrace script --show $table -i $UI)"
 	done
+	expect_equal "$(rows instruction . $SUMS)" "$OWN_SUMS"
+	expect_match err 'left out its viewer folders'
 	rm -r $UI
 	expect_status 0 sqtrace annotate -i copy.data
 	expect_match out 'out\[i\] = 2 \* x'
@@ -184,12 +197,23 @@ test_one_run_gives_the_same_rows_from_each_of_its_parts() {
 }
 
 test_viewer_folders_are_explained_as_their_traces_are() {
-	local run view
+	local run
 	need_reference
 	for run in "$whole" "$reference/corpus/gfx950-gemm-perfcounters"; do
-		for view in reason blame; do
-			expect_equal "$(rows $view "$run"/ui_* cycles)" "$(rows $view "$run" cycles)"
-		done
+		expect_same_analysis "$run"/ui_* "$run"
+	done
+}
+
+test_rdna_folders_are_explained_as_their_traces_are() {
+	local name run
+	need_reference
+	for name in gfx1100-lds-sync gfx1201-gemm64; do
+		run=$reference/corpus/$name
+		mkdir $name
+		"$source_root/selftests/cli/as_viewer.py" $name "${name:3:2}" \
+			<(sqtrace convert -i "$run" --to stats-csv -o -) "$run/expected/waves.csv" \
+			<(zstd -dc "$run/expected/trace.csv.zst")
+		expect_same_analysis $name "$run"
 	done
 }
 
