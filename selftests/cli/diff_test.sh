@@ -233,6 +233,16 @@ test_a_real_gain_is_explained() {
 	expect_equal "$(grep -c 's_waitcnt vmcnt(0) lgkmcnt(0)' out)" 1
 }
 
+test_statistics_compare_by_the_cycles_of_a_wave() {
+	need_reference
+	local folder=$reference/field/gfx942-aster-loads/load5-tiles4-reuse1-bits15-waves sums
+
+	sums=$(table before,after diff "$folder"{1,4}/stats_*.csv --by instruction -n 1)
+	expect_match err 'cycles of one wave'
+	[[ $sums =~ ^[0-9.]*,[0-9.]+$ ]]
+	expect_equal "$(table before,after diff "$folder"1/stats_*.csv "$folder"4 --by instruction -n 1)" "$sums"
+}
+
 test_repeats_from_several_captures() {
 	loader a1 wait=90
 	loader a2 wait=92

@@ -101,6 +101,18 @@ static inline bool diff_lacks_code(const struct diff *diff, const struct diff_ke
 	return diff_kernel_on(diff, pair, AFTER)->entry.object == NO_INDEX;
 }
 
+/* Whether a side has only each instruction's sums, as a statistics file does, and no waves. */
+static inline bool diff_has_only_sums(const struct diff *diff, const struct diff_kernel *pair)
+{
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct profile_kernel *kernel = diff_kernel_on(diff, pair, side);
+
+		if (kernel && kernel->cost.hits && !diff->profiles[side]->waves.seen)
+			return true;
+	}
+	return false;
+}
+
 /* Each input is one run of the program. */
 static inline u32 diff_runs(const struct diff *diff, enum side side)
 {

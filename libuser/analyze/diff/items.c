@@ -15,7 +15,7 @@ struct sequence {
 	const struct profile_lines *lines;
 	const struct profile_kernel *kernel;
 	struct inspector *inspector; /* set if instructions are told by their text */
-	double weight;		     /* of an exposed cycle */
+	double weight;		     /* of a cycle */
 	VEC(struct align_item) items;
 };
 
@@ -125,6 +125,18 @@ static double cycle_weight(const struct diff *diff, const struct diff_kernel *pa
 	return cycles / dispatches / simd_cycles;
 }
 
+/* With only sums, costs are the cycles of one wave. Each wave ran one last instruction. */
+static double wave_weight(const struct sequence *sequence)
+{
+	const struct profile_site *sites = sequence->profile->sites.items +
+					   sequence->kernel->first_site;
+	double waves = 0;
+
+	for (u32 i = 0; i < sequence->kernel->site_count; i++)
+		waves += sites[i].insn.class == INSN_END ? (double)sites[i].cost.hits : 0;
+	return 1 / waves;
+}
+
 static int add_item(struct diff_items *items, const struct diff *diff,
 		    const struct diff_kernel *pair, struct diff_item item)
 {
@@ -142,10 +154,11 @@ static int add_code(struct diff_items *items, const struct diff *diff,
 
 	for (enum side side = 0; side < SIDES; side++) {
 		const struct cost *cost = cost_at(&sequences[side], item.index[side]);
+		u64 cycles = diff_has_only_sums(diff, pair) ? cost_cycles(cost) : cost->exposed;
 		double runs = diff_runs(diff, side);
 
 		item.cost[side] = pair->by_samples ? (double)cost->samples / runs
-						   : (double)cost->exposed * sequences[side].weight;
+						   : (double)cycles * sequences[side].weight;
 		variance += item.cost[side] / runs;
 	}
 	if (pair->by_samples)
@@ -199,7 +212,8 @@ static int diff_kernel(struct diff_items *items, const struct diff *diff,
 		sequence->profile = diff->profiles[side];
 		sequence->lines = lines ? &lines[side] : NULL;
 		sequence->kernel = diff_kernel_on(diff, pair, side);
-		sequence->weight = cycle_weight(diff, pair, side);
+		sequence->weight = diff_has_only_sums(diff, pair) ? wave_weight(sequence)
+								  : cycle_weight(diff, pair, side);
 		if (is_transcribed(diff, pair, BEFORE) || is_transcribed(diff, pair, AFTER))
 			sequence->inspector = inspectors[side];
 		err = lines ? list_lines(sequence) : list_instructions(sequence);

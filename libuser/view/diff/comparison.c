@@ -195,6 +195,11 @@ static void explain_pair(const struct comparison *comparison, const struct diff_
 		diag_note(diag, "taking '%s' for the new '%s'%s", pair_label(diff, pair),
 			  diff_kernel_on(diff, pair, BEFORE)->label,
 			  pair->match == MATCH_ORDER ? ", by the order of launch alone" : "");
+	if (pair->verdict == DIFF_INCOMPARABLE && diff_has_only_sums(diff, pair))
+		diag_note(
+			diag,
+			"statistics do not give the time of '%s'; --by instruction and --by line compare the cycles of one wave",
+			pair_label(diff, pair));
 	if (gate.result != GATE_PASS)
 		diag_warn(diag, "%s", gate.why);
 }

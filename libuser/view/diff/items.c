@@ -86,7 +86,8 @@ static void effect_columns(struct view *view, const struct diff_item *item)
 
 static void change_columns(struct view *view, const struct diff_item *item)
 {
-	COLUMN(view, NULL, COLUMN_CHANGE_PERCENT, effect_of(view, item), NULL, SHOWN("effect"));
+	COLUMN(view, NULL, COLUMN_CHANGE_PERCENT, effect_of(view, item), NULL,
+	       SHOWN_UNLESS_EMPTY("effect"));
 	COLUMN(view, NULL, COLUMN_CHANGE, per_work_cell(view, item), NULL,
 	       SHOWN_UNLESS_EMPTY("for equal work"));
 	COLUMN(view, "change", COLUMN_CHANGE, change_of(item), "After, less before",
@@ -95,7 +96,7 @@ static void change_columns(struct view *view, const struct diff_item *item)
 	       "For samples, half the width of that change's 95% interval",
 	       SHOWN_UNLESS_EMPTY("+/-"));
 	COLUMN(view, "unit", COLUMN_NAME, pair_of(view, item)->by_samples ? "samples" : "cycles",
-	       "cycles of a dispatch that the top-down charges to it or, without traces, samples of one input");
+	       "cycles of a dispatch that the top-down charges to it (from statistics, of one wave) or, without traces, samples of one input");
 	COLUMN(view, "before", COLUMN_COUNT,
 	       CELL_IF(item->index[BEFORE] != NO_INDEX, item->cost[BEFORE]),
 	       "Its cost before; empty if it is new", SHOWN("before"));
