@@ -75,12 +75,14 @@ void share_columns(struct view *view, struct share share)
 
 void blamed_columns(struct view *view, struct share blamed)
 {
+	bool known = !view->analysis->health.trace.summed_insns;
+
 	COLUMN(view, NULL, COLUMN_PERCENT, rank_percent(blamed, &view->profile->total),
 	       "The share of the whole cost that went into waits for its loads and stores",
-	       SHOWN("blamed"));
-	COLUMN(view, "blamed_cycles", COLUMN_COUNT, blamed.cycles,
+	       SHOWN_IF(known, "blamed"));
+	COLUMN(view, "blamed_cycles", COLUMN_COUNT, CELL_IF(known, blamed.cycles),
 	       "Cycles that waves spent in waits for its loads and stores");
-	COLUMN(view, "blamed_exposed", COLUMN_COUNT, blamed.exposed,
+	COLUMN(view, "blamed_exposed", COLUMN_COUNT, CELL_IF(known, blamed.exposed),
 	       "The exposed cycles of those waits");
 	COLUMN(view, "blamed_samples", COLUMN_COUNT, blamed.samples,
 	       "Samples taken in those waits");

@@ -23,6 +23,11 @@ int view_open(struct view *view, const struct view_spec *spec, const struct view
 			       .profile = &request->analysis->profile,
 			       .why_empty = why_no_cost(request->analysis) };
 	err = spec->find_rows(view);
+	/* Each view would blame the kernel for what statistics cannot show. */
+	if (view->analysis->health.trace.summed_insns && !view->analysis->health.trace.rows &&
+	    spec->parts != PROFILE_COUNTERS && !view->request.comparison &&
+	    !profile_filter_is_set(&view->profile->filter))
+		view->why_empty = "the input has no timed instructions";
 	view_cut(view);
 	return err ?: list_columns(view);
 }

@@ -88,6 +88,9 @@ test_layout_of_rocm_6_4() {
 	expect_equal "$(rows instruction $UI vaddr,latency,stall,idle,exposed)" \
 		'4096,12,,, 4104,300,,, 4108,8,,, 4112,8,,,'
 	expect_match err "statistics hold only each instruction's totals"
+	expect_equal "$(rows blame $UI vaddr)" ''
+	expect_match err 'no rows: the input has no timed instructions'
+	expect_equal "$(rows line $UI hitcount,blamed_cycles)" '2, 6,'
 }
 
 test_a_kernel_with_no_traced_wave_keeps_its_name() {

@@ -129,9 +129,10 @@ static void add_wave(struct script *script, const struct trace_event *event)
 	kernel_cell(script, wave->site);
 }
 
-const struct script_view waves_view = EVENT_VIEW(wave_columns, TRACE_WAVE_END, add_wave,
-						 "no wave ran while the trace was on",
-						 .takes_filter = true);
+const struct script_view waves_view =
+	EVENT_VIEW(wave_columns, TRACE_WAVE_END, add_wave,
+		   "no wave ran while the trace was on, or the input has only statistics",
+		   .takes_filter = true);
 
 static const struct column instruction_columns[] = {
 	NAME("stream"),
