@@ -84,9 +84,7 @@ enum reason_group {
 struct reason_info {
 	const char *name;	 /* "wait_load": public for ever */
 	const char *description; /* "waiting for vector memory loads" */
-	const char *advice;	 /* what usually helps; may be NULL */
 	enum reason_group group;
-	bool can_be_hidden; /* it is latency, during which more waves would have work to do */
 };
 
 const struct reason_info *reason_info(enum reason reason);

@@ -46,6 +46,37 @@ static u32 vgpr_limit(const struct target *target, const struct kernel_resources
 	return (u32)(target->vgprs_per_simd / taken);
 }
 
+/* Waves come in whole workgroups, of @group waves, to the @cus that share their LDS. */
+static void find_next_wave(struct occupancy *occupancy, const struct target *target, u32 cus,
+			   u64 group)
+{
+	const u32 *limits = occupancy->limits;
+	u32 simds = cus * target_simds_per_cu(target);
+	u64 groups = (u64)limits[occupancy->limiter] * simds / group + 1;
+	u64 waves = DIV_ROUND_UP(groups * group, simds);
+	struct next_wave next = { .waves = (u32)waves };
+
+	occupancy->next = (struct next_wave){ 0 };
+	occupancy->limiters = 0;
+	if (waves > limits[LIMITER_SLOTS] || (group > 1 && groups > (u64)cus * BARRIERS_PER_CU)) {
+		occupancy->limiters = BIT(occupancy->limiter == LIMITER_SLOTS ? LIMITER_SLOTS
+									      : LIMITER_WORKGROUP);
+		return;
+	}
+	for (enum limiter limiter = LIMITER_VGPRS; limiter <= LIMITER_LDS; limiter++)
+		occupancy->limiters |= limits[limiter] < waves ? BIT(limiter) : 0;
+	if (occupancy->limiters & BIT(LIMITER_VGPRS))
+		next.vgprs = target->vgprs_per_simd / next.waves / target->vgpr_granule *
+			     target->vgpr_granule /
+			     register_halves(target, occupancy->resources.wave_size);
+	if (occupancy->limiters & BIT(LIMITER_SGPRS))
+		next.sgprs = GFX9_SGPRS_PER_SIMD / next.waves;
+	if (occupancy->limiters & BIT(LIMITER_LDS))
+		next.lds_bytes = (u32)(cus * target_lds_per_cu(target) / groups) /
+				 lds_granule(target) * lds_granule(target);
+	occupancy->next = next;
+}
+
 void occupancy_find_limits(struct occupancy *occupancy, const struct target *target)
 {
 	const struct kernel_resources *resources = &occupancy->resources;
@@ -75,6 +106,7 @@ void occupancy_find_limits(struct occupancy *occupancy, const struct target *tar
 		if (limits[limiter] < limits[occupancy->limiter])
 			occupancy->limiter = limiter;
 	}
+	find_next_wave(occupancy, target, cus, group ?: 1);
 }
 
 static void add_launch(struct occupancy *occupancy, const struct target *target,
@@ -126,12 +158,33 @@ struct occupancy kernel_occupancy(const struct profile *profile, struct inspecto
 			add_launch(&occupancy, target, launch);
 	}
 	occupancy.known &= target != NULL;
+	occupancy.target = occupancy.known || kernel->symbol ? target : NULL;
 	if (!occupancy.known)
 		return occupancy;
 	if (!occupancy.resources.wave_size)
 		occupancy.resources.wave_size = target_is_rdna(target) ? WAVE32 : WAVE64;
 	occupancy_find_limits(&occupancy, target);
 	return occupancy;
+}
+
+struct simd_count traced_engines_simds(const struct profile *profile,
+				       const struct profile_kernel *kernel)
+{
+	const struct capture *capture = profile->capture;
+	const struct device *device;
+	u32 window, engines = 0, simds;
+
+	if (!kernel->dispatches || kernel->longest_dispatch == NO_INDEX)
+		return (struct simd_count){ 0 };
+	window = profile->dispatches.items[kernel->longest_dispatch].window;
+	device = window_device(capture, &capture->windows.items[window]);
+	if (device->target_is_guess || !device->engines)
+		return (struct simd_count){ 0 };
+	vec_for_each(stream, &capture->streams)
+		engines += stream->window == window;
+	/* By an engine's mean, since a trace's engine numbers need not be those of the masks. */
+	simds = device_cu_count(device) / device->engines * target_simds_per_cu(device->target);
+	return (struct simd_count){ engines * simds, device->facts_are_typical };
 }
 
 static void add_stream(const struct profile *profile, u32 stream, double *waves, u32 steps)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -137,6 +138,26 @@ size_t output_text_cut(struct output *output, const char *text, size_t width)
 	used = write_escaped(output, text, TEXT_TERMINAL, width - strlen(ELLIPSIS));
 	output_string(output, ELLIPSIS);
 	return used + strlen(ELLIPSIS);
+}
+
+void output_text_wrapped(struct output *output, const char *text, size_t indent, size_t width)
+{
+	char *words = strdup(text), *rest = words, *word;
+	size_t used = 0;
+
+	if (!words)
+		output->error = ENOMEM;
+	while ((word = strsep(&rest, " "))) {
+		if (used && used + 1 + text_width(word) > width) {
+			output_printf(output, "\n%*s", (int)indent, "");
+			used = 0;
+		} else if (used) {
+			output_char(output, ' ');
+			used++;
+		}
+		used += output_text_cut(output, word, width);
+	}
+	free(words);
 }
 
 bool starts_with(const char *text, const char *prefix)

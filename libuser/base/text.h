@@ -27,6 +27,9 @@ size_t text_width(const char *text);
 /* Writes @text for a terminal, cut to @width columns with "...". Gives the columns used. */
 size_t output_text_cut(struct output *output, const char *text, size_t width);
 
+/* The same in lines of @width, broken at spaces. Those after the first are indented. */
+void output_text_wrapped(struct output *output, const char *text, size_t indent, size_t width);
+
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 

@@ -57,6 +57,44 @@ int add_rows_by_kernel(struct view *view, void (*add)(struct view *view, u32 ker
 	return 0;
 }
 
+u32 rank_buckets(const struct topdown *topdown, enum bucket order[BUCKET_COUNT])
+{
+	u32 count = 0;
+
+	for (enum bucket bucket = 0; bucket < BUCKET_COUNT; bucket++) {
+		u32 at = count;
+
+		if (!topdown->buckets[bucket])
+			continue;
+		for (; at && topdown->buckets[order[at - 1]] < topdown->buckets[bucket]; at--)
+			order[at] = order[at - 1];
+		order[at] = bucket;
+		count++;
+	}
+	return count;
+}
+
+u32 bucket_main_site(const struct profile *profile, u32 kernel, enum bucket bucket)
+{
+	for_each_of_kernel(charge, &profile->charges, kernel) {
+		if (charge->bucket == bucket)
+			return charge->site;
+	}
+	return NO_INDEX;
+}
+
+void add_verdict(struct buffer *text, const struct topdown *topdown)
+{
+	struct topdown_verdict verdict = topdown_verdict(topdown);
+
+	for (u32 i = 0; i < verdict.count; i++)
+		buffer_printf(text, "%s%s%s %.0f%%", i ? ", " : "",
+			      bound_name(verdict.bounds[i].bound), verdict.is_pipe ? " pipe" : "",
+			      percent_of(verdict.bounds[i].cycles, topdown->cycles));
+	if (topdown->cycles && !verdict.count)
+		buffer_printf(text, "no single bound");
+}
+
 struct cell site_vaddr_cell(const struct view *view, u32 site)
 {
 	return CELL_IF(site != NO_INDEX, vaddr_cell(view_site(view, site)->address));
@@ -65,7 +103,8 @@ struct cell site_vaddr_cell(const struct view *view, u32 site)
 void site_line_columns(struct view *view, u32 site)
 {
 	struct inspector *inspector = view->analysis->inspector;
-	struct code_address address = view_site(view, site)->address;
+	struct code_address address = site == NO_INDEX ? (struct code_address){ .object = NO_INDEX }
+						       : view_site(view, site)->address;
 
 	COLUMN(view, "code_object", COLUMN_NUMBER, object_cell(view, address),
 	       "The number of the code object that holds it");

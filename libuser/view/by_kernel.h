@@ -14,6 +14,15 @@ int add_rows_by_kernel(struct view *view, void (*add)(struct view *view, u32 ker
 /* Says which kernels' traced waves are unlike their others, of the requested one or of all. */
 void note_untypical_waves(struct view *view);
 
+/* Largest first, leaving out those that have no cycles. Gives their number. */
+u32 rank_buckets(const struct topdown *topdown, enum bucket order[BUCKET_COUNT]);
+
+/* The site that is charged the most of a kernel's bucket, or NO_INDEX. */
+u32 bucket_main_site(const struct profile *profile, u32 kernel, enum bucket bucket);
+
+/* "memory 50%, issue 28%"; nothing without a top-down. */
+void add_verdict(struct buffer *text, const struct topdown *topdown);
+
 /* Each takes an index in the profile's sites, and gives nothing for NO_INDEX. */
 struct cell site_vaddr_cell(const struct view *view, u32 site);
 void site_line_columns(struct view *view, u32 site);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "view/caveat.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/number.h"
@@ -59,6 +60,38 @@ const char *why_no_cost(const struct analysis *analysis)
 	if (capture->sample_sets.count)
 		return "no wave was running when the GPU was sampled";
 	return "the capture holds no thread trace and no PC samples";
+}
+
+bool has_assumed_clock(const struct profile *profile)
+{
+	struct mean_clock clock = profile_mean_clock(profile, CLOCK_NOMINAL);
+
+	return isfinite(clock.shader_hz) && clock.basis == CLOCK_NOMINAL;
+}
+
+u32 list_caveats(const struct analysis *analysis, const char *caveats[CAVEATS_MAX])
+{
+	const struct profile *profile = &analysis->profile;
+	const char *all[CAVEATS_MAX] = {
+		is_simulated(profile->capture) ? "the device is " SIMULATED : NULL,
+		has_forced_clocks(profile->capture) ? "clocks were " FORCED : NULL,
+		has_assumed_clock(profile) ? "the clock is assumed, so times are estimates" : NULL,
+		health_problem(&analysis->health),
+		health_lack(&analysis->health),
+		why_no_instructions(&analysis->health),
+	};
+	u32 count = 0;
+
+	vec_for_each(kernel, &profile->kernels) {
+		if (waves_are_untypical(&kernel->waves))
+			all[CAVEATS_MAX - 1] =
+				"the traced waves of some kernels are not typical of their others";
+	}
+	for (u32 i = 0; i < CAVEATS_MAX; i++) {
+		if (all[i])
+			caveats[count++] = all[i];
+	}
+	return count;
 }
 
 static void add(struct caveat *caveat, const char *first, const char *second)

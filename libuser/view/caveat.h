@@ -17,6 +17,12 @@ void note_conditions(const struct analysis *analyses, u32 count);
 /* Why the profile has no instruction and no sample. */
 const char *why_no_cost(const struct analysis *analysis);
 
+bool has_assumed_clock(const struct profile *profile);
+
+/* Every reason to read the figures with care, each a whole clause. Gives their number. */
+#define CAVEATS_MAX 7
+u32 list_caveats(const struct analysis *analysis, const char *caveats[CAVEATS_MAX]);
+
 /* What the capture lacks, in one line; empty if nothing. */
 struct caveat {
 	char text[256];

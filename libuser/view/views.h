@@ -16,6 +16,7 @@
 	VIEW(marker)		\
 	VIEW(queue)		\
 	VIEW(process)		\
+	VIEW(advice)		\
 	VIEW(topdown)		\
 	VIEW(pipe)		\
 	VIEW(loop)		\
@@ -35,9 +36,11 @@
 REPORT_VIEWS(VIEW_DECLARATION)
 
 /* The parts of the summary. Those of facts have one row, with a sentence in each cell. */
-#define SUMMARY_PARTS (PROFILE_REASONS | PROFILE_OCCUPANCY)
-extern const struct view_spec capture_facts_view, kernel_facts_view, advice_view;
-extern const struct view_spec top_processes_view, top_kernels_view, top_instructions_view;
+#define SUMMARY_PARTS \
+	(PROFILE_REASONS | PROFILE_OCCUPANCY | PROFILE_LOOPS | PROFILE_BARRIERS | PROFILE_WAITS)
+extern const struct view_spec capture_facts_view, kernel_facts_view, findings_view;
+extern const struct view_spec top_processes_view, top_kernels_view, top_causes_view,
+	top_instructions_view;
 
 /* A kernel's code, as an array of struct flow_step. If it is over the limit, its costliest. */
 extern const struct view_spec listing_view;

@@ -188,6 +188,66 @@ static void the_scarcest_resource_limits(void **state __maybe_unused)
 	}
 }
 
+static struct occupancy limits_of(struct kernel_resources resources, const struct target *target)
+{
+	struct occupancy occupancy = { .resources = resources };
+
+	occupancy_find_limits(&occupancy, target);
+	return occupancy;
+}
+
+/* Meeting every need lets the next waves in, and missing any one by a little does not. */
+static void check_next_wave(struct kernel_resources uses, const struct target *target)
+{
+	struct occupancy now = limits_of(uses, target), then;
+	struct kernel_resources met = uses;
+
+	if (!now.next.waves)
+		return;
+	assert_true(now.next.waves > now.limits[now.limiter]);
+	met.allocated_vgprs = now.next.vgprs ?: uses.allocated_vgprs;
+	met.sgprs = now.next.sgprs ?: uses.sgprs;
+	met.lds_bytes = now.next.lds_bytes ?: uses.lds_bytes;
+	then = limits_of(met, target);
+	assert_true(then.limits[then.limiter] >= now.next.waves);
+	for (enum limiter missed = LIMITER_VGPRS; missed <= LIMITER_LDS; missed++) {
+		struct kernel_resources near = met;
+
+		if (!(now.limiters & BIT(missed)))
+			continue;
+		near.allocated_vgprs += missed == LIMITER_VGPRS;
+		near.sgprs += missed == LIMITER_SGPRS;
+		near.lds_bytes += missed == LIMITER_LDS;
+		then = limits_of(near, target);
+		assert_true(then.limits[then.limiter] < now.next.waves);
+	}
+}
+
+static void the_next_wave_needs_just_what_is_said(void **state __maybe_unused)
+{
+	static const char *const names[] = { "gfx900", "gfx942", "gfx950", "gfx1030", "gfx1201" };
+	struct kernel_resources both = { .wave_size = 64,
+					 .allocated_vgprs = 200,
+					 .lds_bytes = 30 << 10,
+					 .workgroup_size = 256 };
+
+	assert_int_equal(limits_of(both, target_by_name("gfx942")).limiters,
+			 BIT(LIMITER_VGPRS) | BIT(LIMITER_LDS));
+	for (u32 i = 0; i < 5000; i++) {
+		const struct target *target = target_by_name(names[i % ARRAY_SIZE(names)]);
+
+		check_next_wave(
+			(struct kernel_resources){
+				.wave_size = target_is_rdna(target) && i % 2 ? 32 : 64,
+				.allocated_vgprs = 1 + i * 37 % 127,
+				.sgprs = 16 + i % 89,
+				.lds_bytes = i % 3 * (i * 101 % 32749),
+				.workgroup_size = 64 * (1 + i % 7),
+				.wgp_mode = target_is_rdna(target) && i % 11 > 4 },
+			target);
+	}
+}
+
 static void no_real_wave_passes_its_limit(void **state __maybe_unused)
 {
 	static const char *const names[] = { "gfx950-pytorch", "gfx950-gemm32", "gfx1200-gemm1024",
@@ -282,6 +342,7 @@ int main(void)
 		cmocka_unit_test(waves_over_time_add_up),
 		cmocka_unit_test(a_wave_belongs_to_the_only_loader_of_its_code),
 		cmocka_unit_test(the_scarcest_resource_limits),
+		cmocka_unit_test(the_next_wave_needs_just_what_is_said),
 		cmocka_unit_test(no_real_wave_passes_its_limit),
 		cmocka_unit_test(timed_queues_get_their_waves),
 		cmocka_unit_test(rates_follow_from_counters),

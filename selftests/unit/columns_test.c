@@ -217,7 +217,8 @@ static void kernels(void **state __maybe_unused)
 		"%s" WAVES "(waves)=#=______________ " RESOURCES
 		"occupancy_over_time=8.00 8.00 4.00 4.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 "
 		"0.00 0.00 0.00 0.00 "
-		"0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 " NAMES,
+		"0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 0.00 " NAMES
+		"limiters=vgprs next_occupancy=9 next_needs=at most 168 VGPRs ",
 		entry_columns);
 }
 
@@ -364,24 +365,24 @@ static void summary(void **state __maybe_unused)
 		kernel->reasons.of[reasons[i]].cycles = (i + 1) * 77;
 	check_row(
 		&top_kernels_view, kernel,
-		"(share)=12.5%% (time)=3.5 us (waves)=20 (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES
+		"(share)=12.5%% (time)=3.5 us (waves)=20 (bound)=lds 55%%, valu 45%% (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES
 			LONE_INPUT);
 	check_row(&top_processes_view,
 		  &(struct profile_process){ capture.processes.count - 1, cost, waves },
 		  "(share)=30.0%% (+/-)=6.7 (samples)=40 pid=4242 command=train ");
 	check_row(&top_instructions_view, NULL,
-		  "(share)=30.0%% (+/-)=6.7 (samples)=40 (cycles/hit)=70.0 %s(line)=matmul.cl:%u "
+		  "(share)=15.0%% (cycles/hit)=70.0 %s(line)=matmul.cl:%u "
 		  "(instruction)=%s kernel=short ",
 		  load_columns, source_of(analysis->inspector, load->address).line,
 		  instruction_at(analysis, load->address).text);
-	check_row(&kernel_facts_view, NULL,
-		  "launches=2 dispatches of 1.8 us on average, 20 waves of 4,500 cycles, 6 traced "
-		  "occupancy=#=______________ 4.5 waves a SIMD, peak 5; VGPRs allow 8 of 16 "
-		  "resources=181 VGPRs, 3 AGPRs, 33 SGPRs, 1.5 KiB LDS, 48 B scratch, 7 VGPRs "
-		  "spilled, 9 SGPRs spilled, wave32, workgroups of 64 "
-		  "registers=170 live at the peak, before 0x1a0; 175 touched "
-		  "matrix=pipe busy for 75.0%% of the time that a SIMD held its waves "
-		  "samples=40, which is 25.0%% +/- 6.7 of all ");
+	check_row(
+		&kernel_facts_view, NULL,
+		"caution= launches=2 dispatches of 1.8 us on average on 14 SIMDs, 20 waves of 4,500 cycles, 6 traced "
+		"occupancy=#=______________ 4.5 waves a SIMD, peak 5; VGPRs allow 8 of 16; 9 need at most 168 VGPRs "
+		"resources=181 VGPRs, 3 AGPRs, 33 SGPRs, 1.5 KiB LDS, 48 B scratch, 7 VGPRs "
+		"spilled, 9 SGPRs spilled, wave32, workgroups of 64 "
+		"registers=170 live at the peak, before 0x1a0; 175 touched "
+		"samples=40, which is 25.0%% +/- 6.7 of all ");
 }
 
 static void differences(void **state __maybe_unused)

@@ -4,7 +4,6 @@
 #include "command.h"
 #include "ui/ui.h"
 #include "view/caveat.h"
-#include "view/rank.h"
 #include "view/views.h"
 
 /* What a table's other columns take, where kernels are named. */
@@ -13,10 +12,9 @@
 
 /* The summary fits one screen. */
 #define PROCESSES_SHOWN 4
-#define KERNELS_SHOWN 5
-#define REASONS_SHOWN 5U
+#define KERNELS_SHOWN 4
+#define CAUSES_SHOWN 5
 #define INSTRUCTIONS_SHOWN 5
-#define BAR_WIDTH 20
 
 static const char *const view_names[] = { REPORT_VIEWS(VIEW_NAME) NULL };
 static const struct view_spec *const views[] = { REPORT_VIEWS(VIEW_ADDRESS) NULL };
@@ -27,34 +25,6 @@ static const struct option_spec options[] = {
 	BY_OPTION(chosen_view, view_names),
 	{ 0 },
 };
-
-static void print_reasons(struct output *output, const struct profile_kernel *kernel)
-{
-	enum reason reasons[REASON_COUNT];
-	u32 count = rank_reasons(&kernel->reasons, reasons);
-
-	print_heading(output, count ? "Where the exposed cycles go in " : "", kernel->label);
-	for (u32 i = 0; i < min(count, REASONS_SHOWN); i++) {
-		struct share part = kernel->reasons.of[reasons[i]];
-		double percent = rank_percent(part, &kernel->cost);
-
-		if (percent < NOTABLE_PERCENT)
-			continue;
-		output_printf(output, "%5.1f%%", percent);
-		if (!cost_cycles(&kernel->cost))
-			output_printf(output, " +/-%4.1f",
-				      sample_margin(part.samples, kernel->cost.samples));
-		output_string(output, "  ");
-		ui_style(output, reasons[i] == REASON_EXECUTING ? STYLE_GREEN : STYLE_YELLOW);
-		for (long at = 0; at < BAR_WIDTH; at++)
-			output_string(output, at >= lround(percent * BAR_WIDTH / 100) ? " "
-					      : can_draw()			      ? "█"
-										      : "#");
-		ui_style(output, STYLE_PLAIN);
-		output_printf(output, "  %s\n", reason_info(reasons[i])->description);
-	}
-	output_char(output, '\n');
-}
 
 static int print_summary(struct printer *printer, struct analysis *analysis)
 {
@@ -70,10 +40,12 @@ static int print_summary(struct printer *printer, struct analysis *analysis)
 		return view_close(&kernels, err);
 
 	request.kernel = kernels.rows.items[0];
+	request.limit = CAUSES_SHOWN;
+	err = print_section(printer, &top_causes_view, &request);
+	output_char(printer->output, '\n');
+	err = err ?: print_facts(printer->output, &kernel_facts_view, &request);
+	err = err ?: print_facts(printer->output, &findings_view, &request);
 	request.limit = INSTRUCTIONS_SHOWN;
-	print_reasons(printer->output, request.kernel);
-	err = print_facts(printer->output, &kernel_facts_view, &request);
-	err = err ?: print_facts(printer->output, &advice_view, &request);
 	err = err ?: print_section(printer, &top_instructions_view, &request);
 	return view_close(&kernels, err);
 }
@@ -132,7 +104,8 @@ const struct command report_command = {
 	.operands_are_files = true,
 	.description =
 		"With no options, prints one screen: the device, the capture's health, the "
-		"kernels, where their cycles go, and the costliest instructions. --by gives one "
+		"kernels by time, and for the costliest its top-down, main loop, opportunities "
+		"and instructions. --by gives one "
 		"table in full; CSV and JSON without it give the kernels.\n"
 		"Kernels are ranked by their GPU time. Instructions and lines are ranked by exposed "
 		"cycles: their part of that time on the traced SIMDs, where each cycle goes to the "
@@ -140,6 +113,8 @@ const struct command report_command = {
 		"PC samples are ranked by their count, and "
 		"each share comes with its margin at 95% confidence.",
 	.examples = "sqtrace report\n"
+		    "# What each kernel could gain, and how\n"
+		    "sqtrace report --by advice\n"
 		    "# The loads that one kernel's waits were for\n"
 		    "sqtrace report --by blame --kernel gemm\n"
 		    "# One capture for each MPI rank, merged\n"

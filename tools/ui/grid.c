@@ -18,6 +18,7 @@ struct grid_column {
 	size_t width;
 	bool to_the_left;
 	bool keeps_end;
+	bool wraps; /* it holds sentences, and is the last */
 };
 
 struct grid {
@@ -61,6 +62,7 @@ void grid_add_column(struct grid *grid, const char *heading, bool to_the_left)
 	column->to_the_left = to_the_left;
 	/* Kernels and paths are mostly told apart by how they end. */
 	column->keeps_end = !strcmp(heading, "kernel") || !strcmp(heading, "input");
+	column->wraps = !strcmp(heading, "advice");
 	hold_cell(grid, column, heading);
 }
 
@@ -108,7 +110,7 @@ static size_t write_cell(struct output *output, const struct grid_column *column
 /* Gives the next row. Spaces are owed, not written, so that none trails. */
 static const char *write_row(struct grid *grid, const char *cell)
 {
-	size_t owed = 0;
+	size_t owed = 0, indent = 0;
 
 	vec_for_each(column, &grid->columns) {
 		size_t used = 0,
@@ -116,10 +118,14 @@ static const char *write_row(struct grid *grid, const char *cell)
 
 		if (*cell) {
 			output_printf(grid->output, "%*s", (int)(owed + before), "");
-			used = before + write_cell(grid->output, column, cell);
+			if (column->wraps)
+				output_text_wrapped(grid->output, cell, indent, column->width);
+			else
+				used = before + write_cell(grid->output, column, cell);
 			owed = 0;
 		}
 		owed += column->width - used + COLUMN_GAP;
+		indent += column->width + COLUMN_GAP;
 		cell += strlen(cell) + 1;
 	}
 	return cell;

@@ -85,7 +85,7 @@ int print_section(struct printer *printer, const struct view_spec *spec,
 	if (err || !view.title)
 		return view_close(&view, err);
 	print_heading(printer->output, view.title, view.subject ?: "");
-	if (!view.rows.count)
+	if (!view.rows.count && view.why_empty)
 		print_field(printer->output, "None:", view.why_empty);
 	err = print_end(printer, print_rows(printer, &view));
 	if (view.footnote)
@@ -109,26 +109,12 @@ int print_facts(struct output *output, const struct view_spec *spec,
 
 void print_field(struct output *output, const char *label, const char *text)
 {
-	size_t room = max(ui_width(), (size_t)2 * FIELD_LABEL_WIDTH) - FIELD_LABEL_WIDTH, used = 0;
-	char *words = strdup(text), *rest = words, *word;
-
-	if (!words)
-		output->error = ENOMEM;
 	ui_style(output, STYLE_BOLD);
 	output_printf(output, "%-*s", FIELD_LABEL_WIDTH, label);
 	ui_style(output, STYLE_PLAIN);
-	while ((word = strsep(&rest, " "))) {
-		if (used && used + 1 + text_width(word) > room) {
-			output_printf(output, "\n%*s", FIELD_LABEL_WIDTH, "");
-			used = 0;
-		} else if (used) {
-			output_char(output, ' ');
-			used++;
-		}
-		used += output_text_cut(output, word, room);
-	}
+	output_text_wrapped(output, text, FIELD_LABEL_WIDTH,
+			    max(ui_width(), (size_t)2 * FIELD_LABEL_WIDTH) - FIELD_LABEL_WIDTH);
 	output_char(output, '\n');
-	free(words);
 }
 
 void print_heading(struct output *output, const char *words, const char *name)

@@ -13,8 +13,6 @@
 #define TABLE_ROWS 30
 #define ITEMS_MAX 64U
 #define GAPS_MAX 2000
-#define TEXT_BYTES_MAX 6000
-#define SHORT_DIGITS 5 /* enough for a plot or a mean, but not for a total */
 
 #define EMBED(name, path)                                                                 \
 	extern const char name[];                                                         \
@@ -25,50 +23,6 @@ EMBED(report_css, "libuser/export/html/report.css");
 EMBED(report_js, "libuser/export/html/report.js");
 
 static const struct view_spec *const tables[] = { REPORT_VIEWS(VIEW_ADDRESS) };
-
-/* The byte goes into the buffer, where json_close() can still reach it. */
-static void end_value(struct output *output)
-{
-	output_char(output, ',');
-}
-
-void json_close(struct output *output, char bracket)
-{
-	if (output->at > output->buffer && output->at[-1] == ',')
-		output->at--;
-	output_char(output, bracket);
-	end_value(output);
-}
-
-void json_text(struct output *output, const char *text)
-{
-	char cut[TEXT_BYTES_MAX];
-
-	text = text ?: "";
-	*(char *)mempcpy(cut, text, strnlen(text, sizeof(cut) - 1)) = '\0';
-	output_text(output, cut, TEXT_JSON);
-	end_value(output);
-}
-
-void json_u64(struct output *output, u64 value)
-{
-	output_u64(output, value);
-	end_value(output);
-}
-
-static void json_digits(struct output *output, double value, int digits)
-{
-	if (isfinite(value))
-		output_printf(output, "%.*g", digits, value);
-	else
-		output_string(output, "null");
-	end_value(output);
-}
-
-void json_real(struct output *output, double value)
-{
-	json_digits(output, value, SHORT_DIGITS);
-}
 
 static void write_sources(const struct exporter *exporter)
 {

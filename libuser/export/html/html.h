@@ -4,19 +4,8 @@
 #define EXPORT_HTML_HTML_H
 
 #include "export/export.h"
+#include "export/json.h"
 #include "view/view.h"
-
-/* Each writes a value and a comma, and json_close() takes the last comma back. NULL is "". */
-void json_text(struct output *output, const char *text);
-void json_u64(struct output *output, u64 value);
-void json_real(struct output *output, double value);
-void json_close(struct output *output, char bracket);
-
-static inline struct output *json_key(struct output *output, const char *key)
-{
-	output_printf(output, "\"%s\":", key);
-	return output;
-}
 
 /* Any view, as the member @key, or as an element of an array if that is NULL. */
 int html_write_view(struct output *output, const char *key, const struct view_spec *spec,

@@ -145,7 +145,8 @@ static int write_kernel(struct kernel_writer *writer, const struct profile_kerne
 	writer->code_bytes += strlen(kernel->name);
 	write_time(writer, &kernel->cost, &kernel->reasons);
 	err = html_write_view(output, "facts", &kernel_facts_view, &request);
-	err = err ?: html_write_view(output, "advice", &advice_view, &request);
+	err = err ?: html_write_view(output, "findings", &findings_view, &request);
+	err = err ?: html_write_view(output, "causes", &top_causes_view, &request);
 	return err ?: write_listing(writer, &request);
 }
 

@@ -242,7 +242,8 @@ function counterPlots() {
 function kernelFacts(kernel) {
 	return [
 		kernel.name === kernel.kernel ? null : folded('Full name', element('p', 'code', kernel.name)),
-		facts(kernel.facts, kernel.advice),
+		...kernel.causes.rows.length ? showView(kernel.causes) : [],
+		facts(kernel.facts, kernel.findings),
 		kernel.partial ? note('Only its costliest instructions fit here; "sqtrace annotate" shows them all.') : null,
 	];
 }

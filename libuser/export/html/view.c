@@ -2,7 +2,7 @@
 /* A view as the page's data: the columns that the terminal shows, with the same text in them. */
 #include "export/html/html.h"
 
-#define CELL_BYTES_MAX 400
+#define CELL_BYTES_MAX 800
 
 static void write_string(struct output *output, const char *text)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "view/columns.h"
+#include "view/resources.h"
 #include "view/views.h"
 
 static const char *series_text(struct view *view, const struct profile_kernel *kernel)
@@ -7,6 +8,27 @@ static const char *series_text(struct view *view, const struct profile_kernel *k
 	for (u32 i = 0; kernel->waves.seen && i < PROFILE_SHAPE_STEPS; i++)
 		buffer_printf(&view->text, "%s%.2f", i ? " " : "", kernel->shape[i]);
 	return view_text(view);
+}
+
+static const char *limiters_text(struct view *view, struct occupancy occupancy)
+{
+	for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++) {
+		if (occupancy.limiters & BIT(limiter))
+			view_printf(view, "%s%s", view->text.size ? " " : "",
+				    limiter_name(limiter));
+	}
+	return view_text(view);
+}
+
+static const char *needs_text(struct view *view, struct occupancy occupancy)
+{
+	add_next_needs(&view->text, &occupancy);
+	return view_text(view);
+}
+
+static struct cell next_cell(struct occupancy occupancy)
+{
+	return CELL_IF(occupancy.next.waves, occupancy.next.waves);
 }
 
 static void columns(struct view *view, const void *item)
@@ -24,6 +46,12 @@ static void columns(struct view *view, const void *item)
 	       "The mean waves on a SIMD in each 32nd of a dispatch, with spaces between. A low "
 	       "tail is a last round of waves that does not fill the GPU");
 	kernel_name_columns(view, kernel);
+	COLUMN(view, "limiters", COLUMN_NAME, limiters_text(view, occupancy_of(view, kernel)),
+	       "Every resource that keeps the next wave out, with spaces between");
+	COLUMN(view, "next_occupancy", COLUMN_NUMBER, next_cell(occupancy_of(view, kernel)),
+	       "The next number of waves on a SIMD that whole workgroups allow");
+	COLUMN(view, "next_needs", COLUMN_NAME, needs_text(view, occupancy_of(view, kernel)),
+	       "The registers and LDS with which that many would fit");
 }
 
 const struct view_spec occupancy_view = {

@@ -8,38 +8,20 @@ struct bucket_row {
 	u64 cycles;
 };
 
-static int largest_first(const void *first, const void *second)
-{
-	const struct bucket_row *a = first, *b = second;
-
-	return cmp_int(b->cycles, a->cycles) ?: cmp_int(a->bucket, b->bucket);
-}
-
 static void add_kernel(struct view *view, u32 kernel)
 {
 	const struct topdown *topdown = &view_kernel(view, kernel)->topdown;
-	struct bucket_row rows[BUCKET_COUNT];
+	enum bucket order[BUCKET_COUNT];
+	u32 count = rank_buckets(topdown, order);
 
-	for (enum bucket bucket = 0; bucket < BUCKET_COUNT; bucket++)
-		rows[bucket] = (struct bucket_row){ kernel, bucket, topdown->buckets[bucket] };
-	qsort(rows, BUCKET_COUNT, sizeof(*rows), largest_first);
-	for (u32 i = 0; i < BUCKET_COUNT && rows[i].cycles; i++)
-		view_copy_row(view, &rows[i]);
+	for (u32 i = 0; i < count; i++)
+		view_copy_row(view,
+			      &(struct bucket_row){ kernel, order[i], topdown->buckets[order[i]] });
 }
 
 static int find_rows(struct view *view)
 {
 	return add_rows_by_kernel(view, add_kernel);
-}
-
-/* The instruction that most of the bucket is charged to, or NO_INDEX. */
-static u32 main_site(const struct view *view, const struct bucket_row *row)
-{
-	for_each_of_kernel(charge, &view->profile->charges, row->kernel) {
-		if (charge->bucket == row->bucket)
-			return charge->site;
-	}
-	return NO_INDEX;
 }
 
 static void columns(struct view *view, const void *item)
@@ -64,7 +46,8 @@ static void columns(struct view *view, const void *item)
 	       "That share as time, over all the kernel's launches");
 	COLUMN(view, "group", COLUMN_NAME, bound_name(info->bound),
 	       "The bound that it counts towards");
-	COLUMN(view, "vaddr", COLUMN_HEX, site_vaddr_cell(view, main_site(view, row)),
+	COLUMN(view, "vaddr", COLUMN_HEX,
+	       site_vaddr_cell(view, bucket_main_site(view->profile, row->kernel, row->bucket)),
 	       "The instruction that is charged the most of it", SHOWN_UNLESS_EMPTY("most at"));
 	COLUMN(view, "description", COLUMN_NAME, info->description, "The bucket in words",
 	       SHOWN("the SIMD was"));

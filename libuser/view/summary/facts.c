@@ -2,6 +2,7 @@
 /* The facts in words: of the capture, and of one kernel. */
 #include "view/caveat.h"
 #include "view/columns.h"
+#include "view/resources.h"
 #include "view/views.h"
 
 #define HZ_PER_GHZ 1e9
@@ -37,8 +38,9 @@ static void describe_devices(const struct analysis *analysis, struct buffer *tex
 	if (device->facts_are_typical || !*device->name)
 		buffer_printf(text, "%s", target);
 	else
-		buffer_printf(text, "%s, %s, %u CUs", device->name, target,
-			      device_cu_count(device));
+		buffer_printf(text, "%s, %s", device->name, target);
+	if (!device->facts_are_typical)
+		add_if_any(text, device_cu_count(device), "CUs");
 	if (gpus > 1)
 		buffer_printf(text, ", and %u more%s", gpus - 1,
 			      alike ? " like it" : ", not all alike");
@@ -164,28 +166,32 @@ const struct view_spec capture_facts_view = {
 	.columns = capture_columns,
 };
 
-static void describe_dispatches(const struct profile_kernel *kernel, struct buffer *text)
+static void describe_dispatches(const struct profile *profile, const struct profile_kernel *kernel,
+				struct buffer *text)
 {
 	if (!kernel->dispatches)
 		return;
 	add_count(text, "", kernel->dispatches, "dispatch");
-	buffer_printf(text, " of %s%s",
+	buffer_printf(text, " of %s%s on ",
 		      duration_text(kernel->dispatch_ns / kernel->dispatches).text,
 		      kernel->dispatches > 1 ? " on average" : "");
+	add_simds(text, profile, kernel);
 	add_count(text, ", ", kernel->waves.seen, "wave");
 	add_count(text, " of ", kernel->waves.cycles / kernel->waves.seen, "cycle");
 	buffer_printf(text, ", %s traced", count_text(kernel->waves.traced).text);
 }
 
+static void describe_typical(const struct wave_sums *waves, struct buffer *text)
+{
+	if (waves_are_untypical(waves))
+		buffer_printf(
+			text,
+			"the traced waves lived %.2f times as long as the average one, so what their instructions show may not hold for the others",
+			waves_typical(waves));
+}
+
 static void describe_occupancy(struct view *view, const struct profile_kernel *kernel)
 {
-	static const char *const limits[LIMITER_COUNT] = {
-		[LIMITER_SLOTS] = "room for",
-		[LIMITER_VGPRS] = "VGPRs allow",
-		[LIMITER_SGPRS] = "SGPRs allow",
-		[LIMITER_LDS] = "LDS allows",
-		[LIMITER_WORKGROUP] = "the workgroup size allows",
-	};
 	struct occupancy occupancy = occupancy_of(view, kernel);
 	struct buffer *text = &view->text;
 
@@ -196,14 +202,15 @@ static void describe_occupancy(struct view *view, const struct profile_kernel *k
 	}
 	if (!occupancy.known)
 		return;
-	buffer_printf(text, "%s %u", limits[occupancy.limiter],
-		      occupancy.limits[occupancy.limiter]);
-	if (occupancy.limiter != LIMITER_SLOTS)
-		buffer_printf(text, " of %u", occupancy.limits[LIMITER_SLOTS]);
+	add_limit(text, &occupancy);
 	if (!isfinite(occupancy.mean))
 		buffer_printf(text, " waves a SIMD");
-	else if (is_underfilled(kernel, &occupancy))
+	if (is_underfilled(kernel, &occupancy)) {
 		buffer_printf(text, ", never reached");
+	} else if (occupancy.next.waves) {
+		buffer_printf(text, "; %u need ", occupancy.next.waves);
+		add_next_needs(text, &occupancy);
+	}
 }
 
 static void describe_resources(struct occupancy occupancy, struct buffer *text)
@@ -226,13 +233,10 @@ static void describe_resources(struct occupancy occupancy, struct buffer *text)
 	buffer_printf(text, ", wave%u", resources->wave_size);
 	if (resources->workgroup_size)
 		buffer_printf(text, ", workgroups of %u", resources->workgroup_size);
-}
-
-static void describe_matrix(const struct profile_kernel *kernel, struct buffer *text)
-{
-	if (kernel->matrix_cycles && kernel->traced_simd_cycles)
-		buffer_printf(text, "pipe busy for %.1f%% of the time that a SIMD held its waves",
-			      kernel_matrix_percent(kernel));
+	if (has_idle_lanes(&occupancy))
+		buffer_printf(text, ", which use %u of %" PRIu64 " lanes",
+			      resources->workgroup_size,
+			      round_up((u64)resources->workgroup_size, resources->wave_size));
 }
 
 static void describe_registers(const struct register_pressure *registers, struct buffer *text)
@@ -253,12 +257,12 @@ static void kernel_columns(struct view *view, const void *item)
 {
 	const struct profile_kernel *kernel = item;
 
-	FACT(view, "launches", "Ran as", describe_dispatches(kernel, &view->text));
+	FACT(view, "caution", "Caution", describe_typical(&kernel->waves, &view->text));
+	FACT(view, "launches", "Ran as", describe_dispatches(view->profile, kernel, &view->text));
 	FACT(view, "occupancy", "Occupancy", describe_occupancy(view, kernel));
 	FACT(view, "resources", "Resources",
 	     describe_resources(occupancy_of(view, kernel), &view->text));
 	FACT(view, "registers", "Registers", describe_registers(&kernel->registers, &view->text));
-	FACT(view, "matrix", "Matrix", describe_matrix(kernel, &view->text));
 	FACT(view, "samples", "PC samples",
 	     describe_share(kernel->cost.samples, view->profile->total.samples, &view->text));
 }

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* The summary's short tables: the costliest processes, kernels and instructions. */
-#include "view/columns.h"
+#include "view/by_kernel.h"
+#include "view/caveat.h"
 #include "view/views.h"
 
 /* Samples rank only where there are no cycles. */
+static bool is_only_sampled(const struct profile *profile)
+{
+	return !profile->total.hits && profile->total.samples;
+}
+
 static void rank_columns(struct view *view, const struct cost *cost, bool known)
 {
 	const struct cost *total = &view->profile->total;
-	bool by_samples = !total->hits && total->samples;
+	bool by_samples = is_only_sampled(view->profile);
 
 	COLUMN(view, NULL, COLUMN_PERCENT, CELL_IF(known, rank_percent(share_of(cost), total)),
 	       "Its share of all exposed cycles, or of all samples",
@@ -54,14 +60,20 @@ static int find_kernels(struct view *view)
 	view->title = !view->rows.count ? "Kernels"
 		      : view->analysis->health.trace.summed_insns
 			      ? "Kernels by their instructions' cycles"
-		      : view->profile->total.hits
-			      ? "Kernels by time, and where their waves' time goes"
-		      : has_cost(view->profile) ? "Kernels by samples, and where their time goes"
-						: "Kernels by time";
+		      : has_assumed_clock(view->profile) ? "Kernels by time, at an assumed clock"
+		      : is_only_sampled(view->profile)
+			      ? "Kernels by samples, and where their time goes"
+			      : "Kernels by time";
 	if (view->left_out)
 		view->subject = pool_printf(&view->pool, " (%u of %u)", view->rows.count,
 					    view->rows.count + view->left_out);
 	return 0;
+}
+
+static const char *verdict_text(struct view *view, const struct profile_kernel *kernel)
+{
+	add_verdict(&view->text, &kernel->topdown);
+	return view_text(view);
 }
 
 static void top_kernel_columns(struct view *view, const void *item)
@@ -84,18 +96,19 @@ static void top_kernel_columns(struct view *view, const void *item)
 	       "The time of its traced launches, summed", SHOWN_IF(profile->waves.seen, "time"));
 	COLUMN(view, NULL, COLUMN_COUNT, kernel->waves.seen, "Waves seen on the traced engines",
 	       SHOWN_IF(!has_cost(profile), "waves"));
+	COLUMN(view, NULL, COLUMN_NAME, verdict_text(view, kernel),
+	       "A pipe that is nearly full, or else the largest groups of its top-down",
+	       SHOWN_UNLESS_EMPTY("bound"));
 	for (enum reason_group group = 0; group < GROUP_COUNT; group++) {
 		/* A sample that gives no reason cannot tell these two apart. */
 		bool told = (group != GROUP_EXECUTING && group != GROUP_STALLED) ||
-			    profile->total.hits || profile->samples.with_reason;
+			    profile->samples.with_reason;
 
 		COLUMN(view, NULL, COLUMN_WHOLE_PERCENT,
 		       CELL_IF(cost_cycles(cost) || cost->samples,
 			       time_percent(breakdown_group(&kernel->reasons, group), cost)),
 		       "The share of its waves' time that went to this group of reasons",
-		       SHOWN_IF(told && has_cost(profile) &&
-					!view->analysis->health.trace.summed_insns,
-				headings[group]));
+		       SHOWN_IF(told && is_only_sampled(profile), headings[group]));
 	}
 	kernel_name_columns(view, kernel);
 	kernel_input_columns(view, kernel);
@@ -113,9 +126,10 @@ struct hot_spot {
 	u32 accesses; /* if not 0, the site is the main one of so many that the row above waited for */
 };
 
-/* Each wait is followed by the access that it was mostly for, which the limit does not count. */
+/* Each wait is followed by the access that it was mostly for, even past the limit. */
 static void add_hot_spots(struct view *view)
 {
+	u32 limit = view->request.limit ?: UINT32_MAX;
 	typeof(view->rows) sites;
 
 	rank_sites(view);
@@ -128,6 +142,10 @@ static void add_hot_spots(struct view *view)
 		    count;
 		const struct profile_blame *blames = profile_blame_of(view->profile, site, &count);
 
+		if (view->rows.count >= limit) {
+			view->left_out++;
+			continue;
+		}
 		view_copy_row(view, &(struct hot_spot){ site, 0 });
 		if (count)
 			view_copy_row(view, &(struct hot_spot){ blames->access, count });
@@ -141,7 +159,7 @@ static int find_instructions(struct view *view)
 	const struct profile_kernel *kernel = view->request.kernel;
 
 	view->title = kernel ? "Its costliest instructions" : "Costliest instructions";
-	if (profile->total.exposed)
+	if (profile->total.exposed && !kernel)
 		view->footnote =
 			"Shares are of exposed cycles: the time for which the traced SIMDs held waves";
 	if (kernel && kernel->site_count && kernel->entry.object == NO_INDEX)
@@ -175,8 +193,15 @@ static void top_instruction_columns(struct view *view, const void *item)
 {
 	const struct hot_spot *spot = item;
 	const struct profile_site *site = view_site(view, spot->site);
+	const struct profile_kernel *kernel = view->request.kernel;
 
-	rank_columns(view, &site->cost, !spot->accesses);
+	if (kernel && kernel->topdown.cycles)
+		COLUMN(view, NULL, COLUMN_PERCENT,
+		       CELL_IF(!spot->accesses,
+			       percent_of(site->cost.exposed, kernel->topdown.cycles)),
+		       "Its share of the kernel's time", SHOWN("share"));
+	else
+		rank_columns(view, &site->cost, !spot->accesses);
 	COLUMN(view, NULL, COLUMN_COUNT,
 	       CELL_IF(!spot->accesses, (double)cost_cycles(&site->cost) / (double)site->cost.hits),
 	       "Its cycles each time that it ran, with the idle time before it",
