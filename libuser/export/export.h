@@ -26,6 +26,8 @@ int export_pprof(const struct exporter *exporter);
 #define PERFETTO_PARTS PROFILE_MARKERS
 int export_perfetto(const struct exporter *exporter);
 
+int export_summary(const struct exporter *exporter); /* needs SUMMARY_PARTS */
+
 #define HTML_PLOT_STEPS 240
 u32 html_parts(void);
 int export_html(const struct exporter *exporter);

@@ -12,6 +12,7 @@
 #include "format/writer.h"
 #include "ui/ui.h"
 #include "view/rank.h"
+#include "view/views.h"
 
 static int write_rgp(struct inputs *inputs, const struct write_request *request)
 {
@@ -118,6 +119,11 @@ static int write_folded(struct inputs *inputs, const struct write_request *reque
 	return write_export(inputs, request, STACK_PARTS, export_folded);
 }
 
+static int write_summary(struct inputs *inputs, const struct write_request *request)
+{
+	return write_export(inputs, request, SUMMARY_PARTS, export_summary);
+}
+
 static int write_html(struct inputs *inputs, const struct write_request *request)
 {
 	return write_export(inputs, request, html_parts(), export_html);
@@ -134,7 +140,8 @@ static int write_html(struct inputs *inputs, const struct write_request *request
 	ROW("perfetto", ".pftrace", "a timeline", HOLDS_ALL, write_perfetto) \
 	ROW("pprof", ".pb.gz", "a pprof profile", TAKES_FILTER | HOLDS_SAMPLES, write_pprof) \
 	ROW("folded", ".folded", "a list of stacks", TAKES_FILTER | HOLDS_SAMPLES, write_folded) \
-	ROW("html", ".html", "a page", TAKES_FILTER | HOLDS_ALL, write_html)
+	ROW("html", ".html", "a page", TAKES_FILTER | HOLDS_ALL, write_html) \
+	ROW("json", ".json", "a summary", TAKES_FILTER | HOLDS_ALL, write_summary)
 /* clang-format on */
 
 #define AS_WRITER(...) { __VA_ARGS__ },
