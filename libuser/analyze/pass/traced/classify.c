@@ -283,13 +283,24 @@ static void take_access(struct wave_past *past, const struct outcome *outcome, u
 		past->smem_issue = issue + 1;
 }
 
-int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *past,
-	     const struct trace_insn *insns, u32 count, struct insn_note *notes)
+/* Unlike vec_extend(), this seldom clears what is about to be filled in. */
+static struct wave_insn *extend_history(struct traced_wave *wave, u32 count)
 {
-	struct wave_insn *out = vec_extend(&wave->history, count);
+	if (wave->history.capacity - wave->history.count < count)
+		return vec_extend(&wave->history, count);
+	wave->history.count += count;
+	return wave->history.items + wave->history.count - count;
+}
+
+int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *past,
+	     const struct trace_insn *restrict insns, u32 count, struct insn_note *notes)
+{
+	struct wave_insn *out = extend_history(wave, count);
 	struct outcome *before = wave->last;
 	struct insn_note *note = notes;
 	u32 step = BIT(worker->step_shift);
+	u64 first_cycle = worker->first_cycle,
+	    cycles = worker->end_cycle - min(first_cycle, worker->end_cycle);
 	u64 reached = wave->reached;
 	struct cost sum = { 0 };
 
@@ -326,7 +337,7 @@ int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *
 					     outcome->matrix_cycles ?: cost, outcome };
 		before = outcome;
 
-		if (unlikely(!outcome->selected || !worker_selects_time(worker, insn->time)))
+		if (unlikely(!outcome->selected || insn->time - first_cycle >= cycles))
 			continue;
 		outcome->hits++;
 		outcome->stall += insn->stall;

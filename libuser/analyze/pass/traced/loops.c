@@ -125,32 +125,48 @@ static u64 add_stretch(struct loop_simd *simd, u64 begin, u64 end)
 	return joined.end - joined.begin - known;
 }
 
-/* Matrix instructions queue, so they never overlap. */
-static void measure_busy(struct loops *state, struct loop *loop, const struct loop_simd *simd,
-			 const struct wave_insn *insn, const struct wave_insn *end, u32 shift)
+/* Marks @bits of the cell that holds @step, and gives how many of them were busy already. */
+static __always_inline u32 mark_cell(struct loops *state, const struct loop_simd *simd,
+				     enum unit unit, u64 step, u64 bits)
 {
-	u64 serial = simd->serial << TAG_SERIAL_SHIFT, first_cell = simd->first_cell;
+	struct cell *cell = &state->cells[(simd->first_cell + step / CELL_STEPS) % CELLS];
+	u64 tag = (simd->serial << TAG_SERIAL_SHIFT) + step / CELL_STEPS, shared;
+
+	if (unlikely(cell->tag != tag))
+		*cell = (struct cell){ .tag = tag };
+	shared = cell->busy[unit - UNIT_VALU] & bits;
+	cell->busy[unit - UNIT_VALU] |= bits;
+	return likely(!shared) ? 0 : (u32)__builtin_popcountll(shared);
+}
+
+/* Takes from the loop's busy cycles those that two instructions share. Matrix ones never do. */
+static __attribute__((noinline)) void measure_busy(struct loops *state, struct loop *loop,
+						   const struct loop_simd *of,
+						   const struct wave_insn *insn,
+						   const struct wave_insn *end, u32 shift)
+{
+	const struct loop_simd simd = *of;
 
 	for (; insn < end; insn++) {
+		u32 unit = insn->outcome->unit, left = insn->cost >> shift, shared = 0;
 		u64 step = insn->issue >> shift;
-		u32 unit = insn->outcome->unit;
 
 		if (unit == UNIT_MATRIX)
 			continue;
-		for (u32 left = min(insn->cost >> shift, CELLS * (u32)CELL_STEPS), count; left;
-		     left -= count, step += count) {
-			struct cell *cell = &state->cells[(first_cell + step / CELL_STEPS) % CELLS];
-			u64 bits, shared;
-
-			count = min(left, CELL_STEPS - (u32)(step % CELL_STEPS));
-			bits = UINT64_MAX >> (CELL_STEPS - count) % CELL_STEPS << step % CELL_STEPS;
-			if (unlikely(cell->tag != serial + step / CELL_STEPS))
-				*cell = (struct cell){ .tag = serial + step / CELL_STEPS };
-			shared = cell->busy[unit - UNIT_VALU] & bits;
-			cell->busy[unit - UNIT_VALU] |= bits;
-			if (unlikely(shared))
-				loop->busy[unit] -= (u64)__builtin_popcountll(shared) << shift;
+		if (likely(left == 1)) {
+			shared = mark_cell(state, &simd, unit, step, BIT_ULL(step % CELL_STEPS));
+			left = 0;
 		}
+		for (left = min(left, CELLS * (u32)CELL_STEPS); left;) {
+			u32 count = min(left, CELL_STEPS - (u32)(step % CELL_STEPS));
+			u64 bits = UINT64_MAX >> (CELL_STEPS - count) % CELL_STEPS;
+
+			shared += mark_cell(state, &simd, unit, step, bits << step % CELL_STEPS);
+			left -= count;
+			step += count;
+		}
+		if (unlikely(shared))
+			loop->busy[unit] -= (u64)shared << shift;
 	}
 }
 

@@ -102,15 +102,15 @@ static __always_inline void mark_matrix(struct sweep *sweep, struct traced_wave 
 	add_charge(sweep, wave, insn, (wanted - left) * sweep->step_charge);
 }
 
-static __always_inline bool is_unfinished(const struct sweep *sweep, const struct wave_insn *insn)
+/* Most instructions keep their pipe busy for one step. Gives it, or else a step beyond the sweep. */
+static __always_inline u64 only_step(const struct sweep *sweep, const struct wave_insn *insn)
 {
-	if (insn->outcome->unit == UNIT_MATRIX)
-		return insn->cost;
-	return insn->cost && insn->issue + insn->cost > sweep->end;
+	return insn->cost == BIT_ULL(sweep->shift) ? (insn->issue - sweep->begin) >> sweep->shift
+						   : UINT64_MAX;
 }
 
-/* The steps in which an instruction keeps a pipe other than the matrix one busy. */
-#define for_each_busy_word(from, to, sweep, insn, clip)                   \
+/* Goes through the words in which an instruction keeps a pipe other than the matrix one busy. */
+#define for_each_busy_word(from, to, sweep, insn)                         \
 	for (u32 from = step_of(sweep, (insn)->issue, true),              \
 		 to = step_of(sweep, (insn)->issue + (insn)->cost, true); \
 	     from < to; from = next_word(from))
@@ -164,6 +164,7 @@ static __always_inline void mark_wave(struct sweep *sweep, struct resident *resi
 
 	for (struct wave_insn *insn = stretch.first; insn < stretch.end; insn++) {
 		const struct outcome *outcome = insn->outcome;
+		u64 step = only_step(sweep, insn);
 
 		if (unlikely(is_passive(outcome->gap)))
 			mark_passive(sweep, reached, state_begin(insn));
@@ -173,10 +174,14 @@ static __always_inline void mark_wave(struct sweep *sweep, struct resident *resi
 
 		if (outcome->unit == UNIT_MATRIX) {
 			mark_matrix(sweep, wave, insn, &full);
-			continue;
+		} else if (likely(step < sweep->steps)) {
+			sweep->words[step / WORD_STEPS].busy[outcome->unit] |=
+				BIT_ULL(step % WORD_STEPS);
+		} else if (insn->cost) {
+			for_each_busy_word(from, to, sweep, insn)
+				sweep->words[from / WORD_STEPS].busy[outcome->unit] |= bits_of(from,
+											       to);
 		}
-		for_each_busy_word(from, to, sweep, insn, true)
-			sweep->words[from / WORD_STEPS].busy[outcome->unit] |= bits_of(from, to);
 	}
 }
 
@@ -263,32 +268,45 @@ static u64 repay(const struct sweep *sweep, struct resident *resident, u64 end)
 	return owed;
 }
 
-static __always_inline void charge_insn(struct sweep *sweep, struct resident *resident,
+static __always_inline u64 take_steps(struct sweep *sweep, enum unit unit, u64 step, u64 bits)
+{
+	u64 taken = sweep->words[step / WORD_STEPS].busy[unit] & bits;
+
+	sweep->words[step / WORD_STEPS].busy[unit] ^= taken;
+	return count_bits(taken) * sweep->step_charge;
+}
+
+/* Gives whether the instruction keeps its pipe busy beyond the sweep. */
+static __always_inline bool charge_insn(struct sweep *sweep, struct resident *resident,
 					struct position *at, const struct wave_insn *insn,
 					bool clip)
 {
 	struct outcome *outcome = insn->outcome;
 	u64 gap = advance(sweep, at, step_of(sweep, state_begin(insn), clip), outcome->gap);
-	u64 state = advance(sweep, at, step_of(sweep, insn->reached, clip), outcome->state);
-	u64 busy = 0;
+	u64 step = only_step(sweep, insn), state = 0, busy = 0;
+	bool unfinished = false;
 
+	/* With no stall, its state is just the step of its issue, which is not idle. */
+	if (clip || !insn->cost || state_begin(insn) != insn->issue)
+		state = advance(sweep, at, step_of(sweep, insn->reached, clip), outcome->state);
 	if (clip) {
 		gap += repay(sweep, resident, state_begin(insn));
 		state += repay(sweep, resident, insn->reached);
 	}
-	if (outcome->unit != UNIT_MATRIX) {
-		for_each_busy_word(from, to, sweep, insn, clip) {
-			u64 *untaken = &sweep->words[from / WORD_STEPS].busy[outcome->unit];
-			u64 taken = *untaken & bits_of(from, to);
-
-			*untaken ^= taken;
-			busy += count_bits(taken) * sweep->step_charge;
-		}
+	if (outcome->unit == UNIT_MATRIX) {
+		unfinished = insn->cost;
+	} else if (likely(step < sweep->steps)) {
+		busy = take_steps(sweep, outcome->unit, step, BIT_ULL(step % WORD_STEPS));
+	} else if (insn->cost) {
+		for_each_busy_word(from, to, sweep, insn)
+			busy += take_steps(sweep, outcome->unit, from, bits_of(from, to));
+		unfinished = insn->issue + insn->cost > sweep->end;
 	}
 	outcome->gap_charge += gap;
 	outcome->state_charge += state;
 	outcome->busy_charge += busy;
 	add_charge(sweep, resident->wave, insn, gap + state + busy);
+	return unfinished;
 }
 
 /* After its newest instruction, a wave is ending or has fallen behind the deadline. */
@@ -320,13 +338,11 @@ static __always_inline void charge_wave(struct sweep *sweep, struct resident *re
 	const struct wave_insn *insn = stretch.first, *unfinished = stretch.last;
 
 	for (; insn < stretch.inside; insn++) {
-		charge_insn(sweep, resident, &at, insn, true);
-		if (is_unfinished(sweep, insn))
+		if (charge_insn(sweep, resident, &at, insn, true))
 			unfinished = min(unfinished, insn);
 	}
 	for (; insn < stretch.last; insn++) {
-		charge_insn(sweep, resident, &at, insn, false);
-		if (unlikely(is_unfinished(sweep, insn)))
+		if (unlikely(charge_insn(sweep, resident, &at, insn, false)))
 			unfinished = min(unfinished, insn);
 	}
 	if (insn < stretch.end)
@@ -356,7 +372,8 @@ static __always_inline void run_stages(struct sweep *sweep, struct resident *res
 
 #ifdef VECTOR_TARGET
 /* The same, with the bit-counting instructions that come with the vectors. */
-static VECTOR_TARGET void run_stages_quickly(struct sweep *sweep, struct resident *residents)
+static VECTOR_TARGET void run_stages_quickly(struct sweep *restrict sweep,
+					     struct resident *residents)
 {
 	run_stages(sweep, residents);
 }

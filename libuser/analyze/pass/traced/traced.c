@@ -165,7 +165,7 @@ static int begin_wave(struct worker *worker, struct traced *state, const struct 
 	if (!wave_dispatch(worker)->selected)
 		return 0;
 	wave = new_wave(state);
-	if (!wave || vec_add(&state->waves, wave)) {
+	if (!wave || !vec_extend(&wave->history, 0) || vec_add(&state->waves, wave)) {
 		if (wave)
 			free_wave(wave);
 		return -ENOMEM;

@@ -96,7 +96,7 @@ struct traced_wave {
 	bool ended;
 	u64 epoch; /* unique on the thread, and new after each loss of data */
 
-	/* Its instructions are numbered from 0, and these are the ones from @first on. */
+	/* Its instructions are numbered from 0, and these are the ones from @first on. Never NULL. */
 	VEC(struct wave_insn) history;
 	u64 first;
 	u64 reached;	      /* by the newest; at first its begin */
