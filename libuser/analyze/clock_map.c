@@ -76,6 +76,9 @@ u64 *clock_map_host_zeros(const struct capture *capture)
 		keep_earliest(&zeros[window->origin], window->begin_time);
 	vec_for_each(set, &capture->sample_sets)
 		keep_earliest(&zeros[set->origin], set->begin_time);
+	vec_for_each(set, &capture->launch_sets)
+		keep_earliest(&zeros[capture->processes.items[set->process].origin],
+			      set->begin_time);
 	return zeros;
 }
 

@@ -56,13 +56,6 @@ u64 clock_map_cycle(const struct clock_map *clock_map, u32 stream, double ns);
 /* A count of @device's realtime clock. */
 u64 ticks_ns(const struct device *device, u64 ticks);
 
-/* A time of 0 is one that is not known. */
-static inline void keep_earliest(u64 *earliest, u64 time)
-{
-	if (time && (!*earliest || time < *earliest))
-		*earliest = time;
-}
-
 /* For each origin, the host's time that is time 0, or 0. For free(); NULL without memory. */
 u64 *clock_map_host_zeros(const struct capture *capture);
 

@@ -30,6 +30,8 @@ static void add_window_times(struct health *health, const struct capture *captur
 void health_init(struct health *health, const struct capture *capture)
 {
 	*health = (struct health){ 0 };
+	health->only_launches = capture->launch_sets.count && !capture->streams.count &&
+				!capture->sample_sets.count;
 	add_window_times(health, capture);
 	vec_for_each(stream, &capture->streams) {
 		health->trace_bytes += stream->source.size;
@@ -181,13 +183,15 @@ const char *health_problem(const struct health *health)
 	if (health->wrapped_rings)
 		return "a counter ring wrapped, so its oldest samples are gone";
 	if (!health->trace.waves && !health->trace.summed_insns && !health->valid_samples &&
-	    !health->counter_samples && !health->counters_unread)
+	    !health->counter_samples && !health->counters_unread && !health->only_launches)
 		return "it is empty: no wave, sample or counter";
 	return health->damaged ? "part of it is damaged or missing" : NULL;
 }
 
 const char *why_no_instructions(const struct health *health)
 {
+	if (health->only_launches)
+		return "launches were timed, but none was traced; rocprofv3 --att does that";
 	if (!health->trace.waves || health->trace.rows || health->trace.summed_insns)
 		return NULL;
 	if (health->trace.untimed_waves)

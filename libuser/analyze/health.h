@@ -24,6 +24,7 @@ struct health {
 
 	/* From the caller. */
 	bool damaged;	      /* its diag has heard of damage */
+	bool only_launches;   /* it has their records, and no trace or sample */
 	bool counters_unread; /* so that the capture cannot be called empty */
 };
 

@@ -30,6 +30,9 @@ enum profile_part {
 	PROFILE_REGISTERS = BIT(7), /* live registers, for which the code is disassembled */
 	PROFILE_COSTS = BIT(8),	    /* sites and kernels, with their costs */
 	PROFILE_COUNTERS = BIT(9),  /* gfx9's in-trace counters */
+	/* With PROFILE_WAVES: what only launch records show, and no trace or sample. */
+	PROFILE_LAUNCHED = BIT(10), /* such kernels */
+	PROFILE_UNTRACED = BIT(11), /* such dispatches; needs PROFILE_LAUNCHED */
 };
 
 /* All zeros lets everything through. What is set must all hold. */
@@ -243,12 +246,13 @@ struct profile_kernel {
 	u32 dispatches;
 	u64 dispatch_cycles;
 	u64 dispatch_ns;
-	double time_percent;	/* its share of the GPU time, by which kernels are ranked */
-	u64 traced_simd_cycles; /* for which SIMDs held a traced wave of it */
-	u64 used_simd_cycles;	/* each dispatch's length, times the SIMDs that had waves of it */
-	u32 peak_waves;		/* on one SIMD at once, other kernels' included */
-	u32 longest_dispatch;	/* or NO_INDEX */
-	u32 simds;		/* the most that one dispatch used, on the traced engines */
+	u64 launches, launch_ns; /* traced or not, by the runtime's records where there are any */
+	double time_percent;	 /* its share of the GPU time, by which kernels are ranked */
+	u64 traced_simd_cycles;	 /* for which SIMDs held a traced wave of it */
+	u64 used_simd_cycles;	 /* each dispatch's length, times the SIMDs that had waves of it */
+	u32 peak_waves;		 /* on one SIMD at once, other kernels' included */
+	u32 longest_dispatch;	 /* or NO_INDEX */
+	u32 simds;		 /* the most that one dispatch used, on the traced engines */
 	struct fill fill;
 	struct topdown topdown;	      /* called functions included */
 	struct barrier_sums barriers; /* PROFILE_BARRIERS */
@@ -266,7 +270,7 @@ struct profile_dispatch {
 	u64 number; /* the runtime's, where a file name or a sample gives it; else counted */
 	u32 origin;
 	u32 device;
-	u32 window;  /* NO_INDEX if only samples show it */
+	u32 window;  /* NO_INDEX if no trace shows it */
 	u32 process; /* or NO_INDEX */
 	u32 kernel;
 	struct cost cost; /* called functions included */
@@ -284,6 +288,11 @@ struct profile_dispatch {
 	u32 rsrc1, rsrc2;
 	u8 wave_size;
 	u8 me, pipe; /* the hardware queue, if it has a number */
+
+	/* From its launch record. */
+	bool is_recorded;
+	u32 launched_kernel; /* names it even where @kernel has no code; or NO_INDEX */
+	u64 launch_ns, work_items;
 };
 
 struct profile_process {
@@ -298,6 +307,8 @@ enum region_kind {
 	REGION_EVENT, /* a draw, dispatch or copy */
 	REGION_BARRIER,
 	REGION_UNMARKED, /* the waves of a window that follow no event */
+	REGION_SCOPE,	 /* ROCm's device markers, which each wave writes for itself */
+	REGION_POINT,
 	REGION_KIND_COUNT,
 };
 
@@ -315,7 +326,8 @@ struct profile_region {
 	/* From its marker until it and its waves have ended, on the engine that took longest. */
 	u64 begin_ns;
 	u64 duration_ns;
-	u64 idle_ns; /* of that: even the busiest engine had no wave */
+	u64 idle_ns;		  /* of that: even the busiest engine had no wave */
+	u64 visits, visit_cycles; /* of a scope or point, which has no cost, waves or idle time */
 };
 
 struct profile_samples {
@@ -349,6 +361,8 @@ struct profile {
 	VEC(struct profile_dispatch) dispatches; /* by window, then launch */
 	VEC(struct profile_process) processes;
 	VEC(struct profile_region) regions; /* in time order, each before those inside it */
+	u64 launches;			    /* recorded ones that the filter lets through */
+	u32 launched_only; /* PROFILE_LAUNCHED: so many kernels come last, with no code */
 	struct counter_bank banks[TRACE_BANKS];
 
 	/* What the capture held, whatever the filter. */
@@ -366,6 +380,12 @@ struct profile {
 int profile_build(struct profile *profile, const struct capture *capture, struct code_cache *code,
 		  const struct profile_request *request, struct diag *diag);
 void profile_free(struct profile *profile);
+
+/* Whether a trace or a sample shows it. */
+static inline bool kernel_was_seen(const struct profile_kernel *kernel)
+{
+	return kernel->site_count || kernel->waves.seen;
+}
 
 /* The kernel or site at exactly this address, or NO_INDEX. */
 u32 profile_find_kernel(const struct profile *profile, struct code_address entry);

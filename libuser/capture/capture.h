@@ -316,6 +316,7 @@ struct launch_set {
 	struct source source;
 	const u32 *names; /* those that it uses, as indices among the capture's */
 	u32 name_count;
+	u64 begin_time; /* of the earliest */
 };
 
 #define LOSSES_MAX 16
@@ -365,6 +366,13 @@ void capture_free(struct capture *capture);
 
 /* Drops the items added since @earlier was copied from @capture. @files is left as it is. */
 void capture_rewind(struct capture *capture, const struct capture *earlier);
+
+/* A time of 0 is one that is not known. */
+static inline void keep_earliest(u64 *earliest, u64 time)
+{
+	if (time && (!*earliest || time < *earliest))
+		*earliest = time;
+}
 
 /* Whether its status shows that the hardware did not write all of it. */
 static inline bool stream_is_faulty(const struct stream *stream)

@@ -39,6 +39,14 @@ bool device_layout_fits(const struct device *device)
 	       device->cus_per_array <= DEVICE_MAX_CUS;
 }
 
+const char *device_target_text(const struct device *device)
+{
+	if (device->target_is_unknown)
+		return "unknown GPU";
+	return device->target_is_guess ? generation_name(device->target->generation)
+				       : device->target->name;
+}
+
 static u32 engine_cu_count(const struct device *device, u32 engine)
 {
 	u32 count = 0;

@@ -14,6 +14,7 @@
 struct device {
 	const struct target *target; /* never NULL */
 	bool target_is_guess;	     /* only its generation is known */
+	bool target_is_unknown;	     /* not even that: @target only stands in */
 	bool facts_are_typical;	     /* the fields below are a typical product's, not measured */
 	bool integrated;
 	char name[DEVICE_NAME_MAX];
@@ -49,6 +50,9 @@ void device_set_typical(struct device *device, const struct target *target);
 
 /* Whether its counts are within what @cu_mask can describe. */
 bool device_layout_fits(const struct device *device);
+
+/* As much as is known: "gfx942", "gfx9" or "unknown GPU". */
+const char *device_target_text(const struct device *device);
 
 u32 device_cu_count(const struct device *device);
 bool device_has_engine(const struct device *device, u32 engine);

@@ -23,6 +23,7 @@ enum value {
 
 struct launch_batch {
 	u32 process, device;
+	u64 begin_time;
 	u64 last[VALUE_COUNT];
 	struct buffer bytes;
 	VEC(u32) names;
@@ -111,6 +112,7 @@ static void empty_batch(struct launch_batch *batch)
 	vec_free(&batch->names);
 	map_free(&batch->slots);
 	memset(batch->last, 0, sizeof(batch->last));
+	batch->begin_time = 0;
 }
 
 static int end_batch(struct launch_batch *batch, struct capture *capture)
@@ -123,6 +125,7 @@ static int end_batch(struct launch_batch *batch, struct capture *capture)
 		.names = pool_copy(&capture->pool, batch->names.items,
 				   batch->names.count * sizeof(*set.names)),
 		.name_count = batch->names.count,
+		.begin_time = batch->begin_time,
 	};
 	bool failed = batch->bytes.failed || !bytes || !set.names;
 
@@ -141,6 +144,7 @@ int launch_writer_add(struct launch_writer *writer, struct capture *capture,
 	    find_slot(batch, name, &values[VALUE_KERNEL]))
 		return -ENOMEM;
 	to_values(launch, values);
+	keep_earliest(&batch->begin_time, launch->begin_time);
 	for (u32 i = 0; i < VALUE_COUNT; i++)
 		changed |= values[i] != batch->last[i] ? BIT(i) : 0;
 	buffer_varint(&batch->bytes, changed);

@@ -123,7 +123,7 @@ static void write_dispatches_and_regions(struct perfetto *perfetto)
 					    { "clock", 0, clock_basis_name(dispatch->basis) }));
 	}
 	vec_for_each(region, &profile->regions) {
-		if (region->kind == REGION_UNMARKED)
+		if (region->kind == REGION_UNMARKED || region->visits)
 			continue;
 		track_slice_in_lane(&perfetto->tracks,
 				    window_track(perfetto, region->window, KEY_MARKERS, "Markers"),

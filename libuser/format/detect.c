@@ -13,13 +13,13 @@
 #include "format/rgp/import.h"
 #include "format/rgp/rgp.h"
 #include "format/rocprof/results.h"
+#include "format/rocprof/side.h"
 #include "format/viewer/viewer.h"
 
 #define HEAD_SIZE 256
 /* A pattern that fills a buffer is at most so long, and must be seen three times in its head. */
 #define FILL_PERIOD_MAX ((size_t)64)
 #define BUFFER_SIZE_MIN KIB(4)
-#define CSV_ADVICE "rocprofv3's CSV, which holds no addresses; run it with --output-format json"
 
 struct head {
 	u8 bytes[HEAD_SIZE];
@@ -50,9 +50,7 @@ static const struct {
 	{ "<!doctype html", "a web page" },
 	{ "\x80\x04\x95", "a Python pickle; convert tinygrad's profile to RGP first" },
 	{ "PERFILE2", "perf's file, which holds no GPU capture" },
-	{ "\"Sample_Timestamp\"", CSV_ADVICE },
 	{ "{\"code\":", "part of a viewer folder; name the folder" },
-	{ "SQLite format", "a database; run rocprofv3 with --att or --output-format json" },
 };
 
 static int read_head(const struct source *source, struct head *head, struct diag *diag)
@@ -158,7 +156,7 @@ int detect_and_read(struct reading *reading, const struct source *source)
 	if (!source->memory && viewer_is_stats(source))
 		return viewer_read_stats(reading, source);
 	return not_a_capture(source,
-			     "sqtrace.data, RGP, a thread trace or rocprofv3's JSON; "
+			     "sqtrace.data, RGP, a thread trace or rocprofv3's output; "
 			     "bare PC samples need --input-format",
 			     reading->diag);
 }
@@ -177,9 +175,7 @@ int no_capture_in(struct reading *reading, const char *path, const struct folder
 			first = first ?: *file;
 			if (reading_look(reading, *file, &source, diag))
 				continue;
-			what = strstr(path_leaf(*file), "pc_sampling") && ends_with(*file, ".csv")
-				       ? CSV_ADVICE
-				       : describe(&source, text);
+			what = describe(&source, text);
 			if (what)
 				return diag_fail(diag, ENOENT,
 						 "%s holds no capture; %s: this is %s", path, *file,
@@ -189,7 +185,7 @@ int no_capture_in(struct reading *reading, const char *path, const struct folder
 	return diag_fail(
 		diag, ENOENT,
 		"%s: holds no " ATT_SUFFIX
-		" traces, RGP files, sqtrace.data, or rocprofv3's viewer folders, statistics or JSON%s%s",
+		" traces, RGP files, sqtrace.data, or rocprofv3's viewer folders, CSV, JSON or database%s%s",
 		path, first ? ", only files such as " : "", first ?: "");
 }
 
@@ -211,5 +207,7 @@ enum rank rank_of_file(struct reading *reading, const char *path)
 	if (ends_with(path, ATT_SUFFIX) || att_header_is_newer(first) ||
 	    (FIELD_GET(ATT_HEADER_TAG, first) == ATT_TAG && att_header_target(first)))
 		return RANK_ATT;
+	if (side_kind_of(reading, path) != SIDE_NONE)
+		return RANK_SIDE;
 	return head.size < sizeof(DATA_MAGIC) ? RANK_UNREADABLE : RANK_NONE;
 }

@@ -13,6 +13,7 @@ enum rank {
 	RANK_DATA,
 	RANK_RGP,
 	RANK_VIEWER,
+	RANK_SIDE, /* rocprofv3's side files, which also go with traces and viewer folders */
 	RANK_NONE,
 	RANK_UNREADABLE, /* too short to tell, or closed to this user */
 };

@@ -8,6 +8,8 @@
 #include "format/search.h"
 #include "format/viewer/viewer.h"
 
+#define USUALLY_COPIES ", since a folder's other formats are usually copies; -i reads any file"
+
 static int read_bare_samples(struct reading *reading, const struct source *source)
 {
 	u64 whole = source->size - source->size % SAMPLE_RECORD_SIZE;
@@ -139,7 +141,7 @@ static int read_found_files(struct reading *reading, const struct findings *foun
 	vec_for_each(file, &found->files) {
 		int err;
 
-		if (found->best != RANK_NONE && file->rank != found->best &&
+		if (found->best < RANK_SIDE && file->rank != found->best &&
 		    file->rank != RANK_SAMPLES) {
 			first_left = first_left ?: file->path;
 			left++;
@@ -160,10 +162,8 @@ static int read_found_files(struct reading *reading, const struct findings *foun
 			return err;
 	}
 	if (left)
-		diag_note(reading->diag,
-			  "left out %s%s, since a folder's other formats are usually copies; "
-			  "-i reads any file",
-			  first_left, left > 1 ? " and more" : "");
+		diag_note(reading->diag, "left out %s%s" USUALLY_COPIES, first_left,
+			  left > 1 ? " and more" : "");
 	return 0;
 }
 
@@ -182,13 +182,23 @@ static int read_tree(struct reading *reading, const struct findings *found)
 			reading->diag,
 			"%s: left out its viewer folders and statistics, since a folder's other formats are usually copies; -i reads any of them",
 			found->path);
-	return err ?: read_found_files(reading, found);
+	err = err ?: read_found_files(reading, found);
+	if (err || (found->best != RANK_DATA && found->best != RANK_RGP))
+		return err
+			       ?: side_read_all(reading, found->side_files.items,
+						found->side_files.count);
+	if (found->side_files.count)
+		diag_note(reading->diag, "left out %s%s" USUALLY_COPIES,
+			  found->side_files.items->path,
+			  found->side_files.count > 1 ? " and more" : "");
+	return 0;
 }
 
 static u64 data_count(const struct capture *capture)
 {
 	return (u64)capture->streams.count + capture->sample_sets.count +
-	       capture->counter_sets.count + capture->derived_sets.count;
+	       capture->counter_sets.count + capture->derived_sets.count +
+	       capture->launch_sets.count;
 }
 
 /* A file that fails costs only itself, but some must be left. */
@@ -229,8 +239,14 @@ static void warn_if_no_code(struct reading *reading, const struct capture *befor
 static int read_input(struct reading *reading, const struct findings *found)
 {
 	struct capture before = *reading->capture;
-	int err = found->is_tree || found->best == RANK_ATT ? read_parts(reading, found)
-							    : read_file(reading, found->path, NULL);
+	int err;
+
+	if (found->is_tree || found->best == RANK_ATT)
+		err = read_parts(reading, found);
+	else if (found->best == RANK_SIDE)
+		err = side_read_named(reading, found->path);
+	else
+		err = read_file(reading, found->path, NULL);
 
 	/* Traces have been matched folder by folder, together with the code beside them. */
 	if (!err && found->best != RANK_ATT)
@@ -280,7 +296,12 @@ static int read_inputs(struct reading *reading, const char *const *paths, struct
 	reading->named_code = code.files.count ? &code : NULL;
 	for (size_t i = 0; !err && i < count; i++) {
 		/* With nothing but code, reading it gives the reason why that is too little. */
-		if (!inputs[i].is_code || !any_capture)
+		if ((!inputs[i].is_code || !any_capture) && inputs[i].best != RANK_SIDE)
+			err = read_input(reading, &inputs[i]);
+	}
+	/* Side files come last, to find the traces that they belong to. */
+	for (size_t i = 0; !err && i < count; i++) {
+		if (inputs[i].best == RANK_SIDE)
 			err = read_input(reading, &inputs[i]);
 	}
 	if (!err)

@@ -31,15 +31,20 @@ static enum rank rank_in_folder(struct reading *reading, const char *path)
 {
 	if (ends_with(path, ATT_SUFFIX))
 		return RANK_ATT;
-	if (ends_with(path, DATA_OLD_SUFFIX) || job_of_part(path) || ends_with(path, ".csv") ||
-	    ends_with(path, ".out"))
+	if (ends_with(path, DATA_OLD_SUFFIX) || job_of_part(path) || ends_with(path, ".out") ||
+	    starts_with(path_leaf(path), "stats_" VIEWER_FOLDER_PREFIX))
 		return RANK_NONE;
+	if (ends_with(path, ".csv"))
+		return side_kind_of(reading, path) == SIDE_NONE ? RANK_NONE : RANK_SIDE;
 	return rank_of_file(reading, path);
 }
 
+/* A list of GPUs is none, and each process of a machine writes the same. */
 static bool is_capture(struct reading *reading, const char *path)
 {
-	return rank_in_folder(reading, path) < RANK_NONE;
+	enum rank rank = rank_in_folder(reading, path);
+
+	return rank == RANK_SIDE ? side_kind_of(reading, path) != SIDE_AGENTS : rank < RANK_NONE;
 }
 
 /* By stem, so that x.rgp comes before x.2.rgp. */
@@ -87,12 +92,23 @@ static void tell_omitted(const struct omitted *omitted, struct diag *diag)
 	}
 }
 
+static int add_side_file(struct reading *reading, struct findings *found, const char *path)
+{
+	struct side_file file = { path, side_kind_of(reading, path) };
+
+	if (file.kind != SIDE_AGENTS)
+		found->best = min(found->best, (enum rank)RANK_SIDE);
+	return vec_add(&found->side_files, file) ? diag_no_memory(reading->diag) : 0;
+}
+
 static int rank_file(struct reading *reading, struct findings *found, u32 folder, const char *path,
 		     struct omitted *omitted)
 {
 	enum rank rank = rank_in_folder(reading, path);
 	struct found_file file = { .path = path, .rank = rank, .folder = folder };
 
+	if (rank == RANK_SIDE)
+		return add_side_file(reading, found, path);
 	file.by_name = rank == RANK_ATT ? !ends_with(path, ATT_SUFFIX) : rank >= RANK_NONE;
 	if (file.by_name)
 		file.rank = rank_by_name(path, rank == RANK_UNREADABLE);
@@ -291,4 +307,5 @@ void findings_free(struct findings *found)
 {
 	folder_tree_free(&found->tree);
 	vec_free(&found->files);
+	vec_free(&found->side_files);
 }

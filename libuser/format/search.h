@@ -4,6 +4,7 @@
 #define FORMAT_SEARCH_H
 
 #include "format/detect.h"
+#include "format/rocprof/side.h"
 
 struct found_file {
 	const char *path;
@@ -19,6 +20,7 @@ struct findings {
 	bool is_code;		      /* it holds code for the other inputs, and no capture */
 	struct folder_tree tree;      /* for a single trace, its folder */
 	VEC(struct found_file) files; /* the captures in @tree, but for traces and viewer folders */
+	VEC(struct side_file) side_files;
 	enum rank best;
 };
 

@@ -77,6 +77,7 @@ void omissions_add_recording(struct omissions *omissions, const struct capture *
 		status |= stream->verdict != VERDICT_UNKNOWN;
 	omissions_add(omissions, processes, "processes");
 	omissions_add(omissions, status, "trace status");
+	omissions_add(omissions, capture->launch_sets.count, "launch records");
 }
 
 void omissions_tell(const struct omissions *omissions, const char *format, struct diag *diag)

@@ -51,7 +51,7 @@ const char *why_no_cost(const struct analysis *analysis)
 		return "the input has no timed instructions";
 	if (health->trace.rows || health->trace.summed_insns || health->valid_samples)
 		return "no traced instruction or sample passes the filter";
-	if (health->trace.waves)
+	if (health->trace.waves || health->only_launches)
 		return why_no_instructions(health);
 	if (health->invalid_samples)
 		return "every PC sample is invalid";

@@ -230,7 +230,8 @@ int labelled_profile_build(struct profile *profile, const struct capture *captur
 			   struct code_cache *code, const struct profile_request *request,
 			   size_t width, struct diag *diag)
 {
-	const struct profile_request unfiltered = { .parts = PROFILE_WAVES,
+	const struct profile_request unfiltered = { .parts = PROFILE_WAVES |
+							     (request->parts & PROFILE_LAUNCHED),
 						    .threads = request->threads,
 						    .progress = request->progress };
 	bool matched = !request->filter.kernel || is_plain_pattern(&request->filter);

@@ -80,6 +80,8 @@ int gpus_find(struct gpus *gpus, const struct capture *capture)
 		origins[window->device] = window->origin;
 	vec_for_each(set, &capture->sample_sets)
 		origins[set->device] = set->origin;
+	vec_for_each(set, &capture->launch_sets)
+		origins[set->device] = capture->processes.items[set->process].origin;
 
 	err = name_agents(gpus, capture);
 	for (u32 i = 0; !err && i < count; i++) {

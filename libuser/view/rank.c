@@ -50,15 +50,26 @@ static int compare_kernels(const void *first, const void *second)
 	return order ?: cmp_int(b->waves.seen, a->waves.seen);
 }
 
-int rank_kernels(struct view *view)
+static int add_kernels(struct view *view, bool launched_too)
 {
 	/* A filter can let through a function, and nothing of the kernel that called it. */
 	vec_for_each(kernel, &view->profile->kernels) {
-		if (kernel->site_count || kernel->waves.seen)
+		if (kernel_was_seen(kernel) ||
+		    (launched_too && kernel->launches && view->profile->launched_only))
 			view_add_row(view, kernel);
 	}
 	view_sort(view, compare_kernels);
 	return 0;
+}
+
+int rank_kernels(struct view *view)
+{
+	return add_kernels(view, false);
+}
+
+int rank_all_kernels(struct view *view)
+{
+	return add_kernels(view, true);
 }
 
 int rank_sites(struct view *view)

@@ -34,6 +34,7 @@ const char *main_reason_name(const struct breakdown *breakdown);
 /* Each is a find_rows(). Those that rank give the kernels or sites that ran, costliest first. */
 int find_requested_kernel(struct view *view);
 int rank_kernels(struct view *view);
-int rank_sites(struct view *view); /* of the requested kernel, or else of all */
+int rank_all_kernels(struct view *view); /* with those that only launch records show */
+int rank_sites(struct view *view);	 /* of the requested kernel, or else of all */
 
 #endif

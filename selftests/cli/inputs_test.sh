@@ -116,7 +116,7 @@ rank() {
 	mv made/d1_se0.att "$1/$2_77_shader_engine_3_5.att"
 	mv made/code_object_1.out "$1/$2_gfx1100_code_object_id_1.out"
 	echo 'not a trace' | tee "$1/ui_output_agent_77_dispatch_5/copy.att" "$1/slurm-9.out" \
-		"$1/._$2.att" "$1/$2_agent_info.csv" >"$1/$2_results.json"
+		"$1/._$2.att" "$1/$2_hip_api_trace.csv" >"$1/$2_results.json"
 }
 
 test_ranks_merge_by_content_and_not_by_name() {
@@ -286,7 +286,7 @@ test_what_is_no_capture_is_named() {
 	expect_match err 'empty: holds no .att traces'
 	: >empty/9_pc_sampling_host_trap.csv
 	expect_status 1 sqtrace info -i empty
-	expect_match err 'host_trap.csv: .*run it with --output-format json'
+	expect_match err 'host_trap.csv: found no header with the column Sample_Timestamp'
 	echo 'code.out 0x1000' >load_addresses.txt
 	expect_status 1 sqtrace info -i load_addresses.txt
 	expect_match err 'name the folder that holds it'

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "analyze/health.h"
+#include "base/tree.h"
+#include "capture/launches.h"
 #include "decode/decoder.h"
 #include "decode/sample.h"
 #include "decode/spm.h"
@@ -158,6 +161,16 @@ static void exercise_derived(const struct derived_set *set, struct diag *diag)
 	}
 }
 
+static int check_launch(void *context, const struct launch_record *launch)
+{
+	const struct capture *capture = context;
+
+	check(launch->process < capture->processes.count &&
+	      launch->device < capture->devices.count);
+	sink = strlen(launch->kernel);
+	return 0;
+}
+
 void fuzz_exercise(struct capture *capture)
 {
 	struct code_cache *code = code_cache_new(capture);
@@ -170,6 +183,7 @@ void fuzz_exercise(struct capture *capture)
 		sample_for_each(capture, code, set, check_sample, capture, &diag);
 	for (u32 set = 0; set < capture->counter_sets.count; set++)
 		exercise_counters(capture, set, &diag);
+	launch_for_each(capture, check_launch, capture, &diag);
 	vec_for_each(set, &capture->derived_sets)
 		exercise_derived(set, &diag);
 	vec_for_each(event, &capture->queue_events)
@@ -190,6 +204,45 @@ void fuzz_file(const u8 *data, size_t size)
 		capture_free(&capture);
 		return;
 	}
+	fuzz_exercise(&capture);
+}
+
+static const char *made_folder;
+
+static void remove_folder(void)
+{
+	tree_remove(made_folder);
+}
+
+static void put_file(const char *name, const u8 *bytes, size_t size)
+{
+	char path[PATH_MAX];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "%s/%s", made_folder, name);
+	unlink(path);
+	if (!size)
+		return;
+	file = fopen(path, "wb");
+	check(file && fwrite(bytes, size, 1, file) && !fclose(file));
+}
+
+void fuzz_folder(char *folder, const char *const *names, size_t count, const u8 *data, size_t size)
+{
+	struct cursor in = cursor_over(data, size);
+	struct diag diag = { .listener = listen };
+	struct capture capture = { 0 };
+
+	check(made_folder || (mkdtemp(folder) && !atexit(remove_folder)));
+	made_folder = folder;
+	for (size_t i = 0; i < count; i++) {
+		size_t length = in.left && i + 1 < count ? strnlen((const char *)in.at, in.left)
+							 : in.left;
+
+		put_file(names[i], in.at, length);
+		cursor_take(&in, min(length + 1, in.left));
+	}
+	check(!capture_read(&capture, folder, &(struct input_hints){ 0 }, &diag) || *diag.error);
 	fuzz_exercise(&capture);
 }
 

@@ -25,6 +25,12 @@ void fuzz_exercise(struct capture *capture);
 /* Reads @data as a file, and exercises that. */
 void fuzz_file(const u8 *data, size_t size);
 
+/*
+ * Cuts @data into the files @names, reads their folder, and exercises that. A NUL ends each but the
+ * last, and an empty one is left out. The first call makes the folder from the template @folder.
+ */
+void fuzz_folder(char *folder, const char *const *names, size_t count, const u8 *data, size_t size);
+
 /* Makes a capture whose one stream is @data, with the sample kernel as it was built for @chip. */
 void fuzz_begin_stream(struct capture *capture, const char *chip, const u8 *data, size_t size);
 

@@ -2,6 +2,7 @@
 /* Code objects: sections, symbols, names, metadata and source lines. */
 #include "code/cache.h"
 #include "code/helper/dwarf.h"
+#include "code/object/funcmap.h"
 #include "code/object/resources.h"
 #include "code/symbolize/names.h"
 #include "fuzz/fuzz.h"
@@ -65,6 +66,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct resource_table resources = { 0 };
 	const struct code_symbol *symbols;
 	struct line_table *lines = NULL;
+	struct funcmap funcmap = { 0 };
 	struct diag diag = { 0 };
 	struct code_image *image;
 	u32 count;
@@ -73,6 +75,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		return 0;
 	resources_read(image, &resources, &diag);
 	resources_free(&resources);
+	funcmap_read(&funcmap, &source, &diag);
+	funcmap_free(&funcmap);
 	if (image_may_have_dwarf(image))
 		lines_open(image, &lines, &diag);
 	helper = helper ?: helper_new();

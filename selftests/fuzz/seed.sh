@@ -58,6 +58,8 @@ printf '\t%s\n' 'void ck::gemm<ck::Tile<64, 32u, (bool)1>, _Float16>(float const
 	'bool at::operator< <int>(int&&) [clone .kd]' >"$corpus/names/kernels"
 llvm-objcopy-22 --redefine-sym matmul_tiled=_ZN2ns4gemmIDF16bLi8EEEvPT_ \
 	"$corpus/object/gfx1100" "$corpus/object/mangled"
+printf 'M:shader_clock_bits=12\nF:1:f@a.c:1\nU:2:u\nP:3:p\nR:3:extra_payload_count=1\n' >"$scratch/funcmap"
+llvm-objcopy-22 --add-section .sqtt_funcmap="$scratch/funcmap" "$corpus/object/gfx900" "$corpus/object/funcmap"
 cat "$corpus"/object/gfx{900,1100} >"$corpus/embedded/two"
 # A bundle of version 3 with zstd, whose two sizes have 64 bits.
 zstd -qc "$corpus/embedded/two" | python3 -c 'import os, struct, sys
@@ -81,6 +83,15 @@ done >"$corpus/viewer/folder"
 } >"$corpus/viewer/stats" 2>/dev/null
 "$build/sqtrace" convert -i "$here/viewer" -o "$corpus/data/viewer.data" 2>/dev/null
 cp "$corpus/data/viewer.data" "$corpus/commands/"
+for file in "$here"/side/*.csv; do
+	cat "$file"
+	printf '\0'
+done >"$corpus/side/csv"
+python3 -c 'import sqlite3, sys
+sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())' "$scratch/db" <"$here/side/results.sql"
+cat <(printf '\0\0\0') "$scratch/db" >"$corpus/side/database"
+"$build/sqtrace" convert -i "$here/side" -o "$corpus/data/side.data" 2>/dev/null
+cp "$corpus/data/side.data" "$corpus/commands/"
 # A transcript of one instruction; then a replay of one wave that runs it.
 printf '\0\x3aSQTEXT1\0\0\1%b\0%bk\0\0\1%bs_nop 0\0a.c:1 -> b\0' "$ZERO" "$ZERO" "$ZERO" >"$corpus/replay/wave"
 printf '\0\0\1\0\1\2\0\1\0\1\1\3\2\0\1\0\2\0\4\4\0\0\2\4\2\x10\0\0' >>"$corpus/replay/wave"

@@ -54,6 +54,7 @@ static void add_recording(struct capture *capture)
 	*device = (struct device){ device->target,
 				   false,
 				   false,
+				   false,
 				   true,
 				   "Card",
 				   "node1",

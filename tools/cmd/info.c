@@ -80,16 +80,13 @@ static void describe_device(struct info *info, u32 index)
 {
 	const struct device *device =
 		&info->capture->devices.items[info->gpus.devices.items[index]];
-	const struct target *target = device->target;
 
 	if (device->facts_are_typical) {
 		buffer_printf(&info->line, "%s (the input does not describe the device)",
-			      device->target_is_guess ? generation_name(target->generation)
-						      : target->name);
+			      device_target_text(device));
 		return;
 	}
-	buffer_printf(&info->line, "%s, %s", device->name,
-		      device->target_is_guess ? generation_name(target->generation) : target->name);
+	buffer_printf(&info->line, "%s, %s", device->name, device_target_text(device));
 	if (device_cu_count(device))
 		add_count(info, ", ", device_cu_count(device), "compute unit");
 	if (*device->pci_address)

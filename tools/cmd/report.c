@@ -36,10 +36,13 @@ static int print_summary(struct printer *printer, struct analysis *analysis)
 	err = err ?: print_section(printer, &top_processes_view, &request);
 	request.limit = KERNELS_SHOWN;
 	err = err ?: print_section(printer, &top_kernels_view, &request);
-	if (err || !kernels.rows.count)
+	vec_for_each(row, &kernels.rows) {
+		if (!request.kernel && kernel_was_seen(*row))
+			request.kernel = *row;
+	}
+	if (err || !request.kernel)
 		return view_close(&kernels, err);
 
-	request.kernel = kernels.rows.items[0];
 	request.limit = CAUSES_SHOWN;
 	err = print_section(printer, &top_causes_view, &request);
 	output_char(printer->output, '\n');
@@ -78,7 +81,8 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 	const struct view_spec *usual = printer.format == FORMAT_TEXT ? NULL : &kernel_view;
 	const struct view_spec *spec = chosen_view == NO_INDEX ? usual : views[chosen_view];
 	struct analysis_request request = {
-		.profile = { .parts = spec ? spec->parts : SUMMARY_PARTS, .filter = chosen_filter },
+		.profile = { .parts = spec ? spec->parts : SUMMARY_PARTS | PROFILE_LAUNCHED,
+			     .filter = chosen_filter },
 		.display = display_for(printer.format, label_width(spec)),
 	};
 	struct analysis analysis = { 0 };

@@ -12,11 +12,17 @@ static int compare_addresses(const void *a, const void *b)
 
 u32 profile_find_kernel(const struct profile *profile, struct code_address entry)
 {
+	u32 sorted = profile->kernels.count - profile->launched_only;
 	const struct profile_kernel *kernel = NULL;
 
-	if (profile->kernels.count)
-		kernel = bsearch(&entry, profile->kernels.items, profile->kernels.count,
-				 sizeof(*kernel), compare_addresses);
+	if (sorted)
+		kernel = bsearch(&entry, profile->kernels.items, sorted, sizeof(*kernel),
+				 compare_addresses);
+	for (u32 i = sorted; !kernel && entry.object == NO_INDEX && i < profile->kernels.count;
+	     i++) {
+		if (profile->kernels.items[i].entry.vaddr == entry.vaddr)
+			return i;
+	}
 	return kernel ? vec_index(&profile->kernels, kernel) : NO_INDEX;
 }
 

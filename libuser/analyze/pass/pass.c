@@ -13,7 +13,7 @@ static const struct pass_analysis *const analyses[] = {
 	&clock_analysis,    &counter_analysis, &launch_analysis, &traced_analysis,
 	&wave_analysis,	    &topdown_analysis, &loop_analysis,	 &wait_analysis,
 	&barrier_analysis,  &listing_analysis, &region_analysis, &kernel_name_analysis,
-	&register_analysis, &totals_analysis,
+	&register_analysis, &totals_analysis,  &scope_analysis,	 &launch_record_analysis,
 };
 
 /* The analyses that were asked for. */
@@ -289,7 +289,9 @@ static void schedule_free(struct schedule *schedule)
 int profile_build(struct profile *profile, const struct capture *capture, struct code_cache *code,
 		  const struct profile_request *request, struct diag *diag)
 {
-	struct schedule schedule = { .pass = { .profile = profile, .request = request } };
+	struct schedule schedule = {
+		.pass = { .profile = profile, .request = request, .diag = diag }
+	};
 	u32 tasks = capture->streams.count + capture->sample_sets.count;
 	int result;
 

@@ -110,6 +110,7 @@ struct worker {
 struct pass {
 	struct profile *profile;
 	const struct profile_request *request;
+	struct diag *diag; /* for the joins, which run in the caller's thread */
 	u32 parts;
 	bool stopped; /* by the request's list() */
 	struct worker *workers;
@@ -141,7 +142,7 @@ struct pass_analysis {
 extern const struct pass_analysis clock_analysis, counter_analysis, launch_analysis,
 	traced_analysis, wave_analysis, topdown_analysis, loop_analysis, wait_analysis,
 	barrier_analysis, listing_analysis, region_analysis, kernel_name_analysis,
-	register_analysis, totals_analysis;
+	register_analysis, totals_analysis, scope_analysis, launch_record_analysis;
 
 static inline bool profile_selects_process(const struct profile *profile, u32 process)
 {

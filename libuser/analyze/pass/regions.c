@@ -46,6 +46,8 @@ const char *region_kind_name(enum region_kind kind)
 		[REGION_EVENT] = "event",
 		[REGION_BARRIER] = "barrier",
 		[REGION_UNMARKED] = "unmarked",
+		[REGION_SCOPE] = "scope",
+		[REGION_POINT] = "point",
 	};
 
 	return names[kind];

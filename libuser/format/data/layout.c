@@ -224,6 +224,7 @@ static void device_fields(struct record_codec *record, void *item)
 	field(record, &device->l2_cache_bytes);
 	field(record, &device->l2_channels);
 	field(record, &device->mall_bytes);
+	field_bool(record, &device->target_is_unknown);
 }
 
 static void process_fields(struct record_codec *record, void *item)
@@ -476,6 +477,7 @@ static void launch_set_fields(struct record_codec *record, void *item)
 	set->names = names;
 	for (u32 i = 0; i < set->name_count; i++)
 		field_index(record, &names[i], RECORD_NAME);
+	field(record, &set->begin_time);
 }
 
 #define ITEM(list) typeof(*((struct capture *)0)->list.items)

@@ -12,12 +12,11 @@
 #include "decode/sample_record.h"
 #include "format/rocprof/run.h"
 
-#define DESCRIPTOR_SUFFIX ".kd"
-
 /* One of a run's agents, with the samples that ran on it. */
 struct gpu {
 	const struct target *target; /* NULL for a CPU */
 	struct buffer samples;
+	u32 device; /* in the capture, or NO_INDEX until it is needed */
 };
 
 struct json_input {
@@ -25,6 +24,7 @@ struct json_input {
 	const struct source *source;
 	bool begun;
 	u32 missing_objects;
+	bool has_text;
 
 	/* The run being added. */
 	struct rocprof_run *run;
@@ -33,6 +33,7 @@ struct json_input {
 	u32 default_agent;
 	struct map agents;  /* by handle */
 	struct map objects; /* by number */
+	struct map kernels; /* by id */
 	struct map sampled; /* the numbers of objects that have been added */
 };
 
@@ -60,6 +61,13 @@ static int compare_kernels(const void *left, const void *right)
 	return cmp_int(a->object, b->object) ?: cmp_int(a->descriptor, b->descriptor);
 }
 
+static int compare_texts(const void *left, const void *right)
+{
+	const struct rocprof_text *a = left, *b = right;
+
+	return cmp_int(a->object, b->object) ?: cmp_int(a->vaddr, b->vaddr);
+}
+
 static int index_run(struct json_input *input)
 {
 	const struct target *hint = input->reading.hints->target;
@@ -72,6 +80,8 @@ static int index_run(struct json_input *input)
 	input->gpus = pool_alloc(&run->pool, run->agents.count, sizeof(*input->gpus));
 	if (!input->gpus)
 		return -ENOMEM;
+	for (u32 i = 0; i < run->agents.count; i++)
+		input->gpus[i].device = NO_INDEX;
 	input->default_agent = run->agents.count - 1;
 	input->gpus[input->default_agent].target = hint;
 	for (u32 i = input->default_agent; !err && i--;) {
@@ -79,11 +89,21 @@ static int index_run(struct json_input *input)
 		if (!input->gpus[i].target)
 			continue;
 		input->default_agent = i;
-		err = map_set(&input->agents, run->agents.items[i].handle, 0, i);
+		err = map_set(&input->agents, run->agents.items[i].id, 0, i);
 	}
 	for (u32 i = 0; !err && i < run->objects.count; i++)
 		err = map_set(&input->objects, run->objects.items[i].number, 0, i);
 	vec_sort(&run->kernels, compare_kernels);
+	vec_sort(&run->texts, compare_texts);
+	vec_for_each(kernel, &run->kernels) {
+		/* The names are the run's own copies. */
+		if (kernel->name && ends_with(kernel->name, DESCRIPTOR_SUFFIX))
+			((char *)kernel->name)[strlen(kernel->name) - strlen(DESCRIPTOR_SUFFIX)] =
+				0;
+		err = err
+			      ?: map_set(&input->kernels, kernel->id, 0,
+					 vec_index(&run->kernels, kernel));
+	}
 	return err;
 }
 
@@ -95,28 +115,38 @@ static const char *object_path(struct json_input *input, u64 number, const struc
 	const struct rocprof_run *run = input->run;
 	size_t prefix = (size_t)(leaf - json);
 
-	if (number < run->object_files.count && run->object_files.items[number][0])
+	if (number < run->object_files.count && *path_leaf(run->object_files.items[number]))
 		return pool_printf(pool, "%.*s%s", (int)prefix, json,
-				   run->object_files.items[number]);
+				   path_leaf(run->object_files.items[number]));
 	if (ends_with(leaf, ROCPROF_JSON_SUFFIX))
 		prefix = strlen(json) - strlen(ROCPROF_JSON_SUFFIX);
 	return pool_printf(pool, "%.*s%s_code_object_id_%" PRIu64 ".out", (int)prefix, json,
 			   target->name, number);
 }
 
-static u32 first_kernel(const struct rocprof_run *run, u64 object)
+/* Kernels and texts both start with the number of their object, and are sorted by it. */
+static u32 first_of_object(const void *items, u32 count, size_t item_size, u64 object)
 {
-	u32 low = 0, high = run->kernels.count;
+	u32 low = 0, high = count;
 
 	while (low < high) {
 		u32 middle = low + (high - low) / 2;
 
-		if (run->kernels.items[middle].object < object)
+		if (*(const u64 *)(items + middle * item_size) < object)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	return low;
+}
+
+#define for_each_of_object(i, vec, number)                                                       \
+	for (u32 i = first_of_object((vec)->items, (vec)->count, sizeof(*(vec)->items), number); \
+	     (i) < (vec)->count && (vec)->items[i].object == (number); (i)++)
+
+static const char *string_at(const rocprof_strings *list, u64 index)
+{
+	return index < list->count ? list->items[index] : "";
 }
 
 /* Makes do with what the JSON knows of an object whose file is missing. */
@@ -128,21 +158,27 @@ static int transcribe(struct json_input *input, const struct rocprof_object *obj
 	struct rocprof_run *run = input->run;
 	int err = 0;
 
-	for (u32 i = first_kernel(run, object->number);
-	     !err && i < run->kernels.count && run->kernels.items[i].object == object->number;
-	     i++) {
+	for_each_of_object(i, &run->kernels, object->number)
+	{
 		const struct rocprof_kernel *kernel = &run->kernels.items[i];
 		u64 vaddr = kernel->descriptor + kernel->entry_offset - object->delta;
-		const char *name = kernel->name;
 
-		if (!name || !kernel->entry_offset)
+		if (!kernel->name || !kernel->entry_offset)
 			continue;
-		if (ends_with(name, DESCRIPTOR_SUFFIX))
-			name = pool_strndup(&run->pool, name,
-					    strlen(name) - strlen(DESCRIPTOR_SUFFIX));
 		draft.end = object->base + object->size - object->delta;
-		err = name ? transcript_add_kernel(&draft, vaddr, name) : -ENOMEM;
+		err = err ?: transcript_add_kernel(&draft, vaddr, kernel->name);
 	}
+	for_each_of_object(i, &run->texts, object->number)
+	{
+		const struct rocprof_text *text = &run->texts.items[i];
+		const char *instruction = string_at(&run->instructions, text->index);
+
+		input->has_text |= *instruction;
+		if (!err && *instruction)
+			err = transcript_add_insn(&draft, text->vaddr, instruction,
+						  string_at(&run->comments, text->index));
+	}
+	input->missing_objects++;
 	err = err ?: transcript_finish(&draft, &input->reading.capture->pool, path, source);
 	transcript_draft_free(&draft);
 	return err;
@@ -171,8 +207,14 @@ static int add_object(struct json_input *input, const struct rocprof_object *obj
 	}
 	if (transcribe(input, object, target, path, &item.source))
 		return diag_no_memory(reading->diag);
-	input->missing_objects++;
 	return reading_add(reading, objects, item);
+}
+
+static struct gpu *gpu_of(const struct json_input *input, u64 handle)
+{
+	u32 agent = map_get(&input->agents, handle, 0);
+
+	return &input->gpus[agent == NO_INDEX ? input->default_agent : agent];
 }
 
 /* A sample does not name its GPU, but its code object does. */
@@ -181,14 +223,13 @@ static int route_sample(struct json_input *input, const u8 *record)
 	struct sample sample;
 	struct rocprof_object object;
 	struct gpu *gpu;
-	u32 index, agent;
+	u32 index;
 
 	sample_unpack(&sample, record, SAMPLES_RESOLVED, NULL);
 	index = map_get(&input->objects, sample.object_number, 0);
 	object = index == NO_INDEX ? (struct rocprof_object){ .number = sample.object_number }
 				   : input->run->objects.items[index];
-	agent = map_get(&input->agents, object.agent, 0);
-	gpu = &input->gpus[agent == NO_INDEX ? input->default_agent : agent];
+	gpu = gpu_of(input, object.agent);
 	buffer_add(&gpu->samples, record, SAMPLE_RECORD_SIZE);
 	if (gpu->samples.failed)
 		return diag_no_memory(input->reading.diag);
@@ -200,31 +241,57 @@ static int route_sample(struct json_input *input, const u8 *record)
 	return add_object(input, &object, gpu->target);
 }
 
-static int add_samples(struct json_input *input, const struct rocprof_agent *agent, struct gpu *gpu)
+static int add_device(struct json_input *input, struct gpu *gpu)
+{
+	struct device device;
+
+	if (gpu->device != NO_INDEX)
+		return 0;
+	device_from_agent(&device, &input->run->agents.items[gpu - input->gpus], gpu->target);
+	snprintf(device.host, sizeof(device.host), "%s", input->run->host ?: "");
+	gpu->device = reading_next(&input->reading, devices);
+	return reading_add(&input->reading, devices, device);
+}
+
+static int add_samples(struct json_input *input, struct gpu *gpu)
 {
 	struct reading *reading = &input->reading;
 	struct sample_set set = {
 		.origin = reading->origin,
-		.device = reading_next(reading, devices),
 		.process = input->process,
 		.format = SAMPLES_RESOLVED,
 		.source = source_from_memory(input->source->path, gpu->samples.bytes,
 					     gpu->samples.size),
 	};
 	void *kept = pool_adopt(&reading->capture->pool, gpu->samples.bytes);
-	struct device device = { .target = gpu->target,
-				 .pci_id = agent->pci_id,
-				 .max_shader_hz = agent->shader_mhz * HZ_PER_MHZ };
+	int err = kept ? add_device(input, gpu) : diag_no_memory(reading->diag);
 
 	gpu->samples = (struct buffer){ 0 };
-	if (!kept)
-		return diag_no_memory(reading->diag);
-	if (agent->product && agent->product[0])
-		snprintf(device.name, sizeof(device.name), "%s", agent->product);
-	else
-		device_set_typical(&device, gpu->target);
-	snprintf(device.host, sizeof(device.host), "%s", input->run->host ?: "");
-	return reading_add(reading, devices, device) ?: reading_add(reading, sample_sets, set);
+	set.device = gpu->device;
+	return err ?: reading_add(reading, sample_sets, set);
+}
+
+static int add_launches(struct json_input *input)
+{
+	struct capture *capture = input->reading.capture;
+	struct launch_writer writer = { 0 };
+	int err = 0;
+
+	vec_for_each(launch, &input->run->launches) {
+		u32 kernel = map_get(&input->kernels, launch->kernel, 0);
+		const char *name = kernel == NO_INDEX ? NULL
+						      : input->run->kernels.items[kernel].name;
+		struct gpu *gpu = gpu_of(input, launch->agent);
+
+		err = err ?: add_device(input, gpu);
+		launch->record.process = input->process;
+		launch->record.device = gpu->device;
+		launch->record.kernel = name ?: "";
+		err = err ?: launch_writer_add(&writer, capture, &launch->record);
+	}
+	err = err ?: launch_writer_flush(&writer, capture);
+	launch_writer_free(&writer);
+	return err ? diag_no_memory(input->reading.diag) : 0;
 }
 
 static int add_process(struct json_input *input)
@@ -268,9 +335,11 @@ static int add_run(void *context, struct rocprof_run *run)
 		err = route_sample(input, run->samples.bytes + at);
 	for (u32 i = 0; input->gpus && i < run->agents.count; i++) {
 		if (!err && input->gpus[i].samples.size)
-			err = add_samples(input, &run->agents.items[i], &input->gpus[i]);
+			err = add_samples(input, &input->gpus[i]);
 		buffer_free(&input->gpus[i].samples);
 	}
+	err = err ?: add_launches(input);
+	map_free(&input->kernels);
 	map_free(&input->agents);
 	map_free(&input->objects);
 	map_free(&input->sampled);
@@ -288,9 +357,10 @@ int rocprof_json_read(struct reading *reading, const struct source *source)
 					    "%s: this rocprofv3 output holds no PC samples",
 					    source->path);
 	if (input.missing_objects)
-		diag_note(
-			reading->diag,
-			"%s: no file beside it for %u code object%s, so samples there have kernels and addresses but no instructions",
-			source->path, input.missing_objects, plural(input.missing_objects));
+		diag_note(reading->diag, "%s: no file beside it for %u code object%s, so %s",
+			  source->path, input.missing_objects, plural(input.missing_objects),
+			  input.has_text
+				  ? "only the sampled instructions are known there"
+				  : "samples there have kernels and addresses but no instructions");
 	return diag_contain(reading->diag, err);
 }

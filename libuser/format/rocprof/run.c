@@ -17,6 +17,9 @@ struct parser {
 	struct rocprof_agent agent;
 	struct rocprof_object object;
 	struct rocprof_kernel kernel;
+	struct rocprof_launch launch;
+	struct rocprof_text text; /* its index is one too high, and 0 for none */
+	struct map texts;
 	struct sample sample;
 	u64 dispatch;
 	u8 issued, dual_issue;
@@ -52,13 +55,13 @@ static int on_command_word(void *context, const struct json_key *key __maybe_unu
 	return run->program ? 0 : keep_text(parser, &run->program, path_leaf(text));
 }
 
-static int on_object_file(void *context, const struct json_key *key __maybe_unused,
-			  struct json_object *value)
+static int on_listed_text(void *context, const struct json_key *key, struct json_object *value)
 {
 	struct parser *parser = context;
-	const char **file = vec_push(&parser->run.object_files);
+	rocprof_strings *list = (rocprof_strings *)((u8 *)parser + key->argument);
+	const char **text = vec_push(list);
 
-	return file ? keep_text(parser, file, path_leaf(json_object_get_string(value)))
+	return text ? keep_text(parser, text, json_object_get_string(value))
 		    : diag_no_memory(parser->diag);
 }
 
@@ -76,10 +79,31 @@ static int on_object_file(void *context, const struct json_key *key __maybe_unus
 DEFINE_ITEM_END(agent, agents)
 DEFINE_ITEM_END(object, objects)
 DEFINE_ITEM_END(kernel, kernels)
+DEFINE_ITEM_END(launch, launches)
 
 static bool is_named(const char *text, const char *prefix, const char *name)
 {
-	return starts_with(text, prefix) && !strcasecmp(text + strlen(prefix), name);
+	size_t length = strlen(prefix);
+
+	return !strcasecmp(text + (strncasecmp(text, prefix, length) ? 0 : length), name);
+}
+
+enum issue_type rocprof_issue_type(const char *name)
+{
+	enum issue_type type = ISSUE_TYPE_COUNT - 1;
+
+	while (type && !is_named(name, ISSUE_TYPE_PREFIX, issue_type_name(type)))
+		type--;
+	return type;
+}
+
+enum stall_reason rocprof_stall_reason(const char *name)
+{
+	enum stall_reason reason = NOT_ISSUED_COUNT - 1;
+
+	while (reason && !is_named(name, REASON_PREFIX, stall_reason_name(reason)))
+		reason--;
+	return reason;
 }
 
 static int on_issue_type(void *context, const struct json_key *key __maybe_unused,
@@ -87,10 +111,7 @@ static int on_issue_type(void *context, const struct json_key *key __maybe_unuse
 {
 	struct parser *parser = context;
 
-	for (enum issue_type type = 0; type < ISSUE_TYPE_COUNT; type++)
-		if (is_named(json_object_get_string(value), ISSUE_TYPE_PREFIX,
-			     issue_type_name(type)))
-			parser->sample.type = type;
+	parser->sample.type = rocprof_issue_type(json_object_get_string(value));
 	return 0;
 }
 
@@ -99,10 +120,7 @@ static int on_reason(void *context, const struct json_key *key __maybe_unused,
 {
 	struct parser *parser = context;
 
-	for (enum stall_reason reason = 0; reason < NOT_ISSUED_COUNT; reason++)
-		if (is_named(json_object_get_string(value), REASON_PREFIX,
-			     stall_reason_name(reason)))
-			parser->sample.reason = reason;
+	parser->sample.reason = rocprof_stall_reason(json_object_get_string(value));
 	return 0;
 }
 
@@ -147,8 +165,36 @@ static int on_sample_end(void *context, const struct json_key *key __maybe_unuse
 	sample->pipes_stalled = take_pipes(parser->pipes_stalled);
 	sample_pack(record, sample);
 
+	parser->text.object = sample->valid ? sample->object_number : 0;
+	parser->text.vaddr = sample->pc;
 	*sample = (struct sample){ 0 };
 	parser->dispatch = parser->issued = parser->dual_issue = 0;
+	return 0;
+}
+
+static int on_text_index(void *context, const struct json_key *key __maybe_unused,
+			 struct json_object *value)
+{
+	struct parser *parser = context;
+
+	parser->text.index = (u64)json_object_get_int64(value) + 1;
+	return 0;
+}
+
+/* A sample's record and the index of its text may come in either order. */
+static int on_entry_end(void *context, const struct json_key *key __maybe_unused,
+			struct json_object *value __maybe_unused)
+{
+	struct parser *parser = context;
+	struct rocprof_text text = parser->text;
+
+	parser->text = (struct rocprof_text){ 0 };
+	if (!text.object || !text.index-- ||
+	    map_get(&parser->texts, text.object, text.vaddr) != NO_INDEX)
+		return 0;
+	if (map_set(&parser->texts, text.object, text.vaddr, 0) ||
+	    vec_add(&parser->run.texts, text))
+		return diag_no_memory(parser->diag);
 	return 0;
 }
 
@@ -162,6 +208,11 @@ static int end_run(struct parser *parser)
 	vec_free(&run->objects);
 	vec_free(&run->kernels);
 	vec_free(&run->object_files);
+	vec_free(&run->launches);
+	vec_free(&run->texts);
+	vec_free(&run->instructions);
+	vec_free(&run->comments);
+	map_free(&parser->texts);
 	buffer_free(&run->samples);
 	pool_free(&run->pool);
 	*run = (struct rocprof_run){ 0 };
@@ -177,6 +228,10 @@ static int on_run_end(void *parser, const struct json_key *key __maybe_unused,
 /* clang-format off */
 #define INTEGER(key, member) JSON_INTEGER(key, struct parser, member)
 #define TEXT(key, member) { key, .handle = on_text, .argument = offsetof(struct parser, member) }
+#define TEXTS(key, member) \
+	{ key, .handle = on_listed_text, .argument = offsetof(struct parser, member) }
+#define XYZ(key, member) \
+	{ key, MEMBERS(INTEGER("x", member[0]), INTEGER("y", member[1]), INTEGER("z", member[2])) }
 #define MEMBERS(...) .members = (const struct json_key[]){ __VA_ARGS__, {} }
 #define FIELDS(key, bits, ...) \
 	{ key, MEMBERS(__VA_ARGS__), .handle = on_fields_end, .argument = (bits) }
@@ -237,6 +292,23 @@ static const struct json_key record_keys[] = {
 
 static const struct json_key sample_keys[] = {
 	{ "record", record_keys, .handle = on_sample_end, .record = true },
+	{ "inst_index", .handle = on_text_index },
+	{},
+};
+
+static const struct json_key launch_keys[] = {
+	INTEGER("start_timestamp", launch.record.begin_time),
+	INTEGER("end_timestamp", launch.record.end_time),
+	INTEGER("thread_id", launch.record.thread),
+	{ "dispatch_info",
+	  MEMBERS({ "agent_id", MEMBERS(INTEGER("handle", launch.agent)) },
+		  { "queue_id", MEMBERS(INTEGER("handle", launch.record.queue)) },
+		  INTEGER("kernel_id", launch.kernel),
+		  INTEGER("dispatch_id", launch.record.number),
+		  INTEGER("group_segment_size", launch.record.lds_bytes),
+		  INTEGER("private_segment_size", launch.record.scratch_bytes),
+		  XYZ("workgroup_size", launch.record.group),
+		  XYZ("grid_size", launch.record.grid)) },
 	{},
 };
 
@@ -245,12 +317,17 @@ static const struct json_key run_keys[] = {
 			      INTEGER("pid", run.pid),
 			      { "command", .handle = on_command_word }) },
 	{ "agents", .handle = on_agent_end,
-	  MEMBERS({ "id", MEMBERS(INTEGER("handle", agent.handle)) },
+	  MEMBERS({ "id", MEMBERS(INTEGER("handle", agent.id)) },
 		  TEXT("name", agent.name),
 		  TEXT("product_name", agent.product),
+		  INTEGER("cu_count", agent.cus),
+		  INTEGER("num_shader_banks", agent.engines),
+		  INTEGER("simd_arrays_per_engine", agent.arrays_per_engine),
 		  INTEGER("device_id", agent.pci_id),
 		  INTEGER("max_engine_clk_fcompute", agent.shader_mhz)) },
-	{ "strings", MEMBERS({ "code_object_snapshot_filenames", .handle = on_object_file }) },
+	{ "strings", MEMBERS(TEXTS("code_object_snapshot_filenames", run.object_files),
+			     TEXTS("pc_sample_instructions", run.instructions),
+			     TEXTS("pc_sample_comments", run.comments)) },
 	{ "code_objects", .handle = on_object_end,
 	  MEMBERS(INTEGER("code_object_id", object.number),
 		  { "agent_id", MEMBERS(INTEGER("handle", object.agent)) },
@@ -260,11 +337,14 @@ static const struct json_key run_keys[] = {
 		  INTEGER("load_delta", object.delta)) },
 	{ "kernel_symbols", .handle = on_kernel_end,
 	  MEMBERS(INTEGER("code_object_id", kernel.object),
+		  INTEGER("kernel_id", kernel.id),
 		  TEXT("kernel_name", kernel.name),
 		  INTEGER("kernel_object", kernel.descriptor),
 		  INTEGER("kernel_code_entry_byte_offset", kernel.entry_offset)) },
-	{ "buffer_records", MEMBERS({ "pc_sample_host_trap", .members = sample_keys },
-				    { "pc_sample_stochastic", .members = sample_keys }) },
+	{ "buffer_records",
+	  MEMBERS({ "kernel_dispatch", launch_keys, .handle = on_launch_end, .record = true },
+		  { "pc_sample_host_trap", sample_keys, .handle = on_entry_end },
+		  { "pc_sample_stochastic", sample_keys, .handle = on_entry_end }) },
 	{},
 };
 /* clang-format on */

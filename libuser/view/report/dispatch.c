@@ -2,13 +2,18 @@
 #include "view/columns.h"
 #include "view/views.h"
 
-/* Traced ones by their time, then sampled ones by their samples. */
+/* The span of a dispatch's samples is not its time, of which it may be any part. */
+static u64 time_of(const struct profile_dispatch *dispatch)
+{
+	return dispatch->launch_ns ?: dispatch->window != NO_INDEX ? dispatch->duration_ns : 0;
+}
+
+/* Those that were timed by their time, then the others by their samples. */
 static int compare_dispatches(const void *first, const void *second)
 {
 	const struct profile_dispatch *a = first, *b = second;
-	int order = cmp_int(a->window == NO_INDEX, b->window == NO_INDEX);
 
-	return order ?: cmp_int(b->cost.samples, a->cost.samples) ?: cmp_int(b->duration_ns, a->duration_ns);
+	return cmp_int(time_of(b), time_of(a)) ?: cmp_int(b->cost.samples, a->cost.samples);
 }
 
 static int find_rows(struct view *view)
@@ -45,8 +50,12 @@ static void columns(struct view *view, const void *item)
 	       .unless_empty = true);
 	COLUMN(view, "begin_ns", COLUMN_DURATION, CELL_IF(timed, dispatch->begin_ns),
 	       "When its first wave began, from the start of its input", SHOWN("begin"));
-	COLUMN(view, "duration_ns", COLUMN_DURATION, CELL_IF(timed, dispatch->duration_ns),
-	       "From then to its last wave's end, on the engine that took longest", SHOWN("time"));
+	COLUMN(view, "duration_ns", COLUMN_DURATION,
+	       CELL_IF(traced || dispatch->launch_ns, dispatch->duration_ns),
+	       "From then to its last wave's end, on the engine that took longest; without a trace, launch_ns");
+	COLUMN(view, NULL, COLUMN_DURATION,
+	       CELL_IF(traced || dispatch->launch_ns, time_of(dispatch)), NULL,
+	       SHOWN_UNLESS_EMPTY("time"));
 	COLUMN(view, "cycles", COLUMN_COUNT, CELL_IF(traced, dispatch->cycles),
 	       "The same in shader cycles");
 	COLUMN(view, "clock", COLUMN_NAME, CELL_IF(traced, clock_basis_name(dispatch->basis)),
@@ -59,17 +68,24 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "workgroup_size", COLUMN_NUMBER,
 	       CELL_IF(group[0], (u64)group[0] * group[1] * group[2]), "Work-items in a workgroup");
 	cost_columns(view, &dispatch->cost, COST_BRIEF);
-	kernel_column(view, dispatch->kernel, true);
+	kernel_column(view, dispatch->is_recorded ? dispatch->launched_kernel : dispatch->kernel,
+		      true);
 	input_columns(view, view->rows.count
 				    ? dispatch_provenance(&view->analysis->provenances, dispatch)
 				    : NO_PROVENANCE);
+	COLUMN(view, "launch_ns", COLUMN_DURATION,
+	       CELL_IF(dispatch->launch_ns, dispatch->launch_ns),
+	       "Its time by the runtime's record, which covers all engines");
+	COLUMN(view, "grid_size", COLUMN_NUMBER,
+	       CELL_IF(dispatch->work_items, dispatch->work_items),
+	       "Its work-items, by that record");
 }
 
 const struct view_spec dispatch_view = {
 	.name = "dispatch",
-	.help = "A row for each launch, with the functions that it called, longest first. Draws, "
+	.help = "A row for each launch, traced or not, with the functions that it called, longest first. Draws, "
 		"and samples that name no dispatch, are gathered by kernel and have no number",
-	.parts = PROFILE_WAVES,
+	.parts = PROFILE_WAVES | PROFILE_LAUNCHED | PROFILE_UNTRACED,
 	.item_size = sizeof(struct profile_dispatch),
 	.find_rows = find_rows,
 	.columns = columns,

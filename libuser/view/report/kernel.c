@@ -37,25 +37,26 @@ static struct cell bound_cell(const struct profile_kernel *kernel)
 static int find_rows(struct view *view)
 {
 	note_untypical_waves(view);
-	return rank_kernels(view);
+	return rank_all_kernels(view);
 }
 
 static void columns(struct view *view, const void *item)
 {
 	const struct profile_kernel *kernel = item;
-	bool traced = view->profile->waves.seen;
+	bool traced = view->profile->waves.seen, launched = view->profile->launches;
 
 	DATA_ONLY(view, address_columns(view, kernel->entry));
-	COLUMN(view, NULL, COLUMN_PERCENT, CELL_IF(kernel->dispatches, kernel->time_percent), NULL,
-	       SHOWN_IF(traced, "share"));
-	COLUMN(view, NULL, COLUMN_DURATION, CELL_IF(kernel->dispatches, kernel->dispatch_ns), NULL,
-	       SHOWN_IF(traced, "time"));
+	COLUMN(view, NULL, COLUMN_PERCENT, CELL_IF(kernel->launches, kernel->time_percent), NULL,
+	       SHOWN_IF(traced || launched, "share"));
+	COLUMN(view, NULL, COLUMN_DURATION, CELL_IF(kernel->launches, kernel->launch_ns), NULL,
+	       SHOWN_IF(traced || launched, "time"));
+	COLUMN(view, NULL, COLUMN_COUNT, kernel->launches, NULL, SHOWN_IF(launched, "runs"));
 	/* Functions and sampled kernels have no GPU time, so people need their cost. */
 	view->data_only = !view->profile->total.samples && !any_function(view->profile);
 	cost_columns(view, &kernel->cost, COST_BRIEF);
 	view->data_only = false;
 	COLUMN(view, "dispatches", COLUMN_COUNT, kernel->dispatches, "Its traced launches",
-	       SHOWN_IF(traced, "runs"));
+	       SHOWN_IF(traced, launched ? "traced" : "runs"));
 	COLUMN(view, "duration_ns", COLUMN_DURATION,
 	       CELL_IF(kernel->dispatches, kernel->dispatch_ns),
 	       "Its GPU time: the time of those launches, summed");
@@ -81,8 +82,8 @@ static void columns(struct view *view, const void *item)
 	kernel_name_columns(view, kernel);
 	kernel_input_columns(view, kernel);
 	COLUMN(view, "time_percent", COLUMN_PERCENT,
-	       CELL_IF(kernel->dispatches, kernel->time_percent),
-	       "Its share of the GPU time of all kernels: of their cycles, or of their nanoseconds if their clocks differ by over 25%");
+	       CELL_IF(kernel->launches, kernel->time_percent),
+	       "Its share of the GPU time of all kernels: of total_ns where launches were recorded; else of their cycles, or of their nanoseconds if their clocks differ by over 25%");
 	COLUMN(view, "simds", COLUMN_COUNT, CELL_IF(kernel->dispatches, kernel->simds),
 	       "The most SIMDs of the traced engines that one of its launches used");
 	COLUMN(view, "occupied_percent", COLUMN_PERCENT,
@@ -94,13 +95,17 @@ static void columns(struct view *view, const void *item)
 	       "What limits it: the matrix or valu pipe if that is at least 70% busy; else the largest group of 'report --by topdown' besides matrix, if that is at least 25%; else none");
 	COLUMN(view, "typical", COLUMN_NUMBER, waves_typical(&kernel->waves),
 	       "The mean life of its traced waves over that of all. Outside 0.8 to 1.25, figures from instructions may not hold for the others");
+	COLUMN(view, "launches", COLUMN_COUNT, CELL_IF(kernel->launches, kernel->launches),
+	       "Its launches, traced or not. Untraced ones are known where the runtime recorded them, as with rocprofv3 --kernel-trace");
+	COLUMN(view, "total_ns", COLUMN_DURATION, CELL_IF(kernel->launches, kernel->launch_ns),
+	       "Their time, summed: the runtime's figure where there is one");
 }
 
 const struct view_spec kernel_view = {
 	.name = "kernel",
 	.help = "A row for each kernel, in order of GPU time, or of samples without a trace. A function that was called and not "
 		"inlined has its own. Inputs that ran the same code share a row",
-	.parts = PROFILE_REASONS | PROFILE_WAVES,
+	.parts = PROFILE_REASONS | PROFILE_WAVES | PROFILE_LAUNCHED,
 	.item_size = sizeof(struct profile_kernel),
 	.find_rows = find_rows,
 	.columns = columns,

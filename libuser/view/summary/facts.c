@@ -33,8 +33,7 @@ static void describe_devices(const struct analysis *analysis, struct buffer *tex
 		return;
 	vec_for_each(other, &capture->devices)
 		alike &= other->target == device->target;
-	target = device->target_is_guess ? generation_name(device->target->generation)
-					 : device->target->name;
+	target = device_target_text(device);
 	if (device->facts_are_typical || !*device->name)
 		buffer_printf(text, "%s", target);
 	else
@@ -119,12 +118,14 @@ static void describe_health(const struct analysis *analysis, struct buffer *text
 {
 	const struct profile *profile = &analysis->profile;
 	const char *problem = health_problem(&analysis->health);
+	u32 seen = profile->kernels.count - profile->launched_only;
+	const struct profile_kernel *last = seen ? &profile->kernels.items[seen - 1] : NULL;
 
 	buffer_printf(text, "%s%s", problem ? "NOT WHOLE: " : "",
 		      problem ?: why_no_instructions(&analysis->health) ?: "ok");
-	if (profile->kernels.count && vec_last(&profile->kernels)->entry.object == NO_INDEX)
+	if (last && last->entry.object == NO_INDEX)
 		buffer_printf(text, "; what is listed as %s has no code in the capture",
-			      vec_last(&profile->kernels)->label);
+			      last->label);
 }
 
 static void describe_filter(const struct analysis *analysis, struct buffer *text)

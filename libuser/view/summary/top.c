@@ -55,9 +55,10 @@ const struct view_spec top_processes_view = {
 
 static int find_kernels(struct view *view)
 {
-	rank_kernels(view);
+	rank_all_kernels(view);
 	view_cut(view);
-	view->title = !view->rows.count ? "Kernels"
+	view->title = !view->rows.count		? "Kernels"
+		      : view->profile->launches ? "Kernels by the time of all their launches"
 		      : view->analysis->health.trace.summed_insns
 			      ? "Kernels by their instructions' cycles"
 		      : has_assumed_clock(view->profile) ? "Kernels by time, at an assumed clock"
@@ -86,16 +87,20 @@ static void top_kernel_columns(struct view *view, const void *item)
 	const struct profile_kernel *kernel = item;
 	const struct cost *cost = &kernel->cost;
 
-	if (profile->total.exposed)
-		COLUMN(view, NULL, COLUMN_PERCENT,
-		       CELL_IF(kernel->dispatches, kernel->time_percent),
+	if (profile->total.exposed || profile->launches)
+		COLUMN(view, NULL, COLUMN_PERCENT, CELL_IF(kernel->launches, kernel->time_percent),
 		       "Its share of the GPU time of all kernels", SHOWN("share"));
 	else
 		rank_columns(view, cost, true);
-	COLUMN(view, NULL, COLUMN_DURATION, CELL_IF(kernel->dispatches, kernel->dispatch_ns),
-	       "The time of its traced launches, summed", SHOWN_IF(profile->waves.seen, "time"));
+	COLUMN(view, NULL, COLUMN_DURATION, CELL_IF(kernel->launches, kernel->launch_ns),
+	       "The time of its launches, summed",
+	       SHOWN_IF(profile->waves.seen || profile->launches, "time"));
+	COLUMN(view, NULL, COLUMN_COUNT, kernel->launches, "Its launches, traced or not",
+	       SHOWN_IF(profile->launches, "runs"));
+	COLUMN(view, NULL, COLUMN_COUNT, cost->samples, "Valid PC samples",
+	       SHOWN_IF(profile->launches && profile->total.samples, "samples"));
 	COLUMN(view, NULL, COLUMN_COUNT, kernel->waves.seen, "Waves seen on the traced engines",
-	       SHOWN_IF(!has_cost(profile), "waves"));
+	       SHOWN_IF(!has_cost(profile) && profile->capture->streams.count, "waves"));
 	COLUMN(view, NULL, COLUMN_NAME, verdict_text(view, kernel),
 	       "A pipe that is nearly full, or else the largest groups of its top-down",
 	       SHOWN_UNLESS_EMPTY("bound"));
@@ -115,7 +120,7 @@ static void top_kernel_columns(struct view *view, const void *item)
 }
 
 const struct view_spec top_kernels_view = {
-	.parts = PROFILE_REASONS | PROFILE_WAVES,
+	.parts = PROFILE_REASONS | PROFILE_WAVES | PROFILE_LAUNCHED,
 	.item_size = sizeof(struct profile_kernel),
 	.find_rows = find_kernels,
 	.columns = top_kernel_columns,
