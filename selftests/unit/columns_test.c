@@ -78,6 +78,8 @@ static void overwrite_kernel(void)
 		.dispatches = 2,
 		.dispatch_cycles = 8000,
 		.dispatch_ns = 3500,
+		.launches = 13,
+		.launch_ns = 9500,
 		.traced_simd_cycles = 1600,
 		.used_simd_cycles = 20000,
 		.time_percent = 12.5,
@@ -206,11 +208,11 @@ static void kernels(void **state __maybe_unused)
 {
 	check_row(
 		&kernel_view, NULL,
-		"%s(share)=12.5%% (time)=3.5 us " COST
+		"%s(share)=12.5%% (time)=9.5 us (runs)=13 " COST
 		"dispatches=2 duration_ns=3.5 us dispatch_cycles=8,000 " WAVES
 		"matrix_cycles=1,200 matrix_percent=75.0%% (SIMDs)=14 (tail)=7.0%% (bound)=lds main_reason=barrier " RESOURCES
 			NAMES LONE_INPUT
-		"time_percent=12.5%% simds=14 occupied_percent=82.0%% tail_percent=7.0%% bound=lds typical=1.1 ",
+		"time_percent=12.5%% simds=14 occupied_percent=82.0%% tail_percent=7.0%% bound=lds typical=1.1 launches=13 total_ns=9.5 us ",
 		entry_columns);
 	check_row(
 		&occupancy_view, NULL,
@@ -232,14 +234,17 @@ static void dispatches_and_processes(void **state __maybe_unused)
 					     .waves = waves,
 					     .cycles = 6000,
 					     .duration_ns = 2500,
+					     .launch_ns = 2700,
+					     .work_items = 960,
 					     .begin_ns = 900,
 					     .basis = CLOCK_RECORDED,
 					     .group_size = { 2, 3, 16 } };
 
-	check_row(&dispatch_view, &dispatch,
-		  "dispatch=55 window=88 pid=4242 begin_ns=900 ns duration_ns=2.5 us cycles=6,000 "
-		  "clock=recorded " WAVES "cycles_per_wave=4,500 workgroup_size=96 " COST
-		  "kernel=short " INPUT);
+	check_row(
+		&dispatch_view, &dispatch,
+		"dispatch=55 window=88 pid=4242 begin_ns=900 ns duration_ns=2.5 us (time)=2.7 us cycles=6,000 "
+		"clock=recorded " WAVES "cycles_per_wave=4,500 workgroup_size=96 " COST
+		"kernel=short " INPUT "launch_ns=2.7 us grid_size=960 ");
 	check_row(&process_view, &(struct profile_process){ process, cost, waves },
 		  "pid=4242 command=train " COST WAVES INPUT);
 }
@@ -271,7 +276,9 @@ static void markers_and_queues(void **state __maybe_unused)
 	check_row(
 		&marker_view, &region,
 		"window=88 kind=event id=55 depth=2 begin_ns=900 ns duration_ns=2.5 us idle_ns=400 ns " WAVES
-			COST "(marker)=    draw short name=draw kernel=short " INPUT);
+			COST
+		"(visits)= (cycles/visit)= (marker)=    draw short name=draw kernel=short " INPUT
+		"visits= visit_cycles= ");
 	check_row(
 		&queue_view, &queue,
 		"queue=compute 0 id=55 submits=2 signals=3 waits=4 presents=5 dispatches= busy_ns=2.1 us idle_ns=400 ns " WAVES
@@ -365,7 +372,7 @@ static void summary(void **state __maybe_unused)
 		kernel->reasons.of[reasons[i]].cycles = (i + 1) * 77;
 	check_row(
 		&top_kernels_view, kernel,
-		"(share)=12.5%% (time)=3.5 us (waves)=20 (bound)=lds 55%%, valu 45%% (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES
+		"(share)=12.5%% (time)=9.5 us (runs)=13 (samples)=40 (waves)=20 (bound)=lds 55%%, valu 45%% (exec)=10%% (mem)=20%% (LDS)=30%% (sync)=40%% (stall)=50%% (other)=60%% " NAMES
 			LONE_INPUT);
 	check_row(&top_processes_view,
 		  &(struct profile_process){ capture.processes.count - 1, cost, waves },
