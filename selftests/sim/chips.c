@@ -206,6 +206,31 @@ static const struct sim_chip chips[] = {
 		.firmware_feature = 53, .lacks_ip_discovery = true,
 	},
 	{
+		/* The Instinct rows are from data sheets, and describe one XCC. */
+		.name = "mi210", .generation = &gfx9, .gc_version = SIM_GC(9, 4, 2),
+		.device_id = 0x740f, .pci_revision = 0x02, .family = AMDGPU_FAMILY_AI,
+		.engine_count = 8, .engines = 0xff, .arrays = 1, .cus_per_array = 13,
+		.counter_khz = 100000, .engine_khz = 1700000, .memory_khz = 1600000,
+		.l2_blocks = 32, .vgprs = 512, .vram_type = AMDGPU_VRAM_TYPE_HBM,
+		.vram_bits = 4096, .vram_mib = 65520, .gtt_mib = 31713, .mec_firmware = 78,
+	},
+	{
+		.name = "mi300x", .generation = &gfx9, .gc_version = SIM_GC(9, 4, 3),
+		.device_id = 0x74a1, .family = AMDGPU_FAMILY_AI,
+		.engine_count = 4, .engines = 0xf, .arrays = 1, .cus_per_array = 10,
+		.counter_khz = 100000, .engine_khz = 2100000, .memory_khz = 1300000,
+		.l2_blocks = 16, .vgprs = 512, .vram_type = AMDGPU_VRAM_TYPE_HBM,
+		.vram_bits = 8192, .vram_mib = 196592, .gtt_mib = 31713, .mec_firmware = 150,
+	},
+	{
+		.name = "mi350x", .generation = &gfx9, .gc_version = SIM_GC(9, 5, 0),
+		.device_id = 0x75a0, .family = AMDGPU_FAMILY_AI,
+		.engine_count = 4, .engines = 0xf, .arrays = 1, .cus_per_array = 8,
+		.counter_khz = 100000, .engine_khz = 2200000, .memory_khz = 2000000,
+		.l2_blocks = 16, .vgprs = 512, .vram_type = AMDGPU_VRAM_TYPE_HBM,
+		.vram_bits = 8192, .vram_mib = 294896, .gtt_mib = 31713, .mec_firmware = 150,
+	},
+	{
 		.name = "navi10", .generation = &gfx10, .gc_version = SIM_GC(10, 1, 10),
 		.device_id = 0x731f, .pci_revision = 0xc1, .chip_revision = 2,
 		.external_revision = 0x03, .family = AMDGPU_FAMILY_NV,

@@ -26,6 +26,8 @@
 #define DMA_SOURCE GENMASK(30, 29)
 #define DMA_DESTINATION GENMASK(21, 20)
 #define DMA_BYTES GENMASK(25, 0)
+#define PREDICATE_XCCS GENMASK(31, 24)
+#define PREDICATE_DWORDS GENMASK(13, 0)
 #define IB_DWORDS GENMASK(19, 0)
 #define IB_CHAIN BIT(20)
 
@@ -33,6 +35,7 @@ enum {
 	SELECT_REGISTER,
 	SELECT_PERF = 4,
 	SELECT_IMMEDIATE = 5,
+	SELECT_ATOMIC_RESULT = 6,
 	SELECT_CLOCK = 9
 };
 
@@ -61,7 +64,8 @@ enum {
 
 enum {
 	ATOMIC_ADD_32 = 15,
-	ATOMIC_SUBTRACT_32 = 16
+	ATOMIC_SUBTRACT_32 = 16,
+	ATOMIC_SWAP_64 = 39
 };
 
 enum {
@@ -86,6 +90,7 @@ struct processor {
 	struct sim_ib ib;     /* What is left of it. */
 	struct sim_ib caller; /* What is left of the IB that called this one. */
 	bool called;
+	u64 atomic_result;
 
 	/* The current packet, with the start of its body. */
 	u32 header;
@@ -236,6 +241,9 @@ static int copy_data(struct processor *cp)
 	case SELECT_IMMEDIATE:
 		value = body_address(cp, 1);
 		break;
+	case SELECT_ATOMIC_RESULT:
+		value = cp->atomic_result;
+		break;
 	case SELECT_CLOCK:
 		value = sim_gpu_clock(cp->gpu, cp->job->time);
 		break;
@@ -319,10 +327,21 @@ static int release_mem(struct processor *cp)
 	return write_memory(cp, body_address(cp, 2), &value, select == RELEASE_32_BITS ? 4 : 8);
 }
 
+static int atomic_swap(struct processor *cp)
+{
+	u64 value = body_address(cp, 3);
+
+	if (sim_vm_copy(cp->job, body_address(cp, 1), &cp->atomic_result, sizeof(value), false))
+		return -EFAULT;
+	return write_memory(cp, body_address(cp, 1), &value, sizeof(value));
+}
+
 static int atomic_mem(struct processor *cp)
 {
 	u32 operation = FIELD_GET(ATOMIC_OPERATION, cp->body[0]), value;
 
+	if (operation == ATOMIC_SWAP_64)
+		return atomic_swap(cp);
 	if (operation != ATOMIC_ADD_32 && operation != ATOMIC_SUBTRACT_32)
 		return refuse(cp, "atomic operation not simulated");
 	if (sim_vm_copy(cp->job, body_address(cp, 1), &value, sizeof(value), false))
@@ -368,6 +387,20 @@ static int indirect_buffer(struct processor *cp)
 	return sim_job_spend(cp->job, IB_NS);
 }
 
+/* Every XCC runs a queue's packets. This has all but some of them skip the next few. */
+static int pred_exec(struct processor *cp)
+{
+	u32 dwords = FIELD_GET(PREDICATE_DWORDS, cp->body[0]);
+
+	if (!cp->job->xcc_bit || dwords > cp->ib.dwords)
+		return refuse(cp, "needs several XCCs, and the packets that it covers");
+	if (!(FIELD_GET(PREDICATE_XCCS, cp->body[0]) & cp->job->xcc_bit)) {
+		cp->ib.va += dwords * 4;
+		cp->ib.dwords -= dwords;
+	}
+	return 0;
+}
+
 /* Those without a function change nothing that is simulated. */
 static const struct packet {
 	u8 min_count;
@@ -378,6 +411,7 @@ static const struct packet {
 	[0x12] = { 1, true }, /* CLEAR_STATE */
 	[0x15] = { 4 },	      /* DISPATCH_DIRECT */
 	[0x1e] = { 8, false, atomic_mem },
+	[0x23] = { 1, false, pred_exec },
 	[0x28] = { 2, true }, /* CONTEXT_CONTROL */
 	[0x37] = { 4, false, write_data },
 	[0x3c] = { 6, false, wait_reg_mem },

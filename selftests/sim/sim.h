@@ -93,6 +93,7 @@ struct sim_job {
 	struct sim_bo *user_fence;
 	u32 user_fence_offset;
 	u32 ring;
+	u32 xcc_bit; /* Of the XCC that runs it, if there are several. */
 	u64 serial;
 	bool reserved_vmid;
 	int error;

@@ -35,8 +35,8 @@ struct wave {
 
 struct player {
 	struct encoder *encoder;
-	const struct code_image *image;
 	const struct play_options *options;
+	play_fetcher *fetch;
 	play_observer *observe;
 	void *context;
 	struct wave *waves;
@@ -51,7 +51,9 @@ static void emit_everywhere(struct player *player, const char *name, u32 slot)
 {
 	for (u32 simd = 0; simd <= player->options->others; simd++)
 		emit_placed(player->encoder, name,
-			    (struct place){ simd / SIMDS_PER_UNIT, simd % SIMDS_PER_UNIT, slot });
+			    (struct place){ (u32)player->options->first_unit +
+						    simd / SIMDS_PER_UNIT,
+					    simd % SIMDS_PER_UNIT, slot });
 }
 
 static struct wave *group_of(struct player *player, u32 slot)
@@ -229,7 +231,7 @@ static void step_wave(struct player *player, u32 slot)
 
 	while (insn.class == INSN_SILENT) {
 		wave->pc += insn.length;
-		code = image_code_at(player->image, wave->pc, &size);
+		code = player->fetch(player->context, wave->pc, &size);
 		insn = isa_decode(encoder->target, code, code ? size : 0);
 	}
 	if (insn.class == INSN_INVALID || insn.class == INSN_CALL || insn.class == INSN_EXPORT) {
@@ -245,7 +247,8 @@ static void step_wave(struct player *player, u32 slot)
 		encoder->dialect->issue(encoder, slot, insn, taken);
 	schedule_execution(player, insn);
 	start_access(player, wave, &effect);
-	player->observe(player->context, wave->pc, encoder->time - wave->arrived);
+	if (player->observe)
+		player->observe(player->context, wave->pc, encoder->time - wave->arrived);
 	if (++player->executed > INSTRUCTIONS_MAX)
 		encoder_fail(encoder, "the kernel does not end");
 
@@ -270,8 +273,8 @@ static void run(struct player *player, u64 entry)
 	for (u64 turn = 0; !encoder->error; turn++) {
 		if (encoder->dialect->stamp_realtime && turn % REALTIME_INTERVAL == 0)
 			encoder->dialect->stamp_realtime(
-				encoder,
-				REALTIME_AT_START + encoder->time / CYCLES_PER_REALTIME_TICK);
+				encoder, (options->first_realtime ?: REALTIME_AT_START) +
+						 encoder->time / CYCLES_PER_REALTIME_TICK);
 		for (u32 first = 0; first < options->resident; first += (u32)options->group)
 			launch_group(player, first, entry);
 		for (u32 slot = 0; slot < options->resident; slot++) {
@@ -285,13 +288,13 @@ static void run(struct player *player, u64 entry)
 	}
 }
 
-void play_kernel(struct encoder *encoder, const struct code_image *image, u64 entry,
-		 const struct play_options *options, play_observer *observe, void *context)
+void play_kernel(struct encoder *encoder, u64 entry, const struct play_options *options,
+		 play_fetcher *fetch, play_observer *observe, void *context)
 {
 	struct player player = {
 		.encoder = encoder,
-		.image = image,
 		.options = options,
+		.fetch = fetch,
 		.observe = observe,
 		.context = context,
 		.random = (unsigned int)options->seed,

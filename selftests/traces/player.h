@@ -6,7 +6,6 @@
 #ifndef TRACES_PLAYER_H
 #define TRACES_PLAYER_H
 
-#include "code/object/image.h"
 #include "traces/encoder.h"
 
 struct play_options {
@@ -19,13 +18,18 @@ struct play_options {
 	u64 detail;   /* 0 leaves out instruction tokens */
 	u64 complete; /* 1 adds execution tokens and the end of launching */
 	u64 seed;
+	u64 first_unit;	    /* the CU or workgroup processor that the SIMDs count from */
+	u64 first_realtime; /* that clock at the start of the stream; 0 for the usual */
 };
+
+/* Gives the code at @address and how much of it there is, or NULL. */
+typedef const u8 *play_fetcher(void *context, u64 address, size_t *size);
 
 /* Called for each instruction executed, with the cycles that its wave spent there. */
 typedef void play_observer(void *context, u64 vaddr, u64 cycles);
 
-/* From encoder->time, which it leaves at the last wave's end. */
-void play_kernel(struct encoder *encoder, const struct code_image *image, u64 entry,
-		 const struct play_options *options, play_observer *observe, void *context);
+/* From encoder->time, which it leaves at the last wave's end. @observe may be NULL. */
+void play_kernel(struct encoder *encoder, u64 entry, const struct play_options *options,
+		 play_fetcher *fetch, play_observer *observe, void *context);
 
 #endif

@@ -201,14 +201,19 @@ static void dispatch(struct assembly *assembly, const struct statement *statemen
 
 struct playing {
 	struct assembly *assembly;
-	u64 base;
+	const struct program_object *object;
 };
+
+static const u8 *fetch_code(void *context, u64 vaddr, size_t *size)
+{
+	return image_code_at(((const struct playing *)context)->object->image, vaddr, size);
+}
 
 static void note_cycles(void *context, u64 vaddr, u64 cycles)
 {
 	const struct playing *playing = context;
 
-	if (program_add_cycles(&playing->assembly->program, playing->base + vaddr, cycles))
+	if (program_add_cycles(&playing->assembly->program, playing->object->base + vaddr, cycles))
 		encoder_fail(&playing->assembly->encoder, "out of memory");
 }
 
@@ -233,8 +238,8 @@ static void play(struct assembly *assembly, const struct statement *statement)
 			       { "detail", &options.detail }, { "complete", &options.complete },
 			       { "seed", &options.seed }));
 	if (object)
-		play_kernel(&assembly->encoder, object->image, entry, &options, note_cycles,
-			    &(struct playing){ assembly, object->base });
+		play_kernel(&assembly->encoder, entry, &options, fetch_code, note_cycles,
+			    &(struct playing){ assembly, object });
 	else
 		encoder_fail(&assembly->encoder, "no kernel '%s'", statement->words[0]);
 }
