@@ -1,80 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "record/pm4/sqtt.h"
-
 #include "capture/status.h"
+#include "record/pm4/sqtt_registers.h"
 
-#define COMPUTE_THREAD_TRACE_ENABLE 0xb878
-
-#define SPI_CONFIG_CNTL 0x31100
-#define SPI_CONFIG_SQG_EVENTS GENMASK(25, 24)
-#define SPI_CONFIG_GFX9_PRIORITIES 0x0062c688
-#define SPI_CONFIG_RDNA_PRIORITIES 0xc062c688
-#define SPI_SQG_EVENT_CTL 0x31120
-#define SPI_SQG_EVENTS GENMASK(1, 0)
-
-/* Registers that only gfx9 has, and its fields. */
-#define GFX9_PERF_MASK 0x30cd0
-#define GFX9_CTRL 0x30cd4
-#define GFX9_TOKEN_MASK2 0x30ce0
-#define GFX9_HIWATER 0x30cec
-#define GFX9_HIWATER_LEVEL 4
-#define GFX9_CTRL_RESET_BUFFER BIT(31)
-#define GFX9_MASK_CU GENMASK(4, 0)
-#define GFX9_MASK_ARRAY BIT(5)
-#define GFX9_MASK_ALL_SIMDS GENMASK(11, 8)
-#define GFX9_MASK_ALL_VMIDS BIT(12)
-#define GFX9_MASK_STALLS (BIT(7) | BIT(14) | BIT(15))
-#define GFX9_MODE_GRAPHICS_STAGES 0x9249
-#define GFX9_MODE_COMPUTE_STAGE BIT(18)
-#define GFX9_MODE_AUTOFLUSH BIT(25)
-#define GFX9_MODE_TC_PERF BIT(26)
-#define GFX9_TOKENS_BUT_PERF 0xbfff
-#define GFX9_TOKENS_ALL_REGISTERS GENMASK(23, 16)
-
-#define SIZE_BASE_HIGH GENMASK(3, 0)
-#define SIZE_PAGES GENMASK(29, 8)
-
-#define MASK_SIMD GENMASK(1, 0)
-#define MASK_WGP GENMASK(7, 4)
-#define MASK_ARRAY BIT(9)
-#define MASK_SEVEN_STAGES (0x7f << 10)
-#define MASK_FOUR_STAGES (0x55 << 10)
-
-#define TOKENS_NO_PERF BIT(11)
-#define TOKENS_BOTTOM_OF_PIPE BIT(12)
-#define TOKENS_USUAL_REGISTERS GENMASK(21, 16)
-#define TOKENS_GFX12_BOTTOM_OF_PIPE BIT(13)
-#define TOKENS_GFX12_NO_BARRIER_WAITS BIT(14)
-#define TOKENS_GFX12_NO_GRBM_COMPUTE_REGISTERS BIT(27)
-
-#define CTRL_ALL_VMIDS BIT(2)
-#define CTRL_COMMON (5 << 6 /* high water */ | BIT(31) /* draw events */)
-#define CTRL_GFX10_STALLS GENMASK(11, 9)
-#define CTRL_GFX11_STALLS GENMASK(12, 10)
-#define CTRL_UTIL_TIMER BIT(13)
-#define CTRL_GFX12_UTIL_TIMER BIT(14)
-#define CTRL_REALTIME_EVERY_4096 (2 << 16)
-#define CTRL_LOW_WATER (4 << 20)
-#define CTRL_AUTO_FLUSH BIT(29)
-
-/* Addresses are 0 where a generation has no such register. */
-struct sqtt_registers {
-	u32 base, base_high, size, mask, token_mask;
-	u32 control, status, status2, write_pointer, counter;
-	u32 clock_control;
-	u32 events, events_off, events_on;
-
-	u32 control_bits, mask_bits, token_bits; /* set in every trace */
-	u32 all_vmids; /* the bit in @control; on gfx12 only the module can set it */
-	bool detail_on_last_cu;
-	void (*program)(struct pm4 *pm4, const struct sqtt_plan *plan,
-			const struct sqtt_engine *engine);
-};
-
-static const struct sqtt_registers *registers_of(enum generation generation);
-
-/* The bits of TOKEN_MASK for the classes that are not wanted. */
-static u32 unwanted_tokens(enum generation generation, u32 wanted)
+u32 sqtt_unwanted_tokens(enum generation generation, u32 wanted)
 {
 	static const struct {
 		u32 gfx9, rdna;
@@ -106,7 +34,7 @@ static u32 page_count(const struct sqtt_plan *plan)
 
 static u32 control_value(enum generation generation, const struct sqtt_plan *plan, bool on)
 {
-	const struct sqtt_registers *regs = registers_of(generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(generation);
 	u32 value = regs->control_bits | FIELD_PREP(status_layout_of(generation)->mode, on);
 
 	if (generation == GFX9 && !on)
@@ -120,7 +48,7 @@ static u32 control_value(enum generation generation, const struct sqtt_plan *pla
 static void program_gfx9(struct pm4 *pm4, const struct sqtt_plan *plan,
 			 const struct sqtt_engine *engine)
 {
-	const struct sqtt_registers *regs = registers_of(GFX9);
+	const struct sqtt_registers *regs = sqtt_registers_of(GFX9);
 
 	pm4_set(pm4, regs->base_high, (u32)(first_page(engine) >> 32));
 	pm4_set(pm4, regs->base, (u32)first_page(engine));
@@ -130,7 +58,8 @@ static void program_gfx9(struct pm4 *pm4, const struct sqtt_plan *plan,
 		regs->mask_bits | FIELD_PREP(GFX9_MASK_CU, engine->cu) |
 			FIELD_PREP(GFX9_MASK_ARRAY, engine->array) |
 			FIELD_PREP(GFX9_MASK_ALL_VMIDS, plan->all_processes));
-	pm4_set(pm4, regs->token_mask, regs->token_bits & ~unwanted_tokens(GFX9, engine->tokens));
+	pm4_set(pm4, regs->token_mask,
+		regs->token_bits & ~sqtt_unwanted_tokens(GFX9, engine->tokens));
 	pm4_set(pm4, GFX9_PERF_MASK, UINT32_MAX);
 	pm4_set(pm4, GFX9_TOKEN_MASK2, UINT32_MAX);
 	pm4_set(pm4, GFX9_HIWATER, GFX9_HIWATER_LEVEL);
@@ -140,20 +69,20 @@ static void program_gfx9(struct pm4 *pm4, const struct sqtt_plan *plan,
 static void program_rdna_masks(struct pm4 *pm4, const struct sqtt_plan *plan,
 			       const struct sqtt_engine *engine)
 {
-	const struct sqtt_registers *regs = registers_of(pm4->generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
 	pm4_set_banked(pm4, regs->mask,
 		       regs->mask_bits | FIELD_PREP(MASK_SIMD, plan->simd) |
 			       FIELD_PREP(MASK_WGP, engine->cu) |
 			       FIELD_PREP(MASK_ARRAY, engine->array));
 	pm4_set_banked(pm4, regs->token_mask,
-		       regs->token_bits | unwanted_tokens(pm4->generation, engine->tokens));
+		       regs->token_bits | sqtt_unwanted_tokens(pm4->generation, engine->tokens));
 }
 
 static void program_gfx10(struct pm4 *pm4, const struct sqtt_plan *plan,
 			  const struct sqtt_engine *engine)
 {
-	const struct sqtt_registers *regs = registers_of(pm4->generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
 	pm4_set_banked(pm4, regs->size,
 		       FIELD_PREP(SIZE_PAGES, page_count(plan)) |
@@ -165,7 +94,7 @@ static void program_gfx10(struct pm4 *pm4, const struct sqtt_plan *plan,
 static void program_gfx12(struct pm4 *pm4, const struct sqtt_plan *plan,
 			  const struct sqtt_engine *engine)
 {
-	const struct sqtt_registers *regs = registers_of(pm4->generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
 	pm4_set_banked(pm4, regs->size, page_count(plan));
 	pm4_set_banked(pm4, regs->base, (u32)first_page(engine));
@@ -230,7 +159,7 @@ static const struct sqtt_registers gfx12 = {
 };
 /* clang-format on */
 
-static const struct sqtt_registers *registers_of(enum generation generation)
+const struct sqtt_registers *sqtt_registers_of(enum generation generation)
 {
 	static const struct sqtt_registers *const rows[GENERATION_COUNT] = {
 		[GFX9] = &gfx9,	  [GFX10] = &gfx10,   [GFX10_3] = &gfx10_3,
@@ -251,7 +180,7 @@ bool sqtt_choose_cu(struct sqtt_engine *plan, const struct device *device, u32 e
 		plan->cu = wanted;
 		return wanted < 32 / cus_per_unit && (mask & BIT(wanted * cus_per_unit));
 	}
-	if (registers_of(device->target->generation)->detail_on_last_cu)
+	if (sqtt_registers_of(device->target->generation)->detail_on_last_cu)
 		plan->cu = (u32)(31 - __builtin_clz(mask)) / cus_per_unit;
 	else
 		plan->cu = (u32)__builtin_ctz(mask) / cus_per_unit;
@@ -260,7 +189,7 @@ bool sqtt_choose_cu(struct sqtt_engine *plan, const struct device *device, u32 e
 
 void sqtt_emit_wake(struct pm4 *pm4)
 {
-	const struct sqtt_registers *regs = registers_of(pm4->generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
 	if (regs->clock_control)
 		pm4_set(pm4, regs->clock_control, 1);
@@ -269,7 +198,7 @@ void sqtt_emit_wake(struct pm4 *pm4)
 
 void sqtt_emit_sleep(struct pm4 *pm4)
 {
-	const struct sqtt_registers *regs = registers_of(pm4->generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
 	pm4_set(pm4, regs->events, regs->events_off);
 	if (regs->clock_control)
@@ -283,7 +212,7 @@ static void select_engine(struct pm4 *pm4, u32 engine)
 
 void sqtt_emit_start(struct pm4 *pm4, const struct sqtt_plan *plan)
 {
-	const struct sqtt_registers *regs = registers_of(pm4->generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
 	for_each_engine(engine, plan->engine_mask) {
 		select_engine(pm4, engine);
@@ -299,7 +228,7 @@ void sqtt_emit_start(struct pm4 *pm4, const struct sqtt_plan *plan)
 
 static void store_status(struct pm4 *pm4, u64 address)
 {
-	const struct sqtt_registers *regs = registers_of(pm4->generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
 #define store(field) \
 	pm4_store_register(pm4, address + offsetof(struct trace_status, field), regs->field)
@@ -314,7 +243,7 @@ static void store_status(struct pm4 *pm4, u64 address)
 
 void sqtt_emit_stop(struct pm4 *pm4, const struct sqtt_plan *plan, u64 statuses)
 {
-	const struct sqtt_registers *regs = registers_of(pm4->generation);
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 	const struct status_layout *fields = status_layout_of(pm4->generation);
 
 	if (pm4->queue == QUEUE_GRAPHICS)
