@@ -83,7 +83,7 @@ clean:
 	rm -rf $(BUILD)
 
 # Each uses what those before it have defined.
-include kmod/rules.mk libuser/rules.mk $(call files_under,libuser/*/ tools,rules.mk) bench/rules.mk
+include agent/rules.mk kmod/rules.mk libuser/rules.mk $(call files_under,libuser/*/ tools,rules.mk) bench/rules.mk
 include $(call files_under,selftests/*/,rules.mk)
 include packaging/rules.mk selftests/rules.mk scripts/rules.mk
 

@@ -15,5 +15,5 @@ bench:
 	@$(MAKE) $(JOBS) bench-programs
 	@AMD_DECODER='$(AMD_DECODER)' bench/bench.sh $(ONLY)
 
-bench-programs: $(BUILD)/sqtrace $(BENCH_PROBE) \
+bench-programs: $(BUILD)/sqtrace $(AGENT) rocm-programs $(BENCH_PROBE) \
 	$(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,vega10 navi31 gfx1201)

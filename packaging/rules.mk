@@ -21,10 +21,12 @@ DOCUMENTS := $(wildcard README.md CHANGELOG.md) $(call files_under,docs,*.md) \
 	$(call files_under,docs,*.png) $(call files_under,examples,*.c)
 
 .PHONY: userspace install install-dkms dist deb
-userspace: $(BUILD)/sqtrace $(LIB_SHARED) $(LIB_STATIC) $(DESCRIPTIONS)
+userspace: $(BUILD)/sqtrace $(AGENT) $(LIB_SHARED) $(LIB_STATIC) $(DESCRIPTIONS)
 
 install: userspace
 	install -D -m 755 -t '$(DESTDIR)$(BINDIR)' $(BUILD)/sqtrace
+# The command looks for it there, whatever LIBDIR is.
+	$(call install_data,$(dir $(BINDIR:/=))lib/sqtrace,$(AGENT))
 	$(call install_data,$(LIBDIR),$(LIB_SHARED) $(LIB_STATIC))
 	ln -sf $(notdir $(LIB_SHARED)) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libsqtrace.so'

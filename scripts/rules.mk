@@ -6,7 +6,7 @@
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
 
-FILES ?= $(shell find .ci $(wildcard bench examples include kmod libuser packaging scripts selftests tools) \
+FILES ?= $(shell find .ci $(wildcard agent bench examples include kmod libuser packaging scripts selftests tools) \
 	-name '*.[ch]' -o -name '*.cl' -o -name '*.sh' -o -name '*.bash' -o -path .ci/run)
 C_FILES := $(filter %.c %.h %.cl,$(FILES))
 SHELL_FILES := $(filter %.sh %.bash .ci/run,$(FILES))

@@ -5,7 +5,7 @@ UNIT_SOURCES := $(call files_under,selftests/unit,*_test.c)
 UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(call files_under,selftests/unit,*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 UNIT_LIBRARY := $(BUILD)/obj/libunit.a
-CLI_TESTS := $(call files_under,selftests/cli,*_test.sh)
+CLI_TESTS := $(call files_under,selftests/cli selftests/rocm,*_test.sh)
 
 $(BUILD)/obj/selftests/%.o $(BUILD)/lint/selftests/%: ALL_CPPFLAGS += -Iselftests
 
@@ -30,6 +30,7 @@ $(BUILD)/selftests/unit/new_view_test: $(call objects,$(wildcard tools/ui/*.c))
 .PHONY: test test-programs test-host host-test-programs
 test:
 	@scripts/setup.sh build test vm
+	@scripts/rocm.sh install
 	@$(MAKE) $(JOBS) test-programs
 	@selftests/run.sh $(TESTS) $(HOST_TESTS)
 

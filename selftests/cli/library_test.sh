@@ -81,6 +81,8 @@ test_install_honours_destdir() {
 	[[ -f stage/opt/x/share/man/man1/sqtrace-script.1 && -f stage/opt/x/share/zsh/site-functions/_sqtrace ]]
 	[[ -f stage/opt/x/share/bash-completion/completions/sqtrace ]]
 	stage/opt/x/bin/sqtrace info --check -i "$tape"
+	stage/opt/x/bin/sqtrace doctor --format csv >checks || true
+	expect_match checks "^runtimes,agent,,ok,$PWD/stage/opt/x/lib/sqtrace/"
 }
 
 run_tests

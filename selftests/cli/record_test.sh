@@ -25,8 +25,8 @@ test_refuses_options_that_clash() {
 
 test_refuses_bad_values() {
 	expect_usage_error 'not a process id' -p 1,x
-	expect_usage_error 'engines from 0 to 7' --engines 3-1
-	expect_usage_error 'engines from 0 to 7' --detail-engines 8
+	expect_usage_error 'engines from 0 to 31' --engines 3-1
+	expect_usage_error 'engines from 0 to 31' --detail-engines 32
 	expect_usage_error "did you mean 'l2_misses'" --counters l0_misses,l2_mises
 	expect_usage_error 'window' --window 2s
 }

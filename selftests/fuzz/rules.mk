@@ -44,6 +44,7 @@ fuzz-programs:
 # Their reports need only line numbers, and -g1 compiles faster.
 test-sanitizers:
 	@scripts/setup.sh build test
+	@scripts/rocm.sh install
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g1' test-host
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g1' test-host ONLY='$(THREADED_TESTS)'
 

@@ -20,6 +20,8 @@ test_the_command_runs() {
 	unpack sqtrace
 	root/usr/bin/sqtrace info --check -i "$build/tapes/navi31"
 	[[ -f root/usr/share/man/man1/sqtrace-record.1.gz ]]
+	root/usr/bin/sqtrace doctor --format csv >checks || true
+	expect_match checks "^runtimes,agent,,ok,$PWD/root/usr/lib/sqtrace/"
 	[[ -f root/usr/share/zsh/vendor-completions/_sqtrace ]]
 	dpkg-deb -f "$build"/deb/sqtrace_*.deb Depends >depends
 	expect_match depends libdrm-amdgpu1

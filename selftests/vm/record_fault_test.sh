@@ -10,7 +10,7 @@ readonly EIO=5 EINVAL=22
 
 test_says_what_is_missing() {
 	simctl replug
-	expect_refusal 'no AMD GPU found'
+	expect_refusal 'no AMD GPU found' -e pc
 
 	use_gpu navi31
 	chmod a+rwx .. .
@@ -251,7 +251,7 @@ test_carries_on_after_being_stopped() {
 
 test_counts_the_samples_that_it_was_too_late_for() {
 	use_gpu navi31
-	start_recorder -F 400 -- workload --until end --share 100 "$TAPES/navi31"
+	start_recorder -e pc -F 400 -- workload --until end --share 100 "$TAPES/navi31"
 	wait_until state_is workloads 1
 	suspend_recorder
 	# The ring holds two seconds' worth, rounded up to a power of two.

@@ -156,7 +156,7 @@ test_keeps_to_the_command_and_its_children() {
 	workload --until end --share 50 "$TAPES/navi31" &
 	wait_until state_is workloads 1
 	# The grandchild is an orphan by the time that it opens the GPU.
-	expect_status 42 sqtrace record -- bash -c "
+	expect_status 42 sqtrace record -e pc -- bash -c "
 		( (echo \$BASHPID >child; exec workload --samples 200 --watched $TAPES/navi31) & ) | cat
 		exit 42"
 	touch end
@@ -187,7 +187,7 @@ test_attaches_to_a_process_until_it_ends() {
 test_follows_code_that_comes_and_goes_in_a_container() {
 	use_gpu navi31
 	mkdir private
-	sqtrace record -- unshare --pid --fork --mount bash -c "
+	sqtrace record -e pc -- unshare --pid --fork --mount bash -c "
 		mount -t tmpfs none private
 		cp -r $TAPES/navi31 'private/a b' && cp -r $TAPES/navi31-prefetch private/c
 		mv private/c/code_object_{1,2}.out && sed -i s/_1/_2/ private/c/load_addresses.txt
@@ -202,7 +202,7 @@ test_follows_code_that_comes_and_goes_in_a_container() {
 
 test_runs_the_command_as_the_sudo_user() {
 	use_gpu navi31
-	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -- \
+	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -e pc -- \
 		grep -E '^(Uid|Gid|Groups|CapEff):' /proc/self/status
 	expect_equal "$(grep -cE "^(Uid|Gid):(\s$NOBODY){4}$|^CapEff:\s0+$" out)" 3
 	expect_no_match out '^Groups:.*\b0\b'
@@ -232,22 +232,22 @@ test_reads_no_code_that_its_owner_could_not() {
 	cp -r "$TAPES/navi31" tape
 	chmod a+rx .. . tape
 	chmod 600 tape/code_object_1.out
-	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -- \
+	SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -e pc -- \
 		workload --samples 100 --watched tape
 	expect_match err 'code_object_1.out.* is left out: its process could not open it: Permission'
 	expect_match err ' 0 code objects'
 
 	# Root's capabilities count, but not those that it has only in a namespace.
 	chown $NOBODY tape/code_object_1.out
-	expect_status 0 sqtrace record -- workload --samples 100 --watched tape
+	expect_status 0 sqtrace record -e pc -- workload --samples 100 --watched tape
 	expect_match err ' 1 code object'
-	expect_status 0 sqtrace record -- unshare --map-root-user workload --samples 100 --watched tape
+	expect_status 0 sqtrace record -e pc -- unshare --map-root-user workload --samples 100 --watched tape
 	expect_match err 'code_object_1.out.* is left out: its process could not open it: Permission'
 }
 
 test_passes_a_signal_to_the_command() {
 	use_gpu navi31
-	start_recorder -- sleep 600
+	start_recorder -e pc -- sleep 600
 	kill -TERM "$recorder"
 	expect_recorder_status 143
 	expect_status 0 sqtrace info

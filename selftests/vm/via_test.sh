@@ -116,39 +116,24 @@ test_a_process_that_outlives_the_command_can_still_speak() {
 	wait_until grep -q late err
 }
 
-test_falls_back_to_the_runtime() {
+# The module could record, but is not used unasked.
+test_a_command_alone_goes_to_its_runtime() {
 	use_gpu navi21
 	chmod 777 . ..
-	RADV_THREAD_TRACE_BUFFER_SIZE=262144 expect_status 0 "${AS_NOBODY[@]}" sqtrace record -- frames
-	expect_match err 'needs root privilege.*falling back to --via mesa'
-
-	PATH=$source_root/selftests/cli/stand-ins:$PATH
-	use_gpu vega10 two-xccs
-	TAPE=$TAPES/navi31 SUDO_UID=$NOBODY SUDO_GID=$NOBODY expect_status 0 sqtrace record -- id -u
-	expect_match err 'several XCCs.*falling back to --via rocprofv3'
-	expect_equal "$(<out) $(stat -c %u sqtrace.data)" "$NOBODY $NOBODY"
+	SUDO_UID=$NOBODY SUDO_GID=$NOBODY RADV_THREAD_TRACE_BUFFER_SIZE=262144 \
+		expect_status 0 sqtrace record -- frames
+	expect_match err 'recording via mesa'
+	expect_equal "$(stat -c %u sqtrace.data) $(simctl state wave_reads)" "$NOBODY 0"
 }
 
-# usage: expect_fallback REGEX. Only plain "record -- COMMAND" falls back.
-expect_fallback() {
-	PATH=$source_root/selftests/cli/stand-ins:$PATH
-	expect_refusal "$1" -e pc
-	expect_refusal "$1" --overwrite
-	TAPE=$TAPES/navi31 expect_status 7 sqtrace record -- sh -c 'exit 7'
-	expect_match err "$1.*, so falling back to --via rocprofv3"
-	expect_match err 'wrote sqtrace.data: 1 window'
-}
-
-test_falls_back_without_the_module() {
+# The guest has no KFD, so there is nothing to fall back on.
+test_says_why_the_module_cannot_sample() {
+	use_gpu navi31 lockdown
+	expect_refusal 'under kernel lockdown' -e pc
 	use_gpu navi31
 	/busybox rmmod sqtrace
 	trap '/busybox insmod "$SQTRACE_MODULE"' EXIT
-	expect_fallback 'module is not loaded'
-}
-
-test_falls_back_under_lockdown() {
-	use_gpu navi31 lockdown
-	expect_fallback 'under kernel lockdown'
+	expect_refusal 'module is not loaded' -e pc
 }
 
 run_tests

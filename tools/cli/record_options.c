@@ -41,9 +41,9 @@ static int take_engines(char *item, void *mask, struct diag *diag)
 	u64 first, last;
 
 	if (!parse_u64(from, &first) || !parse_u64(to, &last) || first > last ||
-	    last >= MAX_ENGINES)
+	    last >= DEVICE_MAX_ENGINES)
 		return diag_fail(diag, EINVAL, "give engines from 0 to %u, as in 0,2-3",
-				 MAX_ENGINES - 1);
+				 DEVICE_MAX_ENGINES - 1);
 	*(u32 *)mask |= GENMASK(last, first);
 	return 0;
 }
@@ -126,7 +126,7 @@ const struct option_spec sampling_options[] = {
 	  .variable = &recording.sample_rate,
 	  .least = 1,
 	  .most = UINT32_MAX,
-	  .help = "Wave slots to probe each second [5000]" },
+	  .help = "Wave slots to probe each second [5000]; through ROCm, times to sample [1000]" },
 	{ 0 },
 };
 

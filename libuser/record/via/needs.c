@@ -8,10 +8,12 @@
 
 #include "base/text.h"
 #include "format/json.h"
+#include "record/rocm/protocol.h"
 
 #define RADV_MANIFEST "radeon_icd*.json"
 #define LIBRARY_FOLDERS "/usr/lib64:/usr/lib/*-linux-gnu:/usr/lib:/usr/local/lib*"
 #define TRACE_DECODER "librocprof-trace-decoder.so"
+#define HIP_LIBRARY "libamdhip64.so.[0-9]*"
 #define KFD_PATH "/dev/kfd"
 /* Enough for a driver; a program names its libraries near its start. */
 #define SEARCHED_BYTES MIB(64)
@@ -170,15 +172,14 @@ static bool find_decoder(const char *program, char path[PATH_MAX])
 
 static u32 rocprofv3_needs(struct need *needs)
 {
-	struct need *tool = &needs[0], *decoder = &needs[1], *kfd = &needs[2];
+	struct need *tool = &needs[0], *decoder = &needs[1];
 	char program[PATH_MAX], path[PATH_MAX];
 
 	*tool = (struct need){ .name = "rocprofv3" };
 	*decoder = (struct need){ .name = "trace_decoder", .outcome = OUTCOME_SKIPPED };
-	*kfd = (struct need){ .name = "kfd", .outcome = OUTCOME_SKIPPED };
 	if (!rocprofv3_find(program)) {
 		judge(tool, ROCPROFV3_FIX, ROCPROFV3_MISSING);
-		return 3;
+		return 2;
 	}
 	judge(tool, NULL, "%s", program);
 
@@ -188,7 +189,45 @@ static u32 rocprofv3_needs(struct need *needs)
 		judge(decoder,
 		      "install rocprof-trace-decoder, or set ROCPROF_ATT_LIBRARY_PATH to its folder; -e pc works without it",
 		      "rocprofv3 does not trace threads without " TRACE_DECODER);
+	return 2;
+}
 
+/* Beside the command in a build, and in ../lib/sqtrace once installed. */
+void rocm_agent_need(struct need *need)
+{
+	static const char *const places[] = { AGENT_LIBRARY, "../lib/sqtrace/" AGENT_LIBRARY };
+	char folder[PATH_MAX] = "", path[2 * PATH_MAX], found[PATH_MAX];
+	bool exists = false;
+
+	*need = (struct need){ .name = "agent" };
+	if (realpath("/proc/self/exe", folder))
+		folder[path_leaf(folder) - folder] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(places) && !exists; i++) {
+		snprintf(path, sizeof(path), "%s%s", folder, places[i]);
+		exists = realpath(path, found) && !access(found, R_OK);
+	}
+	if (!exists)
+		judge(need, "install sqtrace again, with \"make install\" or its package",
+		      AGENT_LIBRARY " is neither in %s nor in ../lib/sqtrace from there", folder);
+	else if (strpbrk(found, " :\"\\"))
+		judge(need, "install sqtrace under a path without spaces, colons or quotes",
+		      "%s cannot be preloaded", found);
+	else
+		judge(need, NULL, "%s", found);
+}
+
+bool rocm_find_hip(char path[PATH_MAX])
+{
+	return find_file(getenv("LD_LIBRARY_PATH"), HIP_LIBRARY, path) ||
+	       find_file(getenv("ROCM_PATH") ?: "/opt/rocm", "lib/" HIP_LIBRARY, path) ||
+	       find_file(LIBRARY_FOLDERS, HIP_LIBRARY, path);
+}
+
+static u32 rocm_needs(struct need *needs)
+{
+	struct need *kfd = &needs[0];
+
+	*kfd = (struct need){ .name = "kfd" };
 	if (!access(KFD_PATH, R_OK | W_OK))
 		judge(kfd, NULL, KFD_PATH);
 	else
@@ -196,11 +235,14 @@ static u32 rocprofv3_needs(struct need *needs)
 		      errno == ENOENT ? "load amdgpu; in a container, pass the device through"
 				      : "join the group that owns it, usually \"render\"",
 		      "ROCm cannot open " KFD_PATH ": %s", strerror(errno));
-	return 3;
+	rocm_agent_need(&needs[1]);
+	return 2;
 }
 
 u32 runtime_needs(enum runtime_id runtime, struct need needs[RUNTIME_NEEDS_MAX])
 {
+	if (runtime == RUNTIME_ROCM)
+		return rocm_needs(needs);
 	return runtime == RUNTIME_MESA ? mesa_needs(needs) : rocprofv3_needs(needs);
 }
 
@@ -222,18 +264,19 @@ static bool program_mentions(const char *program, const char *text)
 	return find_file(getenv("PATH"), program, path) && file_mentions(path, text);
 }
 
-/* An interpreter or script names neither library. For those, ROCm wins if it is installed. */
+/*
+ * An interpreter or script names neither library. For those, ROCm wins if it is installed, and for
+ * Python, whose packages bring their own.
+ */
 enum runtime_id runtime_for_program(const char *program)
 {
 	char path[PATH_MAX];
-	bool has_mesa = find_radv_manifest(path);
 
 	if (program_mentions(program, "libamdhip64.so") ||
-	    program_mentions(program, "libhsa-runtime64.so"))
-		return rocprofv3_find(path) ? RUNTIME_ROCPROFV3 : RUNTIME_COUNT;
-	if (has_mesa && program_mentions(program, "libvulkan.so"))
+	    program_mentions(program, "libhsa-runtime64.so") || !find_radv_manifest(path))
+		return RUNTIME_ROCM;
+	if (program_mentions(program, "libvulkan.so"))
 		return RUNTIME_MESA;
-	if (rocprofv3_find(path))
-		return RUNTIME_ROCPROFV3;
-	return has_mesa ? RUNTIME_MESA : RUNTIME_COUNT;
+	return rocm_find_hip(path) || program_mentions(program, "python") ? RUNTIME_ROCM
+									  : RUNTIME_MESA;
 }

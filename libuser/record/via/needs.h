@@ -13,7 +13,7 @@
 #define ROCPROFV3_MISSING "rocprofv3 is in neither PATH, $ROCM_PATH/bin nor /opt/rocm/bin"
 #define ROCPROFV3_FIX "install ROCm's rocprofiler-sdk package"
 
-#define RUNTIME_NEEDS_MAX 3
+#define RUNTIME_NEEDS_MAX 2
 
 struct need {
 	const char *name;
@@ -22,16 +22,22 @@ struct need {
 	const char *fix;	    /* if it failed */
 };
 
-/* Checks what @runtime needs, and gives the number of @needs. The first is that it is installed. */
+/* Checks what @runtime needs, and gives the number of @needs. */
 u32 runtime_needs(enum runtime_id runtime, struct need needs[RUNTIME_NEEDS_MAX]);
 
 /* The first need that failed, or NULL. */
 const struct need *first_unmet(const struct need *needs, u32 count);
 
+/* Whether the agent is installed; if so, the detail is its path. */
+void rocm_agent_need(struct need *need);
+
+/* Finds the HIP library that is installed, though a program may bring its own. */
+bool rocm_find_hip(char path[PATH_MAX]);
+
 bool mesa_traces_submissions(void);
 bool rocprofv3_find(char path[PATH_MAX]);
 
-/* The installed runtime that most likely serves @program, or RUNTIME_COUNT if there is none. */
+/* The runtime that most likely serves @program. */
 enum runtime_id runtime_for_program(const char *program);
 
 #endif

@@ -9,6 +9,8 @@ struct runtime {
 	const char *(*problem)(const struct via_request *request);
 	/* Makes the folder, and adds the variables and what goes before the command. */
 	int (*prepare)(struct via *via, struct diag *diag);
+	/* As via_collect(), for a route that has no files to merge; it needs nothing below. */
+	int (*collect)(struct via *via, struct capture *capture, struct diag *diag);
 	/* Lists the files to read. Fails with -ENODATA and the likely cause if there are none. */
 	int (*gather)(struct via *via, struct diag *diag);
 	/* Whether each input is one window, with its own copy of all the code. */
@@ -17,7 +19,7 @@ struct runtime {
 	const char *when_empty;
 };
 
-extern const struct runtime mesa_runtime, rocprofv3_runtime;
+extern const struct runtime rocm_runtime, mesa_runtime, rocprofv3_runtime;
 
 /* A failure sets @via->out_of_memory. */
 __printf(3, 4) void via_add_word(struct via *via, struct word_list *list, const char *format, ...);

@@ -3,9 +3,11 @@
 #include <stdio.h>
 
 #include "base/tree.h"
+#include "record/rocm/session.h"
 #include "record/via/runtime.h"
 
 static const struct runtime *const runtimes[RUNTIME_COUNT] = {
+	[RUNTIME_ROCM] = &rocm_runtime,
 	[RUNTIME_MESA] = &mesa_runtime,
 	[RUNTIME_ROCPROFV3] = &rocprofv3_runtime,
 };
@@ -62,7 +64,9 @@ const char *via_request_problem(const struct via_request *request)
 	const struct trace_options *trace = &request->trace;
 
 	if (trace->counters || trace->spm_interval || trace->window_ns)
-		return "a runtime takes no --counters, --spm-interval or --window";
+		return "a runtime takes no --counters, --spm-interval or --window; -e records through the module";
+	if (request->runtime != RUNTIME_ROCM && request->range)
+		return "--range needs --via rocm";
 	return runtimes[request->runtime]->problem(request);
 }
 
@@ -79,14 +83,23 @@ int via_prepare(struct via *via, const struct via_request *request, struct diag 
 	return !err && via->out_of_memory ? diag_no_memory(diag) : err;
 }
 
+bool via_serve(struct via *via)
+{
+	if (via->rocm)
+		rocm_serve(via->rocm);
+	return via->rocm;
+}
+
 int via_collect(struct via *via, struct capture *capture, struct diag *diag)
 {
 	const struct runtime *runtime = runtimes[via->request->runtime];
-	int err = runtime->gather(via, diag);
+	int err = runtime->collect ? runtime->collect(via, capture, diag)
+				   : runtime->gather(via, diag);
 
 	if (via->out_of_memory)
 		return diag_no_memory(diag);
-	err = err ?: via_merge(via, runtime, capture, diag);
+	if (!err && !runtime->collect)
+		err = via_merge(via, runtime, capture, diag);
 	if (err == -ENODATA)
 		diag_prefix(diag, "nothing was traced");
 	return err;
@@ -94,6 +107,7 @@ int via_collect(struct via *via, struct capture *capture, struct diag *diag)
 
 void via_close(struct via *via, bool keep_files)
 {
+	rocm_close(via->rocm);
 	if (via->folder && !keep_files)
 		tree_remove(via->folder);
 	free(via->folder);

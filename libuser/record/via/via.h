@@ -2,9 +2,10 @@
 /*
  * A program that is traced by its own runtime. This needs neither root nor the module:
  *
- *	via_prepare(), run @argv with @environment and pass on its messages, via_collect()
+ *	via_prepare(), run @argv with @environment, via_collect()
  *
- * and via_close() whatever happened. The runtime's files pass through a private folder.
+ * and via_close() whatever happened. While the command runs, call via_hear() if @listens, and
+ * via_serve(). The runtime's files pass through a private folder.
  */
 #ifndef RECORD_VIA_VIA_H
 #define RECORD_VIA_VIA_H
@@ -12,6 +13,7 @@
 #include "record/recorder.h"
 
 enum runtime_id {
+	RUNTIME_ROCM,
 	RUNTIME_MESA,
 	RUNTIME_ROCPROFV3,
 	RUNTIME_COUNT,
@@ -25,11 +27,15 @@ struct via_request {
 	char *const *command;
 	const char *command_line;
 	const char *data_path; /* where the capture will go */
-	u32 events;	       /* a bit for each recorder_event */
+	/* For a route that writes that file itself: settles its name, just before it is created. */
+	int (*claim)(void *context, struct capture *capture, const char **path, struct diag *diag);
+	void *context;
+	u32 events; /* a bit for each recorder_event */
 	struct trace_options trace;
 	u32 sample_rate;
-	const char *kernel;
+	const char *kernel, *range;
 	u64 skip, count;
+	bool skip_given;
 	u64 frame;
 	const char *trigger;
 	bool per_submit;
@@ -60,6 +66,8 @@ struct via {
 	char *folder;
 	VEC(const char *) inputs; /* files or folders, to be read in this order */
 	struct mesa_progress mesa;
+	struct rocm_session *rocm;
+	bool saved; /* the route has written the data file itself */
 	struct pool pool;
 	bool out_of_memory;
 };
@@ -71,6 +79,9 @@ int via_prepare(struct via *via, const struct via_request *request, struct diag 
 
 /* Takes the command's standard error as it comes, in any pieces. */
 void via_hear(struct via *via, const char *bytes, size_t size, struct diag *diag);
+
+/* Does what is due, in some 20 ms at most. False at once for a route that needs no such care. */
+bool via_serve(struct via *via);
 
 /* Asks for the next frame. */
 int via_trigger(const struct via *via, struct diag *diag);

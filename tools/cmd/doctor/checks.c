@@ -151,18 +151,22 @@ static void examine_routes(struct doctor *doctor, const struct target **targets)
 	/* RADV creates no device for tracing unless it can fix the clocks and reserve a VMID. */
 	const u32 radv_checks = BIT(CHECK_ACCESS) | BIT(CHECK_POWER_STATE) |
 				BIT(CHECK_OTHER_TRACER);
-	const char *mesa, *rocprofv3;
+	const char *rocm, *kfd, *mesa, *rocprofv3;
 
 	doctor->section = SECTION_RUNTIMES;
 	doctor->gpu = NO_INDEX;
+	rocm = add_needs(doctor, RUNTIME_ROCM);
+	kfd = rocm && !strcmp(rocm, "kfd") ? rocm : NULL;
 	mesa = add_needs(doctor, RUNTIME_MESA);
 	rocprofv3 = add_needs(doctor, RUNTIME_ROCPROFV3);
 
 	doctor->section = SECTION_ROUTES;
+	add_route(doctor, "via_rocm", "record --via rocm",
+		  runtime_obstacle(doctor, BIT(CHECK_ACCESS)) ?: rocm);
 	add_route(doctor, "via_mesa", "record --via mesa",
 		  runtime_obstacle(doctor, radv_checks) ?: mesa);
 	add_route(doctor, "via_rocprofv3", "record --via rocprofv3",
-		  runtime_obstacle(doctor, BIT(CHECK_ACCESS)) ?: rocprofv3);
+		  runtime_obstacle(doctor, BIT(CHECK_ACCESS)) ?: rocprofv3 ?: kfd);
 	vec_for_each(node, &doctor->gpus.nodes) {
 		doctor->gpu = node->index;
 		add_module_routes(doctor, targets[vec_index(&doctor->gpus.nodes, node)]);

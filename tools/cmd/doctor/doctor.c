@@ -250,10 +250,11 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "Say what recording lacks here, and each fix",
 	.description =
-		"Checks the GPUs, the module and what it needs, Mesa, rocprofv3 and LLVM, then says "
-		"which ways to record will work. It exits 3 if none will.\n"
+		"Checks the GPUs, the module and what it needs, the ROCm agent, Mesa, rocprofv3 and "
+		"LLVM, then says which ways to record will work. It exits 3 if none will.\n"
 		"--self-test goes on to trace and sample each GPU, and exits 3 if a step fails or none "
-		"can run. Keep a GPU program running meanwhile, so that there are waves to find. Use "
+		"can run. Its first step traces a small HIP kernel, and needs no root. For the others, "
+		"keep a GPU program running meanwhile, so that there are waves to find. Use "
 		"--risky only on a machine that you can afford to reboot.",
 	.examples = "sqtrace doctor\n"
 		    "sudo sqtrace doctor --self-test >report.txt\n"

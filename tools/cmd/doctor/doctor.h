@@ -53,4 +53,7 @@ const struct finding *doctor_obstacle(const struct doctor *doctor, u32 gpu, u32 
 
 void doctor_self_test(struct doctor *doctor, bool risky);
 
+/* Adds the step that traces a HIP kernel through the agent, which needs neither root nor the module. */
+void doctor_test_rocm(struct doctor *doctor, const struct gpu_node *node);
+
 #endif

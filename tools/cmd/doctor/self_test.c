@@ -171,6 +171,7 @@ static void test_gpu(struct doctor *doctor, const struct gpu_node *node, bool ri
 	bool failed = false;
 
 	doctor->gpu = node->index;
+	doctor_test_rocm(doctor, node);
 	for (const struct step *step = steps; step < steps + ARRAY_SIZE(steps); step++) {
 		const struct finding *obstacle = doctor_obstacle(doctor, node->index, step->needs);
 		enum doctor_result result = RESULT_SKIPPED;

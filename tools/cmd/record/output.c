@@ -199,7 +199,7 @@ void record_output_tell(const struct record_output *output, const struct capture
 	if (capture->windows.count)
 		buffer_printf(&text, "%s window%s, ", count_text(capture->windows.count).text,
 			      plural(capture->windows.count));
-	if (health.uncovered_ns)
+	if (health.uncovered_ns && !capture->launch_sets.count)
 		buffer_printf(&text, "%s traced and %s between them, ",
 			      duration_text(health.covered_ns).text,
 			      duration_text(health.uncovered_ns).text);

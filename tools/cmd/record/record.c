@@ -30,7 +30,7 @@ static const struct option_spec options[] = {
 	  .kind = OPTION_SET,
 	  .variable = &events,
 	  .choices = event_names,
-	  .help = "What to record [pc]" },
+	  .help = "What to record [sqtt of a command, through its runtime; else pc]" },
 	{ .letter = 'o',
 	  .name = "output",
 	  .kind = OPTION_STRING,
@@ -218,7 +218,7 @@ static int record_through_module(struct session *session)
 	events = events ?: BIT(EVENT_PC);
 	if ((events & BIT(EVENT_SQTT)) && !experimental)
 		return ui_usage_error(
-			"-e sqtt traces every process, which may disturb or corrupt them; add --experimental to accept that, or use --via mesa or --via rocprofv3 for one program");
+			"-e sqtt traces every process, which may disturb or corrupt them; add --experimental to accept that, or leave -e out to trace one program");
 	if (record_output_problem(&session->output, events, &ui_diag))
 		return ui_usage_error("%s", ui_diag.error);
 
@@ -235,6 +235,13 @@ static int record_through_module(struct session *session)
 	return status ?: command_status;
 }
 
+/* Probing waves is never done unasked, since it may disturb other programs. */
+static bool is_for_runtime(const struct session *session)
+{
+	return via_is_asked_for() ||
+	       (session->command && !events && !recording.all && !recording.pids.count);
+}
+
 static int record_by_best_route(struct session *session)
 {
 	struct via_request request = { .command = session->command,
@@ -242,15 +249,15 @@ static int record_by_best_route(struct session *session)
 				       .events = events,
 				       .max_size = max_size };
 
-	if (via_is_asked_for() || (!overwrite && via_stands_in(&request)))
+	if (is_for_runtime(session) || (!overwrite && via_stands_in(&request)))
 		return record_via(&request, &session->output);
 	return record_through_module(session);
 }
 
-static const char *usage_problem(void)
+static const char *usage_problem(const struct session *session)
 {
-	if (overwrite && via_is_asked_for())
-		return "--overwrite needs the module; a runtime has no flight recorder";
+	if (overwrite && is_for_runtime(session))
+		return "--overwrite needs the module, which -e, -a or -p chooses; a runtime has no flight recorder";
 	if (kept_windows && !overwrite)
 		return "--keep needs --overwrite";
 	if (max_size && overwrite)
@@ -265,8 +272,8 @@ static int run(int argc, char **argv)
 
 	for (int i = 0; i < argc; i++)
 		buffer_printf(&session.command_line, "%s%s", i ? " " : "", argv[i]);
-	if (usage_problem())
-		status = ui_usage_error("%s", usage_problem());
+	if (usage_problem(&session))
+		status = ui_usage_error("%s", usage_problem(&session));
 	else if (record_output_name(&session.output, output_pattern, &ui_diag))
 		status = ui_usage_error("%s", ui_diag.error);
 	else
@@ -288,22 +295,24 @@ const struct command record_command = {
 		"Records COMMAND and its children, the processes of -p, or with -a every process, "
 		"until the command ends or Ctrl-C. It exits with the command's status. Under sudo, "
 		"the command runs as you and the recording is yours.\n"
-		"pc samples the program counters of running waves, without halting them. spm reads "
-		"the cache counters over time. sqtt traces waves and their instructions. The last "
-		"two see the whole GPU, work in windows with short gaps between them, and fix the "
-		"clocks at their peak meanwhile.\n"
-		"With --via, the command's own runtime traces it, which needs neither root nor the "
-		"module. Without -e, that is also what happens when the module cannot be used.\n"
+		"A command alone is traced through its own runtime, which needs neither root nor the "
+		"module. In a ROCm program every launch is timed, and one warm launch of each kernel "
+		"is traced. A trace that catches no wave or fills its buffer is taken again at the "
+		"kernel's next launch. In a Vulkan program, Mesa traces a frame.\n"
+		"With -e, -a or -p, and no --via, the module records. pc samples the program counters "
+		"of running waves, without halting them. spm reads the cache counters over time. sqtt "
+		"traces waves and their instructions. The last two see the whole GPU, work in windows "
+		"with short gaps between them, and fix the clocks at their peak meanwhile.\n"
 		"Recorders that run at once with one output name, and the ranks of one mpirun or srun "
 		"job, each keep their capture. Reading that name merges them.",
-	.examples = "sudo sqtrace record -- ./train --steps 10\n"
+	.examples = "sqtrace record -- ./train --steps 10\n"
+		    "# The eleventh launch of a HIP kernel; a Vulkan frame\n"
+		    "sqtrace record --kernel gemm --skip 10 -- ./train\n"
+		    "sqtrace record --frame 300 -- ./game\n"
 		    "# Everything, for Radeon GPU Profiler too\n"
 		    "sudo sqtrace record -a -e sqtt,spm,pc --experimental -o out.rgp -- ./app\n"
 		    "# A flight recorder, which saves on SIGUSR2\n"
 		    "sudo sqtrace record -p 4242 --overwrite\n"
-		    "# Without root: the eleventh launch of a HIP kernel; a Vulkan frame\n"
-		    "sqtrace record --via rocprofv3 --kernel gemm --skip 10 -- ./train\n"
-		    "sqtrace record --via mesa --frame 300 -- ./game\n"
 		    "# Every rank, in one page\n"
 		    "srun sqtrace record -o solver.html -- ./solver",
 	.runs_program = true,

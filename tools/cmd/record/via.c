@@ -18,14 +18,16 @@
 #define POLL_MS 50
 /* rocprofv3 keeps a set with every launch of the range in it. */
 #define MAX_COUNT 1000000
+#define SKIP_NOT_GIVEN UINT64_MAX
 
 static const char *const runtime_names[RUNTIME_COUNT + 1] = {
+	[RUNTIME_ROCM] = "rocm",
 	[RUNTIME_MESA] = "mesa",
 	[RUNTIME_ROCPROFV3] = "rocprofv3",
 };
 
 static u32 chosen_runtime = RUNTIME_COUNT;
-static struct via_request wanted;
+static struct via_request wanted = { .skip = SKIP_NOT_GIVEN };
 static struct string_list extras;
 
 const struct option_spec via_options[] = {
@@ -34,17 +36,22 @@ const struct option_spec via_options[] = {
 	  .variable = &chosen_runtime,
 	  .choices = runtime_names,
 	  .argument = "RUNTIME",
-	  .help = "Let the command's runtime trace it, with no root and no module" },
+	  .help = "Who traces the command, with no root and no module [rocm or mesa, to suit it]" },
 	{ .name = "kernel",
 	  .kind = OPTION_STRING,
 	  .variable = &wanted.kernel,
 	  .argument = "REGEX",
-	  .help = "rocprofv3: trace only the kernels that match" },
+	  .help = "ROCm: trace only the kernels whose symbol or demangled name matches" },
+	{ .name = "range",
+	  .kind = OPTION_STRING,
+	  .variable = &wanted.range,
+	  .argument = "REGEX",
+	  .help = "ROCm: trace only launches inside a ROCTx range that matches" },
 	{ .name = "skip",
 	  .kind = OPTION_NUMBER,
 	  .variable = &wanted.skip,
 	  .most = INT32_MAX,
-	  .help = "Pass over this many launches of each kernel, or Mesa's submissions [0]" },
+	  .help = "Pass over this many launches of each kernel, or Mesa's submissions [0; through rocm, a first launch that is not the only one]" },
 	{ .name = "count",
 	  .kind = OPTION_NUMBER,
 	  .variable = &wanted.count,
@@ -80,12 +87,12 @@ static enum runtime_id named_runtime(void)
 		return chosen_runtime;
 	if (wanted.frame || wanted.trigger || wanted.per_submit)
 		return RUNTIME_MESA;
-	return wanted.kernel ? RUNTIME_ROCPROFV3 : RUNTIME_COUNT;
+	return wanted.kernel || wanted.range ? RUNTIME_ROCM : RUNTIME_COUNT;
 }
 
 bool via_is_asked_for(void)
 {
-	return named_runtime() != RUNTIME_COUNT || wanted.skip || wanted.count ||
+	return named_runtime() != RUNTIME_COUNT || wanted.skip != SKIP_NOT_GIVEN || wanted.count ||
 	       extras.strings.count;
 }
 
@@ -94,7 +101,7 @@ static const char *scope_problem(const struct via_request *request)
 	if (!request->command || recording.all || recording.pids.count)
 		return "a runtime traces only a command that sqtrace starts: give one after --, and neither -a nor -p";
 	if (gpu_choice || recording.duration_ns)
-		return "a runtime takes no --gpu or --duration; the command chooses its GPU, and --count bounds the trace";
+		return "a runtime takes no --gpu or --duration; the command chooses its GPU, and --count bounds the trace; -e pc samples through the module instead";
 	return NULL;
 }
 
@@ -108,15 +115,17 @@ static const char *complete(struct via_request *request)
 		return scope_problem(request);
 	if (runtime == RUNTIME_COUNT)
 		runtime = runtime_for_program(request->command[0]);
-	if (runtime == RUNTIME_COUNT)
-		return "--skip, --count and --via-option need --via, as no runtime for the command was found";
+	if (runtime == RUNTIME_ROCM && chosen_runtime == RUNTIME_COUNT && extras.strings.count)
+		runtime = RUNTIME_ROCPROFV3;
 
 	recording_apply(&shared, true);
 	request->runtime = runtime;
 	request->trace = shared.trace;
 	request->sample_rate = shared.sample_rate;
 	request->kernel = wanted.kernel;
-	request->skip = wanted.skip;
+	request->range = wanted.range;
+	request->skip_given = wanted.skip != SKIP_NOT_GIVEN;
+	request->skip = request->skip_given ? wanted.skip : 0;
 	request->count = wanted.count;
 	request->frame = wanted.frame;
 	request->trigger = wanted.trigger;
@@ -149,13 +158,15 @@ bool via_stands_in(struct via_request *request)
 {
 	struct findings findings = {};
 	struct gpu_list gpus = {};
+	struct need needs[RUNTIME_NEEDS_MAX];
 	const char *obstacle = NULL;
 	bool stands_in;
 
-	if (!request->events && !scope_problem(request) &&
+	if (request->events == BIT(EVENT_PC) && !scope_problem(request) &&
 	    !recording_survey(BIT(EVENT_PC), &gpus, &findings))
 		obstacle = module_obstacle(&gpus, &findings);
-	stands_in = obstacle && !complete(request);
+	stands_in = obstacle && !complete(request) && request->runtime == RUNTIME_ROCM &&
+		    !first_unmet(needs, runtime_needs(RUNTIME_ROCM, needs));
 	if (stands_in)
 		diag_note(&ui_diag, "%s, so falling back to --via %s", obstacle,
 			  runtime_names[request->runtime]);
@@ -179,7 +190,13 @@ static void announce(const struct via_request *request)
 	vec_free(&findings.list);
 	vec_free(&gpus.nodes);
 
-	if (request->runtime == RUNTIME_ROCPROFV3)
+	if (request->runtime == RUNTIME_ROCM)
+		diag_note(&ui_diag, "recording via rocm%s",
+			  request->events == BIT(EVENT_PC) || request->skip_given ||
+					  request->count || request->kernel || request->range
+				  ? ""
+				  : ": every launch is timed, and one of each kernel is traced");
+	else if (request->runtime == RUNTIME_ROCPROFV3)
 		diag_note(
 			&ui_diag, "recording via rocprofv3%s",
 			request->events == BIT(EVENT_PC) || request->skip || request->count
@@ -250,7 +267,7 @@ static void attend(struct via *via, int messages)
 	/* Whoever reads our messages may leave; the recording goes on. */
 	signal(SIGPIPE, SIG_IGN);
 	while (!launch_has_ended()) {
-		if (poll(&watched, 1, POLL_MS) > 0 && !relay(via, messages))
+		if (!via_serve(via) && poll(&watched, 1, POLL_MS) > 0 && !relay(via, messages))
 			watched.fd = -1;
 		if (launch_save_requested() && via_trigger(via, &ui_diag))
 			diag_warn(&ui_diag, "%s", ui_diag.error);
@@ -282,14 +299,29 @@ static int save(struct via *via, struct record_output *output, bool *keep_files)
 	struct capture capture = {};
 	int err = via_collect(via, &capture, &ui_diag), status;
 
-	*keep_files = err != -ENODATA;
-	err = err ?: record_output_save(output, &capture, &ui_diag);
+	/* The agent's logs are of no use to anyone else. */
+	*keep_files = err != -ENODATA && !via->rocm;
+	if (!err && via->saved)
+		record_output_tell(output, &capture, &ui_diag);
+	else if (!err)
+		err = record_output_save(output, &capture, &ui_diag);
 	*keep_files &= !output->saved || ui_message_count(DIAG_DAMAGE);
 	status = ui_exit_status(err);
+	if (err && via->saved)
+		diag_note(&ui_diag, "%s has the launches and their times", output->data_path);
 	if (*keep_files)
 		diag_note(&ui_diag, "the runtime's own files are kept in %s", via->folder);
 	capture_free(&capture);
 	return status;
+}
+
+static int claim_file(void *context, struct capture *capture, const char **path, struct diag *diag)
+{
+	struct record_output *output = context;
+	int err = record_output_claim(output, capture, diag);
+
+	*path = output->data_path;
+	return err;
 }
 
 int record_via(struct via_request *request, struct record_output *output)
@@ -308,6 +340,8 @@ int record_via(struct via_request *request, struct record_output *output)
 	err = launch_become_sudo_user() ? 0 : diag_errno(&ui_diag, "cannot give up root");
 	err = err ?: record_output_open(output, &ui_diag);
 	request->data_path = output->data_path;
+	request->claim = claim_file;
+	request->context = output;
 	if (!err)
 		err = launch_error = launch_check(request->command[0], &ui_diag);
 	err = err ?: via_prepare(&via, request, &ui_diag);

@@ -14,7 +14,7 @@ bool via_is_asked_for(void);
 
 /* The caller fills the command, its line, the events and the size cap of each @request. */
 
-/* Chooses a runtime, and says why, if the module cannot record and that runtime can. */
+/* Chooses ROCm for -e pc, and says why, if the module cannot sample and ROCm may. */
 bool via_stands_in(struct via_request *request);
 
 /* Gives the exit status. */
