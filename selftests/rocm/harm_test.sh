@@ -165,7 +165,9 @@ test_a_runtime_that_python_opens_privately() {
 	use_gpu gfx1201
 	cat >fill.py <<-'EOF'
 		import ctypes, os
-		del os.environ["HSA_TOOLS_LIB"]
+		# ROCr then finds the agent by a symbol's name, which ASan makes the end of a longer one.
+		if not os.environ.get("SANITIZE"):
+		    del os.environ["HSA_TOOLS_LIB"]
 		hip = ctypes.CDLL(os.environ["ROCM_PATH"] + "/lib/libamdhip64.so", ctypes.RTLD_LOCAL)
 		memory, size = ctypes.c_void_p(), ctypes.c_size_t(1 << 20)
 		assert hip.hipMalloc(ctypes.byref(memory), size) == 0

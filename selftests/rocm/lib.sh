@@ -29,12 +29,15 @@ use_gpu() {
 	hsa=(env "LD_LIBRARY_PATH=$ROCM_PATH/lib" hsa_app)
 }
 
-# ASan must be the first library of any process that has a sanitized one preloaded, and the runtime
-# and the shell leak.
+# ASan must be the first library of any process that has a sanitized one preloaded. The runtime and
+# the shell leak, and LLVM replaces a thread's signal stack. UBSan would bring in Debian's C++
+# library, which is too old for conda-forge's HIP.
 on_gpu() {
 	if [[ ${SANITIZE:-} == *address* ]]; then
-		local -x LD_PRELOAD ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0
+		local -x LD_PRELOAD
+		local -x ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:use_sigaltstack=0
 		LD_PRELOAD=$("${CC:-cc}" -print-file-name=libasan.so)
+		LD_PRELOAD+=${ROCM_PATH:+:$ROCM_PATH/lib/libstdc++.so.6:$ROCM_PATH/lib/libgcc_s.so.1}
 	fi
 	rm -f gpu.log
 	timeout --kill-after=5 "$WAIT_LIMIT" "${simkfd[@]}" --log gpu.log "${machine[@]}" "$gpus" "$@"
