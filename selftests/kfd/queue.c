@@ -80,6 +80,8 @@ struct kfd_queue {
 	u64 ring, packets;
 	u64 read_index, write_index; /* their addresses */
 	u64 started, busy_until;     /* of its current packet; the latter is 0 between packets */
+	u64 last_end;
+	bool tracing;
 };
 
 static struct kfd_queue queues[MAX_QUEUES];
@@ -146,6 +148,8 @@ static u64 run_pm4(struct kfd_queue *queue, const struct packet *packet)
 {
 	struct sim_ib ib = { packet->pm4.address, packet->pm4.control & IB_DWORDS };
 	struct kfd_buffer *buffer = kfd_find_buffer(queue->gpu, ib.va, ib.dwords * sizeof(u32));
+	bool was_tracing = queue->gpu->tracing_lock >= 0;
+	u64 end = queue->started;
 
 	if (packet->pm4.opcode != IB_HEADER || !(packet->pm4.control & IB_VALID) ||
 	    packet->pm4.remaining != IB_REMAINING_DWORDS)
@@ -153,8 +157,10 @@ static u64 run_pm4(struct kfd_queue *queue, const struct packet *packet)
 	else if (buffer && !(buffer->flags & KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE))
 		kfd_violation(queue->gpu, SIM_VIOLATION_MEMORY, "PM4 that is not executable");
 	else if (buffer)
-		return trace_run_packets(queue->gpu, queue_id(queue), ib, queue->started);
-	return queue->started;
+		end = trace_run_packets(queue->gpu, queue_id(queue), ib, queue->started);
+	if (was_tracing != (queue->gpu->tracing_lock >= 0))
+		queue->tracing = !was_tracing;
+	return end;
 }
 
 static bool barrier_is_open(struct kfd_gpu *gpu, const struct packet *packet, bool needs_all)
@@ -227,7 +233,8 @@ static bool step(struct kfd_queue *queue)
 	    (__atomic_load_n(&packet->header, __ATOMIC_ACQUIRE) & HEADER_TYPE) == PACKET_INVALID)
 		return false;
 	if (!queue->busy_until) {
-		queue->started = ktime_get_ns();
+		/* A trace must not show how long the simulator itself was held up. */
+		queue->started = queue->tracing ? queue->last_end : ktime_get_ns();
 		queue->busy_until = begin_packet(queue, packet);
 		if (!queue->busy_until)
 			return false;
@@ -240,6 +247,7 @@ static bool step(struct kfd_queue *queue)
 	__atomic_store_n(read, *read + 1, __ATOMIC_RELEASE);
 	kfd_complete_signal(queue->gpu, signal, queue->started,
 			    stamps_signals(queue) ? queue->busy_until : 0);
+	queue->last_end = queue->busy_until;
 	queue->busy_until = 0;
 	return true;
 }

@@ -13,7 +13,7 @@
 #define MOST_SIMDS 32
 #define MOST_WAVES 16 /* on one SIMD */
 #define RESIDENT_WAVES 4
-#define LOOP_TRIPS 16
+#define LOOP_TRIPS 4
 #define MEMORY_LATENCY 600
 #define LAUNCH_CYCLES 200
 /* One fewer than gfx11's token has, since the player does not wrap the clock. */
