@@ -19,7 +19,8 @@ test_never_traces_everything_unasked() {
 test_refuses_options_that_clash() {
 	expect_usage_error '-a or -p' -a -p 1
 	expect_usage_error 'needs --overwrite' --keep 3
-	expect_usage_error 'does not go with' --overwrite --max-size 1M
+	expect_usage_error 'which -e, -a or -p chooses' --overwrite
+	expect_usage_error 'does not go with' -e pc --overwrite --max-size 1M
 	expect_usage_error 'RGP file cannot hold PC samples' -a -e pc -o x.rgp
 }
 
