@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "base/output.h"
+#include "base/io/output.h"
 #include "bench.h"
 #include "decode/gfx9/token.h"
 

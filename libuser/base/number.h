@@ -3,7 +3,7 @@
 #ifndef BASE_NUMBER_H
 #define BASE_NUMBER_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 /* The room that format_u64() needs; it may write past the end that it returns. */
 #define U64_TEXT_MAX 24

@@ -4,7 +4,7 @@
 #define BASE_TEXT_H
 
 #include "base/bytes.h"
-#include "base/output.h"
+#include "base/io/output.h"
 
 /*
  * Names come from strangers' files. In every style, bytes that are not UTF-8 and characters that

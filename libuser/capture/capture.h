@@ -14,8 +14,8 @@
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 
+#include "base/io/source.h"
 #include "base/pool.h"
-#include "base/source.h"
 #include "capture/device.h"
 
 #define GPU_ADDRESS_MASK GENMASK_ULL(47, 0)

@@ -3,8 +3,8 @@
 #ifndef DECODE_INPUT_H
 #define DECODE_INPUT_H
 
+#include "base/io/source.h"
 #include "base/progress.h"
-#include "base/source.h"
 
 /* Small enough that the window, its tokens and what they decode to stay in the L2 cache. */
 #define INPUT_WINDOW_SIZE ((size_t)KIB(64))

@@ -3,7 +3,7 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "code/symbolize/listing.h"
 #include "view/caveat.h"
 

@@ -3,7 +3,7 @@
 #ifndef EXPORT_JSON_H
 #define EXPORT_JSON_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 /* Each writes a value and a comma, and json_close() takes the last comma back. NULL is "". */
 void json_text(struct output *output, const char *text);

@@ -4,8 +4,8 @@
 #define EXPORT_TRACK_H
 
 #include "base/bytes.h"
+#include "base/io/output.h"
 #include "base/map.h"
-#include "base/output.h"
 #include "base/vec.h"
 
 #define NO_TRACK_PARENT 0

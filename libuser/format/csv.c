@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/io/text_file.h"
 #include "base/number.h"
-#include "base/text_file.h"
 #include "format/csv.h"
 
 #define SEPARATORS ",;\t|"

@@ -7,7 +7,7 @@
 #ifndef FORMAT_CSV_H
 #define FORMAT_CSV_H
 
-#include "base/source.h"
+#include "base/io/source.h"
 
 #define CSV_COLUMNS_MAX 32
 

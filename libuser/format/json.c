@@ -6,9 +6,9 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/io/text_file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "base/text_file.h"
 #include "format/json.h"
 
 #define DEPTH_MAX 64

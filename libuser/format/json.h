@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "base/source.h"
+#include "base/io/source.h"
 
 struct json_key;
 

@@ -3,8 +3,8 @@
 #ifndef FORMAT_WRITER_H
 #define FORMAT_WRITER_H
 
+#include "base/io/output.h"
 #include "base/map.h"
-#include "base/output.h"
 #include "capture/capture.h"
 
 /* No output may replace a file that its capture is read from. Start with only @capture set. */

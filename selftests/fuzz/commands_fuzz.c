@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/tree.h"
+#include "base/io/tree.h"
 #include "cli/filter.h"
 #include "command.h"
 #include "format/data/data.h"

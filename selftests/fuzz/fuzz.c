@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "analyze/health.h"
-#include "base/tree.h"
+#include "base/io/tree.h"
 #include "capture/launches.h"
 #include "decode/decoder.h"
 #include "decode/sample.h"

@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/io/tree.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "base/tree.h"
 #include "kfd/machine.h"
 
 #define STATUS_VIOLATION 99

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/source.h"
+#include "base/io/source.h"
 #include "traces/assembler.h"
 
 #define TEXT_SIZE_MAX MIB(256)

@@ -8,11 +8,11 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/io/tree.h"
 #include "base/map.h"
 #include "base/number.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "base/tree.h"
 
 static void numbers_print_as_printf_prints_them(void **state __maybe_unused)
 {

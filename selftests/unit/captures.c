@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "captures.h"
+#include "unit/captures.h"
 
 #include <stdio.h>
 

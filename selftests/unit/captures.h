@@ -4,7 +4,7 @@
 #define UNIT_CAPTURES_H
 
 #include "capture/capture.h"
-#include "support.h"
+#include "unit/support.h"
 
 /* One gfx1100 window with two streams and two code objects, and items of every other kind. */
 void build_capture(struct capture *capture);

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
+#include "base/io/tree.h"
 #include "base/pool.h"
-#include "base/tree.h"
 
 static struct pool kept;
 static const char *scratch_folder;

@@ -7,7 +7,7 @@
 #include "analyze/profile.h"
 #include "format/input.h"
 #include "traces/assembler.h"
-#include "unit/rdna_program.h"
+#include "unit/decode/rdna_program.h"
 
 #define SIMDS 4
 #define RUN_TOKENS 20000

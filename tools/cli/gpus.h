@@ -3,7 +3,7 @@
 #ifndef TOOLS_CLI_GPUS_H
 #define TOOLS_CLI_GPUS_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "cli/options.h"
 #include "record/amdgpu/gpu.h"
 

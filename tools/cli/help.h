@@ -3,7 +3,7 @@
 #ifndef TOOLS_CLI_HELP_H
 #define TOOLS_CLI_HELP_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "command.h"
 
 void help_overview(struct output *output);

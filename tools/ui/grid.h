@@ -3,7 +3,7 @@
 #ifndef TOOLS_UI_GRID_H
 #define TOOLS_UI_GRID_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 struct grid;
 

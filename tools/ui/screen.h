@@ -3,7 +3,7 @@
 #ifndef TOOLS_UI_SCREEN_H
 #define TOOLS_UI_SCREEN_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 /* Holds ui_diag's messages back until screen_close(). */
 void screen_open(void);

@@ -6,7 +6,7 @@
 #ifndef TOOLS_UI_TABLE_H
 #define TOOLS_UI_TABLE_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "cli/options.h"
 #include "view/cell.h"
 

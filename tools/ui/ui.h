@@ -3,7 +3,7 @@
 #ifndef TOOLS_UI_UI_H
 #define TOOLS_UI_UI_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/progress.h"
 
 /* The main thread's diag. It shows notes, warnings and damage as they come. */

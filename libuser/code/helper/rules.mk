@@ -9,8 +9,8 @@ $(HELPER): private LDFLAGS += -s
 $(HELPER): $(call objects,$(wildcard libuser/code/helper/*.c)) $(BUILD)/obj/libhelper.a
 	$(link)
 
-$(BUILD)/obj/libhelper.a: $(call objects,$(wildcard libuser/base/*.c libuser/code/object/*.c \
-		libuser/code/isa/*.c) libuser/capture/target.c)
+$(BUILD)/obj/libhelper.a: $(call objects,$(wildcard libuser/base/*.c libuser/base/io/*.c \
+		libuser/code/object/*.c libuser/code/isa/*.c) libuser/capture/target.c)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
 $(call objects,$(HELPER_CARRIER)): $(HELPER)

@@ -11,8 +11,8 @@
 
 #include <gelf.h>
 
+#include "base/io/source.h"
 #include "base/pool.h"
-#include "base/source.h"
 #include "capture/target.h"
 
 #define CODE_OBJECT_SIZE_MAX GIB(2)

@@ -6,9 +6,9 @@
 #ifndef CODE_OBJECT_FUNCMAP_H
 #define CODE_OBJECT_FUNCMAP_H
 
+#include "base/io/source.h"
 #include "base/map.h"
 #include "base/pool.h"
-#include "base/source.h"
 
 /* A value with neither flag marks a point. */
 #define FUNCMAP_LEAVE BIT(0) /* the innermost scope; this comes first */

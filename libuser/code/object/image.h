@@ -3,7 +3,7 @@
 #ifndef CODE_OBJECT_IMAGE_H
 #define CODE_OBJECT_IMAGE_H
 
-#include "base/source.h"
+#include "base/io/source.h"
 #include "code/isa/isa.h"
 #include "code/isa/wait.h"
 

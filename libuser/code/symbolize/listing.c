@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/io/text_file.h"
 #include "base/text.h"
-#include "base/text_file.h"
 #include "code/symbolize/listing.h"
 #include "code/symbolize/sharing.h"
 

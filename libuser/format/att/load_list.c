@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include "base/io/text_file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "base/text_file.h"
 #include "format/att/load_list.h"
 #include "format/reader.h"
 

@@ -3,8 +3,8 @@
 #ifndef FORMAT_ATT_LOAD_LIST_H
 #define FORMAT_ATT_LOAD_LIST_H
 
+#include "base/io/source.h"
 #include "base/pool.h"
-#include "base/source.h"
 
 #define LOAD_LIST_SIZE_MAX MIB(16)
 

@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "base/permissions.h"
+#include "base/io/permissions.h"
+#include "base/io/tree.h"
 #include "base/text.h"
-#include "base/tree.h"
 #include "format/att/att.h"
 #include "format/losses.h"
 #include "format/sharing.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/budget.h"
-#include "base/output.h"
+#include "base/io/output.h"
 #include "format/data/data.h"
 #include "format/data/layout.h"
 #include "format/writer.h"

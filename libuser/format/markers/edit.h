@@ -3,7 +3,7 @@
 #ifndef FORMAT_MARKERS_EDIT_H
 #define FORMAT_MARKERS_EDIT_H
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "format/markers/survey.h"
 
 /* The hash that a dispatch of @object's code binds, or 0 if the file lacks that code. */

@@ -6,8 +6,8 @@
 #ifndef FORMAT_PACKED_SPILL_H
 #define FORMAT_PACKED_SPILL_H
 
+#include "base/io/source.h"
 #include "base/pool.h"
-#include "base/source.h"
 
 /* Set @owner, which closes the file when it is freed, and zero the rest. */
 struct spill {

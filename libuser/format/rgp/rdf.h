@@ -3,7 +3,7 @@
 #ifndef FORMAT_RGP_RDF_H
 #define FORMAT_RGP_RDF_H
 
-#include "base/source.h"
+#include "base/io/source.h"
 #include "base/vec.h"
 
 #define RDF_NAME_SIZE 16

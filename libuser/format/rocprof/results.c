@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/io/text_file.h"
 #include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "base/text_file.h"
 #include "code/object/transcript.h"
 #include "decode/sample_record.h"
 #include "format/rocprof/run.h"

@@ -3,7 +3,7 @@
  * Reads PC samples as CSV. They have an instruction's text and source line but no address, so equal
  * ones count as one instruction. Where launches name their kernels, each kernel has its own code.
  */
-#include "base/packer.h"
+#include "base/io/packer.h"
 #include "base/text.h"
 #include "code/isa/mnemonic.h"
 #include "code/object/transcript.h"

@@ -3,8 +3,8 @@
 #ifndef FORMAT_VIEWER_DISPATCH_H
 #define FORMAT_VIEWER_DISPATCH_H
 
+#include "base/io/packer.h"
 #include "base/map.h"
-#include "base/packer.h"
 #include "code/object/transcript.h"
 #include "decode/replay.h"
 #include "format/json.h"

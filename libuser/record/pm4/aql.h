@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The packets that trace one dispatch on a ROCm (AQL) queue. They are those of AMD's aqlprofile,
- * dword for dword, since only those are known to work there. selftests/unit/aql_test.c compares
+ * dword for dword, since only those are known to work there. selftests/unit/record/aql_test.c compares
  * the two, and lists what we do differently.
  */
 #ifndef RECORD_PM4_AQL_H

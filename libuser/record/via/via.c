@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/tree.h"
+#include "base/io/tree.h"
 #include "record/rocm/session.h"
 #include "record/via/runtime.h"
 

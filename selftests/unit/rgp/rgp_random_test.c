@@ -2,7 +2,7 @@
 /* Properties of the markers that a trace gets, on seeded random traces. */
 #include "unit/rgp/round_trip.h"
 
-#include "unit/rdna_program.h"
+#include "unit/decode/rdna_program.h"
 
 #define RUN_TOKENS 60000 /* more than one window of the reader */
 #define CUTS 12

@@ -5,7 +5,7 @@
 
 #include "unit/support.h"
 
-#include "unit/decoded.h"
+#include "unit/decode/decoded.h"
 
 struct round_trip {
 	struct capture before, after;

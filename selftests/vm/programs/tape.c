@@ -7,8 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/io/source.h"
 #include "base/number.h"
-#include "base/source.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "format/att/att.h"

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* All the events of a stream at once, checked against what decode/trace.h promises of them. */
+#ifndef UNIT_DECODE_DECODED_H
+#define UNIT_DECODE_DECODED_H
+
+#include "base/bytes.h"
+#include "decode/trace.h"
+
+#define ALL_EVENTS (BIT(TRACE_EVENT_KIND_COUNT) - 1)
+
+struct decoded_row {
+	struct trace_insn row;
+	struct trace_site site;
+	u32 wave; /* an index into the waves */
+};
+
+struct decoded {
+	VEC(struct trace_wave) waves; /* in order of begin, but as they ended */
+	VEC(struct decoded_row) rows;
+	struct buffer others; /* the rest of the events, as text */
+	struct trace_summary summary;
+};
+
+/* Drains a decoder that has been started, and wants at least rows and waves. */
+void decode_all(struct decoded *decoded, struct trace_decoder *decoder);
+void decoded_free(struct decoded *decoded);
+
+void assert_same_rows(const struct decoded *a, const struct decoded *b);
+void assert_same_decoding(const struct decoded *a, const struct decoded *b);
+
+#endif

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+/* Launch records: what is added comes back, from memory and from sqtrace.data. */
+#include "unit/captures.h"
+
+#include "capture/launches.h"
+#include "format/data/data.h"
+
+#define LAUNCHES 50000
+
+/* Like a real program's, with now and then any value at all. The same for the same @number. */
+static struct launch_record make_launch(u64 number)
+{
+	static const char *const kernels[] = { "copy", "_Z4gemmPf", "" };
+	u64 seed = number;
+	u32 kernel = random_below(&seed, ARRAY_SIZE(kernels));
+	struct launch_record launch = {
+		.kernel = kernels[kernel],
+		.number = number,
+		.begin_time = number * 50000 + random_below(&seed, 9000),
+		.queue = 1,
+		.grid = { 1024U << kernel, 1, 1 },
+		.group = { 256, 1, 1 },
+	};
+
+	if (number % 1000 == 0)
+		random_fill(&seed, &launch.submit_time,
+			    sizeof(launch) - offsetof(struct launch_record, submit_time));
+	else
+		launch.end_time = launch.begin_time + random_below(&seed, 30000);
+	return launch;
+}
+
+static int check_launch(void *context, const struct launch_record *launch)
+{
+	u64 *count = context;
+	struct launch_record expected = make_launch(++*count);
+
+	assert_string_equal(launch->kernel, expected.kernel);
+	expected.kernel = launch->kernel;
+	assert_memory_equal(launch, &expected, sizeof(expected));
+	return 0;
+}
+
+static u64 checked_count(const struct capture *capture, struct heard *heard)
+{
+	u64 count = 0;
+
+	assert_ok(launch_for_each(capture, check_launch, &count, &heard->diag), &heard->diag);
+	return count;
+}
+
+static void build_launches(struct capture *capture, u64 count)
+{
+	struct launch_writer writer = { 0 };
+
+	build_capture(capture);
+	for (u64 number = 1; number <= count; number++) {
+		struct launch_record launch = make_launch(number);
+
+		assert_int_equal(launch_writer_add(&writer, capture, &launch), 0);
+		if (number == count / 10 || number == count)
+			assert_int_equal(launch_writer_flush(&writer, capture), 0);
+	}
+	launch_writer_free(&writer);
+}
+
+static void test_round_trip(void **state __maybe_unused)
+{
+	const char *path = scratch_path("launches.data");
+	struct capture capture = { 0 }, copy = { 0 };
+	struct heard heard;
+	const u8 *bytes;
+	size_t size;
+
+	heard_init(&heard);
+	build_launches(&capture, LAUNCHES);
+	assert_true(capture.launch_sets.count > 2);
+	assert_int_equal(checked_count(&capture, &heard), LAUNCHES);
+	assert_ok(data_write(&capture, path, &heard.diag), &heard.diag);
+	bytes = read_file(path, &size);
+	assert_true(size < 16 * (size_t)LAUNCHES);
+
+	/* After another input, every name has another index. */
+	assert_int_equal(vec_add(&copy.names, (const char *)"earlier"), 0);
+	assert_ok(read_bytes(&copy, bytes, size, &heard), &heard.diag);
+	assert_int_equal(checked_count(&copy, &heard), LAUNCHES);
+	capture_free(&capture);
+	capture_free(&copy);
+}
+
+static void test_damage(void **state __maybe_unused)
+{
+	struct capture capture = { 0 };
+	struct heard heard;
+
+	heard_init(&heard);
+	build_launches(&capture, 100);
+	vec_last(&capture.launch_sets)->source.size--;
+	assert_int_equal(checked_count(&capture, &heard), 99);
+	assert_contains(heard.text, "a launch is damaged");
+	vec_last(&capture.launch_sets)->name_count = 0;
+	assert_int_equal(checked_count(&capture, &heard), 10);
+	capture_free(&capture);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_round_trip),
+		cmocka_unit_test(test_damage),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
