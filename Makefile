@@ -25,7 +25,7 @@ endif
 # Targets that set up first run their real work in a second make, which sees what was installed.
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-PACKAGES := libdrm_amdgpu libdrm libdw libelf libzstd zlib json-c libxxhash
+PACKAGES := libdrm_amdgpu libdrm libdw libelf libzstd zlib json-c sqlite3 libxxhash
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 PACKAGE_LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
 
