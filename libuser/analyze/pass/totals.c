@@ -47,12 +47,12 @@ int pass_check_totals(const struct pass *pass, struct diag *diag)
 
 		if (held[i] >= window->stated_insns)
 			continue;
-		diag_warn(diag,
-			  "%s: rocprofv3 counted %s instructions in dispatch %" PRIu64
-			  ", and the files here hold %s; a trace is gone or damaged",
-			  capture->origins.items[window->origin].path,
-			  count_text(window->stated_insns).text, window->number,
-			  count_text(held[i]).text);
+		diag_damage(diag,
+			    "%s: rocprofv3 counted %s instructions in dispatch %" PRIu64
+			    ", and the files here hold %s; a trace is gone or damaged",
+			    capture->origins.items[window->origin].path,
+			    count_text(window->stated_insns).text, window->number,
+			    count_text(held[i]).text);
 		break;
 	}
 	free(held);

@@ -248,6 +248,8 @@ test_viewer_files_stand_in_for_a_missing_engine() {
 	rm -r run/ui_*
 	expect_status 0 sqtrace report -i run
 	expect_match err 'counted 3,552 instructions in dispatch 3, and the files here hold 1,776'
+	expect_match out '^Health +NOT WHOLE'
+	expect_status 3 sqtrace info --check -i run
 }
 
 test_sums_of_pc_samples() {
