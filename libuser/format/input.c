@@ -220,6 +220,8 @@ static int read_parts(struct reading *reading, const struct findings *found)
 	}
 	if (reading->unsupported)
 		return diag_fail(reading->diag, EOPNOTSUPP, "%s", reading->unsupported);
+	if (reading->repeats_traces)
+		return 0;
 	return diag_fail(reading->diag, EBADMSG, "%s: no trace or sample in it could be read",
 			 found->path);
 }
@@ -241,6 +243,7 @@ static int read_input(struct reading *reading, const struct findings *found)
 	struct capture before = *reading->capture;
 	int err;
 
+	reading->repeats_traces = false;
 	if (found->is_tree || found->best == RANK_ATT)
 		err = read_parts(reading, found);
 	else if (found->best == RANK_SIDE)
@@ -248,6 +251,10 @@ static int read_input(struct reading *reading, const struct findings *found)
 	else
 		err = read_file(reading, found->path, NULL);
 
+	if (!err && reading->repeats_traces)
+		diag_note(reading->diag,
+			  "%s: has a dispatch whose traces are in another input; it counts once",
+			  found->path);
 	/* Traces have been matched folder by folder, together with the code beside them. */
 	if (!err && found->best != RANK_ATT)
 		err = code_match(reading, before.streams.count, NULL);
@@ -279,6 +286,24 @@ static int take_code(struct reading *reading, struct findings *found, struct loo
 	return err;
 }
 
+/* What rocprofv3 makes of traces is read after them, to find those that it belongs to. */
+enum turn {
+	TURN_CAPTURES,
+	TURN_VIEWER,
+	TURN_SIDE,
+	TURN_COUNT
+};
+
+static enum turn turn_of(const struct findings *found)
+{
+	if (found->best == RANK_SIDE)
+		return TURN_SIDE;
+	if (found->best == RANK_VIEWER ||
+	    (!found->is_tree && found->best == RANK_NONE && ends_with(found->path, ".csv")))
+		return TURN_VIEWER;
+	return TURN_CAPTURES;
+}
+
 /* Code may be named before or after its traces, so every input is searched before any is read. */
 static int read_inputs(struct reading *reading, const char *const *paths, struct findings *inputs,
 		       size_t count)
@@ -288,21 +313,23 @@ static int read_inputs(struct reading *reading, const char *const *paths, struct
 	int err = 0;
 
 	for (size_t i = 0; !err && i < count; i++) {
-		err = search_input(reading, paths[i], &inputs[i]);
+		if (inputs[i].is_gathered)
+			continue;
+		err = search_run_parts(reading, &paths[i], &inputs[i], count - i);
+		if (!err && !inputs[i].is_tree)
+			err = search_input(reading, paths[i], &inputs[i]);
 		if (!err && found_no_capture(&inputs[i]))
 			err = take_code(reading, &inputs[i], &code);
 		any_capture |= !inputs[i].is_code;
 	}
 	reading->named_code = code.files.count ? &code : NULL;
-	for (size_t i = 0; !err && i < count; i++) {
-		/* With nothing but code, reading it gives the reason why that is too little. */
-		if ((!inputs[i].is_code || !any_capture) && inputs[i].best != RANK_SIDE)
-			err = read_input(reading, &inputs[i]);
-	}
-	/* Side files come last, to find the traces that they belong to. */
-	for (size_t i = 0; !err && i < count; i++) {
-		if (inputs[i].best == RANK_SIDE)
-			err = read_input(reading, &inputs[i]);
+	for (enum turn turn = 0; turn < TURN_COUNT; turn++) {
+		for (size_t i = 0; !err && i < count; i++) {
+			/* With nothing but code, reading it tells why that is too little. */
+			if (!inputs[i].is_gathered && (!inputs[i].is_code || !any_capture) &&
+			    turn_of(&inputs[i]) == turn)
+				err = read_input(reading, &inputs[i]);
+		}
 	}
 	if (!err)
 		loose_code_tell(&code, reading->diag);

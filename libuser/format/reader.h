@@ -15,6 +15,7 @@ struct reading {
 	struct unpacked *unpacked;
 	const char *unsupported;       /* why traces of too new a GPU were left out, or NULL */
 	struct loose_code *named_code; /* the inputs that hold only code, or NULL */
+	bool repeats_traces;	       /* it has viewer files for the traces of another input */
 };
 
 /* Appends an item, given as its value, to one of the capture's lists. Gives 0 or -ENOMEM. */

@@ -303,6 +303,118 @@ int search_input(struct reading *reading, const char *path, struct findings *fou
 		       ?: search_tree(reading, found);
 }
 
+/* By rocprofv3's names. RANK_NONE for anything else. */
+static enum rank rank_as_run_part(const char *path)
+{
+	const char *leaf = path + path_parent_length(path);
+	struct stat status;
+	bool is_trace = strstr(leaf, ENGINE_INFIX) && ends_with(leaf, ATT_SUFFIX);
+	bool is_stats = starts_with(leaf, "stats_" VIEWER_FOLDER_PREFIX) && ends_with(leaf, ".csv");
+
+	if (stat(path, &status))
+		return RANK_NONE;
+	if (S_ISDIR(status.st_mode))
+		return starts_with(leaf, VIEWER_FOLDER_PREFIX) ? RANK_VIEWER : RANK_NONE;
+	return is_trace ? RANK_ATT : is_stats ? RANK_VIEWER : RANK_NONE;
+}
+
+static bool is_named(const struct map *named, const char *path)
+{
+	return map_get(named, hash_bytes(path, strlen(path)).low, 0) != NO_INDEX;
+}
+
+/* Marks the parts beside the first input, and lists them all in @named. */
+static int mark_run_parts(const char *const *paths, struct findings *inputs, size_t count,
+			  struct map *named)
+{
+	size_t length = path_parent_length(paths[0]);
+
+	for (size_t i = 0; i < count; i++) {
+		if (inputs[i].is_gathered || path_parent_length(paths[i]) != length ||
+		    strncmp(paths[i], paths[0], length) != 0 || is_named(named, paths[i]) ||
+		    rank_as_run_part(paths[i]) == RANK_NONE)
+			continue;
+		inputs[i].is_gathered = i;
+		inputs->is_tree |= inputs[i].is_gathered;
+		if (map_set(named, hash_bytes(paths[i], strlen(paths[i])).low, 0, 0))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* Lists the run's folder without the traces and tables that were not named. Its code stays. */
+static int list_run(struct reading *reading, struct findings *found, const char *part,
+		    const struct map *named)
+{
+	size_t length = path_parent_length(part);
+	const char *parent = pool_strndup(&found->tree.pool, part, length);
+	struct folder *folder;
+	u32 kept = 0;
+	int err;
+
+	found->path = length > 1 ? pool_strndup(&found->tree.pool, part, length - 1)
+		      : length	 ? parent
+				 : ".";
+	if (!parent || !found->path)
+		return diag_no_memory(reading->diag);
+	err = folder_tree_list(&found->tree, parent, 0, reading->diag)
+		      ?: unpacked_add_folder(reading->unpacked, found->tree.folders.items,
+					     reading->diag);
+	if (err)
+		return err;
+	folder = found->tree.folders.items;
+	folder->path = found->path;
+	vec_for_each(path, &folder->files) {
+		if (is_named(named, *path) ||
+		    (!ends_with(*path, ATT_SUFFIX) && !ends_with(*path, ".csv")))
+			folder->files.items[kept++] = *path;
+	}
+	folder->files.count = kept;
+	found->best = holds_traces(folder) ? RANK_ATT : RANK_VIEWER;
+	return 0;
+}
+
+static int list_if_folder(struct reading *reading, struct findings *found, const char *path)
+{
+	u32 index = found->tree.folders.count;
+	struct folder *folder;
+	struct stat status;
+	int err;
+
+	if (stat(path, &status) || !S_ISDIR(status.st_mode))
+		return 0;
+	err = folder_tree_list(&found->tree, path, 0, reading->diag);
+	if (err || index == found->tree.folders.count)
+		return err;
+	folder = &found->tree.folders.items[index];
+	err = unpacked_add_folder(reading->unpacked, folder, reading->diag);
+	if (holds_traces(found->tree.folders.items))
+		drop_traces(folder);
+	else if (holds_traces(folder))
+		found->best = RANK_ATT;
+	return err;
+}
+
+int search_run_parts(struct reading *reading, const char *const *paths, struct findings *inputs,
+		     size_t count)
+{
+	struct map named = { 0 };
+	int err = 0;
+
+	if (reading->hints->bare_samples || rank_as_run_part(paths[0]) == RANK_NONE)
+		return 0;
+	if (mark_run_parts(paths, inputs, count, &named))
+		err = diag_no_memory(reading->diag);
+	else if (inputs->is_tree)
+		err = list_run(reading, inputs, paths[0], &named);
+	for (size_t i = 0; !err && inputs->is_tree && i < count; i++) {
+		if (is_named(&named, paths[i]))
+			err = list_if_folder(reading, inputs, paths[i]);
+	}
+	map_free(&named);
+	return err;
+}
+
 void findings_free(struct findings *found)
 {
 	folder_tree_free(&found->tree);

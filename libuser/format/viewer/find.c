@@ -10,7 +10,6 @@
 #define STATS_PREFIX "stats_"
 #define AGENT_PREFIX VIEWER_FOLDER_PREFIX "agent_"
 #define DISPATCH_INFIX "_dispatch_"
-#define ENGINE_INFIX "_shader_engine_"
 
 /* A window whose traces have rocprofv3's names. */
 struct traced_dispatch {
@@ -24,8 +23,7 @@ struct traced_list {
 	VEC(struct traced_dispatch) dispatches;
 };
 
-/* The length of @path before its last name, even if slashes follow that. */
-static size_t parent_length(const char *path)
+size_t path_parent_length(const char *path)
 {
 	size_t length = strlen(path);
 
@@ -39,7 +37,7 @@ static size_t parent_length(const char *path)
 /* A folder that was renamed is known by its files. */
 bool is_viewer_folder(const struct folder *folder)
 {
-	return starts_with(folder->path + parent_length(folder->path), VIEWER_FOLDER_PREFIX) ||
+	return starts_with(folder->path + path_parent_length(folder->path), VIEWER_FOLDER_PREFIX) ||
 	       (viewer_file(folder, CODE_FILE) &&
 		(viewer_file(folder, INDEX_FILE) || viewer_file(folder, OCCUPANCY_FILE)));
 }
@@ -84,7 +82,7 @@ static int add_files(struct viewer_list *list, const struct folder *folder, cons
 	const char *name;
 	char *end;
 
-	files.parent_length = parent_length(files.path);
+	files.parent_length = path_parent_length(files.path);
 	/* ROCm 6.4 has the statistics inside the folder, whose name is then theirs. */
 	name = strstr(files.path + files.parent_length, AGENT_PREFIX);
 	if (!name && !folder && files.parent_length)

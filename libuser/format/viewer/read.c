@@ -160,6 +160,7 @@ static int read_files(struct viewer_reader *reader, const struct viewer_files *f
 
 	if (is_traced)
 		mark_traced_engines(dispatch);
+	reading->repeats_traces |= is_traced && !reader->has_traces;
 	err = viewer_read_index(dispatch);
 	needs_folder = !is_traced || has_untraced_files(dispatch);
 	err = err ?: viewer_read_lines(dispatch, needs_folder);

@@ -9,6 +9,11 @@
 #include "format/folder.h"
 #include "format/reader.h"
 
+#define ENGINE_INFIX "_shader_engine_" /* in the names of rocprofv3's traces */
+
+/* The length of @path before its last name, even if slashes follow that. */
+size_t path_parent_length(const char *path);
+
 bool is_viewer_folder(const struct folder *folder);
 
 /* Whether @tree has any viewer folder or statistics. */

@@ -252,6 +252,28 @@ test_viewer_files_stand_in_for_a_missing_engine() {
 	expect_status 3 sqtrace info --check -i run
 }
 
+test_parts_of_a_run_count_once_in_any_order() {
+	local want parts
+	copy_of "$whole"
+	rm run/sources.csv
+	want=$(rows instruction run $SUMS,exposed)
+	for parts in 'run/*' 'run/ui_* run/host' 'run/host run/ui_*' 'run/stats_* run/host' \
+		'run/stats_* run/ui_*' 'run/ui_*/ run/stats_*' 'run/ui_* run' 'run/ui_* run/host/*'; do
+		# shellcheck disable=SC2086
+		expect_status 0 sqtrace report --by instruction --format csv $parts
+		expect_equal "$(columns $SUMS,exposed <out | sort | paste -sd' ')" "$want"
+	done
+}
+
+test_engines_named_one_by_one_are_one_dispatch() {
+	local times=waves,cycles,hitcount,kernel
+	copy_of "$field/gfx950-triton-before"
+	expect_status 0 sqtrace report --by dispatch --format csv run/*.att
+	expect_equal "$(columns $times <out)" "$(rows dispatch run $times)"
+	expect_status 0 sqtrace report --by dispatch --format csv run/*_engine_[01]_20.att
+	expect_equal "$(columns waves <out)" 104
+}
+
 test_sums_of_pc_samples() {
 	local folder=$reference/corpus/gfx9-pcsampling-viewer
 	need_reference
