@@ -332,7 +332,7 @@ static int read_inputs(struct reading *reading, const char *const *paths, struct
 		}
 	}
 	if (!err)
-		loose_code_tell(&code, reading->diag);
+		loose_code_tell(&code, reading);
 	reading->named_code = NULL;
 	loose_code_free(&code);
 	return err;

@@ -328,7 +328,7 @@ int att_code_match_rest(struct att_code *code, u32 first_stream)
 	}
 	err = err ?: code_match(code->reading, first_stream, &loose);
 	if (!err)
-		loose_code_tell(&loose, diag);
+		loose_code_tell(&loose, code->reading);
 	loose_code_free(&loose);
 	return err;
 }

@@ -52,15 +52,27 @@ void loose_code_free(struct loose_code *code)
 	vec_free(&code->files);
 }
 
-void loose_code_tell(const struct loose_code *code, struct diag *diag)
+/* A file may be both named and found beside the traces, and be used as only one of those. */
+static bool is_in_use(const struct capture *capture, const struct loose_file *file)
 {
+	vec_for_each(object, &capture->objects) {
+		if (object->source.path && !strcmp(object->source.path, file->source.path))
+			return true;
+	}
+	return false;
+}
+
+void loose_code_tell(const struct loose_code *code, const struct reading *reading)
+{
+	struct diag *diag = reading->diag;
 	const struct loose_file *misfit = NULL, *unused = NULL;
 	u32 misfits = 0, unused_count = 0;
 
 	vec_for_each(file, &code->files) {
 		if (!file->fits && file->misfit && !misfits++)
 			misfit = file;
-		if (!file->fits && !file->misfit && !unused_count++)
+		if (!file->fits && !file->misfit && !is_in_use(reading->capture, file) &&
+		    !unused_count++)
 			unused = file;
 	}
 	if (misfit)

@@ -27,7 +27,7 @@ struct loose_code {
 int loose_code_add(struct loose_code *code, const struct source *file, struct diag *diag);
 
 /* Names the files that were not used, and why. */
-void loose_code_tell(const struct loose_code *code, struct diag *diag);
+void loose_code_tell(const struct loose_code *code, const struct reading *reading);
 void loose_code_free(struct loose_code *code);
 
 /*

@@ -268,7 +268,8 @@ test_parts_of_a_run_count_once_in_any_order() {
 test_engines_named_one_by_one_are_one_dispatch() {
 	local times=waves,cycles,hitcount,kernel
 	copy_of "$field/gfx950-triton-before"
-	expect_status 0 sqtrace report --by dispatch --format csv run/*.att
+	expect_status 0 sqtrace report --by dispatch --format csv run/*.att run/*.hsaco
+	expect_no_match err 'left out'
 	expect_equal "$(columns $times <out)" "$(rows dispatch run $times)"
 	expect_status 0 sqtrace report --by dispatch --format csv run/*_engine_[01]_20.att
 	expect_equal "$(columns waves <out)" 104
