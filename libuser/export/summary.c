@@ -114,9 +114,22 @@ static int write_list(struct output *output, const struct list *list, struct vie
 	return view_close(&view, err);
 }
 
-/* Both views have the same rows. */
-static int write_kernel(struct output *output, struct view *kernels, struct view *occupancy,
-			u32 row)
+/* Only launch records show it. */
+static void write_untraced_kernel(struct output *output, struct view *kernels, u32 row)
+{
+	output_string(output, "\n{");
+	write_members(output, kernels, row,
+		      COLUMNS("kernel", "name", "rank", "gpu", "launches", "total_ns",
+			      "time_percent"));
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		output_char(json_key(output, lists[i].key), '[');
+		json_close(output, ']');
+	}
+	json_close(output, '}');
+}
+
+static int write_kernel(struct output *output, struct view *kernels, u32 row,
+			struct view *occupancy, u32 occupancy_row)
 {
 	struct view_request request = { .analysis = kernels->analysis,
 					.kernel = kernels->rows.items[row] };
@@ -127,8 +140,8 @@ static int write_kernel(struct output *output, struct view *kernels, struct view
 		      COLUMNS("kernel", "name", "rank", "gpu", "dispatches", "duration_ns",
 			      "dispatch_cycles", "time_percent", "exposed", "sample_percent",
 			      "waves", "traced_waves", "typical", "simds", "occupied_percent",
-			      "tail_percent", "bound"));
-	write_members(output, occupancy, row,
+			      "tail_percent", "bound", "launches", "total_ns"));
+	write_members(output, occupancy, occupancy_row,
 		      COLUMNS("mean_occupancy", "max_occupancy", "limiters", "next_occupancy",
 			      "next_needs"));
 	err = write_facts(output, &findings_view, &request, COLUMNS("verdict"));
@@ -161,8 +174,13 @@ int export_summary(const struct exporter *exporter)
 		json_text(output, caveats[i]);
 	json_close(output, ']');
 	output_char(json_key(output, "kernels"), '[');
-	for (u32 row = 0; !err && row < kernels.rows.count; row++)
-		err = write_kernel(output, &kernels, &occupancy, row);
+	/* The two views have the kernels that were seen in the same order. */
+	for (u32 row = 0, seen = 0; !err && row < kernels.rows.count; row++) {
+		if (kernel_was_seen(kernels.rows.items[row]))
+			err = write_kernel(output, &kernels, row, &occupancy, seen++);
+		else
+			write_untraced_kernel(output, &kernels, row);
+	}
 	json_close(output, ']');
 	output_printf(output, "\n\"version\":\"%s\"}\n", SQTRACE_VERSION);
 	return view_close(&kernels, view_close(&occupancy, err));

@@ -121,7 +121,7 @@ static int write_folded(struct inputs *inputs, const struct write_request *reque
 
 static int write_summary(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(inputs, request, SUMMARY_PARTS, export_summary);
+	return write_export(inputs, request, SUMMARY_PARTS | PROFILE_LAUNCHED, export_summary);
 }
 
 static int write_html(struct inputs *inputs, const struct write_request *request)

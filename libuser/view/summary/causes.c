@@ -41,7 +41,9 @@ static int find_rows(struct view *view)
 		add_cause(view, (struct cause){ info->name, info->description,
 						rank_percent(part, &kernel->cost), part.samples });
 	}
-	view->title = view->rows.count ? "Where the time goes in " : "The costliest is ";
+	view->title = view->rows.count		     ? "Where the time goes in "
+		      : view->profile->launched_only ? "Of those traced, the costliest is "
+						     : "The costliest is ";
 	view->subject = kernel->label;
 	view->why_empty = NULL;
 	return 0;

@@ -53,6 +53,15 @@ test_all_launches_are_ranked() {
 	expect_equal "$(rows kernel copy.data $KERNELS)" "$RANKED"
 }
 
+test_summaries_keep_untraced_kernels() {
+	traced_run
+	sqtrace convert -i run -o x.json
+	expect_equal "$(jq -c '[.kernels[] | [.kernel, .launches, .total_ns, .mean_occupancy]]' x.json)" \
+		'[["gemm",2,60000,null],["copy",2,30000,1],["fill",1,10000,null]]'
+	expect_status 0 sqtrace report -i run
+	expect_match out '^Of those traced, the costliest is copy'
+}
+
 test_filters() {
 	traced_run
 	expect_equal "$(rows kernel run kernel,launches -k gemm)" gemm,2
