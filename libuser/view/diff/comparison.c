@@ -121,6 +121,16 @@ static void stop_listening(struct comparison *comparison)
 	comparison->diag->context = comparison->listener.context;
 }
 
+/* The recorded launches of kernels that have no trace or sample. */
+static u64 unseen_launches(const struct profile *profile)
+{
+	u64 seen = 0;
+
+	vec_for_each(kernel, &profile->kernels)
+		seen += kernel_was_seen(kernel) ? kernel->launches : 0;
+	return profile->launches - min(seen, profile->launches);
+}
+
 static void warn_of_captures(const struct comparison *comparison, struct diag *diag)
 {
 	bool unrepeated = false;
@@ -133,6 +143,11 @@ static void warn_of_captures(const struct comparison *comparison, struct diag *d
 		if (problem)
 			diag_warn(diag, "the capture %s is no basis for a comparison: %s",
 				  side_names[side], problem);
+		else if (unseen_launches(&comparison->sides[side].profile))
+			diag_note(
+				diag,
+				"the capture %s also times kernels that were not traced; they are not compared, but 'report' ranks them",
+				side_names[side]);
 	}
 	vec_for_each(pair, &comparison->diff.kernels)
 		unrepeated |= pair_changed(pair) && isnan(diff_measure(pair)->noise);

@@ -62,6 +62,14 @@ test_summaries_keep_untraced_kernels() {
 	expect_match out '^Of those traced, the costliest is copy'
 }
 
+test_diff_tells_of_untraced_kernels() {
+	traced_run
+	expect_status 0 sqtrace diff run run
+	expect_match err 'were not traced; they are not compared'
+	expect_status 0 sqtrace diff run run -k copy
+	expect_no_match err 'not compared'
+}
+
 test_filters() {
 	traced_run
 	expect_equal "$(rows kernel run kernel,launches -k gemm)" gemm,2
