@@ -4,6 +4,7 @@
 
 #include "capture/launches.h"
 #include "format/data/data.h"
+#include "format/input.h"
 
 #define LAUNCHES 50000
 
@@ -69,7 +70,6 @@ static void test_round_trip(void **state __maybe_unused)
 	const char *path = scratch_path("launches.data");
 	struct capture capture = { 0 }, copy = { 0 };
 	struct heard heard;
-	const u8 *bytes;
 	size_t size;
 
 	heard_init(&heard);
@@ -77,12 +77,12 @@ static void test_round_trip(void **state __maybe_unused)
 	assert_true(capture.launch_sets.count > 2);
 	assert_int_equal(checked_count(&capture, &heard), LAUNCHES);
 	assert_ok(data_write(&capture, path, &heard.diag), &heard.diag);
-	bytes = read_file(path, &size);
+	read_file(path, &size);
 	assert_true(size < 16 * (size_t)LAUNCHES);
 
 	/* After another input, every name has another index. */
 	assert_int_equal(vec_add(&copy.names, (const char *)"earlier"), 0);
-	assert_ok(read_bytes(&copy, bytes, size, &heard), &heard.diag);
+	assert_ok(capture_read(&copy, path, &(struct input_hints){ 0 }, &heard.diag), &heard.diag);
 	assert_int_equal(checked_count(&copy, &heard), LAUNCHES);
 	capture_free(&capture);
 	capture_free(&copy);
