@@ -27,15 +27,15 @@ enum sample_column {
 };
 
 const struct csv_column pc_sampling_columns[] = {
-	[SAMPLE_TIME] = { "Sample_Timestamp" },
-	[SAMPLE_TEXT] = { "Instruction" },
-	[SAMPLE_SOURCE] = { "Instruction_Comment", true },
-	[SAMPLE_EXEC] = { "Exec_Mask", true },
-	[SAMPLE_DISPATCH] = { "Dispatch_Id", true },
-	[SAMPLE_ISSUED] = { "Wave_Issued_Instruction", true },
-	[SAMPLE_TYPE] = { "Instruction_Type", true },
-	[SAMPLE_REASON] = { "Stall_Reason", true },
-	[SAMPLE_WAVES] = { "Wave_Count", true },
+	[SAMPLE_TIME] = { .name = "Sample_Timestamp" },
+	[SAMPLE_TEXT] = { .name = "Instruction" },
+	[SAMPLE_SOURCE] = { .name = "Instruction_Comment", .optional = true },
+	[SAMPLE_EXEC] = { .name = "Exec_Mask", .optional = true },
+	[SAMPLE_DISPATCH] = { .name = "Dispatch_Id", .optional = true },
+	[SAMPLE_ISSUED] = { .name = "Wave_Issued_Instruction", .optional = true },
+	[SAMPLE_TYPE] = { .name = "Instruction_Type", .optional = true },
+	[SAMPLE_REASON] = { .name = "Stall_Reason", .optional = true },
+	[SAMPLE_WAVES] = { .name = "Wave_Count", .optional = true },
 	{ 0 },
 };
 

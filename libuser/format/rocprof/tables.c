@@ -18,15 +18,15 @@ enum agent_column {
 };
 
 const struct csv_column agent_info_columns[] = {
-	[AGENT_TYPE] = { "Agent_Type" },
-	[AGENT_TARGET] = { "Name" },
-	[AGENT_NODE] = { "Logical_Node_Id" },
-	[AGENT_PRODUCT] = { "Product_Name", true },
-	[AGENT_PCI_ID] = { "Device_Id", true },
-	[AGENT_MHZ] = { "Max_Engine_Clk_Fcompute", true },
-	[AGENT_CUS] = { "Cu_Count", true },
-	[AGENT_ENGINES] = { "Num_Shader_Banks", true },
-	[AGENT_ARRAYS] = { "Simd_Arrays_Per_Engine", true },
+	[AGENT_TYPE] = { .name = "Agent_Type" },
+	[AGENT_TARGET] = { .name = "Name" },
+	[AGENT_NODE] = { .name = "Logical_Node_Id" },
+	[AGENT_PRODUCT] = { .name = "Product_Name", .optional = true },
+	[AGENT_PCI_ID] = { .name = "Device_Id", .optional = true },
+	[AGENT_MHZ] = { .name = "Max_Engine_Clk_Fcompute", .optional = true },
+	[AGENT_CUS] = { .name = "Cu_Count", .optional = true },
+	[AGENT_ENGINES] = { .name = "Num_Shader_Banks", .optional = true },
+	[AGENT_ARRAYS] = { .name = "Simd_Arrays_Per_Engine", .optional = true },
 	{ 0 },
 };
 
@@ -69,25 +69,25 @@ enum launch_column {
 };
 
 const struct csv_column kernel_trace_columns[] = {
-	[LAUNCH_KERNEL] = { "Kernel_Name" },
-	[LAUNCH_BEGIN] = { "Start_Timestamp" },
-	[LAUNCH_END] = { "End_Timestamp" },
-	[LAUNCH_AGENT] = { "Agent_Id" },
-	[LAUNCH_NUMBER] = { "Dispatch_Id", true },
-	[LAUNCH_QUEUE] = { "Queue_Id", true },
-	[LAUNCH_THREAD] = { "Thread_Id", true },
-	[LAUNCH_LDS] = { "LDS_Block_Size", true },
-	[LAUNCH_SCRATCH] = { "Scratch_Size", true },
-	[LAUNCH_GROUP] = { "Workgroup_Size_X", true },
+	[LAUNCH_KERNEL] = { .name = "Kernel_Name" },
+	[LAUNCH_BEGIN] = { .name = "Start_Timestamp" },
+	[LAUNCH_END] = { .name = "End_Timestamp" },
+	[LAUNCH_AGENT] = { .name = "Agent_Id" },
+	[LAUNCH_NUMBER] = { .name = "Dispatch_Id", .optional = true },
+	[LAUNCH_QUEUE] = { .name = "Queue_Id", .optional = true },
+	[LAUNCH_THREAD] = { .name = "Thread_Id", .optional = true },
+	[LAUNCH_LDS] = { .name = "LDS_Block_Size", .optional = true },
+	[LAUNCH_SCRATCH] = { .name = "Scratch_Size", .optional = true },
+	[LAUNCH_GROUP] = { .name = "Workgroup_Size_X", .optional = true },
 	{ "Workgroup_Size_Y", true },
 	{ "Workgroup_Size_Z", true },
-	[LAUNCH_GRID] = { "Grid_Size_X", true },
+	[LAUNCH_GRID] = { .name = "Grid_Size_X", .optional = true },
 	{ "Grid_Size_Y", true },
 	{ "Grid_Size_Z", true },
 	[LAUNCH_LDS_ROCM6] = { "Group_Segment_Size", true },
 	[LAUNCH_SCRATCH_ROCM6] = { "Private_Segment_Size", true },
 	/* counter_collection.csv has the other columns too, with a row for each counter. */
-	[LAUNCH_KIND] = { "Kind" },
+	[LAUNCH_KIND] = { .name = "Kind" },
 	{ 0 },
 };
 

@@ -45,14 +45,14 @@ enum stats_column {
 };
 
 static const struct csv_column stats_columns[] = {
-	[STATS_OBJECT] = { "CodeObj" },
-	[STATS_VADDR] = { "Vaddr" },
-	[STATS_HITS] = { "Hitcount" },
-	[STATS_LATENCY] = { "Latency" },
-	[STATS_STALL] = { "Stall", true },
-	[STATS_IDLE] = { "Idle", true },
-	[STATS_TEXT] = { "Instruction" },
-	[STATS_SOURCE] = { "Source", true },
+	[STATS_OBJECT] = { .name = "CodeObj" },
+	[STATS_VADDR] = { .name = "Vaddr" },
+	[STATS_HITS] = { .name = "Hitcount" },
+	[STATS_LATENCY] = { .name = "Latency" },
+	[STATS_STALL] = { .name = "Stall", .optional = true },
+	[STATS_IDLE] = { .name = "Idle", .optional = true },
+	[STATS_TEXT] = { .name = "Instruction" },
+	[STATS_SOURCE] = { .name = "Source", .optional = true },
 	{},
 };
 

@@ -186,7 +186,7 @@ static void find_in_costs(const struct profile *profile, u32 index,
 		double sum = found->percent +
 			     time_percent(share_of(&sites[site].cost), &kernel->cost);
 
-		if (!found->percent ||
+		if (found->percent == 0 ||
 		    cost_compare(&sites[site].cost, &sites[found->charged].cost) < 0)
 			*found = (struct opportunity){ .kind = OPPORTUNITY_UNTIMED,
 						       .kernel = index,

@@ -10,8 +10,9 @@ static void describe_change(const struct diff_kernel *pair, const struct estimat
 {
 	double time = 100 * (100 + pair->cycles.change) / (100 + work->change) - 100;
 
-	if (!work->mean[BEFORE] || !work->mean[AFTER])
-		buffer_printf(text, "%ss only %s", unit, work->mean[BEFORE] ? "before" : "after");
+	if (work->mean[BEFORE] == 0 || work->mean[AFTER] == 0)
+		buffer_printf(text, "%ss only %s", unit,
+			      work->mean[BEFORE] > 0 ? "before" : "after");
 	else
 		buffer_printf(text, "%+.1f%% %ss, and %+.1f%% time for each", work->change, unit,
 			      time);

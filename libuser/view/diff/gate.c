@@ -33,7 +33,7 @@ static struct gate estimate_gate(const struct comparison *comparison,
 		return gate_of(GATE_FAIL, "'%s' is %.1f%% slower%s, which is above %g%%",
 			       pair_label(diff, pair), estimate->change, measure, limit);
 	if (gate.result == GATE_PASS || diff_is_stray(diff, pair))
-		return (struct gate){ GATE_PASS };
+		return (struct gate){ .result = GATE_PASS };
 
 	factor = estimate_repeats_needed(estimate, limit);
 	gate = gate_of(
@@ -49,7 +49,7 @@ static struct gate estimate_gate(const struct comparison *comparison,
 static struct gate unmatched_gate(const struct diff *diff, const struct diff_kernel *pair)
 {
 	if (diff_is_stray(diff, pair))
-		return (struct gate){ GATE_PASS };
+		return (struct gate){ .result = GATE_PASS };
 	if (pair->verdict == DIFF_INCOMPARABLE && diff_lacks_code(diff, pair))
 		return gate_of(GATE_UNDECIDED,
 			       "cannot tell whether '%s' is the same kernel on both sides: the "
@@ -65,7 +65,7 @@ static struct gate work_gate(const struct comparison *comparison, const struct d
 	struct estimate per_work = diff_per_work(pair);
 
 	if (estimate_against(&per_work, comparison->fail_above) != GATE_FAIL)
-		return (struct gate){ GATE_PASS };
+		return (struct gate){ .result = GATE_PASS };
 	return gate_of(GATE_UNDECIDED,
 		       "cannot tell whether '%s' is slower: it does different work, with %+.1f%% "
 		       "matrix cycles and %+.1f%% time for each",
@@ -78,7 +78,7 @@ struct gate kernel_gate(const struct comparison *comparison, const struct diff_k
 	struct gate gate, total;
 
 	if (isnan(comparison->fail_above) || pair->verdict == DIFF_CALLED)
-		return (struct gate){ GATE_PASS };
+		return (struct gate){ .result = GATE_PASS };
 	if (pair->verdict == DIFF_ADDED || pair->verdict == DIFF_REMOVED ||
 	    pair->verdict == DIFF_INCOMPARABLE)
 		return unmatched_gate(&comparison->diff, pair);

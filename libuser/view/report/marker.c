@@ -93,7 +93,7 @@ static void columns(struct view *view, const void *item)
 	cost_columns(view, &region->cost, COST_NO_SAMPLES);
 	/* Those sums are not kept for a device marker. */
 	if (region->visits && view->wanted >= first_sum && view->wanted < view->next)
-		view->cell = (struct cell){ CELL_NONE };
+		view->cell = (struct cell){ .type = CELL_NONE };
 	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(region->visits, region->visits), NULL,
 	       SHOWN_UNLESS_EMPTY("visits"));
 	COLUMN(view, NULL, COLUMN_COUNT,
