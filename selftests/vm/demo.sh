@@ -112,9 +112,11 @@ join_dispatches() {
 
 [[ -e $capture ]] || die "$capture does not exist"
 [[ $(realpath "$capture")/ != "$out"/* ]] || die "copy $capture out of $out, which is emptied first"
-[[ ! -d $out || -d $tape || ! $(ls -A "$out") ]] || die "$out holds something other than a demo"
-rm -rf "$out"
 mkdir -p "$out"
+# "make demo-hip" keeps its own files in the same folder.
+mapfile -d '' earlier < <(find "$out" -mindepth 1 -maxdepth 1 ! -name 'hip.*' -print0)
+[[ -d $tape || ${#earlier[@]} == 0 ]] || die "$out holds something other than a demo"
+rm -rf "${earlier[@]}"
 copy_tape
 [[ -f $tape/load_addresses.txt ]] || derive_load_addresses
 [[ -f $tape/pcs.txt ]] || derive_pcs
