@@ -102,18 +102,12 @@ struct cell site_vaddr_cell(const struct view *view, u32 site)
 
 void site_line_columns(struct view *view, u32 site)
 {
-	struct inspector *inspector = view->analysis->inspector;
 	struct code_address address = site == NO_INDEX ? (struct code_address){ .object = NO_INDEX }
 						       : view_site(view, site)->address;
 
 	COLUMN(view, "code_object", COLUMN_NUMBER, object_cell(view, address),
 	       "The number of the code object that holds it");
-	COLUMN(view, NULL, COLUMN_NAME, source_text(view, source_of(inspector, address)), NULL,
-	       SHOWN_UNLESS_EMPTY("line"), .is_code = true);
-	COLUMN(view, "file", COLUMN_NAME, file_cell(source_of(inspector, address)),
-	       "Its source file, if it was compiled with -g", .is_code = true);
-	COLUMN(view, "line", COLUMN_NUMBER, line_cell(source_of(inspector, address)),
-	       "Its line there", .is_code = true);
+	source_line_columns(view, view->analysis, address);
 	call_site_columns(view, view->analysis, address);
 }
 

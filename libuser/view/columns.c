@@ -168,18 +168,24 @@ struct cell call_line_cell(struct source_frame source)
 	return CELL_IF(source.call_line, source.call_line);
 }
 
-void code_columns(struct view *view, const struct analysis *analysis, struct code_address address)
+void source_line_columns(struct view *view, const struct analysis *analysis,
+			 struct code_address address)
 {
 	struct inspector *inspector = analysis->inspector;
 
-	COLUMN(view, "instruction", COLUMN_NAME, instruction_text(view, analysis, address),
-	       "Its disassembly", SHOWN("instruction"), .is_code = true);
 	COLUMN(view, NULL, COLUMN_NAME, source_text(view, source_of(inspector, address)), NULL,
 	       SHOWN_UNLESS_EMPTY("line"), .is_code = true);
 	COLUMN(view, "file", COLUMN_NAME, file_cell(source_of(inspector, address)),
 	       "Its source file, if it was compiled with -g", .is_code = true);
 	COLUMN(view, "line", COLUMN_NUMBER, line_cell(source_of(inspector, address)),
 	       "Its line there", .is_code = true);
+}
+
+void code_columns(struct view *view, const struct analysis *analysis, struct code_address address)
+{
+	COLUMN(view, "instruction", COLUMN_NAME, instruction_text(view, analysis, address),
+	       "Its disassembly", SHOWN("instruction"), .is_code = true);
+	source_line_columns(view, analysis, address);
 }
 
 void call_site_columns(struct view *view, const struct analysis *analysis,

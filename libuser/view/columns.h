@@ -21,6 +21,8 @@ void main_reason_column(struct view *view, const struct breakdown *reasons);
 void wave_columns(struct view *view, const struct wave_sums *waves);
 void address_columns(struct view *view, struct code_address address);
 void code_columns(struct view *view, const struct analysis *analysis, struct code_address address);
+void source_line_columns(struct view *view, const struct analysis *analysis,
+			 struct code_address address);
 void call_site_columns(struct view *view, const struct analysis *analysis,
 		       struct code_address address);
 void input_columns(struct view *view, struct provenance from);
