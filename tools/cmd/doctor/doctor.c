@@ -9,8 +9,7 @@
 #include "cli/gpus.h"
 #include "command.h"
 #include "record/amdgpu/module.h"
-#include "ui/table.h"
-#include "ui/ui.h"
+#include "ui/row.h"
 
 #define CHECK_WIDTH 24
 #define RESULT_WIDTH 9
@@ -141,25 +140,25 @@ static void write_text(struct output *output, const struct doctor *doctor)
 			      "\nThe GPU is simulated, so this says nothing about hardware.\n");
 }
 
+static void columns(struct view *view, const void *item)
+{
+	const struct doctor_row *row = item;
+
+	COLUMN(view, "section", COLUMN_NAME, sections[row->section].name, NULL);
+	COLUMN(view, "check", COLUMN_NAME, row->check, NULL);
+	COLUMN(view, "gpu", COLUMN_NUMBER, CELL_IF(row->gpu != NO_INDEX, row->gpu), NULL);
+	COLUMN(view, "result", COLUMN_NAME, results[row->result].name, NULL);
+	COLUMN(view, "detail", COLUMN_NAME, row->detail, NULL);
+	COLUMN(view, "fix", COLUMN_NAME, row->fix, NULL);
+}
+
 static int write_table(struct output *output, const struct doctor *doctor)
 {
-	static const struct column columns[] = {
-		{ .name = "section" }, { .name = "check" },  { .name = "gpu" },
-		{ .name = "result" },  { .name = "detail" }, { .name = "fix" },
-	};
-	struct table *table = table_begin(output, chosen_format, columns, ARRAY_SIZE(columns));
+	struct printer printer = { .output = output, .format = chosen_format };
 
-	if (!table)
-		return diag_no_memory(&ui_diag);
-	vec_for_each(row, &doctor->rows) {
-		table_text(table, sections[row->section].name);
-		table_text(table, row->check);
-		table_u64_if(table, row->gpu != NO_INDEX, row->gpu);
-		table_text(table, results[row->result].name);
-		table_text(table, row->detail);
-		table_text(table, row->fix);
-	}
-	return table_end(table, 0, &ui_diag);
+	vec_for_each(row, &doctor->rows)
+		print_row(&printer, columns, row);
+	return print_end(&printer, 0);
 }
 
 static int write_rows(const struct doctor *doctor)
