@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # "record --via rocprofv3", against a stand-in for that tool.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=../rocm/lib.sh
+. "$(dirname "$0")/../rocm/lib.sh"
 
 PATH=$source_root/selftests/cli/stand-ins:$PATH
 export TAPE=$build/tapes/navi31 LAUNCHES=5
@@ -63,13 +63,40 @@ test_launches_are_chosen() {
 }
 
 test_options_reach_the_tool() {
-	record 0 --kernel '-x|mat' --buffer-size 1M --engines 0,2 --detail-cu 0 --detail-simd 2 \
+	record 0 --kernel '-x|mat' --buffer-size 1M --engines 0,2 --detail-cu 0 \
 		--via-option --att-serialize-all -- true --att
 	expect_equal "$(tail -n +4 rocprofv3.arguments | paste -sd' ')" \
-		'--att --kernel-include-regex=-x|mat --att-buffer-size=1048576 --att-shader-engine-mask=0x5 --att-target-cu=0 --att-simd-select=2 --att-serialize-all -- true --att'
+		'--att --kernel-include-regex=-x|mat --att-buffer-size=2351104 --att-shader-engine-mask=0x5 --att-target-cu=0 --att-serialize-all -- true --att'
 	record 2 --via-option --no-such -- touch ran
 	expect_match err 'unrecognized arguments'
 	[[ ! -e ran ]]
+}
+
+# usage: arguments_on GPUS OPTION...: what the tool is told of engines, SIMD and buffer.
+arguments_on() {
+	gpus=$1
+	expect_status 0 on_gpu sqtrace record --via rocprofv3 "${@:2}" -- true
+	sed -n 's/^--att-//p' rocprofv3.arguments | paste -sd' '
+}
+
+test_every_engine_gets_a_buffer_of_the_size_asked_for() {
+	expect_equal "$(arguments_on gfx1100)" 'buffer-size=268435456 shader-engine-mask=0x3f simd-select=0'
+	expect_equal "$(arguments_on gfx1100 --detail-simd 2 --buffer-size 4M)" \
+		"buffer-size=$((6 * (4 << 20) + 58 * 4096)) shader-engine-mask=0x3f simd-select=2"
+	expect_equal "$(arguments_on gfx1100,gfx942)" \
+		"buffer-size=$((32 * (16 << 20) + 32 * 4096)) shader-engine-mask=0xffffffff"
+	expect_equal "$(arguments_on gfx90a --buffer-size 4K)" \
+		"buffer-size=$((8 * (128 << 10) + 56 * 4096)) shader-engine-mask=0xff"
+	expect_equal "$(arguments_on gfx90a --buffer-size 4K --engines 1)" \
+		'buffer-size=1048576 shader-engine-mask=0x2'
+}
+
+test_the_decoders_folder_is_an_argument() {
+	mkdir lib && touch lib/librocprof-trace-decoder.so
+	ROCPROF_ATT_LIBRARY_PATH=/absent:$PWD/lib record 0 -- true
+	expect_match rocprofv3.arguments "^--att-library-path=$PWD/lib$"
+	ROCPROF_ATT_LIBRARY_PATH=/absent record 0 -- true
+	expect_match rocprofv3.arguments '^--att-library-path=/absent$'
 }
 
 test_samples() {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Recording through Mesa's RADV. It always writes to /tmp/PROGRAM_DATE_TIME.rgp, a name that does
- * not identify the process. So a file counts as ours only if the command announced it on its
- * standard error.
+ * Recording through Mesa: RADV for Vulkan, radeonsi for OpenGL. Both always write to
+ * /tmp/PROGRAM_DATE_TIME.rgp, a name that does not identify the process. So a file counts as ours
+ * only if the command announced it on its standard error.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -24,6 +24,9 @@
 #define MESA_MAX_BUFFER_SIZE (GIB(2) - SQTT_PAGE_SIZE)
 /* Files are stamped by a coarser clock than ours. */
 #define CLOCK_SLACK_SECONDS 1
+
+#define WRONG_POWER_LEVEL \
+	"Mesa cancelled a trace because the GPU's power level is not one for profiling; as root, write profile_peak to /sys/class/drm/card*/device/power_dpm_force_performance_level"
 
 #define set_variable(via, ...) via_add_word(via, &(via)->environment, __VA_ARGS__)
 
@@ -48,7 +51,7 @@ static const char *mesa_problem(const struct via_request *request)
 	return NULL;
 }
 
-/* Older versions know only the RADV_ names, and newer ones only the MESA_ names. */
+/* Older versions of RADV know only the RADV_ names, and newer ones only the MESA_ names. */
 static void choose_frames(struct via *via)
 {
 	const struct via_request *request = via->request;
@@ -62,25 +65,45 @@ static void choose_frames(struct via *via)
 	set_variable(via, "RADV_THREAD_TRACE=%" PRIu64, frame);
 }
 
+/* radeonsi has one variable for a frame's number or a trigger, and cannot watch for both. */
+static void choose_opengl_frames(struct via *via)
+{
+	const struct via_request *request = via->request;
+	const char *flags = getenv("AMD_DEBUG") ?: "";
+
+	set_variable(via, "AMD_DEBUG=%s%ssqtt", flags, *flags ? "," : "");
+	if (request->trigger && !request->frame)
+		set_variable(via, "AMD_THREAD_TRACE_TRIGGER=%s", via->mesa.trigger);
+	else
+		set_variable(via, "AMD_THREAD_TRACE_TRIGGER=%" PRIu64, request->frame ?: 1);
+}
+
 static void set_variables(struct via *via)
 {
 	const struct via_request *request = via->request;
 	const struct trace_options *trace = &request->trace;
+	u64 size = min(round_up(trace->buffer_size, SQTT_PAGE_SIZE), MESA_MAX_BUFFER_SIZE);
+	bool counters = request->events & BIT(EVENT_SPM);
+	bool timing = trace->tokens & BIT(TOKENS_INSTRUCTIONS);
 
 	set_variable(via, "MESA_VK_TRACE=rgp");
 	set_variable(via, MESA_PER_SUBMIT "=%d", request->per_submit);
-	if (!request->per_submit)
+	if (!request->per_submit) {
 		choose_frames(via);
-	if (request->events)
-		set_variable(via, "RADV_THREAD_TRACE_CACHE_COUNTERS=%d",
-			     !!(request->events & BIT(EVENT_SPM)));
-	if (trace->tokens)
-		set_variable(via, "RADV_THREAD_TRACE_INSTRUCTION_TIMING=%d",
-			     !!(trace->tokens & BIT(TOKENS_INSTRUCTIONS)));
-	if (trace->buffer_size)
-		set_variable(via, "RADV_THREAD_TRACE_BUFFER_SIZE=%" PRIu64,
-			     min(round_up(trace->buffer_size, SQTT_PAGE_SIZE),
-				 MESA_MAX_BUFFER_SIZE));
+		choose_opengl_frames(via);
+	}
+	if (request->events) {
+		set_variable(via, "RADV_THREAD_TRACE_CACHE_COUNTERS=%d", counters);
+		set_variable(via, "AMD_THREAD_TRACE_SPM=%d", counters);
+	}
+	if (trace->tokens) {
+		set_variable(via, "RADV_THREAD_TRACE_INSTRUCTION_TIMING=%d", timing);
+		set_variable(via, "AMD_THREAD_TRACE_INSTRUCTION_TIMING=%d", timing);
+	}
+	if (size) {
+		set_variable(via, "RADV_THREAD_TRACE_BUFFER_SIZE=%" PRIu64, size);
+		set_variable(via, "AMD_THREAD_TRACE_BUFFER_SIZE=%" PRIu64, size / KIB(1));
+	}
 	for (u32 i = 0; i < request->extra_count; i++)
 		set_variable(via, "%s", request->extras[i]);
 }
@@ -192,6 +215,7 @@ static void hear_line(struct via *via, char *line, struct diag *diag)
 	via->mesa.enabled |= strstr(line, MESA_ENABLED) != NULL;
 	via->mesa.overflowed |= strstr(line, "because the buffer") && strstr(line, "too small");
 	via->mesa.clocks_refused |= strstr(line, "failed to set new pstate") != NULL;
+	via->mesa.cancelled |= strstr(line, "Canceling RGP trace request") != NULL;
 	if (!path)
 		return;
 	path += strlen(MESA_ANNOUNCEMENT " '");
@@ -258,7 +282,7 @@ static int explain_silence(const struct via *via, struct diag *diag)
 			"this Mesa is too old for --per-submit; trace a frame, or upgrade");
 	return diag_fail(
 		diag, ENODATA,
-		"RADV never said that it was tracing, so the command used no Vulkan device of RADV's; for HIP or OpenCL, use --via rocprofv3");
+		"Mesa never said that it was tracing, so the command used no Vulkan device or OpenGL context of its AMD drivers; for HIP or OpenCL, use --via rocm");
 }
 
 static int explain_nothing(const struct via *via, struct diag *diag)
@@ -275,6 +299,8 @@ static int explain_nothing(const struct via *via, struct diag *diag)
 	if (via->mesa.overflowed)
 		return diag_fail(diag, ENODATA,
 				 "Mesa's trace buffer was too small; raise --buffer-size");
+	if (via->mesa.cancelled)
+		return diag_fail(diag, ENODATA, WRONG_POWER_LEVEL);
 	if (via->mesa.clocks_refused)
 		return diag_fail(diag, ENODATA,
 				 "RADV could not fix the clocks; \"sqtrace doctor\" gives the fix");
@@ -305,6 +331,8 @@ static int mesa_gather(struct via *via, struct diag *diag)
 		diag_warn(diag,
 			  "lost %s capture%s, as this Mesa gives those of one second the same name",
 			  count_text(mesa->overwritten).text, plural(mesa->overwritten));
+	if (mesa->cancelled)
+		diag_warn(diag, WRONG_POWER_LEVEL);
 	if (mesa->overflowed && via->request->per_submit)
 		diag_warn(diag,
 			  "Mesa dropped submissions that filled its buffer; raise --buffer-size");

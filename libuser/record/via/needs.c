@@ -13,6 +13,7 @@
 #define RADV_MANIFEST "radeon_icd*.json"
 #define LIBRARY_FOLDERS "/usr/lib64:/usr/lib/*-linux-gnu:/usr/lib:/usr/local/lib*"
 #define TRACE_DECODER "librocprof-trace-decoder.so"
+#define DECODER_VARIABLE "ROCPROF_ATT_LIBRARY_PATH"
 #define HIP_LIBRARY "libamdhip64.so.[0-9]*"
 #define KFD_PATH "/dev/kfd"
 /* Enough for a driver; a program names its libraries near its start. */
@@ -154,10 +155,21 @@ bool rocprofv3_find(char path[PATH_MAX])
 	       find_file(getenv("ROCM_PATH") ?: "/opt/rocm", "bin/rocprofv3", path);
 }
 
+bool rocprofv3_chosen_decoder(char folder[PATH_MAX])
+{
+	const char *chosen = getenv(DECODER_VARIABLE) ?: "";
+
+	if (find_file(chosen, TRACE_DECODER "*", folder))
+		folder[path_leaf(folder) - 1 - folder] = '\0';
+	else
+		snprintf(folder, PATH_MAX, "%s", chosen);
+	return *chosen;
+}
+
 /* rocprofv3 refuses to trace without it, although sqtrace decodes for itself. */
 static bool find_decoder(const char *program, char path[PATH_MAX])
 {
-	const char *chosen = getenv("ROCPROF_ATT_LIBRARY_PATH");
+	const char *chosen = getenv(DECODER_VARIABLE);
 	char folder[PATH_MAX];
 
 	if (chosen && *chosen)
@@ -187,7 +199,8 @@ static u32 rocprofv3_needs(struct need *needs)
 		judge(decoder, NULL, "%s", path);
 	else
 		judge(decoder,
-		      "install rocprof-trace-decoder, or set ROCPROF_ATT_LIBRARY_PATH to its folder; -e pc works without it",
+		      "install rocprof-trace-decoder, or set " DECODER_VARIABLE
+		      " to its folder; -e pc works without it",
 		      "rocprofv3 does not trace threads without " TRACE_DECODER);
 	return 2;
 }
@@ -273,10 +286,12 @@ enum runtime_id runtime_for_program(const char *program)
 	char path[PATH_MAX];
 
 	if (program_mentions(program, "libamdhip64.so") ||
-	    program_mentions(program, "libhsa-runtime64.so") || !find_radv_manifest(path))
+	    program_mentions(program, "libhsa-runtime64.so"))
 		return RUNTIME_ROCM;
-	if (program_mentions(program, "libvulkan.so"))
+	if (program_mentions(program, "libvulkan.so") || program_mentions(program, "libGL.so") ||
+	    program_mentions(program, "libEGL.so") || program_mentions(program, "libOpenGL.so"))
 		return RUNTIME_MESA;
-	return rocm_find_hip(path) || program_mentions(program, "python") ? RUNTIME_ROCM
-									  : RUNTIME_MESA;
+	if (!find_radv_manifest(path) || rocm_find_hip(path) || program_mentions(program, "python"))
+		return RUNTIME_ROCM;
+	return RUNTIME_MESA;
 }

@@ -37,6 +37,9 @@ bool rocm_find_hip(char path[PATH_MAX]);
 bool mesa_traces_submissions(void);
 bool rocprofv3_find(char path[PATH_MAX]);
 
+/* The folder that the environment names for rocprofv3's decoder. False if it names none. */
+bool rocprofv3_chosen_decoder(char folder[PATH_MAX]);
+
 /* The runtime that most likely serves @program. */
 enum runtime_id runtime_for_program(const char *program);
 

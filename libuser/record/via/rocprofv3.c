@@ -7,11 +7,21 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "format/att/att.h"
+#include "record/system.h"
 #include "record/via/needs.h"
 #include "record/via/runtime.h"
 
 #define DEFAULT_HOST_TRAP_RATE 1000
 #define USEC_PER_SEC 1000000U
+#define KFD_NODES "/sys/devices/virtual/kfd/kfd/topology/nodes"
+#define FIRST_RDNA_VERSION 100000 /* as gfx_target_version counts */
+
+/* Its one buffer keeps a page for each of 64 engines that is not traced. The rest share what is left. */
+#define BUFFER_ENGINES 64
+#define LEAST_SHARE KIB(128)
+#define LEAST_BUFFER MIB(1)
+#define USUAL_BUFFER MIB(256)
+
 #define NO_SAMPLES \
 	"rocprofv3 wrote no samples; \"rocprofv3 --list-avail\" shows whether the GPU can be sampled, and -e sqtt works on more"
 
@@ -45,26 +55,72 @@ static const char *rocprofv3_problem(const struct via_request *request)
 	return NULL;
 }
 
+struct gpu_shape {
+	u32 engines; /* of all its XCCs */
+	bool is_rdna;
+};
+
+static u64 property(const char *properties, const char *key)
+{
+	return strtoul(text_field(properties, key) ?: "", NULL, 10);
+}
+
+/* rocprofv3 has one setting for all GPUs, so the largest decides. It clips the mask for the others. */
+static struct gpu_shape largest_gpu(void)
+{
+	struct gpu_shape largest = { .engines = 1 };
+	char text[KIB(4)];
+
+	/* In a container, the GPUs that it was not given are there but cannot be read. */
+	for (u32 node = 0;
+	     read_text(text, sizeof(text), KFD_NODES "/%u/properties", node) || errno == EPERM;
+	     node++) {
+		u64 engines = property(text, "array_count ") /
+			      (property(text, "simd_arrays_per_engine ") ?: 1);
+
+		if (engines < largest.engines)
+			continue;
+		largest.engines = (u32)min(engines, (u64)DEVICE_MAX_ENGINES);
+		largest.is_rdna = property(text, "gfx_target_version ") >= FIRST_RDNA_VERSION;
+	}
+	return largest;
+}
+
+/* It cannot take a trace again if the buffer fills, so by default ours is no smaller than its own. */
+static u64 shared_buffer_size(u64 each, u32 engines)
+{
+	u64 share = max(round_up(each ?: DEFAULT_BUFFER_SIZE, SQTT_PAGE_SIZE), LEAST_SHARE);
+
+	return max(engines * share + (u64)(BUFFER_ENGINES - engines) * SQTT_PAGE_SIZE,
+		   each ? LEAST_BUFFER : USUAL_BUFFER);
+}
+
 /* Values are joined to their options, so that none that starts with a dash is taken for one. */
 static void ask_for_traces(struct via *via)
 {
 	const struct via_request *request = via->request;
 	const struct trace_options *trace = &request->trace;
+	struct gpu_shape gpu = largest_gpu();
+	u32 engines = trace->engines ?: GENMASK(gpu.engines - 1, 0);
+	char folder[PATH_MAX];
 
 	add_argument(via, "--att");
+	/* ROCm 7.0 takes each letter of the variable for a folder, and so would search all of "/". */
+	if (rocprofv3_chosen_decoder(folder))
+		add_argument(via, "--att-library-path=%s", folder);
 	if (request->kernel)
 		add_argument(via, "--kernel-include-regex=%s", request->kernel);
 	/* It counts each kernel's launches from 1, and without a range traces the first. */
 	if (request->skip || request->count)
 		add_argument(via, "--kernel-iteration-range=[%" PRIu64 "-%" PRIu64 "]",
 			     request->skip + 1, request->skip + (request->count ?: 1));
-	if (trace->buffer_size)
-		add_argument(via, "--att-buffer-size=%" PRIu64, trace->buffer_size);
-	if (trace->engines)
-		add_argument(via, "--att-shader-engine-mask=%#x", trace->engines);
+	add_argument(via, "--att-buffer-size=%" PRIu64,
+		     shared_buffer_size(trace->buffer_size, (u32)__builtin_popcount(engines)));
+	add_argument(via, "--att-shader-engine-mask=%#x", engines);
 	if (trace->detail_cu_given)
 		add_argument(via, "--att-target-cu=%u", trace->detail_cu);
-	if (trace->detail_simd)
+	/* Its default is SIMD 3 there. On gfx9 this is a mask, and the default has all four. */
+	if (gpu.is_rdna)
 		add_argument(via, "--att-simd-select=%u", trace->detail_simd);
 }
 
@@ -172,7 +228,7 @@ static int explain_nothing(const struct via_request *request, const struct harve
 	if (!harvest->has_code)
 		return diag_fail(
 			diag, ENODATA,
-			"rocprofv3 saw no code being loaded, so it failed or the command does not use ROCm; for Vulkan, use --via mesa");
+			"rocprofv3 saw no code being loaded, so it failed or the command does not use ROCm; for Vulkan or OpenGL, use --via mesa");
 	if (request->kernel || request->skip)
 		return diag_fail(diag, ENODATA,
 				 "no kernel that matches '%s' was launched %s time%s",

@@ -54,7 +54,7 @@ struct mesa_progress {
 	time_t start;
 	char line[1024];
 	size_t line_length;
-	bool enabled, overflowed, clocks_refused;
+	bool enabled, overflowed, clocks_refused, cancelled;
 	u64 announced, overwritten, over_cap;
 	u64 bytes;
 };
