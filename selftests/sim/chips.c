@@ -235,6 +235,7 @@ static const struct sim_chip chips[] = {
 		.device_id = 0x731f, .pci_revision = 0xc1, .chip_revision = 2,
 		.external_revision = 0x03, .family = AMDGPU_FAMILY_NV,
 		.engine_count = 2, .engines = 0x3, .arrays = 2, .cus_per_array = 10,
+		.wgps_per_side = 3,
 		.counter_khz = 100000, .engine_khz = 2100000, .memory_khz = 875000,
 		.rb_count = 16, .rb_mask = 0xffff, .l2_blocks = 16, .vgprs = 1024,
 		.vram_type = AMDGPU_VRAM_TYPE_GDDR6, .vram_bits = 256, .vram_mib = 8176,

@@ -51,6 +51,7 @@ struct sim_chip {
 	u16 device_id;
 	u8 pci_revision, chip_revision, external_revision, family;
 	u32 engine_count, engines, arrays, cus_per_array;
+	u32 wgps_per_side; /* On an array's first side, if it has WGPs on the second too; else 0. */
 	u32 counter_khz, engine_khz, memory_khz;
 	u32 rb_count, rb_mask, l2_blocks, vgprs;
 	u32 vram_type, vram_bits, vram_mib, gtt_mib;

@@ -40,6 +40,13 @@
 #define SQTRACE_MAX_ARRAYS 2  /* shader arrays (SA, SH) of an engine */
 
 /*
+ * A shader array has two sides, each with room for 8 workgroup processors (WGP), and a register
+ * bank names a WGP by its side and its place there. Only gfx10.1 uses the second side.
+ */
+#define SQTRACE_WGPS_PER_SIDE 8
+#define SQTRACE_GFX10_1_WGPS_PER_SIDE 3
+
+/*
  * The phase word is a __u32 in a pinned buffer, named by SQTRACE_PIN_STATUS. A job writes
  * SQTRACE_PHASE(window, phase) to it as it goes, where window differs from one job to the next.
  * A job's start and stop packets select register banks, and so do the module's reads. Hence the

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "record/amdgpu/chip.h"
 
+#include <linux/sqtrace.h>
+
 #include "record/pm4/sqtt.h"
 
 #define HZ_PER_KHZ UINT64_C(1000)
@@ -109,6 +111,11 @@ u32 chip_engine_mask(const struct device *device)
 	for (u32 engine = 0; engine < MAX_ENGINES; engine++)
 		mask |= (u32)device_has_engine(device, engine) << engine;
 	return mask;
+}
+
+u32 chip_wgps_per_side(const struct target *target)
+{
+	return target->generation == GFX10 ? SQTRACE_GFX10_1_WGPS_PER_SIDE : SQTRACE_WGPS_PER_SIDE;
 }
 
 bool chip_is_virtual_function(const union chip_info *info)

@@ -34,6 +34,9 @@ int chip_describe(struct device *device, u32 gc_version, const union chip_info *
 /* A bit for each engine that is not fused off. */
 u32 chip_engine_mask(const struct device *device);
 
+/* How many of a shader array's WGPs lie on its first side. The rest lie on the second. */
+u32 chip_wgps_per_side(const struct target *target);
+
 bool chip_is_virtual_function(const union chip_info *info);
 
 #endif

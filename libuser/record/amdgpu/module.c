@@ -8,8 +8,9 @@
 #include "base/number.h"
 #include "record/amdgpu/module.h"
 
+#define PERFMON_STATE GENMASK(3, 0)
 #define PERFMON_SPM_STATE GENMASK(7, 4)
-#define SPM_STATE_RUNNING 1
+#define PERFMON_COUNTING 1
 
 #define QUARANTINE_ADVICE "run \"sudo sqtrace doctor --recover\""
 
@@ -174,7 +175,9 @@ int module_snapshot(struct module *module, struct module_snapshot *snapshot, str
 	snapshot->time = request.timestamp_ns;
 	snapshot->phase = request.phase;
 	snapshot->spm_running = FIELD_GET(PERFMON_SPM_STATE, request.perfmon_control) ==
-				SPM_STATE_RUNNING;
+				PERFMON_COUNTING;
+	snapshot->counters_running = FIELD_GET(PERFMON_STATE, request.perfmon_control) ==
+				     PERFMON_COUNTING;
 	snapshot->count = err ? 0 : request.count;
 	return err;
 }

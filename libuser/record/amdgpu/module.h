@@ -41,6 +41,7 @@ struct module_snapshot {
 	u64 time;
 	u32 phase;
 	bool spm_running;
+	bool counters_running; /* plain ones, as of rocprofv3 --pmc */
 	u32 count;
 	struct sqtrace_engine_status engines[SQTRACE_MAX_ENGINES];
 };
