@@ -84,7 +84,8 @@ static struct profile_line *find_line(struct profile_lines *lines, struct map *i
 		return &lines->lines.items[known];
 	if (map_set(index, file, place, lines->lines.count) || !vec_push(&lines->lines))
 		return NULL;
-	*vec_last(&lines->lines) = (struct profile_line){ .kernel = kernel, .source = *source };
+	*vec_last(&lines->lines) =
+		(struct profile_line){ .kernel = kernel, .main_site = NO_INDEX, .source = *source };
 	return vec_last(&lines->lines);
 }
 
@@ -106,6 +107,9 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 		if (!line)
 			break;
 		lines->line_of_site[i] = vec_index(&lines->lines, line);
+		if (line->main_site == NO_INDEX ||
+		    cost_compare(&sites[i].cost, &sites[line->main_site].cost) < 0)
+			line->main_site = i;
 		cost_add(&line->cost, &sites[i].cost);
 		share_add(&line->blamed, &sites[i].blamed);
 		if (sites[i].reasons)

@@ -9,6 +9,7 @@
 /* A kernel's instructions that have no line share one, whose file is empty. */
 struct profile_line {
 	u32 kernel;
+	u32 main_site;		    /* its costliest */
 	struct source_frame source; /* its strings are the inspector's */
 	struct cost cost;
 	struct breakdown reasons; /* PROFILE_REASONS */

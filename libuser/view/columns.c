@@ -211,6 +211,7 @@ const struct profile_site *view_site(const struct view *view, u32 site)
 
 void kernel_column(struct view *view, u32 kernel, bool shown)
 {
+	LEADS_TO(view, kernel, kernel);
 	COLUMN(view, "kernel", COLUMN_NAME,
 	       CELL_IF(kernel != NO_INDEX, view->profile->kernels.items[kernel].label), KERNEL_HELP,
 	       SHOWN_IF(shown, "kernel"));
@@ -218,6 +219,7 @@ void kernel_column(struct view *view, u32 kernel, bool shown)
 
 void kernel_name_columns(struct view *view, const struct profile_kernel *kernel)
 {
+	LEADS_TO(view, kernel, vec_index(&view->profile->kernels, kernel));
 	COLUMN(view, "kernel", COLUMN_NAME, kernel->label, KERNEL_HELP, SHOWN("kernel"));
 	COLUMN(view, "symbol", COLUMN_NAME, kernel->symbol, "Its ELF symbol");
 	COLUMN(view, "name", COLUMN_NAME, kernel->name, "Its whole name, demangled");

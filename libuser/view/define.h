@@ -35,6 +35,15 @@
 /* Gives the columns of the call @group to programs alone. */
 #define DATA_ONLY(view, group) ((view)->data_only = true, (group), (view)->data_only = false)
 
+/* Says where the row leads, by a member of struct view_link. kernel_column() gives the kernel. */
+#define LEADS_TO(view, member, index)                  \
+	do {                                           \
+		if ((view)->wanted == VIEW_WANTS_LINK) \
+			(view)->link.member = (index); \
+	} while (0)
+
+#define VIEW_WANTS_LINK VIEW_COLUMNS_MAX
+
 void view_add_column(struct view *view, struct view_column column);
 
 /* What has been written into view->text for this cell; NULL if nothing. */

@@ -106,6 +106,7 @@ static void columns(struct view *view, const void *item)
 	const struct profile_kernel *kernel = view->request.kernel;
 	const struct flow_step *step = item;
 
+	LEADS_TO(view, site, step->site);
 	figure_columns(view, view_site(view, step->site),
 		       kernel ? &kernel->cost : &view->profile->total);
 	DATA_ONLY(view, data_columns(view, step, view_site(view, step->site)));

@@ -56,15 +56,32 @@ int view_close(struct view *view, int result)
 	return result;
 }
 
+static void read_row(struct view *view, u32 row, u32 wanted)
+{
+	view->wanted = wanted;
+	view->next = 0;
+	view->text.size = 0;
+	view->spec->columns(view, view->rows.items[row]);
+}
+
 struct cell view_cell(struct view *view, u32 row, u32 column)
 {
 	if (row >= view->rows.count || column >= view->column_count)
 		return text_cell(NULL);
-	view->wanted = column;
-	view->next = 0;
-	view->text.size = 0;
-	view->spec->columns(view, view->rows.items[row]);
+	read_row(view, row, column);
 	return view->cell;
+}
+
+struct view_link view_link(struct view *view, u32 row)
+{
+	view->link = (struct view_link){ NO_INDEX, NO_INDEX, NO_INDEX };
+	if (row < view->rows.count)
+		read_row(view, row, VIEW_WANTS_LINK);
+	/* All that ran with no address shares one site, which is no place in the code. */
+	if (view->link.site != NO_INDEX &&
+	    view->profile->sites.items[view->link.site].address.object == NO_INDEX)
+		view->link.site = NO_INDEX;
+	return view->link;
 }
 
 u32 view_find(const struct view *view, const char *name)

@@ -43,6 +43,13 @@ struct view_request {
 	const struct diff_kernel *pair;	     /* narrows those to one kernel's main changes */
 };
 
+/* Where a row leads. Each is an index in the profile, or NO_INDEX. */
+struct view_link {
+	u32 kernel;
+	u32 site; /* its code is in the listing of the site's own kernel, which may be a function */
+	u32 dispatch;
+};
+
 struct view {
 	const struct view_spec *spec;
 	struct view_request request;
@@ -66,6 +73,7 @@ struct view {
 	struct pool pool;   /* lasts as long as the view */
 	struct buffer text; /* of the cell being read */
 	struct cell cell;
+	struct view_link link;
 	u32 wanted; /* the column being read, or NO_INDEX while they are listed */
 	u32 next;   /* the column that columns() comes to next */
 	bool data_only;
@@ -83,6 +91,8 @@ int view_close(struct view *view, int result);
 
 /* None outside the table. A text lasts until the next cell of @view is read. */
 struct cell view_cell(struct view *view, u32 row, u32 column);
+
+struct view_link view_link(struct view *view, u32 row);
 
 /* The column with this name, or NO_INDEX. */
 u32 view_find(const struct view *view, const char *name);

@@ -30,6 +30,7 @@ static void columns(struct view *view, const void *item)
 {
 	const struct opportunity *found = item;
 
+	LEADS_TO(view, site, found->site);
 	DATA_ONLY(view, kernel_column(view, found->kernel, false));
 	COLUMN(view, "group", COLUMN_NAME, bound_name(found->group),
 	       "The group of 'report --by topdown' that it would shorten; 'empty' for unused SIMDs and the tail",

@@ -37,6 +37,7 @@ static void columns(struct view *view, const void *item)
 	enum bucket state = barrier_late_state(barrier);
 	bool seen = state != BUCKET_COUNT;
 
+	LEADS_TO(view, site, barrier->site);
 	DATA_ONLY(view, kernel_column(view, barrier->kernel, false));
 	COLUMN(view, NULL, COLUMN_PERCENT, percent_of(barrier->cycles, sums->cycles), NULL,
 	       SHOWN("share"));

@@ -44,6 +44,7 @@ static void columns(struct view *view, const void *item)
 	const struct access *access = item;
 	const struct profile_site *site = view_site(view, access->site);
 
+	LEADS_TO(view, site, access->site);
 	address_columns(view, site->address);
 	COLUMN(view, NULL, COLUMN_PERCENT, rank_percent(access->blamed, total),
 	       "The share of all exposed cycles that went into waits for it",

@@ -40,6 +40,7 @@ static void columns(struct view *view, const void *item)
 	bool timed = traced || (dispatch->numbered && dispatch->duration_ns);
 	const u32 *group = dispatch->group_size;
 
+	LEADS_TO(view, dispatch, vec_index(&profile->dispatches, dispatch));
 	COLUMN(view, "dispatch", COLUMN_NUMBER, CELL_IF(dispatch->numbered, dispatch->number),
 	       "Its number, as --dispatch takes it", SHOWN("#"));
 	COLUMN(view, "window", COLUMN_NUMBER,

@@ -6,6 +6,7 @@ static void columns(struct view *view, const void *item)
 {
 	const struct profile_site *site = item;
 
+	LEADS_TO(view, site, vec_index(&view->profile->sites, site));
 	address_columns(view, site->address);
 	cost_columns(view, &site->cost, COST_DETAILED);
 	code_columns(view, view->analysis, site->address);

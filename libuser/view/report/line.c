@@ -21,6 +21,7 @@ static void columns(struct view *view, const void *item)
 	const struct profile_line *line = item;
 	const struct source_frame *source = &line->source;
 
+	LEADS_TO(view, site, line->main_site);
 	cost_columns(view, &line->cost, COST_BRIEF);
 	blamed_columns(view, line->blamed);
 	main_reason_column(view, &line->reasons);

@@ -61,6 +61,7 @@ static void columns(struct view *view, const void *item)
 	const struct profile_loop *loop = item;
 	double ideal = loop->floors[loop->limit], mean = per_trip(loop, loop->cycles);
 
+	LEADS_TO(view, site, loop->head);
 	DATA_ONLY(view, kernel_column(view, loop->kernel, false));
 	COLUMN(view, "vaddr", COLUMN_HEX, site_vaddr_cell(view, loop->head),
 	       "Its head: the target of its backward branch", SHOWN("head"));

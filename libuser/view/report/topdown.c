@@ -31,6 +31,7 @@ static void columns(struct view *view, const void *item)
 	const struct bucket_info *info = bucket_info(row->bucket);
 	double percent = percent_of(row->cycles, kernel->topdown.cycles);
 
+	LEADS_TO(view, site, bucket_main_site(view->profile, row->kernel, row->bucket));
 	DATA_ONLY(view, kernel_column(view, row->kernel, false));
 	COLUMN(view, NULL, COLUMN_PERCENT, percent, NULL, SHOWN("share"));
 	COLUMN(view, NULL, COLUMN_DURATION, whole_ns(percent / 100 * (double)kernel->dispatch_ns),

@@ -35,6 +35,7 @@ static void columns(struct view *view, const void *item)
 	const struct profile_wait *wait = &row->wait;
 	u32 kernel = view_site(view, wait->site)->kernel;
 
+	LEADS_TO(view, site, wait->site);
 	DATA_ONLY(view, kernel_column(view, kernel, false));
 	COLUMN(view, NULL, COLUMN_PERCENT,
 	       rank_percent(share_of(&row->cost), &view->profile->total),

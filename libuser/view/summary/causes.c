@@ -9,6 +9,7 @@ struct cause {
 	const char *name, *description;
 	double percent;
 	u64 samples;
+	u32 site; /* that is charged the most of it, or NO_INDEX */
 };
 
 static void add_cause(struct view *view, struct cause cause)
@@ -23,6 +24,7 @@ static int find_rows(struct view *view)
 	const struct topdown *topdown = &kernel->topdown;
 	enum bucket buckets[BUCKET_COUNT];
 	enum reason reasons[REASON_COUNT];
+	u32 index = vec_index(&view->profile->kernels, kernel);
 	u32 count = rank_buckets(topdown, buckets);
 
 	for (u32 i = 0; i < count; i++) {
@@ -31,7 +33,7 @@ static int find_rows(struct view *view)
 		add_cause(view,
 			  (struct cause){ info->name, info->description,
 					  percent_of(topdown->buckets[buckets[i]], topdown->cycles),
-					  0 });
+					  0, bucket_main_site(view->profile, index, buckets[i]) });
 	}
 	count = count ? 0 : rank_reasons(&kernel->reasons, reasons);
 	for (u32 i = 0; i < count; i++) {
@@ -39,7 +41,8 @@ static int find_rows(struct view *view)
 		struct share part = kernel->reasons.of[reasons[i]];
 
 		add_cause(view, (struct cause){ info->name, info->description,
-						rank_percent(part, &kernel->cost), part.samples });
+						rank_percent(part, &kernel->cost), part.samples,
+						NO_INDEX });
 	}
 	view->title = view->rows.count		     ? "Where the time goes in "
 		      : view->profile->launched_only ? "Of those traced, the costliest is "
@@ -62,6 +65,8 @@ static void columns(struct view *view, const void *item)
 	const struct cause *cause = item;
 	bool traced = kernel->topdown.cycles;
 
+	LEADS_TO(view, kernel, vec_index(&view->profile->kernels, kernel));
+	LEADS_TO(view, site, cause->site);
 	COLUMN(view, NULL, COLUMN_PERCENT, cause->percent, "Its share of the kernel's time",
 	       SHOWN("share"));
 	COLUMN(view, NULL, COLUMN_NUMBER, sample_margin(cause->samples, kernel->cost.samples),

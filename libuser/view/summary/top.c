@@ -200,6 +200,7 @@ static void top_instruction_columns(struct view *view, const void *item)
 	const struct profile_site *site = view_site(view, spot->site);
 	const struct profile_kernel *kernel = view->request.kernel;
 
+	LEADS_TO(view, site, spot->site);
 	if (kernel && kernel->topdown.cycles)
 		COLUMN(view, NULL, COLUMN_PERCENT,
 		       CELL_IF(!spot->accesses,
