@@ -113,6 +113,6 @@ void site_line_columns(struct view *view, u32 site)
 
 void last_kernel_column(struct view *view, u32 kernel)
 {
-	COLUMN(view, NULL, COLUMN_NAME, view_kernel(view, kernel)->label, NULL,
+	COLUMN(view, NULL, COLUMN_NAME, view_kernel(view, kernel)->label, SEE("kernel"),
 	       SHOWN_IF(!view->request.kernel && view->profile->kernels.count > 1, "kernel"));
 }

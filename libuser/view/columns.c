@@ -40,9 +40,10 @@ void cost_columns(struct view *view, const struct cost *cost, enum cost_detail d
 
 	COLUMN(view, NULL, COLUMN_PERCENT, rank_percent(share_of(cost), total),
 	       "Its share of all exposed cycles", SHOWN_IF(total->hits, "share"));
-	COLUMN(view, NULL, COLUMN_COUNT, cost->exposed, NULL,
+	COLUMN(view, NULL, COLUMN_COUNT, cost->exposed, SEE("exposed"),
 	       SHOWN_IF(total->hits && timed, "exposed"));
-	COLUMN(view, NULL, COLUMN_COUNT, cost->latency, NULL, SHOWN_IF(detailed, "latency"));
+	COLUMN(view, NULL, COLUMN_COUNT, cost->latency, SEE("latency"),
+	       SHOWN_IF(detailed, "latency"));
 	COLUMN(view, "hitcount", COLUMN_COUNT, cost->hits, "Instructions that traced waves ran",
 	       SHOWN_IF(detailed, "hits"));
 	COLUMN(view, "latency", COLUMN_COUNT, cost->latency,
@@ -173,7 +174,8 @@ void source_line_columns(struct view *view, const struct analysis *analysis,
 {
 	struct inspector *inspector = analysis->inspector;
 
-	COLUMN(view, NULL, COLUMN_NAME, source_text(view, source_of(inspector, address)), NULL,
+	COLUMN(view, NULL, COLUMN_NAME, source_text(view, source_of(inspector, address)),
+	       "Its source file and line, and the call that it was inlined into",
 	       SHOWN_UNLESS_EMPTY("line"), .is_code = true);
 	COLUMN(view, "file", COLUMN_NAME, file_cell(source_of(inspector, address)),
 	       "Its source file, if it was compiled with -g", .is_code = true);
@@ -251,8 +253,8 @@ void input_columns(struct view *view, struct provenance from)
 	bool known = from.origin < capture->origins.count;
 	const struct origin *origin = known ? &capture->origins.items[from.origin] : NULL;
 
-	COLUMN(view, NULL, COLUMN_NAME, CELL_IF(known, origin->path + all->shared_folder), NULL,
-	       SHOWN_IF(capture->origins.count > 1, "input"), .unless_empty = true);
+	COLUMN(view, NULL, COLUMN_NAME, CELL_IF(known, origin->path + all->shared_folder),
+	       SEE("input"), SHOWN_IF(capture->origins.count > 1, "input"), .unless_empty = true);
 	COLUMN(view, "input", COLUMN_NAME, CELL_IF(known, origin->path),
 	       "The file or folder that it came from. Empty for a row of several, and for the kernels "
 	       "of a lone input");

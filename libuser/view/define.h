@@ -23,6 +23,9 @@
 								    .help = __VA_ARGS__ }); \
 	} while (0)
 
+/* In place of the help of a column that repeats, for people, the one called @name. */
+#define SEE(name) NULL, .same_as = (name)
+
 #define SHOWN(text) .heading = (text)
 #define SHOWN_IF(condition, text) .heading = (text), .hidden = !(condition)
 #define SHOWN_UNLESS_EMPTY(text) .heading = (text), .unless_empty = true

@@ -59,13 +59,14 @@ static void figure_columns(struct view *view, const struct profile_site *site,
 	       CELL_IF(cost->hits, (cost_cycles(cost) + cost->hits / 2) / cost->hits),
 	       "Its cycles for each hit, with the idle time before it",
 	       SHOWN_IF(!sampled, "cycles"));
-	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(cost->samples, cost->samples), NULL,
+	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(cost->samples, cost->samples), SEE("samples"),
 	       SHOWN_IF(sampled, "samples"));
 	COLUMN(view, NULL, COLUMN_NUMBER,
 	       CELL_IF(cost->samples, sample_margin(cost->samples, whole->samples)),
 	       "The margin of a share of samples at 95% confidence, in points",
 	       SHOWN_IF(sampled, "+/-"));
-	COLUMN(view, NULL, COLUMN_NUMBER, live_cell(site), NULL, SHOWN_UNLESS_EMPTY("live"));
+	COLUMN(view, NULL, COLUMN_NUMBER, live_cell(site), SEE("live_registers"),
+	       SHOWN_UNLESS_EMPTY("live"));
 	COLUMN(view, NULL, COLUMN_NAME,
 	       CELL_IF(is_notable(cost, whole), main_reason_name(site->reasons)),
 	       "Its main_reason, if it takes at least 1% of the kernel", SHOWN("mostly"));

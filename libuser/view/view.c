@@ -93,6 +93,13 @@ u32 view_find(const struct view *view, const char *name)
 	return NO_INDEX;
 }
 
+const char *view_meaning(const struct view *view, u32 column)
+{
+	if (view->columns[column].same_as)
+		column = view_find(view, view->columns[column].same_as);
+	return column == NO_INDEX ? NULL : view->columns[column].help;
+}
+
 bool view_shows(struct view *view, u32 column)
 {
 	if (!view->columns[column].heading || view->columns[column].hidden)

@@ -29,6 +29,7 @@ struct view_column {
 	const char *name;    /* for programs, and public for ever; NULL if it is only for people */
 	const char *heading; /* for people; NULL if it is only for programs */
 	const char *help; /* no full stop; NULL if it only puts a named column in another place */
+	const char *same_as; /* the name of that column */
 	enum column_style style;
 	bool hidden;	   /* from people, since it would say nothing of this capture */
 	bool unless_empty; /* hidden too if it is empty in every row */
@@ -96,6 +97,9 @@ struct view_link view_link(struct view *view, u32 row);
 
 /* The column with this name, or NO_INDEX. */
 u32 view_find(const struct view *view, const char *name);
+
+/* The column's help, or that of the one that it repeats; NULL if neither has any. */
+const char *view_meaning(const struct view *view, u32 column);
 
 /* Whether people are shown the column. It may read every row to tell. */
 bool view_shows(struct view *view, u32 column);

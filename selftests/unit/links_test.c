@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Where the rows of views lead. */
+/* Where the rows of views lead, and what their columns refer to. */
 #include "unit/frame.h"
 
 #include "view/views.h"
 
+static const struct view_spec *const specs[] = { REPORT_VIEWS(VIEW_ADDRESS) };
 static struct diag diag;
 static struct capture capture;
 static struct code_cache *code;
@@ -35,7 +36,6 @@ static void open_view(struct view *view, const struct view_spec *spec)
 /* So a new view that shows an instruction's address, and does not lead there, fails. */
 static void a_row_leads_to_what_it_names(void **state __maybe_unused)
 {
-	static const struct view_spec *const specs[] = { REPORT_VIEWS(VIEW_ADDRESS) };
 	u32 sites = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
@@ -78,11 +78,27 @@ static void a_line_leads_to_its_costliest_instruction(void **state __maybe_unuse
 	assert_ok(view_close(&lines, view_close(&instructions, 0)), &diag);
 }
 
+static void every_column_has_a_meaning(void **state __maybe_unused)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
+		struct view view;
+
+		open_view(&view, specs[i]);
+		for (u32 column = 0; column < view.column_count; column++) {
+			if (view.columns[column].heading && !view_meaning(&view, column))
+				fail_msg("'%s' of %s", view.columns[column].heading,
+					 specs[i]->name);
+		}
+		assert_ok(view_close(&view, 0), &diag);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_row_leads_to_what_it_names),
 		cmocka_unit_test(a_line_leads_to_its_costliest_instruction),
+		cmocka_unit_test(every_column_has_a_meaning),
 	};
 
 	return cmocka_run_group_tests(tests, set_up, tear_down);

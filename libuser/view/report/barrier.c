@@ -39,13 +39,13 @@ static void columns(struct view *view, const void *item)
 
 	LEADS_TO(view, site, barrier->site);
 	DATA_ONLY(view, kernel_column(view, barrier->kernel, false));
-	COLUMN(view, NULL, COLUMN_PERCENT, percent_of(barrier->cycles, sums->cycles), NULL,
-	       SHOWN("share"));
-	COLUMN(view, NULL, COLUMN_COUNT, barrier->cycles, NULL, SHOWN("wave-cycles"));
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_of(barrier->cycles, sums->cycles),
+	       SEE("percent"), SHOWN("share"));
+	COLUMN(view, NULL, COLUMN_COUNT, barrier->cycles, SEE("cycles"), SHOWN("wave-cycles"));
 	COLUMN(view, NULL, COLUMN_HEX,
 	       seen && barrier->from == NO_INDEX ? CELL("start")
 						 : site_vaddr_cell(view, barrier->from),
-	       NULL, SHOWN_UNLESS_EMPTY("from"));
+	       SEE("from_vaddr"), SHOWN_UNLESS_EMPTY("from"));
 	COLUMN(view, "from_vaddr", COLUMN_HEX, site_vaddr_cell(view, barrier->from),
 	       "The late wave's previous barrier; empty if it came from its start");
 	COLUMN(view, "vaddr", COLUMN_HEX, site_vaddr_cell(view, barrier->site),

@@ -63,7 +63,8 @@ static void columns(struct view *view, const void *item)
 
 	COLUMN(view, "counter", COLUMN_NAME, counter->name, "Its name", SHOWN("counter"));
 	COLUMN(view, NULL, COLUMN_NUMBER,
-	       CELL_IF(isfinite(counter->value), value_text(view, counter)), NULL, SHOWN("value"));
+	       CELL_IF(isfinite(counter->value), value_text(view, counter)), SEE("value"),
+	       SHOWN("value"));
 	COLUMN(view, "value", COLUMN_NUMBER, counter->value,
 	       "Its total over all instances, or a percentage. One that a driver derived is the "
 	       "plain mean of its samples");

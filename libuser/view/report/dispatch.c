@@ -55,7 +55,8 @@ static void columns(struct view *view, const void *item)
 	       CELL_IF(traced || dispatch->launch_ns, dispatch->duration_ns),
 	       "From then to its last wave's end, on the engine that took longest; without a trace, launch_ns");
 	COLUMN(view, NULL, COLUMN_DURATION,
-	       CELL_IF(traced || dispatch->launch_ns, time_of(dispatch)), NULL,
+	       CELL_IF(traced || dispatch->launch_ns, time_of(dispatch)),
+	       "The time of its launch by the runtime's record, else by the trace",
 	       SHOWN_UNLESS_EMPTY("time"));
 	COLUMN(view, "cycles", COLUMN_COUNT, CELL_IF(traced, dispatch->cycles),
 	       "The same in shader cycles");

@@ -46,11 +46,12 @@ static void columns(struct view *view, const void *item)
 	bool traced = view->profile->waves.seen, launched = view->profile->launches;
 
 	DATA_ONLY(view, address_columns(view, kernel->entry));
-	COLUMN(view, NULL, COLUMN_PERCENT, CELL_IF(kernel->launches, kernel->time_percent), NULL,
-	       SHOWN_IF(traced || launched, "share"));
-	COLUMN(view, NULL, COLUMN_DURATION, CELL_IF(kernel->launches, kernel->launch_ns), NULL,
-	       SHOWN_IF(traced || launched, "time"));
-	COLUMN(view, NULL, COLUMN_COUNT, kernel->launches, NULL, SHOWN_IF(launched, "runs"));
+	COLUMN(view, NULL, COLUMN_PERCENT, CELL_IF(kernel->launches, kernel->time_percent),
+	       SEE("time_percent"), SHOWN_IF(traced || launched, "share"));
+	COLUMN(view, NULL, COLUMN_DURATION, CELL_IF(kernel->launches, kernel->launch_ns),
+	       SEE("total_ns"), SHOWN_IF(traced || launched, "time"));
+	COLUMN(view, NULL, COLUMN_COUNT, kernel->launches, SEE("launches"),
+	       SHOWN_IF(launched, "runs"));
 	/* Functions and sampled kernels have no GPU time, so people need their cost. */
 	view->data_only = !view->profile->total.samples && !any_function(view->profile);
 	cost_columns(view, &kernel->cost, COST_BRIEF);
@@ -70,11 +71,12 @@ static void columns(struct view *view, const void *item)
 	       "Their share of the time in which traced SIMDs held its waves. Near 100%, only less "
 	       "matrix work helps",
 	       SHOWN_IF(any_uses_matrix_pipe(view->profile), "matrix"));
-	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(kernel->dispatches, kernel->simds), NULL,
+	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(kernel->dispatches, kernel->simds), SEE("simds"),
 	       SHOWN_IF(traced, "SIMDs"));
-	COLUMN(view, NULL, COLUMN_PERCENT, fill_cell(kernel, kernel->fill.tail_cycles), NULL,
-	       SHOWN_IF(traced, "tail"));
-	COLUMN(view, NULL, COLUMN_NAME, bound_cell(kernel), NULL, SHOWN_UNLESS_EMPTY("bound"));
+	COLUMN(view, NULL, COLUMN_PERCENT, fill_cell(kernel, kernel->fill.tail_cycles),
+	       SEE("tail_percent"), SHOWN_IF(traced, "tail"));
+	COLUMN(view, NULL, COLUMN_NAME, bound_cell(kernel), SEE("bound"),
+	       SHOWN_UNLESS_EMPTY("bound"));
 	view->data_only = view->profile->total.hits;
 	main_reason_column(view, &kernel->reasons);
 	view->data_only = false;

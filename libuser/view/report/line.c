@@ -27,7 +27,7 @@ static void columns(struct view *view, const void *item)
 	main_reason_column(view, &line->reasons);
 	COLUMN(view, "line", COLUMN_NUMBER, line_cell(*source),
 	       "Its number. Text shows the file's name with it");
-	COLUMN(view, NULL, COLUMN_NAME, source_text(view, *source) ?: "[no line]", NULL,
+	COLUMN(view, NULL, COLUMN_NAME, source_text(view, *source) ?: "[no line]", SEE("line"),
 	       SHOWN("line"));
 	COLUMN(view, "file", COLUMN_NAME, file_cell(*source),
 	       "The source file's path, as it was compiled");

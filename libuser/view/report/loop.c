@@ -66,16 +66,16 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "vaddr", COLUMN_HEX, site_vaddr_cell(view, loop->head),
 	       "Its head: the target of its backward branch", SHOWN("head"));
 	COLUMN(view, NULL, COLUMN_PERCENT,
-	       percent_of(loop->cycles, view_kernel(view, loop->kernel)->waves.traced_cycles), NULL,
-	       SHOWN("of life"));
+	       percent_of(loop->cycles, view_kernel(view, loop->kernel)->waves.traced_cycles),
+	       SEE("life_percent"), SHOWN("of life"));
 	COLUMN(view, "trips", COLUMN_COUNT, loop->trips,
 	       "Trips that were timed, from head to head. The last trip of each entry is not",
 	       SHOWN("trips"));
 	COLUMN(view, "median_cycles", COLUMN_COUNT, loop->median_cycles,
 	       "The median length of a trip, to within 1%", SHOWN("median"));
-	COLUMN(view, NULL, COLUMN_COUNT, (u64)llround(mean), NULL, SHOWN("mean"));
+	COLUMN(view, NULL, COLUMN_COUNT, (u64)llround(mean), SEE("mean_cycles"), SHOWN("mean"));
 	COLUMN(view, "mean_cycles", COLUMN_NUMBER, mean, "The mean length");
-	COLUMN(view, NULL, COLUMN_COUNT, (u64)llround(ideal), NULL, SHOWN("ideal"));
+	COLUMN(view, NULL, COLUMN_COUNT, (u64)llround(ideal), SEE("ideal_cycles"), SHOWN("ideal"));
 	COLUMN(view, "ideal_cycles", COLUMN_NUMBER, ideal,
 	       "The shortest trip that the same instructions allow, with as many waves in the loop");
 	COLUMN(view, "limit", COLUMN_NAME, limit_name(loop->limit),

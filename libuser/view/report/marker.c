@@ -94,12 +94,12 @@ static void columns(struct view *view, const void *item)
 	/* Those sums are not kept for a device marker. */
 	if (region->visits && view->wanted >= first_sum && view->wanted < view->next)
 		view->cell = (struct cell){ .type = CELL_NONE };
-	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(region->visits, region->visits), NULL,
+	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(region->visits, region->visits), SEE("visits"),
 	       SHOWN_UNLESS_EMPTY("visits"));
 	COLUMN(view, NULL, COLUMN_COUNT,
 	       CELL_IF(region->kind == REGION_SCOPE,
 		       (double)region->visit_cycles / (double)region->visits),
-	       NULL, SHOWN_UNLESS_EMPTY("cycles/visit"));
+	       "The mean cycles of a visit", SHOWN_UNLESS_EMPTY("cycles/visit"));
 	COLUMN(view, NULL, COLUMN_NAME, tree_text(view, region),
 	       "Its name or kind, and its kernel, indented by its depth", SHOWN("marker"));
 	COLUMN(view, "name", COLUMN_NAME, region->name,

@@ -33,9 +33,9 @@ static void columns(struct view *view, const void *item)
 
 	LEADS_TO(view, site, bucket_main_site(view->profile, row->kernel, row->bucket));
 	DATA_ONLY(view, kernel_column(view, row->kernel, false));
-	COLUMN(view, NULL, COLUMN_PERCENT, percent, NULL, SHOWN("share"));
+	COLUMN(view, NULL, COLUMN_PERCENT, percent, SEE("percent"), SHOWN("share"));
 	COLUMN(view, NULL, COLUMN_DURATION, whole_ns(percent / 100 * (double)kernel->dispatch_ns),
-	       NULL, SHOWN("time"));
+	       SEE("duration_ns"), SHOWN("time"));
 	COLUMN(view, "bucket", COLUMN_NAME, info->name,
 	       "The busy pipe (matrix, valu, lds, vmem, scalar), or else the state of the waves, or empty",
 	       SHOWN("bucket"));

@@ -59,8 +59,8 @@ static void columns(struct view *view, const void *item)
 	       "Their 90th percentile", SHOWN("p90"));
 	COLUMN(view, "exposed", COLUMN_COUNT, row->cost.exposed, "The wait's exposed cycles");
 	COLUMN(view, NULL, COLUMN_NAME,
-	       instruction_text(view, view->analysis, view_site(view, wait->load)->address), NULL,
-	       SHOWN("the load"), .is_code = true);
+	       instruction_text(view, view->analysis, view_site(view, wait->load)->address),
+	       "The load's disassembly", SHOWN("the load"), .is_code = true);
 	site_line_columns(view, wait->load);
 	last_kernel_column(view, kernel);
 }

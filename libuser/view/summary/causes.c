@@ -72,9 +72,11 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, NULL, COLUMN_NUMBER, sample_margin(cause->samples, kernel->cost.samples),
 	       "That share's margin at 95% confidence, in points",
 	       SHOWN_IF(!cost_cycles(&kernel->cost), "+/-"));
-	COLUMN(view, NULL, COLUMN_NAME, bar_text(view, cause->percent), NULL, SHOWN(""));
-	COLUMN(view, NULL, COLUMN_NAME, cause->name, NULL, SHOWN(traced ? "bucket" : "reason"));
-	COLUMN(view, NULL, COLUMN_NAME, cause->description, NULL,
+	COLUMN(view, NULL, COLUMN_NAME, bar_text(view, cause->percent), "That share as a bar",
+	       SHOWN(""));
+	COLUMN(view, NULL, COLUMN_NAME, cause->name, "What the time went to",
+	       SHOWN(traced ? "bucket" : "reason"));
+	COLUMN(view, NULL, COLUMN_NAME, cause->description, "The same in words",
 	       SHOWN(traced ? "the SIMD was" : "the wave was"));
 }
 
