@@ -19,8 +19,10 @@ static void pass_on(void *context, enum diag_level level, const char *text)
 		[DIAG_WARNING] = SQTRACE_WARNING,
 		[DIAG_DAMAGE] = SQTRACE_DAMAGE,
 	};
-	const struct api_listener *listener = context;
+	struct api_listener *listener = context;
 
+	if (level == DIAG_DAMAGE)
+		listener->heard_damage = true;
 	if (listener->function)
 		listener->function(listener->context, levels[level], text);
 }

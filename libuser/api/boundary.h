@@ -4,12 +4,14 @@
 #define API_BOUNDARY_H
 
 #include <sqtrace/base.h>
+#include <stdatomic.h>
 
 #include "base/diag.h"
 
 struct api_listener {
 	sqtrace_listener *function; /* or NULL */
 	void *context;
+	atomic_bool heard_damage;
 };
 
 /* A diag that forwards its messages to @listener, which must outlive it. */

@@ -14,11 +14,14 @@ static int read_all(struct sqtrace_capture *capture, const char *const *paths, s
 
 	if (!count)
 		return diag_fail(diag, EINVAL, "no path to open");
-	err = capture_read_all(&capture->index, paths, count, &no_hints, diag);
+	capture->index = calloc(1, sizeof(*capture->index));
+	if (!capture->index)
+		return diag_no_memory(diag);
+	err = capture_read_all(capture->index, paths, count, &no_hints, diag);
 	if (err)
 		return err;
-	health_report_losses(&capture->index, diag);
-	capture->code = code_cache_new(&capture->index);
+	health_report_losses(capture->index, diag);
+	capture->code = code_cache_new(capture->index);
 	return capture->code ? 0 : diag_no_memory(diag);
 }
 
@@ -34,7 +37,8 @@ int sqtrace_capture_open(const char *const *paths, size_t count,
 	if (!*capture)
 		return api_result(err ?: diag_no_memory(&diag), &diag, error);
 
-	(*capture)->listener = (struct api_listener){ known.listener, known.context };
+	(*capture)->listener = (struct api_listener){ .function = known.listener,
+						      .context = known.context };
 	diag = api_diag(&(*capture)->listener);
 	err = read_all(*capture, paths, count, &diag);
 	if (err) {
@@ -50,21 +54,23 @@ void sqtrace_capture_close(struct sqtrace_capture *capture)
 		return;
 	if (capture->code)
 		code_cache_free(capture->code);
-	capture_free(&capture->index);
+	if (capture->index)
+		capture_free(capture->index);
+	free(capture->index);
 	free(capture);
 }
 
 size_t sqtrace_capture_stream_count(const struct sqtrace_capture *capture)
 {
-	return capture->index.streams.count;
+	return capture->index->streams.count;
 }
 
 int api_check_stream(const struct sqtrace_capture *capture, size_t stream, struct diag *diag)
 {
-	if (stream < capture->index.streams.count)
+	if (stream < capture->index->streams.count)
 		return 0;
 	return diag_fail(diag, ERANGE, "no stream %zu; the capture has %u", stream,
-			 capture->index.streams.count);
+			 capture->index->streams.count);
 }
 
 static struct sqtrace_stream_info describe(const struct capture *index, const struct stream *stream)
@@ -87,7 +93,7 @@ int sqtrace_capture_stream_info(const struct sqtrace_capture *capture, size_t st
 	int err = api_check_stream(capture, stream, &diag);
 
 	if (!err) {
-		ours = describe(&capture->index, &capture->index.streams.items[stream]);
+		ours = describe(capture->index, &capture->index->streams.items[stream]);
 		err = api_copy_out(info, &ours, sizeof(ours), &diag);
 	}
 	return api_result(err, &diag, error);
@@ -112,6 +118,5 @@ int sqtrace_capture_write(const struct sqtrace_capture *capture, const char *pat
 	struct sqtrace_write_options known;
 	int err = api_copy_in(&known, sizeof(known), options, &diag);
 
-	return api_result(err ?: write_as(&capture->index, path, known.format, &diag), &diag,
-			  error);
+	return api_result(err ?: write_as(capture->index, path, known.format, &diag), &diag, error);
 }

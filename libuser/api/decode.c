@@ -29,7 +29,7 @@ static struct sqtrace_address public_address(const struct sqtrace_capture *captu
 	return (struct sqtrace_address){
 		.known = 1,
 		.object = address.object,
-		.number = capture->index.objects.items[address.object].number,
+		.number = capture->index->objects.items[address.object].number,
 		.vaddr = address.vaddr,
 	};
 }
@@ -40,7 +40,7 @@ const char *sqtrace_capture_symbol(const struct sqtrace_capture *capture,
 	const struct code_symbol *symbol;
 	const struct code_image *image;
 
-	if (!address->known || address->object >= capture->index.objects.count)
+	if (!address->known || address->object >= capture->index->objects.count)
 		return NULL;
 	image = code_cache_image(capture->code, (u32)address->object);
 	symbol = image ? image_symbol_at(image, address->vaddr) : NULL;
@@ -56,7 +56,7 @@ int sqtrace_decoder_open(const struct sqtrace_capture *capture, size_t stream,
 
 	*decoder = NULL;
 	if (made)
-		made->trace = trace_decoder_new(&capture->index, capture->code, NULL);
+		made->trace = trace_decoder_new(capture->index, capture->code, NULL);
 	if (!made || !made->trace) {
 		free(made);
 		return api_result(diag_no_memory(&diag), &diag, error);
@@ -80,10 +80,11 @@ void sqtrace_decoder_close(struct sqtrace_decoder *decoder)
 	free(decoder);
 }
 
-static void set_wave_event(struct sqtrace_decoder *decoder, enum sqtrace_event_kind kind,
-			   const struct trace_wave *wave, u64 time, u32 site)
+static struct sqtrace_event wave_event(const struct sqtrace_capture *capture,
+				       enum sqtrace_event_kind kind, const struct trace_wave *wave,
+				       u64 time, struct code_address address)
 {
-	decoder->event = (struct sqtrace_event){
+	return (struct sqtrace_event){
 		.kind = kind,
 		.cu = wave->cu,
 		.simd = wave->simd,
@@ -91,9 +92,29 @@ static void set_wave_event(struct sqtrace_decoder *decoder, enum sqtrace_event_k
 		.wave_begin = wave->begin,
 		.time = time,
 		.name = "",
-		.address = public_address(decoder->capture,
-					  trace_site(decoder->trace, site).address),
+		.address = public_address(capture, address),
 	};
+}
+
+struct sqtrace_event api_instruction_event(const struct sqtrace_capture *capture,
+					   const struct trace_wave *wave,
+					   const struct trace_insn *insn,
+					   struct code_address address)
+{
+	struct sqtrace_event event = wave_event(capture, SQTRACE_EVENT_INSTRUCTION, wave,
+						insn->time, address);
+
+	event.stall = insn->stall;
+	event.duration = insn->duration;
+	event.name = trace_category_name(insn->category);
+	return event;
+}
+
+static void set_wave_event(struct sqtrace_decoder *decoder, enum sqtrace_event_kind kind,
+			   const struct trace_wave *wave, u64 time)
+{
+	decoder->event = wave_event(decoder->capture, kind, wave, time,
+				    trace_site(decoder->trace, wave->site).address);
 }
 
 static void take_row(struct sqtrace_decoder *decoder)
@@ -101,11 +122,8 @@ static void take_row(struct sqtrace_decoder *decoder)
 	const struct trace_insn *row = decoder->row++;
 
 	decoder->rows_left--;
-	set_wave_event(decoder, SQTRACE_EVENT_INSTRUCTION, &decoder->tracks[row->track], row->time,
-		       row->site);
-	decoder->event.stall = row->stall;
-	decoder->event.duration = row->duration;
-	decoder->event.name = trace_category_name(row->category);
+	decoder->event = api_instruction_event(decoder->capture, &decoder->tracks[row->track], row,
+					       trace_site(decoder->trace, row->site).address);
 }
 
 /* Gives whether it made a public event. */
@@ -117,10 +135,10 @@ static bool take_event(struct sqtrace_decoder *decoder, const struct trace_event
 	case TRACE_WAVE_BEGIN:
 		if (wave->track != NO_TRACK)
 			decoder->tracks[wave->track] = *wave;
-		set_wave_event(decoder, SQTRACE_EVENT_WAVE_BEGIN, wave, wave->begin, wave->site);
+		set_wave_event(decoder, SQTRACE_EVENT_WAVE_BEGIN, wave, wave->begin);
 		return true;
 	case TRACE_WAVE_END:
-		set_wave_event(decoder, SQTRACE_EVENT_WAVE_END, wave, wave->end, wave->site);
+		set_wave_event(decoder, SQTRACE_EVENT_WAVE_END, wave, wave->end);
 		return true;
 	case TRACE_GAP:
 		decoder->event = (struct sqtrace_event){
@@ -171,7 +189,7 @@ struct sample_visit {
 static int visit_sample(void *context, const struct sample *sample)
 {
 	struct sample_visit *visit = context;
-	const struct capture *index = &visit->capture->index;
+	const struct capture *index = visit->capture->index;
 	bool stalled = sample->fields & SAMPLE_HAS_ISSUE && !sample->issued;
 	struct sqtrace_pc_sample shown = {
 		.timestamp = sample->timestamp,
@@ -193,8 +211,8 @@ int sqtrace_capture_pc_samples(const struct sqtrace_capture *capture,
 	struct sample_visit state = { capture, visit, context, api_diag(&capture->listener) };
 	int err = 0;
 
-	for (u32 set = 0; !err && set < capture->index.sample_sets.count; set++)
-		err = diag_contain(&state.diag, sample_for_each(&capture->index, capture->code, set,
+	for (u32 set = 0; !err && set < capture->index->sample_sets.count; set++)
+		err = diag_contain(&state.diag, sample_for_each(capture->index, capture->code, set,
 								visit_sample, &state, &state.diag));
 	code_cache_report(capture->code, &state.diag);
 	return api_result(err, &state.diag, error);
@@ -241,7 +259,7 @@ int sqtrace_capture_counters(const struct sqtrace_capture *capture,
 	struct diag diag = api_diag(&capture->listener);
 	int err = 0;
 
-	for (u32 set = 0; !err && set < capture->index.counter_sets.count; set++)
-		err = visit_counter_set(&capture->index, set, visit, context, &diag);
+	for (u32 set = 0; !err && set < capture->index->counter_sets.count; set++)
+		err = visit_counter_set(capture->index, set, visit, context, &diag);
 	return api_result(err, &diag, error);
 }

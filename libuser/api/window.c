@@ -102,7 +102,8 @@ int sqtrace_tracer_open(struct amdgpu_device *device, const char *path,
 	if (!*tracer)
 		return api_result(err ?: diag_no_memory(&diag), &diag, error);
 
-	(*tracer)->listener = (struct api_listener){ known.listener, known.context };
+	(*tracer)->listener = (struct api_listener){ .function = known.listener,
+						     .context = known.context };
 	diag = api_diag(&(*tracer)->listener);
 	err = take_gpu(*tracer, device, &trace, &diag) ?: start_capture(*tracer, path, &diag);
 	if (err) {

@@ -5,6 +5,8 @@
 
 #include "base/diag.h"
 
+#define THREADS_MAX 1024
+
 /* Runs task @index. No two calls at once share a @worker, so that can index per-thread state. */
 typedef int parallel_task(void *context, u32 worker, u32 index, struct diag *diag);
 

@@ -7,6 +7,7 @@
 #include "base/map.h"
 
 #define DEFAULT_LABEL_WIDTH 64
+#define LEAST_LABEL_WIDTH ((size_t)16)
 
 /*
  * As profile_build(), and gives each kernel a label of about @width bytes that no other has. @width

@@ -13,6 +13,14 @@ static int list_columns(struct view *view)
 	return 0;
 }
 
+const char *view_filter_problem(const struct view_spec *spec, const struct profile_filter *filter)
+{
+	if (spec->parts == PROFILE_COUNTERS &&
+	    (filter->kernel || filter->pid_count || filter->by_dispatch))
+		return "counters cover the whole GPU, so only --time can narrow them";
+	return NULL;
+}
+
 int view_open(struct view *view, const struct view_spec *spec, const struct view_request *request)
 {
 	int err;
@@ -114,8 +122,10 @@ bool view_shows(struct view *view, u32 column)
 void view_add_column(struct view *view, struct view_column column)
 {
 	/* The build lists every view's columns for the manual, so it would stop here. */
-	if (view->column_count == VIEW_COLUMNS_MAX)
-		abort();
+	if (view->column_count == VIEW_COLUMNS_MAX) {
+		view->failed = true;
+		return;
+	}
 	if (view->data_only)
 		column.heading = NULL;
 	view->columns[view->column_count++] = column;

@@ -71,8 +71,9 @@ struct view {
 	VEC(const char *) notes;
 
 	/* For define.h. */
-	struct pool pool;   /* lasts as long as the view */
-	struct buffer text; /* of the cell being read */
+	struct pool pool;	  /* lasts as long as the view */
+	struct buffer text;	  /* of the cell being read */
+	struct short_text number; /* the same cell as people read it */
 	struct cell cell;
 	struct view_link link;
 	u32 wanted; /* the column being read, or NO_INDEX while they are listed */
@@ -80,6 +81,9 @@ struct view {
 	bool data_only;
 	bool failed; /* for lack of memory */
 };
+
+/* Why @spec cannot follow @filter, or NULL. */
+const char *view_filter_problem(const struct view_spec *spec, const struct profile_filter *filter);
 
 /* Speaks through the analysis's diag. Leaves @view fit to close. */
 int view_open(struct view *view, const struct view_spec *spec, const struct view_request *request);

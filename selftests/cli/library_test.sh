@@ -68,9 +68,43 @@ test_examples_build_and_run_against_the_installed_copy() {
 	./decode-capture out.rgp >summary
 	expect_equal "$(grep -c ': 192 waves' summary)" 2
 	expect_match summary 'longest: [0-9]+ cycles at 0x[0-9a-f]+ in matmul_tiled'
+	gcc -o explain-kernel $examples/explain-kernel.c "${shared[@]}"
+	LD_LIBRARY_PATH=prefix/lib expect_status 0 ./explain-kernel "$tape" matmul
+	expect_match out '^ +[0-9.]+%  wait_memory$'
+	grep -qF "$(sqtrace report -i "$tape" --by advice --format json | jq -r '.[0].advice')" out
 	expect_status 1 bash -c './decode-capture out.rgp >/dev/full'
 	expect_status 1 ./decode-capture missing.rgp
 	expect_match err 'missing.rgp: No such file'
+}
+
+# usage: expect_binding_agrees CAPTURE [KERNEL]
+expect_binding_agrees() {
+	local input=(-i "$1" ${2:+-k "$2"} --format json --asm) file view
+
+	[[ -z ${SANITIZE:-} ]] || skip "programs cannot link a sanitized library"
+	"$source_root/selftests/cli/binding.py" "$build/libsqtrace.so" "$@"
+	mv view-code.json code.json
+	for file in view-*.json; do
+		view=${file#view-}
+		sqtrace report --by "${view%.json}" "${input[@]}" 2>/dev/null | jq . >want
+		jq . "$file" >got
+		expect_same got want
+	done
+	expect_equal "$(jq 'map(.exposed) | add' code.json)" "$(jq '.[0].exposed' view-kernel.json)"
+	sqtrace script --show instructions "${input[@]}" |
+		jq -c '.[] | {stream_index, slot, time, stall, category, vaddr, exposed, kernel, unit, state, instruction}' >want
+	jq -c '.[]' instructions.json >got
+	[[ -s got ]]
+	expect_same got want
+}
+
+test_a_binding_reads_what_the_command_prints() {
+	expect_binding_agrees "$tape"
+}
+
+test_a_binding_reads_one_kernel_of_a_real_capture() {
+	need_reference
+	expect_binding_agrees "$reference/corpus/gfx1200-gemm64-3kernels" '^r_'
 }
 
 test_install_honours_destdir() {

@@ -65,7 +65,7 @@ static const char *shown(struct printer *printer)
 	assert_ok(output_create(&output, scratch_path("out"), OUTPUT_MODE, &diag), &diag);
 	if (printer)
 		printer->output = &output;
-	assert_ok(printer ? print_view(printer, &loop_view, &request)
+	assert_ok(printer ? print_view(printer, as_table, &loop_view, &request)
 			  : html_write_view(&output, NULL, &loop_view, &request),
 		  &diag);
 	assert_ok(output_commit(&output, &diag), &diag);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/analysis.h"
+#include "cli/filter.h"
 #include "ui/ui.h"
 
 #define TEXT_ROWS 30
@@ -40,6 +41,52 @@ struct display display_for(enum table_format format, size_t label_width)
 	return (struct display){ .label_width = format == FORMAT_TEXT ? label_width : 0,
 				 .narrow = ui_width() < WIDE_TERMINAL,
 				 .ascii = !can_draw() };
+}
+
+static void show_message(void *context __maybe_unused, enum sqtrace_level level, const char *text)
+{
+	static const enum diag_level levels[] = {
+		[SQTRACE_NOTE] = DIAG_NOTE,
+		[SQTRACE_WARNING] = DIAG_WARNING,
+		[SQTRACE_DAMAGE] = DIAG_DAMAGE,
+	};
+
+	diag_notify(&ui_diag, levels[level], "%s", text);
+}
+
+int open_analysis(struct inputs *inputs, const char *const *views, struct display display,
+		  struct sqtrace_analysis **analysis)
+{
+	const struct profile_filter *filter = &chosen_filter;
+	u64 past_last = filter->last_dispatch + (filter->last_dispatch < UINT64_MAX);
+	const struct sqtrace_analysis_options options = {
+		.size = sizeof(options),
+		.views = views,
+		.threads = inputs->threads,
+		.name_width = display.label_width,
+		.flags = (display.ascii ? SQTRACE_ASCII_PLOTS : 0U) |
+			 (display.narrow ? SQTRACE_NARROW_PLOTS : 0U),
+		.kernel = filter->kernel,
+		.pids = filter->pids,
+		.pid_count = filter->pid_count,
+		.dispatch_begin = filter->first_dispatch,
+		.dispatch_end = filter->by_dispatch ? past_last : 0,
+		.begin_ns = filter->begin_ns,
+		.end_ns = filter->end_ns,
+	};
+	struct sqtrace_error error;
+	int err;
+
+	inputs->handle = (struct sqtrace_capture){
+		.index = &inputs->capture,
+		.code = inputs->code,
+		.listener = { show_message, NULL, ui_message_count(DIAG_DAMAGE) > 0 },
+		.progress = &inputs->progress,
+	};
+	ui_progress_start(&inputs->progress, "Decoding");
+	err = sqtrace_analysis_open(&inputs->handle, &options, analysis, &error);
+	ui_progress_stop();
+	return err ? diag_fail(&ui_diag, -err, "%s", error.message) : 0;
 }
 
 int analyze_inputs(struct analysis *analysis, struct inputs *inputs,

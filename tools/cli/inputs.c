@@ -5,6 +5,7 @@
 
 #include "analyze/health.h"
 #include "base/map.h"
+#include "base/parallel.h"
 #include "cli/inputs.h"
 #include "cli/sources.h"
 #include "format/data/data.h"
@@ -12,8 +13,6 @@
 #include "format/rgp/series.h"
 #include "format/writer.h"
 #include "ui/ui.h"
-
-#define THREADS_MAX 1024
 
 static struct string_list input_paths;
 static u32 bare_format = NO_INDEX;

@@ -3,6 +3,7 @@
 #ifndef TOOLS_CLI_INPUTS_H
 #define TOOLS_CLI_INPUTS_H
 
+#include "api/handle.h"
 #include "base/progress.h"
 #include "cli/options.h"
 #include "code/cache.h"
@@ -31,6 +32,7 @@ struct inputs {
 	struct code_cache *code;
 	u32 threads; /* -j; 0 is one for each CPU */
 	struct progress progress;
+	struct sqtrace_capture handle; /* on the above, once open_analysis() has made it */
 };
 
 /* Call inputs_close() even if these fail. The first opens the paths of -i, or the default. */

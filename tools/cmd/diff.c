@@ -49,11 +49,11 @@ static int explain_kernel(struct printer *printer, struct view_request request,
 	request.limit = BUCKETS_SHOWN;
 	output_char(printer->output, '\n');
 	print_field(printer->output, "Kernel", pair_label(&request.comparison->diff, pair));
-	err = print_facts(printer->output, &diff_facts_view, &request);
-	err = err ?: print_section(printer, &diff_topdown_view, &request);
+	err = print_view(printer, as_facts, &diff_facts_view, &request);
+	err = err ?: print_view(printer, as_section, &diff_topdown_view, &request);
 	request.limit = PLACES_SHOWN;
-	err = err ?: print_section(printer, &diff_line_view, &request);
-	return err ?: print_section(printer, &diff_instruction_view, &request);
+	err = err ?: print_view(printer, as_section, &diff_line_view, &request);
+	return err ?: print_view(printer, as_section, &diff_instruction_view, &request);
 }
 
 static int print_summary(struct printer *printer, struct view_request request)
@@ -61,7 +61,8 @@ static int print_summary(struct printer *printer, struct view_request request)
 	const struct diff *diff = &request.comparison->diff;
 	struct view changes;
 	u32 explained = 0;
-	int err = diff->kernels.count ? print_view(printer, &diff_kernel_view, &request) : 0;
+	int err = diff->kernels.count ? print_view(printer, as_table, &diff_kernel_view, &request)
+				      : 0;
 
 	vec_for_each(pair, &diff->kernels) {
 		if (!err && pair_changed(pair) && explained++ < KERNELS_EXPLAINED)
@@ -103,9 +104,9 @@ static int compare(struct comparison *comparison, struct inputs inputs[SIDES])
 	if (!printer.output)
 		return -ENOMEM;
 	if (chosen_view != NO_INDEX)
-		err = print_view(&printer, views[chosen_view], &request);
+		err = print_view(&printer, as_table, views[chosen_view], &request);
 	else if (printer.format != FORMAT_TEXT)
-		err = print_view(&printer, &diff_kernel_view, &request);
+		err = print_view(&printer, as_table, &diff_kernel_view, &request);
 	else
 		err = print_summary(&printer, request);
 	err = ui_output_close(err);

@@ -3,18 +3,11 @@
 #include "cli/filter.h"
 #include "command.h"
 #include "ui/ui.h"
-#include "view/caveat.h"
+#include "view/labels.h"
 #include "view/views.h"
 
 /* What a table's other columns take, where kernels are named. */
 #define OTHER_COLUMNS_WIDTH 54
-#define LEAST_LABEL_WIDTH ((size_t)16)
-
-/* The summary fits one screen. */
-#define PROCESSES_SHOWN 4
-#define KERNELS_SHOWN 4
-#define CAUSES_SHOWN 5
-#define INSTRUCTIONS_SHOWN 5
 
 static const char *const view_names[] = { REPORT_VIEWS(VIEW_NAME) NULL };
 static const struct view_spec *const views[] = { REPORT_VIEWS(VIEW_ADDRESS) NULL };
@@ -26,32 +19,25 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static int print_summary(struct printer *printer, struct analysis *analysis)
+static int as_first_facts(struct printer *printer, struct sqtrace_view *view)
 {
-	struct view_request request = { .analysis = analysis, .limit = PROCESSES_SHOWN };
-	struct view kernels;
-	int err = view_open(&kernels, &kernel_view, &request);
-
-	err = err ?: print_facts(printer->output, &capture_facts_view, &request);
-	err = err ?: print_section(printer, &top_processes_view, &request);
-	request.limit = KERNELS_SHOWN;
-	err = err ?: print_section(printer, &top_kernels_view, &request);
-	vec_for_each(row, &kernels.rows) {
-		if (!request.kernel && kernel_was_seen(*row))
-			request.kernel = *row;
-	}
-	if (err || !request.kernel)
-		return view_close(&kernels, err);
-
-	request.limit = CAUSES_SHOWN;
-	err = print_section(printer, &top_causes_view, &request);
 	output_char(printer->output, '\n');
-	err = err ?: print_facts(printer->output, &kernel_facts_view, &request);
-	err = err ?: print_facts(printer->output, &findings_view, &request);
-	request.limit = INSTRUCTIONS_SHOWN;
-	err = err ?: print_section(printer, &top_instructions_view, &request);
-	return view_close(&kernels, err);
+	return as_facts(printer, view);
 }
+
+struct part {
+	const char *view;
+	view_layout *layout;
+	size_t limit;
+};
+
+/* The limits make it fit one screen. */
+static const struct part summary[] = {
+	{ "summary.capture", as_facts, 0 },	   { "summary.processes", as_section, 4 },
+	{ "summary.kernels", as_section, 4 },	   { "summary.causes", as_section, 5 },
+	{ "summary.kernel", as_first_facts, 0 },   { "summary.findings", as_facts, 0 },
+	{ "summary.instructions", as_section, 5 },
+};
 
 static size_t label_width(const struct view_spec *spec)
 {
@@ -60,19 +46,46 @@ static size_t label_width(const struct view_spec *spec)
 	return max(spec && spec->lists_code ? room / 3 : room, LEAST_LABEL_WIDTH);
 }
 
+static int print_part(struct printer *printer, struct sqtrace_analysis *analysis,
+		      const struct part *part)
+{
+	struct sqtrace_error error;
+	struct sqtrace_view *view;
+	int err = sqtrace_view_open(analysis, part->view, part->limit, &view, &error);
+
+	/* With no kernel to explain, the parts before have said why. */
+	if (err == -ENODATA)
+		return 0;
+	if (err)
+		return diag_fail(&ui_diag, -err, "%s", error.message);
+	err = part->layout(printer, view);
+	sqtrace_view_close(view);
+	return err;
+}
+
 /* The summary if @spec is NULL. */
 static int print_report(struct printer *printer, const struct view_spec *spec,
-			struct analysis *analysis)
+			struct inputs *inputs)
 {
-	struct view_request request = { .analysis = analysis, .limit = chosen_limit() };
+	const struct part table = { spec ? spec->name : NULL, as_table, chosen_limit() };
+	const struct part *parts = spec ? &table : summary;
+	size_t count = spec ? 1 : ARRAY_SIZE(summary);
+	const char *names[ARRAY_SIZE(summary) + 1] = { 0 };
+	struct sqtrace_analysis *analysis;
+	int err;
 
-	if (spec)
-		note_conditions(analysis, 1);
+	for (size_t i = 0; i < count; i++)
+		names[i] = parts[i].view;
+	err = open_analysis(inputs, names, display_for(printer->format, label_width(spec)),
+			    &analysis);
+	if (err)
+		return err;
 	printer->output = ui_output_open(spec && printer->format == FORMAT_TEXT);
-	if (!printer->output)
-		return -ENOMEM;
-	return ui_output_close(spec ? print_view(printer, spec, &request)
-				    : print_summary(printer, analysis));
+	for (size_t i = 0; printer->output && !err && i < count; i++)
+		err = print_part(printer, analysis, &parts[i]);
+	err = printer->output ? ui_output_close(err) : -ENOMEM;
+	sqtrace_analysis_close(analysis);
+	return err;
 }
 
 static int run(int argc __maybe_unused, char **argv __maybe_unused)
@@ -80,23 +93,13 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 	struct printer printer = chosen_printer();
 	const struct view_spec *usual = printer.format == FORMAT_TEXT ? NULL : &kernel_view;
 	const struct view_spec *spec = chosen_view == NO_INDEX ? usual : views[chosen_view];
-	struct analysis_request request = {
-		.profile = { .parts = spec ? spec->parts : SUMMARY_PARTS | PROFILE_LAUNCHED,
-			     .filter = chosen_filter },
-		.display = display_for(printer.format, label_width(spec)),
-	};
-	struct analysis analysis = { 0 };
+	const char *problem = spec ? view_filter_problem(spec, &chosen_filter) : NULL;
 	struct inputs inputs;
 	int err;
 
-	if (request.profile.parts == PROFILE_COUNTERS &&
-	    (chosen_filter.kernel || chosen_filter.pid_count || chosen_filter.by_dispatch))
-		return ui_usage_error(
-			"counters cover the whole GPU, so only --time can narrow them");
-
-	err = inputs_open(&inputs) ?: analyze_inputs(&analysis, &inputs, request);
-	err = err ?: print_report(&printer, spec, &analysis);
-	analysis_free(&analysis);
+	if (problem)
+		return ui_usage_error("%s", problem);
+	err = inputs_open(&inputs) ?: print_report(&printer, spec, &inputs);
 	inputs_close(&inputs);
 	return ui_exit_status(err);
 }

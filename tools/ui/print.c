@@ -6,40 +6,82 @@
 
 #define FIELD_LABEL_WIDTH 11
 
-static struct table *begin_table(struct printer *printer, struct view *view)
+static struct sqtrace_view_info info_of(const struct sqtrace_view *view)
+{
+	struct sqtrace_view_info info = { .size = sizeof(info) };
+
+	sqtrace_view_info(view, &info, NULL);
+	return info;
+}
+
+static struct sqtrace_column column_of(const struct sqtrace_view *view, size_t index)
+{
+	struct sqtrace_column column = { .size = sizeof(column) };
+
+	sqtrace_view_column(view, index, &column, NULL);
+	return column;
+}
+
+static struct table *begin_table(struct printer *printer, struct sqtrace_view *view)
 {
 	struct column columns[VIEW_COLUMNS_MAX];
 	u32 count = 0;
 
 	printer->columns = 0;
-	for (u32 i = 0; i < view->column_count; i++) {
-		const struct view_column *column = &view->columns[i];
+	for (size_t i = 0; i < info_of(view).columns; i++) {
+		struct sqtrace_column column = column_of(view, i);
+		bool unwanted_code = (column.flags & SQTRACE_COLUMN_CODE) && !printer->with_code;
 
-		if (printer->format == FORMAT_TEXT
-			    ? !view_shows(view, i)
-			    : !column->name || (column->is_code && !printer->with_code))
+		if (printer->format == FORMAT_TEXT ? !sqtrace_view_shows(view, i)
+						   : !column.name || unwanted_code)
 			continue;
 		printer->columns |= BIT_ULL(i);
-		columns[count++] = (struct column){ column->name, column->style, COLUMN_ALWAYS,
-						    column->heading };
+		columns[count++] = (struct column){
+			.name = column.name,
+			.style = column.flags & SQTRACE_COLUMN_WORDS ? COLUMN_NAME : COLUMN_NUMBER,
+			.heading = column.heading,
+		};
 	}
 	return table_begin(printer->output, printer->format, columns, count);
 }
 
-int print_rows(struct printer *printer, struct view *view)
+static int print_cell(struct printer *printer, struct sqtrace_view *view, size_t row, size_t column)
 {
-	if (!view->rows.count && printer->format == FORMAT_TEXT)
+	struct sqtrace_cell cell = { .size = sizeof(cell) };
+
+	if (printer->format == FORMAT_TEXT) {
+		cell.text = sqtrace_view_text(view, row, column);
+		if (!cell.text)
+			return diag_no_memory(&ui_diag);
+	} else if (sqtrace_view_cell(view, row, column, &cell, NULL)) {
+		return diag_no_memory(&ui_diag);
+	}
+	if (cell.type == SQTRACE_CELL_INTEGER)
+		table_u64(printer->table, cell.integer);
+	else if (cell.type == SQTRACE_CELL_REAL)
+		table_real(printer->table, cell.real);
+	else
+		table_text(printer->table, cell.text);
+	return 0;
+}
+
+int print_rows(struct printer *printer, struct sqtrace_view *view)
+{
+	struct sqtrace_view_info info = info_of(view);
+	int err = 0;
+
+	if (!info.rows && printer->format == FORMAT_TEXT)
 		return 0;
 	printer->table = printer->table ?: begin_table(printer, view);
 	if (!printer->table)
 		return diag_no_memory(&ui_diag);
-	for (u32 row = 0; row < view->rows.count && !printer->output->error; row++) {
-		for (u32 i = 0; i < view->column_count; i++) {
+	for (size_t row = 0; !err && row < info.rows && !printer->output->error; row++) {
+		for (size_t i = 0; !err && i < info.columns; i++) {
 			if (printer->columns & BIT_ULL(i))
-				table_cell(printer->table, view_cell(view, row, i));
+				err = print_cell(printer, view, row, i);
 		}
 	}
-	return 0;
+	return err;
 }
 
 int print_end(struct printer *printer, int result)
@@ -50,61 +92,69 @@ int print_end(struct printer *printer, int result)
 	return result;
 }
 
-void print_notes(const struct view *view)
+void print_notes(const struct sqtrace_view *view)
 {
-	if (view->warning)
-		diag_warn(&ui_diag, "%s", view->warning);
-	vec_for_each(note, &view->notes)
-		diag_note(&ui_diag, "%s", *note);
+	struct sqtrace_view_info info = info_of(view);
+
+	if (info.warning)
+		diag_warn(&ui_diag, "%s", info.warning);
+	for (size_t i = 0; i < info.note_count; i++)
+		diag_note(&ui_diag, "%s", info.notes[i]);
 }
 
-int print_view(struct printer *printer, const struct view_spec *spec,
+int as_table(struct printer *printer, struct sqtrace_view *view)
+{
+	struct sqtrace_view_info info = info_of(view);
+	int err;
+
+	print_notes(view);
+	if (!info.rows)
+		diag_note(&ui_diag, "no rows: %s", info.why_empty);
+	err = print_end(printer, print_rows(printer, view));
+	if (info.left_out && printer->format == FORMAT_TEXT)
+		output_printf(printer->output, "and %s more; -n 0 shows all\n",
+			      count_text(info.left_out).text);
+	return err;
+}
+
+int as_section(struct printer *printer, struct sqtrace_view *view)
+{
+	struct sqtrace_view_info info = info_of(view);
+	int err;
+
+	if (!info.title)
+		return 0;
+	print_heading(printer->output, info.title, info.subject ?: "");
+	if (info.why_empty)
+		print_field(printer->output, "None:", info.why_empty);
+	err = print_end(printer, print_rows(printer, view));
+	if (info.footnote)
+		output_printf(printer->output, "\n%s.\n", info.footnote);
+	return err;
+}
+
+int as_facts(struct printer *printer, struct sqtrace_view *view)
+{
+	for (size_t i = 0; i < info_of(view).columns; i++) {
+		const char *text;
+
+		if (!sqtrace_view_shows(view, i))
+			continue;
+		text = sqtrace_view_text(view, 0, i);
+		if (!text)
+			return diag_no_memory(&ui_diag);
+		print_field(printer->output, column_of(view, i).heading, text);
+	}
+	return 0;
+}
+
+int print_view(struct printer *printer, view_layout *layout, const struct view_spec *spec,
 	       const struct view_request *request)
 {
 	struct view view;
 	int err = view_open(&view, spec, request);
 
-	if (err)
-		return view_close(&view, err);
-	print_notes(&view);
-	if (!view.rows.count)
-		diag_note(&ui_diag, "no rows: %s", view.why_empty);
-	err = print_end(printer, print_rows(printer, &view));
-	if (view.left_out && printer->format == FORMAT_TEXT)
-		output_printf(printer->output, "and %s more; -n 0 shows all\n",
-			      count_text(view.left_out).text);
-	return view_close(&view, err);
-}
-
-int print_section(struct printer *printer, const struct view_spec *spec,
-		  const struct view_request *request)
-{
-	struct view view;
-	int err = view_open(&view, spec, request);
-
-	if (err || !view.title)
-		return view_close(&view, err);
-	print_heading(printer->output, view.title, view.subject ?: "");
-	if (!view.rows.count && view.why_empty)
-		print_field(printer->output, "None:", view.why_empty);
-	err = print_end(printer, print_rows(printer, &view));
-	if (view.footnote)
-		output_printf(printer->output, "\n%s.\n", view.footnote);
-	return view_close(&view, err);
-}
-
-int print_facts(struct output *output, const struct view_spec *spec,
-		const struct view_request *request)
-{
-	struct view view;
-	int err = view_open(&view, spec, request);
-
-	for (u32 i = 0; !err && i < view.column_count; i++) {
-		if (view_shows(&view, i))
-			print_field(output, view.columns[i].heading,
-				    view_cell(&view, 0, i).text ?: "");
-	}
-	return view_close(&view, err);
+	return view_close(&view, err ?: layout(printer, api_view(&view)));
 }
 
 void print_field(struct output *output, const char *label, const char *text)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Prints any view, as text, CSV or JSON. */
+/* Prints any view, as text, CSV or JSON. It reads them through the public interface. */
 #ifndef TOOLS_UI_PRINT_H
 #define TOOLS_UI_PRINT_H
 
+#include "api/handle.h"
 #include "ui/table.h"
-#include "view/view.h"
 
 struct printer {
 	struct output *output;
@@ -15,22 +15,25 @@ struct printer {
 	u64 columns;
 };
 
-/* A table on its own. Its notes go to standard error, and so does why it has no rows. */
-int print_view(struct printer *printer, const struct view_spec *spec,
-	       const struct view_request *request);
+typedef int view_layout(struct printer *printer, struct sqtrace_view *view);
 
-/* Its parts, for a table that takes the rows of several views of one kind. */
-void print_notes(const struct view *view);
-int print_rows(struct printer *printer, struct view *view);
-int print_end(struct printer *printer, int result);
+/* A table on its own. Its notes go to standard error, and so does why it has no rows. */
+view_layout as_table;
 
 /* A part of a summary, with its title and footnote. A view that has no title is left out. */
-int print_section(struct printer *printer, const struct view_spec *spec,
-		  const struct view_request *request);
+view_layout as_section;
 
-/* A view of facts, a field for each cell. */
-int print_facts(struct output *output, const struct view_spec *spec,
-		const struct view_request *request);
+/* A view of one row, with a field for each cell. */
+view_layout as_facts;
+
+/* Opens and prints a view that has no public name. */
+int print_view(struct printer *printer, view_layout *layout, const struct view_spec *spec,
+	       const struct view_request *request);
+
+/* The steps of as_table(), for a table that takes the rows of several views of one kind. */
+void print_notes(const struct sqtrace_view *view);
+int print_rows(struct printer *printer, struct sqtrace_view *view);
+int print_end(struct printer *printer, int result);
 
 /* A label, and beside it @text, wrapped and escaped. */
 void print_field(struct output *output, const char *label, const char *text);

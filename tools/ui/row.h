@@ -24,7 +24,7 @@ static inline void print_items(struct printer *printer,
 	int err = view_open_blank(&view, &spec, &ui_diag);
 
 	view_add_rows(&view, items, count);
-	if (view_close(&view, err ?: print_rows(printer, &view)))
+	if (view_close(&view, err ?: print_rows(printer, api_view(&view))))
 		printer->output->error = ENOMEM;
 }
 

@@ -198,16 +198,6 @@ void table_text(struct table *table, const char *text)
 	end_cell(table);
 }
 
-void table_cell(struct table *table, struct cell cell)
-{
-	if (cell.type == CELL_INTEGER)
-		table_u64(table, cell.integer);
-	else if (cell.type == CELL_REAL)
-		table_real(table, cell.real);
-	else
-		table_text(table, cell.type == CELL_TEXT ? cell.text : NULL);
-}
-
 __cold static bool keep_label(struct label *label, const char *text, enum table_format format)
 {
 	const char *quote = format == FORMAT_JSON ? "\"" : "";

@@ -50,7 +50,6 @@ void table_text(struct table *table, const char *text); /* empty if NULL */
 /* The same, and quicker, for text that stays at its address unchanged until the table ends. */
 void table_label(struct table *table, const char *text);
 void table_empty(struct table *table); /* null in JSON */
-void table_cell(struct table *table, struct cell cell);
 
 static inline void table_u64_if(struct table *table, bool known, u64 value)
 {

@@ -78,13 +78,14 @@ static int print_kernel(struct printer *printer, struct analysis *analysis,
 
 	if (!err && view.left_out && printer->format == FORMAT_TEXT) {
 		print_heading(printer->output, "Costliest instructions of ", kernel->label);
-		return view_close(&view, print_view(printer, &instruction_view, &request));
+		return view_close(&view,
+				  print_view(printer, as_table, &instruction_view, &request));
 	}
-	print_notes(&view);
+	print_notes(api_view(&view));
 	if (printer->format == FORMAT_TEXT)
 		err = err ?: print_annotation(printer->output, &view, &source_files, unfolded);
 	else
-		err = err ?: print_rows(printer, &view);
+		err = err ?: print_rows(printer, api_view(&view));
 	return view_close(&view, err);
 }
 

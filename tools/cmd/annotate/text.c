@@ -393,7 +393,8 @@ int print_annotation(struct output *output, struct view *view, struct listings *
 		output_char(output, '\n');
 	print_field(output, "Kernel", kernel->label);
 	output_char(output, '\n');
-	err = print_facts(output, &kernel_facts_view, &view->request);
+	err = print_view(&(struct printer){ .output = output }, as_facts, &kernel_facts_view,
+			 &view->request);
 	if (!kernel->site_count)
 		print_field(output, "Cost", "none: no wave of it was traced by instruction");
 	if (err || !painter.count)
