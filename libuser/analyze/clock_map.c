@@ -135,6 +135,7 @@ static void prescan_windows(struct clock_map *clock_map, struct window_facts *fa
 		window->length_ns = max(window->length_ns,
 					clock_map_ns(clock_map, i, span->cycles));
 		window->dispatches = max(window->dispatches, span->dispatches);
+		clock_map->windows[capture->streams.items[i].window].engines++;
 	}
 }
 

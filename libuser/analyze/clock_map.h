@@ -22,6 +22,7 @@ struct window_span {
 	double shader_hz; /* on average */
 	u64 begin_ns, end_ns;
 	u64 first_dispatch; /* the number of the dispatch that has index 0 in its streams */
+	u32 engines;	    /* that have a stream in it */
 	bool placed;	    /* @begin_ns is known, and not just the end of the window before */
 };
 

@@ -146,16 +146,15 @@ struct occupancy kernel_occupancy(const struct profile *profile, struct inspecto
 		occupancy.mean = (double)kernel->waves.cycles / (double)kernel->used_simd_cycles;
 	/* Waves with no code may be those of many kernels, which one launch does not describe. */
 	if (kernel->longest_dispatch != NO_INDEX && (kernel->symbol || kernel->dispatches == 1)) {
-		const struct profile_dispatch *launch =
-			&profile->dispatches.items[kernel->longest_dispatch];
-		const struct device *device =
-			window_device(capture, &capture->windows.items[launch->window]);
+		const struct profile_dispatch launch = profile_longest_dispatch(profile, kernel);
+		const struct device *device = window_device(capture,
+							    &capture->windows.items[launch.window]);
 
 		/* The registers' units, and the limits, differ within a generation. */
 		if (!device->target_is_guess)
 			target = device->target;
 		if (target && (kernel->symbol || !device->target_is_guess))
-			add_launch(&occupancy, target, launch);
+			add_launch(&occupancy, target, &launch);
 	}
 	occupancy.known &= target != NULL;
 	occupancy.target = occupancy.known || kernel->symbol ? target : NULL;
@@ -172,19 +171,18 @@ struct simd_count traced_engines_simds(const struct profile *profile,
 {
 	const struct capture *capture = profile->capture;
 	const struct device *device;
-	u32 window, engines = 0, simds;
+	u32 window, simds;
 
 	if (!kernel->dispatches || kernel->longest_dispatch == NO_INDEX)
 		return (struct simd_count){ 0 };
-	window = profile->dispatches.items[kernel->longest_dispatch].window;
+	window = profile_longest_dispatch(profile, kernel).window;
 	device = window_device(capture, &capture->windows.items[window]);
 	if (device->target_is_guess || !device->engines)
 		return (struct simd_count){ 0 };
-	vec_for_each(stream, &capture->streams)
-		engines += stream->window == window;
 	/* By an engine's mean, since a trace's engine numbers need not be those of the masks. */
 	simds = device_cu_count(device) / device->engines * target_simds_per_cu(device->target);
-	return (struct simd_count){ engines * simds, device->facts_are_typical };
+	return (struct simd_count){ profile->clock_map.windows[window].engines * simds,
+				    device->facts_are_typical };
 }
 
 static void add_stream(const struct profile *profile, u32 stream, double *waves, u32 steps)

@@ -17,11 +17,19 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->loops);
 	vec_free(&profile->barriers);
 	vec_free(&profile->waits);
-	vec_free(&profile->dispatches);
+	compact_free(&profile->dispatches);
 	vec_free(&profile->processes);
-	vec_free(&profile->regions);
+	compact_free(&profile->regions);
 	pool_free(&profile->pool);
 	*profile = (struct profile){ 0 };
+}
+
+struct profile_dispatch profile_longest_dispatch(const struct profile *profile,
+						 const struct profile_kernel *kernel)
+{
+	if (kernel->longest_dispatch == NO_INDEX)
+		return (struct profile_dispatch){ 0 };
+	return compact_get(&profile->dispatches, kernel->longest_dispatch);
 }
 
 u32 first_of_kernel(const void *items, u32 count, size_t item_size, u32 kernel)

@@ -2,8 +2,8 @@
 /*
  * A profile is a capture summed up: one pass over every thread trace and PC sample, shared among
  * threads. Code is identified by its content and address, so the ranks of a job merge and two
- * builds of a kernel do not. The result is the same for any number of threads, and its size
- * follows the code and the dispatches that ran, not the length of the trace.
+ * builds of a kernel do not. The result is the same for any number of threads. Its size follows
+ * the code that ran; dispatches and regions, of which there may be millions, are kept compact.
  *
  * Items refer to each other by index. Views that need more than sums are made from a profile:
  * lines.h, flow.h, occupancy.h, queues.h and diff.h. Counters have their own, in counters.h.
@@ -16,6 +16,7 @@
 #include "analyze/clock_map.h"
 #include "analyze/cost.h"
 #include "analyze/series.h"
+#include "base/compact.h"
 #include "base/map.h"
 
 /* The last two come with every request, unless it is for PROFILE_COUNTERS alone. */
@@ -246,6 +247,7 @@ struct profile_kernel {
 	u32 dispatches;
 	u64 dispatch_cycles;
 	u64 dispatch_ns;
+	u64 longest_cycles;
 	u64 launches, launch_ns; /* traced or not, by the runtime's records where there are any */
 	double time_percent;	 /* its share of the GPU time, by which kernels are ranked */
 	u64 traced_simd_cycles;	 /* for which SIMDs held a traced wave of it */
@@ -351,17 +353,17 @@ struct profile {
 	struct breakdown reasons; /* PROFILE_REASONS */
 	struct wave_sums waves;	  /* PROFILE_WAVES */
 
-	VEC(struct profile_site) sites;		 /* by kernel, then address */
-	VEC(struct profile_kernel) kernels;	 /* by object, then address */
-	VEC(struct profile_blame) blames;	 /* by wait, then costliest first */
-	VEC(struct profile_charge) charges;	 /* PROFILE_WAVES; by kernel, then largest first */
-	VEC(struct profile_loop) loops;		 /* by kernel, then the most cycles first */
-	VEC(struct profile_barrier) barriers;	 /* likewise */
-	VEC(struct profile_wait) waits;		 /* by site */
-	VEC(struct profile_dispatch) dispatches; /* by window, then launch */
+	VEC(struct profile_site) sites;	      /* by kernel, then address */
+	VEC(struct profile_kernel) kernels;   /* by object, then address */
+	VEC(struct profile_blame) blames;     /* by wait, then costliest first */
+	VEC(struct profile_charge) charges;   /* PROFILE_WAVES; by kernel, then largest first */
+	VEC(struct profile_loop) loops;	      /* by kernel, then the most cycles first */
+	VEC(struct profile_barrier) barriers; /* likewise */
+	VEC(struct profile_wait) waits;	      /* by site */
+	COMPACT(struct profile_dispatch) dispatches; /* by window, then launch */
 	VEC(struct profile_process) processes;
-	VEC(struct profile_region) regions; /* in time order, each before those inside it */
-	u64 launches;			    /* recorded ones that the filter lets through */
+	COMPACT(struct profile_region) regions; /* in time order, each before those inside it */
+	u64 launches;				/* recorded ones that the filter lets through */
 	u32 launched_only; /* PROFILE_LAUNCHED: so many kernels come last, with no code */
 	struct counter_bank banks[TRACE_BANKS];
 
@@ -386,6 +388,10 @@ static inline bool kernel_was_seen(const struct profile_kernel *kernel)
 {
 	return kernel->site_count || kernel->waves.seen;
 }
+
+/* All zeros if it has none. */
+struct profile_dispatch profile_longest_dispatch(const struct profile *profile,
+						 const struct profile_kernel *kernel);
 
 /* The kernel or site at exactly this address, or NO_INDEX. */
 u32 profile_find_kernel(const struct profile *profile, struct code_address entry);

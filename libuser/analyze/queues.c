@@ -154,11 +154,11 @@ static int add_all(struct builder *builder)
 		if (add_event(builder, event))
 			return -ENOMEM;
 	}
-	vec_for_each(region, &profile->regions) {
+	compact_for_each(region, &profile->regions) {
 		if (timed && add_region(builder, region))
 			return -ENOMEM;
 	}
-	vec_for_each(dispatch, &profile->dispatches) {
+	compact_for_each(dispatch, &profile->dispatches) {
 		if ((!timed || dispatch->window == NO_INDEX) && add_dispatch(builder, dispatch))
 			return -ENOMEM;
 	}

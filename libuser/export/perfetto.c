@@ -108,7 +108,7 @@ static void write_dispatches_and_regions(struct perfetto *perfetto)
 {
 	const struct profile *profile = perfetto->profile;
 
-	vec_for_each(dispatch, &profile->dispatches) {
+	compact_for_each(dispatch, &profile->dispatches) {
 		if (dispatch->window == NO_INDEX || !dispatch->waves.seen)
 			continue;
 		track_slice_in_lane(&perfetto->tracks,
@@ -122,7 +122,7 @@ static void write_dispatches_and_regions(struct perfetto *perfetto)
 					    { "cycles", dispatch->cycles, NULL },
 					    { "clock", 0, clock_basis_name(dispatch->basis) }));
 	}
-	vec_for_each(region, &profile->regions) {
+	compact_for_each(region, &profile->regions) {
 		if (region->kind == REGION_UNMARKED || region->visits)
 			continue;
 		track_slice_in_lane(&perfetto->tracks,

@@ -62,6 +62,16 @@ void view_adopt_rows(struct view *view, void *items, u32 count); /* takes over a
 void view_copy_row(struct view *view, const void *item);
 void view_note(struct view *view, const char *text);
 
+struct rank {
+	u64 first;
+	u32 second;
+	u32 index; /* in the array; filled in by the view */
+};
+
+/* For a view whose items are those of a compact array: adds them all, the highest rank first. */
+void view_add_ranked(struct view *view, const struct compact *items,
+		     struct rank (*rank_of)(const void *item));
+
 /* @compare gets two items. Those that it finds equal keep the order of their array. */
 void view_sort(struct view *view, int (*compare)(const void *, const void *));
 

@@ -159,7 +159,7 @@ int provenances_find(struct provenances *provenances, const struct profile *prof
 
 	for (u32 i = 0; i < kernels + processes; i++)
 		all[i].origin = NO_INDEX;
-	vec_for_each(dispatch, &profile->dispatches) {
+	compact_for_each(dispatch, &profile->dispatches) {
 		struct provenance part = dispatch_provenance(provenances, dispatch);
 
 		add_provenance(&all[dispatch->kernel], part, !seen[dispatch->kernel]);

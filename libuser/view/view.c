@@ -64,12 +64,24 @@ int view_close(struct view *view, int result)
 	return result;
 }
 
+const void *view_item(struct view *view, u32 row)
+{
+	const struct rank *rank = view->rows.items[row];
+
+	if (!view->compact)
+		return view->rows.items[row];
+	if (view->item_rank != rank)
+		compact_copy(view->compact, view->spec->item_size, rank->index, view->item);
+	view->item_rank = rank;
+	return view->item;
+}
+
 static void read_row(struct view *view, u32 row, u32 wanted)
 {
 	view->wanted = wanted;
 	view->next = 0;
 	view->text.size = 0;
-	view->spec->columns(view, view->rows.items[row]);
+	view->spec->columns(view, view_item(view, row));
 }
 
 struct cell view_cell(struct view *view, u32 row, u32 column)
@@ -193,6 +205,30 @@ static void sort_rows(struct view *view, struct order order)
 void view_sort(struct view *view, int (*compare)(const void *, const void *))
 {
 	sort_rows(view, (struct order){ compare, 0 });
+}
+
+static int compare_ranks(const void *first, const void *second)
+{
+	const struct rank *a = first, *b = second;
+
+	return cmp_int(b->first, a->first) ?: cmp_int(b->second, a->second);
+}
+
+void view_add_ranked(struct view *view, const struct compact *items,
+		     struct rank (*rank_of)(const void *item))
+{
+	struct rank *ranks = pool_alloc(&view->pool, items->count, sizeof(*ranks));
+
+	view->compact = items;
+	view->item = pool_alloc(&view->pool, 1, view->spec->item_size);
+	view->failed |= !ranks || !view->item;
+	for (u32 i = 0; !view->failed && i < items->count; i++) {
+		compact_copy(items, view->spec->item_size, i, view->item);
+		ranks[i] = rank_of(view->item);
+		ranks[i].index = i;
+		view_add_row(view, &ranks[i]);
+	}
+	view_sort(view, compare_ranks);
 }
 
 static int compare_costs(const void *a, const void *b)

@@ -57,7 +57,7 @@ struct view {
 	struct analysis *analysis;
 	const struct profile *profile;
 
-	VEC(const void *) rows; /* the item of each */
+	VEC(const void *) rows; /* see view_item() */
 	u32 left_out;		/* by the limit */
 	struct view_column columns[VIEW_COLUMNS_MAX];
 	u32 column_count;
@@ -76,6 +76,9 @@ struct view {
 	struct short_text number; /* the same cell as people read it */
 	struct cell cell;
 	struct view_link link;
+	const struct compact *compact; /* if set, it has the items, and @rows only point the way */
+	void *item;		       /* a copy from there */
+	const struct rank *item_rank;
 	u32 wanted; /* the column being read, or NO_INDEX while they are listed */
 	u32 next;   /* the column that columns() comes to next */
 	bool data_only;
@@ -93,6 +96,9 @@ int view_open_blank(struct view *view, const struct view_spec *spec, struct diag
 
 /* Gives @result, or else a failure if a cell could not be made. */
 int view_close(struct view *view, int result);
+
+/* What a row stands for. That of a dispatch or a marker lasts only until another row is read. */
+const void *view_item(struct view *view, u32 row);
 
 /* None outside the table. A text lasts until the next cell of @view is read. */
 struct cell view_cell(struct view *view, u32 row, u32 column);

@@ -184,8 +184,10 @@ __printf(3, 4) static void check_row(const struct view_spec *spec, const void *i
 	char *wanted;
 
 	assert_ok(view_open(&view, spec, &request), &diag);
-	if (item)
+	if (item) {
 		*(view.rows.count ? view.rows.items : push(&view.rows)) = item;
+		view.compact = NULL;
+	}
 	assert_true(view.rows.count);
 	for (u32 i = 0; i < view.column_count; i++) {
 		const struct view_column *column = &view.columns[i];

@@ -257,7 +257,7 @@ static void check_sums(const struct profile *profile)
 	}
 	for (u32 i = 0; i < REASON_COUNT; i++)
 		by_reason += profile->reasons.of[i].exposed;
-	vec_for_each(dispatch, &profile->dispatches)
+	compact_for_each(dispatch, &profile->dispatches)
 		by_dispatch += dispatch->cost.exposed;
 	assert_true(charged > 0);
 	assert_int_equal(profile->total.exposed, charged);

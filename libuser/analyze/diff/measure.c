@@ -10,7 +10,7 @@
 
 /* One kernel's dispatches on one side, in the program's order. */
 struct dispatch_list {
-	VEC(const struct profile_dispatch *) dispatches;
+	VEC(u32) dispatches;
 };
 
 /* What is measured of a side, before it is compared. */
@@ -45,7 +45,7 @@ static double traced_bytes(const struct profile *profile, const struct profile_k
 		if (site->insn.class != INSN_LDS)
 			bytes += (double)site->cost.hits * site->insn.access_bytes;
 	}
-	return bytes * profile->dispatches.items[kernel->longest_dispatch].wave_size;
+	return bytes * profile_longest_dispatch(profile, kernel).wave_size;
 }
 
 /* From what the traced waves of each side did. */
@@ -82,18 +82,19 @@ static int measure_side(const struct diff *diff, struct diff_kernel *pair, enum 
 	measures->bytes[side] = traced_bytes(diff->profiles[side], kernel);
 	measures->samples[side] = kernel->cost.samples;
 	pair->waves[side] = (double)kernel->waves.seen / kernel->dispatches;
-	vec_for_each(item, &lists[pair->kernel[side]].dispatches) {
-		const struct profile_dispatch *dispatch = *item;
-		double size = launch_size(kernel, dispatch, diff->engines[side]);
+	vec_for_each(index, &lists[pair->kernel[side]].dispatches) {
+		struct profile_dispatch dispatch = compact_get(&diff->profiles[side]->dispatches,
+							       *index);
+		double size = launch_size(kernel, &dispatch, diff->engines[side]);
 		u32 order = measures->cycles[side].launches.count;
 
-		measures->engines[side].count += dispatch->engines;
-		measures->engines[side].sum += dispatch->engine_means;
-		measures->engines[side].squares += dispatch->engine_squares;
+		measures->engines[side].count += dispatch.engines;
+		measures->engines[side].sum += dispatch.engine_means;
+		measures->engines[side].squares += dispatch.engine_squares;
 		if (vec_add(&measures->cycles[side].launches,
-			    (struct timed_launch){ (double)dispatch->cycles, size, order }) ||
+			    (struct timed_launch){ (double)dispatch.cycles, size, order }) ||
 		    vec_add(&measures->ns[side].launches,
-			    (struct timed_launch){ (double)dispatch->duration_ns, size, order }))
+			    (struct timed_launch){ (double)dispatch.duration_ns, size, order }))
 			return -ENOMEM;
 	}
 	return 0;
@@ -193,11 +194,13 @@ bool diff_is_stray(const struct diff *diff, const struct diff_kernel *pair)
 static struct dispatch_list *list_dispatches(const struct profile *profile, bool *failed)
 {
 	struct dispatch_list *lists = calloc((size_t)profile->kernels.count + 1, sizeof(*lists));
+	u32 index = 0;
 
 	*failed |= !lists;
-	vec_for_each(dispatch, &profile->dispatches) {
+	compact_for_each(dispatch, &profile->dispatches) {
 		if (!*failed && dispatch->waves.seen)
-			*failed = vec_add(&lists[dispatch->kernel].dispatches, dispatch);
+			*failed = vec_add(&lists[dispatch->kernel].dispatches, index);
+		index++;
 	}
 	return lists;
 }

@@ -158,7 +158,7 @@ static int order_kernels(const struct profile *profile, u32 *order)
 
 	if (!placed)
 		return -ENOMEM;
-	vec_for_each(dispatch, &profile->dispatches) {
+	compact_for_each(dispatch, &profile->dispatches) {
 		if (!placed[dispatch->kernel])
 			*order++ = dispatch->kernel;
 		placed[dispatch->kernel] = true;

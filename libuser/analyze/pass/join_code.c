@@ -117,7 +117,7 @@ static int gather(struct pass *pass, struct site_sums *site_sums, struct map *se
 			return -ENOMEM;
 	}
 	for (u32 i = 0; (pass->parts & PROFILE_WAVES) && i < profile->capture->streams.count; i++) {
-		vec_for_each(dispatch, &pass->streams[i].dispatches) {
+		compact_for_each(dispatch, &pass->streams[i].dispatches) {
 			if (dispatch_counts(dispatch) &&
 			    add_kernel(profile, seen, dispatch->kernel))
 				return -ENOMEM;

@@ -9,31 +9,14 @@
 
 struct joiner {
 	struct profile *profile;
-	struct map dispatch_index;
+	struct serial_map traced, sampled;
 	struct map process_index;
 };
-
-/* A new one is a copy of @new. NULL without memory. */
-static struct profile_dispatch *find_dispatch(struct joiner *joiner, const u64 *identity,
-					      size_t size, const struct profile_dispatch *new)
-{
-	struct profile *profile = joiner->profile;
-	struct hash key = hash_bytes(identity, size);
-	u32 index = map_get(&joiner->dispatch_index, key.low, key.high);
-
-	if (index != NO_INDEX)
-		return &profile->dispatches.items[index];
-	if (map_set(&joiner->dispatch_index, key.low, key.high, profile->dispatches.count) ||
-	    !vec_push(&profile->dispatches))
-		return NULL;
-	*vec_last(&profile->dispatches) = *new;
-	return vec_last(&profile->dispatches);
-}
 
 static struct profile_dispatch *dispatch_of_part(struct joiner *joiner, u32 stream,
 						 const struct stream_dispatch *part)
 {
-	const struct profile *profile = joiner->profile;
+	struct profile *profile = joiner->profile;
 	u32 window = profile->capture->streams.items[stream].window;
 	bool numbered = part->index != NO_INDEX;
 	const u32 *group = part->launch.group_size;
@@ -54,21 +37,10 @@ static struct profile_dispatch *dispatch_of_part(struct joiner *joiner, u32 stre
 		.me = part->launch.me,
 		.pipe = part->launch.pipe,
 	};
-	const u64 identity[] = { window, part->index, numbered ? 0 : part->event, new.kernel };
+	struct serial_key key = { (u64)window << 1 | numbered, numbered ? part->index : part->event,
+				  new.kernel };
 
-	return find_dispatch(joiner, identity, sizeof(identity), &new);
-}
-
-/* Stretches the dispatch to the length of the shape, so that long dispatches weigh more. */
-static void add_shape(struct profile_kernel *kernel, const struct stream_dispatch *part)
-{
-	double step = (double)(part->end - part->begin) / PROFILE_SHAPE_STEPS;
-
-	for (u32 i = 0; i < PROFILE_SHAPE_STEPS; i++) {
-		double from = (double)part->begin + i * step;
-
-		kernel->shape[i] += series_sum(&part->alive, from, from + step, part->end);
-	}
+	return serial_item(&profile->dispatches, &joiner->traced, key, new);
 }
 
 /* Adds what one engine saw of a dispatch. */
@@ -105,7 +77,6 @@ static int add_part(struct joiner *joiner, u32 stream, const struct stream_dispa
 	kernel->fill.occupied_cycles += part->fill.occupied_cycles;
 	kernel->fill.tail_cycles += part->fill.tail_cycles;
 	kernel->topdown.cycles += part->topdown_cycles;
-	add_shape(kernel, part);
 	return 0;
 }
 
@@ -124,11 +95,12 @@ static int add_samples(struct joiner *joiner, const struct sample_set *set,
 		.kernel = profile_find_kernel(joiner->profile, group->kernel),
 		.begin_ns = group->first_ns,
 	};
-	const u64 identity[] = { origin, group->process, group->has_dispatch, group->doorbell,
-				 group->has_dispatch ? group->dispatch : new.kernel };
+	struct serial_key key = { (u64)origin << 32 | group->process,
+				  group->has_dispatch ? group->dispatch : new.kernel,
+				  (u64)group->doorbell << 1 | group->has_dispatch };
 	u64 end;
 
-	dispatch = find_dispatch(joiner, identity, sizeof(identity), &new);
+	dispatch = serial_item(&joiner->profile->dispatches, &joiner->sampled, key, new);
 	if (!dispatch)
 		return -ENOMEM;
 	cost_add(&dispatch->cost, &group->cost);
@@ -166,7 +138,8 @@ static int add_to_process(struct joiner *joiner, const struct profile_dispatch *
 	return 0;
 }
 
-static void add_to_kernel(struct profile *profile, const struct profile_dispatch *dispatch)
+static void add_to_kernel(struct profile *profile, const struct profile_dispatch *dispatch,
+			  u32 index)
 {
 	struct profile_kernel *kernel = &profile->kernels.items[dispatch->kernel];
 
@@ -178,9 +151,10 @@ static void add_to_kernel(struct profile *profile, const struct profile_dispatch
 	kernel->simds = max(kernel->simds, dispatch->simds);
 	kernel->dispatch_cycles += dispatch->cycles;
 	kernel->dispatch_ns += dispatch->duration_ns;
-	if (kernel->longest_dispatch == NO_INDEX ||
-	    profile->dispatches.items[kernel->longest_dispatch].cycles < dispatch->cycles)
-		kernel->longest_dispatch = vec_index(&profile->dispatches, dispatch);
+	if (kernel->longest_dispatch == NO_INDEX || kernel->longest_cycles < dispatch->cycles) {
+		kernel->longest_dispatch = index;
+		kernel->longest_cycles = dispatch->cycles;
+	}
 }
 
 /* Cycles are exact, so they are the measure of time unless the windows' clocks differ. */
@@ -189,7 +163,7 @@ static void share_out_time(struct profile *profile)
 	double slowest = INFINITY, fastest = 0;
 	u64 cycles = 0, ns = 0;
 
-	vec_for_each(dispatch, &profile->dispatches) {
+	compact_for_each(dispatch, &profile->dispatches) {
 		if (!dispatch->waves.seen)
 			continue;
 		slowest = fmin(slowest, profile->clock_map.windows[dispatch->window].shader_hz);
@@ -203,44 +177,44 @@ static void share_out_time(struct profile *profile)
 					       : percent_of(kernel->dispatch_cycles, cycles);
 }
 
-static int join_all(struct joiner *joiner, const struct pass *pass)
+/* What has been joined is freed at once, to make room for the result. */
+static int gather_dispatches(struct joiner *joiner, struct pass *pass)
 {
-	struct profile *profile = joiner->profile;
-	const struct capture *capture = profile->capture;
+	const struct capture *capture = joiner->profile->capture;
 
 	for (u32 stream = 0; stream < capture->streams.count; stream++) {
-		vec_for_each(part, &pass->streams[stream].dispatches) {
+		compact_for_each(part, &pass->streams[stream].dispatches) {
 			if (dispatch_counts(part) && add_part(joiner, stream, part))
 				return -ENOMEM;
 		}
+		compact_free(&pass->streams[stream].dispatches);
 	}
 	for (u32 set = 0; set < capture->sample_sets.count; set++) {
-		vec_for_each(group, &pass->sets[set].groups) {
+		compact_for_each(group, &pass->sets[set].groups) {
 			if (add_samples(joiner, &capture->sample_sets.items[set], group))
 				return -ENOMEM;
 		}
-	}
-	vec_sort(&profile->dispatches, compare_dispatches);
-
-	vec_for_each(dispatch, &profile->dispatches) {
-		add_to_kernel(profile, dispatch);
-		if (add_to_process(joiner, dispatch))
-			return -ENOMEM;
-	}
-	share_out_time(profile);
-	vec_for_each(kernel, &profile->kernels) {
-		for (u32 i = 0; kernel->used_simd_cycles && i < PROFILE_SHAPE_STEPS; i++)
-			kernel->shape[i] *= PROFILE_SHAPE_STEPS / (double)kernel->used_simd_cycles;
+		compact_free(&pass->sets[set].groups);
 	}
 	return 0;
 }
 
-int join_dispatches(struct pass *pass, void *states __maybe_unused)
+int join_dispatches(struct pass *pass)
 {
-	struct joiner joiner = { .profile = pass->profile };
-	int result = join_all(&joiner, pass);
+	struct profile *profile = pass->profile;
+	struct joiner joiner = { .profile = profile };
+	int err = gather_dispatches(&joiner, pass);
+	u32 index = 0;
 
-	map_free(&joiner.dispatch_index);
+	serial_map_free(&joiner.traced);
+	serial_map_free(&joiner.sampled);
+	if (err || compact_sort(&profile->dispatches, compare_dispatches))
+		return -ENOMEM;
+	compact_for_each(dispatch, &profile->dispatches) {
+		add_to_kernel(profile, dispatch, index++);
+		err = err ?: add_to_process(&joiner, dispatch);
+	}
 	map_free(&joiner.process_index);
-	return result;
+	share_out_time(profile);
+	return err;
 }

@@ -20,9 +20,9 @@ struct launch_group {
 struct launch_joiner {
 	struct pass *pass;
 	struct profile *profile;
-	struct map dispatches; /* by process and number */
-	struct map kernels;    /* by the hash of a symbol or name */
-	struct map ordinals;   /* by the hash of a name */
+	struct serial_map dispatches; /* by process and number */
+	struct map kernels;	      /* by the hash of a symbol or name */
+	struct map ordinals;	      /* by the hash of a name */
 	VEC(struct launch_group) groups;
 	struct map group_index;
 	/* For each kernel with no symbol: the name of all its launches, or SEVERAL. */
@@ -72,12 +72,13 @@ static struct launch_group *group_of(struct launch_joiner *joiner,
 	return group;
 }
 
-static struct profile_dispatch *dispatch_of(const struct launch_joiner *joiner,
+static struct profile_dispatch *dispatch_of(struct launch_joiner *joiner,
 					    const struct launch_record *launch)
 {
-	u32 index = map_get(&joiner->dispatches, launch->process, launch->number);
+	u32 index = serial_map_get(&joiner->dispatches,
+				   (struct serial_key){ launch->process, launch->number, 0 });
 
-	return launch->number && index != NO_INDEX ? &joiner->profile->dispatches.items[index]
+	return launch->number && index != NO_INDEX ? compact_at(&joiner->profile->dispatches, index)
 						   : NULL;
 }
 
@@ -223,7 +224,7 @@ static int add_launch(void *context, const struct launch_record *launch)
 	profile->kernels.items[kernel].launch_ns += dispatch->launch_ns ?: dispatch->duration_ns;
 	if (seen || !(joiner->pass->parts & PROFILE_UNTRACED))
 		return 0;
-	return vec_add(&profile->dispatches, untraced);
+	return compact_add(&profile->dispatches, untraced);
 }
 
 /* Traced dispatches that no launch record tells of count with the time that their waves took. */
@@ -231,7 +232,7 @@ static void share_out_time(struct launch_joiner *joiner)
 {
 	struct profile *profile = joiner->profile;
 
-	vec_for_each(dispatch, &profile->dispatches) {
+	compact_for_each(dispatch, &profile->dispatches) {
 		struct profile_kernel *kernel = &profile->kernels.items[dispatch->kernel];
 
 		if (dispatch->is_recorded || !dispatch->waves.seen)
@@ -252,11 +253,12 @@ static int join_records(struct launch_joiner *joiner)
 	int err = 0;
 
 	/* A trace's dispatches come first, and win over those of samples with the same number. */
-	for (u32 i = profile->dispatches.count; !err && i--;) {
-		const struct profile_dispatch *dispatch = &profile->dispatches.items[i];
+	for (u32 i = 0; !err && i < profile->dispatches.count; i++) {
+		const struct profile_dispatch *dispatch = compact_peek(&profile->dispatches, i);
+		struct serial_key key = { dispatch->process, dispatch->number, 0 };
 
-		if (dispatch->numbered)
-			err = map_set(&joiner->dispatches, dispatch->process, dispatch->number, i);
+		if (dispatch->numbered && serial_map_add(&joiner->dispatches, key, i) == NO_INDEX)
+			err = -ENOMEM;
 	}
 	joiner->only_names = calloc((size_t)profile->kernels.count + 1,
 				    sizeof(*joiner->only_names));
@@ -272,9 +274,10 @@ static int join(struct pass *pass, void *states __maybe_unused)
 	struct launch_joiner joiner = { .pass = pass, .profile = pass->profile };
 	int err = pass->profile->capture->launch_sets.count ? join_records(&joiner) : 0;
 
+	err = err ?: compact_status(&joiner.dispatches.entries) ?: compact_seal(&pass->profile->dispatches);
 	if (!err)
 		share_out_time(&joiner);
-	map_free(&joiner.dispatches);
+	serial_map_free(&joiner.dispatches);
 	map_free(&joiner.kernels);
 	map_free(&joiner.ordinals);
 	vec_free(&joiner.groups);

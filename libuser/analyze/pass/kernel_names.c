@@ -28,28 +28,13 @@ struct label_stack {
 struct kernel_names {
 	VEC(struct launched) kernels;
 	struct map kernel_index;
-	VEC(const char *) labels; /* each text once */
-	struct map label_index;
+	struct recent_texts recent;
 	struct pool texts;
 
 	/* Of the stream that is being read: */
 	struct label_stack stacks[HARDWARE_QUEUES];
-	VEC(const char *) event_labels;
+	COMPACT(const char *) event_labels;
 };
-
-static const char *keep_label(struct worker *worker, struct kernel_names *state, const char *text)
-{
-	struct hash key = hash_bytes(text, strlen(text));
-	u32 index = map_get(&state->label_index, key.low, key.high);
-
-	if (index != NO_INDEX)
-		return state->labels.items[index];
-	worker->kept_bytes += strlen(text) + sizeof(key);
-	if (vec_add(&state->labels, pool_strdup(&state->texts, text)) ||
-	    map_set(&state->label_index, key.low, key.high, state->labels.count - 1))
-		return NULL;
-	return *vec_last(&state->labels);
-}
 
 static const char *innermost(const struct label_stack *stack)
 {
@@ -65,10 +50,11 @@ static int take_marker(struct worker *worker, void *context, const struct trace_
 
 	switch (marker->kind) {
 	case MARKER_EVENT:
-		worker->kept_bytes += sizeof(label);
-		return vec_add(&state->event_labels, label);
+		return compact_add(&state->event_labels, label);
 	case MARKER_LABEL_PUSH:
-		if (*marker->name && !(label = keep_label(worker, state, marker->name)))
+		worker->kept_bytes += strlen(marker->name);
+		if (*marker->name &&
+		    !(label = keep_text(&state->recent, &state->texts, marker->name)))
 			return -ENOMEM;
 		if (stack->depth++ < DEEPEST_LABEL)
 			stack->labels[stack->depth - 1] = label;
@@ -109,15 +95,17 @@ static int end_stream(struct worker *worker, void *context)
 {
 	struct kernel_names *state = context;
 
-	vec_for_each(dispatch, &worker->sums->dispatches) {
+	compact_for_each(dispatch, &worker->sums->dispatches) {
 		struct launched launched = { .entry = dispatch->kernel, .stream = worker->stream };
 
 		if (dispatch->event)
-			launched.label = state->event_labels.items[dispatch->event - 1];
+			launched.label = *compact_peek(&state->event_labels, dispatch->event - 1);
 		if (add_launched(state, &launched))
 			return -ENOMEM;
 	}
-	state->event_labels.count = 0;
+	if (compact_status(&state->event_labels))
+		return -ENOMEM;
+	compact_free(&state->event_labels);
 	memset(state->stacks, 0, sizeof(state->stacks));
 	return 0;
 }
@@ -194,10 +182,8 @@ static void free_state(void *context)
 
 	vec_free(&state->kernels);
 	map_free(&state->kernel_index);
-	vec_free(&state->labels);
-	map_free(&state->label_index);
 	pool_free(&state->texts);
-	vec_free(&state->event_labels);
+	compact_free(&state->event_labels);
 }
 
 const struct pass_analysis kernel_name_analysis = {

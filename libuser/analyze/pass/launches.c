@@ -14,8 +14,8 @@ struct launch {
 /* RGP events are counted from 1, and 0 is none. */
 struct launches {
 	struct map owners; /* the process that loaded an object, by origin and object */
-	struct map dispatch_index;
-	VEC(struct launch) launches;
+	struct serial_map dispatch_index;
+	COMPACT(struct launch) launches;
 	VEC(u64) event_times;
 	u32 last_events[HARDWARE_QUEUES];
 };
@@ -61,13 +61,14 @@ static int add_dispatch(struct worker *worker, struct launches *state, u32 index
 	u32 window = capture->streams.items[worker->stream].window;
 	struct code_address kernel = worker->site_sums.sites.items[site].kernel;
 	u32 entry = site_sums_examine(&worker->site_sums, kernel);
-	struct stream_dispatch *dispatch = entry == NO_INDEX ? NULL
-							     : vec_push(&worker->sums->dispatches);
+	struct stream_dispatch *dispatch = entry == NO_INDEX
+						   ? NULL
+						   : compact_push(&worker->sums->dispatches);
 	u64 number = 0;
 
 	if (!dispatch)
 		return -ENOMEM;
-	worker->kept_bytes += sizeof(*dispatch);
+	worker->kept_bytes += COMPACT_ITEM_BYTES;
 	*dispatch = (struct stream_dispatch){
 		.index = index,
 		.event = event,
@@ -79,7 +80,7 @@ static int add_dispatch(struct worker *worker, struct launches *state, u32 index
 	if (find_process(&state->owners, pass->profile, &capture->windows.items[window], dispatch))
 		return -ENOMEM;
 	if (index != NO_INDEX) {
-		dispatch->launch = state->launches.items[index].dispatch;
+		dispatch->launch = compact_peek(&state->launches, index)->dispatch;
 		if (pass->request->filter.by_dispatch)
 			number = pass->profile->clock_map.windows[window].first_dispatch + index;
 	}
@@ -109,17 +110,17 @@ static int find_dispatch(struct worker *worker, struct launches *state,
 {
 	u32 site = worker_site(worker, wave->site);
 	u32 index = wave->dispatch < state->launches.count ? wave->dispatch : NO_INDEX;
-	u32 event = index != NO_INDEX ? state->launches.items[index].event
+	u32 event = index != NO_INDEX ? compact_peek(&state->launches, index)->event
 				      : event_before(state, wave->begin);
-	u64 key = (u64)index << 32 | event;
+	struct serial_key key = { index == NO_INDEX, index == NO_INDEX ? event : index, site };
 
 	if (site == NO_INDEX)
 		return -ENOMEM;
-	worker->wave_dispatch = map_get(&state->dispatch_index, key, site);
-	if (worker->wave_dispatch != NO_INDEX)
+	worker->wave_dispatch = serial_map_add(&state->dispatch_index, key,
+					       worker->sums->dispatches.count);
+	if (worker->wave_dispatch < worker->sums->dispatches.count)
 		return 0;
-	worker->wave_dispatch = worker->sums->dispatches.count;
-	if (map_set(&state->dispatch_index, key, site, worker->wave_dispatch) ||
+	if (worker->wave_dispatch == NO_INDEX || compact_status(&state->launches) ||
 	    add_dispatch(worker, state, index, event, site))
 		return -ENOMEM;
 	wave_dispatch(worker)->wave_size = wave->size;
@@ -129,14 +130,15 @@ static int find_dispatch(struct worker *worker, struct launches *state,
 static int add_launch(struct worker *worker, struct launches *state,
 		      const struct trace_dispatch *dispatch)
 {
-	struct launch *launch = vec_push(&state->launches);
+	u32 queue = hardware_queue(dispatch->me, dispatch->pipe);
+	struct launch *launch = compact_push(&state->launches);
 
 	if (!launch)
 		return -ENOMEM;
-	worker->kept_bytes += sizeof(*launch);
+	worker->kept_bytes += COMPACT_ITEM_BYTES;
 	launch->dispatch = *dispatch;
-	launch->event = state->last_events[hardware_queue(dispatch->me, dispatch->pipe)]
-				?: state->event_times.count;
+	launch->event = state->last_events[queue] ?: worker->events;
+	worker->last_launches[queue] = dispatch->index;
 	return 0;
 }
 
@@ -146,8 +148,7 @@ static int add_event(struct worker *worker, struct launches *state, const struct
 		return -ENOMEM;
 	worker->kept_bytes += sizeof(event->time);
 	*vec_last(&state->event_times) = event->time;
-	state->last_events[hardware_queue(event->marker.me, event->marker.pipe)] =
-		state->event_times.count;
+	state->last_events[hardware_queue(event->marker.me, event->marker.pipe)] = ++worker->events;
 	return 0;
 }
 
@@ -195,18 +196,15 @@ static int take_event(struct worker *worker, void *state, const struct trace_eve
 
 static void forget_stream(struct launches *state)
 {
-	map_free(&state->dispatch_index);
-	vec_free(&state->launches);
+	serial_map_free(&state->dispatch_index);
+	compact_free(&state->launches);
 	vec_free(&state->event_times);
 	memset(state->last_events, 0, sizeof(state->last_events));
 }
 
 static int end_stream(struct worker *worker, void *state)
 {
-	vec_for_each(dispatch, &worker->sums->dispatches)
-		dispatch->begin = min(dispatch->begin, dispatch->end);
-	/* Thousands of streams may each hold a single dispatch. */
-	vec_shrink(&worker->sums->dispatches);
+	worker->events = 0;
 	forget_stream(state);
 	return 0;
 }

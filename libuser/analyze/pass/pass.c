@@ -148,6 +148,8 @@ static int read_stream(const struct schedule *schedule, struct worker *worker, u
 		    stage->analysis->end_stream(worker, state_of(stage, worker)))
 			return diag_no_memory(diag);
 	}
+	if (compact_seal(&worker->sums->dispatches) || compact_seal(&worker->sums->regions))
+		return diag_no_memory(diag);
 	return result;
 }
 
@@ -273,14 +275,11 @@ static void schedule_free(struct schedule *schedule)
 	for_each_stage(stage, schedule)
 		free(stage->states);
 	for (u32 i = 0; pass->streams && i < capture->streams.count; i++) {
-		vec_for_each(dispatch, &pass->streams[i].dispatches)
-			vec_free(&dispatch->alive.wave_cycles);
-		vec_free(&pass->streams[i].dispatches);
-		vec_free(&pass->streams[i].regions);
-		pool_free(&pass->streams[i].names);
+		compact_free(&pass->streams[i].dispatches);
+		compact_free(&pass->streams[i].regions);
 	}
 	for (u32 i = 0; pass->sets && i < capture->sample_sets.count; i++)
-		vec_free(&pass->sets[i].groups);
+		compact_free(&pass->sets[i].groups);
 	free(pass->workers);
 	free(pass->streams);
 	free(pass->sets);

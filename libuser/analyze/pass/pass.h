@@ -8,10 +8,16 @@
 #define ANALYZE_PASS_PASS_H
 
 #include "analyze/pass/site_sums.h"
+#include "base/serial_map.h"
 #include "decode/sample.h"
 
 /* On RDNA, of a workgroup processor. */
 #define SIMDS_PER_CU 4
+
+#define HARDWARE_QUEUES 16 /* four micro engines of four pipes */
+
+/* About what a launch, a dispatch or a region takes, from a compact array to the row of a table. */
+#define COMPACT_ITEM_BYTES 64
 
 /* These are in traced/traced.h. */
 struct round;
@@ -42,7 +48,7 @@ struct stream_dispatch {
 	u32 simds;
 	u16 peak_waves;
 	u8 traced_simds; /* a bit for each */
-	struct series alive;
+	u32 series;	 /* its place among those that waves.c has open, plus 1; or 0 */
 };
 
 /* Whether the filter let any of it through. */
@@ -51,10 +57,26 @@ static inline bool dispatch_counts(const struct stream_dispatch *dispatch)
 	return dispatch->waves.seen || dispatch->cost.hits || dispatch->cost.exposed;
 }
 
+/* A region as one stream has it. A moment's @idle is the cycles up to then with no wave alive. */
+struct stream_region {
+	enum region_kind kind;
+	const char *name;
+	u64 id;
+	u32 parent; /* or NO_INDEX */
+	u32 depth;
+	struct moment {
+		u64 time, idle;
+	} begin, end;
+	struct cost cost;
+	struct wave_sums waves;
+	struct code_address kernel;
+	bool has_kernel;
+};
+
+/* Sealed once the stream has been read. */
 struct stream_sums {
-	VEC(struct stream_dispatch) dispatches;
-	VEC(struct stream_region) regions; /* see regions.c */
-	struct pool names;
+	COMPACT(struct stream_dispatch) dispatches;
+	COMPACT(struct stream_region) regions;
 };
 
 /* The samples of one set that share a process, a dispatch and a kernel. */
@@ -69,7 +91,7 @@ struct sample_group {
 };
 
 struct set_sums {
-	VEC(struct sample_group) groups;
+	COMPACT(struct sample_group) groups;
 	struct profile_samples samples;
 };
 
@@ -95,7 +117,9 @@ struct worker {
 	struct stream_sums *sums;
 	u64 first_cycle, end_cycle; /* that the filter lets through */
 	u64 kept_bytes;		    /* that analyses hold for its dispatches and markers */
-	u32 wave_dispatch;	    /* in @sums: that of the wave which is beginning or ending */
+	u32 events;		    /* RGP events so far */
+	u32 last_launches[HARDWARE_QUEUES];
+	u32 wave_dispatch; /* in @sums: that of the wave which is beginning or ending */
 	struct {
 		u32 dispatch;
 		struct traced_wave *wave; /* while it is alive, if the filter lets it through */
@@ -176,10 +200,16 @@ static inline struct traced_wave *worker_wave(const struct worker *worker,
 	return wave->track == NO_TRACK ? NULL : worker->tracks[wave->track].wave;
 }
 
+/* The pointer lasts only until another of the stream's dispatches is asked for. */
+static inline struct stream_dispatch *dispatch_at(const struct worker *worker, u32 index)
+{
+	return compact_at(&worker->sums->dispatches, index);
+}
+
 /* The dispatch of a wave that is beginning or ending. */
 static inline struct stream_dispatch *wave_dispatch(const struct worker *worker)
 {
-	return &worker->sums->dispatches.items[worker->wave_dispatch];
+	return dispatch_at(worker, worker->wave_dispatch);
 }
 
 /* Whether a wave that is ending passes every filter but that of kernels. */
@@ -208,8 +238,6 @@ static inline void presence_leave(struct presence *presence, u64 time)
 	if (presence->alive && !--presence->alive)
 		presence->cycles += presence->until - presence->since;
 }
-
-#define HARDWARE_QUEUES 16 /* four micro engines of four pipes */
 
 static inline u32 hardware_queue(u32 me, u32 pipe)
 {
@@ -240,6 +268,14 @@ u32 joined_kernel(const struct worker *worker, u32 entry);
 							 : vec_push(vec);             \
 	})
 
+/* Markers repeat their names, so a text that was kept lately is not kept again. */
+struct recent_texts {
+	const char *texts[1024];
+};
+
+/* A copy that lasts as long as @pool, or NULL without memory. */
+const char *keep_text(struct recent_texts *recent, struct pool *pool, const char *text);
+
 /* Warns if a window holds fewer instructions than the runtime counted in it. */
 int pass_check_totals(const struct pass *pass, struct diag *diag);
 
@@ -251,6 +287,6 @@ int explain_sample(struct site_sums *site_sums, u32 index, const struct sample *
 int explain_waiting_samples(struct site_sums *site_sums);
 
 int join_code(struct pass *pass);
-int join_dispatches(struct pass *pass, void *states);
+int join_dispatches(struct pass *pass);
 
 #endif

@@ -7,36 +7,36 @@
 /* Programs that push labels and never pop them would otherwise nest without end. */
 #define DEEPEST_REGION 32
 
-/* A moment, with the stream's cycles up to then in which no wave was alive. */
-struct moment {
-	u64 time;
-	u64 idle;
-};
-
-/* A region as one stream has it. */
-struct stream_region {
-	enum region_kind kind;
-	const char *name;
-	u64 id;
-	u32 parent; /* or NO_INDEX */
-	u32 depth;
-	struct moment begin, end;
-	struct cost cost;
-	struct wave_sums waves;
-	struct code_address kernel;
-	bool has_kernel;
-};
-
 struct dispatch_idle {
 	u64 at_begin, at_end;
 };
 
-struct regions {
-	struct presence engine;
-	VEC(u32) events; /* the region of each RGP event */
-	VEC(struct dispatch_idle) dispatches;
-	u32 open[HARDWARE_QUEUES]; /* the innermost region of each, or NO_INDEX */
+/* The regions that are open on one queue, the innermost last. */
+struct region_stack {
+	u32 regions[DEEPEST_REGION];
+	u32 depth;
 };
+
+struct regions {
+	struct recent_texts recent;
+	struct pool names;
+
+	/* Of the stream that is being read: */
+	struct presence engine;
+	COMPACT(u32) events; /* the region of each RGP event */
+	COMPACT(struct dispatch_idle) dispatches;
+	struct region_stack stacks[HARDWARE_QUEUES];
+};
+
+const char *keep_text(struct recent_texts *recent, struct pool *pool, const char *text)
+{
+	const char **kept =
+		&recent->texts[hash_bytes(text, strlen(text)).low % ARRAY_SIZE(recent->texts)];
+
+	if (!*kept || strcmp(*kept, text) != 0)
+		*kept = pool_strdup(pool, text);
+	return *kept;
+}
 
 const char *region_kind_name(enum region_kind kind)
 {
@@ -61,37 +61,37 @@ static struct moment moment_at(const struct regions *state, u64 time)
 					      engine->cycles };
 }
 
-static void begin_stream(struct worker *worker __maybe_unused, void *context)
+static void forget_stream(struct regions *state)
 {
-	struct regions *state = context;
-
 	state->engine = (struct presence){ 0 };
-	state->events.count = state->dispatches.count = 0;
-	for (u32 queue = 0; queue < HARDWARE_QUEUES; queue++)
-		state->open[queue] = NO_INDEX;
+	compact_free(&state->events);
+	compact_free(&state->dispatches);
+}
+
+static struct region_stack *stack_of(struct regions *state, const struct trace_event *event)
+{
+	return &state->stacks[hardware_queue(event->marker.me, event->marker.pipe)];
 }
 
 static int add_region(struct worker *worker, struct regions *state, enum region_kind kind,
 		      const struct trace_event *event, bool stays_open)
 {
-	u32 *open = &state->open[hardware_queue(event->marker.me, event->marker.pipe)];
-	const char *name = pool_strdup(&worker->sums->names, event->marker.name);
-	struct stream_region *region = vec_push(&worker->sums->regions);
-
-	if (!name || !region)
-		return -ENOMEM;
-	worker->kept_bytes += sizeof(*region) + strlen(name);
-	*region = (struct stream_region){
+	struct region_stack *stack = stack_of(state, event);
+	struct stream_region region = {
 		.kind = kind,
-		.name = name,
+		.name = keep_text(&state->recent, &state->names, event->marker.name),
 		.id = event->marker.id,
-		.parent = *open,
-		.depth = *open == NO_INDEX ? 0 : worker->sums->regions.items[*open].depth + 1,
+		.parent = stack->depth ? stack->regions[stack->depth - 1] : NO_INDEX,
+		.depth = stack->depth,
 		.begin = moment_at(state, event->time),
 		.end = moment_at(state, event->time),
 	};
-	if (stays_open && region->depth < DEEPEST_REGION)
-		*open = vec_index(&worker->sums->regions, region);
+
+	if (!region.name || compact_add(&worker->sums->regions, region))
+		return -ENOMEM;
+	worker->kept_bytes += COMPACT_ITEM_BYTES + strlen(region.name);
+	if (stays_open && stack->depth < DEEPEST_REGION)
+		stack->regions[stack->depth++] = worker->sums->regions.count - 1;
 	return 0;
 }
 
@@ -101,20 +101,25 @@ static void extend(struct stream_region *region, struct moment end)
 	region->end.idle = max(region->end.idle, end.idle);
 }
 
+static void close_down_to(struct stream_sums *sums, struct region_stack *stack, u32 depth,
+			  struct moment end)
+{
+	while (stack->depth > depth)
+		extend(compact_at(&sums->regions, stack->regions[--stack->depth]), end);
+}
+
 /* Closes the innermost region of @kind, and those left open inside it. */
 static int close_region(struct worker *worker, struct regions *state, enum region_kind kind,
 			const struct trace_event *event)
 {
-	u32 *open = &state->open[hardware_queue(event->marker.me, event->marker.pipe)];
-	struct stream_region *regions = worker->sums->regions.items;
-	u32 closing = *open;
+	struct region_stack *stack = stack_of(state, event);
+	u32 depth = stack->depth;
 
-	while (closing != NO_INDEX && regions[closing].kind != kind)
-		closing = regions[closing].parent;
-	if (closing == NO_INDEX)
-		return 0;
-	for (; *open != regions[closing].parent; *open = regions[*open].parent)
-		extend(&regions[*open], moment_at(state, event->time));
+	while (depth &&
+	       compact_peek(&worker->sums->regions, stack->regions[depth - 1])->kind != kind)
+		depth--;
+	if (depth)
+		close_down_to(worker->sums, stack, depth - 1, moment_at(state, event->time));
 	return 0;
 }
 
@@ -123,10 +128,8 @@ static int take_marker(struct worker *worker, struct regions *state,
 {
 	switch (event->marker.kind) {
 	case MARKER_EVENT:
-		if (!vec_push(&state->events))
-			return -ENOMEM;
-		*vec_last(&state->events) = worker->sums->regions.count;
-		return add_region(worker, state, REGION_EVENT, event, false);
+		return compact_add(&state->events, worker->sums->regions.count)
+			       ?: add_region(worker, state, REGION_EVENT, event, false);
 	case MARKER_COMMAND_BUFFER_BEGIN:
 		return add_region(worker, state, REGION_COMMAND_BUFFER, event, true);
 	case MARKER_COMMAND_BUFFER_END:
@@ -156,32 +159,31 @@ static int take_event(struct worker *worker, void *context, const struct trace_e
 	if (event->kind == TRACE_WAVE_END) {
 		presence_leave(&state->engine, wave->end);
 		if (wave_is_selected(worker, wave))
-			state->dispatches.items[worker->wave_dispatch].at_end =
+			compact_at(&state->dispatches, worker->wave_dispatch)->at_end =
 				moment_at(state, max(wave->end, wave->begin)).idle;
 		return 0;
 	}
-	if (worker->wave_dispatch == state->dispatches.count) {
-		if (!vec_push(&state->dispatches))
-			return -ENOMEM;
-		vec_last(&state->dispatches)->at_begin = moment_at(state, wave->begin).idle;
-	}
+	if (worker->wave_dispatch == state->dispatches.count &&
+	    compact_add(&state->dispatches, { .at_begin = moment_at(state, wave->begin).idle }))
+		return -ENOMEM;
 	presence_enter(&state->engine, wave->begin);
 	return 0;
 }
 
 /* Each dispatch goes to the region of its event, or to @unmarked. */
-static void add_dispatches(struct stream_sums *sums, const struct regions *state,
+static void add_dispatches(struct stream_sums *sums, struct regions *state,
 			   struct stream_region *unmarked)
 {
 	for (u32 i = 0; i < state->dispatches.count; i++) {
-		const struct stream_dispatch *dispatch = &sums->dispatches.items[i];
-		struct dispatch_idle idle = state->dispatches.items[i];
+		const struct stream_dispatch *dispatch = compact_peek(&sums->dispatches, i);
+		struct dispatch_idle idle = *compact_peek(&state->dispatches, i);
 		struct stream_region *region = unmarked;
 
 		if (!dispatch_counts(dispatch))
 			continue;
 		if (dispatch->event)
-			region = &sums->regions.items[state->events.items[dispatch->event - 1]];
+			region = compact_at(&sums->regions,
+					    *compact_peek(&state->events, dispatch->event - 1));
 		else if (dispatch->begin < unmarked->begin.time)
 			unmarked->begin = (struct moment){ dispatch->begin, idle.at_begin };
 		cost_add(&region->cost, &dispatch->cost);
@@ -200,66 +202,61 @@ static int end_stream(struct worker *worker, void *context)
 		.kind = REGION_UNMARKED, .name = "", .parent = NO_INDEX, .begin.time = UINT64_MAX
 	};
 	struct stream_sums *sums = worker->sums;
-	struct stream_region *regions = sums->regions.items;
-	const struct regions *state = context;
+	struct regions *state = context;
 	struct moment end = moment_at(state, trace_summary(worker->decoder)->cycles);
 
-	for (u32 queue = 0; queue < HARDWARE_QUEUES; queue++) {
-		for (u32 open = state->open[queue]; open != NO_INDEX; open = regions[open].parent)
-			extend(&regions[open], end);
-	}
+	for (u32 queue = 0; queue < HARDWARE_QUEUES; queue++)
+		close_down_to(sums, &state->stacks[queue], 0, end);
 	add_dispatches(sums, state, &unmarked);
-	for (u32 i = sums->regions.count; i--;) {
-		struct stream_region *parent;
+	if (compact_status(&state->events) || compact_status(&state->dispatches))
+		return -ENOMEM;
+	forget_stream(state);
 
-		if (regions[i].parent == NO_INDEX)
+	for (u32 i = sums->regions.count; i--;) {
+		struct stream_region child = *compact_peek(&sums->regions, i), *parent;
+
+		if (child.parent == NO_INDEX)
 			continue;
-		parent = &regions[regions[i].parent];
-		cost_add(&parent->cost, &regions[i].cost);
-		wave_sums_add(&parent->waves, &regions[i].waves);
-		extend(parent, regions[i].end);
+		parent = compact_at(&sums->regions, child.parent);
+		cost_add(&parent->cost, &child.cost);
+		wave_sums_add(&parent->waves, &child.waves);
+		extend(parent, child.end);
 	}
-	if (unmarked.begin.time != UINT64_MAX) {
-		if (!vec_push(&sums->regions))
-			return -ENOMEM;
-		*vec_last(&sums->regions) = unmarked;
-	}
-	vec_shrink(&sums->regions);
-	return 0;
+	return unmarked.begin.time == UINT64_MAX ? 0 : compact_add(&sums->regions, unmarked);
 }
+
+struct region_joiner {
+	struct profile *profile;
+	struct serial_map index;
+	struct recent_texts recent;
+};
 
 /*
  * Every engine sees every marker, so a region is known by its window and its place in the stream.
  * Its kind, name and id are part of that too, lest an engine that lost markers add to the wrong one.
  */
-static struct profile_region *find_region(struct profile *profile, struct map *index, u32 window,
-					  u32 place, const struct stream_region *part)
+static struct profile_region *find_region(struct region_joiner *joiner, u32 window, u32 place,
+					  const struct stream_region *part)
 {
-	u64 where = (u64)window << 32 | (part->kind == REGION_UNMARKED ? NO_INDEX : place);
-	u64 what = hash_bytes(part->name, strlen(part->name)).low + part->id * REGION_KIND_COUNT +
-		   part->kind;
-	u32 known = map_get(index, where, what);
-	struct profile_region *region;
-
-	if (known != NO_INDEX)
-		return &profile->regions.items[known];
-	if (map_set(index, where, what, profile->regions.count))
-		return NULL;
-	region = vec_push(&profile->regions);
-	if (!region)
-		return NULL;
-	*region = (struct profile_region){
+	struct profile *profile = joiner->profile;
+	struct profile_region *region, new = {
 		.kind = part->kind,
-		.name = pool_strdup(&profile->pool, part->name),
 		.id = part->id,
 		.window = window,
-		.place = (u32)where,
+		.place = part->kind == REGION_UNMARKED ? NO_INDEX : place,
 		.depth = part->depth,
 		.kernel = NO_INDEX,
 		.begin_ns = UINT64_MAX,
 		.idle_ns = UINT64_MAX,
 	};
-	return region->name ? region : NULL;
+	struct serial_key key = { window, new.place,
+				  hash_bytes(part->name, strlen(part->name)).low +
+					  part->id *REGION_KIND_COUNT + part->kind };
+
+	region = serial_item(&profile->regions, &joiner->index, key, new);
+	if (region && !region->name)
+		region->name = keep_text(&joiner->recent, &profile->pool, part->name);
+	return region && region->name ? region : NULL;
 }
 
 static void join_region(struct profile *profile, struct profile_region *region, u32 stream,
@@ -301,52 +298,62 @@ static bool is_selected(const struct profile_filter *filter, const struct profil
 				    region->begin_ns + region->duration_ns >= filter->begin_ns);
 }
 
+static int join_stream(struct region_joiner *joiner, u32 stream, const struct stream_sums *sums)
+{
+	u32 window = joiner->profile->capture->streams.items[stream].window, place = 0;
+
+	compact_for_each(part, &sums->regions) {
+		struct profile_region *region = find_region(joiner, window, place++, part);
+
+		if (!region)
+			return -ENOMEM;
+		join_region(joiner->profile, region, stream, part);
+	}
+	return 0;
+}
+
+static int keep_selected(struct profile *profile)
+{
+	typeof(profile->regions) all = profile->regions;
+	int err = compact_status(&all);
+
+	profile->regions = (typeof(all)){ 0 };
+	compact_for_each(region, &all) {
+		if (!err && is_selected(&profile->filter, region))
+			err = compact_add(&profile->regions, *region);
+	}
+	compact_free(&all);
+	return err;
+}
+
 static int join(struct pass *pass, void *states __maybe_unused)
 {
 	struct profile *profile = pass->profile;
-	struct map index = { 0 };
-	u32 kept = 0;
+	struct region_joiner joiner = { .profile = profile };
+	int err = 0;
 
-	for (u32 stream = 0; stream < profile->capture->streams.count; stream++) {
-		const struct stream_sums *sums = &pass->streams[stream];
-		u32 window = profile->capture->streams.items[stream].window;
-
-		vec_for_each(part, &sums->regions) {
-			struct profile_region *region = find_region(profile, &index, window,
-								    vec_index(&sums->regions, part),
-								    part);
-
-			if (!region) {
-				map_free(&index);
-				return -ENOMEM;
-			}
-			join_region(profile, region, stream, part);
-		}
+	for (u32 stream = 0; !err && stream < profile->capture->streams.count; stream++) {
+		err = join_stream(&joiner, stream, &pass->streams[stream]);
+		compact_free(&pass->streams[stream].regions);
 	}
-	map_free(&index);
-
-	vec_for_each(region, &profile->regions) {
-		if (is_selected(&pass->request->filter, region))
-			profile->regions.items[kept++] = *region;
-	}
-	profile->regions.count = kept;
-	vec_sort(&profile->regions, compare_regions);
-	return 0;
+	serial_map_free(&joiner.index);
+	if (!err && profile_filter_is_set(&profile->filter))
+		err = keep_selected(profile);
+	return err ?: compact_sort(&profile->regions, compare_regions);
 }
 
 static void free_state(void *context)
 {
 	struct regions *state = context;
 
-	vec_free(&state->events);
-	vec_free(&state->dispatches);
+	forget_stream(state);
+	pool_free(&state->names);
 }
 
 const struct pass_analysis region_analysis = {
 	.parts = PROFILE_MARKERS,
 	.events = BIT(TRACE_MARKER) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END),
 	.state_size = sizeof(struct regions),
-	.begin_stream = begin_stream,
 	.take_event = take_event,
 	.end_stream = end_stream,
 	.join = join,

@@ -7,7 +7,7 @@ struct sample_pass {
 	struct site_sums *site_sums;
 	struct set_sums *sums;
 	u32 set;
-	struct map group_index;
+	struct serial_map group_index;
 	struct diag *diag;
 };
 
@@ -72,21 +72,15 @@ static int add_to_group(struct sample_pass *state, const struct sample *sample,
 		.kernel = kernel,
 		.first_ns = UINT64_MAX,
 	};
-	const u64 fields[] = { new.process,  new.has_dispatch, new.dispatch,
-			       new.doorbell, kernel.object,    kernel.vaddr };
-	struct hash key = hash_bytes(fields, sizeof(fields));
-	u32 index = map_get(&state->group_index, key.low, key.high);
+	const u64 others[] = { new.has_dispatch, new.doorbell, kernel.object, kernel.vaddr };
+	struct serial_key key = { new.process, new.dispatch,
+				  hash_bytes(others, sizeof(others)).low };
+	struct sample_group *group = serial_item(&state->sums->groups, &state->group_index, key,
+						 new);
 	u64 ns = sample_ns(state->pass->profile, state->set, sample);
-	struct sample_group *group;
 
-	if (index == NO_INDEX) {
-		index = state->sums->groups.count;
-		if (map_set(&state->group_index, key.low, key.high, index) ||
-		    !vec_push(&state->sums->groups))
-			return -ENOMEM;
-		state->sums->groups.items[index] = new;
-	}
-	group = &state->sums->groups.items[index];
+	if (!group)
+		return -ENOMEM;
 	cost_add(&group->cost, cost);
 	group->first_ns = min(group->first_ns, ns);
 	group->last_ns = max(group->last_ns, ns);
@@ -140,8 +134,7 @@ int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct d
 	int result = sample_for_each(profile->capture, profile->code, set, add_sample, &state,
 				     diag);
 
-	map_free(&state.group_index);
-	vec_shrink(&state.sums->groups);
+	serial_map_free(&state.group_index);
 	progress_advance(pass->request->progress, samples->source.size);
-	return result;
+	return compact_seal(&state.sums->groups) ? diag_no_memory(diag) : result;
 }

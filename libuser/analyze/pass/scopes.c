@@ -108,7 +108,7 @@ static int take_value(struct worker *worker, struct scopes *state, struct markin
 {
 	struct scope new = { .stream = worker->stream,
 			     .kind = value & FUNCMAP_ENTER ? REGION_SCOPE : REGION_POINT,
-			     .kernel = worker->sums->dispatches.items[wave->dispatch].kernel };
+			     .kernel = dispatch_at(worker, wave->dispatch)->kernel };
 	const struct funcmap *funcmap = funcmap_of(worker, state, new.kernel.object);
 	const struct funcmap_marker *marker;
 
@@ -241,7 +241,7 @@ static int add_regions(struct scope_tree *tree, u32 first, u32 depth)
 			.visit_cycles = scope->cycles,
 		};
 
-		if (!region.name || vec_add(&profile->regions, region) ||
+		if (!region.name || compact_add(&profile->regions, region) ||
 		    add_regions(tree, scope->child, depth + 1))
 			return -ENOMEM;
 	}
@@ -252,17 +252,21 @@ static int add_regions(struct scope_tree *tree, u32 first, u32 depth)
 static int insert_scopes(struct scope_tree *tree)
 {
 	typeof(tree->profile->regions) others = tree->profile->regions;
+	u32 next = 0;
 	int err = 0;
 
 	tree->profile->regions = (typeof(others)){ 0 };
-	vec_for_each(region, &others) {
-		err = err ?: vec_add(&tree->profile->regions, *region);
-		if (region == vec_last(&others) || region[1].window != region->window)
+	while (!err && next < others.count) {
+		struct profile_region region = *compact_peek(&others, next++);
+
+		err = compact_add(&tree->profile->regions, region);
+		if (next == others.count || compact_peek(&others, next)->window != region.window)
 			err = err
-				      ?: add_regions(tree, tree->roots[region->window],
-						     region->depth + 1);
+				      ?: add_regions(tree, tree->roots[region.window],
+						     region.depth + 1);
 	}
-	vec_free(&others);
+	err = err ?: compact_status(&others) ?: compact_status(&tree->profile->regions);
+	compact_free(&others);
 	return err;
 }
 

@@ -434,14 +434,13 @@ const char *opportunity_text(struct view *view, const struct opportunity *opport
 		[OPPORTUNITY_UNTIMED] = advise_untimed,
 	};
 	const struct profile_kernel *kernel = view_kernel(view, opportunity->kernel);
+	const struct profile_dispatch longest = profile_longest_dispatch(view->profile, kernel);
 	struct advisor advisor = {
 		.view = view,
 		.profile = view->profile,
 		.found = opportunity,
 		.kernel = kernel,
-		.launch = kernel->longest_dispatch == NO_INDEX
-				  ? NULL
-				  : &view->profile->dispatches.items[kernel->longest_dispatch],
+		.launch = kernel->longest_dispatch == NO_INDEX ? NULL : &longest,
 		.charged = &view_site(view, opportunity->charged)->cost,
 		.occupancy = occupancy_of(view, kernel),
 	};

@@ -9,22 +9,21 @@ static u64 time_of(const struct profile_dispatch *dispatch)
 }
 
 /* Those that were timed by their time, then the others by their samples. */
-static int compare_dispatches(const void *first, const void *second)
+static struct rank rank_of(const void *item)
 {
-	const struct profile_dispatch *a = first, *b = second;
+	const struct profile_dispatch *dispatch = item;
 
-	return cmp_int(time_of(b), time_of(a)) ?: cmp_int(b->cost.samples, a->cost.samples);
+	return (struct rank){ .first = time_of(dispatch),
+			      .second = (u32)min(dispatch->cost.samples, (u64)UINT32_MAX) };
 }
 
 static int find_rows(struct view *view)
 {
 	bool numbered = false;
 
-	vec_for_each(dispatch, &view->profile->dispatches) {
+	compact_for_each(dispatch, &view->profile->dispatches)
 		numbered |= dispatch->numbered;
-		view_add_row(view, dispatch);
-	}
-	view_sort(view, compare_dispatches);
+	view_add_ranked(view, &view->profile->dispatches.list, rank_of);
 	if (view->rows.count && !numbered)
 		view_note(view, "the capture does not say which dispatch its waves or samples "
 				"belong to, so they are gathered by kernel");
@@ -40,7 +39,7 @@ static void columns(struct view *view, const void *item)
 	bool timed = traced || (dispatch->numbered && dispatch->duration_ns);
 	const u32 *group = dispatch->group_size;
 
-	LEADS_TO(view, dispatch, vec_index(&profile->dispatches, dispatch));
+	LEADS_TO(view, dispatch, view->item_rank->index);
 	COLUMN(view, "dispatch", COLUMN_NUMBER, CELL_IF(dispatch->numbered, dispatch->number),
 	       "Its number, as --dispatch takes it", SHOWN("#"));
 	COLUMN(view, "window", COLUMN_NUMBER,

@@ -4,11 +4,9 @@
 
 #define INDENT 2
 
-static int longest_first(const void *first, const void *second)
+static struct rank rank_of(const void *region)
 {
-	const struct profile_region *a = first, *b = second;
-
-	return cmp_int(b->duration_ns, a->duration_ns);
+	return (struct rank){ .first = ((const struct profile_region *)region)->duration_ns };
 }
 
 static int in_profile_order(const void *a, const void *b)
@@ -18,7 +16,7 @@ static int in_profile_order(const void *a, const void *b)
 
 static bool has_scopes(const struct profile *profile)
 {
-	vec_for_each(region, &profile->regions) {
+	compact_for_each(region, &profile->regions) {
 		if (region->visits)
 			return true;
 	}
@@ -30,8 +28,7 @@ static int find_rows(struct view *view)
 	const struct profile *profile = view->profile;
 
 	/* No region is longer than the one around it, so the longest ones still make a tree. */
-	view_add_rows(view, profile->regions.items, profile->regions.count);
-	view_sort(view, longest_first);
+	view_add_ranked(view, &profile->regions.list, rank_of);
 	view_cut(view);
 	view_sort(view, in_profile_order);
 

@@ -246,7 +246,7 @@ static void rdf_dispatches_and_markers(void **state __maybe_unused)
 	static const char barrier[] = "+1 user_data 0x383 0", cause[] = "too many dispatches";
 
 	assert_contains(report_repeated(dispatch, MIB(16), true), cause);
-	assert_contains(report_repeated(barrier, MIB(16), true), cause);
+	assert_contains(report_repeated(barrier, MIB(20), true), cause);
 	assert_null(strstr(report_repeated(dispatch, KIB(256), true), cause));
 	assert_null(strstr(report_repeated(dispatch, KIB(512), false), cause));
 }

@@ -47,7 +47,7 @@ int selection_init(struct selection *selection, struct inputs *inputs,
 		err = choose_kernels(&selection->entries, profile, filter->kernel);
 		selection->filter.kernel_entries = &selection->entries;
 	}
-	vec_for_each(dispatch, &profile->dispatches) {
+	compact_for_each(dispatch, &profile->dispatches) {
 		struct code_address entry = profile->kernels.items[dispatch->kernel].entry;
 		struct hash key = dispatch_key(dispatch->window, dispatch->numbered,
 					       dispatch->number, entry);

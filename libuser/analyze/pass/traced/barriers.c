@@ -364,8 +364,7 @@ static void free_member(struct member *member)
 static int settle_roster(struct worker *worker, struct barriers *state, struct roster *roster,
 			 const struct round *round)
 {
-	bool is_over = round->is_last ||
-		       !worker->sums->dispatches.items[roster->dispatch].waves_alive;
+	bool is_over = round->is_last || !dispatch_at(worker, roster->dispatch)->waves_alive;
 	struct member **members = roster->members.items;
 	u32 kept = 0, size;
 	int err = 0;

@@ -348,7 +348,7 @@ int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *
 		sum.latency += insn->duration;
 		sum.idle += insn->idle;
 	}
-	cost_add(&worker->sums->dispatches.items[wave->dispatch].cost, &sum);
+	cost_add(&dispatch_at(worker, wave->dispatch)->cost, &sum);
 	wave->last = before;
 	wave->reached = reached;
 	wave->last_issue = out[-1].issue;
@@ -357,7 +357,7 @@ int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *
 
 int classify_begin(struct worker *worker, struct traced_wave *wave, struct wave_past *past)
 {
-	u32 kernel = worker->sums->dispatches.items[wave->dispatch].entry;
+	u32 kernel = dispatch_at(worker, wave->dispatch)->entry;
 
 	past->lds_issue = past->smem_issue = 0;
 	in_flight_clear(&past->in_flight);

@@ -115,7 +115,7 @@ static bool seems_passive(struct worker *worker, const struct traced_wave *wave)
 static u64 find_horizon(struct worker *worker, const struct account *account,
 			const struct round *round)
 {
-	const struct stream_dispatch *dispatch = &worker->sums->dispatches.items[account->dispatch];
+	const struct stream_dispatch *dispatch = dispatch_at(worker, account->dispatch);
 	u64 horizon = UINT64_MAX;
 
 	for (struct resident *resident = account->first; resident; resident = resident->next) {
@@ -158,7 +158,7 @@ static void plan_sweep(const struct worker *worker, const struct account *accoun
 static int sweep_account(struct worker *worker, struct topdown_state *state,
 			 struct account *account, u64 horizon)
 {
-	struct stream_dispatch *dispatch = &worker->sums->dispatches.items[account->dispatch];
+	struct stream_dispatch *dispatch = dispatch_at(worker, account->dispatch);
 	struct kernel_pipes *pipes = keyed_item(&state->kernels, &state->kernel_index,
 						dispatch->entry, 0);
 	struct sweep *sweep = &state->sweep;
@@ -193,8 +193,7 @@ static int settle(struct worker *worker, void *context, const struct round *roun
 
 		if (sweep_account(worker, state, account, find_horizon(worker, account, round)))
 			return -ENOMEM;
-		if (round->is_last ||
-		    !worker->sums->dispatches.items[account->dispatch].waves_alive)
+		if (round->is_last || !dispatch_at(worker, account->dispatch)->waves_alive)
 			drop_residents(account, UINT64_MAX, true);
 
 		/* The last instruction is charged for the wave's ending too. */
@@ -209,14 +208,6 @@ static int settle(struct worker *worker, void *context, const struct round *roun
 		if (!account->first)
 			*account = state->accounts.items[--state->accounts.count];
 	}
-	return 0;
-}
-
-static int end_stream(struct worker *worker, void *state __maybe_unused)
-{
-	vec_for_each(dispatch, &worker->sums->dispatches)
-		dispatch->cost.exposed = (dispatch->charged + PARTS_PER_CYCLE / 2) /
-					 PARTS_PER_CYCLE;
 	return 0;
 }
 
@@ -275,7 +266,6 @@ const struct pass_analysis topdown_analysis = {
 	.state_size = sizeof(struct topdown_state),
 	.take_event = begin_wave,
 	.settle = settle,
-	.end_stream = end_stream,
 	.join = join,
 	.free = free_state,
 };
