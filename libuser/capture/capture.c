@@ -8,7 +8,7 @@
 	action(objects) action(loads) action(windows) action(streams) \
 	action(snapshots) action(sample_sets) action(counter_sets) action(derived_sets) \
 	action(pipelines) action(queues) action(queue_events) action(source_copies) \
-	action(names) action(launch_sets)
+	action(names) action(frames) action(launch_sets)
 /* clang-format on */
 
 #define FREE_LIST(list) vec_free(&capture->list);

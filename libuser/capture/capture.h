@@ -309,6 +309,24 @@ struct source_copy {
 	struct source source;
 };
 
+enum frame_kind {
+	FRAME_PROGRAM, /* a function of the user's */
+	FRAME_LIBRARY, /* one of ROCm, a framework or the system; or a gap, such as "[unknown]" */
+	FRAME_RANGE,   /* of ROCTx */
+	FRAME_KIND_COUNT,
+};
+
+#define UNKNOWN_FRAME_NAME "[unknown]"
+
+/* A call on a CPU stack that launched a kernel, or a range around a launch. They form trees. */
+struct host_frame {
+	u32 outer; /* an earlier frame, or NO_INDEX */
+	enum frame_kind kind;
+	/* Among the capture's names. Without a line, the file is the binary; it may be empty. */
+	u32 name, file;
+	u32 line;
+};
+
 /* A batch of one process's launches on one GPU: see capture/launches.h. */
 struct launch_set {
 	u32 process;
@@ -316,7 +334,9 @@ struct launch_set {
 	struct source source;
 	const u32 *names; /* those that it uses, as indices among the capture's */
 	u32 name_count;
-	u64 begin_time; /* of the earliest */
+	u64 begin_time;	   /* of the earliest */
+	const u32 *frames; /* as @names */
+	u32 frame_count;
 };
 
 #define LOSSES_MAX 16
@@ -355,7 +375,8 @@ struct capture {
 	VEC(struct queue) queues;
 	VEC(struct queue_event) queue_events;
 	VEC(struct source_copy) source_copies;
-	VEC(const char *) names; /* of launched kernels */
+	VEC(const char *) names; /* of launched kernels and of frames */
+	VEC(struct host_frame) frames;
 	VEC(struct launch_set) launch_sets;
 	struct losses losses;
 	struct pool pool;

@@ -18,7 +18,15 @@ enum value {
 	VALUE_GROUP = VALUE_GRID + 3,
 	VALUE_LDS = VALUE_GROUP + 3,
 	VALUE_SCRATCH,
+	VALUE_STACK, /* one more than an index into the set's frames */
+	VALUE_RANGE,
 	VALUE_COUNT,
+};
+
+/* The capture's names or frames that a batch uses. */
+struct used {
+	VEC(u32) indices;
+	struct map slots; /* from an index to its place in that list */
 };
 
 struct launch_batch {
@@ -26,8 +34,7 @@ struct launch_batch {
 	u64 begin_time;
 	u64 last[VALUE_COUNT];
 	struct buffer bytes;
-	VEC(u32) names;
-	struct map slots; /* from the capture's index of a name to its place in @names */
+	struct used names, frames;
 };
 
 static void to_values(const struct launch_record *launch, u64 values[VALUE_COUNT])
@@ -69,8 +76,8 @@ static u64 unzigzag(u64 stored)
 	return stored >> 1 ^ -(stored & 1);
 }
 
-static int find_name(struct launch_writer *writer, struct capture *capture, const char *text,
-		     u32 *name)
+int launch_writer_name(struct launch_writer *writer, struct capture *capture, const char *text,
+		       u32 *name)
 {
 	struct hash hash = hash_bytes(text, strlen(text));
 
@@ -84,13 +91,48 @@ static int find_name(struct launch_writer *writer, struct capture *capture, cons
 	return map_set(&writer->name_by_hash, hash.low, hash.high, *name);
 }
 
-static int find_slot(struct launch_batch *batch, u32 name, u64 *slot)
+int launch_writer_frame(struct launch_writer *writer, struct capture *capture,
+			struct host_frame frame, u32 *index)
 {
-	*slot = map_get(&batch->slots, name, 0);
+	struct hash hash = hash_bytes(&frame, sizeof(frame));
+
+	*index = map_get(&writer->frame_by_hash, hash.low, hash.high);
+	if (*index != NO_INDEX)
+		return 0;
+	*index = capture->frames.count;
+	return vec_add(&capture->frames, frame)
+		       ?: map_set(&writer->frame_by_hash, hash.low, hash.high, *index);
+}
+
+static int find_slot(struct used *used, u32 index, u64 *slot)
+{
+	*slot = map_get(&used->slots, index, 0);
 	if (*slot != NO_INDEX)
 		return 0;
-	*slot = batch->names.count;
-	return vec_add(&batch->names, name) ?: map_set(&batch->slots, name, 0, (u32)*slot);
+	*slot = used->indices.count;
+	return vec_add(&used->indices, index) ?: map_set(&used->slots, index, 0, (u32)*slot);
+}
+
+static int find_frame_slot(struct launch_batch *batch, u32 plus_one, u64 *value)
+{
+	int err = plus_one ? find_slot(&batch->frames, plus_one - 1, value) : 0;
+
+	*value = plus_one ? *value + 1 : 0;
+	return err;
+}
+
+/* Gives whether there was memory. */
+static bool keep_used(const struct used *used, struct pool *pool, const u32 **list, u32 *count)
+{
+	*count = used->indices.count;
+	*list = *count ? pool_copy(pool, used->indices.items, *count * sizeof(**list)) : NULL;
+	return *list || !*count;
+}
+
+static void free_used(struct used *used)
+{
+	vec_free(&used->indices);
+	map_free(&used->slots);
 }
 
 static struct launch_batch *find_batch(struct launch_writer *writer, u32 process, u32 device)
@@ -109,8 +151,8 @@ static struct launch_batch *find_batch(struct launch_writer *writer, u32 process
 static void empty_batch(struct launch_batch *batch)
 {
 	buffer_free(&batch->bytes);
-	vec_free(&batch->names);
-	map_free(&batch->slots);
+	free_used(&batch->names);
+	free_used(&batch->frames);
 	memset(batch->last, 0, sizeof(batch->last));
 	batch->begin_time = 0;
 }
@@ -122,12 +164,11 @@ static int end_batch(struct launch_batch *batch, struct capture *capture)
 		.process = batch->process,
 		.device = batch->device,
 		.source = source_from_memory("launches", bytes, batch->bytes.size),
-		.names = pool_copy(&capture->pool, batch->names.items,
-				   batch->names.count * sizeof(*set.names)),
-		.name_count = batch->names.count,
 		.begin_time = batch->begin_time,
 	};
-	bool failed = batch->bytes.failed || !bytes || !set.names;
+	bool failed = batch->bytes.failed || !bytes ||
+		      !keep_used(&batch->names, &capture->pool, &set.names, &set.name_count) ||
+		      !keep_used(&batch->frames, &capture->pool, &set.frames, &set.frame_count);
 
 	empty_batch(batch);
 	return failed ? -ENOMEM : vec_add(&capture->launch_sets, set);
@@ -140,8 +181,10 @@ int launch_writer_add(struct launch_writer *writer, struct capture *capture,
 	u64 values[VALUE_COUNT], changed = 0;
 	u32 name;
 
-	if (!batch || find_name(writer, capture, launch->kernel, &name) ||
-	    find_slot(batch, name, &values[VALUE_KERNEL]))
+	if (!batch || launch_writer_name(writer, capture, launch->kernel, &name) ||
+	    find_slot(&batch->names, name, &values[VALUE_KERNEL]) ||
+	    find_frame_slot(batch, launch->stack_plus_one, &values[VALUE_STACK]) ||
+	    find_frame_slot(batch, launch->range_plus_one, &values[VALUE_RANGE]))
 		return -ENOMEM;
 	to_values(launch, values);
 	keep_earliest(&batch->begin_time, launch->begin_time);
@@ -173,6 +216,7 @@ void launch_writer_free(struct launch_writer *writer)
 	vec_free(&writer->batches);
 	map_free(&writer->batch_of);
 	map_free(&writer->name_by_hash);
+	map_free(&writer->frame_by_hash);
 }
 
 /* Values that only a later version knows are skipped. */
@@ -190,6 +234,11 @@ static bool take_values(struct cursor *in, u64 values[VALUE_COUNT])
 	return !in->overrun;
 }
 
+static u32 frame_plus_one(const struct launch_set *set, u64 value)
+{
+	return value ? set->frames[value - 1] + 1 : 0;
+}
+
 static int read_set(const struct capture *capture, const struct launch_set *set,
 		    launch_consumer *consume, void *context, struct diag *diag)
 {
@@ -204,13 +253,16 @@ static int read_set(const struct capture *capture, const struct launch_set *set,
 	for (in = cursor_over(bytes, set->source.size); !err && in.left;) {
 		u64 offset = set->source.size - in.left;
 
-		if (!take_values(&in, values) || values[VALUE_KERNEL] >= set->name_count) {
+		if (!take_values(&in, values) || values[VALUE_KERNEL] >= set->name_count ||
+		    max(values[VALUE_STACK], values[VALUE_RANGE]) > set->frame_count) {
 			report_bad_data(diag, &set->source, offset,
 					"a launch is damaged; left out the rest of its batch");
 			break;
 		}
 		from_values(&launch, values);
 		launch.kernel = capture->names.items[set->names[values[VALUE_KERNEL]]];
+		launch.stack_plus_one = frame_plus_one(set, values[VALUE_STACK]);
+		launch.range_plus_one = frame_plus_one(set, values[VALUE_RANGE]);
 		err = consume(context, &launch);
 	}
 	free(bytes);

@@ -21,6 +21,8 @@ struct launch_record {
 	u64 queue, thread;
 	u64 grid[3], group[3]; /* in work-items */
 	u64 lds_bytes, scratch_bytes;
+	/* The innermost of its CPU stack, and of its ranges, among the capture's frames. */
+	u32 stack_plus_one, range_plus_one;
 };
 
 static inline bool launch_is_timed(const struct launch_record *launch)
@@ -32,10 +34,16 @@ static inline bool launch_is_timed(const struct launch_record *launch)
 struct launch_writer {
 	VEC(struct launch_batch) batches; /* one for each process and device */
 	struct map batch_of;
-	struct map name_by_hash;
+	struct map name_by_hash, frame_by_hash;
 };
 
-/* Launches may come in any order. Both fail only with -ENOMEM. */
+/* Each gives the index of an equal item that this writer added, or adds one. All fail only with -ENOMEM. */
+__must_check int launch_writer_name(struct launch_writer *writer, struct capture *capture,
+				    const char *text, u32 *index);
+__must_check int launch_writer_frame(struct launch_writer *writer, struct capture *capture,
+				     struct host_frame frame, u32 *index);
+
+/* Launches may come in any order. */
 __must_check int launch_writer_add(struct launch_writer *writer, struct capture *capture,
 				   const struct launch_record *launch);
 /* Makes sure that all launches so far are in @capture. More may be added afterwards. */

@@ -67,6 +67,12 @@ int share_capture(struct capture *capture, struct diag *diag)
 	}
 	vec_for_each(object, &capture->objects)
 		object->name = path_leaf(object->name);
+	vec_for_each(frame, &capture->frames) {
+		const char **file = &capture->names.items[frame->file];
+
+		if (**file == '/')
+			*file = shared_source_path(*file);
+	}
 	map_free(&uses);
 	return err;
 }

@@ -466,18 +466,36 @@ static void name_fields(struct record_codec *record, void *item)
 	field_string(record, item);
 }
 
+static void frame_fields(struct record_codec *record, void *item)
+{
+	struct host_frame *frame = item;
+
+	field_optional(record, &frame->outer, RECORD_FRAME);
+	field_enum(record, &frame->kind, FRAME_KIND_COUNT);
+	field_index(record, &frame->name, RECORD_NAME);
+	field_index(record, &frame->file, RECORD_NAME);
+	field(record, &frame->line);
+}
+
+static void field_indices(struct record_codec *record, const u32 **list, u32 *count,
+			  enum record_type type)
+{
+	u32 *indices = field_count(record, *list, count, sizeof(u32), sizeof(u32));
+
+	*list = indices;
+	for (u32 i = 0; i < *count; i++)
+		field_index(record, &indices[i], type);
+}
+
 static void launch_set_fields(struct record_codec *record, void *item)
 {
 	struct launch_set *set = item;
-	u32 *names;
 
 	field_index(record, &set->process, RECORD_PROCESS);
 	field_index(record, &set->device, RECORD_DEVICE);
-	names = field_count(record, set->names, &set->name_count, sizeof(u32), sizeof(u32));
-	set->names = names;
-	for (u32 i = 0; i < set->name_count; i++)
-		field_index(record, &names[i], RECORD_NAME);
+	field_indices(record, &set->names, &set->name_count, RECORD_NAME);
 	field(record, &set->begin_time);
+	field_indices(record, &set->frames, &set->frame_count, RECORD_FRAME);
 }
 
 #define ITEM(list) typeof(*((struct capture *)0)->list.items)
@@ -505,6 +523,7 @@ const struct record_kind record_kinds[RECORD_TYPE_COUNT] = {
 	[RECORD_LOSS] = { "loss", PLAIN(losses.list), loss_fields },
 	[RECORD_SOURCE_COPY] = { "source file", WITH_PAYLOAD(source_copies), source_copy_fields },
 	[RECORD_NAME] = { "name", PLAIN(names), name_fields },
+	[RECORD_FRAME] = { "frame", PLAIN(frames), frame_fields },
 	[RECORD_LAUNCH_SET] = { "launch", WITH_PAYLOAD(launch_sets), launch_set_fields },
 };
 

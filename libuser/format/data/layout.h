@@ -16,7 +16,7 @@
 #define RECORD_HEADER_SIZE 40
 #define RECORD_FIELDS_MAX MIB(16)
 
-/* A record refers only to those of earlier types. */
+/* A record refers only to earlier records, of its own type or an earlier one. */
 enum record_type {
 	RECORD_END,
 	RECORD_ORIGIN,
@@ -37,6 +37,7 @@ enum record_type {
 	RECORD_LOSS,
 	RECORD_SOURCE_COPY,
 	RECORD_NAME,
+	RECORD_FRAME,
 	RECORD_LAUNCH_SET,
 	RECORD_TYPE_COUNT,
 };
