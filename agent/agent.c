@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 
 #include "agent.h"
 
@@ -16,6 +17,7 @@ struct agent agent = { .lock = PTHREAD_MUTEX_INITIALIZER };
 static atomic_bool started;
 static pthread_t collector;
 static bool has_collector;
+static __thread pid_t own_thread;
 
 void agent_report(const char *format, ...)
 {
@@ -37,6 +39,18 @@ void agent_fail(const char *what, int error)
 	if (atomic_exchange(&agent.recording, false))
 		agent_report("the agent cannot %s (%s), so the rest of the run is not recorded",
 			     what, strerror(error));
+}
+
+u32 agent_remember(struct map *map, u64 key1, u64 key2, u32 index)
+{
+	if (map_set(map, key1, key2, index))
+		agent_fail("list the callers", ENOMEM);
+	return index;
+}
+
+pid_t agent_thread(void)
+{
+	return own_thread = own_thread ?: (pid_t)syscall(SYS_gettid);
 }
 
 int agent_start_thread(pthread_t *thread, void *(*run)(void *data), void *data)
@@ -100,6 +114,7 @@ static void stop_in_child(void)
 	agent.recording = false;
 	started = false;
 	has_collector = false;
+	own_thread = 0;
 	trace_forget_in_child();
 }
 
@@ -201,11 +216,13 @@ bool OnLoad(const struct rocr_table *root)
 			"its ROCm runtime is of a version that the agent does not know; try --via rocprofv3");
 		return false;
 	}
+	python_reset();
 	pthread_mutex_lock(&agent.lock);
 	agent.gpus = NULL;
 	log_reset();
 	code_reset();
 	launch_reset();
+	stack_reset();
 	agent.recording = true;
 	ranges_reset();
 	pthread_mutex_unlock(&agent.lock);

@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/vec.h"
@@ -43,11 +44,54 @@ extern struct agent {
 	struct gpu *gpus;
 } agent;
 
+/* Stands for some bytes as a key of a map. It starts as all zeros. */
+struct fingerprint {
+	u64 low, high;
+};
+
+/* Two unrelated mixes, each with one of SplitMix64's multipliers. */
+static inline void fingerprint_add_word(struct fingerprint *print, u64 word)
+{
+	print->low = (print->low ^ print->low >> 31 ^ word) * UINT64_C(0xbf58476d1ce4e5b9);
+	print->high = ((print->high ^ print->high >> 27) + word) * UINT64_C(0x94d049bb133111eb);
+}
+
+static inline void fingerprint_add(struct fingerprint *print, const void *bytes, size_t size)
+{
+	u64 rest = 0;
+
+	fingerprint_add_word(print, ~size);
+	for (; size >= sizeof(u64); size -= sizeof(u64), bytes += sizeof(u64))
+		fingerprint_add_word(print, get_le64(bytes));
+	memcpy(&rest, bytes, size);
+	fingerprint_add_word(print, rest);
+}
+
+/* A stack, as the tail of LOG_STACK. */
+struct places {
+	u32 items[AGENT_STACK_MAX];
+	u32 count;
+};
+
+/* False if there is no room, and then the stack ends in a gap. */
+static inline bool places_add(struct places *places, u32 place)
+{
+	bool fits = places->count < AGENT_STACK_MAX;
+
+	places->count += fits;
+	places->items[places->count - 1] = fits ? place : NO_INDEX;
+	return fits;
+}
+
 /* agent.c */
 /* Tells the recorder, which tells the user. */
 __printf(1, 2) void agent_report(const char *format, ...);
 /* Also ends the recording of this process. */
 void agent_fail(const char *what, int error);
+/* Sets a key of @map, or fails as above. Gives @index. */
+u32 agent_remember(struct map *map, u64 key1, u64 key2, u32 index);
+/* The calling thread's id. */
+pid_t agent_thread(void);
 /* NULL if it is no GPU, or after a failure. */
 struct gpu *agent_use_gpu(u64 handle);
 /* Has the recording end before whatever the program has so far arranged to destroy at exit. */
@@ -94,14 +138,29 @@ u32 log_add(enum log_kind kind, const void *fields, size_t size, const void *tai
 /* Not under the lock. */
 void log_flush(void);
 
+/* python.c. All but the first are called under the lock. */
+void python_reset(void);
+/* One that lies in the interpreter's module, or 0. */
+uintptr_t python_address(void);
+/* Whether this thread may be running Python. Its innermost frame is NULL if it is unsafe to read. */
+bool python_find_frame(const void **innermost);
+void python_add_places(struct places *places, const void *innermost);
+
 /* ranges.c */
 void ranges_reset(void);
+/* Under the lock. The innermost LOG_RANGE that this thread is in, or NO_INDEX. */
+u32 ranges_of_launch(void);
 /* Under the lock. Whether this thread's ranges, and any pause, let a launch be traced now. */
 bool ranges_allow_tracing(void);
 
 /* samples.c */
 void samples_start(struct gpu *gpu);
 void samples_stop(void);
+
+/* stack.c */
+void stack_reset(void);
+/* Under the lock. This thread's LOG_STACK, or NO_INDEX once there are too many. */
+u32 stack_of_launch(void);
 
 /* trace.c */
 struct trace;

@@ -5,7 +5,6 @@
  * its times.
  */
 #include <errno.h>
-#include <sys/syscall.h>
 
 #include "agent.h"
 
@@ -213,6 +212,7 @@ struct rewrite {
 	struct queue *queue;
 	struct aql_packet *packets;
 	u64 count;
+	u32 stack;
 	struct trace *trace; /* only one, since a second would wait for packets not yet written */
 };
 
@@ -257,13 +257,14 @@ static void track(struct rewrite *rewrite, struct log_launch fields, struct aql_
 
 static void add_launch(struct rewrite *rewrite, struct kernel *kernel, struct aql_packet packet)
 {
-	static __thread u32 thread;
 	u64 own_signal = packet.signal;
 	struct log_launch fields = {
 		.kernel = kernel->index,
 		.gpu = rewrite->queue->gpu->index,
 		.queue = rewrite->queue->index,
-		.thread = thread = thread ?: (u32)syscall(SYS_gettid),
+		.thread = (u32)agent_thread(),
+		.stack = rewrite->stack,
+		.range = ranges_of_launch(),
 		.grid = { packet.grid[0], packet.grid[1], packet.grid[2] },
 		.group = { packet.group[0], packet.group[1], packet.group[2] },
 		.lds_bytes = packet.lds_bytes,
@@ -308,6 +309,8 @@ static void rewrite_packets(struct rewrite *rewrite, const struct aql_packet *pa
 		if (is_launch(packet) && agent.recording)
 			kernel = code_kernel((u64)packet->descriptor_high << 32 |
 					     packet->descriptor_low);
+		if (kernel && agent.settings.stacks && rewrite->stack == NO_INDEX)
+			rewrite->stack = stack_of_launch();
 		if (kernel) {
 			add_launch(rewrite, kernel, *packet);
 		} else {
@@ -324,7 +327,7 @@ static void intercept(const struct aql_packet *packets, u64 count, u64 index __m
 		      void *queue, hsa_packet_writer *write)
 {
 	struct aql_packet room[MOST_PACKETS_PER_LAUNCH];
-	struct rewrite rewrite = { .queue = queue, .packets = room };
+	struct rewrite rewrite = { .queue = queue, .packets = room, .stack = NO_INDEX };
 	int saved_errno = errno;
 
 	if (count > 1)

@@ -29,7 +29,8 @@ u32 log_add(enum log_kind kind, const void *fields, size_t size, const void *tai
 
 	unwritten.failed |= tail_size > UINT32_MAX;
 	buffer_add(&unwritten, &header, sizeof(header));
-	buffer_add(&unwritten, fields, size);
+	if (size)
+		buffer_add(&unwritten, fields, size);
 	if (tail_size)
 		buffer_add(&unwritten, tail, tail_size);
 	return counts[kind]++;

@@ -10,26 +10,33 @@
 #include "agent.h"
 
 #define MAX_DEPTH 64
+/* A program may number each of its steps. Names after so many are gathered under one. */
+#define RANGES_MAX 65536
+#define OTHER_RANGES_NAME "[other ranges]"
 
 struct range {
 	u64 id; /* of one that was started, which any thread may stop */
 	char *name;
+	u64 order; /* how many had been started when it began, itself included */
 };
 
 struct thread_ranges {
-	char *names[MAX_DEPTH];
+	struct range ranges[MAX_DEPTH];
 	u32 depth;    /* may pass MAX_DEPTH */
 	bool matches; /* the pattern of --range */
-	u64 version;  /* that @matches is for; 0 after a change */
+	u32 innermost;
+	u64 version; /* that those two are for; 0 after a change */
 };
 
 static __thread struct thread_ranges pushed;
 
 /* Under the agent's lock. Each change to the started ranges makes a new version. */
 static VEC(struct range) started;
-static u64 version = 1, last_id;
+static u64 version = 1;
+static struct map range_of; /* by its name and the range around it */
 static regex_t pattern;
 
+static _Atomic u64 start_count;
 static atomic_bool paused;
 
 /* The library may be opened privately, and then there is nothing to pass the call on to. */
@@ -62,7 +69,7 @@ int roctxRangePushA(const char *name)
 	u32 level = pushed.depth++;
 
 	if (level < MAX_DEPTH)
-		pushed.names[level] = copy_name(name);
+		pushed.ranges[level] = (struct range){ 0, copy_name(name), start_count };
 	pushed.version = 0;
 	return next ? next(name) : (int)level;
 }
@@ -73,7 +80,7 @@ int roctxRangePop(void)
 	int level = (int)pushed.depth - 1;
 
 	if (pushed.depth && --pushed.depth < MAX_DEPTH)
-		free(pushed.names[pushed.depth]);
+		free(pushed.ranges[pushed.depth].name);
 	pushed.version = 0;
 	return next ? next() : level;
 }
@@ -81,11 +88,12 @@ int roctxRangePop(void)
 u64 roctxRangeStartA(const char *name)
 {
 	typeof(roctxRangeStartA) *next = next_call(roctxRangeStartA);
-	struct range range = { next ? next(name) : 0, copy_name(name) };
+	struct range range = { next ? next(name) : 0, copy_name(name), 0 };
 
 	pthread_mutex_lock(&agent.lock);
+	range.order = ++start_count;
 	if (!next)
-		range.id = ++last_id;
+		range.id = range.order;
 	if (started.count == MAX_DEPTH || vec_add(&started, range))
 		free(range.name);
 	version++;
@@ -132,28 +140,69 @@ int roctxProfilerResume(u64 thread)
 void ranges_reset(void)
 {
 	version++;
+	map_free(&range_of);
 	if (agent.settings.range_pattern[0] &&
 	    regcomp(&pattern, agent.settings.range_pattern, REG_EXTENDED | REG_NOSUB))
 		agent_fail("use the pattern of --range", EINVAL);
 }
 
-static bool matches(const char *name)
+/* NO_INDEX if it is new and there are @limit already. */
+static u32 find_range(u32 outer, const char *name, size_t limit)
 {
-	return !regexec(&pattern, name ?: "", 0, NULL, 0);
+	struct fingerprint key = {};
+	u32 index;
+
+	fingerprint_add_word(&key, outer);
+	fingerprint_add(&key, name, strlen(name));
+	index = map_get(&range_of, key.low, key.high);
+	if (index != NO_INDEX || range_of.count >= limit)
+		return index;
+	return agent_remember(&range_of, key.low, key.high,
+			      log_add(LOG_RANGE, &(struct log_range){ outer },
+				      sizeof(struct log_range), name, strlen(name)));
 }
 
-/* A started range holds the launches of every thread. */
+/* A started range holds the launches of every thread. Ranges nest in the order in which they began. */
+static void update_thread(void)
+{
+	u32 next_started = 0, next_pushed = 0, depth = min(pushed.depth, (u32)MAX_DEPTH);
+	bool gathered = false;
+
+	if (pushed.version == version)
+		return;
+	pushed.version = version;
+	pushed.matches = false;
+	pushed.innermost = NO_INDEX;
+	while (next_started < started.count || next_pushed < depth) {
+		bool take_started = next_pushed == depth ||
+				    (next_started < started.count &&
+				     started.items[next_started].order <=
+					     pushed.ranges[next_pushed].order);
+		const struct range *range = take_started ? &started.items[next_started++]
+							 : &pushed.ranges[next_pushed++];
+		const char *name = range->name ?: "";
+		u32 inner;
+
+		if (agent.settings.range_pattern[0])
+			pushed.matches |= !regexec(&pattern, name, 0, NULL, 0);
+		if (gathered)
+			continue;
+		inner = find_range(pushed.innermost, name, RANGES_MAX);
+		gathered = inner == NO_INDEX;
+		pushed.innermost = gathered ? find_range(pushed.innermost, OTHER_RANGES_NAME,
+							 SIZE_MAX)
+					    : inner;
+	}
+}
+
+u32 ranges_of_launch(void)
+{
+	update_thread();
+	return pushed.innermost;
+}
+
 bool ranges_allow_tracing(void)
 {
-	if (paused || !agent.settings.range_pattern[0])
-		return !paused;
-	if (pushed.version != version) {
-		pushed.version = version;
-		pushed.matches = false;
-		vec_for_each(range, &started)
-			pushed.matches |= matches(range->name);
-		for (u32 i = 0; i < min(pushed.depth, (u32)MAX_DEPTH); i++)
-			pushed.matches |= matches(pushed.names[i]);
-	}
-	return pushed.matches;
+	update_thread();
+	return !paused && (pushed.matches || !agent.settings.range_pattern[0]);
 }

@@ -5,7 +5,6 @@
  * is first asked about.
  */
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <limits.h>
 
 #include "base/map.h"
@@ -46,7 +45,7 @@ struct unit {
 };
 
 struct line_table {
-	const struct code_image *image;
+	const struct code_image *image; /* NULL for the host's code */
 	struct elf_file file;
 	Dwarf *dwarf;
 	Elf_Scn *line_section;
@@ -103,7 +102,7 @@ static int add_extents(struct line_table *table, struct extents *extents, Dwarf_
 	ptrdiff_t next = 0;
 
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		if (start >= end || !image_has_code(table->image, start))
+		if (start >= end || !(table->image ? image_has_code(table->image, start) : start))
 			continue;
 		if (vec_add(&extents->all, (struct extent){ start, end, owner, NO_INDEX }))
 			return -ENOMEM;
@@ -166,7 +165,7 @@ static int index_units(struct line_table *table, struct diag *diag)
 	Dwarf_Die die;
 	int status;
 
-	table->dwarf = dwarf_begin_elf(table->file.elf, DWARF_C_READ, NULL);
+	table->dwarf = table->dwarf ?: dwarf_begin_elf(table->file.elf, DWARF_C_READ, NULL);
 	if (!table->dwarf)
 		return bad_dwarf(diag);
 	for (Dwarf_Off at = 0;
@@ -199,6 +198,20 @@ int lines_open(const struct code_image *image, struct line_table **table, struct
 	else
 		*table = opened;
 	return err;
+}
+
+struct line_table *lines_of_host(Dwarf *dwarf)
+{
+	struct line_table *table = calloc(1, sizeof(*table));
+
+	if (!table)
+		return NULL;
+	table->dwarf = dwarf;
+	if (!index_units(table, &(struct diag){ 0 }))
+		return table;
+	table->dwarf = NULL;
+	lines_close(table);
+	return NULL;
 }
 
 void lines_close(struct line_table *table)

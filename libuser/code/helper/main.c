@@ -32,6 +32,7 @@ static struct {
 	[SERVICE_NAME] = { serve_name, 4 * NSEC_PER_USEC, NSEC_PER_SEC / 4 },
 	[SERVICE_TEXT] = { serve_text, 100 * NSEC_PER_USEC, 10 * NSEC_PER_SEC },
 	[SERVICE_LINES] = { serve_lines, 4 * NSEC_PER_USEC, NSEC_PER_SEC },
+	[SERVICE_HOST] = { serve_host, 0, 20 * NSEC_PER_SEC },
 };
 
 static void set_limit(unsigned int resource, u64 value)

@@ -19,6 +19,11 @@ enum service {
 	SERVICE_TEXT,
 	/* A struct lines_request, and perhaps the object. The reply is a struct span. */
 	SERVICE_LINES,
+	/*
+	 * A struct host_request, then a path and its NUL. The reply has for each frame, innermost first,
+	 * a u32 line, then a function and a file with their NULs. Any may be 0 or empty.
+	 */
+	SERVICE_HOST,
 	SERVICE_COUNT,
 };
 
@@ -36,6 +41,13 @@ bool message_receive(int socket, struct message_header *header, struct buffer *b
 struct text_request {
 	u8 elf_mach;
 	bool wave64;
+};
+
+/* An address in a program or library of this machine. A file with another build ID is refused. */
+struct host_request {
+	u64 vaddr;
+	u32 build_id_size;
+	u8 build_id[32];
 };
 
 /* An object's code is asked about in spans of this size, so most take one request. */

@@ -10,6 +10,7 @@
 int serve_name(struct cursor request, struct buffer *reply, struct diag *diag);
 int serve_text(struct cursor request, struct buffer *reply, struct diag *diag);
 int serve_lines(struct cursor request, struct buffer *reply, struct diag *diag);
+int serve_host(struct cursor request, struct buffer *reply, struct diag *diag);
 
 /* Lets the process grow by @bytes from now on, and gives the size that it has now. */
 u64 limit_growth(u64 bytes);

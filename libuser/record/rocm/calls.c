@@ -55,7 +55,8 @@ static int welcome(struct rocm_session *session, const struct rocm_call *call, c
 	const struct via_request *request = session->request;
 	struct rocm_process *process = pool_alloc(&session->pool, 1, sizeof(*process));
 	struct agent_settings settings = { .process = session->processes.count,
-					   .traces = rocm_events(request) & BIT(EVENT_SQTT) };
+					   .traces = rocm_events(request) & BIT(EVENT_SQTT),
+					   .stacks = !request->no_stacks };
 	const char *path = pool_printf(&session->pool, "%s/%u.log", session->folder,
 				       settings.process);
 	int log;

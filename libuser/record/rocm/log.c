@@ -20,12 +20,15 @@ struct record {
 		struct log_code code;
 		struct log_unload unload;
 		struct log_kernel kernel;
+		struct log_module module;
+		struct log_place place;
+		struct log_range range;
 		struct log_launch launch;
 		struct log_stream stream;
 		struct log_samples samples;
 	};
 	struct source tail;
-	void *copy; /* of the tail, with a NUL after it, for the kinds that keep one */
+	void *copy; /* of the tail, with a NUL after it, while a kind that reads it is taken */
 };
 
 /* A record's function gives -EBADMSG or -ENOMEM without a message. */
@@ -97,16 +100,40 @@ static int take_unload(struct record *record)
 static int take_kernel(struct record *record)
 {
 	struct rocm_process *process = record->process;
+	const char *symbol = pool_strdup(&record->session->capture.pool, record->copy);
 
 	if (!is_index_or_none(record->kernel.code, process->code.count))
 		return -EBADMSG;
-	if (vec_add(&process->kernels, (struct rocm_kernel){ record->copy, (u32)record->kernel.code,
-							     record->kernel.time }))
+	if (!symbol ||
+	    vec_add(&process->kernels,
+		    (struct rocm_kernel){ symbol, (u32)record->kernel.code, record->kernel.time }))
 		return -ENOMEM;
 	/* A sample may be in any kernel. */
 	if (record->session->request->events & BIT(EVENT_PC))
 		return rocm_need_code(record->session, process, process->kernels.count - 1);
 	return 0;
+}
+
+static int take_module(struct record *record)
+{
+	return rocm_add_module(record->session, record->process, &record->module, record->copy);
+}
+
+static int take_place(struct record *record)
+{
+	return rocm_add_place(record->session, record->process, &record->place, record->copy,
+			      record->tail.size);
+}
+
+static int take_stack(struct record *record)
+{
+	return rocm_add_stack(record->session, record->process, record->copy,
+			      record->tail.size / sizeof(u32));
+}
+
+static int take_range(struct record *record)
+{
+	return rocm_add_range(record->session, record->process, record->range.outer, record->copy);
 }
 
 /* NULL if the process has no trace on that GPU. */
@@ -120,7 +147,9 @@ static struct rocm_trace *trace_on(const struct rocm_process *process, u32 gpu)
 static int take_launch(struct record *record)
 {
 	const struct log_launch *launch = &record->launch;
+	struct rocm_session *session = record->session;
 	struct rocm_process *process = record->process;
+	struct launch_record stored;
 
 	if (launch->gpu >= process->gpus.count || launch->kernel >= process->kernels.count)
 		return -EBADMSG;
@@ -128,24 +157,24 @@ static int take_launch(struct record *record)
 		trace_on(process, launch->gpu)->launch = *launch;
 	if (process->gpus.items[launch->gpu]->device == NO_INDEX)
 		return 0;
-	record->session->launches++;
-	return launch_writer_add(
-		&record->session->launch_writer, &record->session->capture,
-		&(struct launch_record){
-			.process = process->index,
-			.device = process->gpus.items[launch->gpu]->device,
-			.kernel = process->kernels.items[launch->kernel].symbol,
-			.number = launch->number,
-			.submit_time = launch->submit_time,
-			.begin_time = launch->begin_time,
-			.end_time = launch->end_time,
-			.queue = launch->queue + 1,
-			.thread = launch->thread,
-			.grid = { launch->grid[0], launch->grid[1], launch->grid[2] },
-			.group = { launch->group[0], launch->group[1], launch->group[2] },
-			.lds_bytes = launch->lds_bytes,
-			.scratch_bytes = launch->scratch_bytes,
-		});
+	session->launches++;
+	stored = (struct launch_record){
+		.process = process->index,
+		.device = process->gpus.items[launch->gpu]->device,
+		.kernel = process->kernels.items[launch->kernel].symbol,
+		.number = launch->number,
+		.submit_time = launch->submit_time,
+		.begin_time = launch->begin_time,
+		.end_time = launch->end_time,
+		.queue = launch->queue + 1,
+		.thread = launch->thread,
+		.grid = { launch->grid[0], launch->grid[1], launch->grid[2] },
+		.group = { launch->group[0], launch->group[1], launch->group[2] },
+		.lds_bytes = launch->lds_bytes,
+		.scratch_bytes = launch->scratch_bytes,
+	};
+	return rocm_find_frames(session, process, launch, &stored)
+		       ?: launch_writer_add(&session->launch_writer, &session->capture, &stored);
 }
 
 static int take_end(struct record *record)
@@ -193,12 +222,16 @@ static int take_samples(struct record *record)
 static const struct kind {
 	size_t size;
 	int (*take)(struct record *record);
-	bool keeps_tail;
+	bool reads_tail;
 } kinds[LOG_KIND_COUNT] = {
 	[LOG_GPU] = { sizeof(struct log_gpu), take_gpu, false },
 	[LOG_CODE] = { sizeof(struct log_code), take_code, false },
 	[LOG_UNLOAD] = { sizeof(struct log_unload), take_unload, false },
 	[LOG_KERNEL] = { sizeof(struct log_kernel), take_kernel, true },
+	[LOG_MODULE] = { sizeof(struct log_module), take_module, true },
+	[LOG_PLACE] = { sizeof(struct log_place), take_place, true },
+	[LOG_STACK] = { 0, take_stack, true },
+	[LOG_RANGE] = { sizeof(struct log_range), take_range, true },
 	[LOG_LAUNCH] = { sizeof(struct log_launch), take_launch, false },
 	[LOG_STREAM] = { sizeof(struct log_stream), take_stream, false },
 	[LOG_SAMPLES] = { sizeof(struct log_samples), take_samples, false },
@@ -211,7 +244,7 @@ static int read_tail(struct record *record, FILE *file)
 
 	if (size > TAIL_MAX)
 		return -EBADMSG;
-	record->copy = pool_alloc(&record->session->capture.pool, size + 1, 1);
+	record->copy = calloc(size + 1, 1);
 	if (!record->copy)
 		return -ENOMEM;
 	return fread(record->copy, 1, size, file) == size ? 0 : -EBADMSG;
@@ -235,16 +268,18 @@ static int read_record(struct rocm_session *session, struct rocm_process *proces
 				       .offset = process->read + sizeof(header) + kind->size,
 				       .size = header.tail_size };
 	if (!range_fits(record.tail.offset, record.tail.size, file_size) ||
-	    fread(&record.gpu, kind->size, 1, file) != 1)
+	    fread(&record.gpu, 1, kind->size, file) != kind->size)
 		return -EAGAIN;
 	process->read = record.tail.offset + record.tail.size;
-	if (kind->keeps_tail)
+	if (kind->reads_tail)
 		err = read_tail(&record, file);
 	else if (header.tail_size)
 		fseeko(file, (off_t)process->read, SEEK_SET);
 	if (header.kind == LOG_CODE)
 		process->freed = process->read;
-	return err ?: kind->take(&record);
+	err = err ?: kind->take(&record);
+	free(record.copy);
+	return err;
 }
 
 int rocm_read_log(struct rocm_session *session, struct rocm_process *process)

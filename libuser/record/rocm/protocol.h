@@ -21,10 +21,12 @@
 /* Holds the socket's name. */
 #define AGENT_VARIABLE "SQTRACE_AGENT"
 /* Raise it with any change to this file. */
-#define AGENT_PROTOCOL 1
+#define AGENT_PROTOCOL 2
 
 #define AGENT_MAX_ENGINES 32
 #define AGENT_TEXT_MAX 1024
+#define AGENT_STACK_MAX 256
+#define AGENT_BUILD_ID_MAX 32
 #define AGENT_PM4_DWORDS 4096
 #define AGENT_STATUS_BYTES KIB(4)
 
@@ -88,7 +90,7 @@ struct agent_request {
 
 struct agent_settings {
 	u32 process;
-	bool traces;
+	bool traces, stacks;
 	u32 sample_interval_us; /* 0 for no PC samples */
 	char log_path[PATH_MAX];
 	char range_pattern[AGENT_TEXT_MAX]; /* or empty */
@@ -123,6 +125,10 @@ enum log_kind {
 	LOG_CODE,
 	LOG_UNLOAD,
 	LOG_KERNEL,
+	LOG_MODULE,
+	LOG_PLACE,
+	LOG_STACK,
+	LOG_RANGE,
 	LOG_LAUNCH,
 	LOG_STREAM,
 	LOG_SAMPLES,
@@ -159,13 +165,34 @@ struct log_kernel {
 	u64 code; /* NO_INDEX, and no symbol, if the runtime did not load it */
 };
 
+/* The program, or a library that it has loaded. The tail is the path of its file. */
+struct log_module {
+	u32 build_id_size;
+	u8 build_id[AGENT_BUILD_ID_MAX];
+};
+
+/* A call in a module. One in Python has no module; its tail is a function and a file, each with a NUL. */
+struct log_place {
+	u64 vaddr;
+	u32 module; /* or NO_INDEX */
+	u32 line;   /* in Python */
+};
+
+/* LOG_STACK has only a tail: the u32 of each place, innermost first, with NO_INDEX for a gap. */
+
+/* Of ROCTx. The tail is its name. */
+struct log_range {
+	u32 outer; /* or NO_INDEX */
+};
+
 /* Logged when it has finished. */
 struct log_launch {
 	u64 number; /* counts the process's launches from 1 */
 	u64 submit_time;
 	u64 begin_time, end_time; /* on the GPU; 0 if the process ended first */
 	u32 kernel, gpu, queue, thread;
-	u32 grid[3]; /* in work-items */
+	u32 stack, range; /* or NO_INDEX */
+	u32 grid[3];	  /* in work-items */
 	u16 group[3];
 	bool traced;
 	u32 lds_bytes, scratch_bytes;

@@ -200,6 +200,10 @@ void rocm_close(struct rocm_session *session)
 		vec_free(&(*process)->gpus);
 		vec_free(&(*process)->code);
 		vec_free(&(*process)->kernels);
+		vec_free(&(*process)->modules);
+		vec_free(&(*process)->places);
+		vec_free(&(*process)->stacks);
+		vec_free(&(*process)->ranges);
 	}
 	if (session->has_pattern)
 		regfree(&session->kernel_pattern);

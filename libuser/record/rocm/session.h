@@ -91,6 +91,19 @@ struct rocm_kernel {
 	u64 first_time;
 };
 
+/* The program, or a library of it. */
+struct rocm_module {
+	struct log_module identity;
+	const char *path;
+	bool unreadable;
+};
+
+/* A call, as frames with no outer one: innermost first, and several where functions were inlined. */
+struct rocm_place {
+	const struct host_frame *frames;
+	u32 frame_count;
+};
+
 /* One start of the runtime in one process. Its lists are numbered as in its log. */
 struct rocm_process {
 	u32 index; /* in the session, and in the capture */
@@ -102,6 +115,9 @@ struct rocm_process {
 	VEC(struct rocm_gpu *) gpus;
 	VEC(struct rocm_code) code;
 	VEC(struct rocm_kernel) kernels;
+	VEC(struct rocm_module) modules;
+	VEC(struct rocm_place) places;
+	VEC(u32) stacks, ranges; /* the innermost frame of each, in the capture */
 };
 
 /* A connection from an agent. */
@@ -126,7 +142,7 @@ struct rocm_session {
 
 	bool has_pattern;
 	regex_t kernel_pattern;
-	struct code_cache *names; /* only for demangling */
+	struct code_cache *names; /* only for its helper, which finds names */
 	VEC(struct rocm_choice *) choices;
 	struct map choice_by_identity;
 
@@ -174,6 +190,18 @@ u64 rocm_launches_to_pass(const struct rocm_session *session, const struct rocm_
 int rocm_judge_trace(struct rocm_session *session, const struct rocm_trace *trace);
 /* Sets @kept for the windows of each kernel's best traces, and warns of kernels that lack any. */
 void rocm_keep_best(struct rocm_session *session, bool *kept);
+
+/* frames.c. Each takes a record of the log, and gives -EBADMSG or -ENOMEM without a message. */
+int rocm_add_module(struct rocm_session *session, struct rocm_process *process,
+		    const struct log_module *identity, const char *path);
+int rocm_add_place(struct rocm_session *session, struct rocm_process *process,
+		   const struct log_place *place, const char *names, size_t size);
+int rocm_add_stack(struct rocm_session *session, struct rocm_process *process, const u32 *places,
+		   size_t count);
+int rocm_add_range(struct rocm_session *session, struct rocm_process *process, u32 outer,
+		   const char *name);
+int rocm_find_frames(struct rocm_session *session, const struct rocm_process *process,
+		     const struct log_launch *logged, struct launch_record *launch);
 
 /* gpus.c */
 int rocm_find_gpu(struct rocm_session *session, const struct log_gpu *identity,

@@ -36,6 +36,7 @@ struct via_request {
 	const char *kernel, *range;
 	u64 skip, count;
 	bool skip_given;
+	bool no_stacks;
 	u64 frame;
 	const char *trigger;
 	bool per_submit;

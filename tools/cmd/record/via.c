@@ -47,6 +47,10 @@ const struct option_spec via_options[] = {
 	  .variable = &wanted.range,
 	  .argument = "REGEX",
 	  .help = "ROCm: trace only launches inside a ROCTx range that matches" },
+	{ .name = "no-call-graph",
+	  .kind = OPTION_FLAG,
+	  .variable = &wanted.no_stacks,
+	  .help = "ROCm: do not record the CPU stack of each launch" },
 	{ .name = "skip",
 	  .kind = OPTION_NUMBER,
 	  .variable = &wanted.skip,
@@ -87,7 +91,7 @@ static enum runtime_id named_runtime(void)
 		return chosen_runtime;
 	if (wanted.frame || wanted.trigger || wanted.per_submit)
 		return RUNTIME_MESA;
-	return wanted.kernel || wanted.range ? RUNTIME_ROCM : RUNTIME_COUNT;
+	return wanted.kernel || wanted.range || wanted.no_stacks ? RUNTIME_ROCM : RUNTIME_COUNT;
 }
 
 bool via_is_asked_for(void)
@@ -124,6 +128,7 @@ static const char *complete(struct via_request *request)
 	request->sample_rate = shared.sample_rate;
 	request->kernel = wanted.kernel;
 	request->range = wanted.range;
+	request->no_stacks = wanted.no_stacks;
 	request->skip_given = wanted.skip != SKIP_NOT_GIVEN;
 	request->skip = request->skip_given ? wanted.skip : 0;
 	request->count = wanted.count;
