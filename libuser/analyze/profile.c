@@ -9,6 +9,7 @@ void profile_free(struct profile *profile)
 	free(profile->alive);
 	free(profile->summaries);
 	free(profile->sample_zeros);
+	calls_free(&profile->calls);
 	clock_map_free(&profile->clock_map);
 	vec_free(&profile->sites);
 	vec_free(&profile->kernels);

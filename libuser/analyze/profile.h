@@ -13,6 +13,7 @@
 
 #include <regex.h>
 
+#include "analyze/calls.h"
 #include "analyze/clock_map.h"
 #include "analyze/cost.h"
 #include "analyze/series.h"
@@ -34,6 +35,7 @@ enum profile_part {
 	/* With PROFILE_WAVES: what only launch records show, and no trace or sample. */
 	PROFILE_LAUNCHED = BIT(10), /* such kernels */
 	PROFILE_UNTRACED = BIT(11), /* such dispatches; needs PROFILE_LAUNCHED */
+	PROFILE_CALLS = BIT(15),    /* all launches by their callers; needs PROFILE_LAUNCHED */
 };
 
 /* All zeros lets everything through. What is set must all hold. */
@@ -366,6 +368,7 @@ struct profile {
 	u64 launches;				/* recorded ones that the filter lets through */
 	u32 launched_only; /* PROFILE_LAUNCHED: so many kernels come last, with no code */
 	struct counter_bank banks[TRACE_BANKS];
+	struct profile_calls calls; /* PROFILE_CALLS */
 
 	/* What the capture held, whatever the filter. */
 	struct trace_summary *summaries; /* for each stream */

@@ -19,7 +19,7 @@ struct exporter {
 #define STATS_CSV_PARTS 0
 int export_stats_csv(const struct exporter *exporter);
 
-#define STACK_PARTS PROFILE_REASONS
+#define STACK_PARTS (PROFILE_REASONS | PROFILE_CALLS | PROFILE_WAVES | PROFILE_LAUNCHED)
 int export_folded(const struct exporter *exporter);
 int export_pprof(const struct exporter *exporter);
 

@@ -30,7 +30,9 @@ struct pprof {
 	struct map strings;    /* by hash */
 	struct map functions;  /* by name and file */
 	struct map mappings;   /* by object */
-	u64 locations;
+	struct map locations;  /* by site, or else by function and line */
+	const struct profile_call *call;
+	VEC(u32) call_locations; /* of @call, outermost first */
 	struct stack_maker maker;
 };
 
@@ -114,8 +116,8 @@ static u32 mapping_of(struct pprof *pprof, u32 index)
 }
 
 /* @frames are outermost first. */
-static u64 add_location(struct pprof *pprof, struct code_address address,
-			const struct source_frame *frames, u32 count)
+static void add_location(struct pprof *pprof, u32 id, struct code_address address,
+			 const struct source_frame *frames, u32 count)
 {
 	u32 mapping = address.object == NO_INDEX ? 0 : mapping_of(pprof, address.object);
 	u32 functions[SOURCE_FRAMES_MAX];
@@ -125,7 +127,7 @@ static u64 add_location(struct pprof *pprof, struct code_address address,
 		functions[i] = function_of(pprof, frames[i].function,
 					   shared_source_path(frames[i].file));
 	begun = proto_begin(&pprof->message, PROFILE_LOCATION);
-	proto_number(&pprof->message, LOCATION_ID, ++pprof->locations);
+	proto_number(&pprof->message, LOCATION_ID, id);
 	proto_number(&pprof->message, LOCATION_MAPPING, mapping);
 	proto_number(&pprof->message, LOCATION_ADDRESS, mapping ? address.vaddr : 0);
 	while (count--) {
@@ -136,7 +138,35 @@ static u64 add_location(struct pprof *pprof, struct code_address address,
 		proto_end(&pprof->message, line);
 	}
 	proto_end(&pprof->message, begun);
-	return pprof->locations;
+}
+
+static u32 location_of_frame(struct pprof *pprof, struct source_frame frame)
+{
+	u32 function = function_of(pprof, frame.function, shared_source_path(frame.file)), number;
+
+	if (intern(pprof, &pprof->locations, function, frame.line, &number))
+		add_location(pprof, number + 1, (struct code_address){ NO_INDEX, 0 }, &frame, 1);
+	return number + 1;
+}
+
+static u32 location_of_name(struct pprof *pprof, const char *name)
+{
+	return location_of_frame(pprof, (struct source_frame){ .function = name, .file = "" });
+}
+
+/* No function has the id 0, so this key is no frame's. */
+static u32 location_of_site(struct pprof *pprof, u32 site, struct stack *stack)
+{
+	u32 number;
+
+	if (!intern(pprof, &pprof->locations, 0, site, &number))
+		return number + 1;
+	/* The label tells apart builds of a kernel that share their name. */
+	if (!stack->frame_count)
+		stack->frames[stack->frame_count++] = (struct source_frame){ .file = "" };
+	stack->frames[0].function = stack->kernel->label;
+	add_location(pprof, number + 1, stack->site->address, stack->frames, stack->frame_count);
+	return number + 1;
 }
 
 static void add_pair(struct pprof *pprof, u32 field, u32 first, u32 second)
@@ -148,22 +178,25 @@ static void add_pair(struct pprof *pprof, u32 field, u32 first, u32 second)
 	proto_end(&pprof->message, begun);
 }
 
-/* Every profile has the same three values, so that any two merge. */
+/* Every profile has the same four values, so that any two merge. */
 static void add_header(struct pprof *pprof, const struct caveat *caveat)
 {
 	static const char *const types[] = { "cycles", "exposed_cycles", "samples" };
 	const struct profile *profile = pprof->exporter->profile;
 	struct buffer *message = &pprof->message;
-	u32 count;
+	u32 count, time;
 
 	string_of(pprof, "");
 	count = string_of(pprof, "count");
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		add_pair(pprof, PROFILE_SAMPLE_TYPE, string_of(pprof, types[i]), count);
+	time = string_of(pprof, "gpu_time");
+	add_pair(pprof, PROFILE_SAMPLE_TYPE, time, string_of(pprof, "nanoseconds"));
 	proto_number(message, PROFILE_DEFAULT_SAMPLE_TYPE,
-		     string_of(pprof, profile->total.exposed ? "exposed_cycles"
-				      : profile->total.hits  ? "cycles"
-							     : "samples"));
+		     string_of(pprof, stacks_are_timed(profile) ? "gpu_time"
+				      : profile->total.exposed	? "exposed_cycles"
+				      : profile->total.hits	? "cycles"
+								: "samples"));
 	if (profile->capture->origins.count)
 		proto_number(message, PROFILE_TIME_NANOS,
 			     profile->capture->origins.items[0].date * NSEC_PER_SEC);
@@ -172,14 +205,22 @@ static void add_header(struct pprof *pprof, const struct caveat *caveat)
 		proto_number(message, PROFILE_COMMENT, string_of(pprof, caveat->text));
 }
 
-static void add_sample(struct pprof *pprof, u64 location, const struct stack *stack,
-		       enum reason reason)
+/* Its stack is @location below @pprof->call_locations. */
+struct pprof_sample {
+	u32 location;
+	struct share share;
+	u64 ns;
+	const char *cause, *instruction;
+	bool is_estimate;
+};
+
+static void add_sample(struct pprof *pprof, const struct pprof_sample *sample)
 {
 	const char *labels[][2] = {
-		{ "cause", reason_info(reason)->name },
-		{ "instruction", stack->instruction.text },
+		{ "cause", sample->cause },
+		{ "instruction", sample->instruction },
+		{ "launches", sample->is_estimate ? ESTIMATE_NAME : "" },
 	};
-	const struct share *share = &stack->site->reasons->of[reason];
 	struct buffer *message = &pprof->message;
 	u32 strings[ARRAY_SIZE(labels)][2];
 	size_t begun;
@@ -189,36 +230,86 @@ static void add_sample(struct pprof *pprof, u64 location, const struct stack *st
 		strings[i][1] = string_of(pprof, labels[i][1]);
 	}
 	begun = proto_begin(message, PROFILE_SAMPLE);
-	proto_number(message, SAMPLE_LOCATION, location);
-	proto_number(message, SAMPLE_VALUE, share->cycles);
-	proto_number(message, SAMPLE_VALUE, share->exposed);
-	proto_number(message, SAMPLE_VALUE, share->samples);
+	proto_number(message, SAMPLE_LOCATION, sample->location);
+	for (u32 i = pprof->call_locations.count; i--;)
+		proto_number(message, SAMPLE_LOCATION, pprof->call_locations.items[i]);
+	proto_number(message, SAMPLE_VALUE, sample->share.cycles);
+	proto_number(message, SAMPLE_VALUE, sample->share.exposed);
+	proto_number(message, SAMPLE_VALUE, sample->share.samples);
+	proto_number(message, SAMPLE_VALUE, sample->ns);
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
 		if (strings[i][1])
 			add_pair(pprof, SAMPLE_LABEL, strings[i][0], strings[i][1]);
 	}
 	proto_end(message, begun);
+	compress_message(pprof, Z_NO_FLUSH);
 }
 
+/* What was measured at a site is summed over its callers, so it has no host frames. */
 static int add_site(struct pprof *pprof, u32 site)
 {
 	struct stack stack;
-	u64 location;
 	int err = stack_of_site(&pprof->maker, pprof->exporter, site, &stack);
 
+	for (enum reason reason = 0; !err && reason < REASON_COUNT; reason++) {
+		struct share share = stack.site->reasons->of[reason];
+
+		if (share.cycles || share.exposed || share.samples)
+			add_sample(pprof, &(struct pprof_sample){
+						  .location = location_of_site(pprof, site, &stack),
+						  .share = share,
+						  .cause = reason_info(reason)->name,
+						  .instruction = stack.instruction.text });
+	}
+	return err;
+}
+
+static void push_location(struct pprof *pprof, u32 location)
+{
+	if (vec_add(&pprof->call_locations, location))
+		pprof->message.failed = true;
+}
+
+static int start_call(struct pprof *pprof, const struct profile_call *call)
+{
+	struct host_stack host;
+	int err = stack_of_call(&pprof->maker, pprof->exporter, call, &host);
+
+	pprof->call = call;
+	pprof->call_locations.count = 0;
+	for (u32 i = 0; !err && i < host.frame_count; i++)
+		push_location(pprof, location_of_frame(pprof, host.frames[i]));
+	return err;
+}
+
+static int add_part(void *context, const struct call_part *part)
+{
+	struct pprof *pprof = context;
+	const struct profile_kernel *kernel =
+		&pprof->exporter->profile->kernels.items[part->call->kernel];
+	struct pprof_sample sample = { .ns = part->ns,
+				       .instruction = "",
+				       .is_estimate = part->is_estimate };
+	int err = part->call == pprof->call ? 0 : start_call(pprof, part->call);
+	u32 depth = pprof->call_locations.count;
+	struct stack stack;
+
+	if (!err && part->site != NO_INDEX)
+		err = stack_of_site(&pprof->maker, pprof->exporter, part->site, &stack);
 	if (err)
 		return err;
-	/* The label tells apart builds of a kernel that share their name. */
-	if (!stack.frame_count)
-		stack.frames[stack.frame_count++] = (struct source_frame){ .file = "" };
-	stack.frames[0].function = stack.kernel->label;
-	location = add_location(pprof, stack.site->address, stack.frames, stack.frame_count);
-	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-		if (stack.site->reasons->of[reason].cycles ||
-		    stack.site->reasons->of[reason].exposed ||
-		    stack.site->reasons->of[reason].samples)
-			add_sample(pprof, location, &stack, reason);
+	if (part->site == NO_INDEX) {
+		sample.location = location_of_name(pprof, kernel->label);
+		sample.cause = part->rest;
+	} else {
+		if (stack.kernel != kernel)
+			push_location(pprof, location_of_name(pprof, kernel->label));
+		sample.location = location_of_site(pprof, part->site, &stack);
+		sample.cause = reason_info(part->reason)->name;
+		sample.instruction = stack.instruction.text;
 	}
+	add_sample(pprof, &sample);
+	pprof->call_locations.count = depth;
 	return 0;
 }
 
@@ -232,10 +323,10 @@ int export_pprof(const struct exporter *exporter)
 			 GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		return diag_no_memory(exporter->diag);
 	add_header(&pprof, &caveat);
-	for (u32 site = 0; !err && site < exporter->profile->sites.count; site++) {
+	for (u32 site = 0; !err && site < exporter->profile->sites.count; site++)
 		err = add_site(&pprof, site);
-		compress_message(&pprof, Z_NO_FLUSH);
-	}
+	if (!err && stacks_are_timed(exporter->profile))
+		err = for_each_call_part(exporter, add_part, &pprof);
 	compress_message(&pprof, Z_FINISH);
 	if (pprof.message.failed)
 		err = diag_no_memory(exporter->diag);
@@ -245,6 +336,8 @@ int export_pprof(const struct exporter *exporter)
 	map_free(&pprof.strings);
 	map_free(&pprof.functions);
 	map_free(&pprof.mappings);
+	map_free(&pprof.locations);
+	vec_free(&pprof.call_locations);
 	stack_maker_free(&pprof.maker);
 	return err;
 }

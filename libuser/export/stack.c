@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: MIT
-#include "code/symbolize/names.h"
 #include "export/stack.h"
-
-#define FUNCTION_NAME_WIDTH 80
 
 /* NULL without memory. */
 static const char *short_name(struct stack_maker *maker, struct code_cache *code,
 			      const char *mangled)
 {
 	u32 index = map_get(&maker->by_name, (uintptr_t)mangled, 0);
-	const char *demangled, *name;
+	const char *name;
 
 	if (index != NO_INDEX)
 		return maker->names.items[index];
-	demangled = code_demangle(code, mangled);
-	name = demangled ? pool_adopt(&maker->pool, name_shorten(demangled, FUNCTION_NAME_WIDTH))
-			 : NULL;
+	name = pool_adopt(&maker->pool, function_label(code, mangled));
 	if (!name || vec_add(&maker->names, name) ||
 	    map_set(&maker->by_name, (uintptr_t)mangled, 0, maker->names.count - 1))
 		return NULL;
@@ -41,6 +36,42 @@ int stack_of_site(struct stack_maker *maker, const struct exporter *exporter, u3
 			return diag_no_memory(exporter->diag);
 	}
 	return 0;
+}
+
+static bool add_frames(struct stack_maker *maker, const struct profile *profile, u32 innermost,
+		       struct host_stack *stack)
+{
+	const char *const *names = profile->capture->names.items;
+	const struct host_frame *path[HOST_DEPTH_MAX];
+	u32 count = frame_path(profile->capture, innermost, path);
+
+	for (u32 i = 0; i < count; i++) {
+		const char *name = names[path[i]->name];
+
+		if (path[i]->kind != FRAME_RANGE)
+			name = short_name(maker, profile->code, name);
+		if (!name)
+			return false;
+		stack->frames[stack->frame_count++] = (struct source_frame){
+			.function = name, .file = names[path[i]->file], .line = path[i]->line
+		};
+	}
+	return true;
+}
+
+int stack_of_call(struct stack_maker *maker, const struct exporter *exporter,
+		  const struct profile_call *call, struct host_stack *stack)
+{
+	stack->frame_count = 0;
+	if (!add_frames(maker, exporter->profile, call->stack, stack))
+		return diag_no_memory(exporter->diag);
+	stack->first_range = stack->frame_count;
+	if (call->range == OTHER_RANGES)
+		stack->frames[stack->frame_count++] =
+			(struct source_frame){ .function = OTHER_RANGES_NAME, .file = "" };
+	return add_frames(maker, exporter->profile, call->range, stack)
+		       ? 0
+		       : diag_no_memory(exporter->diag);
 }
 
 void stack_maker_free(struct stack_maker *maker)

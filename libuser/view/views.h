@@ -13,6 +13,8 @@
 #define REPORT_VIEWS(VIEW)	\
 	VIEW(kernel)		\
 	VIEW(dispatch)		\
+	VIEW(caller)		\
+	VIEW(range)		\
 	VIEW(marker)		\
 	VIEW(queue)		\
 	VIEW(process)		\

@@ -17,6 +17,7 @@
 #include "base/clock.h"
 #include "rocm/roctx.h"
 #include "rocm/steps.h"
+#include "rocm/through.h"
 
 #define TILE 16
 #define MAX_THREADS 16
@@ -112,6 +113,16 @@ static void launch(const char *name)
 		    (void *, u32, u32, u32, u32, u32, u32, u32, void *, void **, void **), kernel,
 		    groups, 1, 1, TILE, TILE, 1, 0, stream, ARGUMENTS, NULL);
 	repeats = 1;
+}
+
+static void launch_add(void)
+{
+	launch("add");
+}
+
+static void launch_through(const char *way)
+{
+	call_through(way, launch_add);
 }
 
 /* Prints the time that HIP gives for one launch, in microseconds. */
@@ -246,16 +257,26 @@ static void start_threads(const char *value)
 }
 
 static const struct step steps[] = {
-	{ "gpu", use_gpu },	    { "stream", new_stream },
-	{ "reload", reload },	    { "groups", set_groups },
+	{ "gpu", use_gpu },
+	{ "stream", new_stream },
+	{ "reload", reload },
+	{ "groups", set_groups },
 	{ "times", set_repeats }, /* for the next launch or graph */
-	{ "launch", launch },	    { "timed", launch_timed },
-	{ "graph", launch_graph },  { "fill", fill },
-	{ "sync", sync_stream },    { "threads", start_threads },
-	{ "push", push },	    { "pop", pop },
-	{ "start", start_range },   { "stop", stop_range },
-	{ "pause", pause_tracing }, { "resume", resume_tracing },
-	{ "cpu", print_cpu_time },  {},
+	{ "launch", launch },
+	{ "timed", launch_timed },
+	{ "graph", launch_graph },
+	{ "fill", fill },
+	{ "sync", sync_stream },
+	{ "threads", start_threads },
+	{ "push", push },
+	{ "pop", pop },
+	{ "start", start_range },
+	{ "stop", stop_range },
+	{ "pause", pause_tracing },
+	{ "resume", resume_tracing },
+	{ "cpu", print_cpu_time },
+	{ "through", launch_through },
+	{},
 };
 
 static void *run_thread(void *words)

@@ -22,7 +22,10 @@ $(ROCM_PROGRAMS): private LDLIBS += $(filter %.so,$^) -Wl,-rpath,'$$ORIGIN'
 $(ROCM_PROGRAMS): $(BUILD)/rocm/%: $(call objects,selftests/rocm/%.c selftests/rocm/steps.c)
 	$(link)
 
-$(BUILD)/rocm/hip_app: $(BUILD)/rocm/libroctx.so
+$(BUILD)/rocm/hip_app: $(call objects,selftests/rocm/through.c) $(BUILD)/rocm/libroctx.so
+# Tests expect each of its functions on the stack.
+$(call objects,$(addprefix selftests/rocm/,hip_app.c steps.c through.c)): \
+	private ALL_CFLAGS += -fno-inline -fno-optimize-sibling-calls
 $(BUILD)/rocm/hsa_app: $(BUILD)/rocm/librocm10.so
 $(BUILD)/rocm/hsa_app: private LDLIBS += -lhsa-runtime64
 $(BUILD)/rocm/list_code $(BUILD)/rocm/list_launches: $(LIB_INTERNAL)

@@ -189,6 +189,15 @@ static bool passes_filter(const struct pass *pass, const struct launch_record *l
 	       profile_selects_dispatch(pass->profile, launch->number, launch->number);
 }
 
+static int add_call(const struct pass *pass, const struct launch_record *launch, u32 kernel,
+		    const struct profile_dispatch *dispatch)
+{
+	if (!(pass->parts & PROFILE_CALLS))
+		return 0;
+	return calls_add(&pass->profile->calls, pass->profile->capture, launch, kernel,
+			 dispatch->launch_ns ?: dispatch->duration_ns, dispatch->waves.traced);
+}
+
 static int add_launch(void *context, const struct launch_record *launch)
 {
 	struct launch_joiner *joiner = context;
@@ -222,13 +231,15 @@ static int add_launch(void *context, const struct launch_record *launch)
 		return 0;
 	profile->kernels.items[kernel].launches++;
 	profile->kernels.items[kernel].launch_ns += dispatch->launch_ns ?: dispatch->duration_ns;
+	if (add_call(joiner->pass, launch, kernel, dispatch))
+		return -ENOMEM;
 	if (seen || !(joiner->pass->parts & PROFILE_UNTRACED))
 		return 0;
 	return compact_add(&profile->dispatches, untraced);
 }
 
 /* Traced dispatches that no launch record tells of count with the time that their waves took. */
-static void share_out_time(struct launch_joiner *joiner)
+static int share_out_time(struct launch_joiner *joiner)
 {
 	struct profile *profile = joiner->profile;
 
@@ -240,11 +251,15 @@ static void share_out_time(struct launch_joiner *joiner)
 		kernel->launches++;
 		kernel->launch_ns += dispatch->duration_ns;
 		joiner->total_ns += dispatch->duration_ns;
+		if (add_call(joiner->pass, &(struct launch_record){ 0 }, dispatch->kernel,
+			     dispatch))
+			return -ENOMEM;
 	}
 	vec_for_each(kernel, &profile->kernels) {
 		if (profile->launches)
 			kernel->time_percent = percent_of(kernel->launch_ns, joiner->total_ns ?: 1);
 	}
+	return 0;
 }
 
 static int join_records(struct launch_joiner *joiner)
@@ -274,9 +289,7 @@ static int join(struct pass *pass, void *states __maybe_unused)
 	struct launch_joiner joiner = { .pass = pass, .profile = pass->profile };
 	int err = pass->profile->capture->launch_sets.count ? join_records(&joiner) : 0;
 
-	err = err ?: compact_status(&joiner.dispatches.entries) ?: compact_seal(&pass->profile->dispatches);
-	if (!err)
-		share_out_time(&joiner);
+	err = err ?: compact_status(&joiner.dispatches.entries) ?: compact_seal(&pass->profile->dispatches) ?: share_out_time(&joiner);
 	serial_map_free(&joiner.dispatches);
 	map_free(&joiner.kernels);
 	map_free(&joiner.ordinals);

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+#include "base/text.h"
+#include "view/columns.h"
+#include "view/views.h"
+
+struct caller {
+	const struct host_frame *frame; /* on the costliest stack; NULL if there is no stack */
+	struct profile_call costliest;
+	u64 launches, ns;
+};
+
+struct callers {
+	VEC(struct caller) all;
+	struct map index;
+};
+
+static u64 hash_of_name(const struct capture *capture, u32 name)
+{
+	return hash_bytes(capture->names.items[name], strlen(capture->names.items[name])).low;
+}
+
+static int add_call(struct callers *callers, const struct capture *capture,
+		    const struct profile_call *call)
+{
+	const struct host_frame *frame = frame_of_caller(capture, call->stack);
+	u64 name, file;
+	struct caller *caller;
+	u32 index;
+
+	if (frame && !strcmp(capture->names.items[frame->name], UNKNOWN_FRAME_NAME))
+		frame = NULL;
+	name = frame ? hash_of_name(capture, frame->name) : 0;
+	file = frame ? hash_of_name(capture, frame->file) : 0;
+	index = min(map_get(&callers->index, name, file), callers->all.count);
+	if (index == callers->all.count &&
+	    (!vec_push(&callers->all) || map_set(&callers->index, name, file, index)))
+		return -ENOMEM;
+	caller = &callers->all.items[index];
+	if (!caller->launches || call->ns > caller->costliest.ns) {
+		caller->frame = frame;
+		caller->costliest = *call;
+	}
+	caller->launches += call->launches;
+	caller->ns += call->ns;
+	return 0;
+}
+
+static int longest_first(const void *first, const void *second)
+{
+	const struct caller *a = first, *b = second;
+
+	return cmp_int(b->ns, a->ns);
+}
+
+static int find_rows(struct view *view)
+{
+	struct callers callers = { 0 };
+
+	vec_for_each(call, &view->profile->calls.by_stack)
+		view->failed |= add_call(&callers, view->profile->capture, call) != 0;
+	if (callers.all.count == 1 && !callers.all.items[0].frame)
+		callers.all.count = 0;
+	view_adopt_rows(view, callers.all.items, callers.all.count);
+	view_sort(view, longest_first);
+	map_free(&callers.index);
+	view->why_empty = "no launch has a CPU stack; 'sqtrace record --via rocm' records them, "
+			  "unless it is given --no-call-graph";
+	return 0;
+}
+
+static const char *name_text(struct view *view, const struct host_frame *frame)
+{
+	const struct profile *profile = view->profile;
+	char *label = function_label(profile->code,
+				     frame ? profile->capture->names.items[frame->name]
+					   : UNKNOWN_FRAME_NAME);
+
+	view->failed |= !label;
+	buffer_printf(&view->text, "%s", label ?: "");
+	free(label);
+	return view_text(view);
+}
+
+static const char *file_of(const struct view *view, const struct host_frame *frame)
+{
+	const char *file = frame ? view->profile->capture->names.items[frame->file] : "";
+
+	return *file ? file : NULL;
+}
+
+static const char *place_text(struct view *view, const struct host_frame *frame)
+{
+	if (!file_of(view, frame))
+		return NULL;
+	buffer_printf(&view->text, "%s", path_leaf(file_of(view, frame)));
+	return frame->line ? view_printf(view, ":%u", frame->line) : view_text(view);
+}
+
+static const char *stack_text(struct view *view, u32 stack)
+{
+	const struct host_frame *path[HOST_DEPTH_MAX];
+	u32 count = frame_path(view->profile->capture, stack, path);
+
+	for (u32 i = 0; i < count; i++) {
+		if (i)
+			buffer_printf(&view->text, " > ");
+		name_text(view, path[i]);
+	}
+	return view_text(view);
+}
+
+static void columns(struct view *view, const void *item)
+{
+	const struct caller *caller = item;
+	const struct host_frame *frame = caller->frame;
+
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_of(caller->ns, view->profile->calls.ns), NULL,
+	       SHOWN("share"));
+	COLUMN(view, NULL, COLUMN_DURATION, caller->ns, NULL, SHOWN("time"));
+	COLUMN(view, NULL, COLUMN_COUNT, caller->launches, NULL, SHOWN("runs"));
+	COLUMN(view, "name", COLUMN_NAME, name_text(view, frame),
+	       "The function, or its binary and address if it has no symbol", SHOWN("caller"));
+	COLUMN(view, "dispatches", COLUMN_COUNT, caller->launches, "Its launches, traced or not");
+	COLUMN(view, "duration_ns", COLUMN_DURATION, caller->ns, "Their GPU time, summed");
+	COLUMN(view, "time_percent", COLUMN_PERCENT,
+	       percent_of(caller->ns, view->profile->calls.ns),
+	       "Their share of the GPU time of all launches");
+	COLUMN(view, NULL, COLUMN_NAME, place_text(view, frame), NULL, SHOWN_UNLESS_EMPTY("at"));
+	COLUMN(view, "file", COLUMN_NAME, file_of(view, frame),
+	       "Its source file, or its binary if that was built without -g");
+	COLUMN(view, "line", COLUMN_NUMBER, CELL_IF(frame && frame->line, frame->line),
+	       "The line of its costliest call: the stack and kernel that took most time");
+	COLUMN(view, "kernel", COLUMN_NAME,
+	       view->profile->kernels.items[caller->costliest.kernel].label,
+	       "The kernel of that call", SHOWN("main kernel"));
+	COLUMN(view, "stack", COLUMN_NAME, stack_text(view, caller->costliest.stack),
+	       "The functions of that call, outermost first");
+}
+
+const struct view_spec caller_view = {
+	.name = "caller",
+	.help = "A row for each host function that launched kernels, in order of GPU time. A launch "
+		"through a library, such as rocBLAS or PyTorch, counts for the function that called it",
+	.parts = PROFILE_CALLS | PROFILE_WAVES | PROFILE_LAUNCHED,
+	.item_size = sizeof(struct caller),
+	.find_rows = find_rows,
+	.columns = columns,
+};
