@@ -123,6 +123,7 @@ struct window {
 
 	u64 stated_insns;	   /* that the runtime's own statistics count in it, or 0 */
 	const char *counter_names; /* of gfx9's in-trace counters, a line each; may be NULL */
+	u32 groups[3];		   /* of the launch that it traces, along each axis; or zeros */
 };
 
 /* One shader engine's SQ_THREAD_TRACE registers, as read. */

@@ -37,6 +37,18 @@ struct launch_batch {
 	struct used names, frames;
 };
 
+void launch_describe_window(const struct launch_record *launch, struct window *window)
+{
+	u32 groups[ARRAY_SIZE(window->groups)];
+
+	for (size_t axis = 0; axis < ARRAY_SIZE(groups); axis++) {
+		if (!launch->grid[axis] || !launch->group[axis])
+			return;
+		groups[axis] = (u32)DIV_ROUND_UP(launch->grid[axis], launch->group[axis]);
+	}
+	memcpy(window->groups, groups, sizeof(groups));
+}
+
 static void to_values(const struct launch_record *launch, u64 values[VALUE_COUNT])
 {
 	values[VALUE_NUMBER] = launch->number;

@@ -30,6 +30,9 @@ static inline bool launch_is_timed(const struct launch_record *launch)
 	return launch->begin_time && launch->end_time >= launch->begin_time;
 }
 
+/* Gives @window the grid of @launch, which it traces, if that is known. */
+void launch_describe_window(const struct launch_record *launch, struct window *window);
+
 /* Serves one capture. All zeros is a new one. */
 struct launch_writer {
 	VEC(struct launch_batch) batches; /* one for each process and device */

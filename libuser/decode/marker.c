@@ -354,9 +354,9 @@ void marker_write_dispatch(const struct dispatch_markers *markers, user_data_con
 	const u32 event[] = { RGP_EVENT | RGP_EVENT_HAS_GRID | FIELD_PREP(RGP_EVENT_TYPE, command),
 			      command_buffer,
 			      markers->id,
-			      markers->groups,
-			      1,
-			      1 };
+			      markers->groups[0],
+			      markers->groups[1],
+			      markers->groups[2] };
 
 	if (markers->binds)
 		write_marker(markers, bind, ARRAY_SIZE(bind), consume, context);

@@ -76,7 +76,7 @@ struct dispatch_markers {
 	u64 pipeline;
 	const char *name; /* of the kernel */
 	u32 id;
-	u32 groups;
+	u32 groups[3];
 };
 
 typedef void user_data_consumer(void *context, struct user_data write);

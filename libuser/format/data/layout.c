@@ -301,6 +301,8 @@ static void window_fields(struct record_codec *record, void *item)
 	field_bool(record, &window->clocks_forced);
 	field(record, &window->stated_insns);
 	field_string(record, &window->counter_names);
+	for (size_t axis = 0; axis < ARRAY_SIZE(window->groups); axis++)
+		field(record, &window->groups[axis]);
 }
 
 static void engine_status_fields(struct record_codec *record, u32 *engine,

@@ -159,7 +159,7 @@ static void insert_opening(struct editor *editor, const struct launch *launch)
 	const struct stream_edit *edit = editor->edit;
 	u64 pipeline = edit->pipeline_of(edit->context, launch->event.kernel.object);
 	char name[sizeof("(kernel at 0x0123456789abcdef)")];
-	const struct dispatch_markers markers = {
+	struct dispatch_markers markers = {
 		.me = launch->me,
 		.pipe = launch->pipe,
 		.is_vulkan = edit->is_vulkan,
@@ -167,9 +167,11 @@ static void insert_opening(struct editor *editor, const struct launch *launch)
 		.pipeline = pipeline,
 		.name = kernel_name(editor, &launch->event, name, sizeof(name)),
 		.id = launch->event.id,
-		.groups = launch->event.groups,
+		.groups = { launch->event.groups, 1, 1 },
 	};
 
+	if (edit->survey->knows_grid)
+		memcpy(markers.groups, edit->survey->parts->window->groups, sizeof(markers.groups));
 	marker_write_dispatch(&markers, insert_user_data, editor);
 	if (!(launch->tokens & LAUNCH_INITIATOR))
 		insert_token(editor, rdna_encode_dispatch(&editor->format, launch->me, launch->pipe,

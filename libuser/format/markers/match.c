@@ -273,6 +273,7 @@ int survey_match_launches(struct window_survey *survey, struct diag *diag)
 	align_engines(&matcher);
 	while (find_leader(&matcher, &leader))
 		match_dispatch(&matcher, &leader);
+	survey->knows_grid = matcher.next_id == 1 && survey->parts->window->groups[0];
 	vec_free(&matcher.engines);
 	return launch_table_status(&survey->launches, diag);
 }

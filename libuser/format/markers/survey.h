@@ -64,6 +64,7 @@ struct window_survey {
 	VEC(struct bound_code) binds; /* each pipeline once */
 	struct map objects_run;	      /* has a key of (canonical object, 0) for each */
 	u64 graphics_waves;
+	bool knows_grid; /* it has one dispatch, and the window has that launch's grid */
 
 	struct map loads_seen, binds_seen;
 };

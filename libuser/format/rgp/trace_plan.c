@@ -192,6 +192,7 @@ void trace_plan_add_caveats(const struct trace_plan *plan, struct rgp_conversion
 		has_executions |= engine->has_executions;
 	conversion->lacks_executions |= trace_plan_engines(plan, true) && !has_executions;
 	for (u32 engine = 0; engine < DEVICE_MAX_ENGINES; engine++)
-		conversion->lacks_engines |= device_has_engine(device, engine) &&
+		conversion->lacks_engines |= !plan->survey.knows_grid &&
+					     device_has_engine(device, engine) &&
 					     !(traced & BIT(engine));
 }

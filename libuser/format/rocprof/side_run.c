@@ -170,6 +170,7 @@ static int tie_to_window(void *context, const struct launch_record *launch)
 		return 0;
 	window = &capture->windows.items[index];
 	window->begin_time = launch->begin_time;
+	launch_describe_window(launch, window);
 	gpu->device = window->device;
 	describe(&capture->devices.items[window->device], gpu);
 	return 0;

@@ -153,8 +153,6 @@ static int take_launch(struct record *record)
 
 	if (launch->gpu >= process->gpus.count || launch->kernel >= process->kernels.count)
 		return -EBADMSG;
-	if (launch->traced && trace_on(process, launch->gpu))
-		trace_on(process, launch->gpu)->launch = *launch;
 	if (process->gpus.items[launch->gpu]->device == NO_INDEX)
 		return 0;
 	session->launches++;
@@ -173,6 +171,8 @@ static int take_launch(struct record *record)
 		.lds_bytes = launch->lds_bytes,
 		.scratch_bytes = launch->scratch_bytes,
 	};
+	if (launch->traced && trace_on(process, launch->gpu))
+		trace_on(process, launch->gpu)->launch = stored;
 	return rocm_find_frames(session, process, launch, &stored)
 		       ?: launch_writer_add(&session->launch_writer, &session->capture, &stored);
 }

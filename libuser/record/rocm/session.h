@@ -69,7 +69,7 @@ struct rocm_trace {
 	struct aql_plan plan;
 	bool cold, started;
 	struct trace_packets packets;
-	struct log_launch launch; /* all zeros until it has been logged */
+	struct launch_record launch; /* all zeros until it has been logged */
 	u32 logged_engines;
 	struct {
 		struct saved_status status;

@@ -88,8 +88,10 @@ static int add_window(struct rocm_session *session, const struct rocm_trace *tra
 		.memory_hz = gpu->clocks_fixed ? clocks.memory_hz : 0,
 		.clocks_forced = gpu->clocks_fixed,
 	};
-	int err = vec_add(&session->capture.windows, window) ? diag_no_memory(session->diag) : 0;
+	int err;
 
+	launch_describe_window(&trace->launch, &window);
+	err = vec_add(&session->capture.windows, window) ? diag_no_memory(session->diag) : 0;
 	for (u32 engine = 0; engine < trace->plan.engine_count && !err; engine++) {
 		if (trace->plan.engines & BIT(engine))
 			err = add_stream(session, trace, engine);
