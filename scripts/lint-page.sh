@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# usage: lint-page.sh SCRIPT.js STYLES.css
+# usage: lint-page.sh SCRIPT_FOLDER STYLES.css
 set -euo pipefail
 
 # Where Debian keeps its modules, which a Node.js from elsewhere does not search.
 export NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs
 
 eslint --format unix --max-warnings 0 "$1"
+tsc --project "$1"
 
 # Every declaration must parse and fit its property's grammar. One with var() cannot be matched.
 node - "$2" <<'END'

@@ -34,11 +34,13 @@ struct builder {
 	/* Of raw or of derived sets: all samples that count, and those before the present set. */
 	u64 samples, samples_before;
 	u32 set;
+	u64 *step_ns; /* of those sets */
 };
 
 /* The samples of a set that count. */
 struct sample_range {
 	u32 first, end;
+	double start_ns, each_ns; /* of the set's sample 0, and between two */
 };
 
 const char *counter_source_name(enum counter_source source)
@@ -62,7 +64,8 @@ static int find_counter(struct builder *builder, enum counter_source source, con
 		.sums = { .description = "",
 			  .unit = derived_unit_name(UNIT_ITEMS),
 			  .source = source,
-			  .suspect = true },
+			  .suspect = true,
+			  .step_ns = builder->step_ns },
 		.id = COUNTER_ID_COUNT,
 	};
 
@@ -78,7 +81,7 @@ static int find_counter(struct builder *builder, enum counter_source source, con
 	new.sums.name = pool_strdup(pool, name);
 	new.step_sums = pool_alloc(pool, builder->table->steps, sizeof(*new.step_sums));
 	new.step_samples = pool_alloc(pool, builder->table->steps, sizeof(*new.step_samples));
-	if (!new.sums.name || !new.step_sums || !new.step_samples ||
+	if (!new.sums.name || !new.sums.step_ns || !new.step_sums || !new.step_samples ||
 	    map_set(&builder->index, key, source, builder->counters.count) ||
 	    vec_add(&builder->counters, new))
 		return diag_no_memory(&builder->diag);
@@ -93,16 +96,36 @@ static struct sample_range range_of(const struct builder *builder, u32 window, u
 	const struct window_span *span;
 	double each, start;
 
-	if (!profile || !profile->filter.by_time)
-		return (struct sample_range){ 0, count };
+	if (!profile || !profile->clock_map.windows)
+		return (struct sample_range){ .end = count };
 	span = &profile->clock_map.windows[window];
 	each = max(interval, 1U) * (double)NSEC_PER_SEC / span->shader_hz;
 	/* A ring that wrapped kept the end of its window. */
 	start = wrapped ? (double)span->end_ns - count * each : (double)span->begin_ns;
+	if (!profile->filter.by_time)
+		return (struct sample_range){ 0, count, start, each };
 	return (struct sample_range){
 		(u32)fmin(fmax(ceil(((double)profile->filter.begin_ns - start) / each), 0), count),
 		(u32)fmin(fmax(ceil(((double)profile->filter.end_ns - start) / each), 0), count),
+		start,
+		each,
 	};
+}
+
+/* Notes the time of each step whose first sample is in @range, and moves past that. */
+static void end_set(struct builder *builder, struct sample_range range)
+{
+	u64 before = builder->samples_before, steps = builder->table->steps;
+
+	builder->samples_before += range.end - range.first;
+	for (u64 step = 0; builder->step_ns && step < steps; step++) {
+		u64 sample = DIV_ROUND_UP(step * builder->samples, steps);
+
+		if (sample >= before && sample < builder->samples_before)
+			builder->step_ns[step] =
+				whole_ns(range.start_ns +
+					 (double)(range.first + sample - before) * range.each_ns);
+	}
 }
 
 /* @sample counts from the first in the present set's range. */
@@ -179,7 +202,7 @@ static int sum_raw_set(struct builder *builder, const struct counter_set *set,
 				  spm_value(reader, i, sample));
 		counter->last_set = builder->set;
 	}
-	builder->samples_before += range.end - range.first;
+	end_set(builder, range);
 	builder->table->samples += spm_sample_count(reader);
 	builder->table->wrapped_rings += spm_wrapped(reader);
 	spm_close(reader);
@@ -208,7 +231,7 @@ static int sum_derived_set(struct builder *builder, const struct derived_set *se
 		for (u32 sample = range.first; sample < range.end; sample++)
 			add_value(builder, counter, sample - range.first, values[sample]);
 	}
-	builder->samples_before += range.end - range.first;
+	end_set(builder, range);
 	builder->table->samples += set->sample_count;
 	free(values);
 	return err;
@@ -294,6 +317,7 @@ static int add_rate(struct counter_table *table, const struct accumulator *const
 			return 0;
 		rate.suspect |= named[id]->sums.suspect;
 		rate.samples = named[id]->sums.samples;
+		rate.step_ns = named[id]->sums.step_ns;
 	}
 	rate.steps = pool_alloc(&table->pool, table->steps, sizeof(*rate.steps));
 	if (!rate.steps)
@@ -337,6 +361,7 @@ static void begin_sets(struct builder *builder, u64 samples)
 {
 	builder->samples = samples;
 	builder->samples_before = 0;
+	builder->step_ns = pool_alloc(&builder->table->pool, builder->table->steps, sizeof(u64));
 }
 
 /* Only a ring itself says how many it holds. Damage is left for the summing to report. */

@@ -29,6 +29,7 @@ struct counter_sums {
 	 * NAN where there is none. NULL for COUNTER_IN_TRACE.
 	 */
 	double *steps;
+	const u64 *step_ns; /* when each step began, if the profile has a clock map */
 };
 
 struct counter_table {

@@ -7,11 +7,19 @@
 #include "code/symbolize/listing.h"
 #include "view/caveat.h"
 
+struct comparison;
+
+struct messages {
+	VEC(const char *) texts;
+	struct pool pool;
+};
+
 struct exporter {
 	struct analysis *analysis;     /* with the parts that the format asks for */
 	const struct profile *profile; /* its profile */
 	struct listings *listings;
-	struct progress *progress; /* may be NULL */
+	struct progress *progress;	 /* may be NULL */
+	const struct messages *messages; /* what the user has been told of the inputs */
 	struct output *output;
 	struct diag *diag;
 };
@@ -31,5 +39,6 @@ int export_summary(const struct exporter *exporter); /* needs SUMMARY_PARTS */
 #define HTML_PLOT_STEPS 240
 u32 html_parts(void);
 int export_html(const struct exporter *exporter);
+int export_html_diff(const struct exporter *exporter, struct comparison *comparison);
 
 #endif

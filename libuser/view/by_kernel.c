@@ -15,9 +15,10 @@ void note_untypical_waves(struct view *view)
 	const char *note;
 	u32 count = 0;
 
+	if (view->request.kernel)
+		return;
 	vec_for_each(kernel, &view->profile->kernels) {
-		if ((view->request.kernel && kernel != view->request.kernel) ||
-		    !waves_are_untypical(&kernel->waves))
+		if (!waves_are_untypical(&kernel->waves))
 			continue;
 		count++;
 		if (!worst || kernel->dispatch_ns > worst->dispatch_ns)

@@ -11,7 +11,7 @@ const struct profile_kernel *view_kernel(const struct view *view, u32 kernel);
 /* A find_rows() that calls @add for the requested kernel, or else for each in order of GPU time. */
 int add_rows_by_kernel(struct view *view, void (*add)(struct view *view, u32 kernel));
 
-/* Says which kernels' traced waves are unlike their others, of the requested one or of all. */
+/* Says which kernels' traced waves are unlike their others. For one kernel, its facts do. */
 void note_untypical_waves(struct view *view);
 
 /* Largest first, leaving out those that have no cycles. Gives their number. */

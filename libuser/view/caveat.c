@@ -62,6 +62,37 @@ const char *why_no_cost(const struct analysis *analysis)
 	return "the capture holds no thread trace and no PC samples";
 }
 
+static void add_option(struct buffer *text, const char *name)
+{
+	buffer_printf(text, "%s--%s ", text->size ? " " : "", name);
+}
+
+void add_filter(struct buffer *text, const struct profile_filter *filter)
+{
+	if (filter->kernel) {
+		add_option(text, "kernel");
+		buffer_printf(text, "%s", filter->kernel);
+	}
+	if (filter->pid_count)
+		add_option(text, "pid");
+	for (u32 i = 0; i < filter->pid_count; i++)
+		buffer_printf(text, "%s%u", i ? "," : "", filter->pids[i]);
+	if (filter->by_dispatch) {
+		add_option(text, "dispatch");
+		buffer_printf(text, "%" PRIu64 "%s", filter->first_dispatch,
+			      filter->last_dispatch > filter->first_dispatch ? "-" : "");
+		if (filter->last_dispatch > filter->first_dispatch &&
+		    filter->last_dispatch != UINT64_MAX)
+			buffer_printf(text, "%" PRIu64, filter->last_dispatch);
+	}
+	if (filter->by_time) {
+		add_option(text, "time");
+		buffer_printf(text, "%s,%s", duration_text(filter->begin_ns).text,
+			      filter->end_ns == UINT64_MAX ? ""
+							   : duration_text(filter->end_ns).text);
+	}
+}
+
 bool has_assumed_clock(const struct profile *profile)
 {
 	struct mean_clock clock = profile_mean_clock(profile, CLOCK_NOMINAL);

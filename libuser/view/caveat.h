@@ -3,6 +3,7 @@
 #ifndef VIEW_CAVEAT_H
 #define VIEW_CAVEAT_H
 
+#include "base/bytes.h"
 #include "view/analysis.h"
 
 #define SIMULATED "simulated, so nothing here was measured on a GPU"
@@ -16,6 +17,9 @@ void note_conditions(const struct analysis *analyses, u32 count);
 
 /* Why the profile has no instruction and no sample. */
 const char *why_no_cost(const struct analysis *analysis);
+
+/* Appends the options that made @filter, as in "--kernel gemm --dispatch 2"; nothing if it is not set. */
+void add_filter(struct buffer *text, const struct profile_filter *filter);
 
 bool has_assumed_clock(const struct profile *profile);
 

@@ -92,15 +92,3 @@ table() {
 	shift
 	sqtrace "$@" --format csv 2>err | columns "$names" | paste -sd ' '
 }
-
-# browse FILE [SCRIPT]: prints the page as it stands once its own script, and then SCRIPT, have run.
-browse() {
-	local -a options=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-		--disable-background-networking --disable-component-update --enable-logging=stderr)
-
-	((EUID)) || options+=(--no-sandbox)
-	cat "$1" - <<<"<script>${2:-}</script>" >page.html
-	chromium "${options[@]}" --user-data-dir="$PWD/browser" --virtual-time-budget=2000 \
-		--dump-dom "file://$PWD/page.html" 2>browser.log | sed '/<script id="profile"/,/^followAddress/d'
-	expect_no_match browser.log ':CONSOLE'
-}

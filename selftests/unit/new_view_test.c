@@ -61,13 +61,17 @@ static const struct view_request request = { .analysis = &analysis, .limit = 2 }
 static const char *shown(struct printer *printer)
 {
 	struct output output;
+	struct page page = { .output = &output, .part_end = UINT64_MAX };
 
 	assert_ok(output_create(&output, scratch_path("out"), OUTPUT_MODE, &diag), &diag);
 	if (printer)
 		printer->output = &output;
 	assert_ok(printer ? print_view(printer, as_table, &loop_view, &request)
-			  : html_write_view(&output, NULL, &loop_view, &request),
+			  : html_write_view(&page, NULL, &loop_view, &request),
 		  &diag);
+	if (!printer)
+		page_write_texts(&page);
+	page_free(&page);
 	assert_ok(output_commit(&output, &diag), &diag);
 	return (const char *)read_file(scratch_path("out"), NULL);
 }
@@ -86,12 +90,11 @@ static void every_front_end_shows_it(void **state __maybe_unused)
 	assert_contains(
 		shown(&(struct printer){ .format = FORMAT_JSON, .with_code = true }),
 		"\n{\"vaddr\":128,\"exposed\":1200,\"trips\":null,\"text\":\"v_nop\",\"name\":\"tail loop\"}\n]");
-	assert_contains(shown(NULL), "\"footnote\":\"Made up\",\"whyEmpty\":\"\",\"leftOut\":1,");
-	assert_contains(
-		shown(NULL),
-		"\"columns\":[{\"heading\":\"head\",\"help\":\"Its head\",\"isNumber\":1},");
 	assert_contains(shown(NULL),
-			",{\"cells\":[\"0x80\",\"1,200\",\"tail loop\"],\"vaddr\":\"0x80\"}]}");
+			"\"notes\":[\"Made up\"],\"columns\":[[\"head\",1,\"address\"],");
+	assert_contains(shown(NULL), ",{\"cells\":[\"0x80\",\"1,200\",5]}],\"leftOut\":1}");
+	assert_contains(shown(NULL), "\"texts\":[\"A row for each loop\",\"Its head\",");
+	assert_contains(shown(NULL), ",\"tail loop\"]");
 }
 
 static void cells_are_typed_and_made_on_demand(void **state __maybe_unused)

@@ -99,7 +99,7 @@ static void a_wrapped_ring_is_stated_wherever_counters_show(void **state __maybe
 	assert_contains(run_sqtrace("report"), "NOT WHOLE: a counter ring wrapped");
 	assert_contains(run_sqtrace("report --by counter"), "only its last 4 samples are left");
 	assert_contains(run_sqtrace("script --show counters"), "only its last 4 samples are left");
-	assert_export_holds("html", "not whole: a counter ring wrapped");
+	assert_export_holds("html", "NOT WHOLE: a counter ring wrapped");
 	assert_export_holds("perfetto", "not whole: a counter ring wrapped");
 	assert_export_holds("perfetto", "counter_ring_wrapped");
 }
@@ -113,7 +113,7 @@ static void cut_counters_are_stated_in_the_exports(void **state __maybe_unused)
 	capture.counter_sets.items->sample_count++;
 	save_capture(&capture);
 
-	assert_export_holds("html", "not whole: part of it is damaged");
+	assert_export_holds("html", "NOT WHOLE: part of it is damaged");
 	assert_export_holds("perfetto", "not whole: part of it is damaged");
 	assert_export_holds("perfetto", "counters_damaged");
 }
@@ -128,7 +128,7 @@ static void counters_alone_are_not_empty(void **state __maybe_unused)
 	save_capture(&capture);
 
 	assert_contains(run_sqtrace("report --time 1s,"), "Health     ok");
-	assert_export_holds("html", "\"caveat\":\"\"");
+	assert_export_holds("html", "\"isWhole\":1");
 }
 
 /* Each has a name of its own, and the one sample @value. */

@@ -104,6 +104,7 @@ int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count
 	struct map seen = { 0 };
 	int err = 0;
 
+	ui_keep_messages();
 	*inputs = (struct inputs){ .threads = (u32)thread_count };
 	if (bare_format != NO_INDEX) {
 		hints.bare_samples = true;

@@ -81,6 +81,7 @@ static int write_export(struct inputs *inputs, const struct write_request *reque
 		.profile = &analysis.profile,
 		.listings = &source_files,
 		.progress = &inputs->progress,
+		.messages = ui_keep_messages(),
 		.output = &output,
 		.diag = &ui_diag,
 	};
@@ -88,13 +89,12 @@ static int write_export(struct inputs *inputs, const struct write_request *reque
 
 	err = err ?: analyze_inputs(&analysis, inputs, wanted);
 	if (!err) {
-		if (!has_cost(&analysis.profile))
-			diag_warn(&ui_diag, "no instruction has a cost: %s",
-				  why_no_cost(&analysis));
 		ui_progress_start(exporter.progress, "Writing");
 		err = write(&exporter);
 		ui_progress_stop();
 	}
+	if (!err && !has_cost(&analysis.profile))
+		diag_warn(&ui_diag, "no instruction has a cost: %s", why_no_cost(&analysis));
 	analysis_free(&analysis);
 	return output_finish(&output, err, &ui_diag);
 }

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "cli/analysis.h"
 #include "cli/filter.h"
+#include "cli/sources.h"
+#include "cli/writers.h"
 #include "command.h"
+#include "export/export.h"
+#include "format/sharing.h"
+#include "format/writer.h"
 #include "ui/ui.h"
 #include "view/diff/comparison.h"
 #include "view/views.h"
@@ -19,6 +24,7 @@ static const struct view_spec *const views[] = { &diff_kernel_view, &diff_line_v
 static struct string_list paths[SIDES];
 static u32 chosen_view = NO_INDEX;
 static double fail_above = NAN;
+static const char *page_path;
 
 static const struct option_spec options[] = {
 	BY_OPTION(chosen_view, view_names),
@@ -32,6 +38,12 @@ static const struct option_spec options[] = {
 	  .variable = &paths[AFTER],
 	  .argument = "PATH",
 	  .help = "A capture from after the change; repeat it for more runs" },
+	{ .letter = 'o',
+	  .name = "output",
+	  .kind = OPTION_STRING,
+	  .variable = &page_path,
+	  .argument = "PATH",
+	  .help = "Write an .html page with the two side by side; - is standard output" },
 	{ .name = "fail-above",
 	  .kind = OPTION_REAL,
 	  .variable = &fail_above,
@@ -76,29 +88,13 @@ static int print_summary(struct printer *printer, struct view_request request)
 	return view_close(&changes, err);
 }
 
-static int compare(struct comparison *comparison, struct inputs inputs[SIDES])
+static int print_comparison(struct comparison *comparison)
 {
 	struct printer printer = chosen_printer();
-	struct analysis_request wanted = { .profile = { .parts = PROFILE_WAVES,
-							.filter = chosen_filter },
-					   .display = display_for(printer.format, LABEL_WIDTH) };
 	struct view_request request = { .analysis = &comparison->sides[AFTER],
 					.limit = chosen_limit(),
 					.comparison = comparison };
-	int err = 0;
-
-	for (enum side side = 0; !err && side < SIDES; side++) {
-		u64 damage = ui_message_count(DIAG_DAMAGE);
-
-		err = inputs_open_paths(&inputs[side], paths[side].strings.items,
-					paths[side].strings.count);
-		err = err ?: analyze_inputs(&comparison->sides[side], &inputs[side], wanted);
-		/* Damage to the other side is not this one's. */
-		comparison->sides[side].health.damaged = ui_message_count(DIAG_DAMAGE) > damage;
-	}
-	err = err ?: comparison_build(comparison);
-	if (err)
-		return err;
+	int err;
 
 	printer.output = ui_output_open(false);
 	if (!printer.output)
@@ -114,6 +110,49 @@ static int compare(struct comparison *comparison, struct inputs inputs[SIDES])
 	return err;
 }
 
+static int write_page(struct comparison *comparison)
+{
+	struct output output;
+	struct exporter exporter = { .listings = &source_files,
+				     .messages = ui_keep_messages(),
+				     .output = &output,
+				     .diag = &ui_diag };
+	int err = output_create(&output, page_path, OUTPUT_MODE, &ui_diag);
+
+	comparison_explain(comparison);
+	return output_finish(&output, err ?: export_html_diff(&exporter, comparison), &ui_diag);
+}
+
+static int read_side(struct analysis *analysis, struct inputs *inputs, enum side side)
+{
+	struct analysis_request wanted = { .profile = { .parts = PROFILE_WAVES,
+							.filter = chosen_filter },
+					   .display = display_for(chosen_format, LABEL_WIDTH) };
+	u64 damage = ui_message_count(DIAG_DAMAGE);
+	int err = inputs_open_paths(inputs, paths[side].strings.items, paths[side].strings.count);
+
+	if (!err && page_path) {
+		wanted.profile.parts = html_parts();
+		wanted.display = (struct display){ .counter_steps = HTML_PLOT_STEPS };
+		err = refuse_overwrite(&inputs->capture, page_path, &ui_diag)
+			      ?: share_capture(&inputs->capture, &ui_diag);
+	}
+	err = err ?: analyze_inputs(analysis, inputs, wanted);
+	/* Damage to the other side is not this one's. */
+	analysis->health.damaged = ui_message_count(DIAG_DAMAGE) > damage;
+	return err;
+}
+
+static int compare(struct comparison *comparison, struct inputs inputs[SIDES])
+{
+	int err = 0;
+
+	for (enum side side = 0; !err && side < SIDES; side++)
+		err = read_side(&comparison->sides[side], &inputs[side], side);
+	err = err ?: comparison_build(comparison);
+	return err ?: page_path ? write_page(comparison) : print_comparison(comparison);
+}
+
 static int run(int argc, char **argv)
 {
 	struct comparison comparison;
@@ -127,6 +166,11 @@ static int run(int argc, char **argv)
 	}
 	if ((argc && argc != SIDES) || !paths[BEFORE].strings.count || !paths[AFTER].strings.count)
 		return ui_usage_error("name two captures, or use --before and --after");
+	if (page_path && strcmp(page_path, "-") &&
+	    writer_for_path(page_path) != writer_for_path(".html"))
+		return ui_usage_error("-o writes a page, so its name must end in .html");
+	if (page_path && (chosen_view != NO_INDEX || chosen_format != FORMAT_TEXT))
+		return ui_usage_error("--by and --format do not apply to a page");
 
 	comparison_init(&comparison, fail_above, &ui_diag);
 	err = compare(&comparison, inputs);
@@ -154,9 +198,12 @@ const struct command diff_command = {
 		"--fail-above does not pass what it cannot decide: noise that could hide such a change, "
 		"a capture that is empty, cut or has no code, or a kernel that the other side lacks.",
 	.examples = "sqtrace diff sqtrace.data.old sqtrace.data\n"
+		    "# A page for a pull request\n"
+		    "sqtrace diff before after -o change.html\n"
 		    "# In CI, with two runs of each\n"
 		    "sqtrace diff --before a1 --before a2 --after b1 --after b2 --fail-above 3",
-	.options = { options, filter_options, format_options, view_options, reading_options },
+	.options = { options, filter_options, format_options, view_options, source_options,
+		     reading_options },
 	.views = views,
 	.run = run,
 };

@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "command.h"
+#include "export/export.h"
 #include "ui/ui.h"
 
 /* A capture of many thousand streams can have as many complaints. */
@@ -19,6 +20,8 @@
 
 static const char *command_name;
 static u64 message_counts[DIAG_DAMAGE + 1];
+static struct messages kept;
+static bool keeps_messages;
 
 static struct {
 	pthread_mutex_t lock; /* also keeps messages and the bar apart */
@@ -64,10 +67,20 @@ static void listen(void *context __maybe_unused, enum diag_level level, const ch
 	};
 	u64 count = ++message_counts[level];
 
-	if (count <= SHOWN_PER_LEVEL_MAX)
-		show(labels[level], text);
-	else if (count == SHOWN_PER_LEVEL_MAX + 1)
-		show(labels[level], "there is more, which is not shown");
+	if (count > SHOWN_PER_LEVEL_MAX + 1)
+		return;
+	if (count > SHOWN_PER_LEVEL_MAX)
+		text = "there is more, which is not shown";
+	show(labels[level], text);
+	text = keeps_messages ? pool_strdup(&kept.pool, text) : NULL;
+	if (text && vec_push(&kept.texts))
+		*vec_last(&kept.texts) = text;
+}
+
+const struct messages *ui_keep_messages(void)
+{
+	keeps_messages = true;
+	return &kept;
 }
 
 struct diag ui_diag = { .listener = listen };

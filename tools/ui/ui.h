@@ -12,6 +12,9 @@ extern struct diag ui_diag;
 /* How many messages of @level it has had. */
 u64 ui_message_count(enum diag_level level);
 
+/* Keeps those that it shows from now on, for a page that repeats them. */
+const struct messages *ui_keep_messages(void);
+
 /* EXIT_DONE for 0; for a negative errno, shows ui_diag's reason and gives EXIT_FAILED. */
 int ui_exit_status(int result);
 

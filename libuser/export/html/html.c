@@ -1,160 +1,33 @@
 // SPDX-License-Identifier: MIT
-/* One page that needs no server: its styles, its data and its script. */
-#include <float.h>
-#include <math.h>
-
-#include "analyze/occupancy.h"
-#include "base/number.h"
-#include "base/text.h"
+/* One page that needs no server: its styles, the data of one or two captures, and its script. */
 #include "export/html/html.h"
+
+#include "format/sharing.h"
+#include "view/diff/comparison.h"
 #include "view/views.h"
 
-#define HOT_SPOTS 8
-#define TABLE_ROWS 30
-#define ITEMS_MAX 64U
-#define GAPS_MAX 2000
+/* The rest of 10 MB is for the script, and for the last row of a part, which may overrun it. */
+#define DATA_BYTES_MAX 9400000
+#define KERNELS_MAX 300
+#define TABLE_ROWS 100
 
-#define EMBED(name, path)                                                                 \
-	extern const char name[];                                                         \
-	__asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ":\n" \
-		".incbin \"" path "\"\n.byte 0\n.popsection")
-
-EMBED(report_css, "libuser/export/html/report.css");
-EMBED(report_js, "libuser/export/html/report.js");
+/* In the order of writing, each part's percentage of the room that those before it have left. */
+enum {
+	COMPARISON_SHARE = 15,
+	INPUTS_SHARE = 1,
+	KERNELS_SHARE = 10,
+	TABLES_SHARE = 10,
+	COUNTERS_SHARE = 5,
+	FLAME_SHARE = 5,
+	SUMMARIES_SHARE = 25,
+	LISTINGS_SHARE = 92,
+	MESSAGES_SHARE = 10,
+	SOURCE_SHARE = 100,
+};
 
 static const struct view_spec *const tables[] = { REPORT_VIEWS(VIEW_ADDRESS) };
 
-static void write_sources(const struct exporter *exporter)
-{
-	const struct capture *capture = exporter->profile->capture;
-	struct output *output = exporter->output;
-
-	output_char(json_key(output, "inputs"), '[');
-	for (u32 i = 0; i < min(capture->origins.count, ITEMS_MAX); i++)
-		json_text(output, *capture->origins.items[i].command
-					  ? capture->origins.items[i].command
-					  : capture->origins.items[i].path);
-	json_close(output, ']');
-}
-
-static void write_reasons(struct output *output)
-{
-	output_char(json_key(output, "reasons"), '[');
-	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-		const struct reason_info *info = reason_info(reason);
-
-		output_char(output, '{');
-		json_text(json_key(output, "description"), info->description);
-		json_text(json_key(output, "group"), reason_group_name(info->group));
-		json_close(output, '}');
-	}
-	json_close(output, ']');
-}
-
-static void write_steps(struct output *output, const double *steps, u32 count)
-{
-	output_char(json_key(output, "steps"), '[');
-	for (u32 i = 0; i < count; i++)
-		json_real(output, steps[i]);
-	json_close(output, ']');
-}
-
-static int compare_beginnings(const void *left, const void *right, void *windows)
-{
-	const struct window_span *spans = windows;
-
-	return cmp_int(spans[*(const u32 *)left].begin_ns, spans[*(const u32 *)right].begin_ns);
-}
-
-/* Writes each stretch that no window covers, and gives each window the sum of those before it. */
-static u64 write_gaps(struct output *output, const struct clock_map *clock_map, u32 *order,
-		      u64 *skipped)
-{
-	u32 count = clock_map->capture->windows.count, gaps = 0;
-	u64 covered = 0, total = 0;
-
-	for (u32 i = 0; i < count; i++)
-		order[i] = i;
-	qsort_r(order, count, sizeof(*order), compare_beginnings, clock_map->windows);
-	output_char(json_key(output, "gaps"), '[');
-	for (u32 i = 0; i < count; i++) {
-		const struct window_span *span = &clock_map->windows[order[i]];
-
-		if (covered < span->begin_ns && gaps++ < GAPS_MAX)
-			json_u64(output, covered - total);
-		total += span->begin_ns - min(covered, span->begin_ns);
-		skipped[order[i]] = total;
-		covered = max(covered, span->end_ns);
-	}
-	json_close(output, ']');
-	return total;
-}
-
-/* Dispatches of microseconds may lie seconds apart, so the plot leaves out the time between. */
-static int write_occupancy(const struct exporter *exporter)
-{
-	const struct capture *capture = exporter->profile->capture;
-	struct output *output = exporter->output;
-	struct profile closed_up = *exporter->profile;
-	struct clock_map *clock_map = &closed_up.clock_map;
-	struct pool pool = { 0 };
-	u32 *order = pool_alloc(&pool, capture->windows.count, sizeof(*order));
-	u64 *skipped = pool_alloc(&pool, capture->windows.count, sizeof(*skipped)), total;
-	double waves[HTML_PLOT_STEPS];
-
-	clock_map->streams = pool_copy(&pool, clock_map->streams,
-				       capture->streams.count * sizeof(*clock_map->streams));
-	if (!order || !skipped || !clock_map->streams) {
-		pool_free(&pool);
-		return diag_no_memory(exporter->diag);
-	}
-	output_char(json_key(output, "occupancy"), '{');
-	total = write_gaps(output, clock_map, order, skipped);
-	clock_map->end_ns -= min(total, clock_map->end_ns);
-	for (u32 i = 0; i < capture->streams.count; i++)
-		clock_map->streams[i].begin_ns -= (double)skipped[capture->streams.items[i].window];
-	occupancy_over_time(&closed_up, waves, HTML_PLOT_STEPS);
-	write_steps(output, waves, HTML_PLOT_STEPS);
-	json_u64(json_key(output, "ns"), clock_map->end_ns);
-	json_u64(json_key(output, "gapNs"), total);
-	json_close(output, '}');
-	pool_free(&pool);
-	return 0;
-}
-
-static void write_counters(struct output *output, const struct counter_table *table)
-{
-	json_u64(json_key(output, "counterCount"), table->counters.count);
-	output_char(json_key(output, "counters"), '[');
-	for (u32 i = 0; i < min(table->counters.count, ITEMS_MAX); i++) {
-		const struct counter_sums *counter = &table->counters.items[i];
-
-		output_char(output, '{');
-		json_text(json_key(output, "name"), counter->name);
-		json_text(json_key(output, "description"), counter->description);
-		json_text(json_key(output, "unit"), counter->unit);
-		json_digits(json_key(output, "value"), counter->value, DBL_DECIMAL_DIG);
-		json_u64(json_key(output, "suspect"), counter->suspect);
-		write_steps(output, counter->steps, counter->steps ? table->steps : 0);
-		json_close(output, '}');
-	}
-	json_close(output, ']');
-}
-
-static int write_views(struct output *output, struct analysis *analysis)
-{
-	struct view_request request = { .analysis = analysis, .limit = HOT_SPOTS };
-	int err = html_write_view(output, "facts", &capture_facts_view, &request);
-
-	err = err ?: html_write_view(output, "hotSpots", &top_instructions_view, &request);
-	request.limit = TABLE_ROWS;
-	output_char(json_key(output, "tables"), '[');
-	for (size_t i = 0; !err && i < ARRAY_SIZE(tables); i++)
-		err = html_write_view(output, NULL, tables[i], &request);
-	json_close(output, ']');
-	return err;
-}
-
+/* Not the listing's live registers, which would double the time that a small capture takes. */
 u32 html_parts(void)
 {
 	u32 parts = SUMMARY_PARTS;
@@ -164,29 +37,158 @@ u32 html_parts(void)
 	return parts;
 }
 
-int export_html(const struct exporter *exporter)
+static void write_state(struct output *output, const char *name, const char *description)
 {
-	struct analysis *analysis = exporter->analysis;
+	output_char(output, '[');
+	json_text(output, name);
+	json_text(output, description);
+	json_close(output, ']');
+}
+
+static void write_states(struct output *output)
+{
+	output_char(json_key(output, "states"), '[');
+	for (enum bucket bucket = 0; bucket < BUCKET_COUNT; bucket++)
+		write_state(output, bucket_info(bucket)->name, bucket_info(bucket)->description);
+	for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+		write_state(output, reason_info(reason)->name, reason_info(reason)->description);
+	json_close(output, ']');
+}
+
+static void write_inputs(struct page *page, const struct capture *capture)
+{
+	json_u64(json_key(page->output, "inputCount"), capture->origins.count);
+	output_char(json_key(page->output, "inputs"), '[');
+	vec_for_each(origin, &capture->origins) {
+		if (page_room(page))
+			json_text(page->output, *origin->command ? origin->command : origin->path);
+	}
+	json_close(page->output, ']');
+}
+
+static int write_tables(struct page *page, struct analysis *analysis)
+{
+	struct view_request request = { .analysis = analysis, .limit = TABLE_ROWS };
+	int err = 0;
+
+	output_char(json_key(page->output, "tables"), '[');
+	for (size_t i = 0; !err && i < ARRAY_SIZE(tables); i++)
+		err = html_write_view(page, NULL, tables[i], &request);
+	json_close(page->output, ']');
+	return err;
+}
+
+static int write_overview(struct page *page, struct view *kernels)
+{
+	struct analysis *analysis = kernels->analysis;
+	struct view_request request = { .analysis = analysis };
+	struct buffer filter = { 0 };
+	int err;
+
+	page_begin_part(page, INPUTS_SHARE);
+	write_inputs(page, analysis->profile.capture);
+	add_filter(&filter, &analysis->request.profile.filter);
+	page_text_member(page, "filter", filter.failed ? NULL : (const char *)filter.bytes);
+	buffer_free(&filter);
+
+	page_begin_part(page, KERNELS_SHARE);
+	err = html_write_view(page, "facts", &capture_facts_view, &request);
+	err = err ?: html_write_view(page, "processes", &top_processes_view, &request);
+	html_write_rows(page, "kernels", kernels, html_link_row);
+	json_u64(json_key(page->output, "isWhole"), !health_problem(&analysis->health));
+	return err ?: html_write_waves_plot(page, &analysis->profile);
+}
+
+static int write_capture(struct page *page, struct analysis *analysis)
+{
+	struct view_request request = { .analysis = analysis, .limit = KERNELS_MAX };
+	struct view kernels;
+	int err = view_open(&kernels, &top_kernels_view, &request);
+
+	output_char(page->output, '{');
+	err = err ?: analysis_sum_counters(analysis) ?: write_overview(page, &kernels);
+	page_begin_part(page, TABLES_SHARE);
+	err = err ?: write_tables(page, analysis);
+	page_begin_part(page, COUNTERS_SHARE);
+	html_write_counter_plots(page, &analysis->counters);
+	page_begin_part(page, FLAME_SHARE);
+	err = err ?: html_write_flame(page, analysis);
+	page_begin_part(page, SUMMARIES_SHARE);
+	err = err ?: html_write_summaries(page, &kernels);
+	page_begin_part(page, LISTINGS_SHARE);
+	err = err ?: html_write_listings(page, &kernels);
+	json_close(page->output, '}');
+	return view_close(&kernels, err);
+}
+
+/* One that would still name a folder is only counted. */
+static void write_messages(struct page *page)
+{
+	const struct messages *messages = page->exporter->messages;
+	u32 left_out = 0;
+
+	output_char(json_key(page->output, "messages"), '[');
+	vec_for_each(message, &messages->texts) {
+		struct buffer text = { 0 };
+
+		share_message(&text, *message);
+		buffer_u8(&text, '\0');
+		if (text.failed || !page_room(page) || strchr((const char *)text.bytes, '/'))
+			left_out++;
+		else
+			page_text(page, (const char *)text.bytes);
+		buffer_free(&text);
+	}
+	json_close(page->output, ']');
+	json_u64(json_key(page->output, "messagesLeftOut"), left_out);
+}
+
+static int write_page(const struct exporter *exporter, struct comparison *comparison)
+{
 	struct output *output = exporter->output;
-	int err = analysis_sum_counters(analysis);
+	struct page page = { .exporter = exporter, .output = output, .end = DATA_BYTES_MAX };
+	u32 count = comparison ? SIDES : 1;
+	int err = 0;
 
 	output_printf(output,
 		      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 		      "<meta name=\"viewport\" content=\"width=device-width\">\n"
 		      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-		      "<title>sqtrace report</title>\n<style>\n%s</style>\n"
-		      "<body>\n<noscript>This report needs JavaScript.</noscript>\n"
-		      "<script id=\"profile\" type=\"application/json\">{",
-		      report_css);
-	write_sources(exporter);
-	write_reasons(output);
-	write_counters(output, &analysis->counters);
-	json_text(json_key(output, "caveat"), analysis_caveat(analysis).text);
-	err = err ?: write_views(output, analysis) ?: write_occupancy(exporter);
-	err = err ?: html_write_kernels(exporter);
+		      "<title>sqtrace</title>\n<style>\n%s</style>\n"
+		      "<body>\n<noscript>This page needs JavaScript.</noscript>\n"
+		      "<script id=\"data\" type=\"application/json\">{",
+		      page_styles);
+	write_states(output);
+	page_begin_part(&page, COMPARISON_SHARE);
+	if (comparison)
+		err = html_write_comparison(&page, comparison);
+	output_char(json_key(output, "captures"), '[');
+	for (u32 i = 0; !err && i < count; i++) {
+		page.end = DATA_BYTES_MAX * (i + 1) / count;
+		err = write_capture(&page, comparison ? &comparison->sides[i] : exporter->analysis);
+	}
+	json_close(output, ']');
+
+	/* Reading the source adds messages, but the page has its own words for missing text. */
+	page_begin_part(&page, MESSAGES_SHARE);
+	write_messages(&page);
+	page_begin_part(&page, SOURCE_SHARE);
+	page_write_frames(&page);
+	page_write_texts(&page);
 	output_printf(output,
 		      "\"version\":\"%s\"}</script>\n<script>\n%s</script>\n</body>\n</html>\n",
-		      SQTRACE_VERSION, report_js);
+		      SQTRACE_VERSION, page_script);
+	page_free(&page);
 	return err;
+}
+
+int export_html(const struct exporter *exporter)
+{
+	return write_page(exporter, NULL);
+}
+
+int export_html_diff(const struct exporter *exporter, struct comparison *comparison)
+{
+	return write_page(exporter, comparison);
 }

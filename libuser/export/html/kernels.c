@@ -1,204 +1,235 @@
 // SPDX-License-Identifier: MIT
-/* The kernels of the page, costliest first, each with as much of its code as there is room for. */
-#include <stdio.h>
-
+/* The kernels of the page, costliest first: their summaries, and as much of their code as fits. */
 #include "analyze/flow.h"
-#include "base/bytes.h"
 #include "export/html/html.h"
 #include "export/stack.h"
-#include "format/sharing.h"
 #include "view/rank.h"
 #include "view/views.h"
 
-#define KERNELS_MAX 300U
-#define KERNEL_ROWS_MAX 5000U
-#define BLAMES_MAX 4U
-/* With the kernels' own figures and the frames, the page stays under 10 MB. */
-#define CODE_BYTES_MAX MIB(5)
-#define FRAME_BYTES_MAX MIB(2)
-#define SOURCE_TEXT_MAX 200
+#define SUMMARY_ROWS 20
+/* Of the room that is left for code, so that a huge kernel leaves some for the others. */
+#define ONE_LISTING_PERCENT 90
+/* What an instruction usually takes, if its text is new. */
+#define ROW_BYTES 60
 
-struct kernel_writer {
-	const struct exporter *exporter;
-	const struct profile *profile;
-	struct output *output;
-	struct stack_maker maker;
-	VEC(struct source_frame) frames;
-	struct map frame_index;
-	u64 code_bytes;
+static const struct {
+	const char *key;
+	const struct view_spec *spec;
+} summary_views[] = {
+	{ "causes", &top_causes_view }, { "facts", &kernel_facts_view },
+	{ "findings", &findings_view }, { "advice", &advice_view },
+	{ "loops", &loop_view },	{ "barriers", &barrier_view },
+	{ "waits", &wait_view },	{ "instructions", &top_instructions_view },
 };
 
-/* The time of @cost and of its reasons, the largest first: for bars and the flame graph. */
-static void write_time(const struct kernel_writer *writer, const struct cost *cost,
-		       const struct breakdown *reasons)
+static int write_summary(struct page *page, struct analysis *analysis,
+			 const struct profile_kernel *kernel)
 {
-	enum reason order[REASON_COUNT];
-	u32 count = rank_reasons(reasons, order);
+	struct view_request request = { .analysis = analysis,
+					.limit = SUMMARY_ROWS,
+					.kernel = kernel };
+	int err = 0;
 
-	json_u64(json_key(writer->output, "time"), stack_weight(writer->profile, share_of(cost)));
-	output_char(json_key(writer->output, "reasons"), '[');
-	for (u32 i = 0; i < count; i++)
-		output_printf(writer->output, "[%d,%" PRIu64 "],", order[i],
-			      stack_weight(writer->profile, reasons->of[order[i]]));
-	json_close(writer->output, ']');
+	json_text(json_key(page->output, "name"), kernel->name);
+	output_char(json_key(page->output, "views"), '{');
+	for (size_t i = 0; !err && i < ARRAY_SIZE(summary_views); i++)
+		err = html_write_view(page, summary_views[i].key, summary_views[i].spec, &request);
+	json_close(page->output, '}');
+	return err;
 }
 
-static int write_frames(struct kernel_writer *writer, const struct stack *stack)
+int html_write_summaries(struct page *page, struct view *kernels)
 {
-	output_char(json_key(writer->output, "frames"), '[');
-	for (const struct source_frame *frame = stack->frames;
-	     frame < stack->frames + stack->frame_count; frame++) {
-		u64 where = hash_bytes(frame->file, strlen(frame->file)).low + frame->line;
-		u64 function = hash_bytes(frame->function, strlen(frame->function)).low;
-		u32 index;
+	struct output *output = page->output;
+	int err = 0;
 
-		/* Two builds may have had different text at one path. */
-		where += frame->md5 ? get_le64(frame->md5) : 0;
-		index = map_get(&writer->frame_index, where, function);
-		if (index == NO_INDEX) {
-			index = writer->frames.count;
-			if (!vec_push(&writer->frames) ||
-			    map_set(&writer->frame_index, where, function, index))
-				return diag_no_memory(writer->exporter->diag);
-			writer->frames.items[index] = *frame;
-		}
-		json_u64(writer->output, index);
-	}
-	json_close(writer->output, ']');
-	return 0;
-}
+	output_char(json_key(output, "summaries"), '[');
+	for (u32 i = 0; !err && i < kernels->rows.count && page_room(page); i++) {
+		const struct profile_kernel *kernel = kernels->rows.items[i];
 
-static int write_site(struct kernel_writer *writer, u32 site)
-{
-	struct output *output = writer->output;
-	const struct profile_blame *blames;
-	struct stack stack;
-	u32 count;
-	int err = stack_of_site(&writer->maker, writer->exporter, site, &stack);
-
-	if (err)
-		return err;
-	write_time(writer, &stack.site->cost, stack.site->reasons);
-	blames = profile_blame_of(writer->profile, site, &count);
-	output_char(json_key(output, "waitsFor"), '[');
-	for (u32 i = 0; i < min(count, BLAMES_MAX); i++) {
-		if (writer->profile->sites.items[blames[i].access].kernel == stack.site->kernel)
-			json_u64(output,
-				 writer->profile->sites.items[blames[i].access].address.vaddr);
+		if (!kernel_was_seen(kernel))
+			continue;
+		output_char(output, '{');
+		json_u64(json_key(output, "id"), vec_index(&kernels->profile->kernels, kernel));
+		page_text_member(page, "label", kernel->label);
+		err = write_summary(page, kernels->analysis, kernel);
+		json_close(output, '}');
 	}
 	json_close(output, ']');
-	return write_frames(writer, &stack);
+	return err;
 }
 
-static int write_step(struct kernel_writer *writer, struct view *view, u32 row)
-{
-	const struct flow_step *step = view->rows.items[row];
-	struct output *output = writer->output;
+struct listing_writer {
+	struct page *page;
+	const struct profile *profile;
+	u64 (*charges)[BUCKET_COUNT]; /* of each site of the kernel */
+	struct view view;
+	u64 shown;
+	u64 next_vaddr;
+	struct buffer figures;
+};
 
-	json_u64(json_key(output, "at"),
-		 step->address.object == NO_INDEX ? 0 : step->address.vaddr);
-	json_text(json_key(output, "text"),
-		  view_cell(view, row, view_find(view, "instruction")).text);
+static void sum_charges(struct listing_writer *writer, const struct profile_kernel *kernel)
+{
+	/* A function's are with the kernels that called it, so all must be searched. */
+	vec_for_each(charge, &writer->profile->charges) {
+		if (charge->site - kernel->first_site < kernel->site_count)
+			writer->charges[charge->site - kernel->first_site][charge->bucket] +=
+				charge->cycles;
+	}
+}
+
+static void write_part(struct output *output, u32 state, u64 time)
+{
+	if (time) {
+		json_u64(output, state);
+		json_u64(output, time);
+	}
+}
+
+/* Its time by bucket of the top-down or, without a trace, by reason. */
+static void write_parts(const struct listing_writer *writer, u32 index)
+{
+	const struct profile_site *site = &writer->profile->sites.items[index];
+	const u64 *charges = writer->charges[index - writer->view.request.kernel->first_site];
+	struct output *output = writer->page->output;
+
+	for (enum bucket bucket = 0; bucket < BUCKET_COUNT; bucket++)
+		write_part(output, bucket, charges[bucket]);
+	if (writer->profile->total.exposed || !site->reasons)
+		return;
+	for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+		write_part(output, state_of_reason(reason),
+			   stack_weight(writer->profile, site->reasons->of[reason]));
+}
+
+static void write_remarks(const struct listing_writer *writer, const struct flow_step *step)
+{
+	struct output *output = writer->page->output;
+	const struct profile_blame *blames = NULL;
+	u32 count = 0;
+
+	if (step->site != NO_INDEX)
+		blames = profile_blame_of(writer->profile, step->site, &count);
+	if (!count && step->target == NO_INDEX)
+		return;
+	output_char(output, '{');
+	if (count) {
+		const struct profile_site *access = &writer->profile->sites.items[blames->access];
+
+		json_u64(json_key(output, "heldIn"), access->kernel);
+		json_u64(json_key(output, "heldBy"), access->address.vaddr);
+		json_real(json_key(output, "heldPercent"),
+			  rank_percent(blames->share,
+				       &writer->profile->sites.items[step->site].cost));
+		json_u64(json_key(output, "accesses"), count);
+	}
 	if (step->target != NO_INDEX)
 		json_u64(json_key(output, "target"), branch_vaddr(step));
 	if (step->trips > 0)
 		json_real(json_key(output, "trips"), step->trips);
-	return step->site == NO_INDEX ? 0 : write_site(writer, step->site);
+	json_close(output, '}');
 }
 
-static int write_listing(struct kernel_writer *writer, const struct view_request *request)
+/* The cells as one text, since most instructions have the same figures as many others. */
+static void write_figures(struct listing_writer *writer, u32 row)
 {
-	struct output *output = writer->output;
-	struct view view;
-	int err = view_open(&view, &listing_view, request);
-	u64 columns = html_begin_view(output, "listing", &view);
-	bool whole = !view.left_out;
+	struct view *view = &writer->view;
+	struct short_text room;
 
-	for (u32 row = 0; !err && row < view.rows.count; row++) {
-		u64 start = output_position(output);
-
-		if (writer->code_bytes > CODE_BYTES_MAX) {
-			whole = false;
-			break;
-		}
-		html_begin_row(output, &view, row, columns);
-		err = write_step(writer, &view, row);
-		json_close(output, '}');
-		writer->code_bytes += output_position(output) - start;
+	writer->figures.size = 0;
+	for (u32 i = 0; i < view->column_count; i++) {
+		if (writer->shown & BIT_ULL(i))
+			buffer_printf(&writer->figures, "%s|",
+				      cell_format(view_cell(view, row, i), view->columns[i].style,
+						  &room));
 	}
-	err = html_end_view(output, &view, err);
-	json_u64(json_key(output, "partial"), !whole);
-	return err;
+	view->failed |= writer->figures.failed;
+	page_text(writer->page, view->failed ? NULL : (const char *)writer->figures.bytes);
 }
 
-static int write_kernel(struct kernel_writer *writer, const struct profile_kernel *kernel)
+static void write_step(struct listing_writer *writer, u32 row)
 {
-	struct view_request request = { .analysis = writer->exporter->analysis,
-					.limit = KERNEL_ROWS_MAX,
-					.kernel = kernel };
-	struct output *output = writer->output;
-	int err;
+	const struct flow_step *step = writer->view.rows.items[row];
+	struct analysis *analysis = writer->view.analysis;
+	struct output *output = writer->page->output;
 
-	json_text(json_key(output, "kernel"), kernel->label);
-	json_text(json_key(output, "name"),
-		  writer->code_bytes > CODE_BYTES_MAX ? kernel->label : kernel->name);
-	writer->code_bytes += strlen(kernel->name);
-	write_time(writer, &kernel->cost, &kernel->reasons);
-	err = html_write_view(output, "facts", &kernel_facts_view, &request);
-	err = err ?: html_write_view(output, "findings", &findings_view, &request);
-	err = err ?: html_write_view(output, "causes", &top_causes_view, &request);
-	return err ?: write_listing(writer, &request);
-}
-
-/* Frames past the limit are left out, and the page shows their instructions without source. */
-static void write_frame_table(struct kernel_writer *writer)
-{
-	struct output *output = writer->output;
-	u64 start = output_position(output);
-
-	output_char(json_key(output, "frames"), '[');
-	vec_for_each(frame, &writer->frames) {
-		const char *text = listings_shared_line(writer->exporter->listings, frame,
-							writer->exporter->diag);
-		char cut[SOURCE_TEXT_MAX] = "";
-
-		if (output_position(output) - start > FRAME_BYTES_MAX)
-			break;
-		if (text)
-			snprintf(cut, sizeof(cut), "%s", text + strspn(text, " \t"));
-		output_char(output, '{');
-		json_text(json_key(output, "name"), frame->function);
-		json_text(json_key(output, "file"), shared_source_path(frame->file));
-		json_u64(json_key(output, "line"), frame->line);
-		json_text(json_key(output, "text"), cut);
-		json_close(output, '}');
-	}
+	output_printf(output, "[%" PRId64 ",", (s64)(step->address.vaddr - writer->next_vaddr));
+	writer->next_vaddr = step->address.vaddr + step->insn.length;
+	json_u64(output, step->insn.length);
+	write_figures(writer, row);
+	page_text(writer->page, instruction_at(analysis, step->address).text);
+	page_frame(writer->page, analysis, step->address);
+	output_char(output, '[');
+	if (step->site != NO_INDEX)
+		write_parts(writer, step->site);
+	json_close(output, ']');
+	write_remarks(writer, step);
 	json_close(output, ']');
 }
 
-int html_write_kernels(const struct exporter *exporter)
+/* Once @room is used, only the instructions that matter follow. Gives the number left out. */
+static u32 write_steps(struct listing_writer *writer, u64 room)
 {
-	const struct profile *profile = exporter->profile;
-	struct kernel_writer writer = { .exporter = exporter,
-					.profile = profile,
-					.output = exporter->output };
-	struct view_request request = { .analysis = exporter->analysis, .limit = KERNELS_MAX };
-	struct view view;
-	int err = view_open(&view, &top_kernels_view, &request);
-	u64 columns = html_begin_view(writer.output, "kernels", &view);
+	const struct view *view = &writer->view;
+	u64 end = page_size(writer->page) + room;
+	u32 left_out = 0;
 
-	for (u32 row = 0; !err && row < view.rows.count; row++) {
-		html_begin_row(writer.output, &view, row, columns);
-		err = write_kernel(&writer, view.rows.items[row]);
-		json_close(writer.output, '}');
+	for (u32 row = 0; row < view->rows.count; row++) {
+		u32 site = ((const struct flow_step *)view->rows.items[row])->site;
+
+		if (page_size(writer->page) < end ||
+		    (site != NO_INDEX && page_room(writer->page) &&
+		     is_notable(&view->profile->sites.items[site].cost,
+				&view->request.kernel->cost)))
+			write_step(writer, row);
+		else
+			left_out++;
 	}
-	err = html_end_view(writer.output, &view, err);
-	json_u64(json_key(writer.output, "time"), stack_weight(profile, share_of(&profile->total)));
-	json_text(json_key(writer.output, "unit"), profile->total.hits ? "cycles" : "samples");
-	write_frame_table(&writer);
+	return left_out;
+}
 
-	vec_free(&writer.frames);
-	map_free(&writer.frame_index);
-	stack_maker_free(&writer.maker);
+static int write_listing(struct page *page, struct analysis *analysis,
+			 const struct profile_kernel *kernel)
+{
+	u64 room = page_room(page) * ONE_LISTING_PERCENT / 100;
+	struct view_request request = { .analysis = analysis,
+					.limit = (u32)(room / ROW_BYTES) + 1,
+					.kernel = kernel };
+	struct listing_writer writer = { .page = page, .profile = &analysis->profile };
+	struct output *output = page->output;
+	int err = view_open(&writer.view, &listing_view, &request);
+	u32 left_out;
+
+	writer.charges = pool_alloc(&writer.view.pool, kernel->site_count + 1,
+				    sizeof(*writer.charges));
+	if (err || !writer.charges)
+		return view_close(&writer.view, err ?: diag_no_memory(analysis->diag));
+	sum_charges(&writer, kernel);
+
+	output_char(output, '{');
+	json_u64(json_key(output, "id"), vec_index(&writer.profile->kernels, kernel));
+	writer.shown = html_describe_view(page, &writer.view);
+	output_char(json_key(output, "rows"), '[');
+	left_out = write_steps(&writer, room);
+	json_close(output, ']');
+	json_u64(json_key(output, "leftOut"), writer.view.left_out + left_out);
+	json_close(output, '}');
+	buffer_free(&writer.figures);
+	return view_close(&writer.view, 0);
+}
+
+int html_write_listings(struct page *page, struct view *kernels)
+{
+	int err = 0;
+
+	output_char(json_key(page->output, "listings"), '[');
+	for (u32 i = 0; !err && i < kernels->rows.count && page_room(page); i++) {
+		const struct profile_kernel *kernel = kernels->rows.items[i];
+
+		if (kernel_was_seen(kernel) && kernel->entry.object != NO_INDEX)
+			err = write_listing(page, kernels->analysis, kernel);
+	}
+	json_close(page->output, ']');
 	return err;
 }

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
 
+PAGE := libuser/export/html
+
 # The assembler includes these, so the compiler does not list them.
-$(call objects,libuser/export/html/html.c): libuser/export/html/report.css libuser/export/html/report.js
+$(call objects,$(PAGE)/assets.c): $(PAGE)/page.css $(wildcard $(PAGE)/script/*.js)
 
 .PHONY: lint-page
 LINT_TARGETS += lint-page
 lint-page:
-	$(call say,LINT,the HTML report)
-	$(Q)scripts/lint-page.sh libuser/export/html/report.js libuser/export/html/report.css
+	$(call say,LINT,the HTML page)
+	$(Q)scripts/lint-page.sh $(PAGE)/script $(PAGE)/page.css

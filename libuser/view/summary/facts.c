@@ -134,7 +134,8 @@ static void describe_filter(const struct analysis *analysis, struct buffer *text
 
 	if (!profile_filter_is_set(&analysis->request.profile.filter))
 		return;
-	buffer_printf(text, "what follows is %s of the instructions and %s of the samples",
+	add_filter(text, &analysis->request.profile.filter);
+	buffer_printf(text, ": what follows is %s of the instructions and %s of the samples",
 		      count_text(profile->total.hits).text,
 		      count_text(profile->total.samples).text);
 }

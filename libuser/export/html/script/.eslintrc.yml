@@ -4,6 +4,9 @@ extends: eslint:recommended
 env: { browser: true, es6: true }
 parserOptions: { ecmaVersion: 2019 }
 rules:
+  # The scripts share one scope, which tsc checks.
+  no-undef: off
+  no-unused-vars: [error, { vars: local }]
   eqeqeq: error
   indent: [error, tab]
   max-len: [error, { code: 130, tabWidth: 8 }]
