@@ -185,20 +185,27 @@ struct simd_count traced_engines_simds(const struct profile *profile,
 				    device->facts_are_typical };
 }
 
+/* The clock may drift, so each step's mean is taken over its own cycles. */
 static void add_stream(const struct profile *profile, u32 stream, double *waves, u32 steps)
 {
 	const struct clock_map *clock_map = &profile->clock_map;
 	const struct stream_span *span = &clock_map->streams[stream];
-	double step_ns = (double)clock_map->end_ns / steps, from = 0;
+	double step_ns = (double)clock_map->end_ns / steps;
+	double last_ns = clock_map_ns(clock_map, stream, span->cycles);
+	u64 from = 0;
 
 	for (u32 i = (u32)fmin(fmax(span->begin_ns / step_ns, 0), steps);
-	     i < steps && from < (double)span->cycles; i++) {
-		double end_ns = (i + 1) * step_ns;
-		double to = i + 1 < steps ? (double)clock_map_cycle(clock_map, stream, end_ns)
-					  : (double)span->cycles;
+	     i < steps && i * step_ns < last_ns; i++) {
+		double end_ns = fmin((i + 1) * step_ns, last_ns);
+		double covered = (end_ns - fmax(i * step_ns, span->begin_ns)) / step_ns;
+		u64 to = max(min(clock_map_cycle(clock_map, stream, end_ns), span->cycles), (u64)1);
 
-		waves[i] += series_sum(&profile->alive[stream], from, to, span->cycles) *
-			    NSEC_PER_SEC / span->clock.shader_hz / step_ns;
+		/* A step may be shorter than a cycle. */
+		from = min(from, to - 1);
+		waves[i] += covered *
+			    series_sum(&profile->alive[stream], (double)from, (double)to,
+				       span->cycles) /
+			    (double)(to - from);
 		from = to;
 	}
 }
