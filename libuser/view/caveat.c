@@ -142,7 +142,7 @@ struct caveat analysis_caveat(const struct analysis *analysis)
 		add(&caveat, "simulated GPU", "");
 	if (problem)
 		add(&caveat, "not whole: ", problem);
-	if (analysis->health.uncovered_ns)
+	if (analysis->health.uncovered_ns && !analysis->profile.calls.ns)
 		add(&caveat, duration_text(analysis->health.uncovered_ns).text,
 		    " not recorded between windows");
 	return caveat;

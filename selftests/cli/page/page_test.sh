@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # The HTML page, tried as a reader would. A browser is slow to start, so checks.js tries all in one.
-# shellcheck source=../analysis_lib.sh
+# shellcheck source-path=SCRIPTDIR/.. source=../analysis_lib.sh
 . "$(dirname "$0")/../analysis_lib.sh"
 
 tape=$tapes/navi31
