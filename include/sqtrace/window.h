@@ -25,7 +25,7 @@ struct amdgpu_bo;
 
 struct sqtrace_tracer;
 
-/* Collects the cache counters over time too; gfx10 and later. This reserves the process a VMID. */
+/* Collects the cache counters over time too; gfx10 and later. */
 #define SQTRACE_TRACE_COUNTERS 0x1
 
 struct sqtrace_tracer_options {
@@ -41,8 +41,8 @@ struct sqtrace_tracer_options {
 
 /*
  * Starts the capture @path, keeping an earlier file as @path.old. The GPU's clocks stay at their
- * peak until the tracer is closed. @device comes from amdgpu_device_initialize(). @options may be
- * NULL.
+ * peak, and the process has a reserved VMID, until the tracer is closed. @device comes from
+ * amdgpu_device_initialize(). @options may be NULL.
  *
  * -EINVAL      an option does not suit this GPU
  * -EOPNOTSUPP  the GPU cannot be driven, or has no counters, or enforces isolation, or has a
@@ -83,7 +83,7 @@ struct sqtrace_window {
 
 /*
  * @ip_type is AMDGPU_HW_IP_GFX or AMDGPU_HW_IP_COMPUTE: where the job will run. It must have
- * ended within 10 s of this call.
+ * ended within 10 s of this call. Since Linux 6.19, amdgpu resets a job that runs for 2 s.
  *
  * -EINVAL    another kind of ring
  * -EALREADY  a window has begun and not ended

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "capture/status.h"
-#include "record/amdgpu/module.h"
 #include "record/check.h"
 #include "record/system.h"
 
@@ -164,6 +163,18 @@ static enum outcome check_quarantine(struct subject *subject)
 	return fail(subject, "run \"sudo sqtrace doctor --recover\"");
 }
 
+static enum outcome check_rings(struct subject *subject)
+{
+	if (subject->open_error)
+		return OUTCOME_SKIPPED;
+	if (subject->gpu.compute_rings)
+		return OUTCOME_PASSED;
+	diag_set(&subject->why, "GPU %u has no compute ring, as amdgpu's kernel queues are off",
+		 subject->node.index);
+	return fail(subject,
+		    "boot without amdgpu.user_queue=2 and amdgpu.num_kcq=0; or " RUNTIME_ROUTE);
+}
+
 static enum outcome check_isolation(struct subject *subject)
 {
 	char setting[64];
@@ -189,33 +200,40 @@ static enum outcome check_isolation(struct subject *subject)
 		    subject->node.pci_address);
 }
 
-static enum outcome check_other_tracer(struct subject *subject)
+int find_other_tracer(struct module *module, const struct gpu *gpu, struct diag *diag)
 {
 	struct module_snapshot snapshot = {};
+	int err = module_snapshot(module, &snapshot, diag);
+	/* -EAGAIN means that traces kept starting and stopping. */
+	bool busy = err || snapshot.spm_running || snapshot.counters_running;
+
+	if (err && err != -EAGAIN)
+		return err;
+	for (u32 i = 0; i < snapshot.count; i++) {
+		struct trace_status status = module_trace_status(&snapshot.engines[i]);
+		struct status_fields fields = status_decode(gpu->device.target->generation,
+							    &status);
+
+		busy |= fields.on || fields.busy;
+	}
+	if (!busy)
+		return 0;
+	return diag_fail(diag, EBUSY, "GPU %u is being traced by another program", gpu->node.index);
+}
+
+static enum outcome check_other_tracer(struct subject *subject)
+{
 	struct module module;
-	bool tracing;
 	int err;
 
 	if (subject->open_error || gpu_check_drivable(&subject->gpu, &subject->why) ||
 	    module_open(&module, &subject->why))
 		return OUTCOME_SKIPPED;
 	err = module_attach(&module, &subject->gpu, SQTRACE_ATTACH_OBSERVE, &subject->why);
-	err = err ?: module_snapshot(&module, &snapshot, &subject->why);
+	err = err ?: find_other_tracer(&module, &subject->gpu, &subject->why);
 	module_close(&module);
-	if (err && err != -EAGAIN)
-		return OUTCOME_SKIPPED;
-
-	tracing = err || snapshot.spm_running;
-	for (u32 i = 0; i < snapshot.count; i++) {
-		struct trace_status status = module_trace_status(&snapshot.engines[i]);
-		struct status_fields fields = status_decode(subject->gpu.device.target->generation,
-							    &status);
-
-		tracing |= fields.on || fields.busy;
-	}
-	if (!tracing)
-		return OUTCOME_PASSED;
-	diag_set(&subject->why, "GPU %u is being traced by another program", subject->node.index);
+	if (err != -EBUSY)
+		return err ? OUTCOME_SKIPPED : OUTCOME_PASSED;
 	return fail(
 		subject,
 		"wait for it, or end it: look for sqtrace, rocprofv3 or a program run with MESA_VK_TRACE");
@@ -252,6 +270,7 @@ static const struct {
 	[CHECK_DEBUGFS] = { "debugfs", check_debugfs },
 	[CHECK_LOCKDOWN] = { "lockdown", check_lockdown },
 	[CHECK_QUARANTINE] = { "quarantine", check_quarantine },
+	[CHECK_RINGS] = { "rings", check_rings },
 	[CHECK_ISOLATION] = { "isolation", check_isolation },
 	[CHECK_OTHER_TRACER] = { "other_tracer", check_other_tracer },
 	[CHECK_POWER_STATE] = { "power_state", check_power_state },

@@ -3,7 +3,7 @@
 #ifndef RECORD_CHECK_H
 #define RECORD_CHECK_H
 
-#include "record/amdgpu/gpu.h"
+#include "record/amdgpu/module.h"
 
 enum check {
 	/* Of the machine. */
@@ -16,6 +16,7 @@ enum check {
 	CHECK_DEBUGFS,
 	CHECK_LOCKDOWN,
 	CHECK_QUARANTINE,
+	CHECK_RINGS,
 	CHECK_ISOLATION,
 	CHECK_OTHER_TRACER,
 	CHECK_POWER_STATE, /* fixes the clocks for a moment */
@@ -51,5 +52,8 @@ int checks_run(u32 checks, const struct gpu_list *gpus, struct findings *finding
 
 /* Whether @gpu may be used: none of its own checks failed, and none of the machine's. */
 bool checks_allow(const struct findings *findings, u32 gpu);
+
+/* -EBUSY, with that as the reason, if the attached GPU is tracing or counting; 0 if it is not. */
+int find_other_tracer(struct module *module, const struct gpu *gpu, struct diag *diag);
 
 #endif

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <time.h>
 
+#include "base/number.h"
 #include "record/origin.h"
 #include "record/recorder.h"
 #include "record/sampler.h"
 #include "record/system.h"
 
 #define STEP_NS (20 * NSEC_PER_MSEC)
-#define WINDOW_EVENTS (BIT(EVENT_SPM) | BIT(EVENT_SQTT))
 
 /* All that belongs to one GPU. */
 struct lane {
@@ -43,7 +43,8 @@ u32 recorder_checks(u32 events)
 	if (events & BIT(EVENT_PC))
 		checks |= BIT(CHECK_LOCKDOWN);
 	if (events & WINDOW_EVENTS)
-		checks |= BIT(CHECK_ISOLATION) | BIT(CHECK_OTHER_TRACER) | BIT(CHECK_POWER_STATE);
+		checks |= BIT(CHECK_RINGS) | BIT(CHECK_ISOLATION) | BIT(CHECK_OTHER_TRACER) |
+			  BIT(CHECK_POWER_STATE);
 	return checks;
 }
 
@@ -82,6 +83,10 @@ static int open_lane(struct recorder *recorder, struct lane *lane, const struct 
 	err = err ?: module_attach(&lane->module, &lane->gpu, 0, diag);
 	err = err ?: allow_without_registers(lane, options->events, diag);
 	err = err ?: origin_add_device(recorder->capture, &lane->gpu.device, diag);
+	/* Windows are refused there. Sampling only risks a clash over which bank is selected. */
+	if (!err && !(options->events & WINDOW_EVENTS) &&
+	    find_other_tracer(&lane->module, &lane->gpu, diag) == -EBUSY)
+		diag_warn(diag, "%s, and sampling may disturb that", diag->error);
 	if (err || !(options->events & WINDOW_EVENTS))
 		return err;
 	return tracer_open(&lane->tracer, &lane->gpu, &lane->module, &options->trace,
@@ -92,6 +97,7 @@ static int open_lane(struct recorder *recorder, struct lane *lane, const struct 
 static int settle_options(struct recorder_options *options, struct diag *diag)
 {
 	struct trace_options *trace = &options->trace;
+	u32 parts;
 
 	trace->sqtt = options->events & BIT(EVENT_SQTT);
 	trace->spm = options->events & BIT(EVENT_SPM);
@@ -103,6 +109,14 @@ static int settle_options(struct recorder_options *options, struct diag *diag)
 		return diag_fail(diag, EINVAL, "a window must last from 1 ms to 1 s");
 	if (trace->sqtt && !options->experimental)
 		return diag_fail(diag, EPERM, "tracing other processes' threads is experimental");
+
+	parts = options->events & WINDOW_EVENTS ? window_parts(trace->window_ns) : 1;
+	trace->window_ns /= parts;
+	if (parts > 1)
+		diag_note(
+			diag,
+			"each window is split into %u windows of %s, to stay far below amdgpu's lockup_timeout",
+			parts, duration_text(trace->window_ns).text);
 	return 0;
 }
 
@@ -220,6 +234,7 @@ static int tend_window(struct recorder *recorder, struct lane *lane, struct diag
 	/* If the wait fails, turn_window() meets the same failure and reports it. */
 	if (overdue || gpu_buffer_wait(&lane->tracer.status, &lane->gpu, 0, diag))
 		return turn_window(recorder, lane, true, diag);
+	window_timer_tend(&lane->timer);
 	return take_snapshot(lane, diag);
 }
 

@@ -21,6 +21,8 @@ enum recorder_event {
 	EVENT_SQTT,
 };
 
+#define WINDOW_EVENTS (BIT(EVENT_SPM) | BIT(EVENT_SQTT))
+
 /*
  * Called whenever the capture has grown; a failure ends the recording. The bytes of the new items
  * last only until it returns. It may remove windows and sample sets, with what refers to them.

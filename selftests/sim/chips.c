@@ -14,6 +14,7 @@
 /* Newer than Linux 6.1's header. */
 #define FAMILY_GC_11_5 150
 #define FAMILY_GC_12 152
+#define VRAM_TYPE_DDR5 10
 #define VRAM_TYPE_LPDDR5 12
 
 static const struct sim_sqtt_layout gfx9_sqtt = {
@@ -41,9 +42,9 @@ static const struct sim_sqtt_layout gfx9_sqtt = {
 	.header = 0x10001, /* A timestamp. */
 };
 
-#define RDNA_SQTT_FIELDS                                                                \
-	.mode_mask = GENMASK(1, 0), .done = BIT(12), .error = BIT(24), .busy = BIT(25), \
-	.needs_enable = true
+#define RDNA_SQTT_FIELDS                                                                  \
+	.mode_mask = GENMASK(1, 0), .pending = BIT(2), .done = BIT(12), .error = BIT(24), \
+	.busy = BIT(25), .needs_enable = true
 
 static const struct sim_sqtt_layout gfx10_sqtt = {
 	RDNA_SQTT_FIELDS,
@@ -112,13 +113,14 @@ static const struct sim_sqtt_layout gfx12_sqtt = {
 #define GFX10_SPM_FIELDS                                                                    \
 	.engine_address = 0x3721c, .engine_data = 0x37220, .global_address = 0x37224,       \
 	.global_data = 0x37228, .counter_mask = GENMASK(5, 0), .block_mask = GENMASK(9, 6), \
-	.sq_block = 9, .sq_values_per_select = 2, .l0_miss = 0x12, .scalar_hit = 0x14f,     \
-	.instruction_hit = 0x12c
+	.instance_mask = GENMASK(15, 11), .sq_block = 9, .sq_values_per_select = 2,         \
+	.l0_miss = 0x12, .scalar_hit = 0x14f, .instruction_hit = 0x12c
 
 #define GFX11_SPM_FIELDS                                                                      \
 	.global_address = 0x37220, .global_data = 0x37224, .engine_address = 0x37228,         \
 	.engine_data = 0x3722c, .counter_mask = GENMASK(4, 0), .block_mask = GENMASK(15, 11), \
-	.equal_segments = true, .sq_block = 17, .sq_values_per_select = 1, .l0_miss = 0x11
+	.instance_mask = GENMASK(9, 5), .sq_wgp_mask = GENMASK(9, 6), .equal_segments = true, \
+	.sq_block = 17, .sq_values_per_select = 1, .l0_miss = 0x11
 
 static const struct sim_spm_layout gfx10_spm = { GFX10_SPM_FIELDS, .l2_miss = 0x23 };
 static const struct sim_spm_layout gfx10_3_spm = { GFX10_SPM_FIELDS, .l2_miss = 0x2b };
@@ -213,6 +215,7 @@ static const struct sim_chip chips[] = {
 		.counter_khz = 100000, .engine_khz = 1700000, .memory_khz = 1600000,
 		.l2_blocks = 32, .vgprs = 512, .vram_type = AMDGPU_VRAM_TYPE_HBM,
 		.vram_bits = 4096, .vram_mib = 65520, .gtt_mib = 31713, .mec_firmware = 78,
+		.address_config = 0x22014042,
 	},
 	{
 		.name = "mi300x", .generation = &gfx9, .gc_version = SIM_GC(9, 4, 3),
@@ -255,6 +258,19 @@ static const struct sim_chip chips[] = {
 		.vram_type = AMDGPU_VRAM_TYPE_GDDR6, .vram_bits = 256, .vram_mib = 16368,
 		.gtt_mib = 15970, .ce_ram_size = 0x10000, .address_config = 0x444, .mall_mib = 128,
 		.me_firmware = 64, .pfp_firmware = 95, .mec_firmware = 104, .firmware_feature = 42,
+	},
+	{
+		/* A Steam Deck. */
+		.name = "vangogh", .generation = &gfx10_3, .gc_version = SIM_GC(10, 3, 1),
+		.device_id = 0x163f, .pci_revision = 0xae, .external_revision = 0x01,
+		.family = AMDGPU_FAMILY_VGH, .is_apu = true, .bad_finish = true,
+		.engine_count = 1, .engines = 0x1, .arrays = 1, .cus_per_array = 8,
+		.counter_khz = 100000, .engine_khz = 1300000, .memory_khz = 687000,
+		.hides_clocks = true,
+		.rb_count = 2, .rb_mask = 0x3, .l2_blocks = 4, .vgprs = 1024,
+		.vram_type = VRAM_TYPE_DDR5, .vram_bits = 256, .vram_mib = 1024,
+		.gtt_mib = 8128, .ce_ram_size = 0x10000, .address_config = 0x142,
+		.me_firmware = 64, .pfp_firmware = 95, .mec_firmware = 98, .firmware_feature = 41,
 	},
 	{
 		.name = "navi31", .generation = &gfx11, .gc_version = SIM_GC(11, 0, 0),

@@ -16,7 +16,7 @@ struct sim_sqtt_layout {
 	u32 rewind;	      /* Its top bit zeroes the write pointer. */
 	u32 all_vmid, all_vmid_mask, all_vmid_value;
 	u32 wptr, counter, status2;
-	u32 status, done, error, busy, full;
+	u32 status, pending, done, error, busy, full;
 	bool counts_produced; /* The counter is of all data, not of what was dropped. */
 	bool keeps_wptr;      /* A start does not zero the write pointer. */
 	bool needs_enable;    /* Waves are seen only after the start event or the compute enable. */
@@ -25,7 +25,8 @@ struct sim_sqtt_layout {
 
 struct sim_spm_layout {
 	u32 global_address, global_data, engine_address, engine_data;
-	u32 counter_mask, block_mask; /* Fields of a muxsel entry. */
+	u32 counter_mask, block_mask, instance_mask; /* Fields of a muxsel entry. */
+	u32 sq_wgp_mask; /* Likewise; 0 if the SQ counts for a whole engine. */
 	bool equal_segments;
 	u32 sq_block, sq_values_per_select;
 	/* Event numbers. Hits, misses and duplicate misses follow one another. */
@@ -60,6 +61,8 @@ struct sim_chip {
 	u32 me_firmware, pfp_firmware, mec_firmware, firmware_feature;
 	bool is_apu;
 	bool lacks_ip_discovery;
+	bool hides_clocks; /* Only the sensors tell them; the highest clocks read 0. */
+	bool bad_finish;   /* See sim_sqtt_finish(). */
 };
 
 const struct sim_chip *sim_chip_find(const char *name);

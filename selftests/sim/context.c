@@ -68,6 +68,7 @@ int sim_context_init_fence(struct sim_job *job, u32 id)
 	dma_fence_init(&fence->base, &fence_ops, &fence->lock,
 		       context->first_fence_context + job->ring, ++timeline->last);
 	job->fence = &fence->base;
+	job->context = id;
 	dma_fence_put(*slot);
 	*slot = dma_fence_get(job->fence);
 	return 0;

@@ -16,15 +16,18 @@
 #define SIM_MAX_ENGINES 8
 #define SIM_NAME_SIZE 16
 
-#define SIM_PLUG_LOCKDOWN 0x1	 /* No register files in debugfs. */
-#define SIM_PLUG_ISOLATION 0x2	 /* enforce_isolation reads 1 in sysfs. */
-#define SIM_PLUG_SRIOV 0x4	 /* ids_flags say "virtual function"; debugfs gives EPERM. */
-#define SIM_PLUG_TWO_XCCS 0x8	 /* ip_discovery lists a second GC instance. */
-#define SIM_PLUG_SMALL_VA 0x10	 /* The upper addresses end after 512 GiB, as on Raven 2. */
-#define SIM_PLUG_HIGH_LEVEL 0x20 /* The user has set the performance level to "high". */
+#define SIM_PLUG_LOCKDOWN 0x1	    /* No register files in debugfs. */
+#define SIM_PLUG_ISOLATION 0x2	    /* enforce_isolation reads 1 in sysfs. */
+#define SIM_PLUG_SRIOV 0x4	    /* ids_flags say "virtual function"; debugfs gives EPERM. */
+#define SIM_PLUG_TWO_XCCS 0x8	    /* ip_discovery lists a second GC instance. */
+#define SIM_PLUG_SMALL_VA 0x10	    /* The upper addresses end after 512 GiB, as on Raven 2. */
+#define SIM_PLUG_HIGH_LEVEL 0x20    /* The user has set the performance level to "high". */
+#define SIM_PLUG_NO_RINGS 0x40	    /* Kernel queues are off, so no job can be submitted. */
+#define SIM_PLUG_FUSED_RB 0x80	    /* The first render backend is fused off. */
+#define SIM_PLUG_SHARED_PIPES 0x100 /* Every context's compute jobs wait for the others'. */
 
 struct sim_plug {
-	char chip[SIM_NAME_SIZE]; /* vega10, navi10, navi21, navi31, strix1 or gfx1201 */
+	char chip[SIM_NAME_SIZE]; /* A name in chips.c. */
 	__u32 flags;
 	__u32 slot; /* Out: the lowest one that was free. */
 };
@@ -42,6 +45,10 @@ enum sim_fault_kind {
 	SIM_FAULT_PIN_ERROR,
 	/* A wave that amdgpu_wave finds is its process's last, and the VMID is free at once. */
 	SIM_FAULT_LAST_WAVE,
+	/* While a unit is on, a packet's write to memory takes this many times as long. */
+	SIM_FAULT_SLOW_WRITES,
+	/* Someone else's plain counters are running. Touching their state is a violation. */
+	SIM_FAULT_COMPETING_COUNTERS,
 	/* For the rest, the value is a mask of shader engines. */
 	/* A unit that is switched off stays BUSY and goes on writing. */
 	SIM_FAULT_STUCK_BUSY,

@@ -163,7 +163,7 @@ static int init_gpu(struct sim_gpu *gpu, struct pci_dev *pdev)
 	sim_registers_reset(gpu);
 	err = drmm_add_action_or_reset(&gpu->drm, free_hardware, gpu->hw);
 
-	for (int i = 0; i < SIM_RINGS && !err; i++) {
+	for (int i = 0; i < SIM_QUEUES && !err; i++) {
 		gpu->rings[i] = alloc_ordered_workqueue("sim-ring%d", 0, i);
 		if (!gpu->rings[i])
 			return -ENOMEM;

@@ -42,8 +42,8 @@ static void describe_device(const struct sim_gpu *gpu, struct drm_amdgpu_info_de
 	info->num_shader_engines = chip->engine_count;
 	info->num_shader_arrays_per_engine = chip->arrays;
 	info->gpu_counter_freq = chip->counter_khz;
-	info->max_engine_clock = chip->engine_khz;
-	info->max_memory_clock = chip->memory_khz;
+	info->max_engine_clock = chip->hides_clocks ? 0 : chip->engine_khz;
+	info->max_memory_clock = chip->hides_clocks ? 0 : chip->memory_khz;
 	info->cu_active_number = hweight32(chip->engines) * chip->arrays * chip->cus_per_array;
 	info->num_cu_per_sh = chip->cus_per_array;
 	/* Engines from the fifth on use the spare columns of the first four. */
@@ -51,7 +51,7 @@ static void describe_device(const struct sim_gpu *gpu, struct drm_amdgpu_info_de
 		for (int sa = 0; sa < chip->arrays; sa++)
 			info->cu_bitmap[se % 4][se / 4 * chip->arrays + sa] =
 				BIT(chip->cus_per_array) - 1;
-	info->enabled_rb_pipes_mask = chip->rb_mask;
+	info->enabled_rb_pipes_mask = chip->rb_mask & ~(gpu->flags & SIM_PLUG_FUSED_RB ? 1 : 0);
 	info->num_rb_pipes = chip->rb_count;
 	info->num_hw_gfx_contexts = 8;
 	info->ids_flags = (chip->is_apu ? AMDGPU_IDS_FLAGS_FUSION : 0) |
@@ -84,8 +84,18 @@ static void describe_device(const struct sim_gpu *gpu, struct drm_amdgpu_info_de
 #endif
 }
 
-static int describe_ip(const struct sim_chip *chip, u32 type, struct drm_amdgpu_info_hw_ip *ip)
+/* An Instinct has no render backend, and no graphics ring. */
+u32 sim_available_rings(const struct sim_gpu *gpu, u32 ip)
 {
+	if (gpu->flags & SIM_PLUG_NO_RINGS)
+		return 0;
+	return ip == AMDGPU_HW_IP_GFX ? !!gpu->chip->rb_count : BIT(SIM_COMPUTE_RINGS) - 1;
+}
+
+static int describe_ip(const struct sim_gpu *gpu, u32 type, struct drm_amdgpu_info_hw_ip *ip)
+{
+	const struct sim_chip *chip = gpu->chip;
+
 	if (type >= AMDGPU_HW_IP_NUM)
 		return -EINVAL;
 	if (type == AMDGPU_HW_IP_GFX || type == AMDGPU_HW_IP_COMPUTE) {
@@ -93,7 +103,7 @@ static int describe_ip(const struct sim_chip *chip, u32 type, struct drm_amdgpu_
 		ip->ip_discovery_version = chip->gc_version;
 		ip->ib_start_alignment = 32;
 		ip->ib_size_alignment = 32;
-		ip->available_rings = type == AMDGPU_HW_IP_GFX ? 1 : BIT(SIM_COMPUTE_RINGS) - 1;
+		ip->available_rings = sim_available_rings(gpu, type);
 	}
 	return sizeof(*ip);
 }
@@ -154,7 +164,7 @@ static int query(const struct sim_gpu *gpu, const struct drm_amdgpu_info *info, 
 		describe_device(gpu, &out->device);
 		return sizeof(out->device);
 	case AMDGPU_INFO_HW_IP_INFO:
-		return describe_ip(chip, info->query_hw_ip.type, &out->ip);
+		return describe_ip(gpu, info->query_hw_ip.type, &out->ip);
 	case AMDGPU_INFO_FW_VERSION:
 		describe_firmware(chip, info->query_fw.fw_type, &out->firmware);
 		return sizeof(out->firmware);

@@ -28,6 +28,7 @@
 #define DMA_BYTES GENMASK(25, 0)
 #define PREDICATE_XCCS GENMASK(31, 24)
 #define PREDICATE_DWORDS GENMASK(13, 0)
+#define CONDITIONAL_DWORDS GENMASK(13, 0)
 #define IB_DWORDS GENMASK(19, 0)
 #define IB_CHAIN BIT(20)
 
@@ -78,8 +79,8 @@ enum {
 #define IB_NS (10 * NSEC_PER_USEC)
 #define MEMORY_WRITE_NS (20 * NSEC_PER_USEC)
 #define POLL_NS (500 * NSEC_PER_USEC)
-/* Shorter than amdgpu's time-outs, to keep tests of them quick. */
-#define WAIT_LIMIT_NS (2 * NSEC_PER_SEC)
+/* Shorter than amdgpu's time-out, which would count an injected fault as a violation. */
+#define WAIT_LIMIT_NS NSEC_PER_SEC
 
 #define BODY_DWORDS 8
 #define PIECE_BYTES 256
@@ -132,10 +133,15 @@ static void write_register(struct processor *cp, u32 address, u32 value)
 
 static int write_memory(struct processor *cp, u64 va, void *data, size_t size)
 {
+	struct sim_gpu *gpu = cp->gpu;
+	u64 slowdown = gpu->faults[SIM_FAULT_SLOW_WRITES].value;
+
 	if (va % 4)
 		return refuse(cp, "unaligned address");
+	if (!slowdown || !(sim_sqtt_engines_on(gpu) || gpu->hw->spm.on))
+		slowdown = 1;
 	return sim_vm_copy(cp->job, va, data, size, true)
-		       ?: sim_job_spend(cp->job, MEMORY_WRITE_NS);
+		       ?: sim_job_spend(cp->job, slowdown * MEMORY_WRITE_NS);
 }
 
 static int set_registers(struct processor *cp, u32 base)
@@ -401,6 +407,22 @@ static int pred_exec(struct processor *cp)
 	return 0;
 }
 
+/* Skips the next few packets if a word in memory is 0. */
+static int cond_exec(struct processor *cp)
+{
+	u32 dwords = FIELD_GET(CONDITIONAL_DWORDS, cp->body[3]), condition;
+
+	if (dwords > cp->ib.dwords || cp->body[0] % 4)
+		return refuse(cp, "needs an aligned address, and the packets that it covers");
+	if (sim_vm_copy(cp->job, body_address(cp, 0), &condition, sizeof(condition), false))
+		return -EFAULT;
+	if (!condition) {
+		cp->ib.va += dwords * 4;
+		cp->ib.dwords -= dwords;
+	}
+	return 0;
+}
+
 /* Those without a function change nothing that is simulated. */
 static const struct packet {
 	u8 min_count;
@@ -411,6 +433,7 @@ static const struct packet {
 	[0x12] = { 1, true }, /* CLEAR_STATE */
 	[0x15] = { 4 },	      /* DISPATCH_DIRECT */
 	[0x1e] = { 8, false, atomic_mem },
+	[0x22] = { 4, false, cond_exec },
 	[0x23] = { 1, false, pred_exec },
 	[0x28] = { 2, true }, /* CONTEXT_CONTROL */
 	[0x37] = { 4, false, write_data },

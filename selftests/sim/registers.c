@@ -4,10 +4,10 @@
 
 #define IH_VMID_0_LUT 0x4280
 #define COMPUTE_THREAD_TRACE_ENABLE 0xb878
-#define GRBM_GFX_INDEX 0x30800
 #define GRBM_SE_INDEX GENMASK(23, 16)
 #define GRBM_SE_BROADCAST BIT(31)
 #define GRBM_BROADCAST_ALL GENMASK(31, 29)
+#define PERFMON_COUNTING 1
 
 void sim_registers_reset(struct sim_gpu *gpu)
 {
@@ -44,14 +44,26 @@ u32 sim_register_read(const struct sim_access *access, u32 address)
 		return gpu->vmids[vmid] ? gpu->vmids[vmid]->pasid : 0;
 	if (sim_sqtt_is_banked(gpu, address))
 		return engine_exists(gpu, engine) ? sim_sqtt_read(gpu, engine, address) : 0;
+	if (address == CP_PERFMON_CNTL && gpu->faults[SIM_FAULT_COMPETING_COUNTERS].value)
+		return PERFMON_COUNTING;
 	return address < SIM_REGISTER_BYTES ? *sim_register(gpu, address) : 0;
+}
+
+static bool is_off_limits(const struct sim_gpu *gpu, u32 address)
+{
+	if (address == CP_PERFMON_CNTL)
+		return gpu->faults[SIM_FAULT_COMPETING_COUNTERS].value;
+	/* AMD never writes SPI_CONFIG_CNTL on an Instinct, where its priorities may be others. */
+	if (address == gpu->chip->generation->sqg_events)
+		return !gpu->chip->rb_count;
+	return address >= SIM_REGISTER_BYTES || address == GB_ADDR_CONFIG;
 }
 
 void sim_register_write(const struct sim_access *access, u32 address, u32 value)
 {
 	struct sim_gpu *gpu = access->gpu;
 
-	if (address >= SIM_REGISTER_BYTES || address == GB_ADDR_CONFIG) {
+	if (is_off_limits(gpu, address)) {
 		sim_violation(gpu, SIM_VIOLATION_MISUSE, "write to register %#x", address);
 		return;
 	}

@@ -5,15 +5,19 @@
  */
 #include <linux/delay.h>
 #include <linux/dma-fence.h>
+#include <linux/moduleparam.h>
 
 #include "sim.h"
 
 #define SLEEP_EVERY_NS (4 * NSEC_PER_MSEC)
 #define SLEEP_SLACK_US 100
 #define DEPENDENCY_POLL_MS 50
-/* amdgpu's defaults. */
-#define GFX_TIMEOUT_NS (10 * NSEC_PER_SEC)
-#define COMPUTE_TIMEOUT_NS (60 * NSEC_PER_SEC)
+/* amdgpu's default for every ring, since Linux 6.19. */
+#define TIMEOUT_MS 2000
+
+/* In milliseconds, for the graphics ring and for compute rings; 0 is the default. */
+static unsigned int lockup_timeout[2];
+module_param_array(lockup_timeout, uint, NULL, 0644);
 
 static int wait_while_faulty(struct sim_job *job, enum sim_fault_kind kind)
 {
@@ -59,7 +63,7 @@ static int catch_up(struct sim_job *job)
 /* Returns an error if the job must end. */
 int sim_job_spend(struct sim_job *job, u64 ns)
 {
-	u64 limit = job->ring == SIM_GFX_RING ? GFX_TIMEOUT_NS : COMPUTE_TIMEOUT_NS;
+	u64 limit = (lockup_timeout[job->ring != SIM_GFX_RING] ?: TIMEOUT_MS) * NSEC_PER_MSEC;
 
 	job->time += ns;
 	if (job->time - job->started > limit) {
@@ -99,6 +103,17 @@ void sim_job_free(struct sim_job *job)
 	kfree(job);
 }
 
+/* amdgpu may hand on a VMID that is not reserved as soon as its job's fence has signalled. */
+static void judge_cut_job(struct sim_job *job)
+{
+	struct sim_gpu *gpu = job->client->gpu;
+	u32 engines = sim_sqtt_engines_on(gpu);
+
+	if (engines && !job->reserved_vmid &&
+	    gpu->hw->sqtt[__ffs(engines)].target.pasid == job->client->pasid)
+		sim_violation(gpu, SIM_VIOLATION_MEMORY, "a trace runs on in a VMID that is free");
+}
+
 static void job_work(struct work_struct *work)
 {
 	struct sim_job *job = container_of(work, struct sim_job, work);
@@ -116,6 +131,8 @@ static void job_work(struct work_struct *work)
 	/* A job that fails by itself has hung its ring. */
 	if (err && !job->error)
 		sim_reset(gpu, 0);
+	if (err)
+		judge_cut_job(job);
 	list_del(&job->node);
 	gpu->state.jobs--;
 	sim_vm_reap(job->client);
@@ -127,6 +144,17 @@ static void job_work(struct work_struct *work)
 	mutex_unlock(&gpu->lock);
 }
 
+/*
+ * Kernel queues have no time slice, so on a shared pipe one job holds up the other queue's. Without
+ * that, contexts take the two queues in turn.
+ */
+static u32 queue_of(const struct sim_job *job)
+{
+	if (job->ring == SIM_GFX_RING || job->client->gpu->flags & SIM_PLUG_SHARED_PIPES)
+		return job->ring;
+	return job->ring + job->context % 2 * SIM_COMPUTE_RINGS;
+}
+
 void sim_job_queue(struct sim_job *job)
 {
 	struct sim_gpu *gpu = job->client->gpu;
@@ -136,7 +164,7 @@ void sim_job_queue(struct sim_job *job)
 	list_add_tail(&job->node, &gpu->jobs);
 	gpu->state.jobs++;
 	INIT_WORK(&job->work, job_work);
-	queue_work(gpu->rings[job->ring], &job->work);
+	queue_work(gpu->rings[queue_of(job)], &job->work);
 }
 
 void sim_reset(struct sim_gpu *gpu, u32 flags)
@@ -153,6 +181,6 @@ void sim_reset(struct sim_gpu *gpu, u32 flags)
 
 void sim_rings_drain(struct sim_gpu *gpu)
 {
-	for (int i = 0; i < SIM_RINGS; i++)
+	for (int i = 0; i < SIM_QUEUES; i++)
 		flush_workqueue(gpu->rings[i]);
 }

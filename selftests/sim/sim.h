@@ -32,15 +32,23 @@
 #define SIM_REGISTER_BYTES 0x40000
 #define SIM_BANKED_BYTES 0x60
 #define SIM_MUXSEL_DWORDS 2048
+#define SIM_SPM_BLOCKS 4
+#define SIM_SPM_SELECTS 8
+#define SIM_ARRAYS 2
+#define SIM_INSTANCES 64
 #define SIM_VMIDS 16
 #define SIM_GFX_RING 0
 #define SIM_COMPUTE_RINGS 4
 #define SIM_RINGS (1 + SIM_COMPUTE_RINGS)
+/* The hardware has two queues for each of the compute rings that a context sees. */
+#define SIM_QUEUES (SIM_RINGS + SIM_COMPUTE_RINGS)
 #define SIM_MAX_GFX_IBS 192
 #define SIM_MAX_COMPUTE_IBS 125
 #define SIM_ALL_ENGINES (-1)
 
 #define GB_ADDR_CONFIG 0x98f8
+#define GRBM_GFX_INDEX 0x30800
+#define CP_PERFMON_CNTL 0x36020
 
 struct sim_bo {
 	struct drm_gem_object gem;
@@ -92,7 +100,7 @@ struct sim_job {
 	struct sim_bo_list bos;
 	struct sim_bo *user_fence;
 	u32 user_fence_offset;
-	u32 ring;
+	u32 ring, context;
 	u32 xcc_bit; /* Of the XCC that runs it, if there are several. */
 	u64 serial;
 	bool reserved_vmid;
@@ -115,13 +123,14 @@ struct sim_target {
 struct sim_sqtt_unit {
 	u32 registers[SIM_BANKED_BYTES / 4];
 	struct sim_target target;
-	bool on, stuck, finished, full, failed;
+	bool on, stuck, finish_pending, finished, full, failed;
 	u32 start, wptr, produced; /* In units of 32 bytes. */
 };
 
 struct sim_spm_unit {
 	u32 global_muxsel[SIM_MUXSEL_DWORDS];
 	u32 engine_muxsel[SIM_MAX_ENGINES][SIM_MUXSEL_DWORDS];
+	u32 selects[SIM_SPM_BLOCKS][SIM_MAX_ENGINES][SIM_ARRAYS][SIM_INSTANCES][SIM_SPM_SELECTS];
 	struct sim_target target;
 	bool on;
 	u64 started;
@@ -140,7 +149,7 @@ struct sim_gpu {
 	const struct sim_chip *chip;
 	u32 flags; /* SIM_PLUG_* */
 	int idle_pm_references;
-	struct workqueue_struct *rings[SIM_RINGS];
+	struct workqueue_struct *rings[SIM_QUEUES];
 	wait_queue_head_t changed; /* Jobs, faults. */
 	struct kobject *discovery[6];
 
@@ -221,6 +230,7 @@ int sim_bo_copy(struct sim_bo *bo, u64 offset, void *data, size_t size, bool wri
 /* info.c */
 drm_ioctl_t sim_ioctl_info;
 u64 sim_gpu_clock(const struct sim_gpu *gpu, u64 ns);
+u32 sim_available_rings(const struct sim_gpu *gpu, u32 ip);
 
 /* judge.c */
 extern atomic_t sim_pins, sim_buffers, sim_files;

@@ -7,6 +7,7 @@
 
 #define LINE_BYTES 32
 #define BASE_SHIFT 12
+#define BASE_HI_SIGN BIT(3) /* Bit 47 of the address. */
 #define REWIND BIT(31)
 #define WPTR_MASK GENMASK(28, 0)
 #define WILD_WPTR 0x0ffffff0
@@ -101,10 +102,15 @@ static void start(struct sim_job *job, int engine)
 	u64 base = high << 32 | *unit_register(gpu, engine, layout->base);
 	u64 pages = sim_field(layout->size_mask, *unit_register(gpu, engine, layout->size));
 	u64 header = header_of(gpu, engine);
+	u64 extension = layout->base_hi_mask & ~(2 * BASE_HI_SIGN - 1);
 
+	if ((high & extension) != (high & BASE_HI_SIGN ? extension : 0))
+		sim_violation(gpu, SIM_VIOLATION_MEMORY, "SE%d's address is not sign-extended",
+			      engine);
 	sim_target_aim(&unit->target, job, base << BASE_SHIFT, pages << BASE_SHIFT);
 	unit->on = true;
 	unit->stuck = false;
+	unit->finish_pending = false;
 	unit->finished = false;
 	unit->full = false;
 	unit->failed = false;
@@ -139,11 +145,20 @@ void sim_sqtt_enable(struct sim_gpu *gpu)
 		     tape->streams[engine].size ? &tape->streams[engine] : &tape->idle);
 }
 
-/* The finish event. A unit that is off never reports that it is done. */
+/*
+ * The finish event. A unit that is off never reports that it is done. With a bad finish, Mesa
+ * trusts FINISH_DONE unless a backend is fused off, and no driver trusts FINISH_PENDING.
+ */
 void sim_sqtt_finish(struct sim_gpu *gpu)
 {
-	for (int engine = 0; engine < SIM_MAX_ENGINES; engine++)
-		gpu->hw->sqtt[engine].finished = gpu->hw->sqtt[engine].on;
+	bool never_done = gpu->chip->bad_finish && gpu->flags & SIM_PLUG_FUSED_RB;
+
+	for (int engine = 0; engine < SIM_MAX_ENGINES; engine++) {
+		struct sim_sqtt_unit *unit = &gpu->hw->sqtt[engine];
+
+		unit->finish_pending = unit->on && gpu->chip->bad_finish;
+		unit->finished = unit->on && !never_done;
+	}
 }
 
 void sim_sqtt_end_window(struct sim_gpu *gpu)
@@ -216,8 +231,9 @@ static u32 read_status(const struct sim_gpu *gpu, int engine)
 	const struct sim_sqtt_unit *unit = &gpu->hw->sqtt[engine];
 	bool busy = unit->on || unit->stuck || has_fault(gpu, SIM_FAULT_COMPETING_TRACER, engine);
 
-	return (busy ? layout->busy : 0) | (unit->finished ? layout->done : 0) |
-	       (unit->failed ? layout->error : 0) | (unit->full ? layout->full : 0);
+	return (busy ? layout->busy : 0) | (unit->finish_pending ? layout->pending : 0) |
+	       (unit->finished ? layout->done : 0) | (unit->failed ? layout->error : 0) |
+	       (unit->full ? layout->full : 0);
 }
 
 static u32 read_wptr(const struct sim_gpu *gpu, int engine)

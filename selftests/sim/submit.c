@@ -143,7 +143,8 @@ static int parse_ib(struct submission *submission, const void *entry)
 	struct sim_job *job = submission->job;
 	int ring = sim_ring_index(ib->ip_type, ib->ring);
 
-	if (ring < 0 || ib->ip_instance || (job->ib_count && ring != job->ring) ||
+	if (ring < 0 || !sim_available_rings(job->client->gpu, ib->ip_type) || ib->ip_instance ||
+	    (job->ib_count && ring != job->ring) ||
 	    job->ib_count == (ring == SIM_GFX_RING ? SIM_MAX_GFX_IBS : SIM_MAX_COMPUTE_IBS))
 		return -EINVAL;
 	job->ring = ring;

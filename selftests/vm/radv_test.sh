@@ -41,15 +41,18 @@ test_radv_captures_a_tape() {
 
 	mkdir tape
 	printf '8 bytes.%s' "$MARK" >tape/d1_se2.att
-	for chip in vega10 navi21; do
+	# With a backend fused off, RADV must know not to wait for the Steam Deck's FINISH_DONE.
+	for chip in vega10 navi21 'vangogh fused-rb'; do
+		[[ $chip != vangogh* ]] || mv tape/d1_se{2,0}.att
+		# shellcheck disable=SC2086 # A chip and its flags.
 		use_gpu $chip
 		workload --any-process tape &
 		wait_until state_is tapes 1
 		RADV_THREAD_TRACE=1 RADV_THREAD_TRACE_CACHE_COUNTERS=1 MESA_VK_TRACE=rgp \
 			MESA_VK_TRACE_FRAME=1 expect_status 0 frames
 		wait $!
-		mv "$(sed -n "s/^RGP capture saved to '\(.*\)'$/\1/p" err)" $chip.rgp
-		expect_match $chip.rgp "$MARK"
+		mv "$(sed -n "s/^RGP capture saved to '\(.*\)'$/\1/p" err)" "$chip.rgp"
+		expect_match "$chip.rgp" "$MARK"
 		simctl audit
 	done
 

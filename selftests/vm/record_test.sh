@@ -7,7 +7,7 @@ source "$(dirname "$0")/recording.sh"
 
 test_takes_snapshots_while_a_window_runs() {
 	use_gpu navi31
-	start_recorder -e sqtt "${SMALL[@]}" --engines 2 --window 1s
+	start_recorder -e sqtt "${SMALL[@]}" --engines 2 --window 200ms
 	wait_for_more windows 2
 	stop_recorder
 	table engine,verdict,control script --show status | sort -u >got

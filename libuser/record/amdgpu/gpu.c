@@ -69,6 +69,7 @@ static int describe(struct gpu *gpu, struct diag *diag)
 
 	if (!amdgpu_query_info(gpu->handle, AMDGPU_INFO_VRAM_GTT, sizeof(memory), &memory))
 		gpu->device.vram_bytes = memory.vram_size;
+	gpu->compute_rings = ip.base.available_rings;
 	gpu->virtual_function = chip_is_virtual_function(&chip);
 	gpu->xccs = count_xccs(&gpu->node);
 	name_device(gpu);

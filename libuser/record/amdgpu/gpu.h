@@ -37,6 +37,7 @@ struct gpu {
 	struct device device;
 	u32 gc_version;
 	u32 xccs;
+	u32 compute_rings; /* a bit for each */
 	bool virtual_function;
 };
 

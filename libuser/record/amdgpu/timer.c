@@ -1,118 +1,110 @@
 // SPDX-License-Identifier: MIT
 #include "record/amdgpu/timer.h"
 
-/* amdgpu takes 125 indirect buffers in a compute job, and such a ring cannot nest them. */
-#define MAX_RANGES 125
-#define IDLE_PACKETS 16384
-#define MAX_PACKETS ((MAX_RANGES - 2) * IDLE_PACKETS)
+#include "record/system.h"
+
+/* A run of idle packets follows a head, which can skip it and else stores the time. */
+#define RUN_PACKETS 64
+#define RUN_HEAD_BYTES (2 * PM4_ALIGNMENT)
+#define RUN_BYTES (RUN_HEAD_BYTES + RUN_PACKETS * PM4_IDLE_PACKET_BYTES)
+#define IDLE_RUNS 256
+#define IDLE_PACKETS (IDLE_RUNS * RUN_PACKETS)
+#define MAX_PACKETS ((JOB_MAX_RANGES - 2) * IDLE_PACKETS)
 
 #define TRIAL_PACKETS 256
 #define SETTLE_NS (100 * NSEC_PER_USEC)
 #define MAX_SETTLE_PACKETS 1024
 /* One window that was held up, or mistimed, must not make the next one many times too long. */
 #define MAX_SPEEDUP 2
+/* A window is cut at this many times its length, before its counters outgrow their ring. */
+#define OVERDUE 1.5
+#define TEND_NS (20 * NSEC_PER_MSEC)
 
-struct submission {
-	struct drm_amdgpu_cs_chunk_ib ranges[MAX_RANGES];
-	struct drm_amdgpu_bo_list_entry buffers[WINDOW_MAX_BUFFERS + 1];
-	u32 range_count, buffer_count;
-};
+/* Since Linux 6.19. Earlier ones allow more, but a vendor's amdgpu can be newer than its kernel. */
+#define DEFAULT_JOB_TIMEOUT_MS 2000
+#define BEARABLE_SLOWDOWN 10
 
-static void add_range(struct submission *job, u64 address, u64 bytes)
+_Static_assert(WINDOW_MAX_BUFFERS + 1 <= JOB_MAX_BUFFERS, "a job lists the idle packets too");
+
+u32 window_parts(u64 window_ns)
 {
-	job->ranges[job->range_count++] = (struct drm_amdgpu_cs_chunk_ib){
-		.va_start = address, .ib_bytes = (u32)bytes, .ip_type = AMDGPU_HW_IP_COMPUTE
-	};
+	char setting[64];
+	const char *comma;
+	long timeout_ms;
+	u64 longest;
+
+	/* One value for all rings, or a list in which compute is second. Below 0 means never. */
+	read_text(setting, sizeof(setting), "/sys/module/amdgpu/parameters/lockup_timeout");
+	comma = strchr(setting, ',');
+	timeout_ms = strtol(comma ? comma + 1 : setting, NULL, 0) ?: DEFAULT_JOB_TIMEOUT_MS;
+	if (timeout_ms < 0 || timeout_ms > INT32_MAX)
+		return 1;
+	longest = max((u64)timeout_ms * NSEC_PER_MSEC / BEARABLE_SLOWDOWN, MIN_WINDOW_NS);
+	return (u32)DIV_ROUND_UP(window_ns, longest);
 }
 
-static void add_buffer(struct submission *job, const struct gpu_buffer *buffer)
+static int submit(const struct tracer *tracer, const struct gpu_job *job, struct diag *diag)
 {
-	job->buffers[job->buffer_count++].bo_handle = buffer->kms_handle;
+	return gpu_job_submit(job, tracer->gpu, tracer->context, diag);
 }
 
-#define CHUNK(id, data) \
-	((struct drm_amdgpu_cs_chunk){ id, sizeof(data) / sizeof(u32), (uintptr_t) & (data) })
-
-static int submit(const struct tracer *tracer, const struct submission *job, struct diag *diag)
+/* How long the job has run: until its stop, or else until the last run of idle packets began. */
+static double elapsed_ns(const struct window_timer *timer, const struct status_page *page)
 {
-	struct drm_amdgpu_bo_list_in list = { .operation = UINT32_MAX,
-					      .list_handle = UINT32_MAX,
-					      .bo_number = job->buffer_count,
-					      .bo_info_size = sizeof(job->buffers[0]),
-					      .bo_info_ptr = (uintptr_t)job->buffers };
-	struct drm_amdgpu_cs_chunk chunks[MAX_RANGES + 1] = { CHUNK(AMDGPU_CHUNK_ID_BO_HANDLES,
-								    list) };
-	u32 gpu = tracer->gpu->node.index;
-	int err;
+	u64 end = __atomic_load_n(&page->end_timestamp, __ATOMIC_ACQUIRE);
+	s64 ticks = end ? (s64)(end - page->begin_timestamp) : 0;
 
-	for (u32 i = 0; i < job->range_count; i++)
-		chunks[i + 1] = CHUNK(AMDGPU_CHUNK_ID_IB, job->ranges[i]);
-	err = amdgpu_cs_submit_raw2(tracer->gpu->handle, tracer->context, 0,
-				    (int)job->range_count + 1, chunks, NULL);
-	if (err == -ECANCELED)
-		return diag_fail(diag, ECONNRESET, "GPU %u was reset", gpu);
-	if (err == -ENODEV)
-		return diag_fail(diag, ENODEV, "GPU %u was unplugged", gpu);
-	if (err)
-		return diag_fail(diag, -diag_negative(err), "GPU %u refuses a job: %s", gpu,
-				 strerror(-err));
-	return 0;
+	return (double)ticks * NSEC_PER_SEC / (double)timer->tracer->gpu->device.timestamp_hz;
 }
 
-static double measured_packet_ns(const struct window_timer *timer, const struct status_page *page)
-{
-	s64 ticks = (s64)(page->end_timestamp - page->begin_timestamp);
-
-	return (double)ticks * NSEC_PER_SEC / (double)timer->tracer->gpu->device.timestamp_hz /
-	       (double)timer->packets;
-}
-
-/* Writes the idle packets, and after them @trial: a short run of them between two timestamps. */
+/* Writes the runs, and after them @trial: a few idle packets between two timestamps. */
 static int write_packets(struct window_timer *timer, struct command_range *trial, struct diag *diag)
 {
 	const struct gpu *gpu = timer->tracer->gpu;
 	struct pm4 pm4 = { .generation = gpu->device.target->generation, .queue = QUEUE_COMPUTE };
 	u64 page = timer->tracer->status.address;
-	size_t trial_offset;
 	int err;
 
-	pm4_idle(&pm4, status_address(page, scratch), IDLE_PACKETS);
-	trial_offset = pm4.packets.size;
+	for (u32 run = 0; run < IDLE_RUNS; run++) {
+		pm4_run_if(&pm4, status_address(page, keep_idling), RUN_BYTES - PM4_RUN_IF_BYTES);
+		pm4_store_timestamp(&pm4, status_address(page, end_timestamp));
+		pm4_pad(&pm4);
+		pm4_idle(&pm4, status_address(page, scratch), RUN_PACKETS);
+	}
 	pm4_store_timestamp(&pm4, status_address(page, begin_timestamp));
 	pm4_idle(&pm4, status_address(page, scratch), TRIAL_PACKETS);
 	pm4_store_timestamp(&pm4, status_address(page, end_timestamp));
 	pm4_pad(&pm4);
 
-	if (pm4.packets.failed)
-		err = diag_no_memory(diag);
-	else
-		err = gpu_buffer_create(&timer->idle, gpu, pm4.packets.size, BUFFER_COMMANDS, diag);
-	if (!err)
-		memcpy(timer->idle.cpu, pm4.packets.bytes, pm4.packets.size);
-	*trial = (struct command_range){ timer->idle.address + trial_offset,
-					 (u32)(pm4.packets.size - trial_offset) };
-	buffer_free(&pm4.packets);
+	trial->bytes = (u32)pm4.packets.size - IDLE_RUNS * RUN_BYTES;
+	err = gpu_job_load(&timer->idle, gpu, &pm4, diag);
+	trial->address = timer->idle.address + IDLE_RUNS * RUN_BYTES;
 	return err;
+}
+
+/* It is the end of the runs that is taken, so that no head skips past the range. */
+static struct command_range idle_range(const struct window_timer *timer, u32 packets)
+{
+	u32 bytes = packets / RUN_PACKETS * RUN_HEAD_BYTES + packets * PM4_IDLE_PACKET_BYTES;
+
+	return (struct command_range){ timer->idle.address + IDLE_RUNS * RUN_BYTES - bytes, bytes };
 }
 
 int window_timer_open(struct window_timer *timer, struct tracer *tracer, struct diag *diag)
 {
-	struct submission job = {};
-	struct command_range trial;
+	struct gpu_job job = { .range_count = 1,
+			       .buffers = { &timer->idle, &tracer->status },
+			       .buffer_count = 2 };
 	int err;
 
-	*timer = (struct window_timer){ .tracer = tracer, .packets = TRIAL_PACKETS };
-	err = write_packets(timer, &trial, diag);
-	if (err)
-		return err;
-	add_range(&job, trial.address, trial.bytes);
-	add_buffer(&job, &timer->idle);
-	add_buffer(&job, &tracer->status);
-	err = submit(tracer, &job, diag) ?: tracer_wait(tracer, diag);
+	*timer = (struct window_timer){ .tracer = tracer };
+	err = write_packets(timer, &job.ranges[0], diag);
+	err = err ?: submit(tracer, &job, diag);
+	err = err ?: tracer_wait(tracer, diag);
 	if (err)
 		return err;
 
-	timer->packet_ns = measured_packet_ns(timer, tracer->status.cpu);
+	timer->packet_ns = elapsed_ns(timer, tracer->status.cpu) / TRIAL_PACKETS;
 	if (timer->packet_ns <= 0)
 		return diag_fail(diag, EIO, "the clock of GPU %u stood still during a job",
 				 tracer->gpu->node.index);
@@ -134,52 +126,82 @@ static u32 packets_for(const struct window_timer *timer, u64 nanoseconds, u32 mo
 	return (u32)min((double)nanoseconds / timer->packet_ns + 1, (double)most);
 }
 
+/* Begins a window, and gives @job its start packets and its buffers. */
+static int begin(struct window_timer *timer, struct gpu_job *job, struct command_range *stop,
+		 struct diag *diag)
+{
+	struct window_job window;
+	int err;
+
+	timer->packets = packets_for(timer, SETTLE_NS, MAX_SETTLE_PACKETS);
+	err = tracer_begin(timer->tracer, QUEUE_COMPUTE, (u32)timer->packets, &window, diag);
+	if (err)
+		return err;
+	*job = (struct gpu_job){ .ranges = { window.start },
+				 .range_count = 1,
+				 .buffers = { &timer->idle },
+				 .buffer_count = 1 };
+	for (u32 i = 0; i < window.buffer_count; i++)
+		job->buffers[job->buffer_count++] = window.buffers[i];
+	*stop = window.stop;
+	return 0;
+}
+
 int window_timer_start(struct window_timer *timer, struct diag *diag)
 {
 	struct tracer *tracer = timer->tracer;
-	u32 settle = packets_for(timer, SETTLE_NS, MAX_SETTLE_PACKETS);
+	struct status_page *page = tracer->status.cpu;
 	u32 left = packets_for(timer, tracer->options.window_ns - SETTLE_NS, MAX_PACKETS);
-	struct submission job = {};
-	struct window_job window;
-	int err = tracer_begin(tracer, QUEUE_COMPUTE, settle, &window, diag);
+	struct command_range stop;
+	struct gpu_job job;
+	int err = begin(timer, &job, &stop, diag);
 
 	if (err)
 		return err;
-	timer->packets = left + settle;
-	add_range(&job, window.start.address, window.start.bytes);
+	timer->packets += left;
 	for (u32 count; left; left -= count) {
 		count = min(left, (u32)IDLE_PACKETS);
-		add_range(&job, timer->idle.address, count * PM4_IDLE_PACKET_BYTES);
+		job.ranges[job.range_count++] = idle_range(timer, count);
 	}
-	add_range(&job, window.stop.address, window.stop.bytes);
-
-	add_buffer(&job, &timer->idle);
-	for (u32 i = 0; i < window.buffer_count; i++)
-		add_buffer(&job, window.buffers[i]);
+	job.ranges[job.range_count++] = stop;
+	page->keep_idling = true;
+	page->end_timestamp = 0;
 	return submit(tracer, &job, diag);
 }
 
 int window_timer_start_unstopped(struct window_timer *timer, struct diag *diag)
 {
-	struct submission job = {};
-	struct window_job window;
-	int err = tracer_begin(timer->tracer, QUEUE_COMPUTE,
-			       packets_for(timer, SETTLE_NS, MAX_SETTLE_PACKETS), &window, diag);
+	struct command_range unused;
+	struct gpu_job job;
 
-	if (err)
-		return err;
-	add_range(&job, window.start.address, window.start.bytes);
-	for (u32 i = 0; i < window.buffer_count; i++)
-		add_buffer(&job, window.buffers[i]);
-	return submit(timer->tracer, &job, diag);
+	return begin(timer, &job, &unused, diag) ?: submit(timer->tracer, &job, diag);
+}
+
+void window_timer_tend(struct window_timer *timer)
+{
+	struct status_page *page = timer->tracer->status.cpu;
+
+	if (elapsed_ns(timer, page) > OVERDUE * (double)timer->tracer->options.window_ns)
+		__atomic_store_n(&page->keep_idling, false, __ATOMIC_RELEASE);
 }
 
 int window_timer_finish(struct window_timer *timer, struct window_result *result, struct diag *diag)
 {
-	int err = tracer_end(timer->tracer, result, diag);
+	struct tracer *tracer = timer->tracer;
+	double least_ns;
+	int err;
 
-	if (!err)
-		timer->packet_ns = max(measured_packet_ns(timer, &result->page),
-				       timer->packet_ns / MAX_SPEEDUP);
-	return err;
+	/* If the wait fails, tracer_end() meets the same failure and reports it. */
+	while (monotonic_ns() < tracer->begin_time + WINDOW_DEADLINE_NS &&
+	       !gpu_buffer_wait(&tracer->status, tracer->gpu, monotonic_ns() + TEND_NS, diag))
+		window_timer_tend(timer);
+	err = tracer_end(tracer, result, diag);
+	if (err)
+		return err;
+
+	/* A window that was cut ran fewer packets than it had, so they were slower than they seem. */
+	least_ns = result->page.keep_idling ? timer->packet_ns / MAX_SPEEDUP
+					    : timer->packet_ns * MAX_SPEEDUP;
+	timer->packet_ns = max(elapsed_ns(timer, &result->page) / (double)timer->packets, least_ns);
+	return 0;
 }

@@ -48,10 +48,11 @@ static int take_gpu(struct tracer *tracer, struct diag *diag)
 	/* A program that traces itself may well have fixed them through a context of its own. */
 	if (err && (err != -EBUSY || tracer->options.all_processes))
 		return err;
-	if (!tracer->options.spm)
-		return 0;
 
-	/* amdgpu points the counters' writes at our address space only if we reserve a VMID. */
+	/*
+	 * amdgpu points the counters' writes at our address space only if we reserve a VMID. And a
+	 * ring reset leaves a trace running, when any other VMID could pass to another process.
+	 */
 	err = amdgpu_vm_reserve_vmid(gpu->handle, 0);
 	if (err)
 		return diag_fail(

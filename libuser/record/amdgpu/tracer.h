@@ -7,6 +7,7 @@
 #ifndef RECORD_AMDGPU_TRACER_H
 #define RECORD_AMDGPU_TRACER_H
 
+#include "record/amdgpu/job.h"
 #include "record/amdgpu/module.h"
 #include "record/pm4/program.h"
 
@@ -52,11 +53,6 @@ struct tracer {
 	u64 begin_time;
 	bool armed;
 	bool in_window; /* the hardware may write, so nothing may be released */
-};
-
-struct command_range {
-	u64 address;
-	u32 bytes;
 };
 
 #define WINDOW_MAX_BUFFERS (MAX_ENGINES + 3)

@@ -9,6 +9,8 @@
 #define USUAL_SPM_SAMPLES 2048
 /* A window can run long, and clocks can boost past the figure that amdgpu gives. */
 #define SPM_RING_MARGIN 2
+/* Van Gogh has been seen to give 0 as its highest clock. No GPU is faster than this. */
+#define FASTEST_SHADER_HZ (3500 * HZ_PER_MHZ)
 #define SPM_MIN_SAMPLES 64
 #define SPM_MAX_RING_SIZE MIB(256)
 
@@ -57,6 +59,7 @@ static int plan_sqtt(struct sqtt_plan *plan, struct trace_options *options,
 		.simd = options->detail_simd,
 		.all_processes = options->all_processes,
 		.compute_only = device->target->cdna != NOT_CDNA,
+		.bad_finish = sqtt_has_bad_finish(device->target),
 	};
 	for_each_engine(engine, plan->engine_mask) {
 		bool detail = options->detail_engines & BIT(engine);
@@ -76,7 +79,8 @@ static int plan_spm(struct spm_plan *plan, const struct trace_options *options,
 {
 	u32 available = spm_counters_of(device->target->generation);
 	u32 missing = options->counters & ~available;
-	u64 cycles = options->window_ns / NSEC_PER_USEC * device->max_shader_hz / 1000000;
+	u64 cycles = options->window_ns / NSEC_PER_USEC *
+		     (device->max_shader_hz ?: FASTEST_SHADER_HZ) / HZ_PER_MHZ;
 	u64 usual = min(max(cycles / USUAL_SPM_SAMPLES, (u64)USUAL_SPM_INTERVAL),
 			(u64)SPM_MAX_INTERVAL);
 	int err;
@@ -93,6 +97,7 @@ static int plan_spm(struct spm_plan *plan, const struct trace_options *options,
 		return diag_fail(diag, EINVAL, "the counters' interval must be %u to %u cycles",
 				 SPM_MIN_INTERVAL, SPM_MAX_INTERVAL);
 
+	plan->wgps_per_side = chip_wgps_per_side(device->target);
 	err = spm_plan_counters(plan, device, options->counters ?: available, diag);
 	if (err)
 		return err;

@@ -412,7 +412,10 @@ static void stop_rdna(struct builder *builder)
 	set(builder, COMPUTE_THREAD_TRACE_ENABLE, 0);
 	if (plan->generation == GFX12)
 		pm4_event(&builder->pm4, EVENT_THREAD_TRACE_FINISH);
-	wait_until_clear(builder, RDNA_FINISH_PENDING);
+	if (plan->bad_finish)
+		wait_idle(builder);
+	else
+		wait_until_clear(builder, RDNA_FINISH_PENDING);
 	set_rdna(builder, builder->regs->control, builder->rdna->control);
 	wait_until_clear(builder, status_layout_of(plan->generation)->busy);
 	for (u32 engine = 0; engine < plan->engine_count; engine++) {

@@ -12,6 +12,7 @@
 
 struct aql_plan {
 	enum generation generation;
+	bool bad_finish;  /* see sqtt_has_bad_finish() */
 	u32 engine_count; /* of all XCCs together, fused-off ones included */
 	u32 xccs;
 	u32 engines;	    /* a bit for each that is traced */

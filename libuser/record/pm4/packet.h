@@ -7,6 +7,7 @@
 
 enum opcode {
 	OP_NOP = 0x10,
+	OP_COND_EXEC = 0x22,
 	OP_PRED_EXEC = 0x23,
 	OP_CONTEXT_CONTROL = 0x28,
 	OP_WRITE_DATA = 0x37,

@@ -97,6 +97,11 @@ void pm4_idle(struct pm4 *pm4, u64 scratch, u32 count)
 		       ADDRESS(scratch), 0, 0, 0, 0);
 }
 
+void pm4_run_if(struct pm4 *pm4, u64 address, u32 bytes)
+{
+	packet(pm4, OP_COND_EXEC, 0, ADDRESS(address), 0, bytes / sizeof(u32));
+}
+
 void pm4_preamble(struct pm4 *pm4)
 {
 	if (pm4->queue == QUEUE_GRAPHICS)

@@ -53,6 +53,10 @@ void pm4_store_timestamp(struct pm4 *pm4, u64 address);
 #define PM4_IDLE_SCRATCH_BYTES 16
 void pm4_idle(struct pm4 *pm4, u64 scratch, u32 count);
 
+/* The next @bytes of packets, under 64 KiB, run only if the word at @address is not 0. */
+#define PM4_RUN_IF_BYTES 20
+void pm4_run_if(struct pm4 *pm4, u64 address, u32 bytes);
+
 /* Emits the packets that a job must start with. */
 void pm4_preamble(struct pm4 *pm4);
 

@@ -21,7 +21,7 @@ void program_emit_start(struct pm4 *pm4, const struct program *program)
 	settle(pm4, program);
 	pm4_drain(pm4);
 
-	sqtt_emit_wake(pm4);
+	sqtt_emit_wake(pm4, program->sqtt);
 	if (program->spm)
 		spm_emit_setup(pm4, program->spm);
 	if (program->sqtt)
@@ -50,7 +50,7 @@ void program_emit_stop(struct pm4 *pm4, const struct program *program)
 		/* The RLC, which writes the counter ring, goes on for a while after the reset. */
 		settle(pm4, program);
 	}
-	sqtt_emit_sleep(pm4);
+	sqtt_emit_sleep(pm4, program->sqtt);
 
 	pm4_drain(pm4);
 	set_phase(pm4, program, SQTRACE_PHASE_IDLE);

@@ -6,7 +6,8 @@
 #include "record/pm4/spm.h"
 
 struct status_page {
-	u32 phase; /* SQTRACE_PHASE() */
+	u32 phase;	 /* SQTRACE_PHASE() */
+	u32 keep_idling; /* the host clears it to end a timed window early */
 	u64 begin_timestamp, end_timestamp;
 	struct trace_status engines[MAX_ENGINES];
 	_Alignas(64) u8 scratch[PM4_IDLE_SCRATCH_BYTES];

@@ -29,6 +29,7 @@ struct spm_write {
 struct spm_plan {
 	u32 interval;
 	u64 address, ring_size;
+	u32 wgps_per_side; /* see chip_wgps_per_side() */
 
 	struct spm_segment segments[MAX_ENGINES + 1];
 	u32 sample_lines;
@@ -39,7 +40,7 @@ struct spm_plan {
 /* The named counters that @generation has, a bit for each counter_id; none on gfx9. */
 u32 spm_counters_of(enum generation generation);
 
-/* Lays out every instance of @counters in @plan. The caller sets its interval, address and size. */
+/* Lays out every instance of @counters in @plan. The caller sets its first four fields. */
 int spm_plan_counters(struct spm_plan *plan, const struct device *device, u32 counters,
 		      struct diag *diag);
 void spm_plan_free(struct spm_plan *plan);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Gives each instance of each counter a select register and a word of the sample. */
+/*
+ * Gives each instance of each counter a select register and a word of the sample. Instances are
+ * numbered as in AMD's PAL. Mesa's numbers reach only about half of the CUs and WGPs.
+ */
 #include "record/pm4/spm.h"
 
 #define LINE_BYTES (SPM_LINE_WORDS * sizeof(u16))
@@ -12,10 +15,10 @@
 #define SELECT_EVENT_BITS 10
 
 #define GL1C_PER_ARRAY 4
-/* A workgroup processor's instance number is that of its first SIMD, in two rows of four. */
-#define WGP_INSTANCE_COLUMN GENMASK(3, 2)
-#define WGP_INSTANCE_ROW BIT(5)
-#define WGPS_PER_ROW 4
+#define CUS_PER_WGP 2
+/* GRBM_GFX_INDEX names a CU by its place in its WGP, and that by its place on a side of the array. */
+#define INSTANCE_WGP GENMASK(4, 2)
+#define INSTANCE_SECOND_SIDE BIT(5)
 
 enum spread {
 	PER_L2_CHANNEL,
@@ -86,13 +89,25 @@ static int add_instances(struct layout *layout, u32 segment, u32 arrays, u32 per
 	return 0;
 }
 
+/* A CU that is fused off keeps its number, so this can be more than any array has. */
+static u32 cu_places(const struct device *device)
+{
+	u32 all = 1;
+
+	for (u32 engine = 0; engine < device->engines; engine++) {
+		for (u32 array = 0; array < device->arrays_per_engine; array++)
+			all |= device->cu_mask[engine][array];
+	}
+	return 32 - (u32)__builtin_clz(all);
+}
+
 static int list_instances(struct layout *layout, enum spread spread)
 {
 	const struct device *device = layout->device;
 	const u32 per_array[] = { [PER_ENGINE] = 1,
 				  [PER_GL1C] = GL1C_PER_ARRAY,
-				  [PER_WGP] = device->cus_per_array / 2,
-				  [PER_CU] = device->cus_per_array };
+				  [PER_WGP] = cu_places(device) / CUS_PER_WGP,
+				  [PER_CU] = cu_places(device) };
 	u32 arrays = spread == PER_ENGINE ? 1 : device->arrays_per_engine;
 	int err = 0;
 
@@ -106,7 +121,15 @@ static int list_instances(struct layout *layout, enum spread spread)
 	return err;
 }
 
-static u32 bank_of(const struct block *block, const struct instance *instance)
+static u32 wgp_instance(const struct spm_plan *plan, u32 wgp)
+{
+	if (wgp < plan->wgps_per_side)
+		return FIELD_PREP(INSTANCE_WGP, wgp);
+	return INSTANCE_SECOND_SIDE | FIELD_PREP(INSTANCE_WGP, wgp - plan->wgps_per_side);
+}
+
+static u32 bank_of(const struct spm_plan *plan, const struct block *block,
+		   const struct instance *instance)
 {
 	u32 engine = FIELD_PREP(GRBM_ENGINE, instance->segment);
 	u32 index = instance->index;
@@ -116,8 +139,9 @@ static u32 bank_of(const struct block *block, const struct instance *instance)
 	if (block->spread == PER_ENGINE)
 		return engine | GRBM_ALL_ARRAYS | GRBM_ALL_INSTANCES;
 	if (block->spread == PER_WGP)
-		index = FIELD_PREP(WGP_INSTANCE_COLUMN, index % WGPS_PER_ROW) |
-			FIELD_PREP(WGP_INSTANCE_ROW, index / WGPS_PER_ROW);
+		index = wgp_instance(plan, index);
+	else if (block->spread == PER_CU)
+		index = wgp_instance(plan, index / CUS_PER_WGP) | index % CUS_PER_WGP;
 	return engine | FIELD_PREP(GRBM_ARRAY, instance->array) | index;
 }
 
@@ -129,7 +153,7 @@ static int add_write(struct spm_plan *plan, u32 reg, u32 value)
 static int select_events(struct spm_plan *plan, const struct block *block,
 			 const struct instance *instance, const u32 *events, u32 count)
 {
-	int err = add_write(plan, GRBM_GFX_INDEX, bank_of(block, instance));
+	int err = add_write(plan, GRBM_GFX_INDEX, bank_of(plan, block, instance));
 	u32 pair = block->select_bits;
 
 	if (!block->paired) {
@@ -166,13 +190,15 @@ static u64 add_output(struct layout *layout, const struct block *block,
 		      const struct instance *instance, u32 output)
 {
 	const struct mux_format *mux = layout->mux;
+	/* The multiplexer knows a WGP by the number of its first CU. */
+	u32 index = instance->index * (block->spread == PER_WGP ? CUS_PER_WGP : 1);
 
-	if (instance->index > FIELD_GET(mux->instance, UINT32_MAX))
+	if (index > FIELD_GET(mux->instance, UINT32_MAX))
 		layout->too_long = true;
 	return add_word(layout, instance->segment, output % 2,
 			FIELD_PREP(mux->output, output) | FIELD_PREP(mux->block, block->mux_id) |
 				FIELD_PREP(mux->array, instance->array) |
-				FIELD_PREP(mux->instance, instance->index));
+				FIELD_PREP(mux->instance, index));
 }
 
 static int add_series(struct layout *layout, const struct block *block, u32 slot, u32 event)

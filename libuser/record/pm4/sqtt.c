@@ -98,7 +98,9 @@ static void program_gfx12(struct pm4 *pm4, const struct sqtt_plan *plan,
 
 	pm4_set_banked(pm4, regs->size, page_count(plan));
 	pm4_set_banked(pm4, regs->base, (u32)first_page(engine));
-	pm4_set_banked(pm4, regs->base_high, (u32)(first_page(engine) >> 32));
+	/* Unlike its predecessors, this field has room for the address's sign extension. */
+	pm4_set_banked(pm4, regs->base_high,
+		       (u32)(engine->address / SQTT_PAGE_SIZE >> 32) & GFX12_BASE_HIGH);
 	pm4_set_banked(pm4, regs->write_pointer, 0);
 	program_rdna_masks(pm4, plan, engine);
 }
@@ -187,20 +189,44 @@ bool sqtt_choose_cu(struct sqtt_engine *plan, const struct device *device, u32 e
 	return true;
 }
 
-void sqtt_emit_wake(struct pm4 *pm4)
+/*
+ * Fusing off render backends breaks the handshake on Navi 23, Van Gogh, Navi 24 and Rembrandt. Mesa
+ * (has_sqtt_rb_harvest_bug) and PAL (waBadSqttFinishResults) wait for idle there instead.
+ */
+bool sqtt_has_bad_finish(const struct target *target)
+{
+	static const char *const names[] = { "gfx1032", "gfx1033", "gfx1034", "gfx1035" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(target->name, names[i]))
+			return true;
+	}
+	return false;
+}
+
+/* The register also holds wave priorities. AMD traces an Instinct without touching it. */
+static void set_events(struct pm4 *pm4, const struct sqtt_plan *plan, bool on)
+{
+	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
+
+	if (!plan || !plan->compute_only)
+		pm4_set(pm4, regs->events, regs->events_off | (on ? regs->events_on : 0));
+}
+
+void sqtt_emit_wake(struct pm4 *pm4, const struct sqtt_plan *plan)
 {
 	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
 	if (regs->clock_control)
 		pm4_set(pm4, regs->clock_control, 1);
-	pm4_set(pm4, regs->events, regs->events_off | regs->events_on);
+	set_events(pm4, plan, true);
 }
 
-void sqtt_emit_sleep(struct pm4 *pm4)
+void sqtt_emit_sleep(struct pm4 *pm4, const struct sqtt_plan *plan)
 {
 	const struct sqtt_registers *regs = sqtt_registers_of(pm4->generation);
 
-	pm4_set(pm4, regs->events, regs->events_off);
+	set_events(pm4, plan, false);
 	if (regs->clock_control)
 		pm4_set(pm4, regs->clock_control, 0);
 }
@@ -252,14 +278,13 @@ void sqtt_emit_stop(struct pm4 *pm4, const struct sqtt_plan *plan, u64 statuses)
 		pm4_set(pm4, COMPUTE_THREAD_TRACE_ENABLE, 0);
 	if (!plan->compute_only)
 		pm4_event(pm4, EVENT_THREAD_TRACE_FINISH);
+	if (plan->bad_finish)
+		pm4_drain(pm4);
 
 	for_each_engine(engine, plan->engine_mask) {
 		select_engine(pm4, engine);
-		/*
-		 * FINISH_DONE never comes on a unit that is off already, nor on some chips with
-		 * fused-off render backends, and a wait that cannot pass resets the GPU.
-		 */
-		if (pm4->generation >= GFX10)
+		/* Mesa waits for FINISH_DONE, but that never comes on a unit that is off already. */
+		if (pm4->generation >= GFX10 && !plan->bad_finish)
 			pm4_wait_until_clear(pm4, regs->status, fields->finish_pending);
 		pm4_set_banked(pm4, regs->control, control_value(pm4->generation, plan, false));
 		pm4_wait_until_clear(pm4, regs->status, fields->busy);

@@ -42,14 +42,18 @@ struct sqtt_plan {
 	u32 simd; /* on RDNA; gfx9 traces all four */
 	bool all_processes;
 	bool compute_only; /* the GPU has no graphics pipeline */
+	bool bad_finish;   /* see sqtt_has_bad_finish() */
 };
+
+/* Whether the FINISH bits of the chip's status may never change, so that nothing may wait on them. */
+bool sqtt_has_bad_finish(const struct target *target);
 
 /* Picks the CU to trace in detail: @wanted, or the usual one for NO_INDEX. False if fused off. */
 bool sqtt_choose_cu(struct sqtt_engine *plan, const struct device *device, u32 engine, u32 wanted);
 
-/* Keeps the clocks ungated and wave events flowing. The counters need this too. */
-void sqtt_emit_wake(struct pm4 *pm4);
-void sqtt_emit_sleep(struct pm4 *pm4);
+/* Keeps the clocks ungated and wave events flowing. The counters need this too, with no @plan. */
+void sqtt_emit_wake(struct pm4 *pm4, const struct sqtt_plan *plan);
+void sqtt_emit_sleep(struct pm4 *pm4, const struct sqtt_plan *plan);
 
 void sqtt_emit_start(struct pm4 *pm4, const struct sqtt_plan *plan);
 

@@ -105,6 +105,7 @@ static int plan_traces(struct rocm_gpu *gpu, const struct device *device,
 {
 	u32 cus_per_unit = target_is_rdna(device->target) ? 2 : 1, present = 0, cus;
 	struct aql_plan plan = { .generation = device->target->generation,
+				 .bad_finish = sqtt_has_bad_finish(device->target),
 				 .engine_count = device->engines,
 				 .xccs = gpu->identity.xccs,
 				 .simd = options->detail_simd,

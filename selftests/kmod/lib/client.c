@@ -195,7 +195,7 @@ static uint64_t submit_commands(const struct client *client, uint32_t bytes)
 
 uint64_t client_submit(struct client *client, enum job_kind kind, uint32_t units)
 {
-	if (units & SQTRACE_ARM_SPM)
+	if (units)
 		drm_call(client, DRM_IOCTL_AMDGPU_VM,
 			 &(union drm_amdgpu_vm){ .in.op = AMDGPU_VM_OP_RESERVE_VMID });
 	client->window++;

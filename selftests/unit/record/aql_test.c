@@ -213,6 +213,34 @@ static void traces_other_engines_without_instructions(void **state __maybe_unuse
 	}
 }
 
+/*
+ * Difference 4: where Mesa and PAL do not trust the FINISH bits, we wait for idle as they do. One
+ * that an earlier tracer left pending would hang the program's queue, which has no time-out.
+ */
+static void does_not_wait_for_a_finish_that_may_never_come(void **state __maybe_unused)
+{
+	static const u32 wait[] = { 0xc0053c00, 3, 0x8d20 / 4, 0, 0, 0x3fc, 4 };
+	static const u32 idle[] = { 0xc0004600, 0x407 };
+	const struct recording *recording = recordings;
+	struct aql_plan plan;
+	u32 *at = amd.dwords;
+
+	while (recording->generation != GFX10_3)
+		recording++;
+	read_recording(recording, &amd);
+	while (memcmp(at, wait, sizeof(wait)))
+		assert_in_range(++at - amd.dwords, 0, amd.start_dwords + amd.stop_dwords);
+	amd.stop_dwords -= (u32)(ARRAY_SIZE(wait) - ARRAY_SIZE(idle));
+	memmove(at + ARRAY_SIZE(idle), at + ARRAY_SIZE(wait), amd.stop_dwords * sizeof(u32));
+	memcpy(at, idle, sizeof(idle));
+
+	plan = amd_plan(recording);
+	plan.bad_finish = sqtt_has_bad_finish(target_by_name("gfx1032"));
+	build(&plan, &ours);
+	assert_same(recording, &ours, &amd);
+	assert_false(sqtt_has_bad_finish(target_by_name("gfx1030")));
+}
+
 static void buffers_neither_overlap_nor_pass_the_end(void **state __maybe_unused)
 {
 	u64 seed = 1;
@@ -244,6 +272,7 @@ int main(void)
 		cmocka_unit_test(equals_aqlprofile_for_its_settings),
 		cmocka_unit_test(keeps_the_tokens_that_rgp_needs),
 		cmocka_unit_test(traces_other_engines_without_instructions),
+		cmocka_unit_test(does_not_wait_for_a_finish_that_may_never_come),
 		cmocka_unit_test(buffers_neither_overlap_nor_pass_the_end),
 	};
 

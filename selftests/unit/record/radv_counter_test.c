@@ -128,6 +128,12 @@ static u32 count_rows(const char *table, enum generation generation)
 	return count;
 }
 
+/* RADV puts a WGP's number in the multiplexer's bits 9:5. We follow PAL, which has it in 9:6. */
+static u32 pal_select(const struct counter_series *series, u32 select)
+{
+	return series->block == BLOCK_SQ_WGP ? select + (select & GENMASK(9, 5)) : select;
+}
+
 static void compare_words(const struct radv_pair *pair)
 {
 	const char *table = strstr(radv_text(pair->run, "spm.txt"), "[counters]");
@@ -141,7 +147,7 @@ static void compare_words(const struct radv_pair *pair)
 		struct word word = word_at(&unit, series->offset);
 		struct row row = find_row(table, series);
 
-		assert_int_equal(word.select, row.select);
+		assert_int_equal(word.select, pal_select(series, row.select));
 		assert_int_equal(radv_engine(&pair->device, word.segment), row.segment);
 		assert_int_equal(series->stride, unit.total_lines * LINE_WORDS * sizeof(u16));
 		/* RADV leaves out the high halves, which PAL takes from the wire's odd output. */
@@ -154,8 +160,16 @@ static void compare_words(const struct radv_pair *pair)
 	}
 }
 
-static u32 radv_bank(const struct radv_pair *pair, u32 bank)
+static u32 radv_bank(const struct radv_pair *pair, const struct step *select)
 {
+	u32 bank = select->bank;
+
+	/* RADV numbers an array's L0 caches straight through. We follow PAL: side, WGP, then CU. */
+	if (select->reg >= 0x36d00 && select->reg < 0x36d40) {
+		u32 wgp = (bank >> 2 & 7) + (bank >> 5 & 1) * pair->tracer.spm.wgps_per_side;
+
+		bank = (bank & ~0xffU) | (2 * wgp + (bank & 3));
+	}
 	/* L2 is in no array, and Mesa 25 does not bother to say "all". */
 	if (bank & BANK_ALL_ENGINES)
 		return pair->run->release == 25 ? bank & ~BANK_ALL_ARRAYS : bank;
@@ -176,7 +190,7 @@ static void compare_selects(const struct radv_pair *pair)
 		/* Mesa 26 puts further events where we select none. */
 		vec_for_each(theirs, &pair->theirs[0].list)
 			found |= theirs->kind == STEP_WRITE && theirs->reg == ours->reg &&
-				 theirs->bank == radv_bank(pair, ours->bank) &&
+				 theirs->bank == radv_bank(pair, ours) &&
 				 theirs->resets_filter == ours->resets_filter &&
 				 (theirs->value == ours->value || !ours->value);
 		if (!found)

@@ -79,7 +79,8 @@ static void find_buffer(const char *text, const char *key, u64 *address, u64 *si
 {
 	char *rest;
 
-	*address = strtoull(after(text, key), &rest, 16);
+	/* The files have 48 bits of an address, and libdrm gives it with its sign extended. */
+	*address = (u64)((s64)(strtoull(after(text, key), &rest, 16) << 16) >> 16);
 	*size = strtoull(rest + strlen(" size "), NULL, 16);
 }
 

@@ -98,12 +98,6 @@ static bool gfx9_detail_cu(struct context *c)
 	return keep_bits_if(c, !c->ours && writes_one(&c->step, 0x30cc8), ~1U);
 }
 
-static bool sign_extension(struct context *c)
-{
-	return keep_bits_if(c, !c->ours && c->generation == GFX12 && writes_one(&c->step, 0x367a0),
-			    0xf);
-}
-
 static bool older_releases(struct context *c)
 {
 	bool idle_counters = c->generation == GFX9 && writes_one(&c->step, 0x36020);
@@ -121,7 +115,7 @@ static bool bottom_of_pipe(struct context *c)
 			    ~BIT(12));
 }
 
-/* Only Mesa 25 on gfx11 samples just what we do. */
+/* Only Mesa 25 on gfx11 samples just what we do, so its sizes are ours. */
 static bool has_our_layout(const struct context *c)
 {
 	return c->pair->run->release == 25 && c->generation == GFX11;
@@ -139,7 +133,7 @@ static bool counter_choice(struct context *c)
 
 	if (keep_bits_if(c, size && !has_our_layout(c), 0))
 		return true;
-	if (!select && (!mux || has_our_layout(c)))
+	if (!select && !mux)
 		return false;
 	/* One step stands for the run, so that its place in the order is still compared. */
 	c->step = (struct step){ .kind = STEP_OTHER };
@@ -166,13 +160,11 @@ static const struct {
 	  "on gfx11.0 RADV subtracts the buffer's address from WPTR with an atomic; our buffers are aligned so that it is 0" },
 	{ gfx9_detail_cu,
 	  "on gfx9 RADV traces the CU after the first active one, which may be fused off" },
-	{ sign_extension,
-	  "we cut addresses to 48 bits, where RADV leaves the sign extension in BASE_HI" },
 	{ older_releases,
 	  "we follow Mesa 26, which no longer resets gfx9's unused counters, sends PERFCOUNTER_STOP on gfx11.0 or writes register 0x36784" },
 	{ bottom_of_pipe, "Mesa 22 did not yet trace bottom-of-pipe events on gfx10.3" },
 	{ counter_choice,
-	  "we sample fewer counters than Mesa 26, both halves of gfx10's 32-bit ones, and the engines that are present; radv_counter_test.c compares each counter" },
+	  "we sample fewer counters than Mesa 26, both halves of gfx10's 32-bit ones, and the engines that are present, and we number CUs and WGPs as PAL does; radv_counter_test.c compares each counter" },
 };
 
 static u32 uses[ARRAY_SIZE(differences)];

@@ -2,6 +2,8 @@
 /* From options to packets, and from status registers to a verdict. */
 #include "unit/support.h"
 
+#include <stdio.h>
+
 #include "capture/status.h"
 #include "record/amdgpu/tracer.h"
 #include "record/flight.h"
@@ -168,6 +170,37 @@ static void no_two_counters_share_a_word(void **state __maybe_unused)
 	}
 }
 
+/* The instances of the first array in which @counter is selected, as text. */
+static const char *instances_of(enum counter_id counter)
+{
+	static char text[128];
+	struct diag diag = {};
+
+	text[0] = '\0';
+	assert_ok(tracer_plan(&tracer, &device, &with(.spm = true, .counters = BIT(counter)),
+			      &diag),
+		  &diag);
+	vec_for_each(write, &tracer.spm.writes) {
+		if (write->reg == GRBM_GFX_INDEX && write->value < BIT(8))
+			sprintf(text + strlen(text), " %u", write->value);
+	}
+	spm_plan_free(&tracer.spm);
+	return text;
+}
+
+static void counts_each_cu_by_its_place_in_the_array(void **state __maybe_unused)
+{
+	use("gfx1010");
+	assert_string_equal(instances_of(COUNTER_L0_MISSES), " 0 1 4 5 8 9 32 33 36 37");
+
+	/* Every array has lost its second WGP, as on an RX 7700 XT, and the fifth is still there. */
+	use("gfx1101");
+	device.cus_per_array = 8;
+	for (u32 engine = 0; engine < device.engines; engine++)
+		device.cu_mask[engine][0] = device.cu_mask[engine][1] = 0x3f3;
+	assert_string_equal(instances_of(COUNTER_SCALAR_HITS), " 0 4 8 12 16");
+}
+
 static void judges_each_stream(void **state __maybe_unused)
 {
 	static const u8 zeros[TRACE_LINE_BYTES], tokens[TRACE_LINE_BYTES] = { 0x11 };
@@ -258,6 +291,7 @@ int main(void)
 		cmocka_unit_test(refuses_what_the_gpu_lacks),
 		cmocka_unit_test(describes_only_known_chips),
 		cmocka_unit_test(no_two_counters_share_a_word),
+		cmocka_unit_test(counts_each_cu_by_its_place_in_the_array),
 		cmocka_unit_test(judges_each_stream),
 		cmocka_unit_test(a_flight_keeps_copies_of_the_latest),
 	};

@@ -17,7 +17,7 @@
 
 static const char usage[] =
 	"usage: simctl [--gpu SLOT] COMMAND\n"
-	"  plug CHIP [lockdown|isolation|sriov|two-xccs|small-va|high-level]...   prints the slot\n"
+	"  plug CHIP [FLAG]...  prints the slot. FLAG is like small-va: see sim/control.h\n"
 	"  unplug\n"
 	"  replug [CHIP...]     unplugs every GPU, then plugs these in\n"
 	"  fault NAME VALUE [SKIP [TIMES]]     a VALUE of 0 clears it; see sim/control.h\n"
@@ -28,7 +28,8 @@ static const char usage[] =
 
 /* Those of flags are in the order of their bits. */
 static const char *const plug_flags[] = { "lockdown", "isolation", "sriov",
-					  "two-xccs", "small-va",  "high-level" };
+					  "two-xccs", "small-va",  "high-level",
+					  "no-rings", "fused-rb",  "shared-pipes" };
 static const char *const reset_flags[] = { "rings-only" };
 
 static const char *const faults[SIM_FAULT_KINDS] = {
@@ -39,6 +40,8 @@ static const char *const faults[SIM_FAULT_KINDS] = {
 	[SIM_FAULT_DEBUGFS_ERROR] = "debugfs-error",
 	[SIM_FAULT_PIN_ERROR] = "pin-error",
 	[SIM_FAULT_LAST_WAVE] = "last-wave",
+	[SIM_FAULT_SLOW_WRITES] = "slow-writes",
+	[SIM_FAULT_COMPETING_COUNTERS] = "competing-counters",
 	[SIM_FAULT_STUCK_BUSY] = "stuck-busy",
 	[SIM_FAULT_WRITE_ERROR] = "write-error",
 	[SIM_FAULT_NEVER_WRITTEN] = "never-written",

@@ -157,9 +157,6 @@ static _Noreturn void trace_and_die(struct trial *trial, int report)
 	struct rig rig;
 	int err = rig_open(&rig, trial, EVENT_SQTT);
 
-	/* Once the job has ended, only a reserved VMID keeps the trace's buffers mapped. */
-	if (!err && amdgpu_vm_reserve_vmid(rig.gpu.handle, 0))
-		err = diag_fail(&trial->diag, EBUSY, "cannot reserve a VMID");
 	err = err ?: window_timer_start_unstopped(&rig.timer, &trial->diag);
 	err = err ?: tracer_wait(&rig.tracer, &trial->diag);
 	if (!err)

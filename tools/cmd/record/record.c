@@ -101,6 +101,10 @@ static int open_recorder(struct session *session)
 	session->flight.windows = (u32)kept_windows ?: DEFAULT_KEPT_WINDOWS;
 	session->flight.samples_ns = session->flight.windows *
 				     (wanted.trace.window_ns ?: DEFAULT_WINDOW_NS);
+	/* --keep counts windows of the length that was asked for. */
+	if (wanted.events & WINDOW_EVENTS)
+		session->flight.windows *= window_parts(wanted.trace.window_ns
+								?: DEFAULT_WINDOW_NS);
 	return recorder_open(&session->gpus, &wanted, &session->capture, &session->recorder,
 			     &ui_diag);
 }
