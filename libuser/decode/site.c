@@ -17,7 +17,9 @@ static u32 add_site(struct site_table *table, struct code_address address, struc
 		return NO_SITE;
 	}
 	link = vec_push(&table->links);
+	pthread_mutex_lock(&table->lock);
 	site = link ? vec_push(&table->sites) : NULL;
+	pthread_mutex_unlock(&table->lock);
 	if (!site || map_set(&table->by_address, address.object, address.vaddr, index)) {
 		table->links.count = table->sites.count = index;
 		table->failed = true;
@@ -32,7 +34,7 @@ static u32 add_site(struct site_table *table, struct code_address address, struc
 
 int site_table_init(struct site_table *table, struct code_cache *code)
 {
-	*table = (struct site_table){ .code = code };
+	*table = (struct site_table){ .lock = PTHREAD_MUTEX_INITIALIZER, .code = code };
 	add_site(table, (struct code_address){ NO_INDEX, 0 }, (struct insn){ 0 });
 	if (table->failed)
 		return -ENOMEM;

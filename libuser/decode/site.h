@@ -6,6 +6,8 @@
 #ifndef DECODE_SITE_H
 #define DECODE_SITE_H
 
+#include <pthread.h>
+
 #include "base/map.h"
 #include "decode/trace.h"
 
@@ -26,6 +28,7 @@ struct site_link {
 struct site_table {
 	VEC(struct site_link) links;
 	VEC(struct trace_site) sites;
+	pthread_mutex_t lock; /* held while @sites moves, and by other threads that read it */
 	struct map by_address;
 	struct code_cache *code;
 	bool failed; /* memory ran out, and some site became NO_SITE */

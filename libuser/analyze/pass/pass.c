@@ -4,9 +4,13 @@
 #include "base/budget.h"
 #include "base/number.h"
 #include "base/parallel.h"
+#include "decode/ahead.h"
 
 /* A gfx9 SIMD has its turn to issue every four cycles. */
 #define GFX9_STEP_SHIFT 2
+
+/* A shorter stream is done in the time that it takes to get a second thread going. */
+#define LEAST_SPLIT_SIZE KIB(256)
 
 /* At every stage they run in this order, so each can use what those before it have made. */
 static const struct pass_analysis *const analyses[] = {
@@ -20,6 +24,7 @@ static const struct pass_analysis *const analyses[] = {
 struct schedule {
 	struct pass pass;
 	u32 events;
+	u64 split_size; /* from which a stream is decoded on one thread and analysed on another */
 	u32 count;
 	struct stage {
 		const struct pass_analysis *analysis;
@@ -40,8 +45,8 @@ static void *state_of(const struct stage *stage, const struct worker *worker)
 u32 worker_site(struct worker *worker, u32 site)
 {
 	while (worker->sites.count <= site) {
-		struct code_address address =
-			trace_site(worker->decoder, worker->sites.count).address;
+		struct code_address address = trace_site_address(worker->decoder,
+								 worker->sites.count);
 		u32 index = site_sums_examine(&worker->site_sums, address);
 
 		if (index == NO_INDEX || !vec_push(&worker->sites))
@@ -122,11 +127,26 @@ static int take_event(const struct schedule *schedule, struct worker *worker,
 		source->path, source->offset, size_text(source->zstd_size).text);
 }
 
+static int read_events(const struct schedule *schedule, struct worker *worker, struct diag *diag)
+{
+	const struct capture *capture = schedule->pass.profile->capture;
+	bool splits = capture->streams.items[worker->stream].source.size >= schedule->split_size;
+	struct trace_ahead *ahead = splits ? trace_ahead_start(worker->decoder) : NULL;
+	const struct trace_event *event;
+	int result = 0;
+
+	while (!result && !schedule->pass.stopped &&
+	       (result = ahead ? trace_ahead_next(ahead, &event)
+			       : trace_next(worker->decoder, &event)) > 0)
+		result = take_event(schedule, worker, event, diag);
+	trace_ahead_stop(ahead);
+	return result;
+}
+
 static int read_stream(const struct schedule *schedule, struct worker *worker, u32 stream,
 		       struct diag *diag)
 {
 	struct profile *profile = schedule->pass.profile;
-	const struct trace_event *event;
 	int result;
 
 	if (!worker->decoder)
@@ -136,10 +156,8 @@ static int read_stream(const struct schedule *schedule, struct worker *worker, u
 		return diag_no_memory(diag);
 
 	begin_stream(schedule, worker, stream);
-	result = trace_start(worker->decoder, stream, schedule->events, diag);
-	while (!result && !schedule->pass.stopped &&
-	       (result = trace_next(worker->decoder, &event)) > 0)
-		result = take_event(schedule, worker, event, diag);
+	result = trace_start(worker->decoder, stream, schedule->events, diag)
+			 ?: read_events(schedule, worker, diag);
 	if (result == -ENOMEM)
 		return result;
 	profile->summaries[stream] = *trace_summary(worker->decoder);
@@ -214,6 +232,20 @@ static int choose_analyses(struct schedule *schedule)
 	return 0;
 }
 
+/*
+ * A real capture has most of its bytes in one stream, which would leave the other threads idle. So
+ * a stream that is half as much again as a thread's fair share gets a second thread.
+ */
+static u64 choose_split_size(const struct capture *capture, u32 threads)
+{
+	u64 total = 0, share;
+
+	vec_for_each(stream, &capture->streams)
+		total += stream->source.size;
+	share = total / threads;
+	return threads > 1 ? max(share + share / 2, LEAST_SPLIT_SIZE) : UINT64_MAX;
+}
+
 static int schedule_init(struct schedule *schedule, struct diag *diag)
 {
 	struct pass *pass = &schedule->pass;
@@ -221,8 +253,8 @@ static int schedule_init(struct schedule *schedule, struct diag *diag)
 	struct profile *profile = pass->profile;
 	const struct capture *capture = profile->capture;
 	u32 streams = capture->streams.count, sets = capture->sample_sets.count;
-	u32 workers = max(parallel_workers(request->list ? 1 : request->threads, streams + sets),
-			  1U);
+	u32 threads = parallel_workers(request->threads, UINT32_MAX);
+	u32 workers = parallel_workers(request->list ? 1 : threads, streams + sets);
 
 	profile->summaries = calloc(streams + 1, sizeof(*profile->summaries));
 	profile->alive = calloc(streams + 1, sizeof(*profile->alive));
@@ -233,6 +265,7 @@ static int schedule_init(struct schedule *schedule, struct diag *diag)
 	    !pass->workers)
 		return diag_no_memory(diag);
 
+	schedule->split_size = choose_split_size(capture, threads);
 	pass->worker_count = workers;
 	for (u32 i = 0; i < workers; i++) {
 		pass->workers[i].pass = pass;

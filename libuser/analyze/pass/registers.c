@@ -14,6 +14,7 @@
 #include "analyze/pass/pass.h"
 #include "code/isa/operands.h"
 #include "code/symbolize/inspect.h"
+#include "decode/ahead.h"
 
 #define PIECE_RUNS 4096
 
@@ -96,7 +97,7 @@ static const struct operands *operands_at(struct worker *worker, struct register
 	state->inspector = state->inspector ?: inspector_new(profile->code, &state->unheard);
 	if (!state->inspector)
 		return NULL;
-	address = trace_site(worker->decoder, site).address;
+	address = trace_site_address(worker->decoder, site);
 	code = inspect_text(state->inspector, address,
 			    code_target(profile->capture, profile->code, address));
 	state->sites.items[site].known = true;
