@@ -4,17 +4,7 @@
 
 #include "analyze/histogram.h"
 
-/* Each doubling has 64 bins, so the middle of a bin is within 0.8% of all its values. */
-#define BIN_BITS 6
-#define BINS_PER_DOUBLING BIT(BIN_BITS)
-
-/* Values below two doublings' worth have a bin each. */
-static u32 bin_of(u64 value)
-{
-	u32 shift = (u32)(63 - BIN_BITS - __builtin_clzll(value | BINS_PER_DOUBLING));
-
-	return shift * BINS_PER_DOUBLING + (u32)(value >> shift);
-}
+#define BINS_PER_DOUBLING BIT(HISTOGRAM_BIN_BITS)
 
 static u64 middle_of(u32 bin)
 {
@@ -23,42 +13,31 @@ static u64 middle_of(u32 bin)
 	return ((u64)(bin - shift * BINS_PER_DOUBLING) << shift) + BIT_ULL(shift) / 2;
 }
 
-/* Makes room for the values from @least to @greatest. */
-static int cover(struct histogram *histogram, u64 least, u64 greatest)
+int histogram_cover(struct histogram *histogram, u64 least, u64 greatest)
 {
 	u32 had = histogram->bins.count, before = 0;
 
 	if (had) {
 		least = min(least, histogram->least);
 		greatest = max(greatest, histogram->greatest);
-		before = bin_of(histogram->least) - bin_of(least);
+		before = histogram->first_bin - histogram_bin(least);
 	}
-	if (!vec_extend(&histogram->bins, bin_of(greatest) - bin_of(least) + 1 - had))
+	if (!vec_extend(&histogram->bins, histogram_bin(greatest) - histogram_bin(least) + 1 - had))
 		return -ENOMEM;
 	memmove(histogram->bins.items + before, histogram->bins.items, had * sizeof(u64));
 	memset(histogram->bins.items, 0, before * sizeof(u64));
+	histogram->first_bin = histogram_bin(least);
 	histogram->least = least;
 	histogram->greatest = greatest;
 	return 0;
 }
 
-int histogram_add(struct histogram *histogram, u64 value)
-{
-	if (unlikely(!histogram->count || value < histogram->least ||
-		     value > histogram->greatest) &&
-	    cover(histogram, value, value))
-		return -ENOMEM;
-	histogram->bins.items[bin_of(value) - bin_of(histogram->least)]++;
-	histogram->count++;
-	return 0;
-}
-
 int histogram_merge(struct histogram *sum, const struct histogram *histogram)
 {
-	if (histogram->count && cover(sum, histogram->least, histogram->greatest))
+	if (histogram->count && histogram_cover(sum, histogram->least, histogram->greatest))
 		return -ENOMEM;
 	for (u32 i = 0; i < histogram->bins.count; i++)
-		sum->bins.items[bin_of(histogram->least) - bin_of(sum->least) + i] +=
+		sum->bins.items[histogram->first_bin - sum->first_bin + i] +=
 			histogram->bins.items[i];
 	sum->count += histogram->count;
 	return 0;
@@ -70,7 +49,7 @@ u64 histogram_percentile(const struct histogram *histogram, u32 percent)
 
 	for (u32 i = 0; i < histogram->bins.count; i++) {
 		if (below < histogram->bins.items[i])
-			return min(max(middle_of(bin_of(histogram->least) + i), histogram->least),
+			return min(max(middle_of(histogram->first_bin + i), histogram->least),
 				   histogram->greatest);
 		below -= histogram->bins.items[i];
 	}

@@ -10,10 +10,35 @@ struct histogram {
 	VEC(u64) bins;
 	u64 least, greatest;
 	u64 count;
+	u32 first_bin;
 };
 
-/* Both fail only with -ENOMEM. */
-__must_check int histogram_add(struct histogram *histogram, u64 value);
+/* Each doubling has 64 bins, so the middle of a bin is within 0.8% of all its values. */
+#define HISTOGRAM_BIN_BITS 6
+
+/* Values below two doublings' worth have a bin each. */
+static inline u32 histogram_bin(u64 value)
+{
+	u32 shift =
+		(u32)(63 - HISTOGRAM_BIN_BITS - __builtin_clzll(value | BIT(HISTOGRAM_BIN_BITS)));
+
+	return (shift << HISTOGRAM_BIN_BITS) + (u32)(value >> shift);
+}
+
+/* These three fail only with -ENOMEM. The first makes room for values from @least to @greatest. */
+__must_check int histogram_cover(struct histogram *histogram, u64 least, u64 greatest);
+
+static inline __must_check int histogram_add(struct histogram *histogram, u64 value)
+{
+	if (unlikely(!histogram->count || value < histogram->least ||
+		     value > histogram->greatest) &&
+	    histogram_cover(histogram, value, value))
+		return -ENOMEM;
+	histogram->bins.items[histogram_bin(value) - histogram->first_bin]++;
+	histogram->count++;
+	return 0;
+}
+
 __must_check int histogram_merge(struct histogram *sum, const struct histogram *histogram);
 
 /* The value at (count - 1) * @percent / 100 in sorted order, rounded down; 0 if there is none. */

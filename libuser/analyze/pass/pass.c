@@ -6,9 +6,6 @@
 #include "base/parallel.h"
 #include "decode/ahead.h"
 
-/* A gfx9 SIMD has its turn to issue every four cycles. */
-#define GFX9_STEP_SHIFT 2
-
 /* A shorter stream is done in the time that it takes to get a second thread going. */
 #define LEAST_SPLIT_SIZE KIB(256)
 

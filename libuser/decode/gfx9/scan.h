@@ -8,7 +8,7 @@
 #define DECODE_GFX9_SCAN_H
 
 #include "decode/gfx9/token.h"
-#include "decode/vector.h"
+#include "base/vector.h"
 
 #define GFX9_BLOCK_WORDS 64
 #define GFX9_BLOCK_SIZE (GFX9_BLOCK_WORDS * GFX9_WORD)

@@ -8,7 +8,7 @@
 
 #include "decode/input.h"
 #include "decode/rdna/format.h"
-#include "decode/vector.h"
+#include "base/vector.h"
 
 /* The stream is scanned in pieces of this many nibbles, however it was read. */
 #define SCAN_PIECE 4096

@@ -147,11 +147,10 @@ static int take_batch(struct worker *worker, void *context, const struct wave_ba
 	struct barriers *state = context;
 	u32 track = batch->wave->wave.track;
 	struct member *member = state->members[track];
-	int err = 0;
 
-	for (const struct insn_note *note = batch->notes;
-	     !err && note < batch->notes + batch->note_count; note++) {
+	for_each_note(note, batch, NOTE_BARRIER) {
 		const struct wave_insn *insn = &batch->insns[note->index];
+		int err = 0;
 
 		if (!member)
 			err = add_unseen_wait(worker, state, &state->last_barriers[track], insn,
@@ -159,8 +158,10 @@ static int take_batch(struct worker *worker, void *context, const struct wave_ba
 		else if (insn->outcome->unit == UNIT_BARRIER)
 			err = vec_add(&member->arrivals,
 				      { note->time, note->end, insn->outcome->site });
+		if (err)
+			return err;
 	}
-	return err;
+	return 0;
 }
 
 static const struct arrival *next_arrival(const struct member *member)

@@ -54,27 +54,25 @@ static int add_outcome(const struct worker *worker, const struct outcome *outcom
 	u32 kernel = merged_site(worker, outcome->kernel),
 	    site = merged_site(worker, outcome->site);
 	u32 access = outcome->access == NO_INDEX ? NO_INDEX : merged_site(worker, outcome->access);
-	u64 executing = outcome->unit < PIPE_UNITS ? outcome->latency - outcome->stall : 0;
+	u64 executing = outcome->unit < PIPE_UNITS ? outcome->sums.latency - outcome->sums.stall
+						   : 0;
 	struct site_sum *sum;
 
 	if (kernel == NO_INDEX || site == NO_INDEX ||
 	    (access == NO_INDEX && outcome->access != NO_INDEX))
 		return -ENOMEM;
 	sum = &pass->workers->site_sums.sites.items[site];
-	cost_add(&sum->cost, &(struct cost){ .hits = outcome->hits,
-					     .latency = outcome->latency,
-					     .stall = outcome->stall,
-					     .idle = outcome->idle });
-	sum->taken += outcome->category == CATEGORY_JUMP ? outcome->hits : 0;
+	add_insn_sums(&sum->cost, &outcome->sums);
+	sum->taken += outcome->category == CATEGORY_JUMP ? outcome->sums.hits : 0;
 
 	if (add_part(pass, parts,
 		     (struct part){ outcome->gap_charge, kernel, site, NO_INDEX, outcome->gap,
 				    (u8)reason_of_gap(outcome->gap) },
-		     outcome->idle) ||
+		     outcome->sums.idle) ||
 	    add_part(pass, parts,
 		     (struct part){ outcome->state_charge, kernel, site, access, outcome->state,
 				    outcome->reason },
-		     outcome->latency - executing))
+		     outcome->sums.latency - executing))
 		return -ENOMEM;
 	return add_part(pass, parts,
 			(struct part){ outcome->busy_charge, kernel, site, NO_INDEX, outcome->unit,

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * The one classification of a wave's time: which unit executes each instruction, and what state
- * the wave is in before and during it. Reasons, the top-down and every listing come from this.
+ * Turns a batch of one wave's instructions into its history, in three short loops:
+ *
+ *   time_insns()    gives each its times and its outcome. An outcome remembers which came after it,
+ *                   so this is mostly a check that the wave went the same way again.
+ *   take_notable()  goes through the few that touch wait counters, or that an analysis asked for
+ *   sum_insns()     adds each to its outcome and its dispatch
  */
 #include "analyze/pass/traced/traced.h"
-#include "base/bytes.h"
+#include "base/vector.h"
 
 /* A wait for both LDS and memory that ends this soon after an LDS access was waiting for that. */
 #define LDS_WAIT_CYCLES 256
@@ -14,177 +18,6 @@
 
 /* The category of the outcomes that stand for a wave's launch and its ending. */
 #define NO_CATEGORY CATEGORY_COUNT
-
-static enum unit unit_of(const struct site_sum *site, enum trace_category category)
-{
-	const struct insn *insn = &site->insn;
-
-	if (insn->class == INSN_BARRIER || (insn->flags & INSN_BARRIER_WAIT))
-		return UNIT_BARRIER;
-	if (insn->class == INSN_END)
-		return UNIT_END;
-	switch (category) {
-	case CATEGORY_IMMED:
-		return (site->waits.awaits && insn->class != INSN_VALU) ||
-				       insn->class == INSN_OPTIONAL || insn->class == INSN_INVALID
-			       ? UNIT_WAIT
-			       : UNIT_NOP;
-	case CATEGORY_CONTEXT:
-		return UNIT_NOP;
-	case CATEGORY_VALU:
-		return insn->class == INSN_MATRIX ? UNIT_MATRIX : UNIT_VALU;
-	case CATEGORY_LDS:
-		return UNIT_LDS;
-	case CATEGORY_VMEM:
-	case CATEGORY_FLAT:
-	case CATEGORY_BVH:
-		return UNIT_VMEM;
-	default:
-		return UNIT_SCALAR;
-	}
-}
-
-/* As far as the instruction alone tells. take_wait() knows better for a wait on counters. */
-static enum reason reason_of(const struct site_sum *site, const struct outcome *outcome)
-{
-	static const u8 by_unit[UNIT_COUNT] = {
-		[UNIT_MATRIX] = REASON_STALL_MATRIX, [UNIT_VALU] = REASON_STALL_ALU,
-		[UNIT_LDS] = REASON_STALL_LDS,	     [UNIT_VMEM] = REASON_STALL_MEMORY,
-		[UNIT_SCALAR] = REASON_STALL_ALU,    [UNIT_WAIT] = REASON_WAIT_OTHER,
-		[UNIT_NOP] = REASON_WAIT_OTHER,	     [UNIT_BARRIER] = REASON_BARRIER,
-		[UNIT_END] = REASON_ENDING,
-	};
-
-	if (outcome->gap == BUCKET_BARRIER && (site->insn.flags & INSN_NO_OPERATION))
-		return REASON_BARRIER;
-	if (outcome->unit == UNIT_WAIT && site->insn.class == INSN_INVALID)
-		return REASON_WAIT_UNKNOWN;
-	if (outcome->unit == UNIT_SCALAR && outcome->category == CATEGORY_SMEM)
-		return REASON_STALL_SCALAR;
-	return by_unit[outcome->unit];
-}
-
-/* On gfx10 and gfx11 s_barrier marks only the arrival, and the wait shows after it. */
-static enum bucket gap_after(const struct worker *worker, const struct site_sum *site,
-			     enum trace_category category)
-{
-	if (site->insn.class == INSN_BARRIER && target_is_rdna(worker->target))
-		return BUCKET_BARRIER;
-	return category == CATEGORY_JUMP ? BUCKET_BRANCH : BUCKET_DEPENDENCY;
-}
-
-/*
- * An instruction that the hardware skipped raises nothing. Neither does RDNA's cache control here,
- * since nobody would call it a load.
- */
-static struct raises raised_by(const struct worker *worker, const struct site_sum *site,
-			       enum unit unit)
-{
-	struct raises raises = raises_of(&site->waits);
-
-	if (unit >= PIPE_UNITS)
-		raises.counters = 0;
-	else if (unit == UNIT_VMEM && !target_is_rdna(worker->target))
-		raises.counters |= BIT(WAIT_LOAD);
-	else if (unit == UNIT_VMEM && site->waits.kind == ACCESS_OTHER)
-		raises.counters &= (u8)~BIT(WAIT_LOAD);
-	return raises;
-}
-
-static int describe(struct worker *worker, struct outcome *outcome)
-{
-	const struct site_sum *site = &worker->site_sums.sites.items[outcome->site];
-	int is_head = worker->pass->parts & PROFILE_LOOPS ? is_loop_head(&worker->site_sums, site)
-							  : 0;
-
-	outcome->selected = site->selected ||
-			    worker->site_sums.sites.items[outcome->kernel].selected;
-	outcome->state = (u8)reason_bucket(outcome->reason);
-	outcome->next_gap = (u8)gap_after(worker, site, outcome->category);
-	outcome->matrix_cycles = outcome->unit == UNIT_MATRIX ? site->insn.matrix_cycles : 0;
-	outcome->access_bytes = site->insn.access_bytes;
-	outcome->raises = raised_by(worker, site, outcome->unit);
-	outcome->is_loop_head = is_head > 0;
-	outcome->awaits_load = outcome->access != NO_INDEX &&
-			       outcome->state == BUCKET_WAIT_MEMORY &&
-			       !(site->waits.awaits & BIT(WAIT_STORE));
-	outcome->needs_note = outcome->is_loop_head || outcome->awaits_load ||
-			      outcome->gap == BUCKET_BARRIER || outcome->state == BUCKET_BARRIER;
-	outcome->is_plain = outcome->unit < PIPE_UNITS && !outcome->raises.counters &&
-			    !outcome->needs_note && outcome->unit != UNIT_LDS &&
-			    outcome->category != CATEGORY_SMEM;
-	return min(is_head, 0);
-}
-
-/* Number 0 matches no instruction, and is what a new outcome expects to come next. */
-static struct outcome *new_outcome(struct outcomes *outcomes)
-{
-	u32 number = outcomes->count + 1;
-
-	if (number / BLOCK_OUTCOMES == outcomes->blocks.count) {
-		struct outcome *block = malloc(BLOCK_OUTCOMES * sizeof(*block));
-
-		if (!block || vec_add(&outcomes->blocks, block)) {
-			free(block);
-			return NULL;
-		}
-		outcome_at(outcomes, 0)->decoder_site = NO_INDEX;
-	}
-	return outcome_at(outcomes, ++outcomes->count);
-}
-
-void outcomes_free(struct outcomes *outcomes)
-{
-	vec_for_each(block, &outcomes->blocks)
-		free(*block);
-	vec_free(&outcomes->blocks);
-	map_free(&outcomes->index);
-	outcomes->count = 0;
-}
-
-/* With its kernel and site, this tells an outcome from all others. */
-static u64 manner_of(const struct outcome *outcome)
-{
-	const u8 kinds[] = { outcome->category, outcome->unit, outcome->gap, outcome->reason };
-
-	return (u64)outcome->access << 32 | get_le32(kinds);
-}
-
-/* The outcome with the kernel, site and manner of @key. NULL without memory. */
-static struct outcome *find_outcome(struct worker *worker, const struct outcome *key)
-{
-	u32 *first = &worker->site_sums.sites.items[key->site].first_outcome;
-	struct outcomes *outcomes = &worker->outcomes;
-	struct outcome *outcome = *first ? outcome_at(outcomes, *first) : NULL;
-	u64 where = (u64)key->kernel << 32 | key->site;
-	u32 number;
-
-	if (outcome && outcome->kernel == key->kernel && manner_of(outcome) == manner_of(key))
-		return outcome;
-	number = map_get(&outcomes->index, where, manner_of(key));
-	if (number != NO_INDEX)
-		return outcome_at(outcomes, number);
-
-	outcome = new_outcome(outcomes);
-	if (!outcome)
-		return NULL;
-	*outcome = (struct outcome){
-		.next = { outcome_at(outcomes, 0), outcome_at(outcomes, 0) },
-		.decoder_site = key->decoder_site,
-		.category = key->category,
-		.unit = key->unit,
-		.gap = key->gap,
-		.reason = key->reason,
-		.kernel = key->kernel,
-		.site = key->site,
-		.access = key->access,
-	};
-	if (!*first)
-		*first = outcomes->count;
-	else if (map_set(&outcomes->index, where, manner_of(key), outcomes->count))
-		return NULL;
-	return describe(worker, outcome) ? NULL : outcome;
-}
 
 static bool is_outcome_of(const struct outcome *outcome, const struct trace_insn *insn)
 {
@@ -205,29 +38,15 @@ static __attribute__((noinline)) struct outcome *follow(struct worker *worker,
 							struct outcome *before,
 							const struct trace_insn *insn)
 {
-	const struct site_sum *site;
-	struct outcome key;
-
-	if (is_outcome_of(before->next[1], insn))
-		return link_next(before, before->next[1]);
-
-	key = (struct outcome){ .decoder_site = insn->site,
-				.category = insn->category,
-				.gap = before->next_gap,
-				.kernel = before->kernel,
-				.site = worker_site(worker, insn->site),
-				.access = NO_INDEX };
-	if (key.site == NO_INDEX)
-		return NULL;
-	site = &worker->site_sums.sites.items[key.site];
-	key.unit = (u8)unit_of(site, insn->category);
-	key.reason = (u8)reason_of(site, &key);
-	return link_next(before, find_outcome(worker, &key));
+	return link_next(before, is_outcome_of(before->next[1], insn)
+					 ? before->next[1]
+					 : outcome_after(worker, before, insn));
 }
 
 /* The trace does not say which counter held a wait, and before gfx12 LDS shares one with SMEM. */
-static enum reason reason_of_wait(const struct worker *worker, const struct wave_past *past,
-				  u32 counters, u64 end)
+static __always_inline enum reason reason_of_wait(const struct worker *worker,
+						  const struct wave_past *past, u32 counters,
+						  u64 end)
 {
 	/* A wait for everything, such as s_wait_idle, names no counter but those that have work. */
 	if ((counters & BIT(WAIT_LOAD)) && (counters & BIT(WAIT_STORE)))
@@ -245,15 +64,27 @@ static enum reason reason_of_wait(const struct worker *worker, const struct wave
 		       : REASON_WAIT_SCALAR;
 }
 
+/* For when a wait did not go as it did last time. NULL without memory. */
+static __attribute__((noinline)) struct outcome *follow_wait(struct worker *worker,
+							     struct outcome *before,
+							     const struct outcome *expected,
+							     enum reason reason, u32 access)
+{
+	struct outcome key = *expected;
+
+	key.reason = (u8)reason;
+	key.access = access;
+	return link_next(before, find_outcome(worker, &key));
+}
+
 /* @outcome is how this wait went last time. Gives how it goes now, or NULL without memory. */
-static struct outcome *take_wait(struct worker *worker, struct wave_past *past,
-				 struct outcome *before, struct outcome *outcome,
-				 struct insn_note *note)
+static __always_inline struct outcome *take_wait(struct worker *worker, struct wave_past *past,
+						 struct outcome *before, struct outcome *outcome,
+						 struct insn_note *note)
 {
 	const struct wait_effect *wait = &worker->site_sums.sites.items[outcome->site].waits;
 	const struct issued_access *critical;
 	enum reason reason;
-	struct outcome key;
 	u32 access = NO_INDEX;
 
 	if (!wait->awaits)
@@ -268,13 +99,11 @@ static struct outcome *take_wait(struct worker *worker, struct wave_past *past,
 	}
 	if (likely(outcome->reason == reason && outcome->access == access))
 		return outcome;
-	key = *outcome;
-	key.reason = (u8)reason;
-	key.access = access;
-	return link_next(before, find_outcome(worker, &key));
+	return follow_wait(worker, before, outcome, reason, access);
 }
 
-static void take_access(struct wave_past *past, const struct outcome *outcome, u64 issue)
+static __always_inline void take_access(struct wave_past *past, const struct outcome *outcome,
+					u64 issue)
 {
 	in_flight_raise(&past->in_flight, &outcome->raises, outcome->site, issue);
 	if (outcome->category == CATEGORY_LDS)
@@ -292,67 +121,207 @@ static struct wave_insn *extend_history(struct traced_wave *wave, u32 count)
 	return wave->history.items + wave->history.count - count;
 }
 
-int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *past,
-	     const struct trace_insn *restrict insns, u32 count, struct insn_note *notes)
+static __always_inline u64 place_in_word(u64 time, u32 shift)
 {
-	struct wave_insn *out = extend_history(wave, count);
-	struct outcome *before = wave->last;
-	struct insn_note *note = notes;
-	u32 step = BIT(worker->step_shift);
-	u64 first_cycle = worker->first_cycle,
-	    cycles = worker->end_cycle - min(first_cycle, worker->end_cycle);
-	u64 reached = wave->reached;
-	struct cost sum = { 0 };
+	return (time >> shift) % WORD_STEPS;
+}
 
-	if (!out)
-		return -ENOMEM;
-	for (const struct trace_insn *insn = insns; insn < insns + count; insn++) {
-		u64 issue = insn->time + insn->stall, end = issue + step,
-		    begin = max(insn->time, reached);
-		u32 cost = max(insn->duration - insn->stall, step);
-		struct outcome *outcome = before->next[0];
+/* Whether @insn takes a step or more of a pipe with no queue, and is done before the word is. */
+static __always_inline bool fits_word(const struct trace_insn *insn, const struct outcome *outcome,
+				      u32 shift)
+{
+	u32 more_steps = ((insn->duration - insn->stall) >> shift) - 1;
 
+	return place_in_word(insn->time + insn->stall, shift) + more_steps < outcome->word_room;
+}
+
+/*
+ * The state of an instruction with a pipe lasts to the end of the step in which it issues, and that
+ * of any other until it completes.
+ */
+static __always_inline void time_insn(struct wave_insn *out, const struct trace_insn *insn,
+				      struct outcome *outcome, u32 shift, bool has_pipe, u32 cost,
+				      u64 bits)
+{
+	u32 held = has_pipe ? insn->stall + BIT(shift) : insn->duration;
+	u64 issue = insn->time + insn->stall;
+	u64 reached = has_pipe ? issue + BIT(shift) : insn->time + insn->duration;
+
+	out->way = outcome->way;
+	out->issue = issue;
+	out->reached = reached;
+	out->held = held;
+	out->cost = cost;
+	out->outcome = outcome;
+	out->busy_bits = bits;
+}
+
+/* For what is rare: it overlaps what the wave has @reached, has an odd cost or crosses a word. */
+static __attribute__((noinline)) void time_carefully(struct wave_insn *out,
+						     const struct trace_insn *insn,
+						     struct outcome *outcome, u64 reached,
+						     u32 shift)
+{
+	bool has_pipe = outcome->unit < PIPE_UNITS;
+	u32 cost = has_pipe ? max(insn->duration - insn->stall, BIT(shift)) : 0;
+
+	time_insn(out, insn, outcome, shift, has_pipe, outcome->way.queued ?: cost, 0);
+	out->reached = max(out->reached, reached);
+	out->held = (u32)(out->reached - max(insn->time, reached));
+	out->way.is_plain &= !outcome->word_room;
+	if (outcome->unit == UNIT_MATRIX)
+		out->way.queued = (u16)min(out->cost, (u32)UINT16_MAX);
+}
+
+/* One call of classify(). */
+struct job {
+	struct worker *worker;
+	const struct traced_wave *wave; /* as it was before the batch, but for its history */
+	const struct trace_insn *insns, *end;
+	struct wave_insn *out;
+	struct wave_insn *notable[BATCH_INSNS], **notable_end;
+};
+
+static __always_inline int time_insns(struct job *job, u32 shift)
+{
+	struct wave_insn *out = job->out, **notable = job->notable;
+	struct outcome *outcome = job->wave->last;
+	u64 reached = job->wave->reached;
+
+	for (const struct trace_insn *insn = job->insns; insn < job->end; insn++, out++) {
+		struct outcome *before = outcome;
+
+		outcome = before->next[0];
 		if (unlikely(!is_outcome_of(outcome, insn)) &&
-		    !(outcome = follow(worker, before, insn)))
+		    !(outcome = follow(job->worker, before, insn)))
 			return -ENOMEM;
-		if (!outcome->is_plain) {
-			*note = (struct insn_note){ .index = (u32)(insn - insns),
-						    .time = insn->time,
-						    .end = insn->time + insn->duration,
-						    .before = before,
-						    .reached_before = reached };
-			if (outcome->unit < PIPE_UNITS) {
-				take_access(past, outcome, issue);
-			} else {
-				end = note->end;
-				cost = 0;
-			}
-			if (outcome->unit == UNIT_WAIT &&
-			    !(outcome = take_wait(worker, past, before, outcome, note)))
-				return -ENOMEM;
-			note += outcome->needs_note;
-		}
-		reached = max(reached, end);
-		*out++ = (struct wave_insn){ issue, reached, (u32)(reached - begin),
-					     outcome->matrix_cycles ?: cost, outcome };
-		before = outcome;
+		*notable = out;
+		notable += outcome->is_notable;
 
-		if (unlikely(!outcome->selected || insn->time - first_cycle >= cycles))
-			continue;
-		outcome->hits++;
-		outcome->stall += insn->stall;
-		outcome->latency += insn->duration;
-		outcome->idle += insn->idle;
-		sum.hits++;
-		sum.stall += insn->stall;
-		sum.latency += insn->duration;
-		sum.idle += insn->idle;
+		if (likely(insn->time >= reached) && likely(fits_word(insn, outcome, shift))) {
+			u32 cost = insn->duration - insn->stall;
+			u64 bits = (UINT64_C(2) << ((cost >> shift) - 1)) - 1;
+
+			time_insn(out, insn, outcome, shift, true, cost,
+				  bits << place_in_word(insn->time + insn->stall, shift));
+		} else if (insn->time >= reached && outcome->unit >= PIPE_UNITS) {
+			time_insn(out, insn, outcome, shift, false, 0, 0);
+		} else if (insn->time >= reached && outcome->way.queued) {
+			time_insn(out, insn, outcome, shift, true, outcome->way.queued, 0);
+		} else {
+			time_carefully(out, insn, outcome, reached, shift);
+		}
+		reached = out->reached;
 	}
-	cost_add(&dispatch_at(worker, wave->dispatch)->cost, &sum);
-	wave->last = before;
-	wave->reached = reached;
-	wave->last_issue = out[-1].issue;
+	job->notable_end = notable;
+	return 0;
+}
+
+/* With the length of a step as a constant. */
+static VECTOR_COPY int time_insns_quickly(struct job *job)
+{
+	return job->worker->step_shift ? time_insns(job, GFX9_STEP_SHIFT) : time_insns(job, 0);
+}
+
+/* Gives the number of @notes, or -ENOMEM. */
+static __attribute__((noinline)) int take_notable(const struct job *job, struct wave_past *past,
+						  struct insn_note *notes)
+{
+	struct insn_note *note = notes;
+
+	for (struct wave_insn *const *notable = job->notable; notable < job->notable_end;
+	     notable++) {
+		struct wave_insn *out = *notable;
+		struct outcome *outcome = out->outcome, *before;
+		const struct trace_insn *insn;
+
+		if (outcome->unit < PIPE_UNITS) {
+			take_access(past, outcome, out->issue);
+			if (likely(!outcome->notes))
+				continue;
+		}
+		note->index = (u32)(out - job->out);
+		insn = &job->insns[note->index];
+		note->time = insn->time;
+		note->end = insn->time + insn->duration;
+		note->before = before = note->index ? out[-1].outcome : job->wave->last;
+		note->reached_before = note->index ? out[-1].reached : job->wave->reached;
+		if (outcome->unit == UNIT_WAIT &&
+		    !(out->outcome = outcome = take_wait(job->worker, past, before, outcome, note)))
+			return -ENOMEM;
+		note->kinds = outcome->notes;
+		note += !!outcome->notes;
+	}
 	return (int)(note - notes);
+}
+
+typedef u32 u32x4 __attribute__((vector_size(4 * sizeof(u32)), aligned(sizeof(u32)), may_alias));
+typedef u64 u64x4 __attribute__((vector_size(4 * sizeof(u64)), aligned(sizeof(u64)), may_alias));
+
+_Static_assert(offsetof(struct trace_insn, duration) ==
+			       offsetof(struct trace_insn, stall) + sizeof(u32) &&
+		       offsetof(struct trace_insn, idle) ==
+			       offsetof(struct trace_insn, duration) + sizeof(u32),
+	       "in the order of struct insn_sums");
+
+static __always_inline void sum_insns(const struct job *job, struct insn_sums *sums, bool filters)
+{
+	const struct wave_insn *out = job->out;
+	const u64x4 cycles = { UINT64_MAX, UINT64_MAX, UINT64_MAX, 0 }, one_hit = { 0, 0, 0, 1 };
+	u64x4 total = { 0 };
+
+#pragma GCC unroll 4
+	for (const struct trace_insn *insn = job->insns, *end = job->end; insn < end;
+	     insn++, out++) {
+		u32x4 counts = *(const u32x4 *)&insn->stall;
+		u64x4 wide = { counts[0], counts[1], counts[2], counts[3] };
+
+		if (filters &&
+		    !(out->outcome->selected && worker_selects_time(job->worker, insn->time)))
+			continue;
+		wide = (wide & cycles) | one_hit;
+		*(u64x4 *)&out->outcome->sums += wide;
+		total += wide;
+	}
+	*(u64x4 *)sums = total;
+}
+
+static VECTOR_COPY void sum_all_insns(const struct job *job, struct insn_sums *sums)
+{
+	sum_insns(job, sums, false);
+}
+
+int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *past,
+	     const struct trace_insn *insns, u32 count, struct insn_note *notes)
+{
+	const struct profile_filter *filter = worker->site_sums.filter;
+	const struct wave_insn *last;
+	struct insn_sums sums;
+	struct job job;
+	int note_count;
+
+	job.worker = worker;
+	job.wave = wave;
+	job.insns = insns;
+	job.end = insns + count;
+	job.out = extend_history(wave, count);
+	if (!job.out ||
+	    (has_vectors() ? time_insns_quickly(&job) : time_insns(&job, worker->step_shift)))
+		return -ENOMEM;
+	note_count = take_notable(&job, past, notes);
+	if (note_count < 0)
+		return note_count;
+	if (has_vectors() && !filter->by_time && !filter->kernel)
+		sum_all_insns(&job, &sums);
+	else
+		sum_insns(&job, &sums, true);
+	add_insn_sums(&dispatch_at(worker, wave->dispatch)->cost, &sums);
+
+	last = vec_last(&wave->history);
+	wave->last = last->outcome;
+	wave->reached = last->reached;
+	wave->last_issue = last->issue;
+	return note_count;
 }
 
 int classify_begin(struct worker *worker, struct traced_wave *wave, struct wave_past *past)
@@ -383,6 +352,7 @@ int classify_end(struct worker *worker, struct traced_wave *wave)
 
 		insn->held = (u32)(end - min(state_begin(insn), end));
 		insn->reached = end;
+		insn->way.is_plain = false;
 	}
 	wave->reached = min(wave->reached, end);
 	wave->last = find_outcome(worker, &(struct outcome){ .category = NO_CATEGORY,

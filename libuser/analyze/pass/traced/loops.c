@@ -9,6 +9,7 @@
 
 #include "analyze/histogram.h"
 #include "analyze/pass/traced/traced.h"
+#include "base/vector.h"
 
 /* No more of a wave's history is kept for a trip. In longer ones, overlaps are estimated. */
 #define LONGEST_MEASURED_TRIP 4096
@@ -16,7 +17,6 @@
 /* Stretches in which a SIMD was in a loop are kept for trips of other waves to be joined with. */
 #define MOST_STRETCHES 1024
 
-#define CELL_STEPS 64
 #define CELLS 16384
 #define TAG_SERIAL_SHIFT 40
 
@@ -24,9 +24,9 @@
 #define CELL_SPACING 10125
 
 struct totals {
-	struct {
-		u64 insns, cycles, bytes;
-	} of[UNIT_COUNT];
+	u64 insns[UNIT_COUNT];
+	u64 cycles[PIPE_UNITS];
+	u64 bytes[PIPE_UNITS]; /* a wave's are for one lane, and a loop's for all */
 };
 
 /*
@@ -35,7 +35,7 @@ struct totals {
  */
 struct cell {
 	u64 tag;
-	u64 busy[PIPE_UNITS - UNIT_VALU];
+	u64 busy[PIPE_UNITS];
 };
 
 struct stretch {
@@ -44,8 +44,7 @@ struct stretch {
 
 struct loop_simd {
 	u32 stream; /* counted from 1; what follows is of that one */
-	u32 first_cell;
-	u64 serial;
+	u64 first_tag;
 	u64 forgotten;		       /* the end of the last stretch that was dropped */
 	VEC(struct stretch) stretches; /* in order, and apart */
 };
@@ -56,13 +55,14 @@ struct loop {
 	u64 simd_cycles;
 	u64 issue_cycles;
 	struct totals totals;
-	u64 measured[PIPE_UNITS]; /* the cycles in @totals whose overlaps are known... */
-	u64 busy[PIPE_UNITS];	  /* ...and their union */
+	u64 unmeasured[PIPE_UNITS]; /* the cycles in @totals whose overlaps are not known */
+	u64 shared[PIPE_UNITS];	    /* of the rest, those that found their step busy already */
 	struct histogram lengths;
 	struct loop_simd simds[SIMDS_PER_CU];
 };
 
 struct open_trip {
+	u32 head;
 	u64 epoch; /* of its wave; with another, there is no trip */
 	u64 time;
 	u64 number;
@@ -71,8 +71,10 @@ struct open_trip {
 };
 
 struct loop_track {
-	u64 epoch; /* of the wave that last opened a trip */
+	u64 epoch;   /* of the wave that last opened a trip */
+	u64 counted; /* the number of its first instruction that is not in @totals yet */
 	struct totals totals;
+	u32 latest; /* of @trips */
 	struct map index;
 	VEC(struct open_trip) trips;
 };
@@ -125,49 +127,87 @@ static u64 add_stretch(struct loop_simd *simd, u64 begin, u64 end)
 	return joined.end - joined.begin - known;
 }
 
-/* Marks @bits of the cell that holds @step, and gives how many of them were busy already. */
-static __always_inline u32 mark_cell(struct loops *state, const struct loop_simd *simd,
-				     enum unit unit, u64 step, u64 bits)
+/* Going through a wave's instructions. A trip's busy steps are measured as they are counted. */
+struct tally {
+	struct totals *totals;
+	struct cell *cells;
+	u64 first_tag; /* that of word 0; it also gives the cell */
+	u32 shift;
+	u64 shared[PIPE_UNITS]; /* steps */
+};
+
+static __always_inline void mark_cell(struct cell *cells, u64 tag, size_t pipe, u64 bits,
+				      u64 *shared)
 {
-	struct cell *cell = &state->cells[(simd->first_cell + step / CELL_STEPS) % CELLS];
-	u64 tag = (simd->serial << TAG_SERIAL_SHIFT) + step / CELL_STEPS, shared;
+	struct cell *cell = opaque(&cells[tag % CELLS]);
 
 	if (unlikely(cell->tag != tag))
 		*cell = (struct cell){ .tag = tag };
-	shared = cell->busy[unit - UNIT_VALU] & bits;
-	cell->busy[unit - UNIT_VALU] |= bits;
-	return likely(!shared) ? 0 : (u32)__builtin_popcountll(shared);
+	shared[pipe] += (u64)__builtin_popcountll(cell->busy[pipe] & bits);
+	cell->busy[pipe] |= bits;
 }
 
-/* Takes from the loop's busy cycles those that two instructions share. Matrix ones never do. */
-static __attribute__((noinline)) void measure_busy(struct loops *state, struct loop *loop,
-						   const struct loop_simd *of,
-						   const struct wave_insn *insn,
-						   const struct wave_insn *end, u32 shift)
+/* Matrix instructions queue, and so never share a step. */
+static __attribute__((noinline)) void measure_insn(struct tally *tally,
+						   const struct wave_insn *insn)
 {
-	const struct loop_simd simd = *of;
+	u32 left = insn->way.pipe == UNIT_MATRIX
+			   ? 0
+			   : min(insn->cost >> tally->shift, CELLS * (u32)WORD_STEPS);
+
+	for (u64 step = insn->issue >> tally->shift; left;) {
+		u32 count = min(left, WORD_STEPS - (u32)(step % WORD_STEPS));
+		u64 bits = UINT64_MAX >> (WORD_STEPS - count) % WORD_STEPS;
+
+		mark_cell(tally->cells, tally->first_tag + step / WORD_STEPS, insn->way.pipe,
+			  bits << step % WORD_STEPS, tally->shared);
+		left -= count;
+		step += count;
+	}
+}
+
+static __always_inline void tally_insns(struct tally *tally, const struct wave_insn *insn,
+					const struct wave_insn *end, bool counts, bool measures)
+{
+	struct totals *totals = opaque(tally->totals);
+	struct cell *cells = tally->cells;
+	u64 first_tag = tally->first_tag;
+	u32 word_shift = tally->shift + (u32)__builtin_ctz(WORD_STEPS);
 
 	for (; insn < end; insn++) {
-		u32 unit = insn->outcome->unit, left = insn->cost >> shift, shared = 0;
-		u64 step = insn->issue >> shift;
+		const struct outcome *outcome = insn->outcome;
+		size_t pipe = insn->way.pipe;
 
-		if (unit == UNIT_MATRIX)
-			continue;
-		if (likely(left == 1)) {
-			shared = mark_cell(state, &simd, unit, step, BIT_ULL(step % CELL_STEPS));
-			left = 0;
+		if (counts) {
+			totals->insns[outcome->unit]++;
+			totals->cycles[pipe] += insn->cost;
+			totals->bytes[pipe] += outcome->access_bytes;
 		}
-		for (left = min(left, CELLS * (u32)CELL_STEPS); left;) {
-			u32 count = min(left, CELL_STEPS - (u32)(step % CELL_STEPS));
-			u64 bits = UINT64_MAX >> (CELL_STEPS - count) % CELL_STEPS;
-
-			shared += mark_cell(state, &simd, unit, step, bits << step % CELL_STEPS);
-			left -= count;
-			step += count;
-		}
-		if (unlikely(shared))
-			loop->busy[unit] -= (u64)shared << shift;
+		if (measures && likely(insn->way.is_plain))
+			mark_cell(cells, first_tag + (insn->reached >> word_shift), pipe,
+				  insn->busy_bits, tally->shared);
+		else if (measures)
+			measure_insn(tally, insn);
 	}
+}
+
+/* Brings the track's totals up to instruction @number. */
+static void count_until(struct loop_track *track, const struct traced_wave *wave, u64 number)
+{
+	tally_insns(&(struct tally){ .totals = &track->totals }, wave_insn(wave, track->counted),
+		    wave_insn(wave, number), true, false);
+	track->counted = number;
+}
+
+/* Likewise, and measures the trip from instruction @first. Those in an inner loop are counted already. */
+static __always_inline void measure_trip(struct tally *tally, struct loop_track *track,
+					 const struct traced_wave *wave, u64 first, u64 number)
+{
+	const struct wave_insn *counted = wave_insn(wave, track->counted);
+
+	tally_insns(tally, wave_insn(wave, first), counted, false, true);
+	tally_insns(tally, counted, wave_insn(wave, number), true, true);
+	track->counted = number;
 }
 
 static struct loop_simd *find_simd(const struct worker *worker, struct loops *state,
@@ -177,9 +217,9 @@ static struct loop_simd *find_simd(const struct worker *worker, struct loops *st
 
 	if (simd->stream != worker->stream + 1) {
 		*simd = (struct loop_simd){ .stream = worker->stream + 1,
-					    .first_cell = state->stream_serials++ * CELL_SPACING %
-							  CELLS,
-					    .serial = ++state->serials,
+					    .first_tag = (++state->serials << TAG_SERIAL_SHIFT) +
+							 state->stream_serials++ * CELL_SPACING %
+								 CELLS,
 					    .stretches = simd->stretches };
 		simd->stretches.count = 0;
 	}
@@ -210,17 +250,31 @@ static struct loop *find_loop(struct worker *worker, struct loops *state, struct
 	return loop;
 }
 
-static int time_trip(struct worker *worker, struct loops *state, struct open_trip *trip,
-		     const struct wave_batch *batch, const struct insn_note *note)
+/* Adds what a wave with @lanes did between two of its totals. */
+static __always_inline void add_totals(struct totals *restrict sum, const struct totals *now,
+				       const struct totals *before, u32 lanes)
+{
+#pragma GCC unroll 16
+	for (u32 unit = 0; unit < UNIT_COUNT; unit++)
+		sum->insns[unit] += now->insns[unit] - before->insns[unit];
+#pragma GCC unroll 16
+	for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++)
+		sum->cycles[pipe] += now->cycles[pipe] - before->cycles[pipe];
+	sum->bytes[UNIT_LDS] += (now->bytes[UNIT_LDS] - before->bytes[UNIT_LDS]) * lanes;
+	sum->bytes[UNIT_VMEM] += (now->bytes[UNIT_VMEM] - before->bytes[UNIT_VMEM]) * lanes;
+}
+
+static __always_inline int time_trip(struct worker *worker, struct loops *state,
+				     struct open_trip *trip, const struct wave_batch *batch,
+				     const struct insn_note *note)
 {
 	const struct traced_wave *wave = batch->wave;
-	const struct totals *now = &state->tracks[wave->wave.track].totals;
+	struct loop_track *track = &state->tracks[wave->wave.track];
 	struct loop *loop = find_loop(worker, state, trip, batch->insns[note->index].outcome,
 				      note->before->site);
-	u64 insns = batch->first + note->index - trip->number;
+	u64 number = batch->first + note->index, insns = number - trip->number;
 	u64 length = note->time - min(trip->time, note->time), simd_cycles;
 	u32 lanes = wave->wave.size ?: target_is_rdna(worker->target) ? 32 : 64;
-	bool measures = insns <= LONGEST_MEASURED_TRIP;
 	struct loop_simd *simd;
 
 	if (!loop || histogram_add(&loop->lengths, length))
@@ -233,20 +287,21 @@ static int time_trip(struct worker *worker, struct loops *state, struct open_tri
 	loop->simd_cycles += simd_cycles;
 	loop->issue_cycles += insns << worker->step_shift;
 
-	for (u32 unit = 0; unit < UNIT_COUNT; unit++)
-		loop->totals.of[unit].insns += now->of[unit].insns - trip->before.of[unit].insns;
-	for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++) {
-		u64 cycles = now->of[pipe].cycles - trip->before.of[pipe].cycles;
+	if (insns <= LONGEST_MEASURED_TRIP) {
+		struct tally tally = {
+			&track->totals, state->cells, simd->first_tag, worker->step_shift, { 0 }
+		};
 
-		loop->totals.of[pipe].cycles += cycles;
-		loop->totals.of[pipe].bytes += (now->of[pipe].bytes - trip->before.of[pipe].bytes) *
-					       lanes;
-		loop->measured[pipe] += measures ? cycles : 0;
-		loop->busy[pipe] += measures ? cycles : 0;
+		measure_trip(&tally, track, wave, trip->number, number);
+		for (u32 pipe = UNIT_VALU; pipe < PIPE_UNITS; pipe++)
+			loop->shared[pipe] += tally.shared[pipe] << worker->step_shift;
+	} else {
+		count_until(track, wave, number);
+		for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++)
+			loop->unmeasured[pipe] += track->totals.cycles[pipe] -
+						  trip->before.cycles[pipe];
 	}
-	if (measures)
-		measure_busy(state, loop, simd, wave_insn(wave, trip->number),
-			     &batch->insns[note->index], worker->step_shift);
+	add_totals(&loop->totals, &track->totals, &trip->before, lanes);
 	return 0;
 }
 
@@ -259,63 +314,70 @@ static bool came_backwards(const struct worker *worker, const struct outcome *fr
 	       sites[to->site].address.vaddr <= sites[from->site].address.vaddr;
 }
 
-static int take_head(struct worker *worker, struct loops *state, const struct wave_batch *batch,
-		     const struct insn_note *note)
+/* NULL without memory. */
+static struct open_trip *find_trip(struct loop_track *track, u32 head)
+{
+	struct open_trip *trip;
+
+	if (track->latest < track->trips.count && track->trips.items[track->latest].head == head)
+		return &track->trips.items[track->latest];
+	trip = keyed_item(&track->trips, &track->index, head, 0);
+	if (trip) {
+		trip->head = head;
+		track->latest = vec_index(&track->trips, trip);
+	}
+	return trip;
+}
+
+static __always_inline int take_head(struct worker *worker, struct loops *state,
+				     const struct wave_batch *batch, const struct insn_note *note)
 {
 	const struct outcome *head = batch->insns[note->index].outcome;
 	struct loop_track *track = &state->tracks[batch->wave->wave.track];
-	struct open_trip *trip = keyed_item(&track->trips, &track->index, head->site, 0);
-	u64 epoch = batch->wave->epoch;
+	struct open_trip *trip = find_trip(track, head->site);
+	u64 epoch = batch->wave->epoch, number = batch->first + note->index;
 
 	if (!trip)
 		return -ENOMEM;
+	/* Totals matter only from a wave's first head on. */
+	if (track->epoch != epoch)
+		track->counted = number;
 	if (trip->epoch != epoch)
 		trip->loop = NO_INDEX;
 	else if (came_backwards(worker, note->before, head) &&
 		 worker_selects_time(worker, trip->time) &&
 		 time_trip(worker, state, trip, batch, note))
 		return -ENOMEM;
+	if (track->counted < number)
+		count_until(track, batch->wave, number);
 	track->epoch = trip->epoch = epoch;
 	trip->time = note->time;
-	trip->number = batch->first + note->index;
+	trip->number = number;
 	trip->before = track->totals;
 	return 0;
 }
 
-static void add_to_totals(struct totals *totals, const struct wave_insn *insn,
-			  const struct wave_insn *end)
+static __always_inline int take_heads(struct worker *worker, struct loops *state,
+				      const struct wave_batch *batch)
 {
-	for (; insn < end; insn++) {
-		const struct outcome *outcome = insn->outcome;
-
-		totals->of[outcome->unit].insns++;
-		totals->of[outcome->unit].cycles += insn->cost;
-		totals->of[outcome->unit].bytes += outcome->access_bytes;
-	}
-}
-
-/* Totals matter only from a wave's first head on. */
-static int take_batch(struct worker *worker, void *context, const struct wave_batch *batch)
-{
-	struct loops *state = context;
-	struct loop_track *track = &state->tracks[batch->wave->wave.track];
-	const struct wave_insn *counted = batch->insns;
-
-	for (const struct insn_note *note = batch->notes; note < batch->notes + batch->note_count;
-	     note++) {
-		const struct wave_insn *insn = &batch->insns[note->index];
-
-		if (!insn->outcome->is_loop_head || !insn->outcome->selected)
-			continue;
-		if (track->epoch == batch->wave->epoch)
-			add_to_totals(&track->totals, counted, insn);
-		counted = insn;
-		if (take_head(worker, state, batch, note))
+	for_each_note(note, batch, NOTE_LOOP_HEAD) {
+		if (batch->insns[note->index].outcome->selected &&
+		    take_head(worker, state, batch, note))
 			return -ENOMEM;
 	}
-	if (track->epoch == batch->wave->epoch)
-		add_to_totals(&track->totals, counted, batch->insns + batch->count);
 	return 0;
+}
+
+static VECTOR_COPY int take_heads_quickly(struct worker *worker, struct loops *state,
+					  const struct wave_batch *batch)
+{
+	return take_heads(worker, state, batch);
+}
+
+static int take_batch(struct worker *worker, void *state, const struct wave_batch *batch)
+{
+	return has_vectors() ? take_heads_quickly(worker, state, batch)
+			     : take_heads(worker, state, batch);
 }
 
 static int settle(struct worker *worker, void *context, const struct round *round)
@@ -333,6 +395,9 @@ static int settle(struct worker *worker, void *context, const struct round *roun
 		}
 		if (!wave || track->epoch != wave->epoch)
 			continue;
+		if (wave_count(wave) - track->counted > LONGEST_MEASURED_TRIP)
+			count_until(track, wave, wave_count(wave));
+		wave_keep(wave, track->counted);
 		vec_for_each(trip, &track->trips) {
 			if (trip->epoch == wave->epoch &&
 			    wave_count(wave) - trip->number <= LONGEST_MEASURED_TRIP)
@@ -355,14 +420,10 @@ static int merge_loop(struct loop_table *all, const struct worker *worker, const
 	sum->cycles += loop->cycles;
 	sum->simd_cycles += loop->simd_cycles;
 	sum->issue_cycles += loop->issue_cycles;
-	for (u32 unit = 0; unit < UNIT_COUNT; unit++) {
-		sum->totals.of[unit].insns += loop->totals.of[unit].insns;
-		sum->totals.of[unit].cycles += loop->totals.of[unit].cycles;
-		sum->totals.of[unit].bytes += loop->totals.of[unit].bytes;
-	}
+	add_totals(&sum->totals, &loop->totals, &(struct totals){ 0 }, 1);
 	for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++) {
-		sum->measured[pipe] += loop->measured[pipe];
-		sum->busy[pipe] += loop->busy[pipe];
+		sum->unmeasured[pipe] += loop->unmeasured[pipe];
+		sum->shared[pipe] += loop->shared[pipe];
 	}
 	return histogram_merge(&sum->lengths, &loop->lengths);
 }
@@ -374,6 +435,17 @@ static int compare_loops(const void *first, const void *second)
 	return cmp_int(a->kernel, b->kernel) ?: cmp_int(b->cycles, a->cycles) ?: cmp_int(a->head, b->head);
 }
 
+static u64 measured_cycles(const struct loop *loop, u32 pipe)
+{
+	return loop->totals.cycles[pipe] - loop->unmeasured[pipe];
+}
+
+/* The union of the measured cycles. */
+static u64 busy_cycles(const struct loop *loop, u32 pipe)
+{
+	return measured_cycles(loop, pipe) - loop->shared[pipe];
+}
+
 /* Trips that were too long to measure are taken to overlap as the kernel's other trips do. */
 static int publish_kernel(struct profile *profile, const struct loop *first, const struct loop *end)
 {
@@ -381,8 +453,8 @@ static int publish_kernel(struct profile *profile, const struct loop *first, con
 
 	for (const struct loop *loop = first; loop < end; loop++) {
 		for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++) {
-			measured[pipe] += (double)loop->measured[pipe];
-			busy[pipe] += (double)loop->busy[pipe];
+			measured[pipe] += (double)measured_cycles(loop, pipe);
+			busy[pipe] += (double)busy_cycles(loop, pipe);
 		}
 	}
 	for (const struct loop *loop = first; loop < end; loop++) {
@@ -396,17 +468,17 @@ static int publish_kernel(struct profile *profile, const struct loop *first, con
 			.at_once = loop->simd_cycles
 					   ? (double)loop->cycles / (double)loop->simd_cycles
 					   : 1,
-			.lds_bytes = loop->totals.of[UNIT_LDS].bytes,
-			.vmem_bytes = loop->totals.of[UNIT_VMEM].bytes,
+			.lds_bytes = loop->totals.bytes[UNIT_LDS],
+			.vmem_bytes = loop->totals.bytes[UNIT_VMEM],
 		};
 
 		for (u32 unit = 0; unit < UNIT_COUNT; unit++)
-			out.insns[unit] = loop->totals.of[unit].insns;
+			out.insns[unit] = loop->totals.insns[unit];
 		for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++) {
-			double rest = (double)(loop->totals.of[pipe].cycles - loop->measured[pipe]);
+			double rest = (double)loop->unmeasured[pipe];
 
 			rest *= measured[pipe] > 0 ? busy[pipe] / measured[pipe] : 1;
-			out.floors[pipe] = out.at_once * ((double)loop->busy[pipe] + rest) /
+			out.floors[pipe] = out.at_once * ((double)busy_cycles(loop, pipe) + rest) /
 					   (double)out.trips;
 		}
 		out.floors[LIMIT_ISSUE] = (double)loop->issue_cycles / (double)out.trips;

@@ -9,22 +9,20 @@
  *   charge   each state of each wave gets its share of the idle steps between its two ends, and
  *            each instruction takes the busy steps that no older wave has taken
  *
- * The loops over a wave's instructions are compiled twice. Without @clip, an instruction's states
- * lie wholly inside the sweep, as those of nearly all do.
+ * A plain instruction that lies wholly inside the sweep, as nearly all do, needs no clipping and
+ * has its busy steps ready as bits. The hot loops take those without a branch on what they are.
  */
 #include <string.h>
 
 #include "analyze/pass/traced/sweep.h"
-#include "decode/vector.h"
+#include "base/vector.h"
 
 /* No matrix pipe has a queue this long. Work that is still waiting then was overestimated. */
 #define LONGEST_MATRIX_QUEUE 4096
 
-static __always_inline u32 step_of(const struct sweep *sweep, u64 time, bool clip)
+static __always_inline u32 step_of(const struct sweep *sweep, u64 time)
 {
-	if (clip)
-		time = min(max(time, sweep->begin), sweep->end);
-	return (u32)((time - sweep->begin) >> sweep->shift);
+	return (u32)((min(max(time, sweep->begin), sweep->end) - sweep->origin) >> sweep->shift);
 }
 
 static __always_inline u32 count_bits(u64 bits)
@@ -55,7 +53,7 @@ static __always_inline void add_charge(struct sweep *sweep, struct traced_wave *
 
 static void add_change(struct sweep *sweep, u64 time, int active, int passive)
 {
-	u32 step = step_of(sweep, time, true);
+	u32 step = step_of(sweep, time);
 
 	sweep->changes[step][false] += (u8)active;
 	sweep->changes[step][true] += (u8)passive;
@@ -71,18 +69,19 @@ static void mark_passive(struct sweep *sweep, u64 begin, u64 end)
 /*
  * Matrix work queues, so an instruction takes the first free steps from its issue on. The steps that
  * end up busy are the same in whatever order that is done. Those before *@full need no look. What
- * does not fit stays in its cost, for the next sweep.
+ * does not fit stays queued, for the next sweep.
  */
 static __always_inline void mark_matrix(struct sweep *sweep, struct traced_wave *wave,
 					struct wave_insn *insn, u32 *full)
 {
-	u32 step = max(step_of(sweep, insn->issue, true), *full);
-	u32 wanted = (u32)DIV_ROUND_UP(insn->cost, BIT_ULL(sweep->shift)), left = wanted;
+	u32 step = max(step_of(sweep, insn->issue), *full);
+	u32 wanted = (u32)((insn->way.queued + BIT_ULL(sweep->shift) - 1) >> sweep->shift),
+	    left = wanted;
 
-	while (left && step < sweep->steps) {
+	while (left && step < sweep->end_step) {
 		u64 *busy = &sweep->words[step / WORD_STEPS].busy[UNIT_MATRIX];
 		u64 ahead = *busy >> step % WORD_STEPS;
-		u32 room = min(next_word(step), sweep->steps) - step;
+		u32 room = min(next_word(step), sweep->end_step) - step;
 
 		if (ahead & 1) {
 			step += ~ahead ? (u32)__builtin_ctzll(~ahead) : WORD_STEPS;
@@ -95,107 +94,115 @@ static __always_inline void mark_matrix(struct sweep *sweep, struct traced_wave 
 	}
 	*full = step;
 	if (!left || insn->issue + LONGEST_MATRIX_QUEUE < sweep->end)
-		insn->cost = 0;
+		insn->way.queued = 0;
 	else
-		insn->cost -= (u32)((u64)(wanted - left) << sweep->shift);
+		insn->way.queued -= (u16)((u64)(wanted - left) << sweep->shift);
 	insn->outcome->busy_charge += (wanted - left) * sweep->step_charge;
 	add_charge(sweep, wave, insn, (wanted - left) * sweep->step_charge);
 }
 
-/* Most instructions keep their pipe busy for one step. Gives it, or else a step beyond the sweep. */
-static __always_inline u64 only_step(const struct sweep *sweep, const struct wave_insn *insn)
-{
-	return insn->cost == BIT_ULL(sweep->shift) ? (insn->issue - sweep->begin) >> sweep->shift
-						   : UINT64_MAX;
-}
-
 /* Goes through the words in which an instruction keeps a pipe other than the matrix one busy. */
-#define for_each_busy_word(from, to, sweep, insn)                         \
-	for (u32 from = step_of(sweep, (insn)->issue, true),              \
-		 to = step_of(sweep, (insn)->issue + (insn)->cost, true); \
+#define for_each_busy_word(from, to, sweep, insn)                   \
+	for (u32 from = step_of(sweep, (insn)->issue),              \
+		 to = step_of(sweep, (insn)->issue + (insn)->cost); \
 	     from < to; from = next_word(from))
 
-/* Where a wave's instructions lie: before @inside and at @last they may cross the sweep's ends. */
-struct stretch {
-	struct wave_insn *first, *inside, *last, *end;
+/* What the hot loops need of a sweep, where the compiler can see that it does not change. */
+struct frame {
+	struct sweep_word *words;
+	u64 origin;
+	u32 shift;
 };
 
-static struct stretch find_stretch(const struct sweep *sweep, const struct resident *resident)
+/* Of a time inside the sweep. */
+static __always_inline u64 step_in(struct frame frame, u64 time)
 {
-	const struct traced_wave *wave = resident->wave;
-	struct stretch stretch = { .first = wave_insn(wave, resident->number) };
-	struct wave_insn *end = wave_insn(wave, wave_count(wave));
-
-	stretch.inside = stretch.first;
-	while (stretch.inside < end && state_begin(stretch.inside) <= sweep->begin &&
-	       stretch.inside->reached <= sweep->end)
-		stretch.inside++;
-	/* This one's gap crosses the begin, and what the wave owes may be its. */
-	if (stretch.inside < end && stretch.inside->reached <= sweep->end)
-		stretch.inside++;
-
-	stretch.last = stretch.inside;
-	for (size_t count = (size_t)(end - stretch.last); count;) {
-		size_t half = count / 2;
-
-		if (stretch.last[half].reached <= sweep->end) {
-			stretch.last += half + 1;
-			count -= half + 1;
-		} else {
-			count = half;
-		}
-	}
-	stretch.end = stretch.last + (stretch.last < end);
-	return stretch;
+	return (time - frame.origin) >> frame.shift;
 }
 
-static __always_inline void mark_wave(struct sweep *sweep, struct resident *resident)
+/* The word of a plain instruction's busy bits. */
+static __always_inline u64 *busy_word(struct frame frame, const struct wave_insn *insn)
 {
-	struct stretch stretch = find_stretch(sweep, resident);
+	return &frame.words[step_in(frame, insn->reached) / WORD_STEPS].busy[insn->way.pipe];
+}
+
+/* The first of a wave's instructions may have begun before the sweep, and so need clipping. */
+static __always_inline bool begins_inside(const struct sweep *sweep, const struct wave_insn *insn)
+{
+	return state_begin(insn) > sweep->begin;
+}
+
+/* Any instruction, after those that have @reached some time. Gives whether its pipe is done with it. */
+static __always_inline bool mark_insn(struct sweep *sweep, struct traced_wave *wave,
+				      struct wave_insn *insn, u64 reached, u32 *full)
+{
+	const struct outcome *outcome = insn->outcome;
+
+	if (unlikely(is_passive(outcome->gap)))
+		mark_passive(sweep, reached, state_begin(insn));
+	if (unlikely(is_passive(outcome->state)))
+		mark_passive(sweep, state_begin(insn), insn->reached);
+	if (outcome->unit == UNIT_MATRIX) {
+		mark_matrix(sweep, wave, insn, full);
+		return !insn->way.queued;
+	}
+	for_each_busy_word(from, to, sweep, insn)
+		sweep->words[from / WORD_STEPS].busy[insn->way.pipe] |= bits_of(from, to);
+	return !insn->cost || insn->issue + insn->cost <= sweep->end;
+}
+
+/* Gives the first instruction that does not take the short way. */
+static __always_inline struct wave_insn *mark_plain(struct frame frame, u64 limit,
+						    struct wave_insn *insn,
+						    const struct wave_insn *end)
+{
+	for (; insn < end && insn->way.is_plain && !insn->way.queued && insn->reached <= limit;
+	     insn++)
+		*busy_word(frame, insn) |= insn->busy_bits;
+	return insn;
+}
+
+static __always_inline void mark_wave(struct sweep *sweep, struct frame frame,
+				      struct resident *resident)
+{
 	struct traced_wave *wave = resident->wave;
-	u64 end = wave->ended ? wave->wave.end : UINT64_MAX;
-	u64 reached = wave->wave.begin;
+	struct wave_insn *first = wave_insn(wave, resident->number),
+			 *end = wave_insn(wave, wave_count(wave));
+	struct wave_insn *unfinished = end;
+	u64 wave_end = wave->ended ? wave->wave.end : UINT64_MAX;
 	u32 full = 0;
 
 	add_change(sweep, wave->wave.begin, 1, 0);
-	add_change(sweep, end, -1, 0);
+	add_change(sweep, wave_end, -1, 0);
 	if (wave->ended || resident->guessed_passive)
-		mark_passive(sweep, wave->reached, end);
+		mark_passive(sweep, wave->reached, wave_end);
 
-	for (struct wave_insn *insn = stretch.first; insn < stretch.end; insn++) {
-		const struct outcome *outcome = insn->outcome;
-		u64 step = only_step(sweep, insn);
-
-		if (unlikely(is_passive(outcome->gap)))
-			mark_passive(sweep, reached, state_begin(insn));
-		if (unlikely(is_passive(outcome->state)))
-			mark_passive(sweep, state_begin(insn), insn->reached);
-		reached = insn->reached;
-
-		if (outcome->unit == UNIT_MATRIX) {
-			mark_matrix(sweep, wave, insn, &full);
-		} else if (likely(step < sweep->steps)) {
-			sweep->words[step / WORD_STEPS].busy[outcome->unit] |=
-				BIT_ULL(step % WORD_STEPS);
-		} else if (insn->cost) {
-			for_each_busy_word(from, to, sweep, insn)
-				sweep->words[from / WORD_STEPS].busy[outcome->unit] |= bits_of(from,
-											       to);
-		}
+	for (struct wave_insn *insn = first; insn < end; insn++) {
+		if (begins_inside(sweep, insn) &&
+		    (insn = mark_plain(frame, sweep->plain_end, insn, end)) == end)
+			break;
+		if (!mark_insn(sweep, wave, insn,
+			       insn == first ? wave->wave.begin : insn[-1].reached, &full) ||
+		    insn->reached > sweep->end)
+			unfinished = min(unfinished, insn);
+		if (insn->reached > sweep->end)
+			break;
 	}
+	resident->unfinished = resident->number + (u64)(unfinished - first);
 }
 
-static __always_inline u32 idle_before(const struct sweep *sweep, u32 step)
+static __always_inline u64 idle_before(const struct sweep_word *words, u64 step)
 {
-	const struct sweep_word *word = &sweep->words[step / WORD_STEPS];
+	const struct sweep_word *word = &words[step / WORD_STEPS];
 
-	return (u32)word->idle_before + count_bits(word->idle & (BIT_ULL(step % WORD_STEPS) - 1));
+	return opaque(word->idle_before_next - count_bits(word->idle >> step % WORD_STEPS));
 }
 
 static __always_inline void add_piece(const struct sweep *sweep, struct sweep_piece *piece, u32 end,
 				      u8 active, u8 passive)
 {
-	*piece = (struct sweep_piece){ .end = end, .idle_before_end = idle_before(sweep, end) };
+	*piece = (struct sweep_piece){ .end = end,
+				       .idle_before_end = (u32)idle_before(sweep->words, end) };
 	if (active || passive)
 		piece->shares[!active] = sweep->step_charge / (active ?: passive);
 }
@@ -206,7 +213,7 @@ static __always_inline void resolve(struct sweep *sweep)
 	u32 busy_steps[PIPE_UNITS] = { 0 }, idle = 0;
 	u8 active = 0, passive = 0;
 
-	for (u32 first = 0; first <= sweep->steps; first += WORD_STEPS) {
+	for (u32 first = 0; first <= sweep->end_step; first += WORD_STEPS) {
 		struct sweep_word *word = &sweep->words[first / WORD_STEPS];
 		u64 taken = 0;
 
@@ -219,8 +226,8 @@ static __always_inline void resolve(struct sweep *sweep)
 			taken |= busy;
 		}
 		word->idle = ~taken;
-		word->idle_before = idle;
 		idle += count_bits(~taken);
+		word->idle_before_next = idle;
 
 		for (u64 changes = word->changes; changes; changes &= changes - 1) {
 			u32 step = first + (u32)__builtin_ctzll(changes);
@@ -231,7 +238,7 @@ static __always_inline void resolve(struct sweep *sweep)
 			sweep->changes[step][false] = sweep->changes[step][true] = 0;
 		}
 	}
-	add_piece(sweep, piece, sweep->steps, active, passive);
+	add_piece(sweep, piece, sweep->end_step, active, passive);
 	for (u32 pipe = 0; sweep->counts && pipe < PIPE_UNITS; pipe++)
 		sweep->pipes[pipe] += (u64)busy_steps[pipe] << sweep->shift;
 }
@@ -239,14 +246,14 @@ static __always_inline void resolve(struct sweep *sweep)
 /* How far one wave has been charged. */
 struct position {
 	const struct sweep_piece *piece;
-	u32 idle; /* steps before it */
+	u64 idle; /* steps before it */
 };
 
 /* Moves on to @step, and gives the wave's share of the idle steps on the way. */
 static __always_inline u64 advance(const struct sweep *sweep, struct position *at, u32 step,
 				   enum bucket state)
 {
-	u32 idle = idle_before(sweep, step);
+	u64 idle = idle_before(sweep->words, step);
 	bool passive = is_passive(state);
 	u64 charge = 0;
 
@@ -268,45 +275,61 @@ static u64 repay(const struct sweep *sweep, struct resident *resident, u64 end)
 	return owed;
 }
 
-static __always_inline u64 take_steps(struct sweep *sweep, enum unit unit, u64 step, u64 bits)
+/* Takes those of @bits that no older wave has taken, and gives their number. */
+static __always_inline u64 take_steps(u64 *busy, u64 bits)
 {
-	u64 taken = sweep->words[step / WORD_STEPS].busy[unit] & bits;
+	u64 taken = *busy & bits;
 
-	sweep->words[step / WORD_STEPS].busy[unit] ^= taken;
-	return count_bits(taken) * sweep->step_charge;
+	*busy ^= taken;
+	return count_bits(taken);
 }
 
-/* Gives whether the instruction keeps its pipe busy beyond the sweep. */
-static __always_inline bool charge_insn(struct sweep *sweep, struct resident *resident,
-					struct position *at, const struct wave_insn *insn,
-					bool clip)
+static __always_inline void charge_insn(struct sweep *sweep, struct resident *resident,
+					struct position *at, const struct wave_insn *insn)
 {
 	struct outcome *outcome = insn->outcome;
-	u64 gap = advance(sweep, at, step_of(sweep, state_begin(insn), clip), outcome->gap);
-	u64 step = only_step(sweep, insn), state = 0, busy = 0;
-	bool unfinished = false;
+	u64 gap = advance(sweep, at, step_of(sweep, state_begin(insn)), outcome->gap);
+	u64 state = advance(sweep, at, step_of(sweep, insn->reached), outcome->state), busy = 0;
 
-	/* With no stall, its state is just the step of its issue, which is not idle. */
-	if (clip || !insn->cost || state_begin(insn) != insn->issue)
-		state = advance(sweep, at, step_of(sweep, insn->reached, clip), outcome->state);
-	if (clip) {
-		gap += repay(sweep, resident, state_begin(insn));
-		state += repay(sweep, resident, insn->reached);
-	}
-	if (outcome->unit == UNIT_MATRIX) {
-		unfinished = insn->cost;
-	} else if (likely(step < sweep->steps)) {
-		busy = take_steps(sweep, outcome->unit, step, BIT_ULL(step % WORD_STEPS));
-	} else if (insn->cost) {
+	gap += repay(sweep, resident, state_begin(insn));
+	state += repay(sweep, resident, insn->reached);
+	if (insn->way.pipe != UNIT_MATRIX) {
 		for_each_busy_word(from, to, sweep, insn)
-			busy += take_steps(sweep, outcome->unit, from, bits_of(from, to));
-		unfinished = insn->issue + insn->cost > sweep->end;
+			busy += take_steps(&sweep->words[from / WORD_STEPS].busy[insn->way.pipe],
+					   bits_of(from, to)) *
+				sweep->step_charge;
 	}
 	outcome->gap_charge += gap;
 	outcome->state_charge += state;
 	outcome->busy_charge += busy;
 	add_charge(sweep, resident->wave, insn, gap + state + busy);
-	return unfinished;
+}
+
+/* The same for plain instructions, as long as they stay in one piece. Gives the first other one. */
+static __always_inline const struct wave_insn *charge_plain(struct sweep *sweep, struct frame frame,
+							    struct position *at,
+							    const struct wave_insn *insn,
+							    const struct wave_insn *end)
+{
+	u64 limit = min(sweep->plain_end, frame.origin + ((u64)at->piece->end << frame.shift));
+	u64 share = at->piece->shares[false], step_charge = sweep->step_charge;
+	u64 idle = at->idle, busy = 0;
+
+	for (; insn < end && insn->way.is_plain && insn->reached <= limit; insn++) {
+		struct outcome *outcome = insn->outcome;
+		u64 at_begin = idle_before(frame.words, step_in(frame, state_begin(insn)));
+		u64 at_end = idle_before(frame.words, step_in(frame, insn->reached));
+		u64 taken = take_steps(busy_word(frame, insn), insn->busy_bits);
+
+		outcome->gap_charge += (at_begin - idle) * share;
+		outcome->state_charge += (at_end - at_begin) * share;
+		outcome->busy_charge += taken * step_charge;
+		busy += taken;
+		idle = at_end;
+	}
+	sweep->charged += (idle - at->idle) * share + busy * step_charge;
+	at->idle = idle;
+	return insn;
 }
 
 /* After its newest instruction, a wave is ending or has fallen behind the deadline. */
@@ -317,12 +340,12 @@ static __always_inline void charge_rest(struct sweep *sweep, struct resident *re
 	u64 charge;
 
 	if (!wave->ended) {
-		resident->owed += advance(sweep, at, sweep->steps,
+		resident->owed += advance(sweep, at, sweep->end_step,
 					  resident->guessed_passive ? BUCKET_BARRIER
 								    : BUCKET_DEPENDENCY);
 		return;
 	}
-	charge = advance(sweep, at, step_of(sweep, wave->wave.end, true), BUCKET_ENDING) +
+	charge = advance(sweep, at, step_of(sweep, wave->wave.end), BUCKET_ENDING) +
 		 repay(sweep, resident, UINT64_MAX);
 	wave->last->state_charge += charge;
 	if (wave->last->selected)
@@ -331,66 +354,69 @@ static __always_inline void charge_rest(struct sweep *sweep, struct resident *re
 		*vec_last(&wave->charges) += charge;
 }
 
-static __always_inline void charge_wave(struct sweep *sweep, struct resident *resident,
-					struct position at)
+static __always_inline void charge_wave(struct sweep *sweep, struct frame frame,
+					struct resident *resident, struct position at)
 {
-	struct stretch stretch = find_stretch(sweep, resident);
-	const struct wave_insn *insn = stretch.first, *unfinished = stretch.last;
+	const struct traced_wave *wave = resident->wave;
+	const struct wave_insn *insn = wave_insn(wave, resident->number),
+			       *end = wave_insn(wave, wave_count(wave));
 
-	for (; insn < stretch.inside; insn++) {
-		if (charge_insn(sweep, resident, &at, insn, true))
-			unfinished = min(unfinished, insn);
+	resident->number = resident->unfinished;
+	for (; insn < end; insn++) {
+		if (begins_inside(sweep, insn) && !resident->owed &&
+		    (insn = charge_plain(sweep, frame, &at, insn, end)) == end)
+			break;
+		charge_insn(sweep, resident, &at, insn);
+		if (insn->reached > sweep->end)
+			return;
 	}
-	for (; insn < stretch.last; insn++) {
-		if (unlikely(charge_insn(sweep, resident, &at, insn, false)))
-			unfinished = min(unfinished, insn);
-	}
-	if (insn < stretch.end)
-		charge_insn(sweep, resident, &at, insn, true);
-	else
-		charge_rest(sweep, resident, &at);
-	resident->number += (u64)(unfinished - stretch.first);
+	charge_rest(sweep, resident, &at);
 }
 
 #define for_each_begun(resident, residents, time)                                                 \
 	for (__auto_type resident = (residents); resident && resident->wave->wave.begin < (time); \
 	     resident = resident->next)
 
-static __always_inline void run_stages(struct sweep *sweep, struct resident *residents)
+static __always_inline void run_stages(struct sweep *sweep, struct resident *residents, u32 shift)
 {
+	struct frame frame = { sweep->words, sweep->origin, shift };
 	struct position begin = { .piece = sweep->pieces };
 
 	for_each_begun(resident, residents, sweep->end)
-		mark_wave(sweep, resident);
+		mark_wave(sweep, frame, resident);
 	resolve(sweep);
 	for_each_begun(resident, residents, sweep->end) {
-		advance(sweep, &begin, step_of(sweep, resident->wave->wave.begin, true),
-			BUCKET_LAUNCH);
-		charge_wave(sweep, resident, begin);
+		advance(sweep, &begin, step_of(sweep, resident->wave->wave.begin), BUCKET_LAUNCH);
+		charge_wave(sweep, frame, resident, begin);
 	}
 }
 
-#ifdef VECTOR_TARGET
-/* The same, with the bit-counting instructions that come with the vectors. */
-static VECTOR_TARGET void run_stages_quickly(struct sweep *restrict sweep,
-					     struct resident *residents)
+/* RDNA's step is one cycle, which spares the hot loops their shifts. */
+static VECTOR_COPY void run_stages_quickly(struct sweep *sweep, struct resident *residents)
 {
-	run_stages(sweep, residents);
+	if (sweep->shift)
+		run_stages(sweep, residents, sweep->shift);
+	else
+		run_stages(sweep, residents, 0);
 }
-#endif
 
 void sweep_simd(struct sweep *sweep, struct resident *residents)
 {
+	u64 word_cycles = (u64)WORD_STEPS << sweep->shift;
+	/* Busy bits do not fit a step that was made longer, or steps that begin at odd times. */
+	bool takes_plain = !sweep->lists && sweep->steps > 1 &&
+			   !(sweep->begin & (BIT_ULL(sweep->shift) - 1));
+
 	sweep->end = sweep->begin + ((u64)sweep->steps << sweep->shift);
+	sweep->origin = takes_plain ? sweep->begin & -word_cycles : sweep->begin;
+	sweep->plain_end = takes_plain ? sweep->end & -word_cycles : 0;
+	sweep->end_step = step_of(sweep, sweep->end);
 	sweep->step_charge = sweep->counts ? PARTS_PER_CYCLE << sweep->shift : 0;
-	memset(sweep->words, 0, (sweep->steps / WORD_STEPS + 1) * sizeof(*sweep->words));
-#ifdef VECTOR_TARGET
-	if (has_vectors()) {
+	memset(sweep->words, 0, (sweep->end_step / WORD_STEPS + 1) * sizeof(*sweep->words));
+	if (has_vectors())
 		run_stages_quickly(sweep, residents);
-		return;
-	}
-#endif
-	run_stages(sweep, residents);
+	else
+		run_stages(sweep, residents, sweep->shift);
 }
 
 static u64 earliest_after(u64 time, u64 earliest, u64 candidate)
@@ -412,12 +438,13 @@ u64 sweep_next_change(const struct resident *residents, u64 time)
 		for (u64 number = resident->number; number < wave_count(wave); number++) {
 			const struct wave_insn *insn = wave_insn(wave, number);
 
-			if (insn->outcome->unit == UNIT_MATRIX && insn->cost && insn->issue <= time)
+			if (insn->way.queued && insn->issue <= time)
 				return time;
 			next = earliest_after(time, next, state_begin(insn));
 			next = earliest_after(time, next, insn->reached);
 			next = earliest_after(time, next, insn->issue);
-			next = earliest_after(time, next, insn->issue + insn->cost);
+			if (insn->way.pipe != UNIT_MATRIX)
+				next = earliest_after(time, next, insn->issue + insn->cost);
 			if (insn->reached > time)
 				break;
 		}

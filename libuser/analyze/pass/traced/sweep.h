@@ -6,13 +6,16 @@
 #include "analyze/pass/traced/traced.h"
 
 #define SWEEP_STEPS 16384U
-#define WORD_STEPS 64
+
+/* Words begin at multiples of their length, so a sweep may start most of a word into its first. */
+#define SWEEP_PLACES (SWEEP_STEPS + WORD_STEPS)
 
 /* A wave that is not fully charged yet. */
 struct resident {
 	struct traced_wave *wave;
 	struct resident *next; /* on the same SIMD, in the order in which they began */
 	u64 number;	       /* of its first instruction that is not fully charged */
+	u64 unfinished;	       /* what @number will be after the sweep under way */
 	/* Past the deadline, with no word of what it is doing: */
 	bool guessed_passive;
 	u64 owed; /* its charge so far, for the instruction that turns out to have held it */
@@ -22,8 +25,8 @@ struct resident {
 struct sweep_word {
 	u64 busy[PIPE_UNITS];
 	u64 idle;
-	u64 changes;	 /* where the number of active or passive waves changes */
-	u64 idle_before; /* a count, from the sweep's begin */
+	u64 changes;	      /* where the number of active or passive waves changes */
+	u64 idle_before_next; /* a count of steps, from the sweep's begin to the next word */
 };
 
 /* A run of steps with the same numbers of waves. */
@@ -47,10 +50,13 @@ struct sweep {
 	u64 charged;	       /* parts of a cycle, to the outcomes that are selected */
 
 	u64 end;
+	u64 origin; /* the time of step 0, which begins the first word */
+	u32 end_step;
+	u64 plain_end; /* plain instructions that reach no further can take the short way */
 	u64 step_charge;
-	struct sweep_word words[SWEEP_STEPS / WORD_STEPS + 1];
-	u8 changes[SWEEP_STEPS + 1][2];
-	struct sweep_piece pieces[SWEEP_STEPS + 2];
+	struct sweep_word words[SWEEP_PLACES / WORD_STEPS + 1];
+	u8 changes[SWEEP_PLACES + 1][2];
+	struct sweep_piece pieces[SWEEP_PLACES + 2];
 };
 
 /* Charges the steps of @sweep to the waves of the list that starts at @residents. */

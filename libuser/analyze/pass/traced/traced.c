@@ -4,8 +4,6 @@
 
 #include "analyze/pass/traced/traced.h"
 
-#define BATCH_INSNS 256
-
 /* Few enough that a round's instructions stay in the L2 cache. A wave's end counts for some too. */
 #define ROUND_INSNS 4096
 #define INSNS_PER_END 16
@@ -17,7 +15,6 @@
 #define SPARE_BYTES MIB(8)
 
 struct track {
-	u32 count;
 	struct trace_insn arrived[BATCH_INSNS];
 	struct wave_past past;
 };
@@ -34,6 +31,7 @@ struct traced {
 	u64 round_times[DEADLINE_ROUNDS]; /* @latest at the end of the last rounds */
 
 	struct insn_note notes[BATCH_INSNS];
+	struct trace_insn *next[TRACE_TRACKS], *end[TRACE_TRACKS]; /* in each track's @arrived */
 	struct track tracks[TRACE_TRACKS];
 };
 
@@ -41,10 +39,12 @@ static int flush_track(struct worker *worker, struct traced *state, u32 index)
 {
 	struct traced_wave *wave = worker->tracks[index].wave;
 	struct track *track = &state->tracks[index];
-	struct wave_batch batch = { .wave = wave, .count = track->count, .notes = state->notes };
+	struct wave_batch batch = { .wave = wave,
+				    .count = (u32)(state->next[index] - track->arrived),
+				    .notes = state->notes };
 	int notes;
 
-	track->count = 0;
+	state->next[index] = track->arrived;
 	if (!wave || !batch.count)
 		return 0;
 	batch.first = wave_count(wave);
@@ -100,7 +100,7 @@ static int end_round(struct worker *worker, struct traced *state, bool is_last)
 	u32 kept = 0;
 
 	for (u32 track = 0; track < TRACE_TRACKS; track++) {
-		if (state->tracks[track].count && flush_track(worker, state, track))
+		if (worker->tracks[track].wave && flush_track(worker, state, track))
 			return -ENOMEM;
 	}
 	for (u32 i = 0; i < state->waves.count; i++)
@@ -130,13 +130,13 @@ static int take_insns(struct worker *worker, struct traced *state, const struct 
 	if (state->round_insns >= ROUND_INSNS && end_round(worker, state, false))
 		return -ENOMEM;
 	state->round_insns += count;
-	for (const struct trace_insn *insn = insns; insn < insns + count; insn++) {
-		struct track *track = &state->tracks[insn->track];
-		u32 index = track->count;
+	for (const struct trace_insn *insn = insns, *end = insns + count; insn < end; insn++) {
+		size_t track = insn->track;
+		struct trace_insn *place = state->next[track]++;
 
-		track->arrived[index] = *insn;
-		track->count = index + 1;
-		if (unlikely(index + 1 == BATCH_INSNS) && flush_track(worker, state, insn->track))
+		*place = *insn;
+		if (unlikely(place + 1 == state->end[track]) &&
+		    flush_track(worker, state, (u32)track))
 			return -ENOMEM;
 	}
 	return 0;
@@ -160,6 +160,7 @@ static int begin_wave(struct worker *worker, struct traced *state, const struct 
 	struct traced_wave *wave;
 
 	worker->tracks[begun->track].wave = NULL;
+	state->next[begun->track] = state->tracks[begun->track].arrived;
 	if (state->round_insns >= ROUND_INSNS && end_round(worker, state, false))
 		return -ENOMEM;
 	if (!wave_dispatch(worker)->selected)
@@ -224,6 +225,16 @@ static int take_event(struct worker *worker, void *state, const struct trace_eve
 	return end_wave(worker, state, event->wave.track, event->wave.end);
 }
 
+static void begin_stream(struct worker *worker __maybe_unused, void *context)
+{
+	struct traced *state = context;
+
+	for (u32 track = 0; track < TRACE_TRACKS; track++) {
+		state->next[track] = state->tracks[track].arrived;
+		state->end[track] = state->tracks[track].arrived + BATCH_INSNS;
+	}
+}
+
 /* Waves are still alive only if the stream was given up half way. */
 static int end_stream(struct worker *worker, void *context)
 {
@@ -258,6 +269,7 @@ const struct pass_analysis traced_analysis = {
 	.parts = PROFILE_COSTS,
 	.events = BIT(TRACE_INSNS) | BIT(TRACE_GAP) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END),
 	.state_size = sizeof(struct traced),
+	.begin_stream = begin_stream,
 	.take_event = take_event,
 	.end_stream = end_stream,
 	.join = join_outcomes,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Traced waves, as the analyses of instructions see them. The decoder interleaves the instructions
- * of all waves. traced.c sorts them out by wave, classify.c gives each its unit and its states, and
- * analyses get them in batches of one wave.
+ * of all waves. traced.c sorts them out by wave, classify.c gives each its outcome and its times,
+ * and analyses get them in batches of one wave.
  *
  * What involves several waves has to wait until all of them have got that far. So after each round
  * of a few thousand instructions the analyses are asked to settle what they can, and a wave's
@@ -14,8 +14,43 @@
 #include "analyze/pass/in_flight.h"
 #include "analyze/pass/pass.h"
 
+/* A gfx9 SIMD has its turn to issue every four cycles. */
+#define GFX9_STEP_SHIFT 2
+
 /* A cycle is shared among up to 16 waves. This many parts divide evenly among any such number. */
 #define PARTS_PER_CYCLE UINT64_C(720720)
+
+/* What an analysis may want a note of. */
+enum note_kind {
+	NOTE_LOOP_HEAD = BIT(0),
+	NOTE_LOAD_WAIT =
+		BIT(1), /* its critical access is a vector load, or on gfx9 any vector access */
+	NOTE_BARRIER = BIT(2), /* in its gap or its state */
+};
+
+/* In the order of a trace_insn's members, so that they can be added as a vector. */
+struct insn_sums {
+	u64 stall, latency, idle, hits;
+};
+
+static inline void add_insn_sums(struct cost *cost, const struct insn_sums *sums)
+{
+	cost_add(cost, &(struct cost){ .hits = sums->hits,
+				       .latency = sums->latency,
+				       .stall = sums->stall,
+				       .idle = sums->idle });
+}
+
+/*
+ * How an instruction goes through the hot loops. Nearly all are plain, and take the short way: the
+ * outcome is selected, neither its gap nor its state is passive, and any busy steps lie in the word
+ * where its state ends.
+ */
+struct insn_way {
+	u16 queued; /* cycles of matrix work for which the top-down has yet to find steps */
+	u8 pipe;    /* its unit, or UNIT_MATRIX if that is no pipe */
+	bool is_plain;
+};
 
 /*
  * One way in which an instruction ran: in which kernel's waves, how they got there, and what held
@@ -25,23 +60,22 @@ struct outcome {
 	/* The two that came next most recently, which spares looking them up. Never NULL. */
 	struct outcome *next[2];
 	u32 decoder_site;
-	u8 category;   /* enum trace_category */
-	u8 unit;       /* enum unit */
-	bool is_plain; /* it runs on a pipe, touches no wait counter and needs no note */
-	bool selected; /* by the filter of kernels */
+	u8 category;	     /* enum trace_category */
+	u8 unit;	     /* enum unit */
+	bool is_notable;     /* it touches a wait counter, or needs a note */
+	u8 word_room;	     /* WORD_STEPS - 1 if it keeps a pipe busy from its issue on; else 0 */
+	struct insn_way way; /* as far as the outcome tells */
+	u8 notes;	     /* enum note_kind */
+	bool selected;	     /* by the filter of kernels */
+	u8 gap;		     /* enum bucket: the wave's state before the first attempt */
+	u8 state;	     /* enum bucket: from then on */
+	u8 reason;	     /* enum reason: a finer name for @state */
+	u8 next_gap;	     /* enum bucket */
+	u8 access_bytes;
 
-	u64 hits, stall, latency, idle;
+	struct insn_sums sums;
 	u64 gap_charge, state_charge, busy_charge; /* by the top-down, in parts of a cycle */
 
-	u8 gap;	     /* enum bucket: the wave's state before the first attempt */
-	u8 state;    /* enum bucket: from then on */
-	u8 reason;   /* enum reason: a finer name for @state */
-	u8 next_gap; /* enum bucket */
-	u8 matrix_cycles;
-	u8 access_bytes;
-	bool is_loop_head;
-	bool awaits_load; /* @access is a vector load, or on gfx9 any vector access */
-	bool needs_note;
 	/* These index the worker's site_sums. */
 	u32 kernel; /* the entry of the wave's kernel */
 	u32 site;
@@ -64,6 +98,9 @@ static inline bool is_passive(enum bucket state)
 	return state >= BUCKET_BARRIER;
 }
 
+/* Busy pipes are kept as bitmaps, with a bit for each step. */
+#define WORD_STEPS 64
+
 /*
  * An executed instruction. The states of a wave cover its life without overlap: from where the one
  * before had reached comes the outcome's gap, and then its state for the last @held cycles.
@@ -74,6 +111,8 @@ struct wave_insn {
 	u32 held;
 	u32 cost; /* cycles for which it keeps its pipe busy; 0 if it has none */
 	struct outcome *outcome;
+	u64 busy_bits; /* if it is plain; none for matrix work */
+	struct insn_way way;
 };
 
 static inline u64 state_begin(const struct wave_insn *insn)
@@ -84,6 +123,7 @@ static inline u64 state_begin(const struct wave_insn *insn)
 /* More about a loop's head, a barrier or a wait for a load, so that nobody has to search for them. */
 struct insn_note {
 	u32 index;     /* in the batch */
+	u8 kinds;      /* enum note_kind */
 	u64 time, end; /* of its first attempt and its completion */
 	u64 load_issue;
 	const struct outcome *before;
@@ -138,6 +178,8 @@ static inline u64 gfx9_group_waves(const struct stream_dispatch *dispatch)
 	return DIV_ROUND_UP((u64)size[0] * size[1] * size[2], GFX9_WAVE_SIZE);
 }
 
+#define BATCH_INSNS 256
+
 /* The newest instructions of one wave. */
 struct wave_batch {
 	struct traced_wave *wave;
@@ -147,6 +189,12 @@ struct wave_batch {
 	const struct insn_note *notes;
 	u32 note_count;
 };
+
+#define for_each_note(note, batch, kind)                                     \
+	for (const struct insn_note *note = (batch)->notes,                  \
+				    *notes_end = note + (batch)->note_count; \
+	     note < notes_end; note++)                                       \
+		if (note->kinds & (kind))
 
 struct round {
 	/*
@@ -161,6 +209,15 @@ struct round {
 int pass_take_batch(struct worker *worker, const struct wave_batch *batch);
 int pass_settle(struct worker *worker, const struct round *round);
 
+/* outcomes.c: each gives NULL without memory. */
+
+/* The outcome with the kernel, site, category, unit, gap, reason and access of @key. */
+struct outcome *find_outcome(struct worker *worker, const struct outcome *key);
+
+/* The outcome of @insn after @before, as far as the code tells. */
+struct outcome *outcome_after(struct worker *worker, const struct outcome *before,
+			      const struct trace_insn *insn);
+
 /* classify.c */
 
 /* What classifying a wave's next instruction needs to know of those before. */
@@ -174,7 +231,7 @@ int classify_begin(struct worker *worker, struct traced_wave *wave, struct wave_
 int classify_end(struct worker *worker, struct traced_wave *wave);
 
 /*
- * Appends @count instructions to the wave's history, and adds them to the sums of their outcomes
+ * Appends 1 to BATCH_INSNS instructions to the wave's history, and adds them to the sums of their outcomes
  * and their dispatch. Gives the number of @notes, which has room for @count, or -ENOMEM.
  */
 int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *past,

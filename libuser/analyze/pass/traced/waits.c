@@ -19,46 +19,60 @@ struct load_wait {
 };
 
 struct load_waits {
-	struct map index;
+	VEC(u32) numbers; /* for each site, its place in @waits plus 1, or 0 */
 	VEC(struct load_wait) waits;
 };
 
-static int add_load(struct load_wait *wait, struct critical_load load)
+static __attribute__((noinline)) struct load_wait *add_wait(struct load_waits *state, u32 site)
 {
-	vec_for_each(known, &wait->loads) {
-		if (known->site == load.site) {
-			known->blocked += load.blocked;
-			known->waits += load.waits;
-			return 0;
-		}
-	}
-	return vec_add(&wait->loads, load);
+	if ((site >= state->numbers.count &&
+	     !vec_extend(&state->numbers, site + 1 - state->numbers.count)) ||
+	    vec_add(&state->waits, { .site = site }))
+		return NULL;
+	state->numbers.items[site] = state->waits.count;
+	return vec_last(&state->waits);
 }
 
-static int take_batch(struct worker *worker, void *context, const struct wave_batch *batch)
+/* NULL without memory. */
+static inline struct load_wait *find_wait(struct load_waits *state, u32 site)
 {
-	struct load_waits *state = context;
+	if (unlikely(site >= state->numbers.count || !state->numbers.items[site]))
+		return add_wait(state, site);
+	return &state->waits.items[state->numbers.items[site] - 1];
+}
 
-	for (const struct insn_note *note = batch->notes; note < batch->notes + batch->note_count;
-	     note++) {
+/* NULL without memory. */
+static inline struct critical_load *find_load(struct load_wait *wait, u32 site)
+{
+	for (u32 i = 0; i < wait->loads.count; i++) {
+		if (likely(wait->loads.items[i].site == site))
+			return &wait->loads.items[i];
+	}
+	return vec_add(&wait->loads, { .site = site }) ? NULL : vec_last(&wait->loads);
+}
+
+static int take_batch(struct worker *worker, void *state, const struct wave_batch *batch)
+{
+	for_each_note(note, batch, NOTE_LOAD_WAIT) {
 		const struct outcome *outcome = batch->insns[note->index].outcome;
-		bool blocked = note->end - note->time > UNBLOCKED_CYCLES;
+		struct critical_load *load;
 		struct load_wait *wait;
 
-		if (!outcome->awaits_load || !outcome->selected ||
-		    !worker_selects_time(worker, note->time))
+		if (!outcome->selected || !worker_selects_time(worker, note->time))
 			continue;
-		wait = keyed_item(&state->waits, &state->index, outcome->site, 0);
-		if (!wait ||
-		    add_load(wait,
-			     (struct critical_load){ worker_name_site(worker, outcome->access),
-						     blocked, 1 }) ||
-		    histogram_add(&wait->leads, note->time - min(note->load_issue, note->time)) ||
-		    (blocked &&
-		     histogram_add(&wait->latencies, note->end - min(note->load_issue, note->end))))
+		wait = find_wait(state, outcome->site);
+		load = wait ? find_load(wait, outcome->access) : NULL;
+		if (!load ||
+		    histogram_add(&wait->leads, note->time - min(note->load_issue, note->time)))
 			return -ENOMEM;
-		wait->site = outcome->site;
-		wait->blocked_cycles += blocked ? note->end - note->time : 0;
+		if (!load->waits++)
+			worker_name_site(worker, load->site);
+		if (note->end - note->time <= UNBLOCKED_CYCLES)
+			continue;
+		load->blocked++;
+		wait->blocked_cycles += note->end - note->time;
+		if (histogram_add(&wait->latencies, note->end - min(note->load_issue, note->end)))
+			return -ENOMEM;
 	}
 	return 0;
 }
@@ -66,17 +80,18 @@ static int take_batch(struct worker *worker, void *context, const struct wave_ba
 static int merge_wait(struct load_waits *all, const struct worker *worker,
 		      const struct load_wait *wait)
 {
-	u32 site = joined_site(worker, wait->site);
-	struct load_wait *sum = keyed_item(&all->waits, &all->index, site, 0);
+	struct load_wait *sum = find_wait(all, joined_site(worker, wait->site));
 
 	if (!sum)
 		return -ENOMEM;
-	sum->site = site;
 	sum->blocked_cycles += wait->blocked_cycles;
-	vec_for_each(load, &wait->loads) {
-		if (add_load(sum, (struct critical_load){ joined_site(worker, load->site),
-							  load->blocked, load->waits }))
+	vec_for_each(part, &wait->loads) {
+		struct critical_load *load = find_load(sum, joined_site(worker, part->site));
+
+		if (!load)
 			return -ENOMEM;
+		load->blocked += part->blocked;
+		load->waits += part->waits;
 	}
 	return histogram_merge(&sum->leads, &wait->leads)
 		       ?: histogram_merge(&sum->latencies, &wait->latencies);
@@ -122,7 +137,7 @@ static void free_state(void *context)
 		vec_free(&wait->loads);
 	}
 	vec_free(&state->waits);
-	map_free(&state->index);
+	vec_free(&state->numbers);
 }
 
 static int join(struct pass *pass, void *states)
