@@ -53,17 +53,7 @@ double clock_map_ns(const struct clock_map *clock_map, u32 stream, u64 cycle)
 
 u64 clock_map_cycle(const struct clock_map *clock_map, u32 stream, double ns)
 {
-	u64 low = 0, high = UINT64_MAX;
-
-	while (low < high) {
-		u64 middle = low + (high - low) / 2;
-
-		if (clock_map_ns(clock_map, stream, middle) >= ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return bisect(cycle, 0, UINT64_MAX, !(clock_map_ns(clock_map, stream, cycle) >= ns));
 }
 
 u64 *clock_map_host_zeros(const struct capture *capture)

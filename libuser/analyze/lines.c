@@ -78,15 +78,9 @@ static struct profile_line *find_line(struct profile_lines *lines, struct map *i
 	u64 file = hash_bytes(source->file, strlen(source->file)).low +
 		   hash_bytes(call_file, strlen(call_file)).high + source->call_line;
 	u64 place = (u64)kernel << 32 | source->line;
-	u32 known = map_get(index, file, place);
 
-	if (known != NO_INDEX)
-		return &lines->lines.items[known];
-	if (map_set(index, file, place, lines->lines.count) || !vec_push(&lines->lines))
-		return NULL;
-	*vec_last(&lines->lines) =
-		(struct profile_line){ .kernel = kernel, .main_site = NO_INDEX, .source = *source };
-	return vec_last(&lines->lines);
+	return map_item(&lines->lines, index, file, place,
+			{ .kernel = kernel, .main_site = NO_INDEX, .source = *source });
 }
 
 int profile_lines_build(struct profile_lines *lines, const struct profile *profile,

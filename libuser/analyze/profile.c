@@ -33,21 +33,6 @@ struct profile_dispatch profile_longest_dispatch(const struct profile *profile,
 	return compact_get(&profile->dispatches, kernel->longest_dispatch);
 }
 
-u32 first_of_kernel(const void *items, u32 count, size_t item_size, u32 kernel)
-{
-	u32 low = 0, high = count;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (*(const u32 *)(items + middle * item_size) < kernel)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 enum bucket barrier_late_state(const struct profile_barrier *barrier)
 {
 	enum bucket most = BUCKET_COUNT;

@@ -408,16 +408,8 @@ bool profile_selects_sample(const struct profile *profile, u32 set, const struct
 /* The blame of the wait at @site, costliest first; *@count may be 0. */
 const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count);
 
-/* The index of the first item of a kernel, in an array that is sorted by a first member, its kernel. */
-u32 first_of_kernel(const void *items, u32 count, size_t item_size, u32 kernel);
-
 /* Goes through one kernel's charges, loops or barriers. */
-#define for_each_of_kernel(item, vec, index)                                                   \
-	for (typeof(*(vec)->items) *item =                                                     \
-		     (vec)->count ? (vec)->items + first_of_kernel((vec)->items, (vec)->count, \
-								   sizeof(*item), index)       \
-				  : NULL;                                                      \
-	     (item) && vec_index(vec, item) < (vec)->count && (item)->kernel == (index); (item)++)
+#define for_each_of_kernel(item, vec, index) vec_for_each_with(item, vec, kernel, index)
 
 /* What the late wave mostly did; BUCKET_COUNT if it was not seen. */
 enum bucket barrier_late_state(const struct profile_barrier *barrier);

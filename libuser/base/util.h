@@ -67,6 +67,23 @@ typedef int64_t s64;
 /* -1, 0 or 1, for sorting. */
 #define cmp_int(a, b) (((a) > (b)) - ((a) < (b)))
 
+/*
+ * The first number from @low to @high that is not @too_early, or else @high. That is an expression
+ * of the variable @at, which must hold for all the numbers before some point and for none after.
+ */
+#define bisect(at, low, high, too_early)                                        \
+	({                                                                      \
+		typeof((high) + 0) at##_low = (low), at##_high = (high);        \
+		while (at##_low < at##_high) {                                  \
+			__auto_type at = at##_low + (at##_high - at##_low) / 2; \
+			if (too_early)                                          \
+				at##_low = at + 1;                              \
+			else                                                    \
+				at##_high = at;                                 \
+		}                                                               \
+		at##_low;                                                       \
+	})
+
 /* An index that refers to nothing. */
 #define NO_INDEX UINT32_MAX
 

@@ -37,6 +37,25 @@
 	for (typeof(*(vec)->items) *item = (vec)->items; \
 	     (item) && vec_index(vec, item) < (vec)->count; (item)++)
 
+/* The items whose @member is @key, in an array that is sorted by that. */
+#define vec_for_each_with(item, vec, member, key)                                                 \
+	for (typeof(*(vec)->items) *item =                                                        \
+		     (vec)->count ? (vec)->items + bisect(item##_at, 0, (vec)->count,             \
+							  (vec)->items[item##_at].member < (key)) \
+				  : NULL;                                                         \
+	     (item) && vec_index(vec, item) < (vec)->count && (item)->member == (key); (item)++)
+
+/* Drops each @item for which @wanted, an expression of it, is false. The order stays. */
+#define vec_keep(item, vec, wanted)                                   \
+	do {                                                          \
+		u32 kept_count = 0;                                   \
+		vec_for_each(item, vec) {                             \
+			if (wanted)                                   \
+				(vec)->items[kept_count++] = *(item); \
+		}                                                     \
+		(vec)->count = kept_count;                            \
+	} while (0)
+
 #define vec_sort(vec, compare) \
 	vec_sort_items((vec)->items, (vec)->count, sizeof(*(vec)->items), compare)
 

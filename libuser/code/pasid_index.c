@@ -42,16 +42,8 @@ u32 pasid_index_find(const struct pasid_index *index, u32 device, u32 pasid, u64
 {
 	const struct pasid_owner key = { .device = device, .pasid = pasid, .time = time };
 	const struct indexed_owner *all = index->all.items;
-	u32 next = 0, end = index->all.count;
+	u32 next = bisect(i, 0, index->all.count, compare_owners(&all[i].owner, &key) <= 0);
 
-	while (next < end) {
-		u32 middle = next + (end - next) / 2;
-
-		if (compare_owners(&all[middle].owner, &key) <= 0)
-			next = middle + 1;
-		else
-			end = middle;
-	}
 	if (next && !compare_spaces(&all[next - 1].owner, &key))
 		return all[next - 1].owner.process;
 	if (next < index->all.count && !compare_spaces(&all[next].owner, &key))

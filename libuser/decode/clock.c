@@ -129,20 +129,12 @@ static double cycles_ns(const struct stream_clock *clock, u64 cycles)
 static double interpolate_ns(const struct stream_clock *clock, u64 cycle)
 {
 	const struct clock_point *points = clock->points.items, *at;
-	u32 low = 0, high = clock->points.count;
+	u32 high = bisect(i, 0, clock->points.count, points[i].cycle <= cycle);
 	double ns;
 
 	if (!high || cycle <= points->cycle)
 		return cycles_ns(clock, cycle);
-	while (high - low > 1) {
-		u32 middle = (low + high) / 2;
-
-		if (points[middle].cycle <= cycle)
-			low = middle;
-		else
-			high = middle;
-	}
-	at = &points[low];
+	at = &points[high - 1];
 	ns = cycles_ns(clock, points->cycle) + (double)(at->ticks - points->ticks) * clock->tick_ns;
 	if (high == clock->points.count)
 		return ns + cycles_ns(clock, cycle - at->cycle);

@@ -41,7 +41,7 @@ static const struct listed_file *original_of(struct listed_file *file, struct li
 {
 	for (struct listed_file *other = first; !file->is_original && other < file; other++) {
 		if (*other->slot && !names_disagree(&file->name, &other->name) &&
-		    !memcmp(hash_of(file), hash_of(other), sizeof(file->hash)))
+		    hash_equal(*hash_of(file), *hash_of(other)))
 			return other;
 	}
 	return NULL;
@@ -65,7 +65,7 @@ int copies_drop(struct reading *reading, struct folder *folder,
 {
 	const struct listed_file *copy = NULL, *original = NULL;
 	VEC(struct listed_file) files = { 0 };
-	u32 first = 0, kept = 0, copies = 0;
+	u32 first = 0, copies = 0;
 	bool any_suspect = false;
 
 	vec_for_each(path, &folder->files) {
@@ -99,11 +99,7 @@ int copies_drop(struct reading *reading, struct folder *folder,
 	if (copy)
 		diag_note(reading->diag, "left out %s%s: it is a copy of %s", copy->source.path,
 			  copies > 1 ? " and more" : "", original->name.leaf);
-	vec_for_each(path, &folder->files) {
-		if (*path)
-			folder->files.items[kept++] = *path;
-	}
-	folder->files.count = kept;
+	vec_keep(path, &folder->files, *path);
 	vec_free(&files);
 	return 0;
 }

@@ -9,6 +9,7 @@
 
 #define SEPARATORS ",;\t|"
 #define HEADER_SEARCH_SIZE KIB(64)
+#define HEADER_SEARCH_ROWS 100
 #define ROW_SIZE_MAX MIB(4) /* a C++ kernel's name can take 100 KiB */
 #define WORD_BREAKS " _-"
 #define DIGITS "0123456789"
@@ -54,13 +55,14 @@ static void try_header(struct csv_reader *reader)
 	const char *missing = NULL, *repeated = NULL;
 	u32 matched = 0;
 
-	for (u32 i = 0; i < reader->column_count; i++) {
+	/* Only a reader needs the closest row, to say what that lacks. */
+	for (u32 i = 0; i < reader->column_count && (reader->handle || !missing); i++) {
 		const struct csv_column *column = &reader->row.columns[i];
 		u32 position = 0, found = 0;
 
 		reader->positions[i] = NO_INDEX;
 		for_each_cell(cell, reader) {
-			if (is_named(cell, column->name) && !found++)
+			if (!isdigit((u8)*cell) && is_named(cell, column->name) && !found++)
 				reader->positions[i] = position;
 			position++;
 		}
@@ -145,8 +147,9 @@ static void end_row(int terminator, void *context)
 
 static bool wants_more(const struct csv_reader *reader, const struct text_file *file)
 {
-	return !reader->err &&
-	       (reader->has_header ? !!reader->handle : file->offset < HEADER_SEARCH_SIZE);
+	if (reader->err || reader->has_header)
+		return !reader->err && reader->handle;
+	return file->offset < HEADER_SEARCH_SIZE && reader->row.number < HEADER_SEARCH_ROWS;
 }
 
 /* With the wrong separator, this finds no header and does nothing. */

@@ -153,7 +153,7 @@ int detect_and_read(struct reading *reading, const struct source *source)
 	format = format_of(&head);
 	if (format)
 		return read_format(reading, format, source);
-	if (!source->memory && viewer_is_stats(source))
+	if (viewer_is_stats(source))
 		return viewer_read_stats(reading, source);
 	return not_a_capture(source,
 			     "sqtrace.data, RGP, a thread trace or rocprofv3's output; "

@@ -34,22 +34,19 @@ static int read_bare_samples(struct reading *reading, const struct source *sourc
 	return err ?: reading_add(reading, devices, device) ?: reading_add(reading, sample_sets, set);
 }
 
-static int read_source(struct reading *reading, const struct source *source)
-{
-	struct capture before = *reading->capture;
-	int err = (reading->hints->bare_samples ? read_bare_samples : detect_and_read)(reading,
-										       source);
-
-	if (err)
-		capture_rewind(reading->capture, &before);
-	return err;
-}
-
 static int read_one_file(struct reading *reading, const char *path)
 {
 	struct source source;
+	int err = reading_open(reading, path, &source);
+	struct capture before = *reading->capture;
 
-	return reading_open(reading, path, &source) ?: read_source(reading, &source);
+	if (!err && reading->hints->bare_samples)
+		err = read_bare_samples(reading, &source);
+	else if (!err)
+		err = detect_and_read(reading, &source);
+	if (err)
+		capture_rewind(reading->capture, &before);
+	return err;
 }
 
 /* A part may be both named and found. Its name is unique. */
@@ -335,26 +332,6 @@ static int read_inputs(struct reading *reading, const char *const *paths, struct
 		loose_code_tell(&code, reading);
 	reading->named_code = NULL;
 	loose_code_free(&code);
-	return err;
-}
-
-int capture_read_source(struct capture *capture, const struct source *source,
-			const struct input_hints *hints, struct diag *diag)
-{
-	struct unpacked unpacked = { .spill.owner = &capture->pool, .diag = diag };
-	struct reading reading = {
-		.capture = capture, .hints = hints, .diag = diag, .unpacked = &unpacked
-	};
-	struct capture before = *capture;
-	struct loss_watch watch;
-	int err;
-
-	loss_watch_begin(&watch, &capture->losses, diag);
-	err = loss_watch_end(&watch, read_source(&reading, source));
-	if (err)
-		capture_rewind(capture, &before);
-	else
-		warn_if_no_code(&reading, &before, source->path);
 	return err;
 }
 

@@ -26,8 +26,4 @@ static inline int capture_read(struct capture *capture, const char *path,
 	return capture_read_all(capture, &path, 1, hints, diag);
 }
 
-/* The same for one self-contained file, whose path and bytes must outlive @capture. */
-int capture_read_source(struct capture *capture, const struct source *source,
-			const struct input_hints *hints, struct diag *diag);
-
 #endif

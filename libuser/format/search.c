@@ -140,13 +140,7 @@ bool holds_traces(const struct folder *folder)
 /* A trace inside a run's viewer folder is a copy of one of the run's. */
 static void drop_traces(struct folder *folder)
 {
-	u32 kept = 0;
-
-	vec_for_each(path, &folder->files) {
-		if (!ends_with(*path, ATT_SUFFIX))
-			folder->files.items[kept++] = *path;
-	}
-	folder->files.count = kept;
+	vec_keep(path, &folder->files, !ends_with(*path, ATT_SUFFIX));
 }
 
 /* Takes in the folders from @first on. */
@@ -320,7 +314,7 @@ static enum rank rank_as_run_part(const char *path)
 
 static bool is_named(const struct map *named, const char *path)
 {
-	return map_get(named, hash_bytes(path, strlen(path)).low, 0) != NO_INDEX;
+	return map_get_text(named, path) != NO_INDEX;
 }
 
 /* Marks the parts beside the first input, and lists them all in @named. */
@@ -336,7 +330,7 @@ static int mark_run_parts(const char *const *paths, struct findings *inputs, siz
 			continue;
 		inputs[i].is_gathered = i;
 		inputs->is_tree |= inputs[i].is_gathered;
-		if (map_set(named, hash_bytes(paths[i], strlen(paths[i])).low, 0, 0))
+		if (map_set_text(named, paths[i], 0))
 			return -ENOMEM;
 	}
 	return 0;
@@ -349,7 +343,6 @@ static int list_run(struct reading *reading, struct findings *found, const char 
 	size_t length = path_parent_length(part);
 	const char *parent = pool_strndup(&found->tree.pool, part, length);
 	struct folder *folder;
-	u32 kept = 0;
 	int err;
 
 	found->path = length > 1 ? pool_strndup(&found->tree.pool, part, length - 1)
@@ -364,12 +357,9 @@ static int list_run(struct reading *reading, struct findings *found, const char 
 		return err;
 	folder = found->tree.folders.items;
 	folder->path = found->path;
-	vec_for_each(path, &folder->files) {
-		if (is_named(named, *path) ||
-		    (!ends_with(*path, ATT_SUFFIX) && !ends_with(*path, ".csv")))
-			folder->files.items[kept++] = *path;
-	}
-	folder->files.count = kept;
+	vec_keep(path, &folder->files,
+		 is_named(named, *path) ||
+			 (!ends_with(*path, ATT_SUFFIX) && !ends_with(*path, ".csv")));
 	found->best = holds_traces(folder) ? RANK_ATT : RANK_VIEWER;
 	return 0;
 }

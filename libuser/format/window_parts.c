@@ -102,15 +102,9 @@ static int find_loads(struct window_code *code, const struct capture *capture,
 static int find_objects(struct window_code *code, const struct capture *capture,
 			const struct window *window, bool *loaded)
 {
-	u32 kept = 0;
-
-	vec_for_each(load, &code->loads) {
-		if (*load == NO_INDEX)
-			continue;
+	vec_keep(load, &code->loads, *load != NO_INDEX);
+	vec_for_each(load, &code->loads)
 		loaded[capture->loads.items[*load].object] = true;
-		code->loads.items[kept++] = *load;
-	}
-	code->loads.count = kept;
 
 	/* The streams' own markers may load any of the process's objects. */
 	for (u32 i = 0; i < capture->objects.count; i++) {

@@ -11,6 +11,7 @@
 #include "decode/spm.h"
 #include "decode/token.h"
 #include "fuzz/fuzz.h"
+#include "unit/memory_input.h"
 
 #define TAPES_MAX 4
 /* Series may overlap, so a small file can hold very many values. */
@@ -199,7 +200,7 @@ void fuzz_file(const u8 *data, size_t size)
 	struct diag diag = { .listener = listen };
 	struct capture capture = { 0 };
 
-	if (capture_read_source(&capture, &source, &(struct input_hints){ 0 }, &diag)) {
+	if (read_memory(&capture, &source, &diag)) {
 		check(*diag.error);
 		capture_free(&capture);
 		return;

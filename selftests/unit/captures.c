@@ -6,6 +6,7 @@
 #include "capture/counter.h"
 #include "format/input.h"
 #include "traces/assembler.h"
+#include "unit/memory_input.h"
 
 #define SAMPLES 3
 
@@ -187,7 +188,7 @@ int read_bytes(struct capture *capture, const void *bytes, size_t size, struct h
 
 	*capture = (struct capture){ 0 };
 	heard_init(heard);
-	return capture_read_source(capture, &source, &(struct input_hints){ 0 }, &heard->diag);
+	return read_memory(capture, &source, &heard->diag);
 }
 
 static u64 digest(const struct source *source)

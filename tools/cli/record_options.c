@@ -233,7 +233,6 @@ bool recording_is_possible(const struct gpu_list *gpus, const struct findings *f
 int recording_choose(struct gpu_list *gpus, const struct findings *findings)
 {
 	bool possible = recording_is_possible(gpus, findings);
-	u32 kept = 0;
 	int err = 0;
 
 	vec_for_each(finding, &findings->list) {
@@ -247,11 +246,7 @@ int recording_choose(struct gpu_list *gpus, const struct findings *findings)
 		else
 			err = diag_fail(&ui_diag, ENODEV, "%s; %s", finding->problem, finding->fix);
 	}
-	for (u32 i = 0; i < gpus->nodes.count; i++) {
-		if (checks_allow(findings, gpus->nodes.items[i].index))
-			gpus->nodes.items[kept++] = gpus->nodes.items[i];
-	}
-	gpus->nodes.count = kept;
+	vec_keep(node, &gpus->nodes, checks_allow(findings, node->index));
 	return err;
 }
 

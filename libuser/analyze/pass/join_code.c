@@ -57,18 +57,9 @@ u32 joined_kernel(const struct worker *worker, u32 entry)
 const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count)
 {
 	const struct profile_blame *blames = profile->blames.items;
-	u32 low = 0, high = profile->blames.count;
+	u32 low = bisect(i, 0, profile->blames.count, blames[i].wait < site);
+	u32 high = bisect(i, low, profile->blames.count, blames[i].wait == site);
 
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (blames[middle].wait < site)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	while (high < profile->blames.count && blames[high].wait == site)
-		high++;
 	*count = high - low;
 	return *count ? &blames[low] : NULL;
 }

@@ -91,17 +91,7 @@ static int add_dispatch(struct worker *worker, struct launches *state, u32 index
 
 static u32 event_before(const struct launches *state, u64 time)
 {
-	u32 low = 0, high = state->event_times.count;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (state->event_times.items[middle] < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, state->event_times.count, state->event_times.items[i] < time);
 }
 
 /* Waves whose launch the trace does not show are gathered by RGP event and entry point. */

@@ -285,6 +285,14 @@ int source_peek(const struct source *source, u64 offset, void *to, size_t size, 
 	return err;
 }
 
+bool source_has_magic(const struct source *source, u64 offset, const char *magic)
+{
+	char bytes[MAGIC_SIZE_MAX];
+
+	return !source_peek(source, offset, bytes, strlen(magic), &(struct diag){ 0 }) &&
+	       !memcmp(bytes, magic, strlen(magic));
+}
+
 int source_check_size(const struct source *source, u64 limit, struct diag *diag)
 {
 	if (source->size <= limit)

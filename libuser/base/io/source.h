@@ -89,6 +89,10 @@ int source_read(struct source_reader *reader, u64 offset, void *to, size_t size,
 /* source_read() for a source that is not open. */
 int source_peek(const struct source *source, u64 offset, void *to, size_t size, struct diag *diag);
 
+/* Whether the characters of @magic lie at @offset. */
+#define MAGIC_SIZE_MAX 32
+bool source_has_magic(const struct source *source, u64 offset, const char *magic);
+
 /* More than @limit bytes is -EFBIG. */
 int source_check_size(const struct source *source, u64 limit, struct diag *diag);
 

@@ -139,16 +139,8 @@ static void link_extents(struct extents *extents)
 
 static u32 innermost_owner(const struct extents *extents, u64 vaddr)
 {
-	u32 low = 0, high = extents->all.count;
+	u32 low = bisect(i, 0, extents->all.count, extents->all.items[i].start <= vaddr);
 
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (extents->all.items[middle].start <= vaddr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	low = low ? reaching(extents, low - 1, vaddr) : NO_INDEX;
 	return low == NO_INDEX ? NO_INDEX : extents->all.items[low].owner;
 }

@@ -5,23 +5,9 @@
 #include "code/helper/file_md5.h"
 
 #define FIRST_VERSION_WITH_MD5 5
-#define LEB_MORE BIT(7)
-#define LEB_BITS 7
 /* The sizes of an address and a segment selector; then five settings of the line program. */
 #define SIZE_FIELDS 2
 #define PROGRAM_FIELDS 5
-
-static u64 take_leb(struct cursor *cursor)
-{
-	u64 value = 0;
-	u8 byte = LEB_MORE;
-
-	for (u32 shift = 0; byte & LEB_MORE && shift < 64; shift += LEB_BITS) {
-		byte = cursor_u8(cursor);
-		value |= (u64)(byte & ~LEB_MORE) << shift;
-	}
-	return value;
-}
 
 /* A form that compilers do not use here ends the reading. */
 static void skip_value(struct cursor *cursor, u64 form, size_t offset_size)
@@ -31,8 +17,8 @@ static void skip_value(struct cursor *cursor, u64 form, size_t offset_size)
 	case DW_FORM_string:	cursor_take(cursor, strnlen((const char *)cursor->at, cursor->left) + 1); break;
 	case DW_FORM_strp:
 	case DW_FORM_line_strp:	cursor_take(cursor, offset_size); break;
-	case DW_FORM_udata:	take_leb(cursor); break;
-	case DW_FORM_block:	cursor_take(cursor, take_leb(cursor)); break;
+	case DW_FORM_udata:	cursor_varint(cursor); break;
+	case DW_FORM_block:	cursor_take(cursor, cursor_varint(cursor)); break;
 	case DW_FORM_data1:	cursor_u8(cursor); break;
 	case DW_FORM_data2:	cursor_u16(cursor); break;
 	case DW_FORM_data4:	cursor_u32(cursor); break;
@@ -52,13 +38,13 @@ static void read_entries(struct cursor *header, size_t offset_size, struct file_
 	struct cursor fields = *header;
 
 	for (u32 i = 0; i < 2U * field_count; i++)
-		take_leb(header);
-	for (u64 left = take_leb(header); left && field_count; left--) {
+		cursor_varint(header);
+	for (u64 left = cursor_varint(header); left && field_count; left--) {
 		struct cursor field = fields;
 		const u8 *md5 = NULL;
 
 		for (u32 i = 0; i < field_count; i++) {
-			u64 meaning = take_leb(&field), form = take_leb(&field);
+			u64 meaning = cursor_varint(&field), form = cursor_varint(&field);
 
 			if (meaning == DW_LNCT_MD5 && form == DW_FORM_data16)
 				md5 = header->at;

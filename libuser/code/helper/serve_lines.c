@@ -37,15 +37,14 @@ static u32 add_frame(struct span_builder *builder, const struct source_frame *fr
 				    add_string(builder, frame->file, 0),
 				    add_string(builder, frame->md5, MD5_SIZE), frame->line,
 				    caller };
-	struct hash key = hash_bytes(&added, sizeof(added));
-	u32 index = map_get(&builder->frame_by_content, key.low, key.high);
+	u32 index = map_get_bytes(&builder->frame_by_content, &added, sizeof(added));
 
 	if (index != NO_INDEX)
 		return index;
 	index = (u32)(builder->frames.size / sizeof(added));
 	buffer_add(&builder->frames, &added, sizeof(added));
-	builder->frames.failed |= map_set(&builder->frame_by_content, key.low, key.high, index) !=
-				  0;
+	builder->frames.failed |= map_set_bytes(&builder->frame_by_content, &added, sizeof(added),
+						index) != 0;
 	return index;
 }
 

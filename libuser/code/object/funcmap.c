@@ -34,11 +34,9 @@ static int take_row(struct funcmap *funcmap, char *row)
 	id = (u32)strtoul(row + 2, &rest, 10);
 	if (!strchr("FUPR", *row) || rest == row + 2 || *rest++ != ':')
 		return 0;
-	if (!funcmap_find(funcmap, id) &&
-	    (!vec_push(&funcmap->markers) ||
-	     map_set(&funcmap->by_id, id, 0, funcmap->markers.count - 1)))
+	marker = map_item(&funcmap->markers, &funcmap->by_id, id, 0, { 0 });
+	if (!marker)
 		return -ENOMEM;
-	marker = &funcmap->markers.items[map_get(&funcmap->by_id, id, 0)];
 	if (*row == 'R') {
 		marker->payload = (u32)value_after(rest, PAYLOAD_KEY);
 		return 0;

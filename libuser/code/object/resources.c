@@ -72,18 +72,9 @@ static const struct {
 	KEY(".scratch_memory_size", scratch_bytes),
 };
 
-static int name_set(struct map *map, const char *name, u32 index)
-{
-	struct hash hash = hash_bytes(name, strlen(name));
-
-	return map_set(map, hash.low, hash.high, index);
-}
-
 static u32 name_get(const struct map *map, struct msgpack_string name)
 {
-	struct hash hash = hash_bytes(name.text, name.length);
-
-	return map_get(map, hash.low, hash.high);
+	return map_get_bytes(map, name.text, name.length);
 }
 
 static bool shares_registers(const struct target *target)
@@ -144,8 +135,8 @@ static int read_descriptor(struct reader *reader, const char *name, const GElf_S
 	if (err)
 		return err;
 	kernel = vec_push(&reader->table->kernels);
-	if (!kernel || name_set(&reader->kernel_by_descriptor, name,
-				vec_index(&reader->table->kernels, kernel)))
+	if (!kernel || map_set_text(&reader->kernel_by_descriptor, name,
+				    vec_index(&reader->table->kernels, kernel)))
 		return diag_no_memory(diag);
 	*kernel = parse_descriptor(reader->target, symbol->st_value, file->bytes + offset);
 	return 0;
@@ -280,7 +271,7 @@ static int read_pipeline(struct reader *reader, struct cursor *cursor)
 	int err = 0;
 
 	for (u32 i = reader->symbol_by_name.count ? count : 0; !err && i < count; i++)
-		err = name_set(&reader->symbol_by_name, symbols[i].name, i);
+		err = map_set_text(&reader->symbol_by_name, symbols[i].name, i);
 	reader->has_registers = false;
 	err = err ?: read_items(reader, cursor, msgpack_map(cursor), read_pipeline_pair);
 	for (u32 i = first; !reader->has_registers && i < reader->table->kernels.count; i++) {

@@ -94,10 +94,7 @@ void transcript_draft_free(struct transcript_draft *draft)
 
 bool is_transcript(const struct source *source)
 {
-	char magic[sizeof(MAGIC)];
-
-	return !source_peek(source, 0, magic, sizeof(magic), &(struct diag){ 0 }) &&
-	       !memcmp(magic, MAGIC, sizeof(magic));
+	return source_has_magic(source, 0, MAGIC);
 }
 
 /* A NUL follows the loaded bytes, so a string that is cut short is an overrun. */

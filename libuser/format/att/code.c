@@ -6,19 +6,10 @@
 
 #define TABLE_SUFFIX "_kernel.txt"
 
-static u32 find_text(const struct map *map, const char *text, size_t length)
-{
-	struct hash hash = hash_bytes(text, length);
-
-	return map_get(map, hash.low, hash.high);
-}
-
 static int set_text(struct att_code *code, struct map *map, const char *text, size_t length,
 		    u32 index)
 {
-	struct hash hash = hash_bytes(text, length);
-
-	return map_set(map, hash.low, hash.high, index) ? diag_no_memory(code->reading->diag) : 0;
+	return map_set_bytes(map, text, length, index) ? diag_no_memory(code->reading->diag) : 0;
 }
 
 /* Code objects are recognised by content. This saves opening thousands of files that are none. */
@@ -91,7 +82,7 @@ static int read_load_list(struct att_code *code, const char *path)
 
 static struct att_object *listed_object(const struct att_code *code, const struct listed_load *load)
 {
-	u32 index = find_text(&code->by_name, load->name, strlen(load->name));
+	u32 index = map_get_text(&code->by_name, load->name);
 
 	return index == NO_INDEX ? NULL : &code->objects.items[index];
 }
@@ -123,8 +114,8 @@ static int link_processes(struct att_code *code)
 		struct att_object *object = &code->objects.items[i];
 		const struct att_name *name = &object->name;
 
-		object->next_of_process = find_text(&code->first_of_process, name->leaf,
-						    name->process_length);
+		object->next_of_process = map_get_bytes(&code->first_of_process, name->leaf,
+							name->process_length);
 		err = set_text(code, &code->first_of_process, name->leaf, name->process_length, i);
 	}
 	return err;
@@ -171,7 +162,7 @@ void att_code_free(struct att_code *code)
 
 const char *att_code_table(const struct att_code *code, const struct att_name *trace)
 {
-	u32 index = find_text(&code->tables, trace->leaf, trace->stem_length);
+	u32 index = map_get_bytes(&code->tables, trace->leaf, trace->stem_length);
 
 	return index == NO_INDEX ? NULL : code->folder->files.items[index];
 }
@@ -257,7 +248,7 @@ static int add_if_placed(struct att_code *code, struct att_object *object,
 static int add_chain(struct att_code *code, const char *name, size_t length,
 		     struct att_process *process)
 {
-	u32 next = find_text(&code->first_of_process, name, length);
+	u32 next = map_get_bytes(&code->first_of_process, name, length);
 	int err = 0;
 
 	while (!err && next != NO_INDEX) {

@@ -48,13 +48,9 @@ bool may_embed_code(const struct source *file)
 {
 	static const char *const starts[] = { ELFMAG, BUNDLE_MAGIC, COMPRESSED_MAGIC,
 					      OFFLOAD_BINARY_MAGIC, ARMAG };
-	u8 head[sizeof(BUNDLE_MAGIC)];
-	size_t size = min(file->size, sizeof(head));
 
-	if (source_peek(file, 0, head, size, &(struct diag){ 0 }))
-		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		if (size >= strlen(starts[i]) && !memcmp(head, starts[i], strlen(starts[i])))
+		if (source_has_magic(file, 0, starts[i]))
 			return true;
 	}
 	return false;

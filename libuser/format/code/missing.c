@@ -49,20 +49,13 @@ static int take_event(struct survey *survey, const struct trace_event *event)
 static int add_missing(struct missing_list *missing, u32 process, u32 stream, u64 pc,
 		       const struct stream_load *load)
 {
-	struct missing_code code = { .process = process, .pc = pc };
 	u64 space = (u64)process << 1 | !load, place = load ? load->number : pc;
-	u32 index = map_get(&missing->by_place, space, place);
-	struct missing_code *known;
+	struct missing_code *known = map_item(
+		&missing->list, &missing->by_place, space, place,
+		{ .process = process, .pc = pc, .load = load ? *load : (struct stream_load){ 0 } });
 
-	if (index == NO_INDEX) {
-		index = missing->list.count;
-		if (load)
-			code.load = *load;
-		if (vec_add(&missing->list, code) ||
-		    map_set(&missing->by_place, space, place, index))
-			return -ENOMEM;
-	}
-	known = &missing->list.items[index];
+	if (!known)
+		return -ENOMEM;
 	if (known->streams.count && *vec_last(&known->streams) == stream)
 		return 0;
 	return vec_add(&known->streams, stream);

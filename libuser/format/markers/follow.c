@@ -49,11 +49,8 @@ static void note_code(struct follower *follower, u32 object, u64 pipeline)
 
 	if (map_set(&survey->objects_run, object, 0, 0))
 		follower->failed = true;
-	if (!pipeline || survey->binds.count == SURVEY_CODE_MAX ||
-	    map_get(&survey->binds_seen, pipeline, 0) != NO_INDEX)
-		return;
-	if (map_set(&survey->binds_seen, pipeline, 0, 0) ||
-	    vec_add(&survey->binds, (struct bound_code){ pipeline, object }))
+	if (pipeline && survey->binds.count < SURVEY_CODE_MAX &&
+	    !map_item(&survey->binds, &survey->binds_seen, pipeline, 0, { pipeline, object }))
 		follower->failed = true;
 }
 

@@ -3,13 +3,11 @@
 
 static int note_load(struct window_survey *survey, const struct trace_marker *marker)
 {
-	if (marker->kind != MARKER_CODE_LOAD || survey->loads.count == SURVEY_CODE_MAX ||
-	    map_get(&survey->loads_seen, marker->id, marker->address) != NO_INDEX)
-		return 0;
-	if (map_set(&survey->loads_seen, marker->id, marker->address, 0))
+	if (marker->kind == MARKER_CODE_LOAD && survey->loads.count < SURVEY_CODE_MAX &&
+	    !map_item(&survey->loads, &survey->loads_seen, marker->id, marker->address,
+		      { marker->id, marker->address, marker->size }))
 		return -ENOMEM;
-	return vec_add(&survey->loads,
-		       (struct stream_load){ marker->id, marker->address, marker->size });
+	return 0;
 }
 
 /* Fails only with -ENOMEM. */

@@ -67,14 +67,6 @@ static bool load_library(struct libarchive *lib)
 	return is_whole;
 }
 
-static bool has_magic(const struct source *file, u64 offset, const char *magic)
-{
-	char bytes[sizeof(u64)];
-
-	return !source_peek(file, offset, bytes, strlen(magic), &(struct diag){ 0 }) &&
-	       !memcmp(bytes, magic, strlen(magic));
-}
-
 bool is_packed(const struct source *file)
 {
 	/* The second for zstd is the skippable frame that pzstd starts with. */
@@ -83,10 +75,10 @@ bool is_packed(const struct source *file)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++) {
-		if (has_magic(file, 0, magics[i]))
+		if (source_has_magic(file, 0, magics[i]))
 			return true;
 	}
-	return has_magic(file, TAR_MAGIC_OFFSET, "ustar");
+	return source_has_magic(file, TAR_MAGIC_OFFSET, "ustar");
 }
 
 static la_ssize_t read_packed(struct archive *archive __maybe_unused, void *context,
@@ -218,7 +210,7 @@ static void check_gzip(struct unpacking *state)
 		stream.avail_out = PIECE_SIZE;
 		status = inflate(&stream, Z_NO_FLUSH);
 		if (status == Z_STREAM_END &&
-		    has_magic(file, state->offset - stream.avail_in, GZIP_MAGIC))
+		    source_has_magic(file, state->offset - stream.avail_in, GZIP_MAGIC))
 			status = inflateReset(&stream);
 	}
 	if (status == Z_DATA_ERROR)
@@ -252,7 +244,7 @@ int archive_unpack(const struct source *file, const struct archive_request *requ
 	err = state->archive ? source_open(&state->reader, file, diag) : diag_no_memory(diag);
 	if (!err) {
 		err = unpack_members(state);
-		if (!err && has_magic(file, 0, GZIP_MAGIC))
+		if (!err && source_has_magic(file, 0, GZIP_MAGIC))
 			check_gzip(state);
 		source_close(&state->reader);
 	}

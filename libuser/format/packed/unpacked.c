@@ -55,8 +55,7 @@ void unpacked_free(struct unpacked *unpacked)
 
 static struct unpacked_file *find(const struct unpacked *unpacked, const char *path)
 {
-	struct hash hash = hash_bytes(path, strlen(path));
-	u32 index = map_get(&unpacked->by_path, hash.low, hash.high);
+	u32 index = map_get_text(&unpacked->by_path, path);
 
 	return index == NO_INDEX ? NULL : &unpacked->files.items[index];
 }
@@ -70,10 +69,8 @@ bool unpacked_has(const struct unpacked *unpacked, const char *path)
 static int add_file(struct unpacked *unpacked, const char *path, struct unpacked_file file,
 		    struct diag *diag)
 {
-	struct hash hash = hash_bytes(path, strlen(path));
-
 	if (vec_add(&unpacked->files, file) ||
-	    map_set(&unpacked->by_path, hash.low, hash.high, unpacked->files.count - 1))
+	    map_set_text(&unpacked->by_path, path, unpacked->files.count - 1))
 		return diag_no_memory(diag);
 	return 0;
 }

@@ -41,11 +41,7 @@ struct database {
 
 bool is_database(const struct source *source)
 {
-	char head[sizeof(SQLITE_MAGIC)];
-
-	return source->size >= sizeof(head) &&
-	       !source_peek(source, 0, head, sizeof(head), &(struct diag){ 0 }) &&
-	       !memcmp(head, SQLITE_MAGIC, sizeof(head));
+	return source_has_magic(source, 0, SQLITE_MAGIC);
 }
 
 static bool overspends(struct database *database, u64 cost)
@@ -139,7 +135,7 @@ static int query(struct database *database, const char *text,
 static int open_database(struct database *database, u8 **bytes)
 {
 	const struct source *source = database->source;
-	bool has_file = !source->memory && !source->spill;
+	bool has_file = !source->spill;
 	int code, err = has_file ? 0
 				 : source_load(source, IN_MEMORY_MAX, bytes,
 					       database->run->reading->diag);

@@ -124,26 +124,6 @@ static const char *object_path(struct json_input *input, u64 number, const struc
 			   target->name, number);
 }
 
-/* Kernels and texts both start with the number of their object, and are sorted by it. */
-static u32 first_of_object(const void *items, u32 count, size_t item_size, u64 object)
-{
-	u32 low = 0, high = count;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (*(const u64 *)(items + middle * item_size) < object)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-#define for_each_of_object(i, vec, number)                                                       \
-	for (u32 i = first_of_object((vec)->items, (vec)->count, sizeof(*(vec)->items), number); \
-	     (i) < (vec)->count && (vec)->items[i].object == (number); (i)++)
-
 static const char *string_at(const rocprof_strings *list, u64 index)
 {
 	return index < list->count ? list->items[index] : "";
@@ -158,9 +138,7 @@ static int transcribe(struct json_input *input, const struct rocprof_object *obj
 	struct rocprof_run *run = input->run;
 	int err = 0;
 
-	for_each_of_object(i, &run->kernels, object->number)
-	{
-		const struct rocprof_kernel *kernel = &run->kernels.items[i];
+	vec_for_each_with(kernel, &run->kernels, object, object->number) {
 		u64 vaddr = kernel->descriptor + kernel->entry_offset - object->delta;
 
 		if (!kernel->name || !kernel->entry_offset)
@@ -168,9 +146,7 @@ static int transcribe(struct json_input *input, const struct rocprof_object *obj
 		draft.end = object->base + object->size - object->delta;
 		err = err ?: transcript_add_kernel(&draft, vaddr, kernel->name);
 	}
-	for_each_of_object(i, &run->texts, object->number)
-	{
-		const struct rocprof_text *text = &run->texts.items[i];
+	vec_for_each_with(text, &run->texts, object, object->number) {
 		const char *instruction = string_at(&run->instructions, text->index);
 
 		input->has_text |= *instruction;

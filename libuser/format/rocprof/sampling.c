@@ -61,16 +61,14 @@ struct sampling {
 static int note_launch(void *context, const struct launch_record *launch)
 {
 	struct sampling *sampling = context;
-	u32 index = map_get(&sampling->by_name, (uintptr_t)launch->kernel, launch->device);
+	const struct sampled_kernel *kernel =
+		map_item(&sampling->kernels, &sampling->by_name, (uintptr_t)launch->kernel,
+			 launch->device, { .name = launch->kernel, .gpu = launch->device });
 
-	if (index == NO_INDEX) {
-		index = sampling->kernels.count;
-		if (map_set(&sampling->by_name, (uintptr_t)launch->kernel, launch->device, index) ||
-		    vec_add(&sampling->kernels, (struct sampled_kernel){ .name = launch->kernel,
-									 .gpu = launch->device }))
-			return -ENOMEM;
-	}
-	return launch->number ? map_set(&sampling->by_launch, launch->number, 0, index) : 0;
+	if (!kernel || !launch->number)
+		return kernel ? 0 : -ENOMEM;
+	return map_set(&sampling->by_launch, launch->number, 0,
+		       vec_index(&sampling->kernels, kernel));
 }
 
 static int place_insn(struct sampling *sampling, u32 index, const struct csv_row *row, u64 *vaddr)

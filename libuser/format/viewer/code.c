@@ -137,12 +137,8 @@ static int add_line(struct line_reader *reader, struct viewer_line line, const c
 	int err = find_draft(dispatch, line.place.object_plus_one - 1, &draft);
 
 	if (name) {
-		struct hash key = hash_bytes(name, strlen(name));
-
 		reader->kernel = line.place;
-		err = err
-			      ?: map_set(&dispatch->kernels_by_name, key.low, key.high,
-					 dispatch->lines.count);
+		err = err ?: map_set_text(&dispatch->kernels_by_name, name, dispatch->lines.count);
 	}
 	if (!err && draft && name)
 		err = transcript_add_kernel(draft, line.place.vaddr, name);
@@ -282,11 +278,11 @@ int viewer_read_lines(struct viewer_dispatch *dispatch, bool needs_line_numbers)
 }
 
 /* Where no wave of a kernel was traced, the folder lists none of its code. */
-static int add_unplaced_kernel(struct viewer_dispatch *dispatch, const char *name, struct hash key,
+static int add_unplaced_kernel(struct viewer_dispatch *dispatch, const char *name,
 			       struct viewer_place *place)
 {
 	struct map *unplaced = &dispatch->code->unplaced;
-	u32 index = min(map_get(unplaced, key.low, key.high), (u32)unplaced->count);
+	u32 index = min(map_get_text(unplaced, name), (u32)unplaced->count);
 	struct transcript_draft *draft;
 	int err = find_draft(dispatch, UNPLACED_OBJECT, &draft);
 
@@ -294,7 +290,7 @@ static int add_unplaced_kernel(struct viewer_dispatch *dispatch, const char *nam
 					UNPLACED_VADDR + (u64)index * UNPLACED_STEP };
 	if (err || !draft)
 		return err;
-	return map_set(unplaced, key.low, key.high, index)
+	return map_set_text(unplaced, name, index)
 		       ?: transcript_add_kernel(draft, place->vaddr, name)
 		       ?: transcript_add_insn(draft, place->vaddr, "", "");
 }
@@ -302,8 +298,7 @@ static int add_unplaced_kernel(struct viewer_dispatch *dispatch, const char *nam
 int viewer_find_kernel(struct viewer_dispatch *dispatch, const char *name,
 		       struct viewer_place *place)
 {
-	struct hash key = hash_bytes(name, strlen(name));
-	u32 line = map_get(&dispatch->kernels_by_name, key.low, key.high);
+	u32 line = map_get_text(&dispatch->kernels_by_name, name);
 	char *end;
 
 	*place = (struct viewer_place){ strtoull(name, &end, 10) + 1, 0 };
@@ -313,7 +308,7 @@ int viewer_find_kernel(struct viewer_dispatch *dispatch, const char *name,
 			place->object_plus_one = 0;
 	} else if (line != NO_INDEX) {
 		*place = dispatch->lines.items[line].place;
-	} else if (add_unplaced_kernel(dispatch, name, key, place)) {
+	} else if (add_unplaced_kernel(dispatch, name, place)) {
 		return diag_no_memory(dispatch->reading->diag);
 	}
 	return 0;

@@ -133,17 +133,11 @@ int gpu_list_choose(struct gpu_list *list, const char *choice, struct diag *diag
 	bool *chosen = calloc(list->nodes.count + 1, sizeof(*chosen));
 	char *names = strdup(choice), *rest = names;
 	int err = chosen && names ? 0 : diag_no_memory(diag);
-	u32 kept = 0;
 
 	while (!err && rest)
 		err = mark_chosen(list, strsep(&rest, ","), chosen, diag);
-	if (!err) {
-		for (u32 i = 0; i < list->nodes.count; i++) {
-			if (chosen[i])
-				list->nodes.items[kept++] = list->nodes.items[i];
-		}
-		list->nodes.count = kept;
-	}
+	if (!err)
+		vec_keep(node, &list->nodes, chosen[vec_index(&list->nodes, node)]);
 	free(chosen);
 	free(names);
 	return err;

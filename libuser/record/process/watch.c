@@ -13,15 +13,8 @@
 
 static struct address_space *space_of(struct watch *watch, u32 gpu, u32 pasid)
 {
-	u32 index = map_get(&watch->space_index, gpu, pasid);
-
-	if (index != NO_INDEX)
-		return &watch->spaces.items[index];
-	if (!vec_push(&watch->spaces) ||
-	    map_set(&watch->space_index, gpu, pasid, watch->spaces.count - 1))
-		return NULL;
-	*vec_last(&watch->spaces) = (struct address_space){ gpu, pasid, .process = NO_INDEX };
-	return vec_last(&watch->spaces);
+	return map_item(&watch->spaces, &watch->space_index, gpu, pasid,
+			{ gpu, pasid, .process = NO_INDEX });
 }
 
 static int set_owner(struct watch *watch, struct address_space *space, u32 process, u64 time,
