@@ -116,6 +116,7 @@ static int __init sim_init(void)
 static void __exit sim_exit(void)
 {
 	misc_deregister(&control_device);
+	sim_kfd_remove();
 	mutex_lock(&sim_slots_lock);
 	for (u32 slot = 0; slot < SIM_MAX_GPUS; slot++)
 		sim_bus_unplug(slot);

@@ -244,6 +244,9 @@ void sim_judge_unpin(struct sim_gpu *gpu, struct sim_bo *bo);
 void sim_fault_set(struct sim_gpu *gpu, const struct sim_fault *fault);
 u32 sim_fault_take(struct sim_gpu *gpu, enum sim_fault_kind kind);
 
+/* kfd.c */
+void sim_kfd_remove(void);
+
 /* pm4.c */
 int sim_pm4_run(struct sim_job *job, struct sim_ib ib);
 

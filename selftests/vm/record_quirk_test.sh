@@ -109,6 +109,26 @@ test_gives_way_to_plain_counters() {
 	expect_refusal 'another program.*rocprofv3' -a -e spm
 }
 
+test_takes_the_counter_lock_of_kfd() {
+	local stat=(sqtrace stat --gpu 1 --window 30ms --spm-interval 65535 --counters l2_misses --)
+
+	simctl replug navi31 navi21
+	set_parameter kfd_profiler 1 0
+	expect_status 0 "${stat[@]}" cat $PARAMETERS/kfd_lockers
+	expect_match out '^0,0,0,0$'
+
+	echo 2 >$PARAMETERS/kfd_profiler
+	expect_status 0 "${stat[@]}" cat $PARAMETERS/kfd_lockers
+	expect_match out '^0,[1-9][0-9]*,0,0$'
+	expect_equal "$(<$PARAMETERS/kfd_lockers)" 0,0,0,0
+
+	echo 0,1 >$PARAMETERS/kfd_lockers
+	expect_status 1 "${stat[@]}" touch ran
+	echo 0,0 >$PARAMETERS/kfd_lockers
+	expect_match err 'another profiler.* has locked the counters of GPU 1'
+	[[ ! -e ran ]]
+}
+
 test_warns_of_sampling_beside_another_tracer() {
 	use_gpu navi21
 	expect_status 0 sqtrace record -a -e pc --duration 1ms

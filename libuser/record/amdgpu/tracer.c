@@ -60,6 +60,8 @@ static int take_gpu(struct tracer *tracer, struct diag *diag)
 			"cannot reserve a VMID on GPU %u (%s); another profiler may hold it",
 			gpu->node.index, strerror(-err));
 	tracer->vmid_reserved = true;
+	if (tracer->options.spm && tracer->options.all_processes)
+		return counter_lock_take(&tracer->counter_lock, &gpu->node, diag);
 	return 0;
 }
 
@@ -96,6 +98,7 @@ static void release(struct tracer *tracer)
 	}
 	gpu_buffer_free(&tracer->status, gpu);
 	gpu_buffer_free(&tracer->commands, gpu);
+	counter_lock_release(&tracer->counter_lock);
 	if (tracer->vmid_reserved)
 		amdgpu_vm_unreserve_vmid(gpu->handle, 0);
 	if (tracer->context)

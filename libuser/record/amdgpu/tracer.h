@@ -7,6 +7,7 @@
 #ifndef RECORD_AMDGPU_TRACER_H
 #define RECORD_AMDGPU_TRACER_H
 
+#include "record/amdgpu/counter_lock.h"
 #include "record/amdgpu/job.h"
 #include "record/amdgpu/module.h"
 #include "record/pm4/program.h"
@@ -45,6 +46,7 @@ struct tracer {
 
 	amdgpu_context_handle context;
 	bool vmid_reserved;
+	struct counter_lock counter_lock;
 	struct gpu_buffer status, commands;
 	struct trace_bank banks[2];
 	u32 bank_count;
