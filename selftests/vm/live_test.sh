@@ -146,30 +146,58 @@ test_doctor_names_each_fix() {
 }
 
 test_self_test_passes() {
-	local steps=(samples own_trace counters kill other_processes memory_pressure kernel_log)
+	local steps=(registers idle_job counters own_trace interference kill memory_pressure samples
+		other_processes kernel_log)
 
 	use_gpu navi21
 	expect_status 0 sqtrace doctor --self-test
-	expect_match out 'skipped +GPU 0 samples .*found no wave'
-	expect_match out 'skipped +GPU 0 kill +needs --risky'
+	state_is wave_reads 0
+	expect_match out 'skipped +GPU 0 samples +needs --risky'
 	expect_match out 'GPU is simulated'
+	expect_same out sqtrace-self-test.txt
 
 	mkdir work
 	cp "$TAPES/navi21/d1_se0.att" work
 	start_work navi21
 	wait_until state_is tapes 1
 	expect_status 0 sqtrace doctor --self-test --risky --format csv
-	expect_equal "$(results "${steps[@]}")" 'ok ok ok ok ok ok ok'
+	expect_equal "$(results "${steps[@]}")" 'ok ok ok ok ok ok ok ok ok ok'
+	expect_match out 'ip_versions,0,info,"?GC 10\.3\.0 at 0x'
+	expect_match out 'firmware,0,info,.*MEC 0x68'
+	expect_match out 'status,0,info,"engine 3: .*status 0x1000,.*begins 0*[1-9a-f]'
+	expect_match out 'instances,0,info,.*l0_requests 60/60'
+	expect_match out 'wave,0,info,"slot 0: 68 bytes of format 2; '
+	expect_match sqtrace-self-test.txt 'ok +GPU 0 samples'
+	expect_match sqtrace-self-test.txt.old 'needs --risky'
 }
 
 test_self_test_can_fail() {
 	use_gpu navi21
 	simctl fault never-written 4
-	start_work navi21
 	expect_status 3 sqtrace doctor --self-test --risky
 	expect_match out 'failed +GPU 0 own_trace +engine 2: never_written'
 	expect_match out 'GPU 0 kill +too risky after a failure'
-	simctl fault never-written 0
+	expect_match out 'skipped +GPU 0 samples .*found no wave'
+
+	use_gpu navi21 shared-pipes
+	expect_status 3 sqtrace doctor --self-test
+	expect_match out 'failed +GPU 0 interference'
+}
+
+test_self_test_saves_each_result_and_stops_at_an_alarm() {
+	use_gpu navi21
+	simctl fault stall-jobs 1
+	sqtrace doctor --self-test --risky >out 2>err &
+	wait_until state_reaches stalled_jobs 1
+	expect_match sqtrace-self-test.txt 'ok +GPU 0 idle_job'
+	expect_equal "$(tail -n 1 sqtrace-self-test.txt | xargs)" 'trying GPU 0 counters'
+
+	echo '<6>amdgpu: page fault in /home/somebody/x, process secret pid 1' >/dev/kmsg
+	simctl fault stall-jobs 0
+	wait $! || expect_equal $? 3
+	expect_match out 'failed +GPU 0 kernel_log +amdgpu: page fault in ~/x,$'
+	expect_match out 'GPU 0 own_trace +too risky'
+	expect_no_match out somebody
 }
 
 run_tests

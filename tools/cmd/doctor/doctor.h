@@ -1,16 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* The rows that "sqtrace doctor" gathers, and then shows. */
+/* The rows that "sqtrace doctor" finds and shows. */
 #ifndef TOOLS_CMD_DOCTOR_DOCTOR_H
 #define TOOLS_CMD_DOCTOR_DOCTOR_H
 
 #include "base/pool.h"
 #include "record/check.h"
+#include "ui/print.h"
+
+#define SELF_TEST_FILE "sqtrace-self-test.txt"
 
 enum doctor_result {
 	RESULT_OK = OUTCOME_PASSED,
 	RESULT_FAILED = OUTCOME_FAILED,
 	RESULT_SKIPPED = OUTCOME_SKIPPED,
 	RESULT_MANUAL, /* only a person can do it */
+	RESULT_INFO,   /* a raw fact, for whoever has to mend a fault */
+	RESULT_TRYING, /* a step begins; not in CSV or JSON */
+	RESULT_COUNT,
 };
 
 enum doctor_section {
@@ -22,26 +28,26 @@ enum doctor_section {
 	SECTION_COUNT,
 };
 
-struct doctor_row {
-	enum doctor_section section;
-	const char *check;
-	u32 gpu; /* or NO_INDEX */
-	enum doctor_result result;
-	const char *detail, *fix;
-};
-
 struct doctor {
+	bool self_test;
 	struct gpu_list gpus;
 	struct findings findings;
 	enum doctor_section section; /* of the rows that are added next */
-	u32 gpu;
-	VEC(struct doctor_row) rows;
+	u32 gpu;		     /* likewise, or NO_INDEX */
 	bool simulated;
 	struct pool pool;
-	bool out_of_memory;
+
+	struct printer printer;
+	struct output saved; /* SELF_TEST_FILE, or all zeros */
+	enum doctor_section shown_section;
+	u32 row_count, counts[SECTION_COUNT][RESULT_COUNT];
 };
 
-/* Copies @fix, which may be NULL. */
+/* Close it even if it fails to open. Closing gives @result, or else any failure to write. */
+int doctor_report_open(struct doctor *doctor);
+int doctor_report_close(struct doctor *doctor, int result);
+
+/* Shows a row. @fix may be NULL. */
 __printf(5, 6) void doctor_add(struct doctor *doctor, const char *check, enum doctor_result result,
 			       const char *fix, const char *detail, ...);
 
@@ -53,7 +59,8 @@ const struct finding *doctor_obstacle(const struct doctor *doctor, u32 gpu, u32 
 
 void doctor_self_test(struct doctor *doctor, bool risky);
 
-/* Adds the step that traces a HIP kernel through the agent, which needs neither root nor the module. */
-void doctor_test_rocm(struct doctor *doctor, const struct gpu_node *node);
+/* Adds the versions and settings that a bug report needs. */
+void doctor_describe_driver(struct doctor *doctor);
+void doctor_describe_gpu(struct doctor *doctor, const struct gpu_node *node);
 
 #endif

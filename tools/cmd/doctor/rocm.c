@@ -11,7 +11,6 @@
 #include "format/input.h"
 #include "record/system.h"
 #include "record/via/needs.h"
-#include "ui/ui.h"
 
 #define FILL_BYTES MIB(16)
 /* Enough for a warm launch, and for a trace to be taken again. */
@@ -127,7 +126,7 @@ static enum doctor_result trace_fills(struct via *via, struct trial *trial, cons
 	return result;
 }
 
-static enum doctor_result try_rocm(struct trial *trial)
+enum doctor_result try_rocm(struct trial *trial)
 {
 	char hip_path[PATH_MAX], prefix[PATH_MAX];
 	enum doctor_result result = RESULT_SKIPPED;
@@ -145,19 +144,8 @@ static enum doctor_result try_rocm(struct trial *trial)
 			trial, RESULT_SKIPPED,
 			"HIP is not installed; set ROCM_PATH or LD_LIBRARY_PATH to find another copy");
 	snprintf(prefix, sizeof(prefix), "%s/sqtrace", getenv("TMPDIR") ?: "/tmp");
-	if (!via_prepare(&via, &request, &trial->diag)) {
-		/* If the machine hangs, this is all that the user will have. */
-		diag_note(&ui_diag, "GPU %u: trying rocm", trial->node.index);
+	if (!via_prepare(&via, &request, &trial->diag))
 		result = trace_fills(&via, trial, hip_path);
-	}
 	via_close(&via, false);
 	return result;
-}
-
-void doctor_test_rocm(struct doctor *doctor, const struct gpu_node *node)
-{
-	struct trial trial = { .node = *node, .diag.listener = ui_diag.listener };
-	enum doctor_result result = try_rocm(&trial);
-
-	doctor_add(doctor, "rocm", result, NULL, "%s", trial.diag.error);
 }

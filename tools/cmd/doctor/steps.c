@@ -8,27 +8,20 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "capture/counter.h"
 #include "capture/status.h"
 #include "decode/spm.h"
 #include "record/origin.h"
 
 #define FILL_STEP MIB(256)
 
-struct rig {
-	struct gpu gpu;
-	struct module module;
-	struct tracer tracer;
-	struct window_timer timer;
-	struct window_result result;
-	struct capture capture; /* of the last window */
-};
-
-static int rig_open(struct rig *rig, struct trial *trial, enum recorder_event event)
+int rig_open(struct rig *rig, struct trial *trial, enum recorder_event event, u64 window_ns)
 {
 	struct trace_options options = { .sqtt = event == EVENT_SQTT,
 					 .spm = event == EVENT_SPM,
+					 .all_processes = event == EVENT_SPM,
 					 .buffer_size = TRIAL_BUFFER_SIZE,
-					 .window_ns = TRIAL_WINDOW_NS };
+					 .window_ns = window_ns };
 	struct diag *diag = &trial->diag;
 	int err;
 
@@ -42,7 +35,7 @@ static int rig_open(struct rig *rig, struct trial *trial, enum recorder_event ev
 	return err ?: origin_add_device(&rig->capture, &rig->gpu.device, diag);
 }
 
-static void rig_close(struct rig *rig, struct trial *trial)
+void rig_close(struct rig *rig, struct trial *trial)
 {
 	window_timer_close(&rig->timer);
 	tracer_close(&rig->tracer, &trial->diag);
@@ -69,6 +62,56 @@ static int rig_run_window(struct rig *rig, struct diag *diag)
 					stream->status.write_pointer);
 	}
 	return err;
+}
+
+#define STATUS_FORMAT "engine %u: control %#x, status %#x, status2 %#x, pointer %#x, counter %#x"
+#define STATUS_WORDS(from) \
+	(from)->control, (from)->status, (from)->status2, (from)->write_pointer, (from)->counter
+
+enum doctor_result try_registers(struct trial *trial)
+{
+	struct module_snapshot snapshot = {};
+	struct diag *diag = &trial->diag;
+	struct module module = {};
+	struct gpu gpu;
+	int err = gpu_open(&gpu, &trial->node, diag) ?: module_open(&module, diag);
+
+	err = err ?: module_attach(&module, &gpu, SQTRACE_ATTACH_OBSERVE, diag);
+	err = err ?: module_snapshot(&module, &snapshot, diag);
+	module_close(&module);
+	gpu_close(&gpu);
+	if (err)
+		return RESULT_FAILED;
+	for (u32 i = 0; i < snapshot.count; i++)
+		trial_fact(trial, "status", STATUS_FORMAT, snapshot.engines[i].engine,
+			   STATUS_WORDS(&snapshot.engines[i]));
+	return trial_result(trial, RESULT_OK, "the module read the trace unit of %u engine%s",
+			    snapshot.count, plural(snapshot.count));
+}
+
+enum doctor_result try_idle_job(struct trial *trial)
+{
+	struct rig rig;
+	int err = rig_open(&rig, trial, EVENT_SQTT, TRIAL_WINDOW_NS);
+
+	if (!err)
+		diag_set(&trial->diag,
+			 "a packet takes %.0f ns, with the shaders fixed at %" PRIu64 " MHz",
+			 rig.timer.packet_ns, gpu_read_clocks(&rig.gpu).shader_hz / HZ_PER_MHZ);
+	rig_close(&rig, trial);
+	return err ? RESULT_FAILED : RESULT_OK;
+}
+
+/* A stream begins with a header and a time, which hold nothing of any program. */
+static void show_streams(struct trial *trial, const struct rig *rig)
+{
+	vec_for_each(stream, &rig->capture.streams) {
+		const u8 *bytes = rig->tracer.banks[0].engines[stream->engine].cpu;
+
+		trial_fact(trial, "status", STATUS_FORMAT "; begins %016" PRIx64 " %016" PRIx64,
+			   stream->engine, STATUS_WORDS(&stream->status), get_le64(bytes),
+			   get_le64(bytes + sizeof(u64)));
+	}
 }
 
 /* Checks that the module reads from the registers what the job copied out with packets. */
@@ -98,9 +141,11 @@ static int compare_with_snapshot(struct rig *rig, struct diag *diag)
 enum doctor_result try_own_trace(struct trial *trial)
 {
 	struct rig rig;
-	int err = rig_open(&rig, trial, EVENT_SQTT) ?: rig_run_window(&rig, &trial->diag);
+	int err = rig_open(&rig, trial, EVENT_SQTT, TRIAL_WINDOW_NS)
+			  ?: rig_run_window(&rig, &trial->diag);
 	bool readable = rig.module.capabilities & SQTRACE_CAP_SNAPSHOT;
 
+	show_streams(trial, &rig);
 	if (!err && readable)
 		err = compare_with_snapshot(&rig, &trial->diag);
 	if (!err)
@@ -116,13 +161,45 @@ enum doctor_result try_own_trace(struct trial *trial)
 	return err ? RESULT_FAILED : RESULT_OK;
 }
 
+/* Beside a busy program every instance should count, so this shows one that we misnumber. */
+static void show_instances(struct trial *trial, const struct capture *capture,
+			   struct spm_reader *reader)
+{
+	enum generation generation = capture->devices.items->target->generation;
+	const struct counter_set *set = capture->counter_sets.items;
+	u32 instances[COUNTER_ID_COUNT] = {}, counting[COUNTER_ID_COUNT] = {};
+	struct buffer text = {};
+
+	for (u32 i = 0; i < set->series_count; i++) {
+		enum counter_id id = counter_by_event(generation, set->series[i].block,
+						      set->series[i].event);
+		u32 sample = spm_sample_count(reader);
+
+		while (sample && !spm_value(reader, i, sample - 1))
+			sample--;
+		instances[id]++;
+		counting[id] += sample > 0;
+	}
+	for (enum counter_id id = 0; id < COUNTER_ID_COUNT; id++) {
+		if (instances[id])
+			buffer_printf(&text, ", %s %u/%u", counter_name(id), counting[id],
+				      instances[id]);
+	}
+	trial_fact(trial, "instances", "those that counted%s", text.size ? (char *)text.bytes : "");
+	buffer_free(&text);
+}
+
 static enum doctor_result judge_readings(struct trial *trial, const struct capture *capture)
 {
+	const struct counter_set *set = capture->counter_sets.items;
 	struct spm_reader *reader;
 	u32 count, ordered = 1;
 
+	trial_fact(trial, "ring", "pointer %#x; %u bytes every %u cycles",
+		   get_le32(set->source.memory), set->timestamp_stride, set->interval);
 	if (spm_open(capture, 0, &reader, &trial->diag))
 		return RESULT_FAILED;
+	show_instances(trial, capture, reader);
 	count = spm_sample_count(reader);
 	while (ordered < count &&
 	       spm_timestamp(reader, ordered) > spm_timestamp(reader, ordered - 1))
@@ -141,12 +218,14 @@ enum doctor_result try_counters(struct trial *trial)
 {
 	enum doctor_result result = RESULT_FAILED;
 	struct rig rig;
-	int err = rig_open(&rig, trial, EVENT_SPM);
+	int err = rig_open(&rig, trial, EVENT_SPM, TRIAL_WINDOW_NS);
 
 	if (rig.gpu.device.target && !spm_counters_of(rig.gpu.device.target->generation))
 		result = trial_result(trial, RESULT_SKIPPED, "it has no such counters");
 	else if (!err && !rig_run_window(&rig, &trial->diag))
 		result = judge_readings(trial, &rig.capture);
+	if (rig.tracer.counter_lock.held)
+		trial_fact(trial, "counter_lock", "KFD had every queue count");
 	rig_close(&rig, trial);
 	return result;
 }
@@ -155,7 +234,7 @@ enum doctor_result try_counters(struct trial *trial)
 static _Noreturn void trace_and_die(struct trial *trial, int report)
 {
 	struct rig rig;
-	int err = rig_open(&rig, trial, EVENT_SQTT);
+	int err = rig_open(&rig, trial, EVENT_SQTT, TRIAL_WINDOW_NS);
 
 	err = err ?: window_timer_start_unstopped(&rig.timer, &trial->diag);
 	err = err ?: tracer_wait(&rig.tracer, &trial->diag);
@@ -195,7 +274,8 @@ enum doctor_result try_kill(struct trial *trial)
 	if (err)
 		return RESULT_FAILED;
 	/* The module refuses a GPU that is in quarantine, and will not arm while a unit is on. */
-	err = rig_open(&rig, trial, EVENT_SQTT) ?: rig_run_window(&rig, &trial->diag);
+	err = rig_open(&rig, trial, EVENT_SQTT, TRIAL_WINDOW_NS)
+		      ?: rig_run_window(&rig, &trial->diag);
 	rig_close(&rig, trial);
 	if (err)
 		return RESULT_FAILED;
@@ -227,7 +307,7 @@ static _Noreturn void fill_memory(struct trial *trial, int go)
 static int trace_beside_filler(struct trial *trial, pid_t filler, int go, int *status)
 {
 	struct rig rig;
-	int err = rig_open(&rig, trial, EVENT_SQTT), windows = 0;
+	int err = rig_open(&rig, trial, EVENT_SQTT, TRIAL_WINDOW_NS), windows = 0;
 	pid_t ended = 0;
 
 	if (!err && write(go, "", 1) != 1)
