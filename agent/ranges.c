@@ -39,15 +39,32 @@ static regex_t pattern;
 static _Atomic u64 start_count;
 static atomic_bool paused;
 
-/* The library may be opened privately, and then there is nothing to pass the call on to. */
-#define next_call(name)                                  \
-	({                                               \
-		static void *_Atomic found;              \
-		static atomic_bool searched;             \
-		if (!searched)                           \
-			found = dlsym(RTLD_NEXT, #name); \
-		searched = true;                         \
-		(typeof(name) *)found;                   \
+/* Python opens libraries privately, and then ROCTx is found only by its name. It stays open. */
+static void *find_next(const char *name)
+{
+	static const char *const libraries[] = { "libroctx64.so.4", "libroctx64.so",
+						 "librocprofiler-sdk-roctx.so.1",
+						 "librocprofiler-sdk-roctx.so.0" };
+	void *call = dlsym(RTLD_NEXT, name);
+
+	for (size_t i = 0; !call && i < ARRAY_SIZE(libraries); i++) {
+		void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
+
+		call = library ? dlsym(library, name) : NULL;
+	}
+	dlerror();
+	return call;
+}
+
+/* NULL if there is nothing to pass the call on to. */
+#define next_call(name)                           \
+	({                                        \
+		static void *_Atomic found;       \
+		static atomic_bool searched;      \
+		if (!searched)                    \
+			found = find_next(#name); \
+		searched = true;                  \
+		(typeof(name) *)found;            \
 	})
 
 AGENT_EXPORT int roctxRangePushA(const char *name);

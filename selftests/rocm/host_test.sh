@@ -119,6 +119,20 @@ test_ranges_nest_in_the_order_in_which_they_began() {
 	expect_match out 'no launch has a CPU stack'
 }
 
+test_a_roctx_that_python_opens_privately_still_gets_its_calls() {
+	use_gpu gfx90a
+	"${CC:-cc}" -shared -fPIC -I "$source_root/libuser" -I "$source_root/selftests" \
+		-Wl,-soname,libroctx64.so.4 -o libroctx64.so.4 "$source_root/selftests/rocm/roctx.c"
+	"${CC:-cc}" -shared -fPIC -o marks.so "-Wl,-rpath,$PWD" -x c - -x none libroctx64.so.4 <<-'EOF'
+		int roctxRangePushA(const char *name);
+		int begin(void) { return roctxRangePushA("private"); }
+	EOF
+	record 0 -- /usr/bin/python3 -c "import ctypes; ctypes.CDLL('./marks.so').begin()
+$(<"$source_root/selftests/rocm/launch.py")" "$code"
+	expect_match out '^roctx push private$'
+	expect_match <(table name,dispatches report --by range) '^private,4 '
+}
+
 test_all_gpu_time_is_counted_once() {
 	local total traced
 
