@@ -10,7 +10,7 @@ shopt -s nullglob inherit_errexit
 export LC_ALL=C
 
 readonly PARTS=(speed threads memory many startup convert script viewer agent)
-readonly MB=1000000 RUNS=3 SHORT_RUNS=21 STREAMS=8 MANY=2000 VIEWER_ENGINES=8 LAUNCHES=100000
+readonly MB=1000000 RUNS=3 SHORT_RUNS=21 STREAMS=8 MANY=2000 VIEWER_ENGINES=8
 
 build=${SQTRACE_BUILD:-build}
 corpus=${SQTRACE_REFERENCE:-../shared}/corpus
@@ -252,38 +252,8 @@ part_viewer() {
 	figure "viewer folder: time for 10 times the size" "$(calc "${times[1]} / ${times[0]}" 1)" times '< 12'
 }
 
-# usage: launch_cost COUNT [RECORDER...]: microseconds of the program's own CPU for each launch.
-# The first launches are traced, and so not counted.
-launch_cost() {
-	local before after
-	# shellcheck disable=SC2016 # The inner shell expands them.
-	measure 1 "$build/kfd/simkfd" gfx90a "${@:2}" sh -c '"$@" >"$0"' "$work/times" "$build/rocm/hip_app" \
-		"$build/rocm/gfx90a.co" groups=1 times=100 launch=add sync cpu "times=$1" launch=add sync cpu \
-		2>"$work/notices" || { cat "$work/notices" >&2 && exit 1; }
-	{ read -r _ before && read -r _ after; } <"$work/times"
-	calc "($after - $before) / 1000 / $1"
-}
-
-# usage: least_launch_cost [RECORDER...]
-least_launch_cost() {
-	for ((run = 0; run < RUNS; run++)); do
-		launch_cost $LAUNCHES "$@"
-		echo
-	done | sort -n | head -1
-}
-
-part_agent() {
-	local record=("$build/sqtrace" record -o "$work/agent.data") bare
-	bare=$(least_launch_cost)
-	figure "HIP launch over the simulated KFD, without the agent" "$bare" us
-	figure "the agent adds" "$(calc "$(least_launch_cost "${record[@]}" --) - $bare")" us '<= 5'
-
-	launch_cost $MB "${record[@]}" -- >/dev/null
-	figure "a million launches: the file" "$(calc "$(stat -c %s "$work/agent.data") / $MB" 1)" MB '<= 50'
-	measure 1 "${report[@]}" -i "$work/agent.data" 2>"$work/notices"
-	figure "a million launches: report" "$(calc "$cpu")" s
-	figure "a million launches: report's peak memory" "$(calc "$peak_kib / 1024" 0)" MiB '<= 128'
-}
+# shellcheck source=agent.sh
+source "$(dirname "$0")/agent.sh"
 
 (($#)) || set -- "${PARTS[@]}"
 for part; do

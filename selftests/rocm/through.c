@@ -41,7 +41,7 @@ static void recurse(u32 depth)
 
 static void deep_caller(void)
 {
-	recurse(60);
+	recurse(100);
 }
 
 static void endless_caller(void)
