@@ -28,6 +28,12 @@ struct exporter {
 int export_stats_csv(const struct exporter *exporter);
 
 #define STACK_PARTS (PROFILE_REASONS | PROFILE_CALLS | PROFILE_WAVES | PROFILE_LAUNCHED)
+/* Without host frames, a stack starts at its kernel, and following the waves would only take time. */
+static inline u32 stack_parts(const struct capture *capture)
+{
+	return capture->frames.count ? STACK_PARTS : PROFILE_REASONS;
+}
+
 int export_folded(const struct exporter *exporter);
 int export_pprof(const struct exporter *exporter);
 

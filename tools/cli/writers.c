@@ -111,12 +111,12 @@ static int write_perfetto(struct inputs *inputs, const struct write_request *req
 
 static int write_pprof(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(inputs, request, STACK_PARTS, export_pprof);
+	return write_export(inputs, request, stack_parts(&inputs->capture), export_pprof);
 }
 
 static int write_folded(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(inputs, request, STACK_PARTS, export_folded);
+	return write_export(inputs, request, stack_parts(&inputs->capture), export_folded);
 }
 
 static int write_summary(struct inputs *inputs, const struct write_request *request)
