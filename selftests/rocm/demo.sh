@@ -23,6 +23,11 @@ echo "$ sqtrace record -o $out/hip.data -- hip_app"
 simkfd "$target" sqtrace record -o "$out/hip.data" -- "${hip[@]}" "${steps[@]}" >/dev/null
 echo "$ sqtrace report -i $out/hip.data"
 sqtrace report -i "$out/hip.data"
+for view in range caller; do
+	echo
+	echo "$ sqtrace report -i $out/hip.data --by $view"
+	sqtrace report -i "$out/hip.data" --by $view 2>/dev/null
+done
 echo
 if [[ $target == gfx9* ]]; then
 	echo "The capture is $out/hip.data."

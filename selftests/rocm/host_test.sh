@@ -155,6 +155,32 @@ test_all_gpu_time_is_counted_once() {
 	expect_match top " $(folded_sum ';solve;')ns +[0-9.]+% +solve\$"
 }
 
+# One range for each step would make a table as long as the run.
+test_very_many_ranges_lose_no_time() {
+	use_gpu gfx90a
+	cat >steps.py <<-EOF
+		$(<"$source_root/selftests/rocm/launch.py")
+		for step in range(66000):
+		    ctypes.pythonapi.roctxRangePushA(b"step %d" % step)
+		    without_gil()
+		    ctypes.pythonapi.roctxRangePop()
+		released.hipDeviceSynchronize()
+	EOF
+	record 0 -- /usr/bin/python3 steps.py "$code"
+	expect_equal "$(table name,dispatches report --by range --limit 1)" '[other ranges],464'
+	expect_match <(host_stacks) ';launch;\[other ranges\]$'
+	expect_equal "$(folded_sum)" "$(table total_ns report --by kernel)"
+	(($(wc -l <out.folded) < 50000))
+}
+
+test_samples_have_callers_too() {
+	use_gpu gfx942
+	machine=(--samples)
+	record_hsa 0 --via rocm -e pc -- times=3 launch=add run=add
+	expect_match <(host_stacks) '^main;'
+	expect_equal "$(folded_sum ';0x[0-9a-f]+ ')" "$(table total_ns report --by kernel)"
+}
+
 test_shared_files_name_no_folder_of_the_user() {
 	use_gpu gfx90a
 	mkdir -p secret/project

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "capture/launches.h"
 #include "decode/token.h"
 
 /* Hand-assembled code has no metadata, and these traces have few engines and no execution tokens. */
@@ -87,6 +88,28 @@ static void the_tokens_are_those_of_amds_runtime(void **state __maybe_unused)
 		"@31 REG 7e=0\n@31 REG ff=35\n@31 EVENT\n@40 END\n");
 	buffer_free(&tokens);
 	finish(&trip, TOLERATED);
+}
+
+static void a_lone_dispatch_has_the_grid_of_its_launch(void **state __maybe_unused)
+{
+	static const char *const texts[][2] = {
+		{ TWO_KERNELS "stream d1_se0\n@20 dispatch first x=32\n@30 start\n@40 end\n",
+		  "0 first 105/1*" },
+		{ TWO_KERNELS "stream d1_se0\n@20 dispatch first x=32\n@30 start\n@40 end\n"
+			      "@50 dispatch second x=32\n@60 start\n@70 end\n",
+		  "0 first 1/1*, 1 second 1/1*" },
+	};
+	const struct launch_record launch = { .grid = { 65, 5, 7 }, .group = { 32, 1, 1 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		struct round_trip trip;
+
+		trip_assemble(&trip, texts[i][0], NULL);
+		launch_describe_window(&launch, trip.before.windows.items);
+		trip_convert(&trip);
+		assert_events(&trip, 0, texts[i][1]);
+		finish(&trip, TOLERATED);
+	}
 }
 
 static void each_queue_has_its_own_events(void **state __maybe_unused)
@@ -337,6 +360,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_tokens_are_those_of_amds_runtime),
+		cmocka_unit_test(a_lone_dispatch_has_the_grid_of_its_launch),
 		cmocka_unit_test(each_queue_has_its_own_events),
 		cmocka_unit_test(a_window_may_open_on_running_work),
 		cmocka_unit_test(waves_join_a_dispatch_that_only_another_engine_saw_begin),
