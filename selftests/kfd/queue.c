@@ -15,6 +15,7 @@
 #define PACKET_NS 100
 
 #define HEADER_TYPE GENMASK(7, 0)
+#define HEADER_BARRIER BIT(8)
 #define IB_HEADER 0xc0023f00
 #define IB_DWORDS GENMASK(19, 0)
 #define IB_VALID BIT(23)
@@ -195,6 +196,10 @@ static u64 begin_packet(struct kfd_queue *queue, const struct packet *packet)
 	u32 type = packet->header & HEADER_TYPE;
 	u64 soon = queue->started + PACKET_NS;
 
+	/* Here packets never overlap. On a GPU they do, unless they have this bit. */
+	if (type == PACKET_DISPATCH && queue->tracing && !(packet->header & HEADER_BARRIER))
+		kfd_violation(queue->gpu, SIM_VIOLATION_PACKET,
+			      "a traced dispatch does not wait for the trace to start");
 	if (type == PACKET_DISPATCH)
 		return run_dispatch(queue, packet);
 	if (type == PACKET_BARRIER_AND || type == PACKET_BARRIER_OR)
