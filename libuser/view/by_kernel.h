@@ -23,6 +23,9 @@ u32 bucket_main_site(const struct profile *profile, u32 kernel, enum bucket buck
 /* "memory 50%, issue 28%"; nothing without a top-down. */
 void add_verdict(struct buffer *text, const struct topdown *topdown);
 
+/* Adds to the cell's text the host function and the range that launched most of a kernel's time. */
+void describe_caller(struct view *view, u32 kernel);
+
 /* Each takes an index in the profile's sites, and gives nothing for NO_INDEX. */
 struct cell site_vaddr_cell(const struct view *view, u32 site);
 void site_line_columns(struct view *view, u32 site);

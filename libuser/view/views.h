@@ -38,8 +38,9 @@
 REPORT_VIEWS(VIEW_DECLARATION)
 
 /* The parts of the summary. Those of facts have one row, with a sentence in each cell. */
-#define SUMMARY_PARTS \
-	(PROFILE_REASONS | PROFILE_OCCUPANCY | PROFILE_LOOPS | PROFILE_BARRIERS | PROFILE_WAITS)
+#define SUMMARY_PARTS                                                                             \
+	(PROFILE_REASONS | PROFILE_OCCUPANCY | PROFILE_LOOPS | PROFILE_BARRIERS | PROFILE_WAITS | \
+	 PROFILE_CALLS)
 extern const struct view_spec capture_facts_view, kernel_facts_view, findings_view;
 extern const struct view_spec top_processes_view, top_kernels_view, top_causes_view,
 	top_instructions_view;

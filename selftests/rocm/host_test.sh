@@ -79,7 +79,7 @@ test_a_stack_that_cannot_be_followed_says_so() {
 	EOF
 }
 
-# The second library takes the first one's address, and has another frame at the same instruction.
+# Each library takes the address of the one before it.
 test_libraries_come_and_go() {
 	use_gpu gfx90a
 	make_library first 16
@@ -148,6 +148,8 @@ test_all_gpu_time_is_counted_once() {
 	((traced * 9 > $(folded_sum ';solve;') * 95 / 100 && traced * 9 < $(folded_sum ';solve;') * 105 / 100))
 	expect_match out.folded ';main;.*;launch;solve;matmul_tiled;matmul_tiled matmul.cl:[0-9]+;0x[0-9a-f]+ s_waitcnt.*;\[wait_load\] [0-9]+$'
 	expect_match out.folded ';fill;__amd_rocclr_fillBuffer[A-Za-z]*;\[not traced\] [0-9]+$'
+
+	expect_match <(sqtrace report) '^Called by +launch in hip_app[.c:0-9]*, inside the range "solve"$'
 
 	sqtrace convert -o out.pb.gz
 	pprof -top -cum -unit=ns out.pb.gz >top

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "base/text.h"
-#include "view/columns.h"
+#include "view/by_kernel.h"
 #include "view/views.h"
 
 struct caller {
@@ -49,20 +49,30 @@ static int longest_first(const void *first, const void *second)
 {
 	const struct caller *a = first, *b = second;
 
-	return cmp_int(b->ns, a->ns);
+	return cmp_int(b->ns, a->ns) ?: cmp_int(a->costliest.stack, b->costliest.stack);
+}
+
+/* Of one kernel, or for NO_INDEX of all; longest first. The caller frees the list. */
+static struct callers find_callers(struct view *view, u32 kernel)
+{
+	struct callers callers = { 0 };
+
+	vec_for_each(call, &view->profile->calls.by_stack) {
+		if (kernel == NO_INDEX || call->kernel == kernel)
+			view->failed |= add_call(&callers, view->profile->capture, call) != 0;
+	}
+	if (callers.all.count == 1 && !callers.all.items[0].frame)
+		callers.all.count = 0;
+	vec_sort(&callers.all, longest_first);
+	map_free(&callers.index);
+	return callers;
 }
 
 static int find_rows(struct view *view)
 {
-	struct callers callers = { 0 };
+	struct callers callers = find_callers(view, NO_INDEX);
 
-	vec_for_each(call, &view->profile->calls.by_stack)
-		view->failed |= add_call(&callers, view->profile->capture, call) != 0;
-	if (callers.all.count == 1 && !callers.all.items[0].frame)
-		callers.all.count = 0;
 	view_adopt_rows(view, callers.all.items, callers.all.count);
-	view_sort(view, longest_first);
-	map_free(&callers.index);
 	view->why_empty = "no launch has a CPU stack; 'sqtrace record --via rocm' records them, "
 			  "unless it is given --no-call-graph";
 	return 0;
@@ -107,6 +117,39 @@ static const char *stack_text(struct view *view, u32 stack)
 		name_text(view, path[i]);
 	}
 	return view_text(view);
+}
+
+static void add_share(struct view *view, u64 ns, const struct profile_kernel *kernel)
+{
+	if (ns < kernel->launch_ns)
+		buffer_printf(&view->text, " (%.0f%% of its time)",
+			      floor(percent_of(ns, kernel->launch_ns)));
+}
+
+void describe_caller(struct view *view, u32 kernel)
+{
+	const struct profile *profile = view->profile;
+	const struct capture *capture = profile->capture;
+	struct callers callers = find_callers(view, kernel);
+	const struct profile_call *in_range = NULL;
+
+	if (callers.all.count) {
+		name_text(view, callers.all.items->frame);
+		if (file_of(view, callers.all.items->frame))
+			buffer_printf(&view->text, " in ");
+		place_text(view, callers.all.items->frame);
+		add_share(view, callers.all.items->ns, &profile->kernels.items[kernel]);
+	}
+	vec_free(&callers.all);
+	vec_for_each(call, &profile->calls.by_range) {
+		if (call->kernel == kernel && (!in_range || call->ns > in_range->ns))
+			in_range = call;
+	}
+	if (!in_range || in_range->range == NO_INDEX)
+		return;
+	buffer_printf(&view->text, "%sthe range \"%s\"", view->text.size ? ", inside " : "",
+		      capture->names.items[capture->frames.items[in_range->range].name]);
+	add_share(view, in_range->ns, &profile->kernels.items[kernel]);
 }
 
 static void columns(struct view *view, const void *item)

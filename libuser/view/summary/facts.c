@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The facts in words: of the capture, and of one kernel. */
+#include "view/by_kernel.h"
 #include "view/caveat.h"
 #include "view/columns.h"
 #include "view/resources.h"
@@ -267,10 +268,12 @@ static void kernel_columns(struct view *view, const void *item)
 	FACT(view, "registers", "Registers", describe_registers(&kernel->registers, &view->text));
 	FACT(view, "samples", "PC samples",
 	     describe_share(kernel->cost.samples, view->profile->total.samples, &view->text));
+	FACT(view, "caller", "Called by",
+	     describe_caller(view, vec_index(&view->profile->kernels, kernel)));
 }
 
 const struct view_spec kernel_facts_view = {
-	.parts = PROFILE_OCCUPANCY,
+	.parts = PROFILE_OCCUPANCY | PROFILE_CALLS,
 	.item_size = sizeof(struct profile_kernel),
 	.find_rows = find_requested_kernel,
 	.columns = kernel_columns,
