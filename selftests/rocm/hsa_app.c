@@ -150,7 +150,12 @@ static void submit(const void *packet, hsa_packet_type_t type)
 	while (index - hsa_queue_load_read_index_scacquire(queue) >= queue->size)
 		sched_yield();
 	memcpy(slot + 1, (const u16 *)packet + 1, sizeof(hsa_barrier_and_packet_t) - sizeof(*slot));
-	__atomic_store_n(slot, (u16)(type | BIT(HSA_PACKET_HEADER_BARRIER)), __ATOMIC_RELEASE);
+	/* Unlike those of HIP, these dispatches do not wait for the packet before them. */
+	__atomic_store_n(slot,
+			 (u16)(type == HSA_PACKET_TYPE_KERNEL_DISPATCH
+				       ? type
+				       : type | BIT(HSA_PACKET_HEADER_BARRIER)),
+			 __ATOMIC_RELEASE);
 	hsa_signal_store_screlease(queue->doorbell_signal, (hsa_signal_value_t)index);
 }
 

@@ -391,7 +391,7 @@ static void summary(void **state __maybe_unused)
 		"resources=181 VGPRs, 3 AGPRs, 33 SGPRs, 1.5 KiB LDS, 48 B scratch, 7 VGPRs "
 		"spilled, 9 SGPRs spilled, wave32, workgroups of 64 "
 		"registers=170 live at the peak, before 0x1a0; 175 touched "
-		"samples=40, which is 25.0%% +/- 6.7 of all ");
+		"samples=40, which is 25.0%% +/- 6.7 of all caller= ");
 }
 
 static void differences(void **state __maybe_unused)
