@@ -226,10 +226,13 @@ static void walk(struct places *places)
 
 		if (!site || site->place == NO_INDEX)
 			break;
-		is_whole = runs_python && site->in_python ? python_frame != NULL
-							  : site->rule.pc.base == BASE_UNDEFINED;
-		if (is_whole || (runs_python && site->in_python) ||
-		    !places_add(places, site->place) || !unwind_step(&frame, &site->rule))
+		if (runs_python && site->in_python) {
+			is_whole = python_frame;
+			break;
+		}
+		is_whole = site->rule.pc.base == BASE_UNDEFINED;
+		if (is_whole || !places_add(places, site->place) ||
+		    !unwind_step(&frame, &site->rule))
 			break;
 	}
 	if (!is_whole)

@@ -260,7 +260,7 @@ static struct cursor find_function(const struct dl_phdr_info *module, struct pro
 	} * table;
 	uintptr_t index = 0;
 	struct cursor in;
-	u32 low = 0, high;
+	u32 count, after;
 
 	for (u32 i = 0; i < module->dlpi_phnum; i++) {
 		if (module->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME)
@@ -270,20 +270,13 @@ static struct cursor find_function(const struct dl_phdr_info *module, struct pro
 	if (cursor_u32(&in) != USUAL_INDEX_HEADER)
 		return (struct cursor){ .overrun = true };
 	cursor_u32(&in);
-	high = cursor_u32(&in);
-	table = (const void *)cursor_take(&in, high * sizeof(*table));
-	while (table && low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (index + (uintptr_t)table[middle].start <= program->pc)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	count = cursor_u32(&in);
+	table = (const void *)cursor_take(&in, count * sizeof(*table));
+	after = bisect(at, 0, table ? count : 0, index + (uintptr_t)table[at].start <= program->pc);
+	if (!after)
 		return (struct cursor){ .overrun = true };
-	program->at = index + (uintptr_t)table[low - 1].start;
-	in = module_memory(module, index + (uintptr_t)table[low - 1].entry);
+	program->at = index + (uintptr_t)table[after - 1].start;
+	in = module_memory(module, index + (uintptr_t)table[after - 1].entry);
 	return take_block(&in, cursor_u32(&in));
 }
 

@@ -23,32 +23,31 @@ static int find_alike_frames(struct profile_calls *calls, const struct capture *
 							   : calls->first_alike[frame->outer],
 				  frame->kind, names[frame->name].low, names[frame->file].low,
 				  frame->line };
-		struct hash key = hash_bytes(content, sizeof(content));
 
-		calls->first_alike[i] = min(map_get(&seen, key.low, key.high), i);
-		err = map_set(&seen, key.low, key.high, calls->first_alike[i]);
+		calls->first_alike[i] = min(map_get_bytes(&seen, content, sizeof(content)), i);
+		err = map_set_bytes(&seen, content, sizeof(content), calls->first_alike[i]);
 	}
 	map_free(&seen);
 	free(names);
 	return err;
 }
 
-static u32 find_call(const struct map *index, const struct profile_call *call)
+static u64 place_of(const struct profile_call *call)
 {
-	return map_get(index, (u64)call->stack << 32 | call->range, call->kernel);
+	return (u64)call->stack << 32 | call->range;
 }
 
 static int add_call(call_list *list, struct map *index, struct profile_call call)
 {
-	u32 found = find_call(index, &call);
+	struct profile_call *sum =
+		map_item(list, index, place_of(&call), call.kernel,
+			 (struct profile_call){ call.kernel, call.stack, call.range, 0, 0, 0 });
 
-	if (found == NO_INDEX)
-		return vec_add(list, call)
-			       ?: map_set(index, (u64)call.stack << 32 | call.range, call.kernel,
-					  list->count - 1);
-	list->items[found].launches += call.launches;
-	list->items[found].ns += call.ns;
-	list->items[found].traced_ns += call.traced_ns;
+	if (!sum)
+		return -ENOMEM;
+	sum->launches++;
+	sum->ns += call.ns;
+	sum->traced_ns += call.traced_ns;
 	return 0;
 }
 
@@ -60,8 +59,7 @@ static u32 first_alike(const struct profile_calls *calls, u32 frame_plus_one)
 int calls_add(struct profile_calls *calls, const struct capture *capture,
 	      const struct launch_record *launch, u32 kernel, u64 ns, bool traced)
 {
-	struct profile_call both = { .kernel = kernel, .launches = 1, .ns = ns }, by_stack,
-			    by_range;
+	struct profile_call both = { .kernel = kernel, .ns = ns }, by_stack, by_range;
 
 	if (!capture->frames.count)
 		return 0;
@@ -73,7 +71,7 @@ int calls_add(struct profile_calls *calls, const struct capture *capture,
 	by_stack = by_range = both;
 	by_stack.range = by_range.stack = NO_INDEX;
 	if (calls->by_both.count >= CALLS_WITH_RANGES_MAX && both.range != NO_INDEX &&
-	    find_call(&calls->both_index, &both) == NO_INDEX)
+	    map_get(&calls->both_index, place_of(&both), kernel) == NO_INDEX)
 		both.range = OTHER_RANGES;
 	calls->ns += ns;
 	return add_call(&calls->by_stack, &calls->stack_index, by_stack)

@@ -106,14 +106,12 @@ int launch_writer_name(struct launch_writer *writer, struct capture *capture, co
 int launch_writer_frame(struct launch_writer *writer, struct capture *capture,
 			struct host_frame frame, u32 *index)
 {
-	struct hash hash = hash_bytes(&frame, sizeof(frame));
-
-	*index = map_get(&writer->frame_by_hash, hash.low, hash.high);
+	*index = map_get_bytes(&writer->frame_by_hash, &frame, sizeof(frame));
 	if (*index != NO_INDEX)
 		return 0;
 	*index = capture->frames.count;
 	return vec_add(&capture->frames, frame)
-		       ?: map_set(&writer->frame_by_hash, hash.low, hash.high, *index);
+		       ?: map_set_bytes(&writer->frame_by_hash, &frame, sizeof(frame), *index);
 }
 
 static int find_slot(struct used *used, u32 index, u64 *slot)

@@ -202,7 +202,11 @@ static void add_header(struct pprof *pprof, const struct caveat *caveat)
 			     profile->capture->origins.items[0].date * NSEC_PER_SEC);
 	proto_number(message, PROFILE_DURATION_NANOS, pprof->exporter->analysis->health.covered_ns);
 	if (stacks_are_timed(profile))
-		proto_number(message, PROFILE_COMMENT, string_of(pprof, "gpu_time with the tag 'launches' is divided as in the kernel's traced launches"));
+		proto_number(
+			message, PROFILE_COMMENT,
+			string_of(
+				pprof,
+				"gpu_time with the tag 'launches' is divided as in the kernel's traced launches"));
 	if (*caveat->text)
 		proto_number(message, PROFILE_COMMENT, string_of(pprof, caveat->text));
 }

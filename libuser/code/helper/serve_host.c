@@ -102,19 +102,11 @@ static struct module *find_module(const struct host_request *request, const char
 static const char *symbol_at(const struct module *module, u64 vaddr)
 {
 	const struct function *functions = module->functions.items;
-	u32 low = 0, high = module->functions.count;
+	u32 after = bisect(at, 0, module->functions.count, functions[at].start <= vaddr);
 
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (functions[middle].start <= vaddr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && vaddr - functions[low - 1].start < functions[low - 1].size
-		       ? functions[low - 1].name
-		       : "";
+	if (!after || vaddr - functions[after - 1].start >= functions[after - 1].size)
+		return "";
+	return functions[after - 1].name;
 }
 
 int serve_host(struct cursor request, struct buffer *reply, struct diag *diag __maybe_unused)

@@ -25,17 +25,14 @@ static int add_call(struct callers *callers, const struct capture *capture,
 	const struct host_frame *frame = frame_of_caller(capture, call->stack);
 	u64 name, file;
 	struct caller *caller;
-	u32 index;
 
 	if (frame && !strcmp(capture->names.items[frame->name], UNKNOWN_FRAME_NAME))
 		frame = NULL;
 	name = frame ? hash_of_name(capture, frame->name) : 0;
 	file = frame ? hash_of_name(capture, frame->file) : 0;
-	index = min(map_get(&callers->index, name, file), callers->all.count);
-	if (index == callers->all.count &&
-	    (!vec_push(&callers->all) || map_set(&callers->index, name, file, index)))
+	caller = map_item(&callers->all, &callers->index, name, file, (struct caller){ 0 });
+	if (!caller)
 		return -ENOMEM;
-	caller = &callers->all.items[index];
 	if (!caller->launches || call->ns > caller->costliest.ns) {
 		caller->frame = frame;
 		caller->costliest = *call;
