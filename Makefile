@@ -29,6 +29,10 @@ PACKAGES := libdrm_amdgpu libdrm libdw libelf libzstd zlib json-c sqlite3 libxxh
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 PACKAGE_LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
 
+# For the terminal browser, so the command links it and the library does not.
+CURSES_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ncursesw 2>/dev/null))
+CURSES_LIBS := $(shell pkg-config --libs ncursesw 2>/dev/null)
+
 CFLAGS ?= -O2 -g
 # UBSan hides the ranges of values from gcc, whose -Wconversion then errs.
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
@@ -57,10 +61,12 @@ TOOL_SOURCES := $(filter-out tools/describe/%,$(call files_under,tools,*.c))
 LIB_INTERNAL := $(BUILD)/obj/libsqtrace-internal.a
 
 $(BUILD)/obj/tools/%.o $(BUILD)/lint/tools/%: ALL_CPPFLAGS += -Itools
+$(BUILD)/obj/tools/browser/%.o $(BUILD)/lint/tools/browser/%: ALL_CPPFLAGS += $(CURSES_CFLAGS)
 
 .PHONY: all
 all: $(BUILD)/sqtrace
 
+$(BUILD)/sqtrace: private ALL_LDLIBS += $(CURSES_LIBS)
 $(BUILD)/sqtrace: $(call objects,$(TOOL_SOURCES)) $(LIB_INTERNAL)
 	$(link)
 
@@ -75,7 +81,7 @@ $(BUILD)/obj/%.o: %.c | check-dependencies
 
 .PHONY: check-dependencies
 check-dependencies:
-	@pkg-config --exists --print-errors $(PACKAGES) || \
+	@pkg-config --exists --print-errors $(PACKAGES) ncursesw || \
 		{ echo 'Run "scripts/setup.sh build" to install what is missing.' >&2; exit 1; }
 
 .PHONY: clean

@@ -19,6 +19,7 @@ $(BUILD)/%_fuzz: $(call objects,selftests/fuzz/%_fuzz.c selftests/fuzz/fuzz.c) $
 	$(link)
 
 $(BUILD)/data_fuzz $(BUILD)/commands_fuzz: $(call objects,selftests/fuzz/records.c)
+$(BUILD)/commands_fuzz: private ALL_LDLIBS += $(CURSES_LIBS)
 $(BUILD)/commands_fuzz: $(call objects,$(filter-out tools/main.c,$(TOOL_SOURCES)))
 $(BUILD)/obj/selftests/fuzz/commands_fuzz.o $(BUILD)/lint/selftests/fuzz/commands_fuzz.c.tidy: \
 	ALL_CPPFLAGS += -Itools

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include "browser/browser.h"
 #include "cli/analysis.h"
 #include "cli/filter.h"
+#include "cli/sources.h"
 #include "command.h"
 #include "ui/ui.h"
 #include "view/labels.h"
@@ -13,9 +15,14 @@ static const char *const view_names[] = { REPORT_VIEWS(VIEW_NAME) NULL };
 static const struct view_spec *const views[] = { REPORT_VIEWS(VIEW_ADDRESS) NULL };
 
 static u32 chosen_view = NO_INDEX;
+static bool in_browser;
 
 static const struct option_spec options[] = {
 	BY_OPTION(chosen_view, view_names),
+	{ .name = "tui",
+	  .kind = OPTION_FLAG,
+	  .variable = &in_browser,
+	  .help = "Browse every table, the code and the timeline in the terminal; '?' lists the keys" },
 	{ 0 },
 };
 
@@ -99,6 +106,8 @@ static int run(int argc __maybe_unused, char **argv __maybe_unused)
 
 	if (problem)
 		return ui_usage_error("%s", problem);
+	if (in_browser)
+		return browse(spec, label_width(NULL));
 	err = inputs_open(&inputs) ?: print_report(&printer, spec, &inputs);
 	inputs_close(&inputs);
 	return ui_exit_status(err);
@@ -127,7 +136,7 @@ const struct command report_command = {
 		    "# One capture for each MPI rank, merged\n"
 		    "sqtrace report -i rank0.data -i rank1.data --by line --format csv",
 	.options = { options, input_options, filter_options, format_options, view_options,
-		     reading_options },
+		     source_options, reading_options },
 	.views = views,
 	.run = run,
 };

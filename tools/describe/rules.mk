@@ -6,6 +6,7 @@ DESCRIPTIONS := $(BUILD)/share/_sqtrace
 
 all: $(DESCRIPTIONS)
 
+$(DESCRIBE): private ALL_LDLIBS += $(CURSES_LIBS)
 $(DESCRIBE): $(call objects,$(wildcard tools/describe/*.c) $(filter-out tools/main.c,$(TOOL_SOURCES))) \
 		$(LIB_INTERNAL)
 	$(link)

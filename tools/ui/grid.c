@@ -9,17 +9,8 @@
 
 #define ROWS_HELD 2000
 #define BYTES_HELD MIB(4) /* a name from a capture can be of any length */
-#define COLUMN_GAP 2
 #define WIDE_ROOM ((size_t)400)
 #define NAME_WIDTH_MIN ((size_t)16)
-
-struct grid_column {
-	size_t natural_width;
-	size_t width;
-	bool to_the_left;
-	bool keeps_end;
-	bool wraps; /* it holds sentences, and is the last */
-};
 
 struct grid {
 	struct output *output;
@@ -51,36 +42,40 @@ static void hold_cell(struct grid *grid, struct grid_column *column, const char 
 	grid->cell_count++;
 }
 
-void grid_add_column(struct grid *grid, const char *heading, bool to_the_left)
+struct grid_column grid_column(const char *heading, bool to_the_left)
 {
-	struct grid_column *column = vec_push(&grid->columns);
-
-	if (!column) {
-		grid->cells.failed = true;
-		return;
-	}
-	column->to_the_left = to_the_left;
-	/* Kernels and paths are mostly told apart by how they end. */
-	column->keeps_end = !strcmp(heading, "kernel") || !strcmp(heading, "input");
-	column->wraps = !strcmp(heading, "advice");
-	hold_cell(grid, column, heading);
+	return (struct grid_column){
+		.natural_width = text_width(heading),
+		.to_the_left = to_the_left,
+		/* Kernels and paths are mostly told apart by how they end. */
+		.keeps_end = !strcmp(heading, "kernel") || !strcmp(heading, "input"),
+		.wraps = !strcmp(heading, "advice"),
+	};
 }
 
-/* Numbers are never cut. Names give way, the widest first. */
-static void fit_widths(struct grid *grid)
+void grid_add_column(struct grid *grid, const char *heading, bool to_the_left)
 {
-	size_t room = grid->room + COLUMN_GAP, total = 0;
+	if (vec_add(&grid->columns, grid_column(heading, to_the_left)))
+		grid->cells.failed = true;
+	else
+		hold_cell(grid, vec_last(&grid->columns), heading);
+}
 
-	vec_for_each(column, &grid->columns) {
+void grid_fit(struct grid_column *columns, u32 count, size_t room)
+{
+	size_t total = 0;
+
+	room += GRID_GAP;
+	for (struct grid_column *column = columns; column < columns + count; column++) {
 		column->width = column->natural_width;
 		if (column->to_the_left)
 			column->width = min(column->width, max(room, NAME_WIDTH_MIN));
-		total += column->width + COLUMN_GAP;
+		total += column->width + GRID_GAP;
 	}
 	for (; total > room; total--) {
 		struct grid_column *widest = NULL;
 
-		vec_for_each(column, &grid->columns) {
+		for (struct grid_column *column = columns; column < columns + count; column++) {
 			if (column->to_the_left &&
 			    column->width > (widest ? widest->width : NAME_WIDTH_MIN))
 				widest = column;
@@ -124,8 +119,8 @@ static const char *write_row(struct grid *grid, const char *cell)
 				used = before + write_cell(grid->output, column, cell);
 			owed = 0;
 		}
-		owed += column->width - used + COLUMN_GAP;
-		indent += column->width + COLUMN_GAP;
+		owed += column->width - used + GRID_GAP;
+		indent += column->width + GRID_GAP;
 		cell += strlen(cell) + 1;
 	}
 	return cell;
@@ -139,9 +134,10 @@ static void write_held(struct grid *grid)
 		grid->output->error = grid->output->error ?: ENOMEM;
 		return;
 	}
-	fit_widths(grid);
-	for (size_t row = 0; grid->columns.count && row < grid->cell_count / grid->columns.count;
-	     row++) {
+	if (!grid->columns.count)
+		return;
+	grid_fit(grid->columns.items, grid->columns.count, grid->room);
+	for (size_t row = 0; row < grid->cell_count / grid->columns.count; row++) {
 		if (!grid->headings_written)
 			ui_style(grid->output, STYLE_BOLD);
 		cell = write_row(grid, cell);

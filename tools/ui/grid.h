@@ -5,6 +5,21 @@
 
 #include "base/io/output.h"
 
+#define GRID_GAP 2 /* between two columns */
+
+struct grid_column {
+	size_t natural_width; /* of its widest cell */
+	size_t width;
+	bool to_the_left;
+	bool keeps_end; /* a cell that is too wide is cut in the middle */
+	bool wraps;	/* it holds sentences, and is the last */
+};
+
+struct grid_column grid_column(const char *heading, bool to_the_left);
+
+/* Sets the widths. Numbers are never cut. Names give way, the widest first, but only so far. */
+void grid_fit(struct grid_column *columns, u32 count, size_t room);
+
 struct grid;
 
 /* NULL without memory. */

@@ -17,13 +17,15 @@
 #define DEFAULT_ROWS 24
 #define HELD_MAX 20
 
-/* SIGINT, SIGTERM and SIGHUP only ask for a stop, which ends in screen_close(). */
+/* After screen_open(), these only ask for a stop, which ends in screen_close(). */
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static const int fatal_signals[] = { SIGQUIT, SIGILL,  SIGABRT, SIGBUS,	 SIGFPE, SIGSEGV,
 				     SIGPIPE, SIGALRM, SIGUSR1, SIGXCPU, SIGSYS, SIGTRAP };
 
 static struct termios saved_mode;
 static volatile sig_atomic_t is_open, entered, has_keyboard, stale;
 
+static void (*restore_terminal)(void);
 static diag_listener *usual_listener;
 static struct {
 	enum diag_level level;
@@ -73,7 +75,7 @@ static void catch_signal(int number, void (*handler)(int), int flags)
 
 static void die(int number)
 {
-	leave();
+	restore_terminal();
 	raise(number);
 }
 
@@ -100,16 +102,29 @@ static void hold_message(void *context __maybe_unused, enum diag_level level, co
 	snprintf(held[held_count - 1].text, DIAG_TEXT_MAX, "%s", text);
 }
 
-void screen_open(void)
+static void take_screen(void (*restore)(void))
 {
+	restore_terminal = restore;
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
 		catch_signal(fatal_signals[i], die, (int)SA_RESETHAND);
-	catch_signal(SIGTSTP, suspend, (int)(SA_RESETHAND | SA_NODEFER | SA_RESTART));
-	catch_signal(SIGWINCH, note_change, SA_RESTART);
-	catch_signal(SIGCONT, note_change, SA_RESTART);
 	usual_listener = ui_diag.listener;
 	ui_diag.listener = hold_message;
 	is_open = true;
+}
+
+void screen_guard(void (*restore)(void))
+{
+	take_screen(restore);
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		catch_signal(stop_signals[i], die, (int)SA_RESETHAND);
+}
+
+void screen_open(void)
+{
+	take_screen(leave);
+	catch_signal(SIGTSTP, suspend, (int)(SA_RESETHAND | SA_NODEFER | SA_RESTART));
+	catch_signal(SIGWINCH, note_change, SA_RESTART);
+	catch_signal(SIGCONT, note_change, SA_RESTART);
 	enter();
 }
 
@@ -118,7 +133,7 @@ void screen_close(void)
 	if (!is_open)
 		return;
 	is_open = false;
-	leave();
+	restore_terminal();
 	ui_diag.listener = usual_listener;
 	for (u32 i = 0; i < held_count; i++)
 		diag_notify(&ui_diag, held[i].level, "%s", held[i].text);
@@ -157,6 +172,11 @@ void screen_clear(struct output *output)
 void screen_move_to_last_row(struct output *output)
 {
 	output_printf(output, "\033[%u;1H", screen_rows());
+}
+
+const char *screen_held(u32 index)
+{
+	return index < held_count ? held[index].text : NULL;
 }
 
 const char *screen_message(void)

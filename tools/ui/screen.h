@@ -9,6 +9,12 @@
 void screen_open(void);
 void screen_close(void);
 
+/*
+ * In place of screen_open(), for a screen that ncurses runs: holds messages back too, and calls
+ * @restore before any signal ends the process.
+ */
+void screen_guard(void (*restore)(void));
+
 /* Whether it was resized or resumed since the last call. */
 bool screen_is_stale(void);
 
@@ -21,7 +27,8 @@ u32 screen_rows(void);
 void screen_clear(struct output *output);
 void screen_move_to_last_row(struct output *output);
 
-/* The latest message that was held back, or NULL. */
+/* One of the messages that were held back, the oldest first, and the latest; or NULL. */
+const char *screen_held(u32 index);
 const char *screen_message(void);
 
 #endif
