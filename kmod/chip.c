@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The table of generations. Offsets and fields are those of amdgpu's gc_*_offset.h and masks. */
 #include <linux/kernel.h>
+#include <linux/sqtrace.h>
 
 #include "chip.h"
 
@@ -25,7 +26,6 @@ static const struct sqtrace_wave_layout gcn_wave = {
 };
 
 static const struct sqtrace_wave_layout rdna_wave = {
-	.has_wgp = true,
 	.slot = GENMASK(4, 0),
 	.simd = GENMASK(9, 8),
 	.cu = GENMASK(13, 10),
@@ -74,6 +74,7 @@ static const struct sqtrace_chip chips[] = {
 		.wave = &rdna_wave,
 		.wave_format = 2,
 		.wave_slots = 20,
+		.wgps_per_side = SQTRACE_GFX10_1_WGPS_PER_SIDE,
 	},
 	{
 		.major = 10,
@@ -85,10 +86,11 @@ static const struct sqtrace_chip chips[] = {
 		.wave = &rdna_wave,
 		.wave_format = 2,
 		.wave_slots = 16,
+		.wgps_per_side = SQTRACE_WGPS_PER_SIDE,
 	},
 	{
 		.major = 11,
-		.last_minor = 5,
+		.last_minor = 7,
 		.has_spm = true,
 		GFX11_REGISTERS,
 		.sqtt.buffer_size = 0x367a4,
@@ -96,6 +98,7 @@ static const struct sqtrace_chip chips[] = {
 		.wave = &rdna_wave,
 		.wave_format = 3,
 		.wave_slots = 16,
+		.wgps_per_side = SQTRACE_WGPS_PER_SIDE,
 	},
 	{
 		.major = 12,
@@ -108,6 +111,7 @@ static const struct sqtrace_chip chips[] = {
 		.wave = &rdna_wave,
 		.wave_format = 4,
 		.wave_slots = 16,
+		.wgps_per_side = SQTRACE_WGPS_PER_SIDE,
 	},
 };
 

@@ -9,12 +9,21 @@
 /* The same from gfx9 to gfx12. */
 #define GB_ADDR_CONFIG 0x98f8
 #define CP_PERFMON_CNTL 0x36020
+#define PERFMON_STATE GENMASK(3, 0)
 #define SPM_PERFMON_STATE GENMASK(7, 4)
-#define SPM_STATE_COUNTING 1
+#define PERFMON_COUNTING 1
 #define SQTRACE_VMIDS 16
-#define IH_VMID_LUT(vmid) (0x4280 + 4 * (vmid))
-#define IH_VMID_LUT_PASID GENMASK(15, 0)
 #define SQ_WAVE_STATUS_VALID BIT(16)
+
+/* Where every known chip has it. From gfx11 only IP discovery can say for certain. */
+#define IH_VMID_0_LUT 0x4280
+#define VMID_PASID GENMASK(15, 0)
+#define ATC_MAPPING_VALID BIT(31)
+
+/* On gfx9, the CUs of an array that fuses and the driver have switched off. */
+#define CC_GC_SHADER_ARRAY_CONFIG 0x89bc
+#define GC_USER_SHADER_ARRAY_CONFIG 0x89c0
+#define INACTIVE_CUS GENMASK(31, 16)
 
 /* Some bits of a register. Offset 0 means that the generation lacks it. */
 struct sqtrace_field {
@@ -57,8 +66,6 @@ enum sqtrace_wave_word {
 };
 
 struct sqtrace_wave_layout {
-	/* CUs pair up as workgroup processors, and the bank picks the SIMD as well. */
-	bool has_wgp;
 	/* Masks in the hardware id. @engine has only the bits that every chip has. */
 	u32 slot, simd, cu, array, engine;
 	/* The last word of the hardware id, which holds the VMID. */
@@ -74,6 +81,8 @@ struct sqtrace_chip {
 	const struct sqtrace_wave_layout *wave;
 	u32 wave_format;
 	u32 wave_slots;
+	/* From gfx10, where CUs pair up as workgroup processors (WGP); else 0. */
+	u32 wgps_per_side;
 };
 
 const struct sqtrace_chip *sqtrace_chip_find(u32 major, u32 minor);

@@ -3,11 +3,16 @@
 #include <drm/drm_device.h>
 #include <drm/drm_drv.h>
 #include <drm/drm_file.h>
+#include <linux/bitfield.h>
 #include <linux/file.h>
 #include <linux/magic.h>
 #include <linux/pm_runtime.h>
+#include <linux/sizes.h>
 
 #include "regs.h"
+
+/* Higher bits of a position in amdgpu_regs are not part of the offset. */
+#define MAX_PASID_TABLE (SZ_4M - SQTRACE_VMIDS * sizeof(u32))
 
 static DEFINE_SPINLOCK(claims_lock);
 static LIST_HEAD(claims);
@@ -123,17 +128,37 @@ static int get_debugfs_file(const struct sqtrace_gpu *gpu, int fd, const char *n
 
 static int get_files(struct sqtrace_gpu *gpu, const struct sqtrace_attach *args)
 {
+	const char *regs = args->xcc_count ? "amdgpu_regs2" : "amdgpu_regs";
+	const char *wave = args->xcc_count ? "amdgpu_gprwave" : "amdgpu_wave";
 	int err = get_drm_file(gpu, args->drm_fd);
 
 	if (!err)
-		err = get_debugfs_file(gpu, args->regs_fd, "amdgpu_regs", FMODE_READ | FMODE_WRITE,
+		err = get_debugfs_file(gpu, args->regs_fd, regs, FMODE_READ | FMODE_WRITE,
 				       &gpu->regs);
 	if (!err)
 		err = get_debugfs_file(gpu, args->gfxoff_fd, "amdgpu_gfxoff", FMODE_WRITE,
 				       &gpu->gfxoff);
 	if (!err)
-		err = get_debugfs_file(gpu, args->wave_fd, "amdgpu_wave", FMODE_READ, &gpu->wave);
+		err = get_debugfs_file(gpu, args->wave_fd, wave, FMODE_READ, &gpu->wave);
 	return err;
+}
+
+/* amdgpu tells user space of the first XCC's CUs only, and each XCC has others fused off. */
+static void read_xcc_cus(struct sqtrace_io *io)
+{
+	struct sqtrace_gpu *gpu = io->gpu;
+	unsigned int engine;
+
+	memset(gpu->xcc_cus, 0, sizeof(gpu->xcc_cus));
+	for (io->xcc = 0; io->xcc < gpu->xcc_count; io->xcc++) {
+		sqtrace_io_require_response(io);
+		for_each_set_bit(engine, &gpu->engine_mask, SQTRACE_MAX_ENGINES) {
+			u32 off = sqtrace_io_read_checked(io, engine, CC_GC_SHADER_ARRAY_CONFIG) |
+				  sqtrace_io_read_checked(io, engine, GC_USER_SHADER_ARRAY_CONFIG);
+
+			gpu->xcc_cus[io->xcc][engine] = FIELD_GET(INACTIVE_CUS, ~off);
+		}
+	}
 }
 
 /* amdgpu's debugfs files keep the GPU awake for one call only, and do not veto GFXOFF. */
@@ -150,9 +175,8 @@ static int keep_awake(struct sqtrace_gpu *gpu)
 		return 0;
 
 	sqtrace_io_begin(&io, gpu);
-	sqtrace_io_allow_gfxoff(&io, false);
-	gpu->vetoed = !io.error;
 	sqtrace_io_require_response(&io);
+	read_xcc_cus(&io);
 	return sqtrace_io_end(&io);
 }
 
@@ -162,24 +186,45 @@ static u32 capabilities(const struct sqtrace_gpu *gpu, bool observe)
 
 	if (observe)
 		return result;
-	if (gpu->regs)
+	if (gpu->regs && !gpu->xcc_count)
 		result |= SQTRACE_CAP_SQTT | (gpu->chip->has_spm ? SQTRACE_CAP_SPM : 0);
 	return result | SQTRACE_CAP_PIN | (gpu->wave ? SQTRACE_CAP_SAMPLER : 0);
 }
 
-/* Even after an error, the caller must call sqtrace_gpu_drop_veto() and sqtrace_gpu_put(). */
-int sqtrace_gpu_get(struct sqtrace_gpu *gpu, const struct sqtrace_attach *args)
+static bool is_valid(const struct sqtrace_attach *args)
 {
-	bool observe = args->flags & SQTRACE_ATTACH_OBSERVE;
 	bool has_regs = args->regs_fd != -1;
-	int err;
 
-	INIT_LIST_HEAD(&gpu->claim);
 	if (args->flags & ~SQTRACE_ATTACH_OBSERVE || !args->engine_mask ||
 	    args->engine_mask >> SQTRACE_MAX_ENGINES || has_regs != (args->gfxoff_fd != -1) ||
 	    (!has_regs && args->wave_fd != -1))
+		return false;
+	if (args->pasid_table > MAX_PASID_TABLE || !IS_ALIGNED(args->pasid_table, sizeof(u32)))
+		return false;
+	if (args->xcc_count > SQTRACE_MAX_XCCS ||
+	    (args->xcc_count && (args->gc_major != 9 || !args->pasid_table)))
+		return false;
+	for (u32 xcc = 0; xcc < SQTRACE_MAX_XCCS; xcc++) {
+		if (!IS_ALIGNED(args->xcc_offsets[xcc], sizeof(u32)) ||
+		    (xcc >= args->xcc_count && args->xcc_offsets[xcc]))
+			return false;
+	}
+	return true;
+}
+
+/* Even after an error, the caller must call sqtrace_gpu_drop_veto() and sqtrace_gpu_put(). */
+int sqtrace_gpu_get(struct sqtrace_gpu *gpu, struct sqtrace_attach *args)
+{
+	bool observe = args->flags & SQTRACE_ATTACH_OBSERVE;
+	int err;
+
+	INIT_LIST_HEAD(&gpu->claim);
+	if (!is_valid(args))
 		return -EINVAL;
 	gpu->engine_mask = args->engine_mask;
+	gpu->pasid_table = args->pasid_table ?: IH_VMID_0_LUT;
+	gpu->xcc_count = args->xcc_count;
+	memcpy(gpu->xcc_offsets, args->xcc_offsets, sizeof(gpu->xcc_offsets));
 	gpu->chip = sqtrace_chip_find(args->gc_major, args->gc_minor);
 	if (!gpu->chip)
 		return -EOPNOTSUPP;
@@ -187,13 +232,27 @@ int sqtrace_gpu_get(struct sqtrace_gpu *gpu, const struct sqtrace_attach *args)
 	err = get_files(gpu, args);
 	if (!err && !observe)
 		err = claim(gpu);
+	if (!err)
+		err = keep_awake(gpu);
 	if (err)
 		return err;
 	gpu->capabilities = capabilities(gpu, observe);
-	return keep_awake(gpu);
+	args->capabilities = gpu->capabilities;
+	memcpy(args->xcc_cus, gpu->xcc_cus, sizeof(args->xcc_cus));
+	return 0;
 }
 
-/* Allows GFXOFF again. amdgpu counts vetoes, and does not undo them when the file is closed. */
+/* Any batch takes the veto, an empty one too. */
+int sqtrace_gpu_take_veto(struct sqtrace_gpu *gpu)
+{
+	struct sqtrace_io io;
+
+	if (!gpu->regs)
+		return 0;
+	sqtrace_io_begin(&io, gpu);
+	return sqtrace_io_end(&io);
+}
+
 int sqtrace_gpu_drop_veto(struct sqtrace_gpu *gpu)
 {
 	struct sqtrace_io io;
@@ -202,7 +261,7 @@ int sqtrace_gpu_drop_veto(struct sqtrace_gpu *gpu)
 	if (!gpu->vetoed)
 		return 0;
 	sqtrace_io_begin(&io, gpu);
-	sqtrace_io_allow_gfxoff(&io, true);
+	sqtrace_io_set_veto(&io, false);
 	err = sqtrace_io_end(&io);
 	if (err && !sqtrace_gpu_is_gone(gpu))
 		return err;

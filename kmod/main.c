@@ -28,29 +28,37 @@ union argument {
 
 static struct miscdevice sqtrace_device;
 
-static size_t argument_size(unsigned int command)
+/* @least is the size that the structure had when it was first released. */
+struct argument_size {
+	size_t least, whole;
+};
+
+#define SIZE_OF(type, last_at_first) \
+	((struct argument_size){ offsetofend(struct type, last_at_first), sizeof(struct type) })
+
+static struct argument_size argument_size(unsigned int command)
 {
 	switch (command) {
 	case SQTRACE_IOC_INFO:
-		return sizeof(struct sqtrace_info);
+		return SIZE_OF(sqtrace_info, stop_error);
 	case SQTRACE_IOC_ATTACH:
-		return sizeof(struct sqtrace_attach);
+		return SIZE_OF(sqtrace_attach, capabilities);
 	case SQTRACE_IOC_PIN:
-		return sizeof(struct sqtrace_pin);
+		return SIZE_OF(sqtrace_pin, total_bytes);
 	case SQTRACE_IOC_ARM:
-		return sizeof(struct sqtrace_arm);
+		return SIZE_OF(sqtrace_arm, reserved);
 	case SQTRACE_IOC_SNAPSHOT:
-		return sizeof(struct sqtrace_snapshot);
+		return SIZE_OF(sqtrace_snapshot, reserved);
 	case SQTRACE_IOC_DISARM:
-		return sizeof(struct sqtrace_disarm);
+		return SIZE_OF(sqtrace_disarm, engines);
 	case SQTRACE_IOC_SAMPLER:
-		return sizeof(struct sqtrace_sampler);
+		return SIZE_OF(sqtrace_sampler, cu_mask);
 	case SQTRACE_IOC_READ_SAMPLES:
-		return sizeof(struct sqtrace_read_samples);
+		return SIZE_OF(sqtrace_read_samples, totals);
 	case SQTRACE_IOC_RECOVER:
-		return sizeof(struct sqtrace_recover);
+		return SIZE_OF(sqtrace_recover, remaining);
 	default:
-		return 0;
+		return (struct argument_size){};
 	}
 }
 
@@ -110,7 +118,7 @@ static int dispatch(struct sqtrace_session *session, unsigned int command, union
 		return check_owner(session)
 			       ?: sqtrace_read_samples(session, &argument->read_samples);
 	default:
-		if (mutex_lock_interruptible(&session->lock))
+		if (sqtrace_session_lock(session, TASK_INTERRUPTIBLE))
 			return -ERESTARTSYS;
 		err = dispatch_locked(session, command, argument);
 		mutex_unlock(&session->lock);
@@ -121,22 +129,24 @@ static int dispatch(struct sqtrace_session *session, unsigned int command, union
 static long sqtrace_ioctl(struct file *file, unsigned int command, unsigned long address)
 {
 	void __user *pointer = (void __user *)address;
-	size_t size = argument_size(command);
+	struct argument_size known = argument_size(command);
 	union argument argument;
 	u32 user_size;
+	size_t size;
 	int err;
 
-	if (!size)
+	if (!known.whole)
 		return -ENOTTY;
 	if (get_user(user_size, (u32 __user *)pointer))
 		return -EFAULT;
-	if (user_size < size)
+	if (user_size < known.least)
 		return -EINVAL;
 	if (user_size > MAX_ARGUMENT_SIZE)
 		return -E2BIG;
-	err = copy_struct_from_user(&argument, size, pointer, user_size);
+	err = copy_struct_from_user(&argument, known.whole, pointer, user_size);
 	if (err)
 		return err;
+	size = min3(sizeof(argument), known.whole, (size_t)user_size);
 	/* Fail now if the result cannot be written back, before anything has changed. */
 	if (copy_to_user(pointer, &argument, size))
 		return -EFAULT;

@@ -215,6 +215,32 @@ int sqtrace_pins_wait(const struct sqtrace_pins *pins, long timeout)
 	return timeout ?: -ETIMEDOUT;
 }
 
+static bool failed_since(struct dma_fence *fence, ktime_t since)
+{
+	return test_bit(DMA_FENCE_FLAG_TIMESTAMP_BIT, &fence->flags) && fence->error &&
+	       ktime_after(fence->timestamp, since);
+}
+
+/* Passes over a buffer that is locked, so the caller must ask again. */
+bool sqtrace_pins_job_failed(const struct sqtrace_pins *pins, ktime_t since)
+{
+	bool failed = false;
+
+	for (unsigned int i = 0; i < pins->count; i++) {
+		struct dma_resv *resv = pins->buffers[i]->dmabuf->resv;
+		struct dma_resv_iter cursor;
+		struct dma_fence *fence;
+
+		/* The walk that needs no lock leaves out the fences that have ended. */
+		if (!dma_resv_trylock(resv))
+			continue;
+		dma_resv_for_each_fence(&cursor, resv, DMA_RESV_USAGE_BOOKKEEP, fence)
+			failed |= failed_since(fence, since);
+		dma_resv_unlock(resv);
+	}
+	return failed;
+}
+
 void sqtrace_unpin_all(struct sqtrace_session *session)
 {
 	struct sqtrace_pins *pins = &session->pins;

@@ -4,8 +4,6 @@
  * sampler that died between halt and resume would leave the GPU stuck.
  */
 #include <drm/drm_drv.h>
-#include <linux/bitfield.h>
-#include <linux/freezer.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/log2.h>
@@ -21,8 +19,8 @@
 #define CUS_PER_WGP 2
 #define SIMDS 4
 #define PC_MASK GENMASK_ULL(47, 0)
-/* A slot is read again if its VMID has changed hands, which can happen repeatedly. */
-#define MAX_READS_PER_PROBE 4
+/* On the one GPU measured, each word of a running wave was unreadable about one time in seven. */
+#define MAX_READS_PER_PROBE 8
 
 /*
  * Probes come in batches, to share a mapping. The pause is random, to avoid aliasing with the
@@ -32,6 +30,17 @@
 #define PAUSE_SPREAD_NS (4 * NSEC_PER_MSEC)
 /* The most lost time that the thread makes up for after running late. */
 #define MAX_BACKLOG_NS (20 * NSEC_PER_MSEC)
+
+/* What one read of a slot gave. Those from SLOT_SILENT on are worth another read. */
+enum outcome {
+	SLOT_EMPTY,
+	SLOT_SAMPLED,
+	SLOT_OVERLAPPED,
+	SLOT_FAILED,
+	SLOT_SILENT, /* not even whether it holds a wave */
+	SLOT_UNREADABLE,
+	SLOT_OWNER_IN_DOUBT,
+};
 
 /*
  * Two budgets that refill with time and that each probe spends: for the rate, and the duty limit.
@@ -51,6 +60,7 @@ static void pick_slot(struct sqtrace_wave_sampler *sampler, struct sqtrace_wave_
 {
 	const struct sqtrace_cu *cu = &sampler->cus[random_below(sampler, sampler->cu_count)];
 
+	sample->xcc = cu->xcc;
 	sample->engine = cu->engine;
 	sample->array = cu->array;
 	sample->cu = cu->index;
@@ -63,88 +73,116 @@ static bool field_is(u32 word, u32 mask, u32 value)
 	return !((word ^ value << __ffs(mask)) & mask);
 }
 
-/* The registers are read one by one from a running wave, so the record may be torn. */
-static bool is_wave_of_slot(const struct sqtrace_wave_layout *layout, u32 hw_id,
-			    const struct sqtrace_wave_sample *sample)
+/* How a WGP on an array's second side numbers itself is not known. */
+static bool is_id_of_slot(const struct sqtrace_chip *chip, u32 hw_id,
+			  const struct sqtrace_wave_sample *sample)
 {
+	const struct sqtrace_wave_layout *layout = chip->wave;
+	bool second_side = chip->wgps_per_side && sample->cu >= chip->wgps_per_side;
+
 	return field_is(hw_id, layout->slot, sample->slot) &&
 	       field_is(hw_id, layout->simd, sample->simd) &&
-	       field_is(hw_id, layout->cu, sample->cu) &&
+	       (second_side || field_is(hw_id, layout->cu, sample->cu)) &&
 	       field_is(hw_id, layout->array, sample->array) &&
 	       field_is(hw_id, layout->engine, sample->engine);
 }
 
-/* Returns the total that the probe counts towards, or NULL if the wave's owner is in doubt. */
-static u64 *read_slot(struct sqtrace_io *io, struct sqtrace_wave_sampler *sampler,
-		      struct sqtrace_wave_sample *sample)
+/*
+ * The words are read one by one from a running wave. Each can fail by itself, and they read as 0
+ * once the wave has ended; no process has VMID 0. A record that mixes two waves goes unnoticed.
+ */
+static bool is_sound(const struct sqtrace_chip *chip, const u32 words[WAVE_WORDS],
+		     const struct sqtrace_wave_sample *sample)
 {
-	const struct sqtrace_wave_layout *layout = io->gpu->chip->wave;
-	struct sqtrace_sampler_totals *totals = &sampler->totals;
-	u32 words[WAVE_WORDS], lut;
+	return words[WAVE_PC_LO] && sample->vmid && !sqtrace_is_nonsense(words[WAVE_PC_LO]) &&
+	       !sqtrace_is_nonsense(words[WAVE_PC_HI]) && !sqtrace_is_nonsense(words[WAVE_HW_ID]) &&
+	       !sqtrace_is_nonsense(words[chip->wave->vmid_word]) &&
+	       is_id_of_slot(chip, words[WAVE_HW_ID], sample);
+}
+
+static enum outcome read_slot(struct sqtrace_io *io, struct sqtrace_wave_sampler *sampler,
+			      struct sqtrace_wave_sample *sample)
+{
+	const struct sqtrace_chip *chip = io->gpu->chip;
+	const struct sqtrace_wave_layout *layout = chip->wave;
+	u32 words[WAVE_WORDS];
+	int pasid;
 
 	sqtrace_io_read_wave(io, sample, words);
 	/* Before the PASID is read, so that its process still had the VMID at this time. */
 	sample->timestamp_ns = ktime_get_ns();
-	if (words[WAVE_FORMAT] != io->gpu->chip->wave_format ||
-	    sqtrace_is_nonsense(words[WAVE_STATUS]))
-		return &totals->rejected;
+	if (words[WAVE_FORMAT] != chip->wave_format || words[WAVE_STATUS] == U32_MAX)
+		return SLOT_FAILED;
+	if (words[WAVE_STATUS] == SQTRACE_UNREADABLE)
+		return SLOT_SILENT;
 	if (!(words[WAVE_STATUS] & SQ_WAVE_STATUS_VALID))
-		return &totals->empty;
-	if (!is_wave_of_slot(layout, words[WAVE_HW_ID], sample))
-		return &totals->rejected;
+		return SLOT_EMPTY;
+	sample->vmid = (words[layout->vmid_word] & layout->vmid) >> __ffs(layout->vmid);
+	if (!is_sound(chip, words, sample))
+		return SLOT_UNREADABLE;
 
 	/* A VMID changes hands from job to job, so ask now whose it is. */
-	sample->vmid = (words[layout->vmid_word] & layout->vmid) >> __ffs(layout->vmid);
-	lut = sqtrace_io_read(io, SQTRACE_UNBANKED, IH_VMID_LUT(sample->vmid));
-	if (io->error || sqtrace_is_nonsense(lut))
-		return &totals->rejected;
-
+	pasid = sqtrace_io_read_pasid(io, sample->vmid);
+	if (pasid < 0)
+		return SLOT_FAILED;
 	/* If the PASID has changed, that may have happened after the wave was read. */
-	sample->pasid = FIELD_GET(IH_VMID_LUT_PASID, lut);
-	if (sample->pasid != sampler->pasids[sample->vmid]) {
-		sampler->pasids[sample->vmid] = sample->pasid;
-		return NULL;
+	if (pasid != sampler->pasids[sample->vmid]) {
+		sampler->pasids[sample->vmid] = pasid;
+		return SLOT_OWNER_IN_DOUBT;
 	}
 
+	sample->pasid = pasid;
 	sample->pc = ((u64)words[WAVE_PC_HI] << 32 | words[WAVE_PC_LO]) & PC_MASK;
 	sample->exec = (u64)words[WAVE_EXEC_HI] << 32 | words[WAVE_EXEC_LO];
 	sample->status = words[WAVE_STATUS];
 	sample->hw_id = words[WAVE_HW_ID];
 	sample->hw_id2 = layout->vmid_word == WAVE_HW_ID2 ? words[WAVE_HW_ID2] : 0;
-	return &totals->produced;
+	return SLOT_SAMPLED;
 }
 
-static void count_probe(struct sqtrace_wave_sampler *sampler, u64 *outcome,
+static void count_probe(struct sqtrace_wave_sampler *sampler, enum outcome outcome,
 			struct sqtrace_wave_sample *sample)
 {
 	struct sqtrace_sampler_totals *totals = &sampler->totals;
 
 	spin_lock(&sampler->totals_lock);
-	if (outcome == &totals->produced) {
-		sample->sequence = totals->produced;
+	totals->probes++;
+	if (outcome == SLOT_SAMPLED) {
+		sample->sequence = totals->produced++;
 		if (!kfifo_in(&sampler->ring, sample, 1))
 			totals->dropped++;
+	} else if (outcome == SLOT_EMPTY) {
+		totals->empty++;
+	} else if (outcome == SLOT_OVERLAPPED) {
+		totals->overlapped++;
+	} else {
+		totals->rejected++;
+		sampler->unreadable += outcome == SLOT_UNREADABLE;
 	}
-	totals->probes++;
-	(*outcome)++;
 	spin_unlock(&sampler->totals_lock);
 }
 
-/* Returns false if a job is in its start or stop packets, and so nothing was read. */
+/* Returns false if nothing was read: a job is in its start or stop packets, or a reset began. */
 static bool probe(struct sqtrace_io *io, struct sqtrace_wave_sampler *sampler)
 {
 	struct sqtrace_wave_sample sample = {};
-	u64 *outcome = NULL;
+	enum outcome outcome = SLOT_SILENT;
+	bool found_wave = false;
 
 	pick_slot(sampler, &sample);
 	sample.phase = sqtrace_gpu_phase(io->gpu);
-	if (!sqtrace_phase_is_quiet(sample.phase))
+	if (!sqtrace_phase_is_quiet(sample.phase) ||
+	    sqtrace_context_saw_reset(io->gpu, sampler->context))
 		return false;
-	for (int reads = 0; !outcome && reads < MAX_READS_PER_PROBE; reads++)
+	for (int reads = 0; outcome >= SLOT_SILENT && reads < MAX_READS_PER_PROBE; reads++) {
 		outcome = read_slot(io, sampler, &sample);
+		found_wave |= outcome == SLOT_UNREADABLE;
+	}
+	if (outcome == SLOT_SILENT && found_wave)
+		outcome = SLOT_UNREADABLE;
 	if (sqtrace_gpu_phase(io->gpu) != sample.phase)
-		outcome = &sampler->totals.overlapped;
-	count_probe(sampler, outcome ?: &sampler->totals.rejected, &sample);
+		outcome = SLOT_OVERLAPPED;
+	count_probe(sampler, outcome, &sample);
 	return true;
 }
 
@@ -171,14 +209,17 @@ static int probe_batch(struct sqtrace_session *session, struct pace *pace)
 	struct sqtrace_io io;
 	bool responds;
 
+	/* Probing may be what hung the GPU, so it does not go on afterwards. */
+	if (sqtrace_context_saw_reset(&session->gpu, sampler->context))
+		return -EIO;
 	sqtrace_io_begin(&io, &session->gpu);
-	/* In a reset every slot would look empty. */
+	/* If amdgpu has lost the GPU, every slot looks empty. */
 	responds = sqtrace_io_responds(&io);
 	while (!io.error && is_due(pace, &sampler->config)) {
 		u64 start = ktime_get_ns();
 
 		if (!responds)
-			count_probe(sampler, &sampler->totals.rejected, NULL);
+			count_probe(sampler, SLOT_FAILED, NULL);
 		else if (!probe(&io, sampler))
 			break;
 		pace->rate_ns -= NSEC_PER_SEC / sampler->config.rate;
@@ -194,8 +235,7 @@ static int sampler_thread(void *data)
 	struct sqtrace_wave_sampler *sampler = &session->sampler;
 	struct pace pace = { .last_ns = ktime_get_ns() };
 
-	set_freezable();
-	while (!kthread_freezable_should_stop(NULL)) {
+	while (!kthread_should_stop()) {
 		ktime_t pause = MIN_PAUSE_NS + random_below(sampler, PAUSE_SPREAD_NS);
 
 		refill(&pace, &sampler->config);
@@ -206,15 +246,19 @@ static int sampler_thread(void *data)
 		}
 		set_current_state(TASK_INTERRUPTIBLE);
 		schedule_hrtimeout(&pause, HRTIMER_MODE_REL);
+		kthread_parkme();
 	}
 	return 0;
 }
 
-static void stop_thread(struct sqtrace_wave_sampler *sampler)
+static void stop_thread(struct sqtrace_session *session)
 {
+	struct sqtrace_wave_sampler *sampler = &session->sampler;
+
 	if (!sampler->thread)
 		return;
 	kthread_stop(sampler->thread);
+	sqtrace_context_free(&session->gpu, sampler->context);
 	WRITE_ONCE(sampler->thread, NULL);
 	wake_up_interruptible(&sampler->wait);
 }
@@ -228,28 +272,39 @@ static void replace_ring(struct sqtrace_wave_sampler *sampler, struct sqtrace_wa
 	if (storage)
 		WARN_ON(kfifo_init(&sampler->ring, storage, samples * sizeof(*storage)));
 	sampler->totals = (struct sqtrace_sampler_totals){};
+	sampler->unreadable = 0;
 	WRITE_ONCE(sampler->failed, false);
 	mutex_unlock(&sampler->lock);
+}
+
+static void add_cus(struct sqtrace_wave_sampler *sampler, const struct sqtrace_gpu *gpu,
+		    struct sqtrace_cu place, unsigned long mask)
+{
+	unsigned int cu;
+
+	if (gpu->xcc_count)
+		mask &= place.array ? 0 : gpu->xcc_cus[place.xcc][place.engine];
+	for_each_set_bit(cu, &mask, SQTRACE_CUS_PER_ARRAY) {
+		place.index = gpu->chip->wgps_per_side ? cu / CUS_PER_WGP : cu;
+		sampler->cus[sampler->cu_count++] = place;
+	}
 }
 
 /* Returns false if the masks are not valid. */
 static bool list_cus(struct sqtrace_wave_sampler *sampler, const struct sqtrace_gpu *gpu,
 		     const struct sqtrace_sampler *args)
 {
-	unsigned int cus_per_index = gpu->chip->wave->has_wgp ? CUS_PER_WGP : 1;
-	unsigned int engine, array, cu;
-
 	sampler->cu_count = 0;
-	for (engine = 0; engine < SQTRACE_MAX_ENGINES; engine++) {
-		for (array = 0; array < SQTRACE_MAX_ARRAYS; array++) {
-			unsigned long mask = args->cu_mask[engine][array];
+	for (u8 engine = 0; engine < SQTRACE_MAX_ENGINES; engine++) {
+		for (u8 array = 0; array < SQTRACE_MAX_ARRAYS; array++) {
+			u32 mask = args->cu_mask[engine][array];
 
 			if (mask >> SQTRACE_CUS_PER_ARRAY ||
 			    (mask && !(gpu->engine_mask & BIT(engine))))
 				return false;
-			for_each_set_bit(cu, &mask, SQTRACE_CUS_PER_ARRAY)
-				sampler->cus[sampler->cu_count++] =
-					(struct sqtrace_cu){ engine, array, cu / cus_per_index };
+			for (u8 xcc = 0; xcc < (gpu->xcc_count ?: 1); xcc++)
+				add_cus(sampler, gpu, (struct sqtrace_cu){ xcc, engine, array },
+					mask);
 		}
 	}
 	return sampler->cu_count;
@@ -271,13 +326,14 @@ int sqtrace_sampler_configure(struct sqtrace_session *session, struct sqtrace_sa
 	const struct sqtrace_gpu *gpu = &session->gpu;
 	struct sqtrace_wave_sample *storage;
 	struct task_struct *thread;
+	int context;
 
 	if (args->reserved)
 		return -EINVAL;
 	if (!(gpu->capabilities & SQTRACE_CAP_SAMPLER))
 		return -EOPNOTSUPP;
 	if (!args->rate) {
-		stop_thread(sampler);
+		stop_thread(session);
 		return 0;
 	}
 	if (sampler->thread)
@@ -290,11 +346,18 @@ int sqtrace_sampler_configure(struct sqtrace_session *session, struct sqtrace_sa
 	storage = kvmalloc_array(args->ring_samples, sizeof(*storage), GFP_KERNEL);
 	if (!storage)
 		return -ENOMEM;
+	context = sqtrace_context_create(gpu);
+	if (context < 0) {
+		kvfree(storage);
+		return context;
+	}
 	thread = kthread_create(sampler_thread, session, "sqtrace-sampler");
 	if (IS_ERR(thread)) {
+		sqtrace_context_free(gpu, context);
 		kvfree(storage);
 		return PTR_ERR(thread);
 	}
+	sampler->context = context;
 	sampler->config = *args;
 	replace_ring(sampler, storage, args->ring_samples);
 	WRITE_ONCE(sampler->thread, thread);
@@ -324,6 +387,7 @@ static int take_samples(struct sqtrace_session *session, struct sqtrace_read_sam
 
 	spin_lock(&sampler->totals_lock);
 	args->totals = sampler->totals;
+	args->unreadable = sampler->unreadable;
 	wanted = min(args->capacity, kfifo_len(&sampler->ring));
 	spin_unlock(&sampler->totals_lock);
 
@@ -361,8 +425,8 @@ void sqtrace_sampler_init(struct sqtrace_wave_sampler *sampler)
 	prandom_seed_state(&sampler->random, get_random_u64());
 }
 
-void sqtrace_sampler_fini(struct sqtrace_wave_sampler *sampler)
+void sqtrace_sampler_fini(struct sqtrace_session *session)
 {
-	stop_thread(sampler);
-	replace_ring(sampler, NULL, 0);
+	stop_thread(session);
+	replace_ring(&session->sampler, NULL, 0);
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * A session's life, and every way in which a trace can end: DISARM, the deadline, a suspend, the
- * owner's close, and RECOVER after a close that could not verify the stop.
+ * A session's life, and every way in which a trace can end: DISARM, a failed job, the deadline, a
+ * suspend, the owner's close, and RECOVER after a close that could not verify the stop.
  */
 #include <drm/drm_device.h>
 #include <linux/device.h>
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
@@ -14,11 +15,13 @@
 #include "session.h"
 
 #define DEADLINE_RETRY HZ
+#define WATCH_PERIOD (HZ / 100)
 
 static DEFINE_MUTEX(sessions_lock);
 static LIST_HEAD(sessions);
 static atomic_t quarantined;
 static bool suspending;
+static DECLARE_WAIT_QUEUE_HEAD(resumed);
 static struct workqueue_struct *workqueue;
 
 struct handoff {
@@ -60,19 +63,45 @@ static int note_stop(struct sqtrace_trace *trace, enum sqtrace_stop_cause cause,
 	return err;
 }
 
-/* Stops the hardware. The session stays armed, since its owner may still submit the job. */
-static void deadline_passed(struct work_struct *work)
+/*
+ * Stops the hardware if that is due. The session stays armed, since its owner may still submit a
+ * job. Returns the jiffies until the next look, or 0 if none is needed.
+ */
+static unsigned long stop_if_due(struct sqtrace_session *session)
 {
-	struct sqtrace_session *session = container_of(work, struct sqtrace_session,
-						       trace.deadline_work.work);
 	struct sqtrace_trace *trace = &session->trace;
 
+	if (READ_ONCE(suspending))
+		return WATCH_PERIOD;
+	if (time_after_eq(jiffies, trace->deadline)) {
+		int err = note_stop(trace, SQTRACE_STOP_DEADLINE, sqtrace_trace_stop(session));
+
+		return err ? DEADLINE_RETRY : 0;
+	}
+	/*
+	 * A ring reset ends the job and leaves the units on, with a VMID that amdgpu may now lend
+	 * to another process. The job comes after ARM, so its fence must be looked for. If this
+	 * stop fails, the next one reports it.
+	 */
+	if (sqtrace_pins_job_failed(&session->pins, trace->watched_from)) {
+		trace->watched_from = ktime_get();
+		sqtrace_trace_stop(session);
+	}
+	return WATCH_PERIOD;
+}
+
+static void watch_trace(struct work_struct *work)
+{
+	struct sqtrace_session *session = container_of(work, struct sqtrace_session,
+						       trace.watch_work.work);
+	unsigned long delay = 0;
+
 	mutex_lock(&session->lock);
-	/* While we waited for the lock, the owner may have closed, disarmed or armed again. */
-	if (session->stage == SESSION_ATTACHED && trace->units &&
-	    time_after_eq(jiffies, trace->deadline) &&
-	    note_stop(trace, SQTRACE_STOP_DEADLINE, sqtrace_trace_stop(session)))
-		queue_delayed_work(workqueue, &trace->deadline_work, DEADLINE_RETRY);
+	/* While we waited for the lock, the owner may have closed or disarmed. */
+	if (session->stage == SESSION_ATTACHED && session->trace.units)
+		delay = stop_if_due(session);
+	if (delay)
+		queue_delayed_work(workqueue, &session->trace.watch_work, delay);
 	mutex_unlock(&session->lock);
 }
 
@@ -81,7 +110,6 @@ int sqtrace_arm(struct sqtrace_session *session, const struct sqtrace_arm *args)
 	u32 units = args->flags & (SQTRACE_ARM_SQTT | SQTRACE_ARM_SPM);
 	u32 allowed = units | (units & SQTRACE_ARM_SQTT ? SQTRACE_ARM_ALL_VMID : 0);
 	u32 needed = units & SQTRACE_ARM_SPM ? SQTRACE_CAP_SPM : SQTRACE_CAP_SQTT;
-	unsigned long delay = msecs_to_jiffies(args->deadline_ms);
 	struct sqtrace_trace *trace = &session->trace;
 	int err;
 
@@ -94,8 +122,6 @@ int sqtrace_arm(struct sqtrace_session *session, const struct sqtrace_arm *args)
 		return -ENOBUFS;
 	if (trace->units)
 		return -EALREADY;
-	if (READ_ONCE(suspending))
-		return -EBUSY;
 	err = sqtrace_trace_prepare(session, args->flags);
 	if (err)
 		return err;
@@ -104,8 +130,9 @@ int sqtrace_arm(struct sqtrace_session *session, const struct sqtrace_arm *args)
 	WRITE_ONCE(trace->stopped_by, SQTRACE_STOP_NONE);
 	note_stop(trace, SQTRACE_STOP_NONE, 0);
 	WRITE_ONCE(trace->units, units);
-	trace->deadline = jiffies + delay;
-	mod_delayed_work(workqueue, &trace->deadline_work, delay);
+	trace->deadline = jiffies + msecs_to_jiffies(args->deadline_ms);
+	trace->watched_from = ktime_get();
+	mod_delayed_work(workqueue, &trace->watch_work, WATCH_PERIOD);
 	return 0;
 }
 
@@ -120,7 +147,7 @@ int sqtrace_disarm(struct sqtrace_session *session, struct sqtrace_disarm *args)
 	if (err)
 		return err;
 	WRITE_ONCE(trace->units, 0);
-	cancel_delayed_work(&trace->deadline_work);
+	cancel_delayed_work(&trace->watch_work);
 	if (sqtrace_gpu_is_gone(&session->gpu))
 		return -ENODEV;
 
@@ -191,22 +218,44 @@ int sqtrace_attach(struct sqtrace_session *session, struct sqtrace_attach *args)
 		detach(session, SESSION_NEW);
 		return err;
 	}
-	args->capabilities = session->gpu.capabilities;
 	WRITE_ONCE(session->owner, get_pid(task_tgid(current)));
 	/* Pairs with the owner check, which takes no lock. */
 	smp_store_release(&session->stage, SESSION_ATTACHED);
 	return 0;
 }
 
+/*
+ * Takes the session's lock, but not while the machine suspends: using the GPU would veto GFXOFF
+ * again. @state is TASK_INTERRUPTIBLE or TASK_UNINTERRUPTIBLE, and only the first can fail.
+ */
+int sqtrace_session_lock(struct sqtrace_session *session, unsigned int state)
+{
+	unsigned int freezable = state | TASK_FREEZABLE;
+
+	for (;;) {
+		if (wait_event_state(resumed, !READ_ONCE(suspending), freezable))
+			return -ERESTARTSYS;
+		if (state == TASK_UNINTERRUPTIBLE)
+			mutex_lock(&session->lock);
+		else if (mutex_lock_interruptible(&session->lock))
+			return -ERESTARTSYS;
+		if (!READ_ONCE(suspending))
+			return 0;
+		mutex_unlock(&session->lock);
+	}
+}
+
 void sqtrace_session_close(struct sqtrace_session *session)
 {
-	mutex_lock(&session->lock);
+	if (READ_ONCE(session->stage) != SESSION_ATTACHED)
+		return;
+	sqtrace_session_lock(session, TASK_UNINTERRUPTIBLE);
 	if (session->stage == SESSION_ATTACHED) {
-		sqtrace_sampler_fini(&session->sampler);
+		sqtrace_sampler_fini(session);
 		detach(session, SESSION_CLOSED);
 	}
 	mutex_unlock(&session->lock);
-	cancel_delayed_work_sync(&session->trace.deadline_work);
+	cancel_delayed_work_sync(&session->trace.watch_work);
 }
 
 struct sqtrace_session *sqtrace_session_create(void)
@@ -216,7 +265,8 @@ struct sqtrace_session *sqtrace_session_create(void)
 	if (!session)
 		return NULL;
 	mutex_init(&session->lock);
-	INIT_DELAYED_WORK(&session->trace.deadline_work, deadline_passed);
+	mutex_init(&session->gpu.io_lock);
+	INIT_DELAYED_WORK(&session->trace.watch_work, watch_trace);
 	sqtrace_sampler_init(&session->sampler);
 	mutex_lock(&sessions_lock);
 	list_add(&session->link, &sessions);
@@ -309,41 +359,77 @@ void sqtrace_info(struct sqtrace_session *session, struct sqtrace_info *args)
 	args->stop_error = READ_ONCE(session->trace.last_error);
 }
 
-static int stop_for_suspend(struct sqtrace_session *session)
+/*
+ * The trace must stop first, since amdgpu evicts the page tables before it stops the engines. And
+ * an APU sleeps only if GFXOFF is allowed: in s2idle amdgpu leaves the graphics core to that.
+ */
+static int suspend_gpu(struct sqtrace_session *session)
+{
+	if (session->trace.units) {
+		int err = sqtrace_trace_stop(session);
+
+		if (note_stop(&session->trace, SQTRACE_STOP_SUSPEND, err))
+			return err;
+	}
+	if (session->sampler.thread)
+		kthread_park(session->sampler.thread);
+	sqtrace_pstate_suspend(&session->gpu);
+	return sqtrace_gpu_drop_veto(&session->gpu);
+}
+
+/* If the veto cannot be taken now, the next batch takes it. */
+static int resume_gpu(struct sqtrace_session *session)
+{
+	struct sqtrace_wave_sampler *sampler = &session->sampler;
+
+	if (sqtrace_pstate_resume(&session->gpu))
+		WRITE_ONCE(sampler->failed, true);
+	sqtrace_gpu_take_veto(&session->gpu);
+	if (sampler->thread)
+		kthread_unpark(sampler->thread);
+	return 0;
+}
+
+/* Nobody is left to stop a quarantined GPU, so it forbids a suspend. */
+static int change_power(struct sqtrace_session *session, bool suspend)
 {
 	int err = 0;
 
 	mutex_lock(&session->lock);
-	if (session->stage == SESSION_ATTACHED && session->trace.units)
-		err = note_stop(&session->trace, SQTRACE_STOP_SUSPEND,
-				call_in_worker(sqtrace_trace_stop, session));
+	if (session->stage == SESSION_ATTACHED)
+		err = call_in_worker(suspend ? suspend_gpu : resume_gpu, session);
+	else if (suspend && session->stage == SESSION_QUARANTINED &&
+		 !sqtrace_gpu_is_gone(&session->gpu))
+		err = -EBUSY;
 	if (err)
-		dev_err(session->gpu.drm->dev, "sqtrace: cannot stop tracing (%pe); no suspend\n",
+		dev_err(session->gpu.drm->dev, "sqtrace: %s (%pe); no suspend\n",
+			session->gpu.quarantined ? "in quarantine" : "cannot let go of the GPU",
 			ERR_PTR(err));
 	mutex_unlock(&session->lock);
 	return err;
 }
 
-/*
- * Stops tracing before a suspend begins: amdgpu evicts the page tables before it stops the engines.
- */
 static int power_event(struct notifier_block *block, unsigned long event, void *unused)
 {
+	bool suspend = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
+		       event == PM_RESTORE_PREPARE;
 	struct sqtrace_session *session;
 	int err = 0;
 
-	WRITE_ONCE(suspending, event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
-				       event == PM_RESTORE_PREPARE);
-	if (!suspending)
-		return NOTIFY_DONE;
-
 	mutex_lock(&sessions_lock);
-	list_for_each_entry(session, &sessions, link)
-		err = err ?: stop_for_suspend(session);
-	mutex_unlock(&sessions_lock);
-	/* A notifier that refuses a suspend gets no PM_POST_* event to clear this. */
-	if (err)
+	if (suspend) {
+		WRITE_ONCE(suspending, true);
+		list_for_each_entry(session, &sessions, link)
+			err = err ?: change_power(session, true);
+	}
+	/* A notifier that refuses a suspend gets no PM_POST_* event. */
+	if (!suspend || err) {
+		list_for_each_entry(session, &sessions, link)
+			change_power(session, false);
 		WRITE_ONCE(suspending, false);
+		wake_up_all(&resumed);
+	}
+	mutex_unlock(&sessions_lock);
 	return notifier_from_errno(err);
 }
 
@@ -353,7 +439,7 @@ int sqtrace_sessions_init(void)
 {
 	int err;
 
-	/* Freezable, so that no deadline touches a GPU that is asleep. */
+	/* Freezable, so that no work runs while the machine sleeps. */
 	workqueue = alloc_workqueue("sqtrace", WQ_UNBOUND | WQ_FREEZABLE, 0);
 	if (!workqueue)
 		return -ENOMEM;

@@ -2,6 +2,7 @@
 /* Reads and stops the SQTT and SPM units. Only a job can start them, since they take its VMID. */
 #include <linux/bitfield.h>
 #include <linux/delay.h>
+#include <linux/nospec.h>
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 
@@ -56,18 +57,19 @@ static int read_between_packets(struct sqtrace_io *io, struct sqtrace_engine_sta
 				return 0;
 		}
 		fsleep(SNAPSHOT_RETRY_US);
+		sqtrace_io_wait_for_reset(io);
 	}
 	return -EAGAIN;
 }
 
-int sqtrace_snapshot(const struct sqtrace_gpu *gpu, struct sqtrace_snapshot *args)
+int sqtrace_snapshot(struct sqtrace_gpu *gpu, struct sqtrace_snapshot *args)
 {
 	struct sqtrace_engine_status engines[SQTRACE_MAX_ENGINES];
 	unsigned int count = hweight_long(gpu->engine_mask);
 	struct sqtrace_io io;
 	int err;
 
-	if (args->reserved)
+	if (args->reserved || args->reserved2 || args->xcc >= (gpu->xcc_count ?: 1))
 		return -EINVAL;
 	if (!(gpu->capabilities & SQTRACE_CAP_SNAPSHOT))
 		return -EOPNOTSUPP;
@@ -76,6 +78,7 @@ int sqtrace_snapshot(const struct sqtrace_gpu *gpu, struct sqtrace_snapshot *arg
 		return -ENOSPC;
 
 	sqtrace_io_begin(&io, gpu);
+	io.xcc = array_index_nospec(args->xcc, SQTRACE_MAX_XCCS);
 	err = read_between_packets(&io, engines, args);
 	err = sqtrace_io_end(&io) ?: err;
 	if (!err && copy_to_user(u64_to_user_ptr(args->engines), engines, count * sizeof(*engines)))
@@ -95,9 +98,17 @@ static u32 running_units(struct sqtrace_io *io, struct sqtrace_engine_status *en
 		if (engines[i].control & regs->mode.mask || engines[i].status & regs->busy.mask)
 			running |= SQTRACE_ARM_SQTT;
 	}
-	if (FIELD_GET(SPM_PERFMON_STATE, perfmon) == SPM_STATE_COUNTING)
+	if (FIELD_GET(SPM_PERFMON_STATE, perfmon) == PERFMON_COUNTING)
 		running |= SQTRACE_ARM_SPM;
 	return running;
+}
+
+/* Plain counters, as of rocprofv3 --pmc. Starting SPM would reset them. */
+static bool counters_run(struct sqtrace_io *io)
+{
+	u32 perfmon = sqtrace_io_read_checked(io, SQTRACE_UNBANKED, CP_PERFMON_CNTL);
+
+	return FIELD_GET(PERFMON_STATE, perfmon) == PERFMON_COUNTING;
 }
 
 /* Checks that nobody else is tracing, and saves the switches so that the stop can restore them. */
@@ -115,7 +126,8 @@ int sqtrace_trace_prepare(struct sqtrace_session *session, u32 flags)
 		if (switches[i].reg)
 			saved[i] = sqtrace_io_read_checked(&io, SQTRACE_UNBANKED, switches[i].reg);
 	}
-	busy = running_units(&io, session->trace.engines) & flags;
+	busy = (flags & SQTRACE_ARM_SPM && counters_run(&io)) ||
+	       running_units(&io, session->trace.engines) & flags;
 	if (!busy && flags & SQTRACE_ARM_ALL_VMID && all_vmid->reg)
 		sqtrace_io_write(&io, SQTRACE_UNBANKED, all_vmid->reg,
 				 saved[SQTRACE_SWITCH_ALL_VMID] | all_vmid->mask);
@@ -151,6 +163,7 @@ static int halt_units(struct sqtrace_io *io, struct sqtrace_trace *trace)
 		trace->forced |= running;
 		switch_off(io, trace->engines, running);
 		fsleep(STOP_SETTLE_US);
+		sqtrace_io_wait_for_reset(io);
 	}
 	return -EBUSY;
 }

@@ -17,26 +17,26 @@ FIXTURE(argument)
 FIXTURE_VARIANT(argument)
 {
 	unsigned long command;
-	uint32_t size;
+	uint32_t size, first_released_size;
 	/* Of a zeroed argument, on a file that is not attached. */
 	int result;
 };
 
-#define COMMAND(name, number, result)                         \
-	FIXTURE_VARIANT_ADD(argument, name)                   \
-	{                                                     \
-		number, sizeof(struct sqtrace_##name), result \
+#define COMMAND(name, number, first_released_size, result)                         \
+	FIXTURE_VARIANT_ADD(argument, name)                                        \
+	{                                                                          \
+		number, sizeof(struct sqtrace_##name), first_released_size, result \
 	}
 
-COMMAND(info, SQTRACE_IOC_INFO, 0);
-COMMAND(attach, SQTRACE_IOC_ATTACH, -EINVAL);
-COMMAND(pin, SQTRACE_IOC_PIN, -ENXIO);
-COMMAND(arm, SQTRACE_IOC_ARM, -ENXIO);
-COMMAND(snapshot, SQTRACE_IOC_SNAPSHOT, -ENXIO);
-COMMAND(disarm, SQTRACE_IOC_DISARM, -ENXIO);
-COMMAND(sampler, SQTRACE_IOC_SAMPLER, -ENXIO);
-COMMAND(read_samples, SQTRACE_IOC_READ_SAMPLES, -ENXIO);
-COMMAND(recover, SQTRACE_IOC_RECOVER, 0);
+COMMAND(info, SQTRACE_IOC_INFO, 56, 0);
+COMMAND(attach, SQTRACE_IOC_ATTACH, 40, -EINVAL);
+COMMAND(pin, SQTRACE_IOC_PIN, 32, -ENXIO);
+COMMAND(arm, SQTRACE_IOC_ARM, 16, -ENXIO);
+COMMAND(snapshot, SQTRACE_IOC_SNAPSHOT, 40, -ENXIO);
+COMMAND(disarm, SQTRACE_IOC_DISARM, 272, -ENXIO);
+COMMAND(sampler, SQTRACE_IOC_SAMPLER, 88, -ENXIO);
+COMMAND(read_samples, SQTRACE_IOC_READ_SAMPLES, 72, -ENXIO);
+COMMAND(recover, SQTRACE_IOC_RECOVER, 16, 0);
 
 FIXTURE_SETUP(argument)
 {
@@ -55,7 +55,9 @@ TEST_F(argument, follows_the_size_and_pointer_rules)
 
 	words[0] = variant->size;
 	EXPECT_EQ(variant->result, call(self->fd, variant->command, words));
-	words[0] = variant->size - 1;
+	words[0] = variant->first_released_size;
+	EXPECT_EQ(variant->result, call(self->fd, variant->command, words));
+	words[0] = variant->first_released_size - 1;
 	EXPECT_EQ(-EINVAL, call(self->fd, variant->command, words));
 
 	/* A newer caller is served, unless it asks for something that the module does not know. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A GPU that will not stop, cannot be read, is reset, is unplugged or goes to sleep. */
+#include <amdgpu_drm.h>
+#include <sys/utsname.h>
+
 #include "lib/harness.h"
 
 #define MODULE_USERS "/sys/module/sqtrace/refcnt"
@@ -179,31 +182,61 @@ TEST_F(fault, a_full_address_space_quarantines)
 	expect_recovery(_metadata, 0);
 }
 
-static uint32_t forced_after_reset(struct client *client, const struct sim_state *gpu,
-				   uint32_t flags)
+static void reset_during_a_window(struct client *client, const struct sim_state *gpu,
+				  uint32_t flags)
 {
-	struct sqtrace_disarm result;
-
 	client_pin(client, gpu);
 	must(!do_arm(client->fd, SQTRACE_ARM_SQTT, LONG_DEADLINE_MS));
 	gpu_fault(gpu, SIM_FAULT_STALL_JOBS, 1);
 	client_submit(client, JOB_WINDOW, SQTRACE_ARM_SQTT);
 	must(eventually(gpu_now(gpu).stalled_jobs && gpu_now(gpu).sqtt_on));
 	gpu_reset(gpu, flags);
-	must(!do_disarm(client->fd, &result));
-	return result.forced;
 }
 
-TEST_F(fault, a_ring_reset_leaves_the_stop_to_the_module)
+TEST_F(fault, a_ring_reset_is_followed_by_a_stop_at_once)
 {
-	EXPECT_EQ(SQTRACE_ARM_SQTT,
-		  forced_after_reset(&self->client, &self->gpu, SIM_RESET_RINGS_ONLY));
-	EXPECT_EQ(0, gpu_now(&self->gpu).sqtt_on);
+	struct client *client = &self->client;
+	struct sqtrace_disarm result;
+
+	reset_during_a_window(client, &self->gpu, SIM_RESET_RINGS_ONLY);
+	EXPECT_TRUE(eventually(!gpu_now(&self->gpu).sqtt_on));
+	ASSERT_EQ(0, do_disarm(client->fd, &result));
+	EXPECT_EQ(SQTRACE_STOP_DISARM, result.cause);
+	EXPECT_EQ(SQTRACE_ARM_SQTT, result.forced);
 }
 
 TEST_F(fault, a_full_reset_is_a_stop)
 {
-	EXPECT_EQ(0, forced_after_reset(&self->client, &self->gpu, 0));
+	struct sqtrace_disarm result;
+
+	reset_during_a_window(&self->client, &self->gpu, 0);
+	ASSERT_EQ(0, do_disarm(self->client.fd, &result));
+	EXPECT_EQ(0, result.forced);
+}
+
+TEST_F(fault, a_stop_waits_for_a_reset_to_end)
+{
+	struct sqtrace_disarm result;
+	struct utsname kernel;
+
+	ASSERT_EQ(0, uname(&kernel));
+	if (!strncmp(kernel.release, "6.1.", strlen("6.1.")))
+		SKIP(return, "this amdgpu has no call that waits for a reset");
+	reset_during_a_window(&self->client, &self->gpu, SIM_RESET_LASTING);
+	EXPECT_EQ(0, do_disarm(self->client.fd, &result));
+}
+
+TEST_F(fault, anothers_plain_counters_are_not_reset)
+{
+	const uint32_t counting = 1, stopped = 2;
+	const off_t cp_perfmon_cntl = 0x36020;
+	struct client *client = &self->client;
+
+	client_pin(client, &self->gpu);
+	ASSERT_EQ(4, pwrite(client->attach.regs_fd, &counting, 4, cp_perfmon_cntl));
+	EXPECT_EQ(-EBUSY, do_arm(client->fd, SQTRACE_ARM_SPM, LONG_DEADLINE_MS));
+	ASSERT_EQ(4, pwrite(client->attach.regs_fd, &stopped, 4, cp_perfmon_cntl));
+	EXPECT_EQ(0, do_arm(client->fd, SQTRACE_ARM_SPM, LONG_DEADLINE_MS));
 }
 
 TEST_F(fault, unplug_gives_enodev_and_close_releases)
@@ -303,6 +336,48 @@ TEST_F(fault, suspend_is_refused_if_the_trace_will_not_stop)
 	gpu_fault(&self->gpu, SIM_FAULT_STUCK_BUSY, 0);
 	EXPECT_EQ(0, do_disarm(client->fd, &result));
 	EXPECT_EQ(0, do_arm(client->fd, SQTRACE_ARM_SQTT, LONG_DEADLINE_MS));
+}
+
+TEST_F(fault, suspend_is_refused_during_a_quarantine)
+{
+	if (access(PM_TEST, W_OK))
+		SKIP(return, "the kernel has no " PM_TEST);
+	client_trace(&self->client, &self->gpu, SQTRACE_ARM_SQTT, LONG_DEADLINE_MS);
+	gpu_fault(&self->gpu, SIM_FAULT_STUCK_BUSY, 1);
+	client_close(&self->client);
+	EXPECT_EQ(-EBUSY, suspend());
+	gpu_fault(&self->gpu, SIM_FAULT_STUCK_BUSY, 0);
+	expect_recovery(_metadata, 0);
+	EXPECT_EQ(0, suspend());
+}
+
+GPU_FIXTURE(apu, "strix1");
+
+/* The simulator objects to a veto or a pstate at the suspend, and to a probe without both. */
+TEST_F(apu, may_enter_gfxoff_for_a_suspend_even_while_in_use)
+{
+	struct sqtrace_engine_status engines[SQTRACE_MAX_ENGINES];
+	struct client *client = &self->client;
+	struct sqtrace_snapshot snapshot;
+	uint64_t probes;
+	pid_t sleeper;
+
+	if (access(PM_TEST, W_OK))
+		SKIP(return, "the kernel has no " PM_TEST);
+	client_pin(client, &self->gpu);
+	client_force_clocks(client);
+	ASSERT_EQ(0, start_sampler(client, 1000, 0));
+	sleeper = fork_child();
+	if (!sleeper)
+		_exit(!!suspend());
+	while (process_state(sleeper) != 'Z')
+		ASSERT_EQ(0, do_snapshot(client->fd, &snapshot, engines));
+	EXPECT_EQ(0, reap(sleeper));
+
+	EXPECT_EQ(1, gpu_now(&self->gpu).vetoes);
+	EXPECT_EQ(AMDGPU_CTX_STABLE_PSTATE_PEAK, gpu_now(&self->gpu).pstate);
+	probes = get_totals(client->fd).probes;
+	EXPECT_TRUE(eventually(get_totals(client->fd).probes > probes));
 }
 
 int main(int argc, char **argv)

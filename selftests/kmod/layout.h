@@ -27,7 +27,7 @@ FIELD(info, state, 44, 4);
 FIELD(info, stop_cause, 48, 4);
 FIELD(info, stop_error, 52, 4);
 
-STRUCT(attach, 40);
+STRUCT(attach, 208);
 FIELD(attach, size, 0, 4);
 FIELD(attach, flags, 4, 4);
 FIELD(attach, drm_fd, 8, 4);
@@ -38,6 +38,10 @@ FIELD(attach, gc_major, 24, 4);
 FIELD(attach, gc_minor, 28, 4);
 FIELD(attach, engine_mask, 32, 4);
 FIELD(attach, capabilities, 36, 4);
+FIELD(attach, pasid_table, 40, 4);
+FIELD(attach, xcc_count, 44, 4);
+FIELD(attach, xcc_offsets, 48, 32);
+FIELD(attach, xcc_cus, 80, 128);
 
 STRUCT(pin, 32);
 FIELD(pin, size, 0, 4);
@@ -63,7 +67,7 @@ FIELD(engine_status, counter, 20, 4);
 FIELD(engine_status, buffer_size, 24, 4);
 FIELD(engine_status, mask, 28, 4);
 
-STRUCT(snapshot, 40);
+STRUCT(snapshot, 48);
 FIELD(snapshot, size, 0, 4);
 FIELD(snapshot, capacity, 4, 4);
 FIELD(snapshot, engines, 8, 8);
@@ -72,6 +76,8 @@ FIELD(snapshot, count, 24, 4);
 FIELD(snapshot, phase, 28, 4);
 FIELD(snapshot, perfmon_control, 32, 4);
 FIELD(snapshot, reserved, 36, 4);
+FIELD(snapshot, xcc, 40, 4);
+FIELD(snapshot, reserved2, 44, 4);
 
 STRUCT(disarm, 272);
 FIELD(disarm, size, 0, 4);
@@ -101,6 +107,7 @@ FIELD(wave_sample, cu, 27, 1);
 FIELD(wave_sample, simd, 28, 1);
 FIELD(wave_sample, slot, 29, 1);
 FIELD(wave_sample, reserved, 30, 2);
+FIELD(wave_sample, xcc, 30, 2);
 FIELD(wave_sample, hw_id, 32, 4);
 FIELD(wave_sample, hw_id2, 36, 4);
 FIELD(wave_sample, phase, 40, 4);
@@ -116,13 +123,14 @@ FIELD(sampler_totals, overlapped, 24, 8);
 FIELD(sampler_totals, produced, 32, 8);
 FIELD(sampler_totals, dropped, 40, 8);
 
-STRUCT(read_samples, 72);
+STRUCT(read_samples, 80);
 FIELD(read_samples, size, 0, 4);
 FIELD(read_samples, capacity, 4, 4);
 FIELD(read_samples, samples, 8, 8);
 FIELD(read_samples, timeout_ms, 16, 4);
 FIELD(read_samples, count, 20, 4);
 FIELD(read_samples, totals, 24, 48);
+FIELD(read_samples, unreadable, 72, 8);
 
 STRUCT(recover, 16);
 FIELD(recover, size, 0, 4);

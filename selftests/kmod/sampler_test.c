@@ -9,41 +9,21 @@
 #define BATCH 256
 #define SMALL_RING 64
 #define QUIET_MS 50
+#define LASTING_RESET_MS 500
 
 static struct sqtrace_wave_sample samples[BATCH];
 
+/* Every record is sound, so that the totals are exact. */
 static void sample_waves(struct client *client, uint32_t rate, uint32_t ring_samples)
 {
+	gpu_fault(&client->gpu, SIM_FAULT_GARBAGE, 0);
 	client_run_waves(client, PC, 100);
 	must(!start_sampler(client, rate, ring_samples));
 }
 
 static void fill_samples(int fd)
 {
-	struct sqtrace_read_samples result;
-
-	for (uint32_t have = 0; have < BATCH; have += result.count) {
-		must(!read_samples(fd, samples + have, BATCH - have, PATIENCE_MS, &result));
-		must(result.count);
-	}
-}
-
-static uint32_t pasid_of(const struct client *client)
-{
-	char path[64], line[128];
-	uint32_t pasid = 0;
-	FILE *file;
-
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", client->attach.drm_fd);
-	file = fopen(path, "r");
-	must(file);
-	while (fgets(line, sizeof(line), file)) {
-		if (!strncmp(line, "pasid:", strlen("pasid:")))
-			pasid = (uint32_t)strtoul(line + strlen("pasid:"), NULL, 10);
-	}
-	fclose(file);
-	must(pasid);
-	return pasid;
+	take_samples(fd, samples, BATCH);
 }
 
 EVERY_CHIP_FIXTURE(chip);
@@ -55,7 +35,7 @@ TEST_F(chip, samples_describe_their_waves)
 	uint64_t time = now_ns();
 
 	client_attach(client, &self->gpu);
-	pasid = pasid_of(client);
+	pasid = client_pasid(client);
 	sample_waves(client, RATE, 0);
 	for (uint64_t i = 0; i < 2 * BATCH; i++) {
 		const struct sqtrace_wave_sample *sample = &samples[i % BATCH];
@@ -87,7 +67,105 @@ TEST_F(chip, samples_describe_their_waves)
 	EXPECT_EQ(0, get_totals(client->fd).rejected);
 }
 
+TEST_F(chip, garbage_becomes_no_sample_and_few_waves_are_lost)
+{
+	struct client *client = &self->client;
+	struct sqtrace_read_samples result;
+	uint32_t pasid, unknown_execs = 0;
+
+	client_attach(client, &self->gpu);
+	pasid = client_pasid(client);
+	client_run_waves(client, PC, 100);
+	ASSERT_EQ(0, start_sampler(client, RATE, 0));
+	for (int batch = 0; batch < 4; batch++) {
+		fill_samples(client->fd);
+		for (size_t i = 0; i < BATCH; i++) {
+			ASSERT_EQ(PC, samples[i].pc);
+			ASSERT_EQ(pasid, samples[i].pasid);
+			unknown_execs += (uint32_t)samples[i].exec == SQTRACE_UNREADABLE;
+		}
+	}
+	ASSERT_EQ(0, read_samples(client->fd, NULL, 0, 0, &result));
+	EXPECT_LT(0, unknown_execs);
+	EXPECT_LT(0, result.unreadable);
+	EXPECT_LE(result.unreadable, result.totals.rejected);
+	EXPECT_GT(result.totals.probes / 20, result.totals.rejected);
+	EXPECT_EQ(0, result.totals.empty);
+}
+
+GPU_FIXTURE(two_sides, "navi10");
+
+TEST_F(two_sides, every_wgp_is_reached)
+{
+	struct sqtrace_sampler args = { .size = sizeof(args),
+					.rate = RATE,
+					.cu_mask[0][0] = 0x3ff };
+	uint32_t wgps = 0;
+
+	client_attach(&self->client, &self->gpu);
+	client_run_waves(&self->client, PC, 100);
+	ASSERT_EQ(0, call(self->client.fd, SQTRACE_IOC_SAMPLER, &args));
+	fill_samples(self->client.fd);
+	for (size_t i = 0; i < BATCH; i++)
+		wgps |= 1U << samples[i].cu;
+	EXPECT_EQ(0x1f, wgps);
+}
+
 GPU_FIXTURE(sampler, "navi31");
+
+/* Passes a structure as it was first released, and checks that nothing past it is written. */
+static int call_with_size(int fd, unsigned long command, void *argument, uint32_t size)
+{
+	unsigned char bytes[PAGE_BYTES / 8];
+	int err;
+
+	memset(bytes, 0xa5, sizeof(bytes));
+	memcpy(bytes, argument, size);
+	memcpy(bytes, &size, sizeof(size));
+	err = call(fd, command, bytes);
+	for (size_t i = size; i < sizeof(bytes); i++)
+		must(bytes[i] == 0xa5);
+	memcpy(argument, bytes, size);
+	return err;
+}
+
+TEST_F(sampler, serves_a_caller_with_the_first_structures)
+{
+	struct sqtrace_engine_status engines[SQTRACE_MAX_ENGINES];
+	struct sqtrace_snapshot snapshot = { .capacity = SQTRACE_MAX_ENGINES,
+					     .engines = (uintptr_t)engines };
+	struct sqtrace_read_samples read = { .capacity = 1,
+					     .samples = (uintptr_t)samples,
+					     .timeout_ms = PATIENCE_MS };
+	struct client *client = &self->client;
+
+	client_open(client, &self->gpu);
+	ASSERT_EQ(0, call_with_size(client->fd, SQTRACE_IOC_ATTACH, &client->attach, 40));
+	EXPECT_EQ(0x1f, client->attach.capabilities);
+	ASSERT_EQ(0, call_with_size(client->fd, SQTRACE_IOC_SNAPSHOT, &snapshot, 40));
+	EXPECT_EQ(6, snapshot.count);
+	sample_waves(client, RATE, 0);
+	ASSERT_EQ(0, call_with_size(client->fd, SQTRACE_IOC_READ_SAMPLES, &read, 72));
+	EXPECT_EQ(1, read.count);
+	EXPECT_EQ(client_pasid(client), samples[0].pasid);
+	EXPECT_EQ(0, samples[0].reserved);
+}
+
+TEST_F(sampler, ends_at_a_reset_and_can_be_started_again)
+{
+	struct client *client = &self->client;
+	struct sqtrace_read_samples result;
+
+	client_attach(client, &self->gpu);
+	sample_waves(client, RATE, 0);
+	fill_samples(client->fd);
+	gpu_reset(&self->gpu, SIM_RESET_LASTING);
+	ASSERT_TRUE(eventually(read_samples(client->fd, samples, BATCH, 0, &result) == -EIO));
+	sleep_ns(LASTING_RESET_MS * NS_PER_MS);
+	ASSERT_EQ(0, stop_sampler(client->fd));
+	ASSERT_EQ(0, start_sampler(client, RATE, 0));
+	fill_samples(client->fd);
+}
 
 #define sampler_with(client, field, value)                              \
 	({                                                              \
@@ -164,8 +242,8 @@ TEST_F(sampler, tells_processes_apart)
 
 	client_attach(client, &self->gpu);
 	client_open(&other, &self->gpu);
-	own_pasid = pasid_of(client);
-	other_pasid = pasid_of(&other);
+	own_pasid = client_pasid(client);
+	other_pasid = client_pasid(&other);
 	client_run_waves(client, PC, 40);
 	client_run_waves(&other, OTHER_PC, 40);
 	ASSERT_EQ(0, start_sampler(client, RATE, 0));
@@ -192,7 +270,7 @@ TEST_F(sampler, keeps_no_wave_whose_vmid_changed_hands_meanwhile)
 	ASSERT_EQ(0, read_samples(client->fd, samples, BATCH, 0, &result));
 	EXPECT_LT(0, result.count);
 	for (size_t i = 0; i < result.count; i++)
-		ASSERT_EQ(pasid_of(client), samples[i].pasid);
+		ASSERT_EQ(client_pasid(client), samples[i].pasid);
 	EXPECT_EQ(0, result.totals.rejected);
 }
 
@@ -403,7 +481,7 @@ TEST_F(sampler, nonsense_is_rejected_and_a_shortage_of_memory_passes)
 		ASSERT_EQ(0, stop_sampler(client->fd));
 		EXPECT_EQ(skip ? 1 : 0, get_totals(client->fd).rejected);
 		EXPECT_EQ(PC, samples[0].pc);
-		EXPECT_EQ(pasid_of(client), samples[0].pasid);
+		EXPECT_EQ(client_pasid(client), samples[0].pasid);
 	}
 }
 

@@ -219,15 +219,24 @@ static const struct sim_chip chips[] = {
 	},
 	{
 		.name = "mi300x", .generation = &gfx9, .gc_version = SIM_GC(9, 4, 3),
-		.device_id = 0x74a1, .family = AMDGPU_FAMILY_AI,
+		.device_id = 0x74a1, .family = AMDGPU_FAMILY_AI, .xcc_mask = 0xff,
 		.engine_count = 4, .engines = 0xf, .arrays = 1, .cus_per_array = 10,
 		.counter_khz = 100000, .engine_khz = 2100000, .memory_khz = 1300000,
 		.l2_blocks = 16, .vgprs = 512, .vram_type = AMDGPU_VRAM_TYPE_HBM,
 		.vram_bits = 8192, .vram_mib = 196592, .gtt_mib = 31713, .mec_firmware = 150,
 	},
 	{
+		/* Which six of the eight XCCs it has is made up. */
+		.name = "mi300a", .generation = &gfx9, .gc_version = SIM_GC(9, 4, 3),
+		.device_id = 0x74a0, .family = AMDGPU_FAMILY_AI, .xcc_mask = 0xf3, .is_apu = true,
+		.engine_count = 4, .engines = 0xf, .arrays = 1, .cus_per_array = 10,
+		.counter_khz = 100000, .engine_khz = 2100000, .memory_khz = 1300000,
+		.l2_blocks = 16, .vgprs = 512, .vram_type = AMDGPU_VRAM_TYPE_HBM,
+		.vram_bits = 8192, .vram_mib = 512, .gtt_mib = 131072, .mec_firmware = 150,
+	},
+	{
 		.name = "mi350x", .generation = &gfx9, .gc_version = SIM_GC(9, 5, 0),
-		.device_id = 0x75a0, .family = AMDGPU_FAMILY_AI,
+		.device_id = 0x75a0, .family = AMDGPU_FAMILY_AI, .xcc_mask = 0xff,
 		.engine_count = 4, .engines = 0xf, .arrays = 1, .cus_per_array = 8,
 		.counter_khz = 100000, .engine_khz = 2200000, .memory_khz = 2000000,
 		.l2_blocks = 16, .vgprs = 512, .vram_type = AMDGPU_VRAM_TYPE_HBM,
@@ -298,6 +307,16 @@ static const struct sim_chip chips[] = {
 		.l0_kib = 32, .scalar_kib = 16, .instruction_kib = 32, .l1_kib = 256,
 		.l2_kib = 2048,
 		.me_firmware = 29, .pfp_firmware = 39, .mec_firmware = 24, .firmware_feature = 35,
+	},
+	{
+		/* Made up from strix1, and so is the base that only IP discovery tells. */
+		.name = "gfx1170", .generation = &gfx11_5, .gc_version = SIM_GC(11, 7, 0),
+		.device_id = 0x1170, .family = FAMILY_GC_11_5, .is_apu = true, .ih_base = 0x1120,
+		.engine_count = 1, .engines = 0x1, .arrays = 2, .cus_per_array = 8,
+		.counter_khz = 100000, .engine_khz = 2900000, .memory_khz = 937000,
+		.rb_count = 4, .rb_mask = 0xf, .l2_blocks = 4, .vgprs = 1024,
+		.vram_type = VRAM_TYPE_LPDDR5, .vram_bits = 128, .vram_mib = 512,
+		.gtt_mib = 15724, .address_config = 0x242,
 	},
 	{
 		.name = "gfx1201", .generation = &gfx12, .gc_version = SIM_GC(12, 0, 1),

@@ -59,6 +59,8 @@ struct sim_chip {
 	u32 ce_ram_size, tile_steering, address_config;
 	u32 l0_kib, scalar_kib, instruction_kib, l1_kib, l2_kib, mall_mib;
 	u32 me_firmware, pfp_firmware, mec_firmware, firmware_feature;
+	u32 xcc_mask; /* The XCCs that are not fused off; 0 before MI300. */
+	u32 ih_base;  /* In dwords, if it is not the usual one. */
 	bool is_apu;
 	bool lacks_ip_discovery;
 	bool hides_clocks; /* Only the sensors tell them; the highest clocks read 0. */

@@ -162,7 +162,8 @@ void sim_context_free_all(struct sim_client *client)
 
 static int set_pstate(struct sim_gpu *gpu, struct sim_context *context, u32 pstate)
 {
-	if (pstate > AMDGPU_CTX_STABLE_PSTATE_PEAK)
+	/* MI300's power firmware has no profiling levels. */
+	if (pstate > AMDGPU_CTX_STABLE_PSTATE_PEAK || (pstate && gpu->xcc_count))
 		return -EINVAL;
 	if (gpu->pstate_owner && gpu->pstate_owner != context)
 		return -EBUSY;

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The module, and the device through which tests control it. */
+#include <linux/delay.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/suspend.h>
 #include <linux/uaccess.h>
 
 #include "sim.h"
+
+#define LASTING_RESET_NS (500 * NSEC_PER_MSEC)
+/* Time for a program that still runs to wake the GPU again. */
+#define BEFORE_FREEZING_MS 50
 
 union argument {
 	u32 slot; /* Those that name a GPU begin with this. */
@@ -19,6 +25,15 @@ union argument {
 static bool enforce_isolation;
 module_param(enforce_isolation, bool, 0644);
 
+static void reset(struct sim_gpu *gpu, u32 flags)
+{
+	if (flags & SIM_RESET_LASTING) {
+		WRITE_ONCE(gpu->reset_ends, ktime_get_ns() + LASTING_RESET_NS);
+		gpu->calls_in_reset = 0;
+	}
+	sim_reset(gpu, flags);
+}
+
 static int control_gpu(unsigned int command, union argument *argument)
 {
 	struct sim_gpu *gpu = sim_bus_gpu(argument->slot);
@@ -32,7 +47,7 @@ static int control_gpu(unsigned int command, union argument *argument)
 	if (command == SIM_IOC_FAULT)
 		sim_fault_set(gpu, &argument->fault);
 	else if (command == SIM_IOC_RESET)
-		sim_reset(gpu, argument->reset.flags);
+		reset(gpu, argument->reset.flags);
 	else
 		sim_judge_state(gpu, &argument->state);
 	mutex_unlock(&gpu->lock);
@@ -101,6 +116,28 @@ static struct miscdevice control_device = {
 	.mode = 0666,
 };
 
+/* In s2idle amdgpu does not suspend an APU's graphics core, but counts on GFXOFF. */
+static int check_before_sleep(struct notifier_block *block, unsigned long event, void *unused)
+{
+	if (event != PM_SUSPEND_PREPARE)
+		return NOTIFY_DONE;
+	msleep(BEFORE_FREEZING_MS);
+	mutex_lock(&sim_slots_lock);
+	for (u32 slot = 0; slot < SIM_MAX_GPUS; slot++) {
+		struct sim_gpu *gpu = sim_bus_gpu(slot);
+
+		if (gpu && gpu->chip->is_apu &&
+		    (READ_ONCE(gpu->state.vetoes) || READ_ONCE(gpu->state.pstate)))
+			sim_violation(gpu, SIM_VIOLATION_STATE, "suspended with GFXOFF forbidden");
+	}
+	mutex_unlock(&sim_slots_lock);
+	return NOTIFY_DONE;
+}
+
+/* It comes after all others, since the tests' suspends end before the devices' turn. */
+static struct notifier_block sleep_notifier = { .notifier_call = check_before_sleep,
+						.priority = INT_MIN };
+
 static int __init sim_init(void)
 {
 	int err = pci_register_driver(&sim_pci_driver);
@@ -110,11 +147,14 @@ static int __init sim_init(void)
 	err = misc_register(&control_device);
 	if (err)
 		pci_unregister_driver(&sim_pci_driver);
+	else
+		register_pm_notifier(&sleep_notifier);
 	return err;
 }
 
 static void __exit sim_exit(void)
 {
+	unregister_pm_notifier(&sleep_notifier);
 	misc_deregister(&control_device);
 	sim_kfd_remove();
 	mutex_lock(&sim_slots_lock);

@@ -19,7 +19,7 @@
 #define SIM_PLUG_LOCKDOWN 0x1	    /* No register files in debugfs. */
 #define SIM_PLUG_ISOLATION 0x2	    /* enforce_isolation reads 1 in sysfs. */
 #define SIM_PLUG_SRIOV 0x4	    /* ids_flags say "virtual function"; debugfs gives EPERM. */
-#define SIM_PLUG_TWO_XCCS 0x8	    /* ip_discovery lists a second GC instance. */
+#define SIM_PLUG_PARTITIONED 0x8    /* Each XCC is a compute partition of its own. */
 #define SIM_PLUG_SMALL_VA 0x10	    /* The upper addresses end after 512 GiB, as on Raven 2. */
 #define SIM_PLUG_HIGH_LEVEL 0x20    /* The user has set the performance level to "high". */
 #define SIM_PLUG_NO_RINGS 0x40	    /* Kernel queues are off, so no job can be submitted. */
@@ -49,6 +49,8 @@ enum sim_fault_kind {
 	SIM_FAULT_SLOW_WRITES,
 	/* Someone else's plain counters are running. Touching their state is a violation. */
 	SIM_FAULT_COMPETING_COUNTERS,
+	/* The percentage of a wave's words that are unreadable. Real, so it starts out at 15. */
+	SIM_FAULT_GARBAGE,
 	/* For the rest, the value is a mask of shader engines. */
 	/* A unit that is switched off stays BUSY and goes on writing. */
 	SIM_FAULT_STUCK_BUSY,
@@ -74,6 +76,8 @@ struct sim_fault {
 
 /* Cuts jobs short but leaves the registers, and so a running trace, as they are. */
 #define SIM_RESET_RINGS_ONLY 0x1
+/* The reset goes on for half a second after the call, and debugfs must be left alone meanwhile. */
+#define SIM_RESET_LASTING 0x2
 
 struct sim_reset {
 	__u32 slot;

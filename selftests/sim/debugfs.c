@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* amdgpu_regs, amdgpu_wave and amdgpu_gfxoff. The file position says what is addressed. */
+/*
+ * amdgpu's debugfs files. For amdgpu_regs and amdgpu_wave the file position says what is addressed;
+ * for amdgpu_regs2 and amdgpu_gprwave, which reach every XCC, an ioctl does.
+ */
 #include <linux/debugfs.h>
 #include <linux/uaccess.h>
 
@@ -20,34 +23,34 @@
 #define WAVE_CU GENMASK_ULL(30, 23)
 #define WAVE_SLOT GENMASK_ULL(36, 31)
 #define WAVE_SIMD GENMASK_ULL(44, 37)
-#define WAVE_VALID BIT(16)
-#define NO_SUCH_CU 0xbebebeef
-#define SIMDS 4
 
-#define GFX9_ID_SLOT GENMASK(3, 0)
-#define GFX9_ID_SIMD GENMASK(5, 4)
-#define GFX9_ID_CU GENMASK(11, 8)
-#define GFX9_ID_SH BIT(12)
-#define GFX9_ID_SE GENMASK(15, 13)
-#define GFX9_ID_VMID GENMASK(23, 20)
-#define ID1_SLOT GENMASK(4, 0)
-#define ID1_SIMD GENMASK(9, 8)
-#define ID1_WGP GENMASK(13, 10)
-#define ID1_SA BIT(16)
-#define ID1_SE GENMASK(20, 18)
-#define ID2_VMID GENMASK(27, 24)
+/* A reader cannot help finishing what it had begun when a reset started. */
+#define CALLS_EXCUSED_IN_RESET 64
 
-enum {
-	FORMAT,
-	STATUS,
-	PC_LO,
-	PC_HI,
-	EXEC_LO,
-	EXEC_HI,
-	HW_ID,
-	HW_ID2,
-	MAX_WAVE_DWORDS = 32
+struct regs2_state {
+	u32 use_srbm, use_grbm, pg_lock;
+	u32 se, sh, instance;
+	u32 srbm[4];
+	u32 xcc;
 };
+
+struct gprwave_state {
+	u32 gprs, se, sh, cu, wave, simd, xcc;
+	u32 gpr[2];
+};
+
+#define REGS2_SET_STATE_V2 _IOWR(0x20, 1, struct regs2_state)
+#define GPRWAVE_SET_STATE _IOWR(0x20, 0, struct gprwave_state)
+
+union file_state {
+	struct regs2_state regs2;
+	struct gprwave_state gprwave;
+};
+
+static bool is_in_reset(const struct sim_gpu *gpu)
+{
+	return ktime_get_ns() < gpu->reset_ends;
+}
 
 /* On success the GPU is locked. */
 static int begin_call(struct sim_gpu *gpu, size_t size, loff_t position)
@@ -58,13 +61,15 @@ static int begin_call(struct sim_gpu *gpu, size_t size, loff_t position)
 		return -EINVAL;
 	mutex_lock(&gpu->lock);
 	gpu->state.debugfs_calls++;
+	if (is_in_reset(gpu) && gpu->calls_in_reset++ == CALLS_EXCUSED_IN_RESET)
+		sim_violation(gpu, SIM_VIOLATION_HANG, "debugfs is in use during a reset");
 	err = -sim_fault_take(gpu, SIM_FAULT_DEBUGFS_ERROR);
 	if (err)
 		mutex_unlock(&gpu->lock);
 	return err;
 }
 
-static void need_power(struct sim_gpu *gpu, const char *what)
+void sim_need_power(struct sim_gpu *gpu, const char *what)
 {
 	if (!gpu->state.vetoes && !gpu->state.pstate)
 		sim_violation(gpu, SIM_VIOLATION_NO_VETO, "%s accessed while GFXOFF is allowed",
@@ -72,49 +77,71 @@ static void need_power(struct sim_gpu *gpu, const char *what)
 }
 
 /* Returns true, with what a read then gives, if the hardware is out of reach. */
-static bool unreachable_value(struct sim_gpu *gpu, u32 *value)
+bool sim_is_unreachable(struct sim_gpu *gpu, u32 *value)
 {
-	bool ones = sim_fault_take(gpu, SIM_FAULT_ALL_ONES);
+	bool ones = is_in_reset(gpu) || sim_fault_take(gpu, SIM_FAULT_ALL_ONES);
 
 	*value = ones ? U32_MAX : 0;
 	return ones || sim_fault_take(gpu, SIM_FAULT_ALL_ZEROS);
 }
 
-static int select_bank(struct sim_access *access, u64 position)
+static struct regs2_state bank_at(u64 position)
 {
-	const struct sim_chip *chip = access->gpu->chip;
 	u32 se = FIELD_GET(REGS_SE, position), sh = FIELD_GET(REGS_SH, position);
 
+	return (struct regs2_state){ .use_srbm = !!(position & REGS_BY_RING),
+				     .use_grbm = !!(position & REGS_BANKED),
+				     .se = se == REGS_BROADCAST ? U32_MAX : se,
+				     .sh = sh == REGS_BROADCAST ? U32_MAX : sh };
+}
+
+static int select_bank(struct sim_access *access, const struct regs2_state *bank)
+{
+	const struct sim_chip *chip = access->gpu->chip;
+
 	access->engine = SIM_ALL_ENGINES;
-	if (!(position & REGS_BANKED))
+	if (!bank->use_grbm)
 		return 0;
-	if (position & REGS_BY_RING || (se != REGS_BROADCAST && se >= chip->engine_count) ||
-	    (sh != REGS_BROADCAST && sh >= chip->arrays))
+	if (bank->use_srbm || (bank->se != U32_MAX && bank->se >= chip->engine_count) ||
+	    (bank->sh != U32_MAX && bank->sh >= chip->arrays))
 		return -EINVAL;
-	if (se != REGS_BROADCAST)
-		access->engine = se;
+	if (bank->se != U32_MAX)
+		access->engine = bank->se;
 	return 0;
 }
 
-static int access_registers(struct sim_gpu *gpu, u32 *data, size_t size, u64 position, bool write)
+static void access_register(const struct sim_access *access, u32 xcc, u32 address, u32 *value,
+			    bool write)
 {
-	u32 address = position & REGS_ADDRESS, junk;
+	if (access->gpu->xcc_count && write)
+		sim_violation(access->gpu, SIM_VIOLATION_MISUSE, "write to register %#x", address);
+	else if (access->gpu->xcc_count)
+		*value = sim_xcc_register_read(access, xcc, address);
+	else if (write)
+		sim_register_write(access, address, *value);
+	else
+		*value = sim_register_read(access, address);
+}
+
+static int access_registers(struct file *file, u32 *data, size_t size, u64 position, bool write)
+{
+	struct sim_gpu *gpu = file_inode(file)->i_private;
+	const union file_state *state = file->private_data;
+	struct regs2_state bank = state ? state->regs2 : bank_at(position);
+	u32 address = state ? position : position & REGS_ADDRESS, junk;
 	struct sim_access access = { .gpu = gpu };
-	int err = gpu->flags & SIM_PLUG_SRIOV ? -EPERM : select_bank(&access, position);
+	int err = gpu->flags & SIM_PLUG_SRIOV ? -EPERM : select_bank(&access, &bank);
 
 	err = err ?: begin_call(gpu, size, position);
 	if (err)
 		return err;
 	if (address + size > FIRST_GC_REGISTER)
-		need_power(gpu, "a register");
-	if (unreachable_value(gpu, &junk)) {
+		sim_need_power(gpu, "a register");
+	if (sim_is_unreachable(gpu, &junk)) {
 		memset32(data, junk, size / 4);
 	} else {
-		for (size_t i = 0; i < size / 4; i++, address += 4)
-			if (write)
-				sim_register_write(&access, address, data[i]);
-			else
-				data[i] = sim_register_read(&access, address);
+		for (size_t i = 0; i < size / 4; i++)
+			access_register(&access, bank.xcc, address + 4 * i, &data[i], write);
 	}
 	mutex_unlock(&gpu->lock);
 	return 0;
@@ -132,12 +159,13 @@ static ssize_t transfer_registers(struct file *file, void __user *user, size_t s
 	data = write ? memdup_user(user, size) : kmalloc(size, GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
-	err = access_registers(file_inode(file)->i_private, data, size, *position, write);
+	err = access_registers(file, data, size, *position, write);
 	if (!err && !write && copy_to_user(user, data, size))
 		err = -EFAULT;
 	kfree(data);
-	/* The bank does not survive in the position. */
-	*position = (*position & REGS_ADDRESS) + (err ? 0 : size);
+	/* The bank does not survive in the position. amdgpu_regs2 does not move at all. */
+	if (!file->private_data)
+		*position = (*position & REGS_ADDRESS) + (err ? 0 : size);
 	return err ?: size;
 }
 
@@ -151,78 +179,75 @@ static ssize_t regs_write(struct file *file, const char __user *user, size_t siz
 	return transfer_registers(file, (void __user *)user, size, position, true);
 }
 
-static void identify_wave(const struct sim_gpu *gpu, u64 position, u32 vmid, u32 *record)
+static ssize_t transfer_wave(struct file *file, const struct sim_slot *where, char __user *user,
+			     size_t size, size_t offset)
 {
-	u32 se = FIELD_GET(WAVE_SE, position), sh = FIELD_GET(WAVE_SH, position);
-	u32 cu = FIELD_GET(WAVE_CU, position), slot = FIELD_GET(WAVE_SLOT, position);
+	struct sim_gpu *gpu = file_inode(file)->i_private;
+	size_t end = gpu->chip->generation->wave_dwords * 4;
+	int err = gpu->flags & SIM_PLUG_SRIOV ? -EPERM : begin_call(gpu, size, offset);
+	u32 record[SIM_WAVE_DWORDS] = {};
 
-	record[EXEC_LO] = U32_MAX;
-	if (gpu->chip->generation->has_wgps) {
-		record[HW_ID] = FIELD_PREP(ID1_SLOT, slot) | FIELD_PREP(ID1_SIMD, cu % SIMDS) |
-				FIELD_PREP(ID1_WGP, cu / SIMDS) | FIELD_PREP(ID1_SA, sh) |
-				FIELD_PREP(ID1_SE, se);
-		record[HW_ID2] = FIELD_PREP(ID2_VMID, vmid);
-	} else {
-		record[EXEC_HI] = U32_MAX;
-		record[HW_ID] = FIELD_PREP(GFX9_ID_SLOT, slot) |
-				FIELD_PREP(GFX9_ID_SIMD, FIELD_GET(WAVE_SIMD, position)) |
-				FIELD_PREP(GFX9_ID_CU, cu) | FIELD_PREP(GFX9_ID_SH, sh) |
-				FIELD_PREP(GFX9_ID_SE, se) | FIELD_PREP(GFX9_ID_VMID, vmid);
-	}
-}
+	if (err)
+		return err;
+	sim_wave_read(gpu, where, record);
+	mutex_unlock(&gpu->lock);
 
-static bool slot_exists(const struct sim_chip *chip, u64 position)
-{
-	u32 se = FIELD_GET(WAVE_SE, position), cu = FIELD_GET(WAVE_CU, position);
-
-	/* There the field counts SIMDs, four to each pair of CUs. */
-	if (chip->generation->has_wgps)
-		cu /= 2;
-	return se < chip->engine_count && chip->engines & BIT(se) &&
-	       FIELD_GET(WAVE_SH, position) < chip->arrays && cu < chip->cus_per_array &&
-	       FIELD_GET(WAVE_SIMD, position) < SIMDS &&
-	       FIELD_GET(WAVE_SLOT, position) < chip->generation->wave_slots;
-}
-
-static void read_wave(struct sim_gpu *gpu, u64 position, u32 *record)
-{
-	u32 vmid, junk;
-	u64 pc;
-
-	need_power(gpu, "a wave");
-	if (gpu->chip->generation->has_wgps && FIELD_GET(WAVE_SIMD, position))
-		sim_violation(gpu, SIM_VIOLATION_MISUSE,
-			      "amdgpu warns of a SIMD field that is not 0");
-	gpu->state.wave_reads++;
-
-	if (unreachable_value(gpu, &junk)) {
-		memset32(record, junk, MAX_WAVE_DWORDS);
-	} else if (!slot_exists(gpu->chip, position)) {
-		memset32(record, NO_SUCH_CU, MAX_WAVE_DWORDS);
-	} else if (sim_wave_pick(gpu, &vmid, &pc)) {
-		record[STATUS] = WAVE_VALID;
-		record[PC_LO] = lower_32_bits(pc);
-		record[PC_HI] = upper_32_bits(pc & SIM_VA_MASK);
-		identify_wave(gpu, position, vmid, record);
-	}
-	record[FORMAT] = gpu->chip->generation->wave_format;
+	offset = min(offset, end);
+	size = min(size, end - offset);
+	return copy_to_user(user, record + offset / 4, size) ? -EFAULT : size;
 }
 
 static ssize_t wave_read(struct file *file, char __user *user, size_t size, loff_t *position)
 {
-	struct sim_gpu *gpu = file_inode(file)->i_private;
-	size_t end = gpu->chip->generation->wave_dwords * 4;
-	size_t offset = min_t(size_t, FIELD_GET(WAVE_OFFSET, *position), end);
-	int err = gpu->flags & SIM_PLUG_SRIOV ? -EPERM : begin_call(gpu, size, *position);
-	u32 record[MAX_WAVE_DWORDS] = {};
+	struct sim_slot where = { .engine = FIELD_GET(WAVE_SE, *position),
+				  .array = FIELD_GET(WAVE_SH, *position),
+				  .instance = FIELD_GET(WAVE_CU, *position),
+				  .simd = FIELD_GET(WAVE_SIMD, *position),
+				  .slot = FIELD_GET(WAVE_SLOT, *position) };
 
-	if (err)
-		return err;
-	read_wave(gpu, *position, record);
-	mutex_unlock(&gpu->lock);
+	return transfer_wave(file, &where, user, size, FIELD_GET(WAVE_OFFSET, *position));
+}
 
-	size = min(size, end - offset);
-	return copy_to_user(user, record + offset / 4, size) ? -EFAULT : size;
+static ssize_t gprwave_read(struct file *file, char __user *user, size_t size, loff_t *position)
+{
+	const struct gprwave_state *state = file->private_data;
+	struct sim_slot where = { state->xcc, state->se,   state->sh,
+				  state->cu,  state->simd, state->wave };
+	ssize_t result = state->gprs ? -EINVAL : transfer_wave(file, &where, user, size, *position);
+
+	*position += max_t(ssize_t, result, 0);
+	return result;
+}
+
+static int state_open(struct inode *inode, struct file *file)
+{
+	file->private_data = kzalloc(sizeof(union file_state), GFP_KERNEL);
+	return file->private_data ? 0 : -ENOMEM;
+}
+
+static int state_release(struct inode *inode, struct file *file)
+{
+	kfree(file->private_data);
+	return 0;
+}
+
+static long set_state(struct file *file, unsigned int command, unsigned int known,
+		      unsigned long address)
+{
+	if (command != known ||
+	    copy_from_user(file->private_data, (void __user *)address, _IOC_SIZE(known)))
+		return -EINVAL;
+	return 0;
+}
+
+static long regs2_ioctl(struct file *file, unsigned int command, unsigned long address)
+{
+	return set_state(file, command, REGS2_SET_STATE_V2, address);
+}
+
+static long gprwave_ioctl(struct file *file, unsigned int command, unsigned long address)
+{
+	return set_state(file, command, GPRWAVE_SET_STATE, address);
 }
 
 /* Each dword of 0 adds a veto, and any other drops one. Closing the file undoes nothing. */
@@ -280,6 +305,25 @@ static const struct file_operations wave_fops = {
 	.llseek = default_llseek,
 };
 
+static const struct file_operations regs2_fops = {
+	.owner = THIS_MODULE,
+	.open = state_open,
+	.release = state_release,
+	.unlocked_ioctl = regs2_ioctl,
+	.read = regs_read,
+	.write = regs_write,
+	.llseek = default_llseek,
+};
+
+static const struct file_operations gprwave_fops = {
+	.owner = THIS_MODULE,
+	.open = state_open,
+	.release = state_release,
+	.unlocked_ioctl = gprwave_ioctl,
+	.read = gprwave_read,
+	.llseek = default_llseek,
+};
+
 static const struct file_operations gfxoff_fops = {
 	.owner = THIS_MODULE,
 	.read = gfxoff_read,
@@ -297,4 +341,7 @@ void sim_debugfs_init(struct sim_gpu *gpu)
 	debugfs_create_file("amdgpu_regs", 0400, root, gpu, &regs_fops);
 	debugfs_create_file("amdgpu_wave", 0400, root, gpu, &wave_fops);
 	debugfs_create_file("amdgpu_gfxoff", 0400, root, gpu, &gfxoff_fops);
+	/* Linux 6.1 cannot drive MI300, but AMD's build of the driver for it can, with these. */
+	debugfs_create_file("amdgpu_regs2", 0400, root, gpu, &regs2_fops);
+	debugfs_create_file("amdgpu_gprwave", 0400, root, gpu, &gprwave_fops);
 }

@@ -14,6 +14,8 @@
 #define FIRST_PASID 0x8000
 /* How long an unplugged GPU goes on writing after its debugfs files have gone. */
 #define BUS_MASTER_LINGER_MS 20
+#define RESET_POLL_MS 20
+#define USUAL_GARBAGE_PERCENT 15
 
 static DEFINE_IDA(pasids);
 
@@ -84,6 +86,17 @@ static void show_fdinfo(struct seq_file *out, struct file *filp)
 		   dev_name(client->gpu->drm.dev), client->pasid);
 }
 
+/* Linux 6.12 reads a register only once a reset is over, and 6.1 does not care. */
+static int ioctl_info(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	const struct drm_amdgpu_info *info = data;
+
+	while (!SIM_OLD_KERNEL && info->query == AMDGPU_INFO_READ_MMR_REG &&
+	       ktime_get_ns() < READ_ONCE(to_sim_gpu(drm)->reset_ends))
+		msleep(RESET_POLL_MS);
+	return sim_ioctl_info(drm, data, file);
+}
+
 #define ANYONE (DRM_AUTH | DRM_RENDER_ALLOW)
 #define DRM_IOCTL_SIM_TAPE SIM_DRM_TAPE
 #define DRM_IOCTL_SIM_WAVES SIM_DRM_WAVES
@@ -99,7 +112,7 @@ static const struct drm_ioctl_desc ioctls[] = {
 	DRM_IOCTL_DEF_DRV(AMDGPU_BO_LIST, sim_ioctl_bo_list, ANYONE),
 	DRM_IOCTL_DEF_DRV(AMDGPU_CS, sim_ioctl_cs, ANYONE),
 	DRM_IOCTL_DEF_DRV(AMDGPU_WAIT_CS, sim_ioctl_wait_cs, ANYONE),
-	DRM_IOCTL_DEF_DRV(AMDGPU_INFO, sim_ioctl_info, ANYONE),
+	DRM_IOCTL_DEF_DRV(AMDGPU_INFO, ioctl_info, ANYONE),
 	DRM_IOCTL_DEF_DRV(SIM_TAPE, sim_ioctl_tape, ANYONE),
 	DRM_IOCTL_DEF_DRV(SIM_WAVES, sim_ioctl_waves, ANYONE),
 	DRM_IOCTL_DEF_DRV(SIM_PROGRESS, sim_ioctl_progress, ANYONE),
@@ -157,6 +170,8 @@ static int init_gpu(struct sim_gpu *gpu, struct pci_dev *pdev)
 	init_waitqueue_head(&gpu->changed);
 	INIT_LIST_HEAD(&gpu->jobs);
 	INIT_LIST_HEAD(&gpu->tapes);
+	gpu->xcc_count = hweight32(gpu->chip->xcc_mask);
+	gpu->faults[SIM_FAULT_GARBAGE].value = USUAL_GARBAGE_PERCENT;
 	gpu->hw = vzalloc(sizeof(*gpu->hw));
 	if (!gpu->hw)
 		return -ENOMEM;

@@ -49,8 +49,8 @@ static void describe_device(const struct sim_gpu *gpu, struct drm_amdgpu_info_de
 	/* Engines from the fifth on use the spare columns of the first four. */
 	for_each_set_bit(se, &engines, SIM_MAX_ENGINES)
 		for (int sa = 0; sa < chip->arrays; sa++)
-			info->cu_bitmap[se % 4][se / 4 * chip->arrays + sa] =
-				BIT(chip->cus_per_array) - 1;
+			info->cu_bitmap[se % 4][se / 4 * chip->arrays + sa] = sim_cu_mask(gpu, 0,
+											  se);
 	info->enabled_rb_pipes_mask = chip->rb_mask & ~(gpu->flags & SIM_PLUG_FUSED_RB ? 1 : 0);
 	info->num_rb_pipes = chip->rb_count;
 	info->num_hw_gfx_contexts = 8;

@@ -2,7 +2,6 @@
 /* The register file. Most registers only keep what was written; the units watch a few. */
 #include "sim.h"
 
-#define IH_VMID_0_LUT 0x4280
 #define COMPUTE_THREAD_TRACE_ENABLE 0xb878
 #define GRBM_SE_INDEX GENMASK(23, 16)
 #define GRBM_SE_BROADCAST BIT(31)
@@ -38,7 +37,7 @@ u32 sim_register_read(const struct sim_access *access, u32 address)
 {
 	struct sim_gpu *gpu = access->gpu;
 	int engine = access->engine == SIM_ALL_ENGINES ? 0 : access->engine;
-	u32 vmid = (address - IH_VMID_0_LUT) / 4;
+	u32 vmid = address / 4 - (gpu->chip->ih_base ?: SIM_USUAL_IH_BASE);
 
 	if (vmid < SIM_VMIDS)
 		return gpu->vmids[vmid] ? gpu->vmids[vmid]->pasid : 0;

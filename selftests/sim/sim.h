@@ -45,6 +45,12 @@
 #define SIM_MAX_GFX_IBS 192
 #define SIM_MAX_COMPUTE_IBS 125
 #define SIM_ALL_ENGINES (-1)
+#define SIM_MAX_XCCS 8
+#define SIM_WAVE_DWORDS 32
+/* Where blocks of registers begin, in dwords as in IP discovery. */
+#define SIM_USUAL_IH_BASE 0x10a0
+#define SIM_ATHUB_BASE 0xc20
+#define SIM_XCC_STRIDE 0x10000
 
 #define GB_ADDR_CONFIG 0x98f8
 #define GRBM_GFX_INDEX 0x30800
@@ -144,6 +150,17 @@ struct sim_hardware {
 	bool tracing_waves;
 };
 
+/* A wave slot, as amdgpu's files name it. From gfx10, @instance picks the SIMD too. */
+struct sim_slot {
+	u32 xcc, engine, array, instance, simd, slot;
+};
+
+struct sim_wave {
+	struct sim_slot where;
+	u32 vmid;
+	u64 pc;
+};
+
 struct sim_gpu {
 	struct drm_device drm;
 	const struct sim_chip *chip;
@@ -151,7 +168,8 @@ struct sim_gpu {
 	int idle_pm_references;
 	struct workqueue_struct *rings[SIM_QUEUES];
 	wait_queue_head_t changed; /* Jobs, faults. */
-	struct kobject *discovery[6];
+	u32 xcc_count; /* Or 0. The simulated KFD has a struct sim_gpu for each XCC instead. */
+	struct sim_discovery *discovery;
 
 	struct mutex lock; /* Everything below. */
 	bool gone;
@@ -161,6 +179,10 @@ struct sim_gpu {
 	u64 last_job;
 	struct list_head tapes;
 	struct sim_client *vmids[SIM_VMIDS]; /* Those with waves. */
+	struct sim_wave misread; /* The last wave read, if its record was spoilt; else VMID 0. */
+	u32 garbage_turn;
+	u64 reset_ends;	    /* Of a lasting reset, in CLOCK_MONOTONIC nanoseconds. */
+	u32 calls_in_reset; /* To debugfs. */
 	struct sim_context *pstate_owner;
 	bool level_lost; /* A stable pstate ends in "auto", whatever level the user had set. */
 	struct sim_state state; /* The counters; sim_judge_state() works out the rest. */
@@ -195,6 +217,15 @@ static inline u32 *sim_register(struct sim_gpu *gpu, u32 address)
 	return &gpu->hw->registers[address / 4];
 }
 
+/* Two of an MI300 XCC's 40 CUs are fused off, and not the same ones in each. */
+static inline u32 sim_cu_mask(const struct sim_gpu *gpu, u32 xcc, u32 engine)
+{
+	u32 count = gpu->chip->cus_per_array;
+	bool lacks_one = gpu->xcc_count && (xcc + engine) % 2;
+
+	return (BIT(count) - 1) & ~(lacks_one ? BIT((xcc + 3 * engine) % count) : 0);
+}
+
 /* FIELD_GET() for a mask from a table. */
 static inline u32 sim_field(u32 mask, u32 value)
 {
@@ -218,6 +249,8 @@ int sim_ring_index(u32 ip, u32 ring);
 
 /* debugfs.c */
 void sim_debugfs_init(struct sim_gpu *gpu);
+void sim_need_power(struct sim_gpu *gpu, const char *what);
+bool sim_is_unreachable(struct sim_gpu *gpu, u32 *value);
 
 /* driver.c */
 extern struct pci_driver sim_pci_driver;
@@ -308,6 +341,12 @@ u64 sim_tokens_header(const struct sim_sqtt_layout *layout, u32 mask);
 int sim_tokens_trace(const struct sim_stream *input, u64 header, u32 token_mask,
 		     struct sim_stream *output);
 int sim_tokens_without_waves(const struct sim_stream *input, struct sim_stream *output);
+
+/* wave.c */
+void sim_wave_read(struct sim_gpu *gpu, const struct sim_slot *where, u32 record[SIM_WAVE_DWORDS]);
+
+/* xcc.c */
+u32 sim_xcc_register_read(const struct sim_access *access, u32 bank_xcc, u32 address);
 
 /* workload.c */
 struct sim_queued_tape {

@@ -33,11 +33,21 @@ static ssize_t power_dpm_force_performance_level_show(struct device *dev,
 	return sysfs_emit(out, "%s\n", levels[READ_ONCE(gpu->state.pstate)]);
 }
 
+static ssize_t current_compute_partition_show(struct device *dev, struct device_attribute *attr,
+					      char *out)
+{
+	struct sim_gpu *gpu = dev_get_drvdata(dev);
+
+	return sysfs_emit(out, "%s\n", gpu->flags & SIM_PLUG_PARTITIONED ? "CPX" : "SPX");
+}
+
+static DEVICE_ATTR_RO(current_compute_partition);
 static DEVICE_ATTR_RO(product_name);
 static DEVICE_ATTR_RO(enforce_isolation);
 static DEVICE_ATTR_RO(power_dpm_force_performance_level);
 
 static struct attribute *device_attrs[] = {
+	&dev_attr_current_compute_partition.attr,
 	&dev_attr_product_name.attr,
 	&dev_attr_enforce_isolation.attr,
 	&dev_attr_power_dpm_force_performance_level.attr,
@@ -52,6 +62,8 @@ static umode_t attribute_mode(struct kobject *device, struct attribute *attr, in
 	if (attr == &dev_attr_enforce_isolation.attr && gpu->chip->generation->has_wgps &&
 	    !(gpu->flags & SIM_PLUG_ISOLATION))
 		return 0;
+	if (attr == &dev_attr_current_compute_partition.attr && !gpu->xcc_count)
+		return 0;
 	return attr->mode;
 }
 
@@ -59,75 +71,99 @@ static const struct attribute_group device_group = { .attrs = device_attrs,
 						     .is_visible = attribute_mode };
 const struct attribute_group *sim_sysfs_groups[] = { &device_group, NULL };
 
-/* The folders of ip_discovery: a path down to GC, then the instances side by side. */
-static const char *const discovery_names[] = { "ip_discovery", "die", "0", "GC", "0", "1" };
-#define FIRST_INSTANCE 4
+/* The three folders down to the die, one for each of three blocks, and their instances. */
+#define MAX_FOLDERS (3 + 3 + SIM_MAX_XCCS + 2)
+#define GFX9_GC_BASE 0x2000
+#define GFX10_GC_BASE 0x1260
+#define SECOND_GC_BASE 0xa000
 
-static const struct sim_chip *instance_chip(struct kobject *instance)
-{
-	struct sim_gpu *gpu;
-
-	for (int level = 0; level <= FIRST_INSTANCE; level++)
-		instance = instance->parent;
-	gpu = dev_get_drvdata(kobj_to_dev(instance));
-	return gpu->chip;
-}
-
-static ssize_t major_show(struct kobject *instance, struct kobj_attribute *attr, char *out)
-{
-	return sysfs_emit(out, "%u\n", instance_chip(instance)->gc_version >> 16);
-}
-
-static ssize_t minor_show(struct kobject *instance, struct kobj_attribute *attr, char *out)
-{
-	return sysfs_emit(out, "%u\n", instance_chip(instance)->gc_version >> 8 & 0xff);
-}
-
-static ssize_t revision_show(struct kobject *instance, struct kobj_attribute *attr, char *out)
-{
-	return sysfs_emit(out, "%u\n", instance_chip(instance)->gc_version & 0xff);
-}
-
-static ssize_t base_addr_show(struct kobject *instance, struct kobj_attribute *attr, char *out)
-{
-	return sysfs_emit(out, "0x00001260\n0x0000A000\n");
-}
-
-static struct kobj_attribute major_attr = __ATTR_RO(major);
-static struct kobj_attribute minor_attr = __ATTR_RO(minor);
-static struct kobj_attribute revision_attr = __ATTR_RO(revision);
-static struct kobj_attribute base_addr_attr = __ATTR_RO(base_addr);
-
-static struct attribute *instance_attrs[] = {
-	&major_attr.attr, &minor_attr.attr, &revision_attr.attr, &base_addr_attr.attr, NULL,
+struct text_file {
+	struct kobj_attribute attribute;
+	char text[32];
 };
 
-static const struct attribute_group instance_group = { .attrs = instance_attrs };
+struct sim_discovery {
+	struct kobject *folders[MAX_FOLDERS];
+	struct text_file files[2 * MAX_FOLDERS];
+	u32 folder_count, file_count;
+	bool failed;
+};
+
+static ssize_t text_show(struct kobject *folder, struct kobj_attribute *attribute, char *out)
+{
+	return sysfs_emit(out, "%s\n", container_of(attribute, struct text_file, attribute)->text);
+}
+
+static struct kobject *add_folder(struct sim_discovery *discovery, struct kobject *parent,
+				  const char *name)
+{
+	struct kobject *folder = discovery->failed ? NULL : kobject_create_and_add(name, parent);
+
+	discovery->folders[discovery->folder_count++] = folder;
+	discovery->failed = !folder;
+	return folder;
+}
+
+/* The caller fills in the text. */
+static struct text_file *add_file(struct sim_discovery *discovery, struct kobject *folder,
+				  const char *name)
+{
+	struct text_file *file = &discovery->files[discovery->file_count++];
+
+	file->attribute = (struct kobj_attribute){ .attr = { name, 0444 }, .show = text_show };
+	sysfs_attr_init(&file->attribute.attr);
+	discovery->failed = discovery->failed || sysfs_create_file(folder, &file->attribute.attr);
+	return file;
+}
+
+static void add_instance(struct sim_discovery *discovery, struct kobject *block, u32 number,
+			 u32 base, u32 second_base, bool fused_off)
+{
+	struct kobject *folder = add_folder(discovery, block, (char[]){ '0' + number, '\0' });
+	struct text_file *file = add_file(discovery, folder, "base_addr");
+
+	snprintf(file->text, sizeof(file->text), "0x%08X\n0x%08X", base, second_base);
+	file = add_file(discovery, folder, "harvest");
+	snprintf(file->text, sizeof(file->text), "0x%01X", fused_off);
+}
 
 int sim_discovery_add(struct sim_gpu *gpu)
 {
-	int count = FIRST_INSTANCE + (gpu->flags & SIM_PLUG_TWO_XCCS ? 2 : 1);
-	struct kobject *parent = &gpu->drm.dev->kobj;
-	int err = 0;
+	const struct sim_chip *chip = gpu->chip;
+	u32 gc_base = chip->generation->has_wgps ? GFX10_GC_BASE : GFX9_GC_BASE;
+	struct kobject *die = &gpu->drm.dev->kobj, *gc;
+	struct sim_discovery *discovery;
 
-	static_assert(ARRAY_SIZE(discovery_names) == ARRAY_SIZE(gpu->discovery));
-	if (gpu->chip->lacks_ip_discovery && !(gpu->flags & SIM_PLUG_TWO_XCCS))
+	if (chip->lacks_ip_discovery)
 		return 0;
+	discovery = kzalloc(sizeof(*discovery), GFP_KERNEL);
+	if (!discovery)
+		return -ENOMEM;
+	gpu->discovery = discovery;
 
-	for (int i = 0; i < count && !err; i++) {
-		gpu->discovery[i] = kobject_create_and_add(discovery_names[i], parent);
-		if (!gpu->discovery[i])
-			return -ENOMEM;
-		if (i < FIRST_INSTANCE)
-			parent = gpu->discovery[i];
-		else
-			err = sysfs_create_group(gpu->discovery[i], &instance_group);
-	}
-	return err;
+	die = add_folder(discovery, die, "ip_discovery");
+	die = add_folder(discovery, die, "die");
+	die = add_folder(discovery, die, "0");
+	gc = add_folder(discovery, die, "GC");
+	for (u32 xcc = 0; xcc < (chip->xcc_mask ? SIM_MAX_XCCS : 1); xcc++)
+		add_instance(discovery, gc, xcc, gc_base + xcc * SIM_XCC_STRIDE,
+			     SECOND_GC_BASE + xcc * SIM_XCC_STRIDE,
+			     chip->xcc_mask && !(chip->xcc_mask & BIT(xcc)));
+	add_instance(discovery, add_folder(discovery, die, "OSSSYS"), 0,
+		     chip->ih_base ?: SIM_USUAL_IH_BASE, 0, false);
+	add_instance(discovery, add_folder(discovery, die, "ATHUB"), 0, SIM_ATHUB_BASE, 0, false);
+	return discovery->failed ? -ENOMEM : 0;
 }
 
 void sim_discovery_remove(struct sim_gpu *gpu)
 {
-	for (int i = ARRAY_SIZE(gpu->discovery) - 1; i >= 0; i--)
-		kobject_put(gpu->discovery[i]);
+	struct sim_discovery *discovery = gpu->discovery;
+
+	while (discovery && discovery->folder_count) {
+		struct kobject *folder = discovery->folders[--discovery->folder_count];
+
+		kobject_del(folder);
+		kobject_put(folder);
+	}
+	kfree(discovery);
 }

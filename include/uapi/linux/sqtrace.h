@@ -13,8 +13,9 @@
  * stay in quarantine until RECOVER. Disarm before unmapping a buffer or freeing the context.
  *
  * Every argument starts with its own size in bytes and has one layout for 32-bit and 64-bit
- * callers. Fields marked "out" are ignored on entry and hold nothing after an error, unless
- * stated. Any ioctl can fail with:
+ * callers. Fields marked "later" were added to a structure's end: a caller whose size stops short
+ * of them gets the effect of zeros. Fields marked "out" are ignored on entry and hold nothing after
+ * an error, unless stated. Any ioctl can fail with:
  *
  *	EINVAL	size too small, unknown flag, non-zero reserved field, or value out of range
  *	E2BIG	size above 4096, or non-zero bytes past the fields that this module knows
@@ -27,6 +28,9 @@
  *	ENXIO	not attached
  *	EPERM	the caller is not the owner, or has called exec since it attached
  *	ENODEV	the GPU was unplugged
+ *
+ * A call that needs the GPU waits for a suspend to end. On Linux 6.12, but not yet on 6.1, it can
+ * wait for a GPU reset too.
  */
 #ifndef _UAPI_LINUX_SQTRACE_H
 #define _UAPI_LINUX_SQTRACE_H
@@ -36,7 +40,8 @@
 
 #define SQTRACE_ABI_VERSION 1
 
-#define SQTRACE_MAX_ENGINES 8 /* shader engines (SE) of a GPU */
+#define SQTRACE_MAX_XCCS 8    /* compute dies of a GPU, as on MI300 */
+#define SQTRACE_MAX_ENGINES 8 /* shader engines (SE) of a GPU, or of one XCC */
 #define SQTRACE_MAX_ARRAYS 2  /* shader arrays (SA, SH) of an engine */
 
 /*
@@ -129,10 +134,19 @@ struct sqtrace_info {
  * @gc_minor: as in GC 10.3
  * @engine_mask: a bit for each shader engine that is present; not 0
  * @capabilities: out: SQTRACE_CAP_*
+ * @pasid_table: later: byte offset of the registers that give each VMID's PASID, by IP discovery:
+ *	IH_VMID_0_LUT, or with @xcc_count ATC_VMID0_PASID_MAPPING. 0 means the former's usual place
+ * @xcc_count: later: the XCCs to reach on GC 9.4.3 and up. 0 reaches the first or only one
+ * @xcc_offsets: later: how many bytes each XCC's registers lie past those of a GPU without XCCs
+ * @xcc_cus: later, out: for each XCC and engine, a bit for each CU that is not fused off. Bits
+ *	above amdgpu's num_cu_per_sh mean nothing
  *
- * Keeps the GPU awake and out of GFXOFF until close. The module takes its own references, so the
- * four descriptors may be closed afterwards. With no debugfs files, as under lockdown, only PIN
- * works and nothing is promised about stopping.
+ * Keeps the GPU awake and out of GFXOFF until close, except during a suspend. The module takes its
+ * own references, so the four descriptors may be closed afterwards. With no debugfs files, as under
+ * lockdown, only PIN works and nothing is promised about stopping.
+ *
+ * With @xcc_count, @regs_fd is amdgpu_regs2, @wave_fd is amdgpu_gprwave, and @engine_mask is that
+ * of one XCC. Nothing can then be armed, since a job cannot choose its XCC.
  *
  *	EALREADY	this file is attached
  *	EBADF		a descriptor is not open, is the wrong file or lacks the access mode
@@ -154,6 +168,10 @@ struct sqtrace_attach {
 	__u32 gc_minor;
 	__u32 engine_mask;
 	__u32 capabilities;
+	__u32 pasid_table;
+	__u32 xcc_count;
+	__u32 xcc_offsets[SQTRACE_MAX_XCCS];
+	__u16 xcc_cus[SQTRACE_MAX_XCCS][SQTRACE_MAX_ENGINES];
 };
 
 /* This buffer holds the phase word. */
@@ -202,12 +220,13 @@ struct sqtrace_pin {
  * @deadline_ms: 1 to max_deadline_ms; if still armed by then, the module stops the hardware
  * @reserved: 0
  *
- * Starts nothing. Costs a few register reads, and may be repeated after each DISARM.
+ * Starts nothing. Costs a few register reads, and may be repeated after each DISARM. If a job on
+ * the pinned buffers fails, as in a ring reset, the module switches the units off at once.
  *
  *	EOPNOTSUPP	the capability for a unit is missing
  *	ENOBUFS		nothing is pinned
  *	EALREADY	armed
- *	EBUSY		a unit is on already, so someone else is tracing; or a suspend has begun
+ *	EBUSY		a unit is on already, or with SPM plain counters are: someone else profiles
  *	EIO		the registers cannot be read, or read as nonsense
  */
 struct sqtrace_arm {
@@ -247,8 +266,10 @@ struct sqtrace_engine_status {
  * @timestamp_ns: out: CLOCK_MONOTONIC
  * @count: out: engines filled in; after ENOSPC, the capacity needed
  * @phase: out: the phase word of whoever records on this GPU, or 0
- * @perfmon_control: out: CP_PERFMON_CNTL, whose bits 7:4 are SPM's state
+ * @perfmon_control: out: CP_PERFMON_CNTL: SPM's state in bits 7:4, plain counters' in 3:0
  * @reserved: 0
+ * @xcc: later: which XCC to read
+ * @reserved2: later: 0
  *
  * Needs neither a pin nor a trace.
  *
@@ -266,6 +287,8 @@ struct sqtrace_snapshot {
 	__u32 phase;
 	__u32 perfmon_control;
 	__u32 reserved;
+	__u32 xcc;
+	__u32 reserved2;
 };
 
 /**
@@ -304,11 +327,13 @@ struct sqtrace_disarm {
  * @slots: wave slots of a SIMD, or 0 for the most that the generation has; out: the number used
  * @reserved: 0
  * @cu_mask: the compute units to probe, a bit each, as in amdgpu's cu_bitmap but indexed by the
- *	true engine: bits 15:0, not all 0, and only in engines of engine_mask
+ *	true engine: bits 15:0, not all 0, and only in engines of engine_mask. With xcc_count it
+ *	applies to each XCC, less the CUs that are fused off there
  *
- * Needs neither a pin nor a job, and halts no wave. The sampler outlasts DISARM and the deadline,
- * and pauses during a suspend. Stopping keeps the ring for READ_SAMPLES, and is no error if
- * nothing runs. Starting discards the old ring and its totals.
+ * Needs neither a pin nor a job, and halts no wave. Probing may yet hang a GPU, above all while it
+ * gates power: on an APU, hold a stable pstate meanwhile. The sampler outlasts DISARM and the
+ * deadline, pauses during a suspend, and gives up at a reset. Stopping keeps the ring for
+ * READ_SAMPLES, and is no error if nothing runs. Starting discards the old ring and its totals.
  *
  *	EOPNOTSUPP	no SQTRACE_CAP_SAMPLER
  *	EBUSY		started already, and not stopped since
@@ -323,19 +348,24 @@ struct sqtrace_sampler {
 	__u32 cu_mask[SQTRACE_MAX_ENGINES][SQTRACE_MAX_ARRAYS];
 };
 
+/* What a register gives when the hardware does not answer the read. */
+#define SQTRACE_UNREADABLE 0xbebebeefU
+
 /**
  * struct sqtrace_wave_sample - a wave that a probe found; 64 bytes
  * @pc: the program counter, 48 bits
- * @exec: the EXEC mask; its high half means nothing for a 32-lane wave
+ * @exec: the EXEC mask; a half that is SQTRACE_UNREADABLE is not known, and the high half means
+ *	nothing for a 32-lane wave
  * @status: SQ_WAVE_STATUS
  * @pasid: the address space that held @vmid at that moment; 0 if none
  * @vmid: the wave's VMID
- * @engine: shader engine
+ * @engine: shader engine, within @xcc
  * @array: shader array
  * @cu: compute unit on gfx9, else workgroup processor
  * @simd: 0 to 3, within @cu
  * @slot: wave slot, within @simd
- * @reserved: 0
+ * @xcc: 0 unless ATTACH had an xcc_count
+ * @reserved: the earlier name of @xcc
  * @hw_id: SQ_WAVE_HW_ID on gfx9, else SQ_WAVE_HW_ID1
  * @hw_id2: SQ_WAVE_HW_ID2; 0 on gfx9
  * @phase: the phase word, or 0
@@ -356,7 +386,10 @@ struct sqtrace_wave_sample {
 	__u8 cu;
 	__u8 simd;
 	__u8 slot;
-	__u16 reserved;
+	union {
+		__u16 xcc;
+		__u16 reserved;
+	};
 	__u32 hw_id;
 	__u32 hw_id2;
 	__u32 phase;
@@ -369,8 +402,7 @@ struct sqtrace_wave_sample {
  * struct sqtrace_sampler_totals - what became of the probes since the sampler started
  * @probes: always @empty + @rejected + @overlapped + @produced
  * @empty: the slot held no wave
- * @rejected: the read failed or gave nonsense, the wave was not the slot's, or its VMID kept
- *	changing hands
+ * @rejected: the read failed or kept giving nonsense, or the wave's VMID kept changing hands
  * @overlapped: discarded, because the phase word changed meanwhile
  * @produced: samples: delivered, still in the ring, or dropped
  * @dropped: samples that found the ring full
@@ -393,11 +425,13 @@ struct sqtrace_sampler_totals {
  *	nor does a stopped sampler
  * @count: out: samples taken, perhaps 0
  * @totals: out
+ * @unreadable: later, out: those of totals.rejected that found a wave, but never a sound record of
+ *	it. Unlike the others, they may bias the profile
  *
  * Other ioctls go on while this one waits. ENODEV and EIO come only once the ring is empty.
  *
  *	ENODATA		the sampler was never started
- *	EIO		the sampler gave up, because amdgpu refused its reads
+ *	EIO		the sampler gave up, because of a reset or because amdgpu refused its reads
  */
 struct sqtrace_read_samples {
 	__u32 size;
@@ -406,6 +440,7 @@ struct sqtrace_read_samples {
 	__u32 timeout_ms;
 	__u32 count;
 	struct sqtrace_sampler_totals totals;
+	__aligned_u64 unreadable;
 };
 
 /**

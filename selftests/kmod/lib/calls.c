@@ -77,6 +77,16 @@ int read_samples(int fd, struct sqtrace_wave_sample *samples, uint32_t capacity,
 	return call(fd, SQTRACE_IOC_READ_SAMPLES, result);
 }
 
+void take_samples(int fd, struct sqtrace_wave_sample *samples, uint32_t count)
+{
+	struct sqtrace_read_samples result;
+
+	for (uint32_t have = 0; have < count; have += result.count) {
+		must(!read_samples(fd, samples + have, count - have, PATIENCE_MS, &result));
+		must(result.count);
+	}
+}
+
 struct sqtrace_sampler_totals get_totals(int fd)
 {
 	struct sqtrace_read_samples result;

@@ -22,6 +22,8 @@ int do_snapshot(int fd, struct sqtrace_snapshot *result,
 int stop_sampler(int fd);
 int read_samples(int fd, struct sqtrace_wave_sample *samples, uint32_t capacity,
 		 uint32_t timeout_ms, struct sqtrace_read_samples *result);
+/* Waits until it has read that many. */
+void take_samples(int fd, struct sqtrace_wave_sample *samples, uint32_t count);
 struct sqtrace_sampler_totals get_totals(int fd);
 
 /* These two use a file of their own. */

@@ -2,6 +2,9 @@
 #include <amdgpu_drm.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -150,6 +153,24 @@ void client_force_clocks(const struct client *client)
 	};
 
 	drm_call(client, DRM_IOCTL_AMDGPU_CTX, &context);
+}
+
+uint32_t client_pasid(const struct client *client)
+{
+	char path[64], line[128];
+	uint32_t pasid = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", client->attach.drm_fd);
+	file = fopen(path, "r");
+	must(file);
+	while (fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, "pasid:", strlen("pasid:")))
+			pasid = (uint32_t)strtoul(line + strlen("pasid:"), NULL, 10);
+	}
+	fclose(file);
+	must(pasid);
+	return pasid;
 }
 
 uint32_t client_read_register(const struct client *client, uint32_t engine, uint32_t reg)

@@ -46,6 +46,7 @@ void client_allocate(struct client *client);
 struct buffer client_buffer(struct client *client, size_t size);
 void client_set_phase(struct client *client, uint32_t phase);
 void client_force_clocks(const struct client *client);
+uint32_t client_pasid(const struct client *client);
 uint32_t client_read_register(const struct client *client, uint32_t engine, uint32_t reg);
 
 enum job_kind {

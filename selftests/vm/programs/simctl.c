@@ -21,16 +21,16 @@ static const char usage[] =
 	"  unplug\n"
 	"  replug [CHIP...]     unplugs every GPU, then plugs these in\n"
 	"  fault NAME VALUE [SKIP [TIMES]]     a VALUE of 0 clears it; see sim/control.h\n"
-	"  reset [rings-only]\n"
+	"  reset [rings-only|lasting]\n"
 	"  state [FIELD]\n"
 	"  verdict, forgive     print the violations; forgive also zeroes them\n"
 	"  audit                fails on a violation, a leak or changed state, and then forgives";
 
 /* Those of flags are in the order of their bits. */
-static const char *const plug_flags[] = { "lockdown", "isolation", "sriov",
-					  "two-xccs", "small-va",  "high-level",
-					  "no-rings", "fused-rb",  "shared-pipes" };
-static const char *const reset_flags[] = { "rings-only" };
+static const char *const plug_flags[] = { "lockdown",	 "isolation", "sriov",
+					  "partitioned", "small-va",  "high-level",
+					  "no-rings",	 "fused-rb",  "shared-pipes" };
+static const char *const reset_flags[] = { "rings-only", "lasting" };
 
 static const char *const faults[SIM_FAULT_KINDS] = {
 	[SIM_FAULT_HOLD_JOBS] = "hold-jobs",
@@ -42,6 +42,7 @@ static const char *const faults[SIM_FAULT_KINDS] = {
 	[SIM_FAULT_LAST_WAVE] = "last-wave",
 	[SIM_FAULT_SLOW_WRITES] = "slow-writes",
 	[SIM_FAULT_COMPETING_COUNTERS] = "competing-counters",
+	[SIM_FAULT_GARBAGE] = "garbage",
 	[SIM_FAULT_STUCK_BUSY] = "stuck-busy",
 	[SIM_FAULT_WRITE_ERROR] = "write-error",
 	[SIM_FAULT_NEVER_WRITTEN] = "never-written",
