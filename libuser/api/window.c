@@ -66,7 +66,7 @@ static int refuse_isolation(const struct gpu *gpu, struct diag *diag)
 static int take_gpu(struct sqtrace_tracer *tracer, struct amdgpu_device *device,
 		    const struct trace_options *trace, struct diag *diag)
 {
-	int err = gpu_share(&tracer->gpu, device, diag) ?: gpu_check_drivable(&tracer->gpu, diag);
+	int err = gpu_share(&tracer->gpu, device, diag) ?: gpu_check_traceable(&tracer->gpu, diag);
 
 	if (!err && trace->spm)
 		err = refuse_isolation(&tracer->gpu, diag);

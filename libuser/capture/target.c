@@ -41,6 +41,10 @@ static const struct target targets[] = {
 	{ "gfx1151", 0x4a, GFX11_5, NOT_CDNA, 16, 1536, 24,  APU(0x1586,  2, 2, 10, 2900, 1000) },
 	{ "gfx1152", 0x55, GFX11_5, NOT_CDNA, 16, 1024, 16,  APU(0x1114,  1, 2,  4, 3000,  937) },
 	{ "gfx1153", 0x58, GFX11_5, NOT_CDNA, 16, 1024, 16,  APU(0x1902,  1, 1,  4, 2800,  937) },
+	/* No product's figures are known for these three, so they have those of gfx1150. */
+	{ "gfx1154", 0x57, GFX11_5, NOT_CDNA, 16, 1024, 16,  APU(     0,  1, 2,  8, 2900,  937) },
+	{ "gfx1170", 0x5d, GFX11_5, NOT_CDNA, 16, 1024, 16,  APU(     0,  1, 2,  8, 2900,  937) },
+	{ "gfx1171", 0x5e, GFX11_5, NOT_CDNA, 16, 1024, 16,  APU(     0,  1, 2,  8, 2900,  937) },
 	{ "gfx1201", 0x4e, GFX12,   NOT_CDNA, 16, 1536, 24, CARD(0x7550,  4, 2,  8, 2460, 1258) },
 	{ "gfx1200", 0x48, GFX12,   NOT_CDNA, 16, 1536, 24, CARD(0x7590,  2, 2,  8, 2620, 1258) },
 };

@@ -78,7 +78,9 @@ enum sample_field {
 	SAMPLE_HAS_MEMORY = BIT(5), /* memory */
 	SAMPLE_HAS_DISPATCH = BIT(6),
 	SAMPLE_HAS_DOORBELL = BIT(7),
-	SAMPLE_HAS_OBJECT = BIT(8), /* object_number; @pc is then an ELF address in that object */
+	SAMPLE_HAS_OBJECT = BIT(8),  /* object_number; @pc is then an ELF address in that object */
+	SAMPLE_HAS_CHIPLET = BIT(9), /* without the rest of SAMPLE_HAS_GROUP */
+	SAMPLE_LACKS_EXEC = BIT(10), /* @exec_mask could not be read, and is 0 */
 };
 
 struct sample {

@@ -276,9 +276,15 @@ static void unpack_rocr(struct sample *sample, const u8 *record, enum sample_for
 		sample->pc -= MACRO_HALF_SIZE;
 }
 
-static void unpack_module(struct sample *sample, const u8 *record)
+static void unpack_module(struct sample *sample, const u8 *record, const struct target *target)
 {
-	sample->fields = SAMPLE_HAS_PLACE;
+	sample->fields = SAMPLE_HAS_PLACE | (target->cdna >= CDNA3 ? SAMPLE_HAS_CHIPLET : 0);
+	if (get_le32(record + AT_EXEC) == SQTRACE_UNREADABLE ||
+	    get_le32(record + AT_EXEC + sizeof(u32)) == SQTRACE_UNREADABLE) {
+		sample->fields |= SAMPLE_LACKS_EXEC;
+		sample->exec_mask = 0;
+	}
+	sample->chiplet = record[offsetof(struct sqtrace_wave_sample, xcc)];
 	sample->time = sample->timestamp;
 	sample->vmid = record[offsetof(struct sqtrace_wave_sample, vmid)];
 	sample->engine = record[offsetof(struct sqtrace_wave_sample, engine)];
@@ -319,7 +325,7 @@ void sample_unpack(struct sample *sample, const u8 *record, enum sample_format f
 		.timestamp = get_le64(record + AT_TIMESTAMP),
 	};
 	if (format == SAMPLES_MODULE)
-		unpack_module(sample, record);
+		unpack_module(sample, record, target);
 	else if (format == SAMPLES_RESOLVED)
 		unpack_resolved(sample, record);
 	else

@@ -163,6 +163,18 @@ static enum outcome check_quarantine(struct subject *subject)
 	return fail(subject, "run \"sudo sqtrace doctor --recover\"");
 }
 
+static enum outcome check_traceable(struct subject *subject)
+{
+	if (subject->open_error || gpu_check_drivable(&subject->gpu, &subject->why))
+		return OUTCOME_SKIPPED;
+	if (!gpu_check_traceable(&subject->gpu, &subject->why))
+		return OUTCOME_PASSED;
+	return fail(subject, "use -e pc%s",
+		    subject->gpu.device.target->cdna
+			    ? ", or trace one program's threads with \"sqtrace record -- COMMAND\""
+			    : "");
+}
+
 static enum outcome check_rings(struct subject *subject)
 {
 	if (subject->open_error)
@@ -244,7 +256,8 @@ static enum outcome check_power_state(struct subject *subject)
 	amdgpu_context_handle context;
 	int err;
 
-	if (subject->open_error || amdgpu_cs_ctx_create(subject->gpu.handle, &context))
+	if (subject->open_error || gpu_check_traceable(&subject->gpu, &subject->why) ||
+	    amdgpu_cs_ctx_create(subject->gpu.handle, &context))
 		return OUTCOME_SKIPPED;
 	err = gpu_fix_clocks(&subject->gpu, context, &subject->why);
 	amdgpu_cs_ctx_free(context);
@@ -270,6 +283,7 @@ static const struct {
 	[CHECK_DEBUGFS] = { "debugfs", check_debugfs },
 	[CHECK_LOCKDOWN] = { "lockdown", check_lockdown },
 	[CHECK_QUARANTINE] = { "quarantine", check_quarantine },
+	[CHECK_TRACEABLE] = { "traceable", check_traceable },
 	[CHECK_RINGS] = { "rings", check_rings },
 	[CHECK_ISOLATION] = { "isolation", check_isolation },
 	[CHECK_OTHER_TRACER] = { "other_tracer", check_other_tracer },

@@ -43,8 +43,8 @@ u32 recorder_checks(u32 events)
 	if (events & BIT(EVENT_PC))
 		checks |= BIT(CHECK_LOCKDOWN);
 	if (events & WINDOW_EVENTS)
-		checks |= BIT(CHECK_RINGS) | BIT(CHECK_ISOLATION) | BIT(CHECK_OTHER_TRACER) |
-			  BIT(CHECK_POWER_STATE);
+		checks |= BIT(CHECK_TRACEABLE) | BIT(CHECK_RINGS) | BIT(CHECK_ISOLATION) |
+			  BIT(CHECK_OTHER_TRACER) | BIT(CHECK_POWER_STATE);
 	return checks;
 }
 
@@ -88,7 +88,7 @@ static int open_lane(struct recorder *recorder, struct lane *lane, const struct 
 	    find_other_tracer(&lane->module, &lane->gpu, diag) == -EBUSY)
 		diag_warn(diag, "%s, and sampling may disturb that", diag->error);
 	if (err || !(options->events & WINDOW_EVENTS))
-		return err;
+		return err ?: sampler_end_power_gating(&lane->sampler, &lane->gpu, diag);
 	return tracer_open(&lane->tracer, &lane->gpu, &lane->module, &options->trace,
 			   ARRAY_SIZE(lane->tracer.banks), diag)
 		       ?: window_timer_open(&lane->timer, &lane->tracer, diag);
@@ -286,6 +286,10 @@ int recorder_start(struct recorder *recorder, struct diag *diag)
 	const struct recorder_options *options = &recorder->options;
 	int err = tend_processes(recorder, true, diag);
 
+	if (!err && (options->events & BIT(EVENT_PC)))
+		diag_warn(
+			diag,
+			"sampling probes the running waves of the whole GPU, which one report suggests can hang it");
 	for_each_lane(lane, recorder) {
 		if (!err && (options->events & WINDOW_EVENTS))
 			err = start_window(lane, diag);
@@ -326,6 +330,7 @@ int recorder_stop(struct recorder *recorder, struct diag *diag)
 	}
 	keep_first(&err, tend_processes(recorder, true, &each), &each, diag);
 	for_each_lane(lane, recorder) {
+		sampler_warn_of_bias(&lane->sampler, diag);
 		if (lane->window_running)
 			keep_first(&err, turn_window(recorder, lane, false, &each), &each, diag);
 	}
@@ -349,8 +354,8 @@ void recorder_close(struct recorder *recorder, struct diag *diag)
 		window_timer_close(&lane->timer);
 		tracer_close(&lane->tracer, diag);
 		module_close(&lane->module);
-		gpu_close(&lane->gpu);
 		sampler_free(&lane->sampler);
+		gpu_close(&lane->gpu);
 		vec_free(&lane->snapshots);
 	}
 	watch_free(&recorder->watch);

@@ -7,6 +7,7 @@ $(ASSEMBLER): $(call objects,$(ASSEMBLER_SOURCES) selftests/traces/main.c) $(LIB
 	$(link)
 
 TARGET_vega10 := gfx900
+TARGET_mi300x := gfx942
 TARGET_navi10 := gfx1010
 TARGET_navi21 := gfx1030
 TARGET_navi31 := gfx1100
@@ -38,4 +39,4 @@ TAPES := $(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,vega10 navi21 navi31 g
 	navi31-prefetch)
 HOST_TEST_DEPS += $(ASSEMBLER) $(TAPES)
 VM_DEPS += $(TAPES) $(patsubst %,$(BUILD)/tapes/%-short/load_addresses.txt,navi10 navi31 gfx1201) \
-	$(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,navi10 strix1)
+	$(patsubst %,$(BUILD)/tapes/%/load_addresses.txt,navi10 strix1 mi300x)

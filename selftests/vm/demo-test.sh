@@ -64,6 +64,7 @@ test_leaves_files_that_rgp_shows() {
 	for name in "${real[@]}"; do
 		"$DEMO" --prepare "$reference/corpus/$name" "$name"
 	done
+	"$DEMO" --prepare "$build/tapes/mi300x" mi300x mi300x
 	prepare_library
 	# shellcheck disable=SC2016 # The guest expands it.
 	"$source_root/selftests/vm/run.sh" --out . -- \
@@ -80,6 +81,9 @@ test_leaves_files_that_rgp_shows() {
 		expect_same expected recorded
 	done
 	expect_shown library window.rgp
+	sqtrace script --show samples -i mi300x/sqtrace.data --format csv | columns chiplet,pid |
+		grep -v ',$' | sort -u >owners
+	expect_equal "$(wc -l <owners)" 16
 }
 
 test_refuses_what_it_cannot_play() {

@@ -4,6 +4,7 @@
 # usage: demo.sh [--prepare] CAPTURE OUT_DIR [CHIP]
 #
 # Has a simulated GPU play a capture while sqtrace records it in QEMU, and prints the report.
+# On mi300x, where the module only samples, two processes run the capture's code instead.
 # --prepare only leaves the guest's part in OUT_DIR/record.sh, so that tests can share a boot.
 set -euo pipefail
 shopt -s inherit_errexit nullglob
@@ -78,7 +79,7 @@ choose_chip() {
 	header=$(od -An -N 4 -t u4 "${streams[0]}")
 	events=sqtt,spm,pc options=(--detail-cu $((header >> 15 & 7)) --detail-simd $((header >> 13 & 3)))
 	case $((header >> 7 & 0x3f)) in
-	0) fitting=(vega10) events=sqtt,pc options=(--detail-cu $((header >> 20 & 0xf))) ;;
+	0) fitting=(vega10 mi300x) events=sqtt,pc options=(--detail-cu $((header >> 20 & 0xf))) ;;
 	1 | 2) fitting=(navi21 navi10) ;;
 	3) fitting=(navi31 strix1) ;;
 	4) fitting=(gfx1201) ;;
@@ -110,6 +111,13 @@ join_dispatches() {
 	done
 }
 
+count_by_xcc() {
+	printf '%3s %7s %8s  %s\n' xcc pid samples kernel
+	sqtrace script --show samples -i "$out/sqtrace.data" --format csv |
+		columns chiplet,pid,kernel | sort | uniq -c | tr , ' ' |
+		awk '{ printf "%3s %7s %8s  %s\n", $2, $3, $1, $4 }'
+}
+
 [[ -e $capture ]] || die "$capture does not exist"
 [[ $(realpath "$capture")/ != "$out"/* ]] || die "copy $capture out of $out, which is emptied first"
 mkdir -p "$out"
@@ -121,7 +129,7 @@ copy_tape
 [[ -f $tape/load_addresses.txt ]] || derive_load_addresses
 [[ -f $tape/pcs.txt ]] || derive_pcs
 choose_chip
-[[ $chip == vega10 ]] || join_dispatches
+[[ $chip == vega10 || $chip == mi300x ]] || join_dispatches
 # On a busy host the tape can be over before the sampler has had its turn.
 sampled=()
 [[ ! -s $tape/pcs.txt ]] || sampled=(--samples 200)
@@ -129,6 +137,12 @@ sampled=()
 record=(sqtrace record -a -e "$events" --experimental --detail-engines all "${options[@]}"
 	--window 30ms --spm-interval 65535 -o demo.rgp --
 	workload --watched --played "${sampled[@]}" tape)
+if [[ $chip == mi300x ]]; then
+	[[ -s $tape/pcs.txt ]] || die "$capture has no code to sample"
+	rm "$tape"/*.att
+	record=(sqtrace record -a -- sh -c "'workload --watched --share 60 --samples 900 tape &"
+		"workload --watched --share 20 --samples 300 tape; wait'")
+fi
 # The shared folder is slow, which would widen the gaps between windows.
 cat >"$out/record.sh" <<END
 set -e
@@ -136,6 +150,7 @@ simctl replug $chip
 cd "\$(mktemp -d)"
 cp -r ${tape@Q} .
 ${record[*]}
+shopt -s nullglob
 cp sqtrace.data ./*.rgp ${out@Q}
 END
 ! $prepare_only || exit 0
@@ -146,7 +161,12 @@ echo "# ${record[*]}"
 echo "$ sqtrace report"
 sqtrace report -i "$out/sqtrace.data"
 echo
-if [[ $chip == vega10 ]]; then
+if [[ $chip == mi300x ]]; then
+	echo "Samples by XCC and process, from \"sqtrace script --show samples\":"
+	count_by_xcc
+	echo
+	echo "The capture is $2/sqtrace.data."
+elif [[ $chip == vega10 ]]; then
 	echo "The capture is $2/sqtrace.data. Radeon GPU Profiler opens no gfx9 trace, such as $2/demo.rgp."
 else
 	echo "The capture is $2/sqtrace.data; $2/demo.rgp is its trace for Radeon GPU Profiler."

@@ -28,8 +28,6 @@ test_says_what_is_missing() {
 test_refuses_what_it_cannot_drive() {
 	use_gpu navi31 sriov
 	expect_refusal 'SR-IOV virtual function' -a -e pc
-	use_gpu vega10 two-xccs
-	expect_refusal 'several XCCs.*--via rocprofv3' -a -e pc
 	use_gpu navi31 isolation
 	expect_refusal 'isolation.*echo 0' -a -e spm
 	use_gpu navi21

@@ -42,6 +42,8 @@ static const char *events_of(const struct gpu *gpu)
 
 	if (!gpu->device.target || gpu_check_drivable(gpu, &ignored))
 		return NULL;
+	if (gpu_check_traceable(gpu, &ignored))
+		return "pc";
 	return counters_of(gpu) ? "pc spm sqtt" : "pc sqtt";
 }
 

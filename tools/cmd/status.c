@@ -17,6 +17,7 @@ struct sight {
 	u32 gpu;
 	struct device device;
 	struct module_snapshot snapshot;
+	u32 xccs, engines_per_xcc;
 };
 
 static int look(const struct gpu_node *node, struct sight *sight)
@@ -30,6 +31,8 @@ static int look(const struct gpu_node *node, struct sight *sight)
 	err = err ?: module_snapshot(&module, &sight->snapshot, &ui_diag);
 	sight->gpu = node->index;
 	sight->device = gpu.device;
+	sight->xccs = gpu.discovery.xcc_count;
+	sight->engines_per_xcc = module.engines_per_xcc;
 	module_close(&module);
 	gpu_close(&gpu);
 	return err;
@@ -55,11 +58,15 @@ static void columns(struct view *view, const void *item)
 	const struct engine_row *row = item;
 	const struct sqtrace_engine_status *engine = row->engine;
 	const struct status_fields *fields = &row->fields;
+	const struct sight *sight = row->sight;
 
-	COLUMN(view, "gpu", COLUMN_NUMBER, row->sight->gpu, NULL);
-	COLUMN(view, "device", COLUMN_NAME, row->sight->device.name, NULL);
-	COLUMN(view, "time", COLUMN_NUMBER, row->sight->snapshot.time, NULL);
-	COLUMN(view, "spm_running", COLUMN_NUMBER, row->sight->snapshot.spm_running, NULL);
+	COLUMN(view, "gpu", COLUMN_NUMBER, sight->gpu, NULL);
+	COLUMN(view, "device", COLUMN_NAME, sight->device.name, NULL);
+	COLUMN(view, "time", COLUMN_NUMBER, sight->snapshot.time, NULL);
+	COLUMN(view, "spm_running", COLUMN_NUMBER, sight->snapshot.spm_running, NULL);
+	COLUMN(view, NULL, COLUMN_NUMBER,
+	       CELL_IF(sight->xccs, engine->engine / sight->engines_per_xcc), NULL,
+	       SHOWN_UNLESS_EMPTY("xcc"));
 	COLUMN(view, "engine", COLUMN_NUMBER, engine->engine, NULL, SHOWN("engine"));
 	COLUMN(view, NULL, COLUMN_NAME, describe_state(view, fields), NULL, SHOWN("state"));
 	COLUMN(view, "on", COLUMN_NUMBER, fields->on, NULL);
@@ -78,6 +85,9 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "counter", COLUMN_NUMBER, engine->counter, NULL, SHOWN("counter"));
 	COLUMN(view, "size", COLUMN_HEX, engine->buffer_size, NULL, SHOWN("size"));
 	COLUMN(view, "mask", COLUMN_HEX, engine->mask, NULL, SHOWN("mask"));
+	COLUMN(view, "xcc", COLUMN_NUMBER,
+	       CELL_IF(sight->xccs, engine->engine / sight->engines_per_xcc), NULL);
+	COLUMN(view, "counters_running", COLUMN_NUMBER, sight->snapshot.counters_running, NULL);
 }
 
 static int write_table(struct output *output, const struct sight *sights, u32 count)
@@ -108,10 +118,13 @@ static int write_sights(const struct sight *sights, u32 count)
 	if (chosen_format != FORMAT_TEXT)
 		return ui_output_close(write_table(output, sights, count));
 	for (u32 i = 0; i < count && !err; i++) {
+		const struct module_snapshot *snapshot = &sights[i].snapshot;
+
 		output_string(output, i ? "\n" : "");
 		output_gpu_title(output, sights[i].gpu, &sights[i].device);
 		output_printf(output, "; counters %s\n",
-			      sights[i].snapshot.spm_running ? "running" : "off");
+			      snapshot->spm_running || snapshot->counters_running ? "running"
+										  : "off");
 		err = write_table(output, &sights[i], 1);
 	}
 	return ui_output_close(err);

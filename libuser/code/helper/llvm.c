@@ -31,6 +31,7 @@ static const struct support {
 	{ "gfx103", "gfx1030", 13 },
 	{ "gfx110", "gfx1100", 15 },
 	{ "gfx115", "gfx1150", 18 },
+	{ "gfx117", NULL,      23 },
 	{ "gfx120", NULL,      18 },
 };
 /* clang-format on */

@@ -84,6 +84,9 @@ static const struct typical_memory {
 	{ "gfx1151", 64, LPDDR5,  256, 2048 },
 	{ "gfx1152", 16, LPDDR5,  128, 1024 },
 	{ "gfx1153", 16, LPDDR5,  128, 1024 },
+	{ "gfx1154", 32, LPDDR5,  128, 2048 },
+	{ "gfx1170", 32, LPDDR5,  128, 2048 },
+	{ "gfx1171", 32, LPDDR5,  128, 2048 },
 	{ "gfx1200", 16, GDDR6,   128, 4096 },
 	{ "gfx1201", 16, GDDR6,   256, 8192 },
 };
@@ -226,7 +229,7 @@ static const struct target *exact_target(const struct rgp_asic *asic, enum gener
 		size_t length = strlen(target->name);
 		bool fits = suffix ? asic->name + length == suffix &&
 					     !memcmp(asic->name, target->name, length)
-				   : target->typical.pci_id == asic->pci_id;
+				   : asic->pci_id && target->typical.pci_id == asic->pci_id;
 
 		if (fits && target->generation == generation)
 			found = target;

@@ -3,6 +3,7 @@
 
 #include <linux/sqtrace.h>
 
+#include "base/text.h"
 #include "record/pm4/sqtt.h"
 
 #define HZ_PER_KHZ UINT64_C(1000)
@@ -35,6 +36,8 @@ static const struct {
 	{ GC_VERSION(11, 0, 4), "gfx1103" },
 	{ GC_VERSION(11, 5, 0), "gfx1150" },  { GC_VERSION(11, 5, 1), "gfx1151" },
 	{ GC_VERSION(11, 5, 2), "gfx1152" },  { GC_VERSION(11, 5, 3), "gfx1153" },
+	{ GC_VERSION(11, 5, 4), "gfx1154" },  { GC_VERSION(11, 5, 6), "gfx1154" },
+	{ GC_VERSION(11, 7, 0), "gfx1170" },  { GC_VERSION(11, 7, 1), "gfx1171" },
 	{ GC_VERSION(12, 0, 0), "gfx1200" },  { GC_VERSION(12, 0, 1), "gfx1201" },
 };
 /* clang-format on */
@@ -91,7 +94,7 @@ int chip_describe(struct device *device, u32 gc_version, const union chip_info *
 	if (!device->target)
 		return diag_fail(
 			diag, EOPNOTSUPP,
-			"graphics core %u.%u.%u is not one that sqtrace can drive (gfx9 to gfx12)",
+			"graphics core %u.%u.%u is unknown to this release of sqtrace, which knows chips from 9.0 to 12.0",
 			FIELD_GET(GC_MAJOR, gc_version), FIELD_GET(GC_MINOR, gc_version),
 			FIELD_GET(GC_REVISION, gc_version));
 	if (device->engines > MAX_ENGINES || device->arrays_per_engine > DEVICE_MAX_ARRAYS)
@@ -104,11 +107,30 @@ int chip_describe(struct device *device, u32 gc_version, const union chip_info *
 	return 0;
 }
 
+int chip_add_xccs(struct device *device, u32 xccs, struct diag *diag)
+{
+	u32 per_xcc = device->engines;
+
+	if (xccs * per_xcc > DEVICE_MAX_ENGINES)
+		return diag_fail(diag, EOPNOTSUPP,
+				 "%u XCCs of %u shader engines are more than sqtrace can drive",
+				 xccs, per_xcc);
+	for (; device->engines < xccs * per_xcc; device->engines++)
+		memcpy(device->cu_mask[device->engines], device->cu_mask[device->engines % per_xcc],
+		       sizeof(*device->cu_mask));
+	return 0;
+}
+
+bool chip_traces_are_known(const struct target *target)
+{
+	return !starts_with(target->name, "gfx117");
+}
+
 u32 chip_engine_mask(const struct device *device)
 {
 	u32 mask = 0;
 
-	for (u32 engine = 0; engine < MAX_ENGINES; engine++)
+	for (u32 engine = 0; engine < DEVICE_MAX_ENGINES; engine++)
 		mask |= (u32)device_has_engine(device, engine) << engine;
 	return mask;
 }

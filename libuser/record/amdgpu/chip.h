@@ -31,6 +31,15 @@ union chip_info {
 int chip_describe(struct device *device, u32 gc_version, const union chip_info *info,
 		  struct diag *diag);
 
+/*
+ * amdgpu describes only the first of @xccs XCCs. This adds the others' engines, with as many CUs.
+ * Which CUs those are, only the module can find out.
+ */
+int chip_add_xccs(struct device *device, u32 xccs, struct diag *diag);
+
+/* False for gfx11.7, whose tokens and counters we have not seen. It can still be sampled. */
+bool chip_traces_are_known(const struct target *target);
+
 /* A bit for each engine that is not fused off. */
 u32 chip_engine_mask(const struct device *device);
 

@@ -21,17 +21,6 @@ union ip_info {
 	} later;
 };
 
-static u32 count_xccs(const struct gpu_node *node)
-{
-	char name[64], text[16];
-	u32 count = 0;
-
-	do
-		snprintf(name, sizeof(name), "ip_discovery/die/0/GC/%u/major", ++count);
-	while (gpu_read_attribute(node, name, text, sizeof(text)));
-	return count;
-}
-
 static void name_device(struct gpu *gpu)
 {
 	struct device *device = &gpu->device;
@@ -71,9 +60,10 @@ static int describe(struct gpu *gpu, struct diag *diag)
 		gpu->device.vram_bytes = memory.vram_size;
 	gpu->compute_rings = ip.base.available_rings;
 	gpu->virtual_function = chip_is_virtual_function(&chip);
-	gpu->xccs = count_xccs(&gpu->node);
+	gpu->cu_places = chip.base.num_cu_per_sh;
+	gpu->discovery = discovery_read(&gpu->node, gpu->device.target);
 	name_device(gpu);
-	return 0;
+	return chip_add_xccs(&gpu->device, gpu->discovery.xcc_count, diag);
 }
 
 /* libdrm keeps one handle for each GPU in a process, so this may share one that is already open. */
@@ -144,6 +134,25 @@ void gpu_close(struct gpu *gpu)
 	gpu->handle = NULL;
 }
 
+static int check_xccs(const struct gpu *gpu, struct diag *diag)
+{
+	char mode[16];
+
+	if (!gpu->discovery.xcc_count || !gpu->discovery.pasid_table)
+		return diag_fail(
+			diag, EOPNOTSUPP,
+			"sysfs has no ip_discovery table for GPU %u, so its XCCs (compute dies) cannot be found",
+			gpu->node.index);
+	/* Each partition gives out the same VMIDs, and we can read only one table of their owners. */
+	if (gpu_read_attribute(&gpu->node, "current_compute_partition", mode, sizeof(mode)) &&
+	    strcmp(mode, "SPX") != 0)
+		return diag_fail(
+			diag, EOPNOTSUPP,
+			"GPU %u is split into partitions (%s), in which the module cannot tell whose a wave is",
+			gpu->node.index, mode);
+	return 0;
+}
+
 int gpu_check_drivable(const struct gpu *gpu, struct diag *diag)
 {
 	if (gpu->virtual_function)
@@ -151,12 +160,23 @@ int gpu_check_drivable(const struct gpu *gpu, struct diag *diag)
 			diag, EOPNOTSUPP,
 			"GPU %u is an SR-IOV virtual function, whose trace registers belong to the host",
 			gpu->node.index);
-	if (gpu->xccs > 1 || gpu->device.target->cdna >= CDNA3)
+	return gpu->device.target->cdna >= CDNA3 ? check_xccs(gpu, diag) : 0;
+}
+
+int gpu_check_traceable(const struct gpu *gpu, struct diag *diag)
+{
+	/* amdgpu runs a job on whichever XCC it likes, and has no stable pstate for these GPUs. */
+	if (gpu->device.target->cdna >= CDNA3)
 		return diag_fail(
 			diag, EOPNOTSUPP,
-			"GPU %u has several XCCs (compute dies), which sqtrace cannot drive yet",
+			"GPU %u has several XCCs (compute dies), which the module can only sample",
 			gpu->node.index);
-	return 0;
+	if (!chip_traces_are_known(gpu->device.target))
+		return diag_fail(
+			diag, EOPNOTSUPP,
+			"GPU %u is a %s, whose traces and counters are not known yet; the module can only sample it",
+			gpu->node.index, gpu->device.target->name);
+	return gpu_check_drivable(gpu, diag);
 }
 
 /* When our context ends, amdgpu resets "high", "low", "manual" and "perf_determinism" to "auto". */

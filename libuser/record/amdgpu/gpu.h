@@ -7,6 +7,7 @@
 
 #include "base/vec.h"
 #include "record/amdgpu/chip.h"
+#include "record/amdgpu/discovery.h"
 
 #define DEBUGFS_DRI "/sys/kernel/debug/dri"
 
@@ -36,7 +37,8 @@ struct gpu {
 	amdgpu_device_handle handle;
 	struct device device;
 	u32 gc_version;
-	u32 xccs;
+	u32 cu_places; /* in a shader array, fused-off ones included */
+	struct discovery discovery;
 	u32 compute_rings; /* a bit for each */
 	bool virtual_function;
 };
@@ -49,10 +51,11 @@ int gpu_share(struct gpu *gpu, amdgpu_device_handle handle, struct diag *diag);
 /* Safe on a @gpu that is all zeros, or that failed to open. */
 void gpu_close(struct gpu *gpu);
 
-/*
- * Refuses a GPU that we recognise but cannot trace: a virtual function, or one with several XCCs.
- */
+/* Refuses a GPU that we recognise but cannot even sample, such as a virtual function. */
 int gpu_check_drivable(const struct gpu *gpu, struct diag *diag);
+
+/* Also refuses one on which our jobs cannot take a thread trace or read counters. */
+int gpu_check_traceable(const struct gpu *gpu, struct diag *diag);
 
 /*
  * Fixes the clocks at their peak until @context is freed, or its process dies; tracing can hang

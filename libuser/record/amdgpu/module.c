@@ -23,11 +23,16 @@ static const struct {
 	{ SQTRACE_IOC_ATTACH, EBUSY, "is in use by another recorder; wait for it to finish" },
 	{ SQTRACE_IOC_ATTACH, EUCLEAN,
 	  "is in quarantine, as an earlier trace was not seen to stop; " QUARANTINE_ADVICE },
-	{ SQTRACE_IOC_ARM, EBUSY,
-	  "is being traced by another program, or the machine is about to suspend" },
+	{ SQTRACE_IOC_ATTACH, EACCES,
+	  "is an SR-IOV virtual function, whose registers belong to the host" },
+	{ SQTRACE_IOC_ARM, EBUSY, "is being traced or counted by another program" },
 	{ SQTRACE_IOC_DISARM, ETIMEDOUT, "has not finished the job that traces it" },
 	{ SQTRACE_IOC_DISARM, EBUSY, "has a trace unit that does not stop" },
 	{ SQTRACE_IOC_SNAPSHOT, EAGAIN, "kept starting and stopping traces; try again" },
+	{ SQTRACE_IOC_READ_SAMPLES, EIO,
+	  "was reset, or its registers can no longer be read, which ends the sampling" },
+	{ 0, E2BIG,
+	  "needs this release's kernel module, and an older one is loaded; run \"sudo modprobe -r sqtrace && sudo modprobe sqtrace\"" },
 	{ 0, EIO,
 	  "has registers that cannot be read, or read as nonsense; it may be hung or in reset" },
 	{ 0, ENODEV, "was unplugged" },
@@ -94,11 +99,23 @@ int module_open_debugfs(const struct gpu_node *node, const char *name, int flags
 	return open(path, flags | O_CLOEXEC);
 }
 
-int module_attach(struct module *module, const struct gpu *gpu, u32 flags, struct diag *diag)
+static void correct_cus(struct gpu *gpu, const struct sqtrace_attach *attach, u32 per_xcc)
 {
-	int files[] = { module_open_debugfs(&gpu->node, "amdgpu_regs", O_RDWR),
-			module_open_debugfs(&gpu->node, "amdgpu_gfxoff", O_WRONLY),
-			module_open_debugfs(&gpu->node, "amdgpu_wave", O_RDONLY) };
+	struct device *device = &gpu->device;
+
+	for (u32 engine = 0; engine < device->engines; engine++)
+		device->cu_mask[engine][0] = attach->xcc_cus[engine / per_xcc][engine % per_xcc] &
+					     (BIT(gpu->cu_places) - 1);
+}
+
+int module_attach(struct module *module, struct gpu *gpu, u32 flags, struct diag *diag)
+{
+	u32 xccs = gpu->discovery.xcc_count, per_xcc = gpu->device.engines / (xccs ?: 1);
+	int files[] = {
+		module_open_debugfs(&gpu->node, xccs ? "amdgpu_regs2" : "amdgpu_regs", O_RDWR),
+		module_open_debugfs(&gpu->node, "amdgpu_gfxoff", O_WRONLY),
+		module_open_debugfs(&gpu->node, xccs ? "amdgpu_gprwave" : "amdgpu_wave", O_RDONLY),
+	};
 	bool has_registers = files[0] >= 0 && files[1] >= 0;
 	struct sqtrace_attach attach = {
 		.size = sizeof(attach),
@@ -109,13 +126,24 @@ int module_attach(struct module *module, const struct gpu *gpu, u32 flags, struc
 		.wave_fd = has_registers ? files[2] : -1,
 		.gc_major = FIELD_GET(GC_MAJOR, gpu->gc_version),
 		.gc_minor = FIELD_GET(GC_MINOR, gpu->gc_version),
-		.engine_mask = chip_engine_mask(&gpu->device),
+		.engine_mask = chip_engine_mask(&gpu->device) & (BIT(per_xcc) - 1),
+		.pasid_table = gpu->discovery.pasid_table,
+		.xcc_count = xccs,
 	};
 	int err;
 
+	memcpy(attach.xcc_offsets, gpu->discovery.xcc_offsets, sizeof(attach.xcc_offsets));
 	module->gpu_index = gpu->node.index;
-	err = command(module, SQTRACE_IOC_ATTACH, &attach, "attach to", diag);
+	module->xccs = xccs ?: 1;
+	module->engines_per_xcc = per_xcc;
+	err = call(module, SQTRACE_IOC_ATTACH, &attach);
+	/* In an SR-IOV guest amdgpu refuses every read, even one of no registers. */
+	if (err == -EIO && read(files[0], &attach, 0) < 0 && errno == EPERM)
+		err = -EACCES;
+	err = explain(module, SQTRACE_IOC_ATTACH, err, "attach to", diag);
 	module->capabilities = err ? 0 : attach.capabilities;
+	if (!err && xccs && has_registers)
+		correct_cus(gpu, &attach, per_xcc);
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		if (files[i] >= 0)
 			close(files[i]);
@@ -165,20 +193,37 @@ int module_disarm(struct module *module, struct sqtrace_disarm *result, struct d
 	return command(module, SQTRACE_IOC_DISARM, result, "stop", diag);
 }
 
-int module_snapshot(struct module *module, struct module_snapshot *snapshot, struct diag *diag)
+static int add_xcc(struct module *module, u32 xcc, struct module_snapshot *snapshot,
+		   struct diag *diag)
 {
+	struct sqtrace_engine_status *engines = snapshot->engines + snapshot->count;
 	struct sqtrace_snapshot request = { .size = sizeof(request),
-					    .capacity = ARRAY_SIZE(snapshot->engines),
-					    .engines = (uintptr_t)snapshot->engines };
+					    .capacity = module->engines_per_xcc,
+					    .engines = (uintptr_t)engines,
+					    .xcc = xcc };
 	int err = command(module, SQTRACE_IOC_SNAPSHOT, &request, "read the registers of", diag);
 
+	if (err)
+		return err;
 	snapshot->time = request.timestamp_ns;
 	snapshot->phase = request.phase;
-	snapshot->spm_running = FIELD_GET(PERFMON_SPM_STATE, request.perfmon_control) ==
-				PERFMON_COUNTING;
-	snapshot->counters_running = FIELD_GET(PERFMON_STATE, request.perfmon_control) ==
-				     PERFMON_COUNTING;
-	snapshot->count = err ? 0 : request.count;
+	snapshot->spm_running |= FIELD_GET(PERFMON_SPM_STATE, request.perfmon_control) ==
+				 PERFMON_COUNTING;
+	snapshot->counters_running |= FIELD_GET(PERFMON_STATE, request.perfmon_control) ==
+				      PERFMON_COUNTING;
+	for (u32 i = 0; i < request.count; i++)
+		engines[i].engine += xcc * module->engines_per_xcc;
+	snapshot->count += request.count;
+	return 0;
+}
+
+int module_snapshot(struct module *module, struct module_snapshot *snapshot, struct diag *diag)
+{
+	int err = 0;
+
+	*snapshot = (struct module_snapshot){};
+	for (u32 xcc = 0; xcc < module->xccs && !err; xcc++)
+		err = add_xcc(module, xcc, snapshot, diag);
 	return err;
 }
 
@@ -199,9 +244,12 @@ int module_set_sampler(struct module *module, const struct device *device, u32 *
 					   .slots = device->target->waves_per_simd };
 	int err;
 
-	for (u32 engine = 0; engine < SQTRACE_MAX_ENGINES; engine++) {
+	/* One mask serves all XCCs, and the module leaves out the CUs that each one lacks. */
+	for (u32 engine = 0; engine < device->engines; engine++) {
+		u32 *masks = sampler.cu_mask[engine % module->engines_per_xcc];
+
 		for (u32 array = 0; array < SQTRACE_MAX_ARRAYS; array++)
-			sampler.cu_mask[engine][array] = device->cu_mask[engine][array];
+			masks[array] |= device->cu_mask[engine][array];
 	}
 	err = command(module, SQTRACE_IOC_SAMPLER, &sampler, "sample", diag);
 	*rate = sampler.rate;
@@ -209,7 +257,7 @@ int module_set_sampler(struct module *module, const struct device *device, u32 *
 }
 
 int module_read_samples(struct module *module, struct sqtrace_wave_sample *samples, u32 capacity,
-			struct sqtrace_sampler_totals *totals, struct diag *diag)
+			struct sampler_totals *totals, struct diag *diag)
 {
 	struct sqtrace_read_samples request = { .size = sizeof(request),
 						.capacity = capacity,
@@ -218,7 +266,7 @@ int module_read_samples(struct module *module, struct sqtrace_wave_sample *sampl
 
 	if (err)
 		return err;
-	*totals = request.totals;
+	*totals = (struct sampler_totals){ request.totals, request.unreadable };
 	return (int)request.count;
 }
 

@@ -68,12 +68,12 @@ static int take_gpu(struct tracer *tracer, struct diag *diag)
 int tracer_open(struct tracer *tracer, const struct gpu *gpu, struct module *module,
 		const struct trace_options *options, u32 bank_count, struct diag *diag)
 {
-	int err = tracer_plan(tracer, &gpu->device, options, diag);
+	int err = gpu_check_traceable(gpu, diag)
+			  ?: tracer_plan(tracer, &gpu->device, options, diag);
 
 	tracer->gpu = gpu;
 	tracer->module = module;
 	tracer->bank_count = bank_count;
-	err = err ?: gpu_check_drivable(gpu, diag);
 	err = err ?: take_gpu(tracer, diag);
 	err = err
 		      ?: gpu_buffer_create(&tracer->commands, gpu, COMMANDS_SIZE, BUFFER_COMMANDS,

@@ -84,7 +84,8 @@ static int describe(struct rocm_gpu *gpu, struct device *device, struct diag *di
 	if (err == -EOPNOTSUPP || err == -ENOMEM)
 		return err;
 	if (!identity->engines || identity->engines > AGENT_MAX_ENGINES || !identity->xccs ||
-	    identity->engines % identity->xccs || (err && !target))
+	    identity->engines % identity->xccs || (err && !target) ||
+	    (target && !chip_traces_are_known(target)))
 		return diag_fail(diag, EOPNOTSUPP,
 				 "%s with %u shader engines is no GPU that we know",
 				 identity->target, identity->engines);

@@ -55,8 +55,11 @@ static void every_target_has_text(void **state __maybe_unused)
 	struct heard heard;
 
 	heard_init(&heard);
-	for (size_t i = 0; target_at(i); i++)
-		assert_text(target_at(i)->name, MOVE, 0, "v_mov_b32_e32 v0, 0");
+	for (size_t i = 0; target_at(i); i++) {
+		/* The tests' LLVM is older than gfx11.7. */
+		if (!strstr(target_at(i)->name, "gfx117"))
+			assert_text(target_at(i)->name, MOVE, 0, "v_mov_b32_e32 v0, 0");
+	}
 	assert_text("gfx1100", 0xffffffff, 0, "<invalid> ffffffff");
 	assert_string_equal(heard.text, "");
 	disassembler_free(disassembler);

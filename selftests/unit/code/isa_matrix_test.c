@@ -86,8 +86,9 @@ static void every_matrix_opcode_of_every_target_is_covered(void **state __maybe_
 		struct oracle oracle;
 		u32 count = 0;
 
-		/* LLVM has dropped these two early names of gfx942. */
-		if (target->cdna == CDNA3 && strcmp(target->name, "gfx942") != 0)
+		/* The tests' LLVM has dropped two early names of gfx942, and predates gfx11.7. */
+		if ((target->cdna == CDNA3 && strcmp(target->name, "gfx942") != 0) ||
+		    strstr(target->name, "gfx117"))
 			continue;
 		oracle = oracle_for(target);
 		for (u32 opcode = 0; opcode < 128; opcode++) {

@@ -138,6 +138,10 @@ static void describes_only_known_chips(void **state __maybe_unused)
 	assert_int_equal(device.cus_per_array, 10);
 	assert_int_equal(chip_describe(&device, GC_VERSION(8, 0, 0), &info, &diag), -EOPNOTSUPP);
 	assert_contains(diag.error, "8.0.0");
+	assert_int_equal(chip_describe(&device, GC_VERSION(12, 1, 0), &info, &diag), -EOPNOTSUPP);
+	assert_contains(diag.error, "12.1.0 is unknown to this release");
+	assert_ok(chip_describe(&device, GC_VERSION(11, 5, 6), &info, &diag), &diag);
+	assert_string_equal(device.target->name, "gfx1154");
 	info.base.num_shader_engines = 9;
 	assert_int_equal(chip_describe(&device, GC_VERSION(9, 4, 2), &info, &diag), -EOPNOTSUPP);
 }

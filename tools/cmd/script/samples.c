@@ -49,8 +49,9 @@ static void add_details(struct table *table, const struct sample *sample)
 {
 	bool has_issue = sample->fields & SAMPLE_HAS_ISSUE;
 
-	add_group(table, sample, SAMPLE_HAS_GROUP, sample->chiplet, sample->group[0],
-		  sample->group[1], sample->group[2], sample->wave_in_group);
+	add_group(table, sample, SAMPLE_HAS_GROUP | SAMPLE_HAS_CHIPLET, sample->chiplet);
+	add_group(table, sample, SAMPLE_HAS_GROUP, sample->group[0], sample->group[1],
+		  sample->group[2], sample->wave_in_group);
 	add_group(table, sample, SAMPLE_HAS_PLACE, sample->engine, sample->array, sample->cu,
 		  sample->simd, sample->slot, sample->vmid);
 	add_group(table, sample, SAMPLE_HAS_QUEUE, sample->me, sample->pipe, sample->queue,
@@ -79,7 +80,7 @@ static int add_sample(void *context, const struct sample *sample)
 	table_u64(table, sample->timestamp);
 	table_u64_if(table, pid, pid);
 	table_u64(table, sample->pc);
-	table_u64(table, sample->exec_mask);
+	table_u64_if(table, !(sample->fields & SAMPLE_LACKS_EXEC), sample->exec_mask);
 	table_u64(table, sample->valid);
 	table_u64_if(table, has_issue, sample->issued);
 	table_label(table, has_issue ? stall_reason_name(sample->reason) : NULL);

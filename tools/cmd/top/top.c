@@ -195,7 +195,9 @@ const struct command top_command = {
 		"each process's and each kernel's share of the last interval. q quits and space "
 		"pauses. When standard output is not a terminal it prints one picture after another; "
 		"CSV and JSON have a row for each interval and kernel.\n"
-		"It needs the module and root. Only ROCm programs' kernels have names.",
+		"It needs the module and root, and fixes an APU's clocks. Even with -p it probes the "
+		"whole GPU, which one report suggests can hang it. Only ROCm programs' kernels have "
+		"names.",
 	.examples = "sudo sqtrace top\n"
 		    "sudo sqtrace top -p 4242 -d 5s -n 12 --format csv",
 	.options = { options, scope_options, sampling_options, format_options },
