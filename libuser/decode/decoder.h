@@ -7,7 +7,7 @@
 #ifndef DECODE_DECODER_H
 #define DECODE_DECODER_H
 
-#include "base/bytes.h"
+#include "decode/checkpoint.h"
 #include "decode/input.h"
 #include "decode/locate.h"
 #include "decode/marker.h"
@@ -33,6 +33,9 @@ struct trace_backend {
 	 * read. Gives 1 if there is more, 0 once all is queued, or trace_input_slide()'s failure.
 	 */
 	int (*step)(struct trace_decoder *decoder, void *state);
+
+	/* Lists all of @state that lasts from one step to the next. Restoring follows start(). */
+	state_lister *carry;
 
 	/* token_for_each() over @input, which is open and empty. */
 	int (*list_tokens)(struct trace_input *input, token_consumer *consume, void *context,
@@ -84,6 +87,12 @@ struct queued_event {
 	size_t offset; /* of its instructions or its name, which may move until it is delivered */
 };
 
+struct checkpoint {
+	u32 stream, wanted;
+	u64 step, end_step; /* the back end's steps up to it, and up to the next */
+	struct saved_state saved;
+};
+
 struct trace_decoder {
 	/* For back ends: */
 	const struct stream *stream;
@@ -98,13 +107,17 @@ struct trace_decoder {
 
 	const struct capture *capture;
 	const struct trace_backend *backend;
-	void *state;
+	void *state; /* never moves, since checkpoints hold pointers into it */
 	bool running;
 	bool failed;
 	struct compute_pipe pipes[DECODER_MES][DECODER_PIPES];
 	struct locator locator;
 	struct pc_cache pc_cache;
 	u64 first_gaps[GAP_KIND_COUNT]; /* their offsets */
+
+	u64 steps, end_step;
+	u64 checkpoint_spacing, next_checkpoint; /* in bytes of the stream */
+	VEC(struct checkpoint) checkpoints;
 
 	VEC(struct queued_event) events;
 	u32 events_delivered;
@@ -172,6 +185,8 @@ static inline u32 saturate_u32(u64 value)
 }
 
 /* Between the files of the common part. */
+bool checkpoint_is_due(const struct trace_decoder *decoder);
+void checkpoint_take(struct trace_decoder *decoder);
 void queue_clear(struct trace_decoder *decoder);
 const struct trace_event *queue_pop(struct trace_decoder *decoder);
 

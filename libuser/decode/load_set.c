@@ -87,6 +87,26 @@ const struct stream_load *load_set_find(const struct load_set *set, u64 pc, u64 
 	return found;
 }
 
+static void save_load(const void *node, VISIT visit, void *carrier)
+{
+	if (visit == postorder || visit == leaf)
+		carry(carrier, *(struct stream_load *const *)node, sizeof(struct stream_load));
+}
+
+void load_set_carry(struct carrier *carrier, struct load_set *set)
+{
+	struct stream_load load;
+	u32 count = set->count;
+
+	carry_value(carrier, count);
+	if (!carrier->restoring)
+		twalk_r(set->by_number, save_load, carrier);
+	while (carrier->restoring && count--) {
+		carry_value(carrier, load);
+		carrier->failed |= load_set_add(set, load) != 0;
+	}
+}
+
 static void keep(void *load __maybe_unused)
 {
 }

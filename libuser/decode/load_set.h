@@ -3,6 +3,7 @@
 #ifndef DECODE_LOAD_SET_H
 #define DECODE_LOAD_SET_H
 
+#include "decode/checkpoint.h"
 #include "decode/trace.h"
 
 /* Code objects that one stream may have loaded at once. The rest have no addresses. */
@@ -26,6 +27,9 @@ void load_set_remove(struct load_set *set, u64 number);
 
 /* The load that holds @pc, or NULL unless exactly one does. @known is as for code_locate(). */
 const struct stream_load *load_set_find(const struct load_set *set, u64 pc, u64 known);
+
+/* Restores only into an empty set. */
+void load_set_carry(struct carrier *carrier, struct load_set *set);
 
 /* Leaves an empty set. */
 void load_set_free(struct load_set *set);

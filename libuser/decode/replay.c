@@ -269,6 +269,18 @@ static int step(struct trace_decoder *decoder, void *state)
 	return 1;
 }
 
+static void carry_replay(struct carrier *carrier, void *state)
+{
+	struct replay *replay = state;
+
+	carry_before(carrier, replay, waves);
+	carry_value(carrier, replay->tracks);
+	for (u32 place = 0; place < REPLAY_PLACES; place++) {
+		if (wave_at(replay, place))
+			carry_value(carrier, replay->waves[place]);
+	}
+}
+
 static int list_tokens(struct trace_input *input, token_consumer *consume __maybe_unused,
 		       void *context __maybe_unused, struct diag *diag)
 {
@@ -279,5 +291,6 @@ const struct trace_backend replay_backend = {
 	.state_size = sizeof(struct replay),
 	.start = start,
 	.step = step,
+	.carry = carry_replay,
 	.list_tokens = list_tokens,
 };

@@ -37,6 +37,9 @@ void trace_decoder_free(struct trace_decoder *decoder)
 	trace_input_free(&decoder->input);
 	site_table_free(&decoder->sites);
 	locator_free(&decoder->locator);
+	vec_for_each(checkpoint, &decoder->checkpoints)
+		free(checkpoint->saved.bytes);
+	vec_free(&decoder->checkpoints);
 	vec_free(&decoder->events);
 	buffer_free(&decoder->names);
 	free(decoder->insns);
@@ -53,8 +56,12 @@ static int choose_backend(struct trace_decoder *decoder, const struct trace_back
 {
 	if (decoder->backend == backend)
 		return 0;
-	free(decoder->state);
-	decoder->state = calloc(1, backend->state_size);
+	if (decoder->state)
+		memset(decoder->state, 0, backend->state_size);
+	else
+		decoder->state = calloc(1,
+					max(max(gfx9_backend.state_size, rdna_backend.state_size),
+					    replay_backend.state_size));
 	decoder->backend = decoder->state ? backend : NULL;
 	vec_for_each(link, &decoder->sites.links)
 		link->note = 0;
@@ -71,6 +78,8 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 	decoder->diag = diag;
 	decoder->running = false;
 	decoder->unreadable = NULL;
+	decoder->steps = decoder->next_checkpoint = 0;
+	decoder->end_step = UINT64_MAX;
 	decoder->summary = (struct trace_summary){ 0 };
 	queue_clear(decoder);
 	locator_start(&decoder->locator, stream);
@@ -158,9 +167,12 @@ int trace_next(struct trace_decoder *decoder, const struct trace_event **event)
 				size_text(code_cache_stored_size(decoder->sites.code)).text);
 		if (decoder->failed)
 			return diag_no_memory(decoder->diag);
-		if (!decoder->running)
+		if (!decoder->running || decoder->steps == decoder->end_step)
 			return 0;
 		queue_clear(decoder);
+		if (checkpoint_is_due(decoder))
+			checkpoint_take(decoder);
+		decoder->steps++;
 		result = decoder->backend->step(decoder, decoder->state);
 		decoder->failed |= decoder->sites.failed || decoder->locator.failed;
 		if (result > 0)
@@ -183,6 +195,11 @@ const struct trace_summary *trace_summary(const struct trace_decoder *decoder)
 struct trace_site trace_site(const struct trace_decoder *decoder, u32 site)
 {
 	return decoder->sites.sites.items[site];
+}
+
+u32 trace_find_site(const struct trace_decoder *decoder, struct code_address address)
+{
+	return map_get(&decoder->sites.by_address, address.object, address.vaddr);
 }
 
 int token_for_each(const struct capture *capture, u32 stream, token_consumer *consume,

@@ -159,6 +159,7 @@ enum trace_event_kind {
 	TRACE_COUNTERS,	   /* gfx9's in-trace counters */
 	TRACE_GAP,
 	TRACE_TOTALS,
+	TRACE_CHECKPOINT, /* see trace_resume(); each stream begins with one */
 	TRACE_EVENT_KIND_COUNT,
 };
 
@@ -191,6 +192,7 @@ struct trace_event {
 		} counters;
 		struct trace_gap gap;
 		struct trace_totals totals;
+		u32 checkpoint;
 	};
 };
 
@@ -233,9 +235,22 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
  */
 int trace_next(struct trace_decoder *decoder, const struct trace_event **event);
 
+/* Roughly how many bytes of a stream lie between two checkpoints, if those are wanted. */
+void trace_set_checkpoint_spacing(struct trace_decoder *decoder, u64 bytes);
+
+/*
+ * Goes back to one of this decoder's checkpoints. trace_next() then repeats the events from there
+ * up to the next checkpoint. @source has the stream's bytes: its own, or a copy that is quicker to seek.
+ */
+int trace_resume(struct trace_decoder *decoder, u32 number, const struct source *source,
+		 struct diag *diag);
+
 const struct trace_summary *trace_summary(const struct trace_decoder *decoder);
 
 struct trace_site trace_site(const struct trace_decoder *decoder, u32 site);
+
+/* NO_INDEX if the decoder has not met it. */
+u32 trace_find_site(const struct trace_decoder *decoder, struct code_address address);
 
 const char *trace_category_name(enum trace_category category); /* "VALU" */
 const char *wave_state_name(enum wave_state state);	       /* "executing" */

@@ -362,9 +362,21 @@ static void gfx9_start(struct trace_decoder *decoder, void *state)
 	memset(stream->occupied, 0, sizeof(stream->occupied));
 }
 
+static void gfx9_carry(struct carrier *carrier, void *state)
+{
+	struct gfx9_stream *stream = state;
+
+	carry_before(carrier, stream, places);
+	for (u32 place = 0; place < PLACES; place++) {
+		if (is_occupied(stream, place))
+			carry_value(carrier, stream->places[place]);
+	}
+}
+
 const struct trace_backend gfx9_backend = {
 	.state_size = sizeof(struct gfx9_stream),
 	.start = gfx9_start,
 	.step = gfx9_step,
+	.carry = gfx9_carry,
 	.list_tokens = gfx9_list_tokens,
 };

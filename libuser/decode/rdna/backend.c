@@ -242,9 +242,29 @@ static void rdna_start(struct trace_decoder *decoder, void *state)
 	rdna_scan_start(&rdna->scan, decoder->wanted);
 }
 
+static void rdna_carry(struct carrier *carrier, void *state)
+{
+	struct rdna *rdna = state;
+	struct rdna_scan *scan = &rdna->scan;
+
+	carry_before(carrier, rdna, scan);
+	carry_before(carrier, scan, skip_table);
+	carry(carrier, scan->tokens, scan->count * sizeof(*scan->tokens));
+	carry_value(carrier, rdna->steps);
+	for (u32 place = 0; place < RDNA_PLACES; place++) {
+		if (rdna->uses[place] == PLACE_UNTRACED)
+			carry_value(carrier, rdna->waves[place]);
+	}
+	for (struct rdna_track *track = rdna->tracks; track < rdna->tracks + RDNA_SLOTS; track++) {
+		carry_before(carrier, track, held);
+		carry(carrier, track->held, track->held_count * sizeof(*track->held));
+	}
+}
+
 const struct trace_backend rdna_backend = {
 	.state_size = sizeof(struct rdna),
 	.start = rdna_start,
 	.step = rdna_step,
+	.carry = rdna_carry,
 	.list_tokens = rdna_list_tokens,
 };
