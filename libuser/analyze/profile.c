@@ -2,10 +2,13 @@
 /* What can be asked of a finished profile. pass/pass.c builds it. */
 #include "analyze/profile.h"
 
+#include "analyze/index/index.h"
+
 void profile_free(struct profile *profile)
 {
 	for (u32 i = 0; profile->alive && i < profile->capture->streams.count; i++)
 		vec_free(&profile->alive[i].wave_cycles);
+	index_free(profile->index);
 	free(profile->alive);
 	free(profile->summaries);
 	free(profile->sample_zeros);

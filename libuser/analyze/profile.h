@@ -36,6 +36,7 @@ enum profile_part {
 	PROFILE_LAUNCHED = BIT(10), /* such kernels */
 	PROFILE_UNTRACED = BIT(11), /* such dispatches; needs PROFILE_LAUNCHED */
 	PROFILE_CALLS = BIT(15),    /* all launches by their callers; needs PROFILE_LAUNCHED */
+	PROFILE_INDEX = BIT(16),    /* see index/index.h; implies PROFILE_WAVES */
 };
 
 /* All zeros lets everything through. What is set must all hold. */
@@ -80,6 +81,7 @@ struct profile_request {
 	u32 parts; /* enum profile_part */
 	struct profile_filter filter;
 	u32 threads;		   /* 0: one for each CPU */
+	u64 segment_bytes;	   /* PROFILE_INDEX; 0: to suit the capture */
 	struct progress *progress; /* may be NULL */
 	/*
 	 * If set, it is given each instruction that the filter lets through, stream by stream and in the
@@ -378,6 +380,7 @@ struct profile {
 	u64 *sample_zeros; /* PROFILE_WAVES: for each origin, the samples' time that is time 0 */
 
 	struct series *alive; /* PROFILE_OCCUPANCY: for each stream; see occupancy_over_time() */
+	struct trace_index *index; /* PROFILE_INDEX */
 	struct pool pool;
 };
 

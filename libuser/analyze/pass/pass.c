@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The pass over a capture: hands out its streams and sample sets, and runs the analyses. */
-#include "analyze/pass/traced/traced.h"
+#include "analyze/index/build.h"
 #include "base/budget.h"
 #include "base/number.h"
 #include "base/parallel.h"
@@ -15,6 +15,7 @@ static const struct pass_analysis *const analyses[] = {
 	&wave_analysis,	    &topdown_analysis, &loop_analysis,	 &wait_analysis,
 	&barrier_analysis,  &listing_analysis, &region_analysis, &kernel_name_analysis,
 	&register_analysis, &totals_analysis,  &scope_analysis,	 &launch_record_analysis,
+	&index_analysis,
 };
 
 /* The analyses that were asked for. */
@@ -81,14 +82,26 @@ static u64 step_at(const struct worker *worker, u64 ns)
 	return max(cycle, round_up(cycle, BIT_ULL(worker->step_shift)));
 }
 
-static void begin_stream(const struct schedule *schedule, struct worker *worker, u32 stream)
+void worker_set_stream(struct worker *worker, const struct capture *capture, u32 stream)
 {
-	const struct profile_filter *filter = &schedule->pass.request->filter;
-	const struct capture *capture = schedule->pass.profile->capture;
-
 	worker->stream = stream;
 	worker->target = stream_device(capture, &capture->streams.items[stream])->target;
 	worker->step_shift = target_is_rdna(worker->target) ? 0 : GFX9_STEP_SHIFT;
+}
+
+void worker_free(struct worker *worker)
+{
+	trace_decoder_free(worker->decoder);
+	site_sums_free(&worker->site_sums);
+	vec_free(&worker->sites);
+	outcomes_free(&worker->outcomes);
+}
+
+static void begin_stream(const struct schedule *schedule, struct worker *worker, u32 stream)
+{
+	const struct profile_filter *filter = &schedule->pass.request->filter;
+
+	worker_set_stream(worker, schedule->pass.profile->capture, stream);
 	worker->sums = &schedule->pass.streams[stream];
 	worker->kept_bytes = 0;
 	worker->end_cycle = UINT64_MAX;
@@ -208,7 +221,8 @@ static int choose_analyses(struct schedule *schedule)
 	struct pass *pass = &schedule->pass;
 
 	pass->parts = pass->request->parts | (pass->request->list ? PASS_LISTING : 0);
-	if (pass->parts & (PROFILE_OCCUPANCY | PROFILE_MARKERS | PROFILE_LOOPS | PROFILE_BARRIERS))
+	if (pass->parts & (PROFILE_OCCUPANCY | PROFILE_MARKERS | PROFILE_LOOPS | PROFILE_BARRIERS |
+			   PROFILE_INDEX))
 		pass->parts |= PROFILE_WAVES;
 	if ((pass->parts & PROFILE_WAVES) && !needs_clock_first(&pass->request->filter))
 		pass->parts |= PASS_CLOCK;
@@ -226,6 +240,8 @@ static int choose_analyses(struct schedule *schedule)
 		schedule->stages[schedule->count++] = (struct stage){ analyses[i], states };
 		schedule->events |= analyses[i]->events;
 	}
+	if (!(pass->parts & PROFILE_INDEX))
+		schedule->events &= ~BIT(TRACE_CHECKPOINT);
 	return 0;
 }
 
@@ -270,7 +286,7 @@ static int schedule_init(struct schedule *schedule, struct diag *diag)
 								 .code = profile->code,
 								 .filter = &request->filter };
 	}
-	if (choose_analyses(schedule))
+	if (choose_analyses(schedule) || ((pass->parts & PROFILE_INDEX) && index_create(pass)))
 		return diag_no_memory(diag);
 	for (u32 i = 0; i < streams; i++) {
 		if (needs_stream(schedule, i))
@@ -297,10 +313,7 @@ static void schedule_free(struct schedule *schedule)
 			if (stage->analysis->free)
 				stage->analysis->free(state_of(stage, worker));
 		}
-		trace_decoder_free(worker->decoder);
-		site_sums_free(&worker->site_sums);
-		vec_free(&worker->sites);
-		outcomes_free(&worker->outcomes);
+		worker_free(worker);
 	}
 	for_each_stage(stage, schedule)
 		free(stage->states);

@@ -109,6 +109,7 @@ struct worker {
 	struct site_sums site_sums;
 	VEC(u32) sites; /* for each of the decoder's sites, its index in @site_sums */
 	struct outcomes outcomes;
+	struct index_builder *index_builder; /* PROFILE_INDEX, else NULL */
 
 	/* The stream that it is reading: */
 	u32 stream;
@@ -166,7 +167,7 @@ struct pass_analysis {
 extern const struct pass_analysis clock_analysis, counter_analysis, launch_analysis,
 	traced_analysis, wave_analysis, topdown_analysis, loop_analysis, wait_analysis,
 	barrier_analysis, listing_analysis, region_analysis, kernel_name_analysis,
-	register_analysis, totals_analysis, scope_analysis, launch_record_analysis;
+	register_analysis, totals_analysis, scope_analysis, launch_record_analysis, index_analysis;
 
 static inline bool profile_selects_process(const struct profile *profile, u32 process)
 {
@@ -243,6 +244,9 @@ static inline u32 hardware_queue(u32 me, u32 pipe)
 {
 	return (me * 4 + pipe % 4) % HARDWARE_QUEUES;
 }
+
+void worker_set_stream(struct worker *worker, const struct capture *capture, u32 stream);
+void worker_free(struct worker *worker);
 
 /* The index in the worker's site_sums of one of its decoder's sites, or NO_INDEX without memory. */
 u32 worker_site(struct worker *worker, u32 site);

@@ -7,10 +7,8 @@
  */
 #include <string.h>
 
-#include "analyze/pass/traced/traced.h"
-
-/* A barrier lets all its waves go at once. Those that leave further apart were not of one group. */
-#define RELEASE_CYCLES 16
+#include "analyze/index/build.h"
+#include "analyze/pass/traced/episode.h"
 
 struct arrival {
 	u64 time, end;
@@ -73,7 +71,7 @@ static struct profile_barrier *find_stretch(struct barriers *state, u32 kernel, 
 
 static struct roster *find_roster(struct worker *worker, struct barriers *state)
 {
-	u64 waves = gfx9_group_waves(wave_dispatch(worker));
+	u64 waves = gfx9_group_waves(&wave_dispatch(worker)->launch);
 
 	for (u32 i = state->rosters.count; i--;) {
 		if (state->rosters.items[i].dispatch == worker->wave_dispatch)
@@ -186,99 +184,62 @@ static u64 find_insn(const struct traced_wave *wave, u64 time)
 	return low;
 }
 
-/* One barrier of one workgroup. */
-struct episode {
-	u32 count;
-	u64 times[TRACE_TRACKS]; /* of the arrivals, in order */
-	u64 first_end, last_end;
-	u64 cycles;
+/* An episode as far as the waves of its group have shown it. */
+struct open_episode {
+	struct episode episode;
 	struct member *late;
 	bool is_waiting; /* for a wave that has not shown its barrier yet */
 };
 
-static void gather_episode(struct episode *episode, struct member **group, u32 size)
+static u32 gather_episode(struct open_episode *open, struct member **group, u32 size)
 {
-	episode->count = 0;
-	episode->first_end = UINT64_MAX;
-	episode->last_end = episode->cycles = 0;
-	episode->is_waiting = false;
+	episode_start(&open->episode);
+	open->is_waiting = false;
 	for (u32 i = 0; i < size; i++) {
 		const struct arrival *arrival = next_arrival(group[i]);
-		u32 place = episode->count;
 
-		if (!arrival) {
-			episode->is_waiting |= !group[i]->wave->ended;
-			continue;
-		}
-		if (!place || arrival->time > episode->times[place - 1])
-			episode->late = group[i];
-		for (; place && episode->times[place - 1] > arrival->time; place--)
-			episode->times[place] = episode->times[place - 1];
-		episode->times[place] = arrival->time;
-		episode->count++;
-		episode->first_end = min(episode->first_end, arrival->end);
-		episode->last_end = max(episode->last_end, arrival->end);
-		episode->cycles += arrival->end - arrival->time;
+		if (!arrival)
+			open->is_waiting |= !group[i]->wave->ended;
+		else if (episode_arrive(&open->episode, arrival->time, arrival->end))
+			open->late = group[i];
 	}
-}
-
-/* Walks through an episode's time. */
-struct waiters {
-	u64 time;
-	const u64 *arrivals;
-	u32 count; /* that have arrived */
-};
-
-/* The wave-cycles of waiting up to @time, which is no later than the last arrival. */
-static u64 wait_until(struct waiters *waiters, u64 time)
-{
-	u64 cycles = 0;
-
-	if (time <= waiters->time)
-		return 0;
-	cycles = waiters->count * (time - waiters->time);
-	for (; waiters->arrivals[waiters->count] < time; waiters->count++)
-		cycles += time - waiters->arrivals[waiters->count];
-	waiters->time = time;
-	return cycles;
+	return open->episode.count;
 }
 
 /* Divides the others' waiting by what the late wave did meanwhile. */
-static void add_late_states(struct profile_barrier *stretch, const struct episode *episode)
+static void add_late_states(struct profile_barrier *stretch, const struct episode *episode,
+			    const struct traced_wave *wave)
 {
-	const struct traced_wave *wave = episode->late->wave;
-	struct waiters waiters = { .time = episode->times[0], .arrivals = episode->times };
-	u64 last = episode->times[episode->count - 1];
+	struct waiters waiters = episode_waiters(episode);
 
 	for (u64 number = find_insn(wave, waiters.time);
-	     number < wave_count(wave) && waiters.time < last; number++) {
+	     number < wave_count(wave) && waiters.time < episode_last_arrival(episode); number++) {
 		const struct wave_insn *insn = wave_insn(wave, number);
 
-		stretch->states[insn->outcome->gap] += wait_until(&waiters,
-								  min(state_begin(insn), last));
-		stretch->states[insn->outcome->state] += wait_until(&waiters,
-								    min(insn->reached, last));
+		stretch->states[insn->outcome->gap] += wait_until(&waiters, state_begin(insn));
+		stretch->states[insn->outcome->state] += wait_until(&waiters, insn->reached);
 	}
 }
 
-static int add_episode(struct worker *worker, struct barriers *state, const struct episode *episode)
+static int add_episode(struct worker *worker, struct barriers *state,
+		       const struct open_episode *open)
 {
-	const struct arrival *late = next_arrival(episode->late);
-	u32 kernel = episode->late->wave->last->kernel, from = episode->late->last_barrier;
+	const struct episode *episode = &open->episode;
+	const struct arrival *late = next_arrival(open->late);
+	const struct traced_wave *wave = open->late->wave;
+	u32 kernel = wave->last->kernel, from = open->late->last_barrier;
 	struct barrier_sums *sums = find_sums(state, kernel);
 	struct profile_barrier *stretch;
-	u64 caused = 0;
+	u64 caused = episode_caused(episode);
 
 	if (!sums)
 		return -ENOMEM;
 	if (!worker_selects_time(worker, late->time))
 		return 0;
-	if (episode->is_waiting || episode->last_end - episode->first_end > RELEASE_CYCLES) {
+	if (open->is_waiting || !episode_left_together(episode)) {
 		sums->rejected++;
 		return 0;
 	}
-	for (u32 i = 0; i < episode->count; i++)
-		caused += late->time - episode->times[i];
 	sums->episodes++;
 	sums->cycles += episode->cycles;
 	sums->own_cycles += episode->cycles - min(caused, episode->cycles);
@@ -290,21 +251,21 @@ static int add_episode(struct worker *worker, struct barriers *state, const stru
 	if (!stretch)
 		return -ENOMEM;
 	stretch->cycles += caused;
-	add_late_states(stretch, episode);
-	return 0;
+	add_late_states(stretch, episode, wave);
+	return offer_example(worker, EXAMPLE_BARRIER, wave, late->site, caused, episode->times[0],
+			     episode->last_end);
 }
 
 /* Takes the episodes that all the waves of a group have shown. With @may_grow, some have yet to begin. */
 static int settle_group(struct worker *worker, struct barriers *state, struct member **group,
 			u32 size, bool may_grow, u64 deadline)
 {
-	struct episode episode;
+	struct open_episode open;
 
-	for (gather_episode(&episode, group, size); episode.count;
-	     gather_episode(&episode, group, size)) {
-		if ((episode.is_waiting || may_grow) && episode.first_end >= deadline)
+	while (gather_episode(&open, group, size)) {
+		if ((open.is_waiting || may_grow) && open.episode.first_end >= deadline)
 			break;
-		if (add_episode(worker, state, &episode))
+		if (add_episode(worker, state, &open))
 			return -ENOMEM;
 		for (u32 i = 0; i < size; i++) {
 			if (next_arrival(group[i]))
@@ -370,7 +331,10 @@ static int settle_roster(struct worker *worker, struct barriers *state, struct r
 	u32 kept = 0, size;
 	int err = 0;
 
-	roster->group_size = roster->group_size ?: guess_group_size(roster);
+	if (!roster->group_size) {
+		roster->group_size = guess_group_size(roster);
+		offer_group_size(worker, roster->group_size);
+	}
 	for (u32 first = 0; first < roster->members.count; first += size) {
 		bool may_grow, stays;
 

@@ -164,7 +164,9 @@ int join_outcomes(struct pass *pass, void *states __maybe_unused)
 			if (outcome_at(&worker->outcomes, i)->selected)
 				err = add_outcome(worker, outcome_at(&worker->outcomes, i), &parts);
 		}
-		outcomes_free(&worker->outcomes);
+		/* The index reads the trace again with them. */
+		if (!(pass->parts & PROFILE_INDEX))
+			outcomes_free(&worker->outcomes);
 	}
 	err = err ?: round_parts(pass, &parts) ?: join_code(pass);
 	if (!err && (pass->parts & PROFILE_WAVES))

@@ -22,7 +22,9 @@ struct listing {
 /* gfx9 traces whole workgroups, whose waves begin one after another. RDNA sees only parts. */
 static int begin_wave(struct worker *worker, struct listing *state, u8 track)
 {
-	u64 size = target_is_rdna(worker->target) ? 0 : gfx9_group_waves(wave_dispatch(worker));
+	u64 size = target_is_rdna(worker->target)
+			   ? 0
+			   : gfx9_group_waves(&wave_dispatch(worker)->launch);
 	u32 dispatch = worker->wave_dispatch;
 
 	if (dispatch >= state->begun.count &&

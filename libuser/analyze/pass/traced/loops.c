@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "analyze/histogram.h"
-#include "analyze/pass/traced/traced.h"
+#include "analyze/index/build.h"
 #include "base/vector.h"
 
 /* No more of a wave's history is kept for a trip. In longer ones, overlaps are estimated. */
@@ -277,7 +277,8 @@ static __always_inline int time_trip(struct worker *worker, struct loops *state,
 	u32 lanes = wave->wave.size ?: target_is_rdna(worker->target) ? 32 : 64;
 	struct loop_simd *simd;
 
-	if (!loop || histogram_add(&loop->lengths, length))
+	if (!loop || histogram_add(&loop->lengths, length) ||
+	    offer_example(worker, EXAMPLE_TRIP, wave, loop->head, length, trip->time, note->time))
 		return -ENOMEM;
 	simd = find_simd(worker, state, loop, wave);
 	simd_cycles = add_stretch(simd, trip->time, trip->time + length);
@@ -303,15 +304,6 @@ static __always_inline int time_trip(struct worker *worker, struct loops *state,
 	}
 	add_totals(&loop->totals, &track->totals, &trip->before, lanes);
 	return 0;
-}
-
-static bool came_backwards(const struct worker *worker, const struct outcome *from,
-			   const struct outcome *to)
-{
-	const struct site_sum *sites = worker->site_sums.sites.items;
-
-	return from->category == CATEGORY_JUMP && sites[from->site].insn.class == INSN_BRANCH &&
-	       sites[to->site].address.vaddr <= sites[from->site].address.vaddr;
 }
 
 /* NULL without memory. */

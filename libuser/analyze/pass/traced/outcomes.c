@@ -101,6 +101,8 @@ static int describe(struct worker *worker, struct outcome *outcome)
 		outcome->notes |= NOTE_LOAD_WAIT;
 	if (outcome->gap == BUCKET_BARRIER || outcome->state == BUCKET_BARRIER)
 		outcome->notes |= NOTE_BARRIER;
+	if (outcome->access != NO_INDEX && (worker->pass->parts & PROFILE_INDEX))
+		outcome->notes |= NOTE_ANY_WAIT;
 	outcome->is_notable = outcome->notes || outcome->raises.counters ||
 			      (outcome->unit == UNIT_WAIT && site->waits.awaits) ||
 			      outcome->category == CATEGORY_LDS ||

@@ -57,6 +57,15 @@ static int flush_track(struct worker *worker, struct traced *state, u32 index)
 	return pass_take_batch(worker, &batch);
 }
 
+static int flush_tracks(struct worker *worker, struct traced *state)
+{
+	for (u32 track = 0; track < TRACE_TRACKS; track++) {
+		if (worker->tracks[track].wave && flush_track(worker, state, track))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static u64 wave_bytes(const struct traced_wave *wave)
 {
 	return sizeof(*wave) + wave->history.capacity * sizeof(struct wave_insn);
@@ -99,10 +108,8 @@ static int end_round(struct worker *worker, struct traced *state, bool is_last)
 	u64 *oldest = &state->round_times[state->rounds++ % DEADLINE_ROUNDS];
 	u32 kept = 0;
 
-	for (u32 track = 0; track < TRACE_TRACKS; track++) {
-		if (worker->tracks[track].wave && flush_track(worker, state, track))
-			return -ENOMEM;
-	}
+	if (flush_tracks(worker, state))
+		return -ENOMEM;
 	for (u32 i = 0; i < state->waves.count; i++)
 		state->waves.items[i]->needed = UINT64_MAX;
 	if (pass_settle(worker, &(struct round){ *oldest, is_last }))
@@ -175,8 +182,9 @@ static int begin_wave(struct worker *worker, struct traced *state, const struct 
 	wave->dispatch = worker->wave_dispatch;
 	wave->epoch = ++state->epochs;
 	wave->reached = wave->last_issue = begun->begin;
+	wave->past = &state->tracks[begun->track].past;
 	worker->tracks[begun->track].wave = wave;
-	return classify_begin(worker, wave, &state->tracks[begun->track].past);
+	return classify_begin(worker, wave, wave->past);
 }
 
 static int end_wave(struct worker *worker, struct traced *state, u32 track, u64 end)
@@ -218,6 +226,8 @@ static int take_event(struct worker *worker, void *state, const struct trace_eve
 		return take_insns(worker, state, event->insns.items, event->insns.count);
 	if (event->kind == TRACE_GAP)
 		return take_gap(worker, state, &event->gap);
+	if (event->kind == TRACE_CHECKPOINT)
+		return flush_tracks(worker, state);
 	if (event->wave.track == NO_TRACK)
 		return 0;
 	if (event->kind == TRACE_WAVE_BEGIN)
@@ -267,7 +277,8 @@ static void free_state(void *context)
 
 const struct pass_analysis traced_analysis = {
 	.parts = PROFILE_COSTS,
-	.events = BIT(TRACE_INSNS) | BIT(TRACE_GAP) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END),
+	.events = BIT(TRACE_INSNS) | BIT(TRACE_GAP) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END) |
+		  BIT(TRACE_CHECKPOINT),
 	.state_size = sizeof(struct traced),
 	.begin_stream = begin_stream,
 	.take_event = take_event,

@@ -25,7 +25,8 @@ enum note_kind {
 	NOTE_LOOP_HEAD = BIT(0),
 	NOTE_LOAD_WAIT =
 		BIT(1), /* its critical access is a vector load, or on gfx9 any vector access */
-	NOTE_BARRIER = BIT(2), /* in its gap or its state */
+	NOTE_BARRIER = BIT(2),	/* in its gap or its state */
+	NOTE_ANY_WAIT = BIT(3), /* PROFILE_INDEX: it has a critical access of any kind */
 };
 
 /* In the order of a trace_insn's members, so that they can be added as a vector. */
@@ -134,7 +135,9 @@ struct traced_wave {
 	struct trace_wave wave; /* as it began, and with its end once @ended */
 	u32 dispatch;		/* in the stream's sums */
 	bool ended;
-	u64 epoch; /* unique on the thread, and new after each loss of data */
+	u32 serial;		/* PROFILE_INDEX: counts the traced waves of its stream */
+	struct wave_past *past; /* until it has ended */
+	u64 epoch;		/* unique on the thread, and new after each loss of data */
 
 	/* Its instructions are numbered from 0, and these are the ones from @first on. Never NULL. */
 	VEC(struct wave_insn) history;
@@ -171,9 +174,9 @@ static inline void wave_keep(struct traced_wave *wave, u64 number)
 #define GFX9_WAVE_SIZE 64
 
 /* The waves in each of its workgroups; 0 if the launch does not say. */
-static inline u64 gfx9_group_waves(const struct stream_dispatch *dispatch)
+static inline u64 gfx9_group_waves(const struct trace_dispatch *launch)
 {
-	const u32 *size = dispatch->launch.group_size;
+	const u32 *size = launch->group_size;
 
 	return DIV_ROUND_UP((u64)size[0] * size[1] * size[2], GFX9_WAVE_SIZE);
 }
@@ -239,6 +242,16 @@ int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *
 
 /* loop_heads.c: 1 if a backward branch of its kernel leads to @site, 0 if none does, or -ENOMEM. */
 int is_loop_head(struct site_sums *site_sums, const struct site_sum *site);
+
+/* Whether a wave that ran @from and then @to has ended a trip of a loop. */
+static inline bool came_backwards(const struct worker *worker, const struct outcome *from,
+				  const struct outcome *to)
+{
+	const struct site_sum *sites = worker->site_sums.sites.items;
+
+	return from->category == CATEGORY_JUMP && sites[from->site].insn.class == INSN_BRANCH &&
+	       sites[to->site].address.vaddr <= sites[from->site].address.vaddr;
+}
 
 /* charges.c: makes the profile's sites, kernels and charges from every worker's outcomes. */
 int join_outcomes(struct pass *pass, void *states);

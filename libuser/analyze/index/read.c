@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Reads a segment again. It uses the worker that read it first, so the sites and outcomes that a
+ * checkpoint refers to are still good, and classify.c gives each instruction the same states.
+ */
+#include "analyze/index/build.h"
+
+#define READ_BATCH 64
+
+/* A compressed stream can only be read from its start. A longer one than this is unpacked, once. */
+#define MOST_SKIPPED_BYTES MIB(4)
+
+struct reader_track {
+	struct traced_wave wave;
+	struct wave_past past;
+	u32 count;
+	struct trace_insn arrived[READ_BATCH];
+};
+
+struct index_reader {
+	struct worker worker;
+	/* Stand-ins for what classify() adds to. */
+	struct pass pass;
+	struct stream_sums sums;
+
+	const struct profile *profile;
+	struct segment_visitor *visitor;
+	struct roll roll;
+	struct wave_states states;
+	struct reader_track tracks[TRACE_TRACKS];
+};
+
+struct index_reader *index_reader_new(struct worker *worker)
+{
+	static const struct profile_filter no_filter;
+	struct index_reader *reader = calloc(1, sizeof(*reader));
+
+	if (!reader || !compact_push(&reader->sums.dispatches)) {
+		free(reader);
+		return NULL;
+	}
+	reader->pass.parts = worker->pass->parts;
+	reader->worker = (struct worker){ .pass = &reader->pass, .sums = &reader->sums };
+	swap(reader->worker.decoder, worker->decoder);
+	swap(reader->worker.site_sums, worker->site_sums);
+	swap(reader->worker.sites, worker->sites);
+	swap(reader->worker.outcomes, worker->outcomes);
+	reader->worker.site_sums.filter = &no_filter;
+	reader->states.roll = &reader->roll;
+	return reader;
+}
+
+void index_reader_free(struct index_reader *reader)
+{
+	if (!reader)
+		return;
+	for (u32 track = 0; track < TRACE_TRACKS; track++)
+		vec_free(&reader->tracks[track].wave.history);
+	compact_free(&reader->sums.dispatches);
+	worker_free(&reader->worker);
+	free(reader);
+}
+
+bool segment_ran(const struct trace_index *index, u32 stream, const struct segment *segment,
+		 struct code_address address)
+{
+	const struct stream_index *indexed = &index->streams[stream];
+	u32 site = trace_find_site(index->readers.items[indexed->reader]->worker.decoder, address);
+
+	for (u32 i = segment->first_range; i < segment->first_range + segment->range_count; i++) {
+		if (site >= indexed->ranges.items[i].first && site < indexed->ranges.items[i].end)
+			return true;
+	}
+	return false;
+}
+
+static struct code_address site_address(const struct index_reader *reader, u32 site)
+{
+	return reader->worker.site_sums.sites.items[site].address;
+}
+
+/* False if the filter leaves the wave out. */
+static bool describe_wave(const struct index_reader *reader, u32 track, struct timed_wave *timed)
+{
+	const struct profile *profile = reader->profile;
+	const struct roll_wave *rolled = &reader->roll.waves[track];
+	const struct traced_wave *wave = reader->states.waves[track];
+	u32 stream = reader->worker.stream, window = profile->capture->streams.items[stream].window;
+	u32 group_waves = rolled->group_waves ?: profile->index->streams[stream].group_waves;
+	bool is_numbered = rolled->wave.dispatch != NO_INDEX;
+
+	*timed = (struct timed_wave){
+		.serial = rolled->serial,
+		.begin = rolled->wave.begin,
+		.reached = wave->reached,
+		.end = UINT64_MAX,
+		.kernel = profile_find_kernel(
+			profile, reader->worker.site_sums.sites.items[wave->last->kernel].kernel),
+		.dispatch = is_numbered ? profile->clock_map.windows[window].first_dispatch +
+						  rolled->wave.dispatch
+					: NO_DISPATCH,
+		.workgroup = group_waves && !target_is_rdna(reader->worker.target)
+				     ? rolled->rank / group_waves
+				     : NO_INDEX,
+		.rank = rolled->rank,
+		.simd = rolled->wave.simd,
+		.slot = rolled->wave.slot,
+	};
+	return timed->kernel != NO_INDEX && profile->kernels.items[timed->kernel].waves.traced &&
+	       profile_selects_dispatch(profile, is_numbered, timed->dispatch);
+}
+
+static int flush_track(struct index_reader *reader, u32 index)
+{
+	struct segment_visitor *visitor = reader->visitor;
+	struct reader_track *track = &reader->tracks[index];
+	struct traced_wave *wave = reader->states.waves[index];
+	u32 count = track->count, *barriers = &reader->roll.waves[index].barriers;
+	struct insn_note notes[READ_BATCH];
+	const struct insn_note *note = notes;
+	struct timed_wave timed_wave;
+	u64 reached;
+	bool is_shown;
+	int note_count;
+
+	track->count = 0;
+	if (!wave || !count)
+		return 0;
+	is_shown = describe_wave(reader, index, &timed_wave);
+	reached = wave->reached;
+	wave->history.count = 0;
+	note_count = classify(&reader->worker, wave, wave->past, track->arrived, count, notes);
+	if (note_count < 0)
+		return -ENOMEM;
+
+	for (u32 i = 0; i < count; reached = wave_insn(wave, i++)->reached) {
+		const struct trace_insn *decoded = &track->arrived[i];
+		const struct wave_insn *insn = wave_insn(wave, i);
+		const struct outcome *outcome = insn->outcome;
+		const struct insn_note *own = note < notes + note_count && note->index == i ? note++
+											    : NULL;
+		struct timed_insn timed;
+
+		*barriers += outcome->unit == UNIT_BARRIER;
+		if (!is_shown || reached >= visitor->end || insn->reached < visitor->begin)
+			continue;
+		timed = (struct timed_insn){
+			.address = site_address(reader, outcome->site),
+			.gap_begin = reached,
+			.begin = state_begin(insn),
+			.end = insn->reached,
+			.time = decoded->time,
+			.issue = insn->issue,
+			.duration = decoded->duration,
+			.busy = insn->cost,
+			.barriers = *barriers - (outcome->unit == UNIT_BARRIER),
+			.unit = outcome->unit,
+			.gap = outcome->gap,
+			.state = outcome->state,
+			.came_back = own && (own->kinds & NOTE_LOOP_HEAD) &&
+				     came_backwards(&reader->worker, own->before, outcome),
+			.has_load = own && (own->kinds & NOTE_ANY_WAIT),
+		};
+		if (timed.has_load) {
+			timed.load_address = site_address(reader, outcome->access);
+			timed.load_issue = own->load_issue;
+		}
+		if (visitor->take_insn(visitor, &timed_wave, &timed))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int take_insns(struct index_reader *reader, const struct trace_insn *insns, u32 count)
+{
+	for (const struct trace_insn *insn = insns; insn < insns + count; insn++) {
+		struct reader_track *track = &reader->tracks[insn->track];
+
+		track->arrived[track->count++] = *insn;
+		if (track->count == READ_BATCH && flush_track(reader, insn->track))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int begin_wave(struct index_reader *reader, const struct trace_wave *begun)
+{
+	struct worker *worker = &reader->worker;
+	struct traced_wave *wave = &reader->tracks[begun->track].wave;
+	u32 site = worker_site(worker, begun->site), entry = NO_INDEX;
+
+	if (site != NO_INDEX)
+		entry = site_sums_examine(&worker->site_sums,
+					  worker->site_sums.sites.items[site].kernel);
+	if (entry == NO_INDEX)
+		return -ENOMEM;
+	dispatch_at(worker, 0)->entry = entry;
+	reader->states.waves[begun->track] = wave;
+	wave->reached = begun->begin;
+	return classify_begin(worker, wave, wave->past);
+}
+
+/* A wave that never showed an instruction is not traced. */
+static int end_wave(struct index_reader *reader, const struct trace_wave *ended)
+{
+	struct segment_visitor *visitor = reader->visitor;
+	struct traced_wave *wave = reader->states.waves[ended->track];
+	struct timed_wave timed;
+	int err = flush_track(reader, ended->track);
+
+	if (!err && wave && visitor->take_end && wave->last->next_gap != BUCKET_LAUNCH &&
+	    describe_wave(reader, ended->track, &timed)) {
+		timed.end = max(ended->end, ended->begin);
+		timed.reached = min(timed.reached, timed.end);
+		err = visitor->take_end(visitor, &timed);
+	}
+	reader->states.waves[ended->track] = NULL;
+	return err;
+}
+
+static int take_gap(struct index_reader *reader, const struct trace_event *event)
+{
+	struct segment_visitor *visitor = reader->visitor;
+
+	for (u32 track = 0; track < TRACE_TRACKS; track++) {
+		if (event->gap.track != NO_TRACK && event->gap.track != track)
+			continue;
+		if (flush_track(reader, track))
+			return -ENOMEM;
+		in_flight_clear(&reader->tracks[track].past.in_flight);
+	}
+	return event->gap.track == NO_TRACK && visitor->take_loss
+		       ? visitor->take_loss(visitor, event->time)
+		       : 0;
+}
+
+static int take_event(struct index_reader *reader, const struct trace_event *event)
+{
+	roll_take_event(&reader->roll, event);
+	switch (event->kind) {
+	case TRACE_INSNS:
+		return take_insns(reader, event->insns.items, event->insns.count);
+	case TRACE_WAVE_BEGIN:
+		return event->wave.track == NO_TRACK ? 0 : begin_wave(reader, &event->wave);
+	case TRACE_WAVE_END:
+		return event->wave.track == NO_TRACK ? 0 : end_wave(reader, &event->wave);
+	case TRACE_GAP:
+		return take_gap(reader, event);
+	default:
+		return 0;
+	}
+}
+
+static int restore_waves(struct index_reader *reader, const struct segment *segment)
+{
+	reader->roll = (struct roll){ 0 };
+	for (u32 i = 0; i < TRACE_TRACKS; i++) {
+		struct reader_track *track = &reader->tracks[i];
+
+		track->count = 0;
+		track->wave.past = &track->past;
+		reader->states.waves[i] = segment->waves.bytes ? &track->wave : NULL;
+	}
+	return segment->waves.bytes
+		       ? state_restore(&segment->waves, list_wave_states, &reader->states)
+		       : 0;
+}
+
+struct unpacking {
+	struct spill *spill;
+	struct source copy;
+	struct diag *diag;
+};
+
+static int unpack_piece(void *context, const u8 *bytes, size_t size)
+{
+	struct unpacking *unpacking = context;
+
+	return spill_add(unpacking->spill, &unpacking->copy, bytes, size, unpacking->diag);
+}
+
+/* If the copy fails, for damage or a full disk, the stream is read as it is: only more slowly. */
+static const struct source *seekable_source(const struct profile *profile, u32 stream)
+{
+	const struct source *source = &profile->capture->streams.items[stream].source;
+	struct source *unpacked = &profile->index->streams[stream].unpacked;
+	struct spill *spill = &profile->index->spill;
+	struct unpacking unpacking = { spill, spill_begin(spill, source->path),
+				       &(struct diag){ 0 } };
+
+	if (!source->zstd_size || source->zstd_skip + source->size <= MOST_SKIPPED_BYTES)
+		return source;
+	if (!unpacked->path)
+		*unpacked = source_for_each_piece(source, unpack_piece, &unpacking, unpacking.diag)
+				    ? *source
+				    : unpacking.copy;
+	return unpacked;
+}
+
+int segment_read(const struct profile *profile, u32 stream, const struct segment *segment,
+		 struct segment_visitor *visitor, struct diag *diag)
+{
+	const struct trace_index *index = profile->index;
+	struct index_reader *reader = index->readers.items[index->streams[stream].reader];
+	struct worker *worker = &reader->worker;
+	const struct trace_event *event;
+	struct diag quiet = { 0 };
+	int result, err;
+
+	reader->profile = profile;
+	reader->visitor = visitor;
+	worker_set_stream(worker, profile->capture, stream);
+	err = restore_waves(reader, segment);
+	result = trace_resume(worker->decoder, segment->checkpoint,
+			      seekable_source(profile, stream), &quiet);
+	while (!err && result >= 0 && (result = trace_next(worker->decoder, &event)) > 0)
+		err = take_event(reader, event);
+	for (u32 track = 0; !err && track < TRACE_TRACKS; track++)
+		err = flush_track(reader, track);
+	if (result < 0)
+		diag_set(diag, "%s", quiet.error);
+	return err ? diag_no_memory(diag) : result;
+}
