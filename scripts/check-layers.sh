@@ -4,7 +4,7 @@
 # Data moves one way through the library: a folder includes only from itself and those before it.
 set -euo pipefail
 
-layers=(base capture code decode format record analyze view export api)
+layers=(base capture code decode format record analyze view timeline export api)
 allowed='' status=0
 
 for folder in libuser/*/; do

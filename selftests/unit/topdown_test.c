@@ -7,6 +7,7 @@
 #include "analyze/profile.h"
 #include "format/input.h"
 #include "traces/assembler.h"
+#include "unit/decode/gfx9_program.h"
 #include "unit/decode/rdna_program.h"
 
 #define SIMDS 4
@@ -350,60 +351,12 @@ static void random_rdna_traces(void **state __maybe_unused)
 	}
 }
 
-/* Two dispatches share four SIMDs. Their waves come and go at random, and ignore their barriers. */
 static void random_gfx9_traces(void **state __maybe_unused)
 {
-	enum {
-		SLOTS = 6,
-		STEPS = 12000,
-		IMMEDIATE = -1
-	};
-	static const struct {
-		const char *text;
-		int op;
-	} program[] = {
-		{ "v_add_f32 v0, v0, v0", 5 },
-		{ "global_load_dword v1, v0, s[0:1]", 14 },
-		{ "ds_read_b32 v2, v0", 6 },
-		{ "v_mfma_f32_4x4x4_16b_f16 a[0:3], v[0:1], v[2:3], a[0:3]", 28 },
-		{ "s_waitcnt vmcnt(0)", IMMEDIATE },
-		{ "s_barrier", 15 },
-		{ "", IMMEDIATE },
-		{ "s_branch kernel", 12 },
-	};
-
 	for (u64 seed = 1; seed <= 3; seed++) {
-		u32 lines[SIMDS][SLOTS] = { 0 }; /* the next of each wave, plus 1 */
 		struct buffer text = { 0 };
-		u64 random = seed;
 
-		buffer_printf(&text, "target gfx942\ncode {\nkernel:\n");
-		for (size_t i = 0; i < ARRAY_SIZE(program); i++)
-			buffer_printf(&text, "%s\n", program[i].text);
-		buffer_printf(&text, "}\nstream d1_se0\ndispatch kernel\ndispatch kernel pipe=1\n");
-		for (u32 step = 0; step < STEPS; step++) {
-			u32 simd = random_below(&random, SIMDS),
-			    slot = random_below(&random, SLOTS);
-			u32 *line = &lines[simd][slot];
-			int op = *line ? program[*line - 1].op : 0;
-
-			buffer_printf(&text, "+%u ",
-				      random_below(&random, 500) ? 4 * random_below(&random, 2) + 4
-								 : 20000);
-			if (!*line || !random_below(&random, 100)) {
-				buffer_printf(&text, "%s simd=%u slot=%u%s\n",
-					      *line ? "end" : "start", simd, slot,
-					      !*line && !slot ? " pipe=1" : "");
-				*line = !*line;
-				continue;
-			}
-			buffer_printf(&text, "issue simd=%u slot%u=%u\n", simd, slot,
-				      op == IMMEDIATE ? 3 : 2);
-			if (op != IMMEDIATE)
-				buffer_printf(&text, "inst simd=%u slot=%u op=%d\n", simd, slot,
-					      op);
-			*line = *line % ARRAY_SIZE(program) + 1;
-		}
+		make_random_gfx9_run(&text, seed);
 		check_capture(assemble("gfx9", &text));
 		buffer_free(&text);
 	}
