@@ -43,6 +43,7 @@ extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command stat_command;
 extern const struct command status_command;
+extern const struct command timeline_command;
 extern const struct command top_command;
 
 #endif

@@ -6,6 +6,7 @@ const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&annotate_command,
+	&timeline_command,
 	&diff_command,
 	&script_command,
 	&convert_command,

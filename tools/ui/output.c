@@ -87,17 +87,29 @@ size_t ui_width(void)
 	return COMFORTABLE_WIDTH;
 }
 
+static bool is_coloured(void)
+{
+	static bool decided, coloured;
+
+	if (!decided)
+		coloured = ui_is_terminal(STDOUT_FILENO) && !*(getenv("NO_COLOR") ?: "");
+	decided = true;
+	return coloured;
+}
+
+void ui_colour(struct output *output, u8 xterm)
+{
+	if (is_coloured())
+		output_printf(output, "\033[38;5;%um", xterm);
+}
+
 void ui_style(struct output *output, enum ui_style style)
 {
 	static const u8 codes[] = {
 		[STYLE_PLAIN] = 0,   [STYLE_BOLD] = 1,	 [STYLE_DIM] = 2,   [STYLE_RED] = 31,
 		[STYLE_YELLOW] = 33, [STYLE_GREEN] = 32, [STYLE_CYAN] = 36,
 	};
-	static bool decided, coloured;
 
-	if (!decided)
-		coloured = ui_is_terminal(STDOUT_FILENO) && !*(getenv("NO_COLOR") ?: "");
-	decided = true;
-	if (coloured)
+	if (is_coloured())
 		output_printf(output, "\033[%um", codes[style]);
 }

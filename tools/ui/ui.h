@@ -49,6 +49,9 @@ enum ui_style {
 /* Does nothing unless standard output is a terminal that wants colour. */
 void ui_style(struct output *output, enum ui_style style);
 
+/* The same with one of xterm's 256 colours, until the next style. */
+void ui_colour(struct output *output, u8 xterm);
+
 /* Draws a bar on stderr, if that is a terminal and the work lasts. */
 void ui_progress_start(struct progress *progress, const char *label);
 void ui_progress_stop(void);
