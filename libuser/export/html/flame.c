@@ -11,10 +11,11 @@
 
 struct box {
 	const char *name;
-	const char *kind; /* as script/flame.js knows them */
-	u64 weight;
+	const char *kind; /* as page.css knows them */
+	u64 weight;	  /* its own, until sum_weights() adds its children's */
+	u32 parent;
 	u32 first_child, next; /* 0 for none, since the root is no child */
-	u32 kernel, site;      /* what it leads to, or NO_INDEX */
+	u32 site;	       /* that it leads to, or NO_INDEX */
 };
 
 struct flame {
@@ -22,90 +23,130 @@ struct flame {
 	struct exporter exporter;
 	struct stack_maker maker;
 	VEC(struct box) boxes;
-	struct map by_key;
+	struct map by_name;
 	struct pool pool;
+	u32 at;			      /* the last box of the stack that is being added */
+	const struct profile_call *call; /* the latest, which ends in @call_box */
+	u32 call_box;
 	double least; /* weight that is written */
 	bool failed;  /* for lack of memory */
 };
 
-/* Adds @box's weight to the child of @parent that has @key, which is made if it is new. */
-static u32 add_box(struct flame *flame, u32 parent, u64 key, struct box box)
+/* Goes down to a child, which is made if it is new. Two instructions may have one name. */
+static void enter(struct flame *flame, const char *kind, const char *name, u32 site)
 {
-	u32 index = map_get(&flame->by_key, parent, key);
+	u64 key = hash_bytes(name, strlen(name)).low + site;
+	u32 parent = flame->at, index = map_get(&flame->by_name, parent, key);
 
-	if (index != NO_INDEX) {
-		flame->boxes.items[index].weight += box.weight;
-		return index;
+	if (index == NO_INDEX) {
+		struct box box = { pool_strdup(&flame->pool, name), kind, .parent = parent,
+				   .next = flame->boxes.items[parent].first_child, .site = site };
+
+		index = flame->boxes.count;
+		flame->failed |= !box.name || vec_add(&flame->boxes, box) ||
+				 map_set(&flame->by_name, parent, key, index);
+		if (flame->failed)
+			return;
+		flame->boxes.items[parent].first_child = index;
 	}
-	index = flame->boxes.count;
-	box.name = pool_strdup(&flame->pool, box.name);
-	box.next = flame->boxes.items[parent].first_child;
-	if (!box.name || vec_add(&flame->boxes, box) ||
-	    map_set(&flame->by_key, parent, key, index)) {
-		flame->failed = true;
-		return parent;
-	}
-	flame->boxes.items[parent].first_child = index;
-	return index;
+	flame->at = index;
 }
 
-static u32 add_frame(struct flame *flame, u32 parent, const struct source_frame *frame,
-		     const char *kind, u64 weight)
+static void add_leaf(struct flame *flame, const char *kind, const char *name, u64 weight)
 {
-	char name[DIAG_TEXT_MAX];
+	u32 parent = flame->at;
 
-	if (frame->line)
-		snprintf(name, sizeof(name), "%s:%u %s", path_leaf(frame->file), frame->line,
-			 frame->function);
-	else
-		snprintf(name, sizeof(name), "%s", frame->function);
-	return add_box(flame, parent, hash_bytes(name, strlen(name)).low,
-		       (struct box){ name, kind, weight, .kernel = NO_INDEX, .site = NO_INDEX });
+	enter(flame, kind, name, flame->boxes.items[parent].site);
+	flame->boxes.items[flame->at].weight += weight;
+	flame->at = parent;
 }
 
-static int add_site(struct flame *flame, u32 parent, u32 site)
+/* @above is the kernel whose box has been entered already, if any. */
+static int enter_site(struct flame *flame, u32 site, const struct profile_kernel *above)
 {
-	const struct profile *profile = flame->exporter.profile;
-	struct box box = { .kernel = NO_INDEX, .site = site };
 	struct stack stack;
-	int err;
+	int err = stack_of_site(&flame->maker, &flame->exporter, site, &stack);
 
-	box.weight = stack_weight(profile, share_of(&profile->sites.items[site].cost));
-	err = box.weight ? stack_of_site(&flame->maker, &flame->exporter, site, &stack) : 0;
-	if (err || !box.weight)
+	if (err)
 		return err;
-	for (u32 i = 0; i < stack.frame_count; i++)
-		parent = add_frame(flame, parent, &stack.frames[i], "line", box.weight);
-	if (stack.site->address.object == NO_INDEX) {
-		box.site = NO_INDEX;
-	} else {
-		box.name = stack.instruction.text;
-		box.kind = "instruction";
-		parent = add_box(flame, parent, site, box);
+	if (stack.kernel != above)
+		enter(flame, "kernel", stack.kernel->label, NO_INDEX);
+	for (u32 i = 0; i < stack.frame_count; i++) {
+		char name[DIAG_TEXT_MAX];
+
+		snprintf(name, sizeof(name), "%s:%u %s", path_leaf(stack.frames[i].file),
+			 stack.frames[i].line, stack.frames[i].function);
+		enter(flame, "line", name, NO_INDEX);
 	}
-	for (enum reason reason = 0; stack.site->reasons && reason < REASON_COUNT; reason++) {
-		box.name = reason_info(reason)->name;
-		box.kind = "state";
-		box.weight = stack_weight(profile, stack.site->reasons->of[reason]);
-		if (box.weight)
-			add_box(flame, parent, (uintptr_t)box.name, box);
-	}
+	if (stack.site->address.object != NO_INDEX)
+		enter(flame, "instruction", stack.instruction.text, site);
 	return 0;
 }
 
-static int add_kernel(struct flame *flame, u32 parent, u32 index)
+static int add_sites(struct flame *flame)
 {
 	const struct profile *profile = flame->exporter.profile;
-	const struct profile_kernel *kernel = &profile->kernels.items[index];
-	u64 weight = stack_weight(profile, share_of(&kernel->cost));
-	u32 box = add_box(flame, parent, index,
-			  (struct box){ kernel->label, "kernel", weight, .kernel = index,
-					.site = NO_INDEX });
+	double least = (double)stack_weight(profile, share_of(&profile->total)) * LEAST_PERCENT / 100;
 	int err = 0;
 
-	for (u32 i = 0; !err && i < kernel->site_count; i++)
-		err = add_site(flame, box, kernel->first_site + i);
+	vec_for_each(site, &profile->sites) {
+		const struct cost *kernel_cost = &profile->kernels.items[site->kernel].cost;
+		u64 weight = stack_weight(profile, share_of(&site->cost));
+
+		flame->at = 0;
+		/* A kernel that is too thin to see need not be disassembled. */
+		if (err || !weight || (double)stack_weight(profile, share_of(kernel_cost)) < least) {
+			flame->boxes.items->weight += weight;
+			continue;
+		}
+		err = enter_site(flame, vec_index(&profile->sites, site), NULL);
+		for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+			weight = stack_weight(profile, site->reasons->of[reason]);
+			if (weight)
+				add_leaf(flame, "state", reason_info(reason)->name, weight);
+		}
+	}
 	return err;
+}
+
+static int enter_call(struct flame *flame, const struct profile_call *call)
+{
+	struct host_stack host;
+	int err = stack_of_call(&flame->maker, &flame->exporter, call, &host);
+
+	flame->at = 0;
+	for (u32 i = 0; !err && i < host.frame_count; i++)
+		enter(flame, i < host.first_range ? "function" : "range", host.frames[i].function,
+		      NO_INDEX);
+	enter(flame, "kernel", flame->exporter.profile->kernels.items[call->kernel].label, NO_INDEX);
+	flame->call = call;
+	flame->call_box = flame->at;
+	return err;
+}
+
+static int add_call_part(void *context, const struct call_part *part)
+{
+	struct flame *flame = context;
+	int err = part->call == flame->call ? 0 : enter_call(flame, part->call);
+
+	flame->at = flame->call_box;
+	if (part->is_estimate)
+		enter(flame, "remark", ESTIMATE_NAME, NO_INDEX);
+	if (part->site == NO_INDEX) {
+		add_leaf(flame, "remark", part->rest, part->ns);
+		return err;
+	}
+	err = err ?: enter_site(flame, part->site,
+				&flame->exporter.profile->kernels.items[part->call->kernel]);
+	add_leaf(flame, "state", reason_info(part->reason)->name, part->ns);
+	return err;
+}
+
+/* A child comes after its parent. */
+static void sum_weights(struct flame *flame)
+{
+	for (u32 i = flame->boxes.count - 1; i; i--)
+		flame->boxes.items[flame->boxes.items[i].parent].weight += flame->boxes.items[i].weight;
 }
 
 #define for_each_child(child, flame, box)                                         \
@@ -141,24 +182,30 @@ static void write_box(struct flame *flame, const struct box *box)
 	if (box->site != NO_INDEX) {
 		json_u64(output, profile->sites.items[box->site].kernel);
 		json_u64(output, profile->sites.items[box->site].address.vaddr);
-	} else if (box->kernel != NO_INDEX) {
-		json_u64(output, box->kernel);
 	}
 	json_close(output, ']');
 }
 
+static const char *unit_of(const struct profile *profile)
+{
+	if (stacks_are_timed(profile))
+		return "GPU time";
+	return profile->total.exposed ? "exposed cycles" : profile->total.hits ? "cycles" : "samples";
+}
+
 static void write_flame(struct flame *flame)
 {
-	const struct profile *profile = flame->exporter.profile;
 	const struct box *root = flame->boxes.items;
 	struct output *output = flame->page->output;
 
+	sum_weights(flame);
+	if (!root->weight)
+		return;
+	flame->least = (double)root->weight * LEAST_PERCENT / 100;
 	while (count_boxes(flame, root) > page_room(flame->page) / BOX_BYTES + 1)
 		flame->least *= 2;
 	output_char(json_key(output, "flame"), '{');
-	json_text(json_key(output, "unit"), profile->total.exposed ? "exposed cycles"
-					    : profile->total.hits  ? "cycles"
-								   : "samples");
+	json_text(json_key(output, "unit"), unit_of(flame->exporter.profile));
 	json_real(json_key(output, "leastPercent"), 100 * flame->least / (double)root->weight);
 	json_key(output, "root");
 	write_box(flame, root);
@@ -167,29 +214,22 @@ static void write_flame(struct flame *flame)
 
 int html_write_flame(struct page *page, struct analysis *analysis)
 {
-	const struct profile *profile = &analysis->profile;
 	struct flame flame = { .page = page, .exporter = *page->exporter };
-	struct box root = { "all", "all", stack_weight(profile, share_of(&profile->total)),
-			    .kernel = NO_INDEX, .site = NO_INDEX };
 	int err = 0;
 
-	if (!root.weight)
-		return 0;
 	flame.exporter.analysis = analysis;
-	flame.exporter.profile = profile;
-	flame.least = (double)root.weight * LEAST_PERCENT / 100;
-	flame.failed = vec_add(&flame.boxes, root);
-	for (u32 i = 0; !err && !flame.failed && i < profile->kernels.count; i++) {
-		if ((double)stack_weight(profile, share_of(&profile->kernels.items[i].cost)) >=
-		    flame.least)
-			err = add_kernel(&flame, 0, i);
-	}
+	flame.exporter.profile = &analysis->profile;
+	flame.failed = vec_add(&flame.boxes, { "all", "all", .site = NO_INDEX });
+	if (!flame.failed)
+		err = stacks_are_timed(&analysis->profile)
+			      ? for_each_call_part(&flame.exporter, add_call_part, &flame)
+			      : add_sites(&flame);
 	if (flame.failed)
 		err = diag_no_memory(analysis->diag);
 	if (!err)
 		write_flame(&flame);
 	vec_free(&flame.boxes);
-	map_free(&flame.by_key);
+	map_free(&flame.by_name);
 	pool_free(&flame.pool);
 	stack_maker_free(&flame.maker);
 	return err;

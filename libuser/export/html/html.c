@@ -30,7 +30,7 @@ static const struct view_spec *const tables[] = { REPORT_VIEWS(VIEW_ADDRESS) };
 /* Not the listing's live registers, which would double the time that a small capture takes. */
 u32 html_parts(void)
 {
-	u32 parts = SUMMARY_PARTS;
+	u32 parts = SUMMARY_PARTS | STACK_PARTS;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		parts |= tables[i]->parts;
