@@ -81,7 +81,7 @@ const struct command convert_command = {
 		"Radeon GPU Profiler, .data for sqtrace's own file, or / for a folder of .att "
 		"traces with their code. Only sqtrace's own file holds everything; a notice names "
 		"what another leaves out.\n"
-		"For other viewers: .html is one page with a summary, flame graph, plots and "
+		"For other viewers: .html is one page with a summary, timeline, flame graph and "
 		"annotated code; .pftrace is a timeline for Perfetto; .pb.gz is for pprof; .folded "
 		"is for flame graph scripts; .csv is rocprofv3's table of statistics; .json is "
 		"the summary as one document, for scripts. Only "

@@ -22,6 +22,12 @@ EMBED(page_script,
       SCRIPT(flame)
       SCRIPT(listing)
       SCRIPT(code)
+      SCRIPT(lanes)
+      SCRIPT(stretch)
+      SCRIPT(spans)
+      SCRIPT(viewer)
+      SCRIPT(run)
+      SCRIPT(timeline)
       SCRIPT(summary)
       SCRIPT(diff)
       SCRIPT(main));

@@ -25,7 +25,7 @@ struct flame {
 	VEC(struct box) boxes;
 	struct map by_name;
 	struct pool pool;
-	u32 at;			      /* the last box of the stack that is being added */
+	u32 at;				 /* the last box of the stack that is being added */
 	const struct profile_call *call; /* the latest, which ends in @call_box */
 	u32 call_box;
 	double least; /* weight that is written */
@@ -86,7 +86,8 @@ static int enter_site(struct flame *flame, u32 site, const struct profile_kernel
 static int add_sites(struct flame *flame)
 {
 	const struct profile *profile = flame->exporter.profile;
-	double least = (double)stack_weight(profile, share_of(&profile->total)) * LEAST_PERCENT / 100;
+	double least = (double)stack_weight(profile, share_of(&profile->total)) * LEAST_PERCENT /
+		       100;
 	int err = 0;
 
 	vec_for_each(site, &profile->sites) {
@@ -95,7 +96,8 @@ static int add_sites(struct flame *flame)
 
 		flame->at = 0;
 		/* A kernel that is too thin to see need not be disassembled. */
-		if (err || !weight || (double)stack_weight(profile, share_of(kernel_cost)) < least) {
+		if (err || !weight ||
+		    (double)stack_weight(profile, share_of(kernel_cost)) < least) {
 			flame->boxes.items->weight += weight;
 			continue;
 		}
@@ -118,7 +120,8 @@ static int enter_call(struct flame *flame, const struct profile_call *call)
 	for (u32 i = 0; !err && i < host.frame_count; i++)
 		enter(flame, i < host.first_range ? "function" : "range", host.frames[i].function,
 		      NO_INDEX);
-	enter(flame, "kernel", flame->exporter.profile->kernels.items[call->kernel].label, NO_INDEX);
+	enter(flame, "kernel", flame->exporter.profile->kernels.items[call->kernel].label,
+	      NO_INDEX);
 	flame->call = call;
 	flame->call_box = flame->at;
 	return err;
@@ -136,8 +139,9 @@ static int add_call_part(void *context, const struct call_part *part)
 		add_leaf(flame, "remark", part->rest, part->ns);
 		return err;
 	}
-	err = err ?: enter_site(flame, part->site,
-				&flame->exporter.profile->kernels.items[part->call->kernel]);
+	err = err
+		      ?: enter_site(flame, part->site,
+				    &flame->exporter.profile->kernels.items[part->call->kernel]);
 	add_leaf(flame, "state", reason_info(part->reason)->name, part->ns);
 	return err;
 }
@@ -146,7 +150,8 @@ static int add_call_part(void *context, const struct call_part *part)
 static void sum_weights(struct flame *flame)
 {
 	for (u32 i = flame->boxes.count - 1; i; i--)
-		flame->boxes.items[flame->boxes.items[i].parent].weight += flame->boxes.items[i].weight;
+		flame->boxes.items[flame->boxes.items[i].parent].weight +=
+			flame->boxes.items[i].weight;
 }
 
 #define for_each_child(child, flame, box)                                         \
@@ -190,7 +195,9 @@ static const char *unit_of(const struct profile *profile)
 {
 	if (stacks_are_timed(profile))
 		return "GPU time";
-	return profile->total.exposed ? "exposed cycles" : profile->total.hits ? "cycles" : "samples";
+	return profile->total.exposed ? "exposed cycles"
+	       : profile->total.hits  ? "cycles"
+				      : "samples";
 }
 
 static void write_flame(struct flame *flame)

@@ -19,6 +19,7 @@ enum {
 	TABLES_SHARE = 10,
 	COUNTERS_SHARE = 5,
 	FLAME_SHARE = 5,
+	TIMELINE_SHARE = 25,
 	SUMMARIES_SHARE = 25,
 	LISTINGS_SHARE = 92,
 	MESSAGES_SHARE = 10,
@@ -30,8 +31,9 @@ static const struct view_spec *const tables[] = { REPORT_VIEWS(VIEW_ADDRESS) };
 /* Not the listing's live registers, which would double the time that a small capture takes. */
 u32 html_parts(void)
 {
-	u32 parts = SUMMARY_PARTS | STACK_PARTS;
+	u32 parts = SUMMARY_PARTS;
 
+	parts |= STACK_PARTS | TIMELINE_PARTS;
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		parts |= tables[i]->parts;
 	return parts;
@@ -95,6 +97,7 @@ static int write_overview(struct page *page, struct view *kernels)
 	err = html_write_view(page, "facts", &capture_facts_view, &request);
 	err = err ?: html_write_view(page, "processes", &top_processes_view, &request);
 	html_write_rows(page, "kernels", kernels, html_link_row);
+	json_u64(json_key(page->output, "isSimulated"), is_simulated(analysis->profile.capture));
 	json_u64(json_key(page->output, "isWhole"), !health_problem(&analysis->health));
 	return err ?: html_write_waves_plot(page, &analysis->profile);
 }
@@ -113,6 +116,8 @@ static int write_capture(struct page *page, struct analysis *analysis)
 	html_write_counter_plots(page, &analysis->counters);
 	page_begin_part(page, FLAME_SHARE);
 	err = err ?: html_write_flame(page, analysis);
+	page_begin_part(page, TIMELINE_SHARE);
+	err = err ?: html_write_timeline(page, &kernels);
 	page_begin_part(page, SUMMARIES_SHARE);
 	err = err ?: html_write_summaries(page, &kernels);
 	page_begin_part(page, LISTINGS_SHARE);

@@ -9,6 +9,7 @@
 
 #include "export/export.h"
 #include "export/json.h"
+#include "timeline/timeline.h"
 #include "view/view.h"
 
 /* A source line, with the place that it was inlined into. */
@@ -68,6 +69,11 @@ int html_write_listings(struct page *page, struct view *kernels);
 int html_write_flame(struct page *page, struct analysis *analysis);
 int html_write_waves_plot(struct page *page, const struct profile *profile);
 void html_write_counter_plots(struct page *page, const struct counter_table *table);
+int html_write_timeline(struct page *page, const struct view *kernels);
+
+/* An element of the timeline's stretches, with about @most_insns instructions at most. */
+int html_write_stretch(struct page *page, struct timeline *timeline,
+		       const struct timeline_highlight *highlight, u32 most_insns);
 
 /* The member "diff". */
 int html_write_comparison(struct page *page, struct comparison *comparison);

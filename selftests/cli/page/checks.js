@@ -38,6 +38,16 @@ const isInSight = selector => browser.run(wanted => {
 	return [box.top + 1, box.bottom - 1].every(y => node.contains(document.elementFromPoint(box.left + 5, y)));
 }, selector);
 
+const swatchColour = state => browser.run(name =>
+	[...document.querySelectorAll('.legend .state')].find(node => node.innerText === name).firstChild.style.backgroundColor, state);
+
+const canvasHas = colour => browser.run(wanted => {
+	const canvas = document.querySelector('canvas');
+	const pixels = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data;
+
+	return pixels.some((red, i) => i % 4 === 0 && `rgb(${red}, ${pixels[i + 1]}, ${pixels[i + 2]})` === wanted);
+}, colour);
+
 async function compareFacts(...options) {
 	const report = linesOf(sqtrace('report', ...options));
 	const wanted = report.filter(line =>
@@ -47,7 +57,7 @@ async function compareFacts(...options) {
 	await open(options);
 
 	const [labels, texts] = [await browser.texts('dt'), await browser.texts('dd')];
-	const facts = labels.map((label, i) => `${label} ${texts[i].replace(/( code| timeline)+$/, '')}`);
+	const facts = labels.map((label, i) => `${label} ${texts[i].replace(/ ?(code)?(timeline)?$/, '')}`);
 	const rows = await tableRows('main');
 
 	assert(wanted.some(line => line.startsWith('Try ')));
@@ -94,6 +104,60 @@ const checks = {
 		assert.match(await browser.text('.chosen'), /s_waitcnt vmcnt\(0\) held by 0x1014 for 80% of it, the most of 3 accesses/);
 	},
 
+	async 'the timeline opens on the median trip, and leads from a wait to its load'() {
+		await open([tape], 'tab=timeline');
+		assert.match(await browser.run(() => document.querySelector('.toolbar select').value), /^the median trip of the loop/);
+		assert.match(await browser.text('.details'), /waiting for vector memory.* s_waitcnt vmcnt\(0\) matmul.cl:41/);
+		assert.match(await browser.text('.chosen'), /s_waitcnt vmcnt\(0\)/);
+		assert(await canvasHas(await swatchColour('wait_memory')));
+		await browser.press('Enter');
+		assert.match(await browser.text('.chosen'), /global_load/);
+
+		const load = await browser.text('.details');
+
+		await browser.press('ArrowRight');
+		assert.notEqual(await browser.text('.details'), load);
+		await browser.press('ArrowLeft');
+		assert.equal(await browser.text('.details'), load);
+	},
+
+	async 'the timeline steps by trip, and its link keeps the choice'() {
+		const chosen = () => browser.run(() => Number(new URLSearchParams(location.hash).get('insn')));
+
+		await open([tape], 'tab=timeline');
+
+		const first = await chosen();
+
+		await browser.click('.toolbar button', { text: 'Trip ›' });
+		assert.notEqual(await chosen(), first);
+		assert.match(await browser.text('.chosen'), /s_waitcnt vmcnt\(0\)/);
+		await browser.click('.sheet .line:not(.source, .loop) .text', { text: 'ds_store' });
+
+		const details = await browser.text('.details');
+
+		assert.match(details, /kept the lds pipe busy.* ds_store/);
+		await browser.open(`out.html${await browser.run(() => location.hash)}`);
+		assert.equal(await browser.text('.details'), details);
+	},
+
+	async 'the timeline zooms out to the whole run, and in again'() {
+		await open([tape], 'tab=timeline');
+		for (let presses = 0; presses < 20 && !await browser.text('.run'); presses++)
+			await browser.press('-');
+		await browser.point('canvas', { y: 0.9 });
+		assert.match(await browser.text('.tooltip'), /matmul_tiled SE \d CU \d: \d+ waves at [\d.]+ us/);
+		await browser.press('+', '+', '+');
+		assert.match(await browser.text('.details'), /^Wave /);
+	},
+
+	async 'a crowded run stays small, and says what it left out'() {
+		await open(['crowded'], 'tab=timeline&stretch=run');
+		assert(fs.statSync('out.html').size < 10e6);
+		assert.match(await browser.text('.run'), /Left out: [\d,]+ of the shortest dispatches; single waves.* more stretches/);
+		await browser.click('header nav a', { text: 'Summary' });
+		assert.match(await browser.text('main'), /Kernels by time.* \(300 of 400\)/);
+	},
+
 	async 'the flame graph zooms, and leads to code'() {
 		await open([tape], 'tab=flame');
 		await browser.click('.flame a', { text: 'matmul.cl:21 dot_tile' });
@@ -134,7 +198,8 @@ const checks = {
 
 	async 'a bad link says so, and shows nothing else'() {
 		await open([tape]);
-		for (const place of ['tab=code&kernel=other', 'tab=nothing', 'k3-1a0', 'tab=tables&by=nothing', 'tab=flame&zoom=99']) {
+		for (const place of ['tab=code&kernel=other', 'tab=nothing', 'k3-1a0', 'tab=tables&by=nothing', 'tab=flame&zoom=99',
+			'tab=timeline&stretch=99']) {
 			await browser.run(hash => location.hash = hash, place);
 			await browser.settle();
 			assert.match(await browser.text('.broken'), /^This link leads nowhere/, place);
@@ -149,7 +214,7 @@ const checks = {
 		await open(['hostile']);
 		for (const tab of await browser.texts('header nav a')) {
 			await browser.click('header nav a', { text: tab });
-			assert(tab === 'Counters' || (await browser.text('main')).includes('script><b>x'), tab);
+			assert(/Counters|Timeline/.test(tab) || (await browser.text('main')).includes('script><b>x'), tab);
 			assert(!(await browser.texts('b')).some(text => text.startsWith('x;')), tab);
 		}
 	},
@@ -211,6 +276,18 @@ const checks = {
 };
 
 const checksOfRealCaptures = {
+	async 'a barrier leads to the late wave, and to what held it'() {
+		await open([`${reference}/field/gfx950-triton-barrier`]);
+		await browser.click('tr:not([hidden]) .actions a[href*="at=0x215c"]', { text: 'timeline' });
+
+		const [, wave] = (await browser.text('.details')).match(/wave (\S+) was late: .* barrier at 0x215c .*\(stall_memory\)/);
+
+		assert(await canvasHas(await swatchColour('barrier')));
+		await browser.click('.details button', { text: 'Show what held it' });
+		assert((await browser.text('.details')).startsWith(`Wave ${wave} `));
+		assert.match(await browser.text('.chosen'), /stall_memory .* buffer_load_dwordx4/);
+	},
+
 	async 'the plot of waves gives kernel, time and value, though the clock drifts'() {
 		await open([`${reference}/corpus/gfx1200-gemm1024`]);
 

@@ -22,6 +22,24 @@ huge_capture() {
 	} | assemble huge
 }
 
+# 400 kernels with long names, and 40,000 launches of five waves.
+crowded_capture() {
+	local name kernel
+	name=$(printf 'k%.0s' {1..2000})
+
+	{
+		printf 'target gfx1100\ncode {\n'
+		for kernel in {1..400}; do
+			printf '.p2align 8\n%s%d:\ns_mov_b32 s0, 0\ns_endpgm\n' "$name" "$kernel"
+		done
+		printf '}\nstream d1_se0\nrepeat 100 {\n'
+		for kernel in {1..400}; do
+			printf '+8 dispatch %s%d\nrepeat 5 {\n+1 start\n+1 inst op=0\n+2 end\n}\n' "$name" "$kernel"
+		done
+		printf '}\n'
+	} | assemble crowded
+}
+
 # One wait that three loads hold in turn, the second the longest.
 held_capture() {
 	assemble held <<-EOF
@@ -54,6 +72,7 @@ test_the_page_in_a_browser() {
 
 	[[ -z ${CI:-} ]] || need_reference
 	huge_capture
+	crowded_capture
 	held_capture
 	loader two wait='100 300'
 	sampled sampled 11 MI300 '60 4104 1 WAITCNT' '25 4108 1 ISSUED'

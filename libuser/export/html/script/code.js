@@ -37,7 +37,8 @@ function instructionDetails(kernel, line) {
 	const parts = partsOf(line.step, line.time).sort((a, b) => b[1] - a[1]);
 
 	return [
-		element('div', 'code', element('b', '', `${hex(line.at)}  ${words(line.step[3])}`), ...remarksOn(kernel, line)),
+		element('div', 'code', element('b', '', `${hex(line.at)}  ${words(line.step[3])}`), ...remarksOn(kernel, line),
+			element('span', 'actions', timelineLink(kernel.side, kernel.summary.id, line.at))),
 		element('div', 'code', ...sourceContent(line.step[4])),
 		element('p', 'legend', parts.length ? 'Its own time:' : 'It has no cost.',
 			...parts.map(([state, percent]) => element('span', '', stateLabel(state), ` ${count(percent)}%`))),
@@ -90,7 +91,7 @@ function codeTab(kernel, place) {
 
 	details.setAttribute('aria-live', 'polite');
 	whenShown(() => {
-		const line = at === undefined ? undefined : pane.show(at);
+		const line = pane.show(at);
 
 		if (line)
 			details.append(...present(instructionDetails(kernel, line)));
@@ -100,7 +101,7 @@ function codeTab(kernel, place) {
 			pane.focus();
 	});
 	return [element('section', 'card full',
-		element('h3', 'spread', element('span', 'name', `Code of ${words(kernel.summary.label)}`), searchBox(pane)),
+		element('h3', 'spread', element('span', 'cut', `Code of ${words(kernel.summary.label)}`), searchBox(pane)),
 		listing.leftOut > 0 &&
 			note(`${plural(listing.leftOut, 'instruction')} did not fit in this page; "sqtrace annotate" has all`),
 		...listing.notes.map(text => note(words(text))), missingSourceNote(listing), pane.node, details)];

@@ -43,11 +43,52 @@
  * @typedef {{values: (number | null)[], times: number[]}} Series Steps, and the nanosecond at which each begins.
  * @typedef {Series & {name: Words, description: Words, unit: Words, value: number | null, suspect: number}} Counter
  *
+ * An instruction's number counts from 1, and 0 is none. Times in a stretch are cycles.
+ * @typedef {[text: Words, frame: number, at?: number, kernel?: number]} Site
+ * @typedef {{first: number, last: number, lane?: number, barrier: number, longest: number}} Episode
+ *   The arrivals at one barrier, and the late wave's lane and instructions.
+ *
+ * @typedef {object} Stretch
+ * @property {Words} title
+ * @property {Words} where
+ * @property {number} kernel
+ * @property {number} [cu]
+ * @property {number} simd Whose pipes have lanes.
+ * @property {Times} ns
+ * @property {Times} cycles
+ * @property {Times} opening The highlight itself.
+ * @property {number} isCut
+ * @property {number} chosen
+ * @property {number[]} trips
+ * @property {number[]} losses
+ * @property {Site[]} sites
+ * @property {[site: number, explanation: Words, load?: number, episode?: number][]} insns
+ * @property {{name: string, isPipe: number, spans: number[]}[]} lanes A span is a gap, length, state and instruction.
+ * @property {Episode[]} episodes
+ *
+ * @typedef {object} ComputeUnit
+ * @property {string} name
+ * @property {number} isTraced
+ * @property {[begin: number, length: number, kernel: Words, simd: number, slot: number][]} lives
+ * @property {[begin: number, end: number, waves: number[]][]} levels In place of too many lives.
+ *
+ * @typedef {object} Timeline Its own times are nanoseconds.
+ * @property {number} begin
+ * @property {number} end
+ * @property {[begin: number, length: number, kernel: Words, number?: number][]} dispatches
+ * @property {number} dispatchesLeftOut
+ * @property {ComputeUnit[]} cus
+ * @property {number} cuCount
+ * @property {Stretch[]} stretches
+ * @property {number} stretchesLeftOut
+ * @property {Words} whyNoStretch
+ *
  * @typedef {object} Capture
  * @property {string[]} inputs
  * @property {number} inputCount
  * @property {Words} filter
  * @property {number} isWhole
+ * @property {number} isSimulated
  * @property {View} facts
  * @property {View} processes
  * @property {View} kernels
@@ -56,6 +97,7 @@
  * @property {Counter[]} counters
  * @property {number} counterCount
  * @property {{unit: string, leastPercent: number, root: Box}} [flame]
+ * @property {Timeline} timeline
  * @property {Summary[]} summaries
  * @property {Listing[]} listings
  *

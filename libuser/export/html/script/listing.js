@@ -5,6 +5,8 @@ const LINE_PIXELS = 20;
 const LINES_BEYOND_SIGHT = 12;
 const LOOP_DEPTH_MAX = 4;
 const MAP_STEPS = 200;
+/** Two listings side by side need the room of these columns for their code. */
+const SPARE_HEADINGS = new Set(data.diff ? ['blame', 'hits', 'mostly'] : []);
 
 /**
  * @typedef {object} Line
@@ -16,6 +18,7 @@ const MAP_STEPS = 200;
  * @property {number} [trips]
  *
  * @typedef {{lines: Line[], byAddress: Map<number, number>, longest: number, widths: number[]}} Layout
+ *   A column that is not shown has a width of 0.
  */
 
 /** @type {Map<Listing, Layout>} */
@@ -70,6 +73,7 @@ function layOut(listing) {
 	});
 	for (const figures of new Set(listing.rows.map(step => step[2])))
 		cellsOf(figures).forEach((text, i) => widths[i] = Math.max(widths[i], text.length));
+	listing.columns.forEach(([heading], i) => widths[i] *= SPARE_HEADINGS.has(words(heading)) ? 0 : 1);
 	return layout;
 }
 
@@ -132,7 +136,7 @@ function drawLine(kernel, layout, line) {
 
 	if (kind === 'instruction') {
 		return element('div', line.time ? 'line' : 'line faint',
-			...cellsOf(step[2]).map(text => element('span', 'figure', text)),
+			...cellsOf(step[2]).map((text, i) => layout.widths[i] > 0 && element('span', 'figure', text)),
 			stateBar(partsOf(step, layout.longest)),
 			element('span', 'figure', link(kernelPlace('code', kernel, at), hex(at))),
 			code(words(step[3]), element('span', 'faint', ...remarksOn(kernel, line))));
@@ -171,7 +175,7 @@ function listingPane(kernel, listing, onChoice) {
 	const { lines } = layout;
 	const sheet = element('div', 'sheet');
 	const headings = element('div', 'line headings',
-		...listing.columns.map(([heading, help]) =>
+		...listing.columns.map(([heading, help], i) => layout.widths[i] > 0 &&
 			Object.assign(element('span', 'figure', words(heading)), { title: words(help) })),
 		element('span', ''), element('span', 'figure', 'address'), element('span', 'text', 'instruction'));
 	const scroller = element('div', 'scroller', headings, sheet);
@@ -252,7 +256,7 @@ function listingPane(kernel, listing, onChoice) {
 	}
 
 	sheet.style.height = `${lines.length * LINE_PIXELS}px`;
-	scroller.style.setProperty('--figures', layout.widths.map(width => `${width + 1}ch`).join(' '));
+	scroller.style.setProperty('--figures', layout.widths.filter(Boolean).map(width => `${width + 2}ch`).join(' '));
 	scroller.style.setProperty('--address', `${hex(lines[lines.length - 1].at).length + 3}ch`);
 	scroller.onscroll = draw;
 	new ResizeObserver(draw).observe(scroller);
@@ -281,13 +285,19 @@ function listingPane(kernel, listing, onChoice) {
 		node: element('div', 'listing', scroller, map),
 		focus: () => scroller.focus({ preventScroll: true }),
 		find,
-		/** @param {number} at Marks that instruction, and gives its line if the listing has it. */
+		/**
+		 * @param {number | undefined} at Marks that instruction, and gives its line if the listing has it.
+		 * @returns {Line | undefined}
+		 */
 		show(at) {
-			const index = layout.byAddress.get(at);
+			const index = layout.byAddress.get(Number(at));
 
-			if (index !== undefined)
+			chosen = -1;
+			if (index === undefined)
+				draw();
+			else
 				mark(index);
-			return index === undefined ? undefined : lines[index];
+			return lines[chosen];
 		},
 	};
 }

@@ -58,6 +58,12 @@ const TABS = [
 		draw: (place, key) => data.diff ? diffSummaryTab(data.diff, key, place) :
 			summaryTab(sides[0], key === undefined ? undefined : kernelWithKey(sides[0], key), place),
 	},
+	{
+		tab: 'timeline',
+		label: 'Timeline',
+		isOfKernel: true,
+		draw: (place, key) => [eachSide(side => timelineTab(side, key, place))],
+	},
 	{ tab: 'code', label: 'Code', isOfKernel: true, draw: kernelTab(codeTab) },
 	{ tab: 'flame', label: 'Flame graph', draw: place => [eachSide(side => flameTab(side, place))] },
 	{ tab: 'counters', label: 'Counters', draw: () => [eachSide(countersTab)] },
@@ -87,14 +93,18 @@ function kernelMenu(tab, key) {
  */
 function header(place, shown, key) {
 	const filter = words(sides[0].capture.filter);
-	const isWhole = sides.every(side => side.capture.isWhole);
+	// The summary gives these in full.
+	const warnings = shown === 'summary' ? [] : [
+		sides.some(side => side.capture.isSimulated) && 'simulated',
+		sides.some(side => !side.capture.isWhole) && 'not whole',
+	];
 	const isOfKernel = TABS.some(item => item.tab === shown && item.isOfKernel);
 	const kept = 'kernel' in place && kernelKeys.includes(place.kernel) ? { kernel: place.kernel } : undefined;
 
 	return element('header', '',
 		element('h1', '', element('span', 'brand', 'sqtrace '), sides.map(captureName).join(' → ')),
 		filter && element('span', 'chip', `only ${filter}`),
-		shown !== 'summary' && !isWhole && link({}, element('span', 'chip alarm', 'not whole')),
+		...warnings.map(text => text && link({}, element('span', 'chip alarm', text))),
 		element('nav', '', ...TABS.map(({ tab, label }) => {
 			const node = link({ tab, ...kept }, label);
 
@@ -108,7 +118,7 @@ function header(place, shown, key) {
 function drawPlace(place) {
 	const { tab = 'summary', kernel: key = kernelKeys[0] } = place;
 	const found = TABS.find(item => item.tab === tab);
-	const isKnown = Object.keys(place).every(name => /^(tab|kernel|by|(before-)?(at|zoom))$/.test(name));
+	const isKnown = Object.keys(place).every(name => /^(tab|kernel|by|(before-)?(at|zoom|stretch|view|insn))$/.test(name));
 	let content;
 
 	if (!found || !isKnown)

@@ -76,14 +76,15 @@ function kernelsCard(side) {
  * @param {Kernel} kernel
  */
 function findingsCard(kernel) {
-	const { findings, advice } = kernel.summary.views;
+	const { findings, advice, loops } = kernel.summary.views;
 	const opportunities = [...advice.rows];
 
 	return findings.columns.length > 0 && card('What would gain most', factList(factsOf(findings).map(([label, text]) => {
-		const row = label === 'Try' && opportunities.shift();
+		const row = label === 'Try' ? opportunities.shift() : label === 'Main loop' && loops.rows[0];
 		const { code } = row ? placesOfRow(kernel.side, row) : { code: undefined };
 
-		return [label, element('span', '', text, ' ', code && element('span', 'actions', link(code, 'code')))];
+		return [label, element('span', '', text, ' ', row && element('span', 'actions',
+			code && link(code, 'code'), timelineLink(kernel.side, row.code, row.at)))];
 	})));
 }
 

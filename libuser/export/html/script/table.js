@@ -107,7 +107,6 @@ function barsOf(view) {
 /**
  * @typedef {object} TableOptions
  * @property {(row: Row) => Child} [bar] In place of the picture of the row's share.
- * @property {(row: Row) => Child} [action] Comes last.
  * @property {number} [rows] More than these are folded away.
  */
 
@@ -116,7 +115,7 @@ function barsOf(view) {
  * @param {View} view
  * @param {TableOptions} options
  */
-function table(side, view, { bar = barsOf(view), action, rows = Infinity }) {
+function table(side, view, { bar = barsOf(view), rows = Infinity }) {
 	// A column with no heading is the terminal's own picture.
 	const shown = view.columns.flatMap((column, index) => column[0] === '' ? [] : [{
 		column,
@@ -133,7 +132,8 @@ function table(side, view, { bar = barsOf(view), action, rows = Infinity }) {
 			hasBar && element('td', 'picture', bar(row)),
 			...shown.map(({ column, index, classes }) =>
 				element('td', classes, cellContent(side, row, column, words(row.cells[index])))),
-			element('td', 'actions', !hasAddress && code && link(code, 'code'), action && action(row))),
+			element('td', 'actions', !hasAddress && code && link(code, 'code'),
+				side && timelineLink(side, row.code, row.at))),
 		{ hidden: place >= rows });
 	}));
 	const head = element('tr', '', hasBar && element('td', 'picture'), ...shown.map(({ column, classes }) =>
