@@ -70,8 +70,10 @@ static int find_rows(struct view *view)
 	struct callers callers = find_callers(view, NO_INDEX);
 
 	view_adopt_rows(view, callers.all.items, callers.all.count);
-	view->why_empty = "no launch has a CPU stack; 'sqtrace record --via rocm' records them, "
-			  "unless it is given --no-call-graph";
+	if (!profile_filter_is_set(&view->profile->filter) || view->profile->launches)
+		view->why_empty =
+			"no launch has a CPU stack; 'sqtrace record --via rocm' records them, "
+			"unless it is given --no-call-graph";
 	return 0;
 }
 

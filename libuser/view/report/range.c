@@ -85,9 +85,10 @@ static int find_rows(struct view *view)
 	struct range *ranges;
 	bool any = false;
 
-	view->why_empty =
-		"no launch was in a ROCTx range; 'sqtrace record --via rocm' records those "
-		"that the program marks with roctxRangePush() or roctxRangeStart()";
+	if (!profile_filter_is_set(&view->profile->filter) || view->profile->launches)
+		view->why_empty =
+			"no launch was in a ROCTx range; 'sqtrace record --via rocm' records those "
+			"that the program marks with roctxRangePush() or roctxRangeStart()";
 	vec_for_each(call, &profile->calls.by_range)
 		any |= call->range != NO_INDEX;
 	if (!any)
