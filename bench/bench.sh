@@ -23,9 +23,13 @@ baseline_name='the bare walk'
 [[ -z ${AMD_DECODER:-} ]] || baseline_name="AMD's parse call"
 
 declare -A traces
+speed_traces=(gfx12 gfx9)
 if [[ -d $corpus ]]; then
 	traces[gfx12]=$corpus/gfx1200-gemm1024/d3_se0.att
 	traces[gfx9]=$corpus/gfx950-pytorch/382_26423_shader_engine_0_5.att
+	traces[MFMA]=$corpus/../field/gfx950-triton-barrier/49424_1026_shader_engine_0_20.att
+	traces[WMMA]=$corpus/gfx1201-wmma/d1_se1.att
+	speed_traces+=(MFMA WMMA)
 	small=$corpus/gfx1100-gemm64
 	small_trace=$small/d1_se1.att
 else
@@ -63,7 +67,7 @@ measure() {
 # with_code TRACE FOLDER: makes a folder that holds the trace's code.
 with_code() {
 	mkdir "$2"
-	find "$(dirname "$1")" -maxdepth 1 \( -name '*.out' -o -name load_addresses.txt \) \
+	find "$(dirname "$1")" -maxdepth 1 \( -name '*.out' -o -name '*.hsaco' -o -name load_addresses.txt \) \
 		-exec cp -t "$2" {} +
 }
 
@@ -102,32 +106,36 @@ measure_baseline() {
 	fi
 }
 
-# speed NAME FILE SECONDS: in MB/s, and against the baseline.
+# speed NAME FILE SECONDS [TARGET]: in MB/s, and against the baseline. A target is for AMD's.
 speed() {
 	figure "$1" "$(calc "$(stat -c %s "$2") / $MB / $3" 0)" MB/s
-	figure "  against $baseline_name" "$(calc "$baseline / $3")" times
+	figure "  against $baseline_name" "$(calc "$baseline / $3")" times "${AMD_DECODER:+${4:-}}"
+}
+
+# against_report NAME SECONDS TRACES COMMAND...: its time for each trace that it reads.
+against_report() {
+	measure 2 "$build/sqtrace" "${@:4}" -j1 2>"$work/notices" || { cat "$work/notices" >&2 && exit 1; }
+	figure "$1 against report" "$(calc "$cpu / $3 / $2")" times '<= 1.3'
 }
 
 part_speed() {
-	local name file title result
+	local name file title one
 
-	for name in gfx12 gfx9; do
-		file=$(workload $name "$megabytes")
+	for name in "${speed_traces[@]}"; do
+		file=$(workload "$name" "$megabytes")
 		title="$name, $megabytes MB"
-		measure_baseline "$file" $RUNS
+		measure_baseline "$file" 2
 		figure "$title: $baseline_name" "$(calc "$(stat -c %s "$file") / $MB / $baseline" 0)" MB/s
 		measure $RUNS "${report[@]}" -j1 -i "$file"
-		speed "$title: report -j1" "$file" "$cpu"
+		one=$cpu
+		speed "$title: report -j1" "$file" "$one" '>= 5'
 		measure $RUNS "${report[@]}" -j2 -i "$file"
-		speed "$title: report -j2" "$file" "$cpu"
-		speed "$title: report -j2, by wall time" "$file" "$wall"
-
-		file=$(workload $name 0)
-		measure_baseline "$file" $SHORT_RUNS
-		measure $SHORT_RUNS "${report[@]}" -j1 -i "$file"
-		speed "$name, not repeated: report -j1" "$file" "$cpu"
-		result=$("$probe" profile $SHORT_RUNS "$file")
-		speed "$name, not repeated: the profiling call alone" "$file" "${result% *}"
+		speed "$title: report -j2, by wall time" "$file" "$wall" '>= 8'
+		measure 2 "${ranking[@]}" -j1 -i "$file"
+		speed "$title: report --by instruction -j1" "$file" "$cpu"
+		against_report "$title: annotate" "$one" 1 annotate -i "$file"
+		against_report "$title: diff, for each trace," "$one" 2 diff "$file" "$file"
+		against_report "$title: HTML" "$one" 1 convert -i "$file" -o "$work/page.html"
 	done
 }
 
@@ -201,6 +209,16 @@ part_many() {
 }
 
 part_startup() {
+	local name file result
+
+	for name in gfx12 gfx9; do
+		file=$(workload $name 0)
+		measure_baseline "$file" $SHORT_RUNS
+		measure $SHORT_RUNS "${report[@]}" -j1 -i "$file"
+		speed "$name, not repeated: report -j1" "$file" "$cpu"
+		result=$("$probe" profile $SHORT_RUNS "$file")
+		speed "$name, not repeated: the profiling call alone" "$file" "${result% *}"
+	done
 	measure $SHORT_RUNS "${report[@]}" -i "$small"
 	figure "$(basename "$small"): report" "$(calc "$cpu * 1000")" ms
 	measure $SHORT_RUNS "${ranking[@]}" -i "$small"

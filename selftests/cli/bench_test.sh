@@ -43,7 +43,7 @@ test_copies_of_a_real_gfx9_trace_follow_each_other_in_time() {
 test_it_runs_without_real_captures() {
 	SQTRACE_BUILD=$build SQTRACE_REFERENCE=none BENCH_MB=1 AMD_DECODER='' \
 		expect_status 0 "$source_root/bench/bench.sh" speed convert
-	expect_match out '^gfx9, 1 MB: report -j2 +[0-9]+ MB/s'
+	expect_match out '^gfx9, 1 MB: report -j2, by wall time +[0-9]+ MB/s'
 	expect_match out '^  against the bare walk +[0-9.]+ times'
 	expect_match out '^gfx12, 1 MB: convert to RGP +[0-9.]+ MB/s'
 }
