@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The decoding thread writes what happens as records, into a ring of chunks that the reader empties. */
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "decode/ahead.h"
 #include "decode/decoder.h"
 
@@ -15,9 +19,13 @@ enum record_kind {
 	RECORD_MESSAGE, /* a diag_level, then its text */
 };
 
+/* The parts of a record are each padded to a multiple of this. */
+#define PART_SIZE 16U
+
 struct record {
 	enum record_kind kind;
-	u32 size; /* of what follows, padded to a multiple of this header's */
+	u32 head_size, rest_size;
+	u32 padding;
 };
 
 struct trace_ahead {
@@ -43,18 +51,56 @@ struct trace_ahead {
 	struct diag *reader_diag;
 };
 
-static void add_record(struct trace_ahead *ahead, enum record_kind kind, const void *head,
-		       size_t head_size, const void *rest, size_t rest_size)
+/*
+ * The reader's core holds the chunk from its last turn. Where the two share no cache, taking it
+ * back would make writing take twice as long, so these stores go past the caches.
+ */
+static inline void store_part(u8 *to, const void *from)
 {
-	size_t size = head_size + rest_size;
-	struct record record = { kind, (u32)round_up(size, sizeof(record)) };
+#ifdef __SSE2__
+	_mm_stream_si128((void *)to, _mm_loadu_si128(from));
+#else
+	memcpy(to, from, PART_SIZE);
+#endif
+}
 
-	buffer_add(&ahead->filling, &record, sizeof(record));
-	buffer_add(&ahead->filling, head, head_size);
-	if (rest_size)
-		buffer_add(&ahead->filling, rest, rest_size);
-	if (record.size > size)
-		buffer_extend(&ahead->filling, record.size - size);
+static void finish_stores(void)
+{
+#ifdef __SSE2__
+	_mm_sfence();
+#endif
+}
+
+/* Gives where the next part goes. */
+static inline u8 *put_part(u8 *to, const u8 *from, size_t size)
+{
+	u8 last[PART_SIZE] = { 0 };
+
+#pragma GCC unroll 4
+	for (; size >= PART_SIZE; size -= PART_SIZE, from += PART_SIZE, to += PART_SIZE)
+		store_part(to, from);
+	if (!size)
+		return to;
+	store_part(to, memcpy(last, from, size));
+	return to + PART_SIZE;
+}
+
+static __always_inline void add_record(struct trace_ahead *ahead, enum record_kind kind,
+				       const void *head, size_t head_size, const void *rest,
+				       size_t rest_size)
+{
+	struct record record = { kind, (u32)round_up(head_size, PART_SIZE),
+				 (u32)round_up(rest_size, PART_SIZE), 0 };
+	size_t at = ahead->filling.size,
+	       size = sizeof(record) + record.head_size + record.rest_size;
+	u8 *to;
+
+	/* Unlike buffer_extend() alone, this seldom clears what is about to be filled in. */
+	if (size > ahead->filling.capacity - at && !buffer_extend(&ahead->filling, size))
+		return;
+	ahead->filling.size = at + size;
+	to = put_part(ahead->filling.bytes + at, (const u8 *)&record, sizeof(record));
+	put_part(put_part(to, head, head_size), rest, rest_size);
 }
 
 static void add_message(void *ahead, enum diag_level level, const char *text)
@@ -93,6 +139,7 @@ static int fill_chunk(struct trace_ahead *ahead)
 		if (result > 0)
 			add_event(ahead, event);
 	}
+	finish_stores();
 	if (!ahead->filling.failed)
 		return result;
 	ahead->filling.size = 0;
@@ -145,20 +192,20 @@ static bool take_chunk(struct trace_ahead *ahead)
 static bool take_record(struct trace_ahead *ahead)
 {
 	const struct record *record = (void *)(ahead->reading.bytes + ahead->at);
-	const void *head = record + 1;
+	const void *head = record + 1, *rest = head + record->head_size;
 
-	ahead->at += sizeof(*record) + record->size;
+	ahead->at += sizeof(*record) + record->head_size + record->rest_size;
 	if (record->kind == RECORD_SUMMARY) {
 		ahead->summary = *(const struct trace_summary *)head;
 	} else if (record->kind == RECORD_MESSAGE) {
 		diag_notify(ahead->reader_diag, *(const enum diag_level *)head, "%s",
-			    (const char *)head + sizeof(enum diag_level));
+			    (const char *)rest);
 	} else {
 		ahead->event = *(const struct trace_event *)head;
 		if (ahead->event.kind == TRACE_INSNS)
-			ahead->event.insns.items = head + sizeof(ahead->event);
+			ahead->event.insns.items = rest;
 		else if (ahead->event.kind == TRACE_MARKER)
-			ahead->event.marker.name = head + sizeof(ahead->event);
+			ahead->event.marker.name = rest;
 	}
 	return record->kind == RECORD_EVENT;
 }
