@@ -274,8 +274,8 @@ static __attribute__((noinline)) bool take_inst_carefully(struct gfx9_unit *unit
 
 static __always_inline bool take_inst(struct gfx9_unit *unit, u32 token, u64 time)
 {
-	const struct op_timing *op = &ops[gfx9_field(GFX9_INST_OP, token)];
-	struct gfx9_wave *wave = &unit->waves[gfx9_field(GFX9_INST_TRACK, token)];
+	const struct op_timing *op = opaque(&ops[gfx9_field(GFX9_INST_OP, token)]);
+	struct gfx9_wave *wave = opaque(&unit->waves[gfx9_field(GFX9_INST_TRACK, token)]);
 	struct gfx9_record *previous = wave->head;
 
 	if (unlikely(!op->is_plain || !wave->is_plain || wave->open == wave->tail))

@@ -5,6 +5,9 @@
 #define FITS(category) BIT(CATEGORY_##category)
 #define FITS_CONTROL (FITS(IMMED) | FITS(MESSAGE))
 
+/* A note with no category. */
+#define NOTE_NEVER_PLAIN BIT(16)
+
 /* The categories that an instruction's record can have. */
 static const u16 fitting[INSN_CLASS_COUNT] = {
 	[INSN_OPTIONAL] = FITS_CONTROL,
@@ -44,18 +47,19 @@ static u32 follow(struct gfx9_unit *unit, u32 site, enum trace_category category
 }
 
 /*
- * A site's note is its records' plain categories, and promises that its next site is known.
- * Those with none always take the careful way.
+ * A site's note has its records' plain categories, and promises that its next site is known. Those
+ * with none always take the careful way.
  */
 static u16 plain_categories(struct gfx9_unit *unit, u32 site)
 {
 	struct site_link link = *link_of(unit, site);
 
-	if (link.note || link.class == INSN_BARRIER || (link.flags & INSN_SCALED_MATRIX))
+	if (link.note || link.class == INSN_BARRIER)
 		return (u16)link.note;
 	follow(unit, site, CATEGORY_NEXT);
-	link_of(unit, site)->note = fitting[link.class];
-	return fitting[link.class];
+	link.note = link.flags & INSN_SCALED_MATRIX ? NOTE_NEVER_PLAIN : fitting[link.class];
+	link_of(unit, site)->note = link.note;
+	return (u16)link.note;
 }
 
 u32 gfx9_site_after(struct gfx9_unit *unit, const struct gfx9_record *record)

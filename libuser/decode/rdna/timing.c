@@ -104,13 +104,13 @@ static __always_inline void take_ready(struct rdna *rdna, const struct rdna_toke
  * The hot loop. It takes READY tokens, and instruction tokens of a kind that their site has seen
  * before, which the site's note lists. Gives the first other token.
  */
-static const struct rdna_token *run_quickly(struct rdna *rdna, const struct rdna_token *token,
-					    const struct rdna_token *end)
+static __attribute__((noinline)) const struct rdna_token *run_quickly(
+	struct rdna *rdna, const struct rdna_token *token, const struct rdna_token *end)
 {
 	u32 most = (u32)min(end - token, DECODER_MAX_INSNS);
 	const struct site_link *links = rdna->decoder->sites.links.items;
 	const struct rdna_step *steps = opaque(&rdna->steps[0]);
-	struct trace_insn *insn = decoder_reserve_insns(rdna->decoder, most);
+	struct trace_insn *first = decoder_reserve_insns(rdna->decoder, most), *insn = first;
 	u64 unresolved = 0;
 
 	for (end = token + most; token < end; token++) {
@@ -128,10 +128,12 @@ static const struct rdna_token *run_quickly(struct rdna *rdna, const struct rdna
 		if (unlikely(!(step->fit & wave->quick & links[site].note)))
 			break;
 		wave->site = links[site].exits[step->exit];
-		unresolved += site == NO_SITE;
 		insn->site = (u32)site;
 		time_insn(insn++, wave, step, token, false);
 	}
+	/* The loop takes an instruction without an address only once the slow way has met one. */
+	for (; links[NO_SITE].note && first < insn; first++)
+		unresolved += first->site == NO_SITE;
 	decoder_commit_insns(rdna->decoder, insn, unresolved);
 	return token;
 }
@@ -157,7 +159,7 @@ void rdna_run_tokens(struct rdna *rdna, const struct rdna_token *token,
 	bool quickly = !too_long && !decoder_wants(rdna->decoder, TRACE_STATE);
 
 	while (token < end) {
-		if (quickly)
+		if (quickly && rdna->steps[token->op].fit)
 			token = run_quickly(rdna, token, end);
 		if (token < end)
 			take_token(rdna, token++);
