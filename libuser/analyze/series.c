@@ -16,6 +16,7 @@ static void double_steps(struct series *series)
 
 int series_add(struct series *series, u64 begin, u64 end)
 {
+	u64 *steps, length;
 	u32 needed;
 
 	begin = max(begin, series->begin);
@@ -31,12 +32,14 @@ int series_add(struct series *series, u64 begin, u64 end)
 	    !vec_extend(&series->wave_cycles, needed - series->wave_cycles.count))
 		return -ENOMEM;
 
-	while (begin < end) {
-		u64 last = min(begin | (BIT_ULL(series->shift) - 1), end - 1);
-
-		series->wave_cycles.items[begin >> series->shift] += last + 1 - begin;
-		begin = last + 1;
-	}
+	/* Whole steps, less what the first and the last have outside it. */
+	steps = series->wave_cycles.items;
+	length = BIT_ULL(series->shift);
+#pragma GCC unroll 8
+	for (size_t i = begin >> series->shift; i < needed; i++)
+		steps[i] += length;
+	steps[begin >> series->shift] -= begin & (length - 1);
+	steps[needed - 1] -= -end & (length - 1);
 	return 0;
 }
 

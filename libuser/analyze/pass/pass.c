@@ -18,6 +18,8 @@ static const struct pass_analysis *const analyses[] = {
 	&index_analysis,
 };
 
+_Static_assert(ARRAY_SIZE(analyses) <= 32, "a bit for each");
+
 /* The analyses that were asked for. */
 struct schedule {
 	struct pass pass;
@@ -28,6 +30,7 @@ struct schedule {
 		const struct pass_analysis *analysis;
 		void *states;
 	} stages[ARRAY_SIZE(analyses)];
+	u32 takers[TRACE_EVENT_KIND_COUNT]; /* a bit for each of @stages that takes the kind */
 };
 
 #define for_each_stage(stage, schedule)                      \
@@ -121,9 +124,10 @@ static int take_event(const struct schedule *schedule, struct worker *worker,
 	const struct capture *capture = schedule->pass.profile->capture;
 	const struct source *source = &capture->streams.items[worker->stream].source;
 
-	for_each_stage(stage, schedule) {
-		if ((stage->analysis->events & BIT(event->kind)) &&
-		    stage->analysis->take_event(worker, state_of(stage, worker), event))
+	for (u32 takers = schedule->takers[event->kind]; takers; takers &= takers - 1) {
+		const struct stage *stage = &schedule->stages[__builtin_ctz(takers)];
+
+		if (stage->analysis->take_event(worker, state_of(stage, worker), event))
 			return diag_no_memory(diag);
 	}
 	/* Dispatches and markers are all kept, and crafted ones compress to nothing. */
@@ -237,6 +241,10 @@ static int choose_analyses(struct schedule *schedule)
 		states = calloc(pass->worker_count, analyses[i]->state_size + 1);
 		if (!states)
 			return -ENOMEM;
+		for (u32 kind = 0; kind < TRACE_EVENT_KIND_COUNT; kind++)
+			schedule->takers[kind] |= analyses[i]->events & BIT(kind)
+							  ? BIT(schedule->count)
+							  : 0;
 		schedule->stages[schedule->count++] = (struct stage){ analyses[i], states };
 		schedule->events |= analyses[i]->events;
 	}

@@ -168,7 +168,7 @@ static __attribute__((noinline)) void time_carefully(struct wave_insn *out,
 	time_insn(out, insn, outcome, shift, has_pipe, outcome->way.queued ?: cost, 0);
 	out->reached = max(out->reached, reached);
 	out->held = (u32)(out->reached - max(insn->time, reached));
-	out->way.is_plain &= !outcome->word_room;
+	out->way.is_plain &= !has_pipe;
 	if (outcome->unit == UNIT_MATRIX)
 		out->way.queued = (u16)min(out->cost, (u32)UINT16_MAX);
 }

@@ -20,21 +20,27 @@
 #define CELLS 16384
 #define TAG_SERIAL_SHIFT 40
 
+/* A cell is fetched into the processor's cache this many words before it is needed. */
+#define CELLS_AHEAD 4
+
 /* CELLS over the golden ratio: its multiples stay as far apart as any can. */
 #define CELL_SPACING 10125
 
 struct totals {
 	u64 insns[UNIT_COUNT];
-	u64 cycles[PIPE_UNITS];
-	u64 bytes[PIPE_UNITS]; /* a wave's are for one lane, and a loop's for all */
+	u64 cycles[UNIT_COUNT];
+	u64 bytes[UNIT_COUNT]; /* a wave's are for one lane, and a loop's for all */
 };
 
 /*
- * The busy steps of one loop on one SIMD, so that two instructions in a step count once. Cells are
- * a cache: each loop and SIMD moves through them with time, from a place of its own.
+ * A word of the busy steps of one loop on one SIMD, so that two instructions in a step count once.
+ * Cells are a cache: each loop and SIMD moves through them with time, from a place of its own. The
+ * steps are added to the loop when the cell is needed for something else.
  */
 struct cell {
-	u64 tag;
+	u64 tag; /* or 0 */
+	u32 loop;
+	u32 step_shift;
 	u64 busy[PIPE_UNITS];
 };
 
@@ -56,7 +62,7 @@ struct loop {
 	u64 issue_cycles;
 	struct totals totals;
 	u64 unmeasured[PIPE_UNITS]; /* the cycles in @totals whose overlaps are not known */
-	u64 shared[PIPE_UNITS];	    /* of the rest, those that found their step busy already */
+	u64 busy[PIPE_UNITS]; /* the union of the rest; matrix work queues, and has no overlaps */
 	struct histogram lengths;
 	struct loop_simd simds[SIMDS_PER_CU];
 };
@@ -127,87 +133,90 @@ static u64 add_stretch(struct loop_simd *simd, u64 begin, u64 end)
 	return joined.end - joined.begin - known;
 }
 
-/* Going through a wave's instructions. A trip's busy steps are measured as they are counted. */
-struct tally {
-	struct totals *totals;
-	struct cell *cells;
-	u64 first_tag; /* that of word 0; it also gives the cell */
-	u32 shift;
-	u64 shared[PIPE_UNITS]; /* steps */
-};
-
-static __always_inline void mark_cell(struct cell *cells, u64 tag, size_t pipe, u64 bits,
-				      u64 *shared)
+static __always_inline void empty_cell(struct loops *state, const struct cell *cell)
 {
-	struct cell *cell = opaque(&cells[tag % CELLS]);
+	if (!cell->tag)
+		return;
+#pragma GCC unroll 4
+	for (u32 pipe = UNIT_VALU; pipe < PIPE_UNITS; pipe++)
+		state->table.loops.items[cell->loop].busy[pipe] +=
+			(u64)__builtin_popcountll(cell->busy[pipe]) << cell->step_shift;
+}
 
-	if (unlikely(cell->tag != tag))
-		*cell = (struct cell){ .tag = tag };
-	shared[pipe] += (u64)__builtin_popcountll(cell->busy[pipe] & bits);
+/* @first is an empty cell for word 0 of the loop and SIMD. */
+static __always_inline void mark_cell(struct loops *state, const struct cell *first, u64 word,
+				      size_t pipe, u64 bits)
+{
+	u64 tag = first->tag + word;
+	struct cell *cell = opaque(&state->cells[tag % CELLS]);
+
+	if (unlikely(cell->tag != tag)) {
+		empty_cell(state, cell);
+		*cell = (struct cell){ .tag = tag,
+				       .loop = first->loop,
+				       .step_shift = first->step_shift };
+		__builtin_prefetch(&state->cells[(tag + CELLS_AHEAD) % CELLS], true);
+	}
 	cell->busy[pipe] |= bits;
 }
 
-/* Matrix instructions queue, and so never share a step. */
-static __attribute__((noinline)) void measure_insn(struct tally *tally,
-						   const struct wave_insn *insn)
+static __attribute__((noinline)) void mark_any(struct loops *state, const struct cell *first,
+					       const struct wave_insn *insn)
 {
 	u32 left = insn->way.pipe == UNIT_MATRIX
 			   ? 0
-			   : min(insn->cost >> tally->shift, CELLS * (u32)WORD_STEPS);
+			   : min(insn->cost >> first->step_shift, CELLS * (u32)WORD_STEPS);
 
-	for (u64 step = insn->issue >> tally->shift; left;) {
+	for (u64 step = insn->issue >> first->step_shift; left;) {
 		u32 count = min(left, WORD_STEPS - (u32)(step % WORD_STEPS));
 		u64 bits = UINT64_MAX >> (WORD_STEPS - count) % WORD_STEPS;
 
-		mark_cell(tally->cells, tally->first_tag + step / WORD_STEPS, insn->way.pipe,
-			  bits << step % WORD_STEPS, tally->shared);
+		mark_cell(state, first, step / WORD_STEPS, insn->way.pipe,
+			  bits << step % WORD_STEPS);
 		left -= count;
 		step += count;
 	}
 }
 
-static __always_inline void tally_insns(struct tally *tally, const struct wave_insn *insn,
-					const struct wave_insn *end, bool counts, bool measures)
+static __always_inline void count_insn(struct totals *totals, const struct wave_insn *insn)
 {
-	struct totals *totals = opaque(tally->totals);
-	struct cell *cells = tally->cells;
-	u64 first_tag = tally->first_tag;
-	u32 word_shift = tally->shift + (u32)__builtin_ctz(WORD_STEPS);
+	const struct outcome *outcome = insn->outcome;
+	size_t unit = outcome->unit, cost = insn->cost, bytes = outcome->access_bytes;
 
-	for (; insn < end; insn++) {
-		const struct outcome *outcome = insn->outcome;
-		size_t pipe = insn->way.pipe;
-
-		if (counts) {
-			totals->insns[outcome->unit]++;
-			totals->cycles[pipe] += insn->cost;
-			totals->bytes[pipe] += outcome->access_bytes;
-		}
-		if (measures && likely(insn->way.is_plain))
-			mark_cell(cells, first_tag + (insn->reached >> word_shift), pipe,
-				  insn->busy_bits, tally->shared);
-		else if (measures)
-			measure_insn(tally, insn);
-	}
+	totals->insns[unit]++;
+	totals->cycles[unit] += cost;
+	totals->bytes[unit] += bytes;
 }
 
 /* Brings the track's totals up to instruction @number. */
 static void count_until(struct loop_track *track, const struct traced_wave *wave, u64 number)
 {
-	tally_insns(&(struct tally){ .totals = &track->totals }, wave_insn(wave, track->counted),
-		    wave_insn(wave, number), true, false);
+	for (const struct wave_insn *insn = wave_insn(wave, track->counted),
+				    *end = wave_insn(wave, number);
+	     insn < end; insn++)
+		count_insn(&track->totals, insn);
 	track->counted = number;
 }
 
-/* Likewise, and measures the trip from instruction @first. Those in an inner loop are counted already. */
-static __always_inline void measure_trip(struct tally *tally, struct loop_track *track,
-					 const struct traced_wave *wave, u64 first, u64 number)
+/* Marks the busy steps of some instructions. With @totals it counts them too, for little more. */
+static __always_inline void mark_insns(struct loops *state, const struct cell *first,
+				       const struct wave_insn *insn, const struct wave_insn *end,
+				       struct totals *totals)
 {
-	const struct wave_insn *counted = wave_insn(wave, track->counted);
+	const struct cell copy = { .tag = first->tag,
+				   .loop = first->loop,
+				   .step_shift = first->step_shift };
+	u32 word_shift = first->step_shift + (u32)__builtin_ctz(WORD_STEPS);
 
-	tally_insns(tally, wave_insn(wave, first), counted, false, true);
-	tally_insns(tally, counted, wave_insn(wave, number), true, true);
-	track->counted = number;
+	for (; insn < end; insn++) {
+		if (totals)
+			count_insn(totals, insn);
+		if (likely(insn->way.is_plain))
+			mark_cell(state, &copy, insn->reached >> word_shift, insn->way.pipe,
+				  insn->busy_bits);
+		else
+			mark_any(state, first, insn);
+	}
 }
 
 static struct loop_simd *find_simd(const struct worker *worker, struct loops *state,
@@ -289,13 +298,15 @@ static __always_inline int time_trip(struct worker *worker, struct loops *state,
 	loop->issue_cycles += insns << worker->step_shift;
 
 	if (insns <= LONGEST_MEASURED_TRIP) {
-		struct tally tally = {
-			&track->totals, state->cells, simd->first_tag, worker->step_shift, { 0 }
-		};
+		const struct cell first = { .tag = simd->first_tag,
+					    .loop = trip->loop,
+					    .step_shift = worker->step_shift };
+		const struct wave_insn *counted = wave_insn(wave, track->counted);
 
-		measure_trip(&tally, track, wave, trip->number, number);
-		for (u32 pipe = UNIT_VALU; pipe < PIPE_UNITS; pipe++)
-			loop->shared[pipe] += tally.shared[pipe] << worker->step_shift;
+		/* Those before the head of an inner loop are counted already. */
+		mark_insns(state, &first, wave_insn(wave, trip->number), counted, NULL);
+		mark_insns(state, &first, counted, wave_insn(wave, number), &track->totals);
+		track->counted = number;
 	} else {
 		count_until(track, wave, number);
 		for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++)
@@ -415,7 +426,7 @@ static int merge_loop(struct loop_table *all, const struct worker *worker, const
 	add_totals(&sum->totals, &loop->totals, &(struct totals){ 0 }, 1);
 	for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++) {
 		sum->unmeasured[pipe] += loop->unmeasured[pipe];
-		sum->shared[pipe] += loop->shared[pipe];
+		sum->busy[pipe] += loop->busy[pipe];
 	}
 	return histogram_merge(&sum->lengths, &loop->lengths);
 }
@@ -435,7 +446,7 @@ static u64 measured_cycles(const struct loop *loop, u32 pipe)
 /* The union of the measured cycles. */
 static u64 busy_cycles(const struct loop *loop, u32 pipe)
 {
-	return measured_cycles(loop, pipe) - loop->shared[pipe];
+	return pipe == UNIT_MATRIX ? measured_cycles(loop, pipe) : loop->busy[pipe];
 }
 
 /* Trips that were too long to measure are taken to overlap as the kernel's other trips do. */
@@ -499,7 +510,11 @@ static int join(struct pass *pass, void *states)
 	int err = 0;
 
 	for (u32 i = 0; i < pass->worker_count; i++) {
-		vec_for_each(loop, &((struct loops *)states)[i].table.loops)
+		struct loops *state = (struct loops *)states + i;
+
+		for (u32 cell = 0; state->table.loops.count && cell < CELLS; cell++)
+			empty_cell(state, &state->cells[cell]);
+		vec_for_each(loop, &state->table.loops)
 			err = err ?: merge_loop(&all, &pass->workers[i], loop);
 	}
 	vec_sort(&all.loops, compare_loops);

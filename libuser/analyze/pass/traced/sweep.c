@@ -20,6 +20,13 @@
 /* No matrix pipe has a queue this long. Work that is still waiting then was overestimated. */
 #define LONGEST_MATRIX_QUEUE 4096
 
+/* What the hot loops need of a sweep, where the compiler can see that it does not change. */
+struct frame {
+	struct sweep_word *words;
+	u64 origin;
+	u32 shift;
+};
+
 static __always_inline u32 step_of(const struct sweep *sweep, u64 time)
 {
 	return (u32)((min(max(time, sweep->begin), sweep->end) - sweep->origin) >> sweep->shift);
@@ -67,38 +74,38 @@ static void mark_passive(struct sweep *sweep, u64 begin, u64 end)
 }
 
 /*
- * Matrix work queues, so an instruction takes the first free steps from its issue on. The steps that
- * end up busy are the same in whatever order that is done. Those before *@full need no look. What
- * does not fit stays queued, for the next sweep.
+ * Matrix work queues, so an instruction takes the first free steps from its issue at @step on. The
+ * steps that end up busy are the same in whatever order that is done. Those before *@full need no
+ * look. False if some does not fit, and stays queued for the next sweep.
  */
-static __always_inline void mark_matrix(struct sweep *sweep, struct traced_wave *wave,
-					struct wave_insn *insn, u32 *full)
+static __always_inline bool mark_matrix(struct sweep *sweep, struct frame frame,
+					struct traced_wave *wave, struct wave_insn *insn, u64 step,
+					u64 *full)
 {
-	u32 step = max(step_of(sweep, insn->issue), *full);
-	u32 wanted = (u32)((insn->way.queued + BIT_ULL(sweep->shift) - 1) >> sweep->shift),
-	    left = wanted;
+	u64 wanted = (insn->way.queued + BIT_ULL(frame.shift) - 1) >> frame.shift, left = wanted;
 
-	while (left && step < sweep->end_step) {
-		u64 *busy = &sweep->words[step / WORD_STEPS].busy[UNIT_MATRIX];
+	for (step = max(step, *full); left && step < sweep->end_step;) {
+		u64 *busy = &frame.words[step / WORD_STEPS].busy[UNIT_MATRIX];
 		u64 ahead = *busy >> step % WORD_STEPS;
-		u32 room = min(next_word(step), sweep->end_step) - step;
+		u64 room = min(next_word((u32)step), sweep->end_step) - step;
 
 		if (ahead & 1) {
 			step += ~ahead ? (u32)__builtin_ctzll(~ahead) : WORD_STEPS;
 			continue;
 		}
 		room = min(min(room, left), ahead ? (u32)__builtin_ctzll(ahead) : WORD_STEPS);
-		*busy |= bits_of(step, step + room);
+		*busy |= UINT64_MAX >> (WORD_STEPS - room) << step % WORD_STEPS;
 		step += room;
 		left -= room;
 	}
 	*full = step;
+	insn->outcome->busy_charge += (wanted - left) * sweep->step_charge;
+	add_charge(sweep, wave, insn, (wanted - left) * sweep->step_charge);
 	if (!left || insn->issue + LONGEST_MATRIX_QUEUE < sweep->end)
 		insn->way.queued = 0;
 	else
-		insn->way.queued -= (u16)((u64)(wanted - left) << sweep->shift);
-	insn->outcome->busy_charge += (wanted - left) * sweep->step_charge;
-	add_charge(sweep, wave, insn, (wanted - left) * sweep->step_charge);
+		insn->way.queued -= (u16)((wanted - left) << frame.shift);
+	return !insn->way.queued;
 }
 
 /* Goes through the words in which an instruction keeps a pipe other than the matrix one busy. */
@@ -106,13 +113,6 @@ static __always_inline void mark_matrix(struct sweep *sweep, struct traced_wave 
 	for (u32 from = step_of(sweep, (insn)->issue),              \
 		 to = step_of(sweep, (insn)->issue + (insn)->cost); \
 	     from < to; from = next_word(from))
-
-/* What the hot loops need of a sweep, where the compiler can see that it does not change. */
-struct frame {
-	struct sweep_word *words;
-	u64 origin;
-	u32 shift;
-};
 
 /* Of a time inside the sweep. */
 static __always_inline u64 step_in(struct frame frame, u64 time)
@@ -133,8 +133,9 @@ static __always_inline bool begins_inside(const struct sweep *sweep, const struc
 }
 
 /* Any instruction, after those that have @reached some time. Gives whether its pipe is done with it. */
-static __always_inline bool mark_insn(struct sweep *sweep, struct traced_wave *wave,
-				      struct wave_insn *insn, u64 reached, u32 *full)
+static __always_inline bool mark_insn(struct sweep *sweep, struct frame frame,
+				      struct traced_wave *wave, struct wave_insn *insn, u64 reached,
+				      u64 *full)
 {
 	const struct outcome *outcome = insn->outcome;
 
@@ -142,23 +143,26 @@ static __always_inline bool mark_insn(struct sweep *sweep, struct traced_wave *w
 		mark_passive(sweep, reached, state_begin(insn));
 	if (unlikely(is_passive(outcome->state)))
 		mark_passive(sweep, state_begin(insn), insn->reached);
-	if (outcome->unit == UNIT_MATRIX) {
-		mark_matrix(sweep, wave, insn, full);
-		return !insn->way.queued;
-	}
+	if (outcome->unit == UNIT_MATRIX)
+		return mark_matrix(sweep, frame, wave, insn, step_of(sweep, insn->issue), full);
 	for_each_busy_word(from, to, sweep, insn)
 		sweep->words[from / WORD_STEPS].busy[insn->way.pipe] |= bits_of(from, to);
 	return !insn->cost || insn->issue + insn->cost <= sweep->end;
 }
 
-/* Gives the first instruction that does not take the short way. */
-static __always_inline struct wave_insn *mark_plain(struct frame frame, u64 limit,
+/* Gives the first instruction that does not take the short way, or is left with work in the queue. */
+static __always_inline struct wave_insn *mark_plain(struct sweep *sweep, struct frame frame,
+						    struct traced_wave *wave,
 						    struct wave_insn *insn,
-						    const struct wave_insn *end)
+						    const struct wave_insn *end, u64 *full)
 {
-	for (; insn < end && insn->way.is_plain && !insn->way.queued && insn->reached <= limit;
-	     insn++)
-		*busy_word(frame, insn) |= insn->busy_bits;
+	for (u64 limit = sweep->plain_end;
+	     insn < end && insn->way.is_plain && insn->reached <= limit; insn++) {
+		if (likely(!insn->way.queued))
+			*busy_word(frame, insn) |= insn->busy_bits;
+		else if (!mark_matrix(sweep, frame, wave, insn, step_in(frame, insn->issue), full))
+			break;
+	}
 	return insn;
 }
 
@@ -170,7 +174,7 @@ static __always_inline void mark_wave(struct sweep *sweep, struct frame frame,
 			 *end = wave_insn(wave, wave_count(wave));
 	struct wave_insn *unfinished = end;
 	u64 wave_end = wave->ended ? wave->wave.end : UINT64_MAX;
-	u32 full = 0;
+	u64 full = 0;
 
 	add_change(sweep, wave->wave.begin, 1, 0);
 	add_change(sweep, wave_end, -1, 0);
@@ -179,9 +183,9 @@ static __always_inline void mark_wave(struct sweep *sweep, struct frame frame,
 
 	for (struct wave_insn *insn = first; insn < end; insn++) {
 		if (begins_inside(sweep, insn) &&
-		    (insn = mark_plain(frame, sweep->plain_end, insn, end)) == end)
+		    (insn = mark_plain(sweep, frame, wave, insn, end, &full)) == end)
 			break;
-		if (!mark_insn(sweep, wave, insn,
+		if (!mark_insn(sweep, frame, wave, insn,
 			       insn == first ? wave->wave.begin : insn[-1].reached, &full) ||
 		    insn->reached > sweep->end)
 			unfinished = min(unfinished, insn);
