@@ -195,6 +195,7 @@ static __always_inline int time_insns(struct job *job, u32 shift)
 		if (unlikely(!is_outcome_of(outcome, insn)) &&
 		    !(outcome = follow(job->worker, before, insn)))
 			return -ENOMEM;
+		/* Always written, so that nothing branches. */
 		*notable = out;
 		notable += outcome->is_notable;
 
@@ -246,15 +247,18 @@ static __attribute__((noinline)) int take_notable(const struct job *job, struct 
 		note->end = insn->time + insn->duration;
 		note->before = before = note->index ? out[-1].outcome : job->wave->last;
 		note->reached_before = note->index ? out[-1].reached : job->wave->reached;
-		if (outcome->unit == UNIT_WAIT &&
-		    !(out->outcome = outcome = take_wait(job->worker, past, before, outcome, note)))
+		if (outcome->unit == UNIT_WAIT)
+			outcome = take_wait(job->worker, past, before, outcome, note);
+		if (!outcome)
 			return -ENOMEM;
+		out->outcome = outcome;
 		note->kinds = outcome->notes;
 		note += !!outcome->notes;
 	}
 	return (int)(note - notes);
 }
 
+/* The compiler makes these of whatever vectors the processor has. */
 typedef u32 u32x4 __attribute__((vector_size(4 * sizeof(u32)), aligned(sizeof(u32)), may_alias));
 typedef u64 u64x4 __attribute__((vector_size(4 * sizeof(u64)), aligned(sizeof(u64)), may_alias));
 

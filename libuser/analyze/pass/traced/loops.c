@@ -7,8 +7,8 @@
  */
 #include <string.h>
 
-#include "analyze/histogram.h"
 #include "analyze/index/build.h"
+#include "analyze/pass/traced/loops.h"
 #include "base/vector.h"
 
 /* No more of a wave's history is kept for a trip. In longer ones, overlaps are estimated. */
@@ -21,16 +21,10 @@
 #define TAG_SERIAL_SHIFT 40
 
 /* A cell is fetched into the processor's cache this many words before it is needed. */
-#define CELLS_AHEAD 4
+#define CELLS_AHEAD 16
 
 /* CELLS over the golden ratio: its multiples stay as far apart as any can. */
 #define CELL_SPACING 10125
-
-struct totals {
-	u64 insns[UNIT_COUNT];
-	u64 cycles[UNIT_COUNT];
-	u64 bytes[UNIT_COUNT]; /* a wave's are for one lane, and a loop's for all */
-};
 
 /*
  * A word of the busy steps of one loop on one SIMD, so that two instructions in a step count once.
@@ -42,29 +36,6 @@ struct cell {
 	u32 loop;
 	u32 step_shift;
 	u64 busy[PIPE_UNITS];
-};
-
-struct stretch {
-	u64 begin, end;
-};
-
-struct loop_simd {
-	u32 stream; /* counted from 1; what follows is of that one */
-	u64 first_tag;
-	u64 forgotten;		       /* the end of the last stretch that was dropped */
-	VEC(struct stretch) stretches; /* in order, and apart */
-};
-
-struct loop {
-	u32 kernel, head, latch; /* in the worker's site_sums; when joined, in the profile */
-	u64 cycles;
-	u64 simd_cycles;
-	u64 issue_cycles;
-	struct totals totals;
-	u64 unmeasured[PIPE_UNITS]; /* the cycles in @totals whose overlaps are not known */
-	u64 busy[PIPE_UNITS]; /* the union of the rest; matrix work queues, and has no overlaps */
-	struct histogram lengths;
-	struct loop_simd simds[SIMDS_PER_CU];
 };
 
 struct open_trip {
@@ -83,11 +54,6 @@ struct loop_track {
 	u32 latest; /* of @trips */
 	struct map index;
 	VEC(struct open_trip) trips;
-};
-
-struct loop_table {
-	struct map index;
-	VEC(struct loop) loops;
 };
 
 struct loops {
@@ -259,20 +225,6 @@ static struct loop *find_loop(struct worker *worker, struct loops *state, struct
 	return loop;
 }
 
-/* Adds what a wave with @lanes did between two of its totals. */
-static __always_inline void add_totals(struct totals *restrict sum, const struct totals *now,
-				       const struct totals *before, u32 lanes)
-{
-#pragma GCC unroll 16
-	for (u32 unit = 0; unit < UNIT_COUNT; unit++)
-		sum->insns[unit] += now->insns[unit] - before->insns[unit];
-#pragma GCC unroll 16
-	for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++)
-		sum->cycles[pipe] += now->cycles[pipe] - before->cycles[pipe];
-	sum->bytes[UNIT_LDS] += (now->bytes[UNIT_LDS] - before->bytes[UNIT_LDS]) * lanes;
-	sum->bytes[UNIT_VMEM] += (now->bytes[UNIT_VMEM] - before->bytes[UNIT_VMEM]) * lanes;
-}
-
 static __always_inline int time_trip(struct worker *worker, struct loops *state,
 				     struct open_trip *trip, const struct wave_batch *batch,
 				     const struct insn_note *note)
@@ -410,89 +362,6 @@ static int settle(struct worker *worker, void *context, const struct round *roun
 	return 0;
 }
 
-static int merge_loop(struct loop_table *all, const struct worker *worker, const struct loop *loop)
-{
-	u32 kernel = joined_kernel(worker, loop->kernel), head = joined_site(worker, loop->head);
-	struct loop *sum = keyed_item(&all->loops, &all->index, kernel, head);
-
-	if (!sum)
-		return -ENOMEM;
-	sum->kernel = kernel;
-	sum->head = head;
-	sum->latch = max(sum->latch, joined_site(worker, loop->latch));
-	sum->cycles += loop->cycles;
-	sum->simd_cycles += loop->simd_cycles;
-	sum->issue_cycles += loop->issue_cycles;
-	add_totals(&sum->totals, &loop->totals, &(struct totals){ 0 }, 1);
-	for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++) {
-		sum->unmeasured[pipe] += loop->unmeasured[pipe];
-		sum->busy[pipe] += loop->busy[pipe];
-	}
-	return histogram_merge(&sum->lengths, &loop->lengths);
-}
-
-static int compare_loops(const void *first, const void *second)
-{
-	const struct loop *a = first, *b = second;
-
-	return cmp_int(a->kernel, b->kernel) ?: cmp_int(b->cycles, a->cycles) ?: cmp_int(a->head, b->head);
-}
-
-static u64 measured_cycles(const struct loop *loop, u32 pipe)
-{
-	return loop->totals.cycles[pipe] - loop->unmeasured[pipe];
-}
-
-/* The union of the measured cycles. */
-static u64 busy_cycles(const struct loop *loop, u32 pipe)
-{
-	return pipe == UNIT_MATRIX ? measured_cycles(loop, pipe) : loop->busy[pipe];
-}
-
-/* Trips that were too long to measure are taken to overlap as the kernel's other trips do. */
-static int publish_kernel(struct profile *profile, const struct loop *first, const struct loop *end)
-{
-	double measured[PIPE_UNITS] = { 0 }, busy[PIPE_UNITS] = { 0 };
-
-	for (const struct loop *loop = first; loop < end; loop++) {
-		for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++) {
-			measured[pipe] += (double)measured_cycles(loop, pipe);
-			busy[pipe] += (double)busy_cycles(loop, pipe);
-		}
-	}
-	for (const struct loop *loop = first; loop < end; loop++) {
-		struct profile_loop out = {
-			.kernel = loop->kernel,
-			.head = loop->head,
-			.latch = loop->latch,
-			.trips = loop->lengths.count,
-			.cycles = loop->cycles,
-			.median_cycles = histogram_median(&loop->lengths),
-			.at_once = loop->simd_cycles
-					   ? (double)loop->cycles / (double)loop->simd_cycles
-					   : 1,
-			.lds_bytes = loop->totals.bytes[UNIT_LDS],
-			.vmem_bytes = loop->totals.bytes[UNIT_VMEM],
-		};
-
-		for (u32 unit = 0; unit < UNIT_COUNT; unit++)
-			out.insns[unit] = loop->totals.insns[unit];
-		for (u32 pipe = 0; pipe < PIPE_UNITS; pipe++) {
-			double rest = (double)loop->unmeasured[pipe];
-
-			rest *= measured[pipe] > 0 ? busy[pipe] / measured[pipe] : 1;
-			out.floors[pipe] = out.at_once * ((double)busy_cycles(loop, pipe) + rest) /
-					   (double)out.trips;
-		}
-		out.floors[LIMIT_ISSUE] = (double)loop->issue_cycles / (double)out.trips;
-		for (u32 limit = 0; limit < LIMIT_COUNT; limit++)
-			out.limit = out.floors[limit] > out.floors[out.limit] ? limit : out.limit;
-		if (vec_add(&profile->loops, out))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 static void free_loops(struct loop_table *table)
 {
 	vec_for_each(loop, &table->loops) {
@@ -515,15 +384,9 @@ static int join(struct pass *pass, void *states)
 		for (u32 cell = 0; state->table.loops.count && cell < CELLS; cell++)
 			empty_cell(state, &state->cells[cell]);
 		vec_for_each(loop, &state->table.loops)
-			err = err ?: merge_loop(&all, &pass->workers[i], loop);
+			err = err ?: loops_merge(&all, &pass->workers[i], loop);
 	}
-	vec_sort(&all.loops, compare_loops);
-	for (u32 first = 0, end = 0; !err && first < all.loops.count; first = end) {
-		while (end < all.loops.count &&
-		       all.loops.items[end].kernel == all.loops.items[first].kernel)
-			end++;
-		err = publish_kernel(pass->profile, all.loops.items + first, all.loops.items + end);
-	}
+	err = err ?: loops_publish(pass->profile, &all);
 	free_loops(&all);
 	return err;
 }

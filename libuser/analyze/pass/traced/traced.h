@@ -23,10 +23,9 @@
 /* What an analysis may want a note of. */
 enum note_kind {
 	NOTE_LOOP_HEAD = BIT(0),
-	NOTE_LOAD_WAIT =
-		BIT(1), /* its critical access is a vector load, or on gfx9 any vector access */
-	NOTE_BARRIER = BIT(2),	/* in its gap or its state */
-	NOTE_ANY_WAIT = BIT(3), /* PROFILE_INDEX: it has a critical access of any kind */
+	NOTE_LOAD_WAIT = BIT(1), /* for a vector load, or on gfx9 any vector access */
+	NOTE_BARRIER = BIT(2),	 /* in its gap or its state */
+	NOTE_ANY_WAIT = BIT(3),	 /* PROFILE_INDEX: it has a critical access of any kind */
 };
 
 /* In the order of a trace_insn's members, so that they can be added as a vector. */
