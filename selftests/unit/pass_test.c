@@ -49,7 +49,7 @@ static u32 compare_ahead(const struct capture *capture, struct code_cache *code,
 {
 	struct trace_decoder *plain = trace_decoder_new(capture, code, NULL);
 	struct trace_decoder *other = trace_decoder_new(capture, code, NULL);
-	const u32 wanted = ALL_EVENTS & ~BIT(TRACE_STATE);
+	const u32 wanted = (ALL_EVENTS | BIT(TRACE_CHECKPOINT)) & ~BIT(TRACE_STATE);
 	struct heard plain_heard, other_heard;
 	struct trace_ahead *ahead;
 	int result = 1;
@@ -110,7 +110,7 @@ static struct buffer describe_pass(const struct capture *capture, struct code_ca
 	struct profile profile;
 
 	assert_ok(profile_build(&profile, capture, code, &request, &diag), &diag);
-	assert_true(profile.charges.count && profile.total.hits);
+	assert_true(profile.charges.count && profile.loops.count && profile.waits.count);
 	vec_for_each(site, &profile.sites)
 		describe(&text, site->cost.hits, site->cost.stall, site->cost.latency,
 			 site->cost.idle);

@@ -6,7 +6,8 @@
 #include "base/bytes.h"
 #include "decode/trace.h"
 
-#define ALL_EVENTS (BIT(TRACE_EVENT_KIND_COUNT) - 1)
+/* Where checkpoints fall depends on how the stream is read. */
+#define ALL_EVENTS ((BIT(TRACE_EVENT_KIND_COUNT) - 1) & ~BIT(TRACE_CHECKPOINT))
 
 struct decoded_row {
 	struct trace_insn row;
