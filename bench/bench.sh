@@ -9,7 +9,7 @@ set -euo pipefail
 shopt -s nullglob inherit_errexit
 export LC_ALL=C
 
-readonly PARTS=(speed threads memory many startup convert script viewer agent)
+readonly PARTS=(speed threads memory many startup convert script viewer browser agent)
 readonly MB=1000000 RUNS=3 SHORT_RUNS=21 STREAMS=8 MANY=2000 VIEWER_ENGINES=8
 
 build=${SQTRACE_BUILD:-build}
@@ -268,6 +268,16 @@ part_viewer() {
 		target=''
 	done
 	figure "viewer folder: time for 10 times the size" "$(calc "${times[1]} / ${times[0]}" 1)" times '< 12'
+}
+
+part_browser() {
+	local name ms key
+
+	for name in gfx12 gfx9; do
+		"$(dirname "$0")/browser.sh" "$build/sqtrace" "$(workload $name "$megabytes")" >"$work/keys"
+		read -r ms key <<<"$(sort -n "$work/keys" | tail -1)"
+		figure "$name, $megabytes MB: the browser's slowest key, '$key'" "$ms" ms '< 50'
+	done
 }
 
 # shellcheck source=agent.sh

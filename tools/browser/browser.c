@@ -7,6 +7,7 @@
 #include "browser/pane.h"
 #include "cli/analysis.h"
 #include "cli/filter.h"
+#include "export/export.h"
 #include "ui/screen.h"
 #include "view/caveat.h"
 #include "view/views.h"
@@ -18,7 +19,7 @@
 #define UTF8_CONTINUATION 0x80
 
 static const struct key_help common_keys[] = {
-	{ "Up Down", NULL, "Move; so do k and j, PgUp and PgDn, Home and End" },
+	{ "Up Down", NULL, "Move; so do k and j. PgUp, PgDn, Home and End move further" },
 	{ "a", NULL, "Annotate: show the code of what is chosen" },
 	{ "t", NULL, "Show it in the timeline" },
 	{ "i", NULL, "Show what is known of the capture, with every caveat" },
@@ -104,6 +105,9 @@ static u32 add_caveats(const struct browser *browser, struct fields *fields)
 
 	for (u32 i = 0; i < count; i++)
 		fields_add(fields, STYLE_YELLOW, "Caveat", "%s", caveats[i]);
+	count += ui_keep_messages()->texts.count;
+	vec_for_each(text, &ui_keep_messages()->texts)
+		fields_add(fields, STYLE_YELLOW, "Caveat", "%s", *text);
 	for (u32 i = 0; screen_held(i); i++, count++)
 		fields_add(fields, STYLE_YELLOW, "Caveat", "%s", screen_held(i));
 	return count;
@@ -152,8 +156,10 @@ static void draw_keys(const struct pane *pane)
 	int x = draw_key(0, end - KEY_GAP, "Enter", pane->enter);
 
 	for (const struct key_help *key = pane->type->keys; key->keys; key++)
-		x = draw_key(x, end - KEY_GAP, key->keys, key->brief);
-	draw_key(draw_key(end, COLS, "?", "help"), COLS, "q", pane->below ? "back" : "quit");
+		if (!pane->enter || strcmp(pane->enter, key->brief ?: "") != 0)
+			x = draw_key(x, end - KEY_GAP, key->keys, key->brief);
+	x = draw_key(end, COLS, "?", pane->type->explain ? "help" : NULL);
+	draw_key(max(x, COLS - (int)strlen("q back")), COLS, "q", pane->below ? "back" : "quit");
 }
 
 static void draw(struct browser *browser)
@@ -269,6 +275,9 @@ static int press(struct browser *browser, int key)
 		return show_facts(browser, pane->link.kernel);
 	case 'a':
 		return open_code(browser, pane->link);
+	case 't':
+		return pane->why_untimed ? refuse("%s", pane->why_untimed)
+					 : open_timeline(browser, pane->link);
 	case '/':
 		return pane->type->search ? search(browser) : 0;
 	case CONTROL('L'):
@@ -288,8 +297,10 @@ static int press(struct browser *browser, int key)
 static int run(struct analysis *analysis, const struct view_spec *first)
 {
 	struct browser browser = { .analysis = analysis, .profile = &analysis->profile };
-	int err = open_tabs(&browser, NO_INDEX, first) ?: terminal_open();
+	int err = timeline_open(&browser.timeline, analysis);
 
+	err = err ?: open_tabs(&browser, NO_INDEX, first);
+	err = err ?: terminal_open();
 	while (!err && browser.top) {
 		int key;
 
@@ -302,6 +313,7 @@ static int run(struct analysis *analysis, const struct view_spec *first)
 	while (browser.top)
 		close_pane(&browser.top);
 	terminal_close();
+	timeline_close(&browser.timeline);
 	return err;
 }
 
@@ -321,8 +333,10 @@ int browse(const struct view_spec *first, size_t label_width)
 	if (!ui_is_terminal(STDOUT_FILENO))
 		return ui_usage_error(
 			"--tui needs a terminal: standard output is not one, or TERM is unset or dumb");
+	request.profile.parts |= TIMELINE_PARTS;
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
 		request.profile.parts |= specs[i]->parts;
+	ui_keep_messages();
 	err = inputs_open(&inputs) ?: analyze_inputs(&analysis, &inputs, request);
 	err = err ?: run(&analysis, first);
 	analysis_free(&analysis);

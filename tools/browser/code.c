@@ -6,7 +6,6 @@
 #include "view/columns.h"
 #include "view/views.h"
 
-#define JUMPS_KEPT 64U
 #define DETAIL_ROWS 3
 
 struct code_pane {
@@ -57,6 +56,22 @@ static const struct annotation_line *chosen_line(const struct code_pane *code)
 static const struct flow_step *chosen_step(const struct code_pane *code)
 {
 	return &code->annotation.steps[chosen_line(code)->step];
+}
+
+/* Of a source line, that of its first instruction that ran. */
+static u32 chosen_site(const struct code_pane *code)
+{
+	const struct annotation_line *line = chosen_line(code),
+				     *last = vec_last(&code->annotation.lines);
+
+	if (line->kind == LINE_SOURCE) {
+		while (line->kind == LINE_SOURCE)
+			line++;
+		while (line < last && line[1].kind == LINE_STEP &&
+		       code->annotation.steps[line->step].site == NO_INDEX)
+			line++;
+	}
+	return code->annotation.steps[line->step].site;
 }
 
 static u32 step_of_site(const struct code_pane *code, u32 site)
@@ -207,7 +222,8 @@ static void draw(struct pane *pane, struct area area)
 			    code->listing.request.kernel->label);
 	}
 	draw_detail(code, detail);
-	pane->link = (struct view_link){ code->kernel, chosen_step(code)->site, NO_INDEX };
+	pane->link = (struct view_link){ code->kernel, chosen_site(code), NO_INDEX };
+	pane->why_untimed = pane->link.site == NO_INDEX ? "no trace shows this code running" : NULL;
 	pane->enter = follow_words(code);
 }
 
@@ -262,6 +278,7 @@ static void close_code(struct pane *pane)
 
 static const struct key_help keys[] = {
 	{ "Enter Right", NULL, "Follow a branch, go to the load that a wait was for, or unfold" },
+	{ "t", "timeline", NULL },
 	{ "Left", "return", "Return to where the last jump came from" },
 	{ "H", "hottest", "Jump to the costliest instruction" },
 	{ "Tab", NULL, "Jump to the next costliest; Shift-Tab to the one before" },

@@ -7,14 +7,17 @@
 #define TOOLS_BROWSER_PANE_H
 
 #include "browser/fields.h"
+#include "timeline/timeline.h"
 
 #define SEARCH_MAX 80
+#define JUMPS_KEPT 64U /* that a pane can return from */
 
 struct pane;
 
 struct browser {
 	struct analysis *analysis;
 	const struct profile *profile;
+	struct timeline timeline;
 	struct pane *top;
 	char message[DIAG_TEXT_MAX]; /* until the next key */
 };
@@ -44,8 +47,9 @@ struct pane {
 	const char *title;
 
 	/* draw() keeps these true of what is chosen. */
-	const char *enter;     /* what Enter does, in a word or two; NULL for nothing */
-	struct view_link link; /* where 'a' and 't' lead */
+	const char *enter;	 /* what Enter does, in a word or two; NULL for nothing */
+	struct view_link link;	 /* where 'a' and 't' lead */
+	const char *why_untimed; /* if 't' would find nothing for it */
 };
 
 /* All zeros but for its struct pane; NULL without memory. pane_show() must follow. */
@@ -60,6 +64,7 @@ int pane_show(struct pane *pane, int result);
 /* Each opens a pane. @kernel is NO_INDEX for the whole capture. */
 int open_tabs(struct browser *browser, u32 kernel, const struct view_spec *first);
 int open_code(struct browser *browser, struct view_link link);
+int open_timeline(struct browser *browser, struct view_link link);
 int open_text(struct browser *browser, const char *title, struct fields *fields); /* takes them */
 
 /* A chosen line in a list that may be longer than its area. */

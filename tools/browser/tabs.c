@@ -28,6 +28,7 @@ enum destination {
 	TO_NOWHERE,
 	TO_KERNEL,
 	TO_CODE,
+	TO_TIMELINE,
 };
 
 static struct sheet *chosen_sheet(struct pane *pane)
@@ -87,8 +88,16 @@ static void draw_names(struct tabs_pane *tabs, int y)
 
 static enum destination destination(const struct tabs_pane *tabs)
 {
+	const struct profile *profile = tabs->pane.browser->profile;
 	struct view_link link = tabs->pane.link;
 
+	if (link.dispatch != NO_INDEX && profile->waves.seen)
+		return TO_TIMELINE;
+	/* A barrier's code says nothing of who was late for it. */
+	if (link.site != NO_INDEX && profile->sites.items[link.site].insn.class == INSN_BARRIER &&
+	    profile->sites.items[link.site].cost.hits &&
+	    !tabs->pane.browser->timeline.why_no_stretch)
+		return TO_TIMELINE;
 	if (link.site != NO_INDEX)
 		return TO_CODE;
 	return link.kernel != tabs->kernel ? TO_KERNEL : TO_NOWHERE;
@@ -96,7 +105,9 @@ static enum destination destination(const struct tabs_pane *tabs)
 
 static void draw(struct pane *pane, struct area area)
 {
-	static const char *const words[] = { [TO_KERNEL] = "open", [TO_CODE] = "code" };
+	static const char *const words[] = {
+		[TO_KERNEL] = "open", [TO_CODE] = "code", [TO_TIMELINE] = "timeline"
+	};
 	struct tabs_pane *tabs = (struct tabs_pane *)pane;
 	struct sheet *sheet = chosen_sheet(pane);
 	struct area names = take_top(&area, 1);
@@ -125,6 +136,8 @@ static int follow(struct tabs_pane *tabs)
 		return open_tabs(pane->browser, pane->link.kernel, NULL);
 	case TO_CODE:
 		return open_code(pane->browser, pane->link);
+	case TO_TIMELINE:
+		return open_timeline(pane->browser, pane->link);
 	case TO_NOWHERE:
 		break;
 	}
@@ -166,7 +179,8 @@ static void close_tabs(struct pane *pane)
 
 static const struct key_help keys[] = {
 	{ "Enter", NULL, "Open what the row stands for: its kernel, its code or its time" },
-	{ "Tab", "next view", "Show the next view; Shift-Tab the one before" },
+	{ "Tab", "views", "Show the next view; Shift-Tab the one before" },
+	{ "t", "timeline", NULL },
 	{ "a", "code", NULL },
 	{ "Left Right", NULL, "Choose a column; its meaning is below the table" },
 	{ "s", "sort", "Sort by that column; again, the other way; again, as at first" },

@@ -5,6 +5,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
+#include "timeline/timeline.h"
 #include "ui/print.h"
 #include "ui/screen.h"
 
@@ -17,32 +18,16 @@
 #define XTERM_WHITE 231
 #define DEFAULT_COLOUR (-1)
 
+/* Their colours need light letters. */
+#define DARK_STATES                                                                           \
+	(BIT(BUCKET_MATRIX) | BIT(BUCKET_VMEM) | BIT(BUCKET_STALL_MEMORY) | BIT(BUCKET_LDS) | \
+	 BIT(BUCKET_STALL_LDS))
+
 enum {
 	PAIR_STYLES = 1,
 	PAIR_STATES = PAIR_STYLES + STYLE_CYAN + 1,
 	PAIR_FILLED_STATES = PAIR_STATES + BUCKET_COUNT,
 };
-
-/* The hues of the HTML page: one for each resource, and pale where a wave only waits for it. */
-static const struct hue {
-	short xterm, basic;
-	bool is_dark;
-} hues[BUCKET_COUNT] = {
-	[BUCKET_MATRIX] = { 25, COLOR_BLUE, true },
-	[BUCKET_VALU] = { 36, COLOR_GREEN },
-	[BUCKET_STALL_ALU] = { 36, COLOR_GREEN },
-	[BUCKET_SCALAR] = { 74, COLOR_CYAN },
-	[BUCKET_WAIT_SCALAR] = { 153, COLOR_CYAN },
-	[BUCKET_VMEM] = { 166, COLOR_RED, true },
-	[BUCKET_STALL_MEMORY] = { 166, COLOR_RED, true },
-	[BUCKET_WAIT_MEMORY] = { 215, COLOR_RED },
-	[BUCKET_LDS] = { 132, COLOR_MAGENTA, true },
-	[BUCKET_STALL_LDS] = { 132, COLOR_MAGENTA, true },
-	[BUCKET_WAIT_LDS] = { 182, COLOR_MAGENTA },
-	[BUCKET_BARRIER] = { 221, COLOR_YELLOW },
-};
-
-static const struct hue grey = { 245, COLOR_WHITE, false };
 
 static SCREEN *screen;
 static FILE *keyboard;
@@ -80,12 +65,12 @@ static void define_colours(void)
 	init_pair(PAIR_STYLES + STYLE_GREEN, COLOR_GREEN, DEFAULT_COLOUR);
 	init_pair(PAIR_STYLES + STYLE_CYAN, COLOR_CYAN, DEFAULT_COLOUR);
 	for (int state = 0; state < BUCKET_COUNT; state++) {
-		const struct hue *hue = hues[state].xterm ? &hues[state] : &grey;
-		short colour = (short)(rich ? hue->xterm : hue->basic);
+		const struct state_look *look = state_look((enum bucket)state);
+		short colour = (short)(rich ? look->xterm : look->ansi);
 
 		init_pair((short)(PAIR_STATES + state), colour, DEFAULT_COLOUR);
 		init_pair((short)(PAIR_FILLED_STATES + state),
-			  (short)(hue->is_dark ? white : black), colour);
+			  (short)(DARK_STATES & BIT(state) ? white : black), colour);
 	}
 }
 

@@ -129,6 +129,8 @@ const struct command report_command = {
 		"PC samples are ranked by their count, and "
 		"each share comes with its margin at 95% confidence.",
 	.examples = "sqtrace report\n"
+		    "# Browse the tables, the code and the waves\n"
+		    "sqtrace report --tui\n"
 		    "# What each kernel could gain, and how\n"
 		    "sqtrace report --by advice\n"
 		    "# The loads that one kernel's waits were for\n"
