@@ -287,7 +287,11 @@ void sqtt_emit_stop(struct pm4 *pm4, const struct sqtt_plan *plan, u64 statuses)
 		if (pm4->generation >= GFX10 && !plan->bad_finish)
 			pm4_wait_until_clear(pm4, regs->status, fields->finish_pending);
 		pm4_set_banked(pm4, regs->control, control_value(pm4->generation, plan, false));
-		pm4_wait_until_clear(pm4, regs->status, fields->busy);
+		/* An Instinct gets no finish event, and AMD's own stop there never tests BUSY. */
+		if (plan->compute_only)
+			pm4_drain(pm4);
+		else
+			pm4_wait_until_clear(pm4, regs->status, fields->busy);
 		store_status(pm4, statuses + engine * sizeof(struct trace_status));
 	}
 	pm4_set(pm4, GRBM_GFX_INDEX, GRBM_BROADCAST);

@@ -95,6 +95,37 @@ static void options_reach_gfx9_registers(void **state __maybe_unused)
 	assert_int_equal(written(with(0), 7, MODE), 0x06240000);
 }
 
+/* The bits of the status on which a stop waits. */
+static u32 awaited_bits(const char *target)
+{
+	struct pm4 pm4 = { .generation = target_by_name(target)->generation,
+			   .queue = QUEUE_COMPUTE };
+	struct steps steps = {};
+	struct diag diag = {};
+	u32 bits = 0;
+
+	use(target);
+	assert_ok(tracer_plan(&tracer, &device, &with(.sqtt = true), &diag), &diag);
+	sqtt_emit_stop(&pm4, &tracer.sqtt, 0);
+	pm4_run(&pm4.packets, &steps);
+	vec_for_each(step, &steps.list)
+		bits |= step->kind == STEP_WAIT ? step->mask : 0;
+	vec_free(&steps.list);
+	buffer_free(&pm4.packets);
+	return bits;
+}
+
+static void waits_only_where_amd_or_mesa_does(void **state __maybe_unused)
+{
+	static const char *const bad_finish[] = { "gfx1032", "gfx1033", "gfx1034", "gfx1035" };
+
+	assert_int_equal(awaited_bits("gfx1031"), BIT(25) | GENMASK(11, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(bad_finish); i++)
+		assert_int_equal(awaited_bits(bad_finish[i]), BIT(25));
+	assert_int_equal(awaited_bits("gfx900"), BIT(30));
+	assert_int_equal(awaited_bits("gfx90a"), 0);
+}
+
 static void expect_refusal(struct trace_options options, int code, const char *reason)
 {
 	struct diag diag = {};
@@ -292,6 +323,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(options_reach_rdna_registers),
 		cmocka_unit_test(options_reach_gfx9_registers),
+		cmocka_unit_test(waits_only_where_amd_or_mesa_does),
 		cmocka_unit_test(refuses_what_the_gpu_lacks),
 		cmocka_unit_test(describes_only_known_chips),
 		cmocka_unit_test(no_two_counters_share_a_word),
