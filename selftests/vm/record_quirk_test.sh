@@ -93,6 +93,16 @@ test_follows_the_time_out_that_is_set() {
 	expect_no_match err 'windows of'
 }
 
+test_keeps_as_much_time_when_windows_are_split() {
+	use_gpu navi21
+	set_parameter lockup_timeout 0,1000 0,0
+	start_recorder -e sqtt "${SMALL[@]}" --window 200ms --overwrite --keep 1
+	trap 'echo 0,0 >$PARAMETERS/lockup_timeout' EXIT
+	wait_for_more windows 3
+	stop_recorder
+	expect_match err 'wrote sqtrace.data: 2 windows'
+}
+
 test_keeps_its_vmid_through_a_ring_reset() {
 	use_gpu navi21
 	simctl fault stall-jobs 1
