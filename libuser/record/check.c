@@ -101,11 +101,25 @@ static enum outcome check_access(struct subject *subject)
 		"in a container, pass /dev/dri through; else look in dmesg for amdgpu's errors");
 }
 
+/* Linux 6.12 has no flag for a virtual function, so there only attaching finds one out. */
+static bool denies_registers(struct subject *subject)
+{
+	struct module module;
+	int err;
+
+	if (module_open(&module, &subject->why))
+		return false;
+	err = module_attach(&module, &subject->gpu, SQTRACE_ATTACH_OBSERVE, &subject->why);
+	module_close(&module);
+	return err == -EACCES;
+}
+
 static enum outcome check_chip(struct subject *subject)
 {
 	if (subject->open_error && subject->open_error != -EOPNOTSUPP)
 		return OUTCOME_SKIPPED;
-	if (!subject->open_error && !gpu_check_drivable(&subject->gpu, &subject->why))
+	if (!subject->open_error && !gpu_check_drivable(&subject->gpu, &subject->why) &&
+	    !denies_registers(subject))
 		return OUTCOME_PASSED;
 	return fail(subject, RUNTIME_ROUTE);
 }

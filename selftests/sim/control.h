@@ -18,7 +18,7 @@
 
 #define SIM_PLUG_LOCKDOWN 0x1	    /* No register files in debugfs. */
 #define SIM_PLUG_ISOLATION 0x2	    /* enforce_isolation reads 1 in sysfs. */
-#define SIM_PLUG_SRIOV 0x4	    /* ids_flags say "virtual function"; debugfs gives EPERM. */
+#define SIM_PLUG_SRIOV 0x4	    /* A virtual function: debugfs gives EPERM. */
 #define SIM_PLUG_PARTITIONED 0x8    /* Each XCC is a compute partition of its own. */
 #define SIM_PLUG_SMALL_VA 0x10	    /* The upper addresses end after 512 GiB, as on Raven 2. */
 #define SIM_PLUG_HIGH_LEVEL 0x20    /* The user has set the performance level to "high". */

@@ -6,8 +6,6 @@
 
 #include "sim.h"
 
-/* Newer than Linux 6.12's header. */
-#define IDS_FLAGS_VIRTUAL_FUNCTION 0x100
 /* So that a tool which mistakes the GPU's clock for the CPU's is found out. */
 #define CLOCK_AT_BOOT 0x123456789ULL
 
@@ -54,8 +52,7 @@ static void describe_device(const struct sim_gpu *gpu, struct drm_amdgpu_info_de
 	info->enabled_rb_pipes_mask = chip->rb_mask & ~(gpu->flags & SIM_PLUG_FUSED_RB ? 1 : 0);
 	info->num_rb_pipes = chip->rb_count;
 	info->num_hw_gfx_contexts = 8;
-	info->ids_flags = (chip->is_apu ? AMDGPU_IDS_FLAGS_FUSION : 0) |
-			  (gpu->flags & SIM_PLUG_SRIOV ? IDS_FLAGS_VIRTUAL_FUNCTION : 0);
+	info->ids_flags = chip->is_apu ? AMDGPU_IDS_FLAGS_FUSION : 0;
 	info->virtual_address_offset = SZ_2M;
 	info->virtual_address_max = BIT_ULL(47);
 	info->high_va_offset = -BIT_ULL(47);

@@ -173,6 +173,9 @@ static void describes_only_known_chips(void **state __maybe_unused)
 	assert_contains(diag.error, "12.1.0 is unknown to this release");
 	assert_ok(chip_describe(&device, GC_VERSION(11, 5, 6), &info, &diag), &diag);
 	assert_string_equal(device.target->name, "gfx1154");
+	assert_false(chip_is_virtual_function(&info));
+	info.base.ids_flags = 0x100;
+	assert_true(chip_is_virtual_function(&info));
 	info.base.num_shader_engines = 9;
 	assert_int_equal(chip_describe(&device, GC_VERSION(9, 4, 2), &info, &diag), -EOPNOTSUPP);
 }
