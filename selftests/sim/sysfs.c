@@ -84,7 +84,8 @@ struct text_file {
 
 struct sim_discovery {
 	struct kobject *folders[MAX_FOLDERS];
-	struct text_file files[2 * MAX_FOLDERS];
+	struct text_file files[5 * MAX_FOLDERS];
+	u32 version; /* The graphics core's, which serves for every block. */
 	u32 folder_count, file_count;
 	bool failed;
 };
@@ -119,12 +120,17 @@ static struct text_file *add_file(struct sim_discovery *discovery, struct kobjec
 static void add_instance(struct sim_discovery *discovery, struct kobject *block, u32 number,
 			 u32 base, u32 second_base, bool fused_off)
 {
+	static const char *const version_parts[] = { "revision", "minor", "major" };
 	struct kobject *folder = add_folder(discovery, block, (char[]){ '0' + number, '\0' });
 	struct text_file *file = add_file(discovery, folder, "base_addr");
 
 	snprintf(file->text, sizeof(file->text), "0x%08X\n0x%08X", base, second_base);
 	file = add_file(discovery, folder, "harvest");
 	snprintf(file->text, sizeof(file->text), "0x%01X", fused_off);
+	for (u32 i = 0; i < ARRAY_SIZE(version_parts); i++) {
+		file = add_file(discovery, folder, version_parts[i]);
+		snprintf(file->text, sizeof(file->text), "%u", discovery->version >> 8 * i & 0xff);
+	}
 }
 
 int sim_discovery_add(struct sim_gpu *gpu)
@@ -140,6 +146,7 @@ int sim_discovery_add(struct sim_gpu *gpu)
 	if (!discovery)
 		return -ENOMEM;
 	gpu->discovery = discovery;
+	discovery->version = chip->gc_version;
 
 	die = add_folder(discovery, die, "ip_discovery");
 	die = add_folder(discovery, die, "die");

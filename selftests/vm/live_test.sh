@@ -171,6 +171,14 @@ test_self_test_passes() {
 	expect_match sqtrace-self-test.txt.old 'needs --risky'
 }
 
+test_self_test_only_samples_an_mi300() {
+	use_gpu mi300x
+	start_work vega10
+	wait_until state_is workloads 1
+	expect_status 0 sqtrace doctor --self-test --risky --format csv
+	expect_equal "$(results registers idle_job own_trace samples)" 'ok skipped skipped ok'
+}
+
 test_self_test_can_fail() {
 	use_gpu navi21
 	simctl fault never-written 4

@@ -33,7 +33,10 @@ u32 window_parts(u64 window_ns)
 	long timeout_ms;
 	u64 longest;
 
-	/* One value for all rings, or a list in which compute is second. Below 0 means never. */
+	/*
+	 * One value for all rings, or a list in which compute is second; below 0 means never. Linux
+	 * 6.12 cuts the list up in place, so there only the first value shows, and stands in.
+	 */
 	read_text(setting, sizeof(setting), "/sys/module/amdgpu/parameters/lockup_timeout");
 	comma = strchr(setting, ',');
 	timeout_ms = strtol(comma ? comma + 1 : setting, NULL, 0) ?: DEFAULT_JOB_TIMEOUT_MS;
