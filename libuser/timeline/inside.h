@@ -27,7 +27,7 @@ struct reading {
 
 	/* While it is read: */
 	struct map by_serial;
-	u32 last_wave;
+	struct read_wave *last_wave;
 	u64 counted_from, latest;
 	u32 room; /* for instructions from @counted_from on; then the time is cut short */
 	bool is_cut;

@@ -177,15 +177,7 @@ int make_lanes(struct stretch *stretch, const struct reading *reading,
 
 const struct stretch_span *stretch_span_from(const struct stretch_lane *lane, u64 time)
 {
-	u32 low = 0, high = lane->spans.count;
+	u32 low = bisect(i, 0, lane->spans.count, lane->spans.items[i].end <= time);
 
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (lane->spans.items[middle].end <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low < lane->spans.count ? &lane->spans.items[low] : NULL;
 }

@@ -12,22 +12,16 @@
 /* To say who was late at its barriers, a stretch may read this many times its own limit. */
 #define BARRIER_ROOM 2
 
+/* A wait at a barrier names the late wave, so it is chosen over one that is this much longer. */
+#define LATE_WAVE_WEIGHT 4
+
 /* NULL without memory. */
 static struct read_wave *find_wave(struct reading *reading, const struct timed_wave *wave)
 {
-	u32 index = reading->last_wave;
-
-	if (index < reading->waves.count && reading->waves.items[index].wave.serial == wave->serial)
-		return &reading->waves.items[index];
-	index = map_get(&reading->by_serial, wave->serial, 0);
-	if (index == NO_INDEX) {
-		index = reading->waves.count;
-		if (map_set(&reading->by_serial, wave->serial, 0, index) ||
-		    vec_add(&reading->waves, { .wave = *wave, .index = NO_INDEX }))
-			return NULL;
-	}
-	reading->last_wave = index;
-	return &reading->waves.items[index];
+	if (!reading->last_wave || reading->last_wave->wave.serial != wave->serial)
+		reading->last_wave = map_item(&reading->waves, &reading->by_serial, wave->serial, 0,
+					      { .wave = *wave, .index = NO_INDEX });
+	return reading->last_wave;
 }
 
 static int take_insn(struct segment_visitor *visitor, const struct timed_wave *wave,
@@ -309,7 +303,7 @@ u32 stretch_main_insn(const struct stretch *stretch)
 
 		if (stretch->waves.items[insn->wave].lane == NO_INDEX || !cycles)
 			continue;
-		cycles |= insn->episode != NO_INDEX ? BIT_ULL(63) : 0;
+		cycles *= insn->episode != NO_INDEX ? LATE_WAVE_WEIGHT : 1;
 		if (cycles > most) {
 			most = cycles;
 			best = vec_index(&stretch->insns, insn);

@@ -199,9 +199,6 @@ struct stretch {
 	VEC(u64) losses; /* when the trace lost data */
 };
 
-/* Few enough to load between two keys. */
-#define STRETCH_INSNS 200000U
-
 /* Holds about @most_insns at most. Leaves @stretch fit to free. */
 int stretch_load(struct stretch *stretch, struct timeline *timeline,
 		 const struct timeline_place *place, u32 most_insns);
@@ -213,7 +210,7 @@ const struct stretch_span *stretch_span_from(const struct stretch_lane *lane, u6
 /* The instruction of the wave with this serial that was first tried at @time, or NO_INDEX. */
 u32 stretch_find_insn(const struct stretch *stretch, u32 serial, u64 time);
 
-/* The instruction to choose at first: the longest wait at a barrier, else the longest of all. */
+/* The instruction to choose at first: the longest, with a preference for barriers. */
 u32 stretch_main_insn(const struct stretch *stretch);
 
 /* Words. They may hold text from the capture, so whoever shows them must escape them. */

@@ -18,6 +18,9 @@ enum ansi_colour {
 	ANSI_WHITE,
 };
 
+/* A gap that is this many times shorter than the state after it is not worth a clause. */
+#define NEGLIGIBLE_GAP 20
+
 #define GREY 245, ANSI_WHITE
 
 /* A resource has one hue and one letter: a capital while the wave issues, a small one while it waits. */
@@ -114,9 +117,10 @@ static void say_episode(struct sentence *sentence, const struct timeline *timeli
 
 	say(sentence, "%s was late: it reached the barrier at %#" PRIx64,
 	    stretch->waves.items[episode->late_wave].name, episode->address.vaddr);
-	say_cycles(sentence, " ", episode->last_arrival - episode->first_arrival);
-	say(sentence, " after the first of %u waves, and for %.0f%% of their wait it was %s (%s)",
-	    episode->waves, percent_of(episode->states[episode->late_state], episode->cycles),
+	say(sentence, " as the last of %u waves", episode->waves);
+	say_cycles(sentence, ", ", episode->last_arrival - episode->first_arrival);
+	say(sentence, " after the first; for %.0f%% of their wait it was %s (%s)",
+	    percent_of(episode->states[episode->late_state], episode->cycles),
 	    late_description(episode->late_state), bucket_info(episode->late_state)->name);
 	say_insn(sentence, timeline,
 		 longest->state == episode->late_state ? ", longest in " : ", longest before ",
@@ -173,7 +177,7 @@ struct sentence stretch_explain(const struct timeline *timeline, const struct st
 		return sentence;
 	}
 	say(&sentence, "%s ", stretch->waves.items[insn->wave].name);
-	if (timed->begin > timed->gap_begin) {
+	if (timed->begin - timed->gap_begin > (timed->end - timed->begin) / NEGLIGIBLE_GAP) {
 		say(&sentence, "was %s", state_look(timed->gap)->description);
 		say_cycles(&sentence, " for ", timed->begin - timed->gap_begin);
 		say(&sentence, ", then ");
