@@ -37,7 +37,7 @@ static inline u32 stack_parts(const struct capture *capture)
 int export_folded(const struct exporter *exporter);
 int export_pprof(const struct exporter *exporter);
 
-#define PERFETTO_PARTS PROFILE_MARKERS
+u32 perfetto_parts(const struct profile_filter *filter);
 int export_perfetto(const struct exporter *exporter);
 
 int export_summary(const struct exporter *exporter); /* needs SUMMARY_PARTS */

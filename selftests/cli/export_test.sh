@@ -34,6 +34,7 @@ perfetto_events() {
 		$1 == "timestamp:" { time = $2 }
 		$1 == "uuid:" { uuid = $2 }
 		$1 == "title:" { titles[uuid] = quoted() }
+		$1 ~ /^unit(_name)?:$/ { titles[uuid] = titles[uuid] " in " $2 }
 		$1 == "parent:" && !($2 in titles) { refuse("an unknown parent") }
 		$1 == "id:" { id = $2 }
 		$1 == "name:" { names[id] = quoted() }
@@ -108,7 +109,47 @@ test_perfetto_has_markers() {
 	sqtrace convert -i marked -o out.pftrace
 	perfetto_events out.pftrace >events
 	expect_match events '^BEGIN\|0\|frame\|'
-	expect_match events '^INSTANT\|Markers\|code_load\|'
+	expect_match events '^INSTANT\|Other markers\|code_load\|'
+}
+
+test_perfetto_names_each_marker_once() {
+	local file
+
+	need_reference
+	file=$reference/mesa/mesa-25.0.7/navi31.rgp
+	sqtrace convert -i "$file" -o out.pftrace
+	perfetto_events out.pftrace >events
+	expect_match events '^INSTANT\|Other markers\|pipeline_bind\|'
+	expect_equal "$(grep '^INSTANT|Other markers|' events | sort | uniq -d)" ''
+	expect_no_match events '^INSTANT\|[^|]*\|(event|api_end|label_push)\|'
+}
+
+test_perfetto_takes_the_filters_and_then_shows_instructions() {
+	local in filter
+
+	need_reference
+	in=$reference/corpus/gfx1200-gemm64-3kernels
+	sqtrace convert -i "$in" -o all.pftrace
+	perfetto_events all.pftrace >events
+	expect_no_match events ' instructions\|'
+	for filter in --dispatch=2 '--kernel=^r_2_'; do
+		sqtrace convert -i "$in" "$filter" -o out.pftrace
+		sqtrace report -i "$in" "$filter" --by dispatch --format csv >dispatches
+		perfetto_events out.pftrace >events
+		expect_equal "$(grep -cE '^BEGIN\|CU .* slot [0-9]+\|' events)" "$(columns waves <dispatches | sum)"
+		expect_equal "$(grep -c '^BEGIN|.* instructions|' events)" "$(columns hitcount <dispatches | sum)"
+	done
+	expect_match events '^BEGIN\|.* instructions\|s_wait_loadcnt '
+
+	sqtrace convert -i "$reference/corpus/gfx1200-gemm1024" --dispatch 3 -o out.pftrace 2>err
+	expect_match err 'single instructions are left out'
+}
+
+test_perfetto_narrows_to_a_time() {
+	sqtrace convert -i "$tape" --time 1us,2us -o out.pftrace
+	perfetto_events out.pftrace | grep -E '\|CU .* (state|instructions)\|' >events
+	expect_match events '^BEGIN\|.* instructions\|'
+	expect_equal "$(grep ' state|' events | awk -F'|' '$1 == "BEGIN" ? $4 >= 2000 : $4 < 1000')" ''
 }
 
 test_perfetto_counters_sum_to_the_raw_values() {
@@ -118,9 +159,9 @@ test_perfetto_counters_sum_to_the_raw_values() {
 	file=$reference/mesa/mesa-25.0.7/navi31.rgp
 	sqtrace convert -i "$file" -o out.pftrace
 	perfetto_events out.pftrace >events
-	expect_equal "$(grep '^COUNTER|l2_misses ' events | cut -d'|' -f5 | sum)" \
+	expect_equal "$(grep '^COUNTER|l2_misses in COUNT|' events | cut -d'|' -f5 | sum)" \
 		"$(sqtrace script --show counters --format csv -i "$file" | columns name,value | sed -n 's/^l2_misses,//p' | sum)"
-	expect_equal "$(grep -c '^COUNTER|l2_hit_rate ' events)" 25
+	expect_equal "$(grep -c '^COUNTER|l2_hit_rate in "percent"|' events)" 25
 }
 
 test_samples_weigh_the_graphs_where_there_is_no_trace() {

@@ -106,7 +106,7 @@ static int write_stats_csv(struct inputs *inputs, const struct write_request *re
 
 static int write_perfetto(struct inputs *inputs, const struct write_request *request)
 {
-	return write_export(inputs, request, PERFETTO_PARTS, export_perfetto);
+	return write_export(inputs, request, perfetto_parts(&request->filter), export_perfetto);
 }
 
 static int write_pprof(struct inputs *inputs, const struct write_request *request)
@@ -137,7 +137,7 @@ static int write_html(struct inputs *inputs, const struct write_request *request
 	ROW("sqtrace", ".data", "sqtrace's file", HOLDS_ALL | IS_NATIVE, write_data) \
 	ROW("att", "/", "a folder of traces", TAKES_WINDOW | IS_FOLDER, write_att) \
 	ROW("stats-csv", ".csv", "the table of statistics", TAKES_FILTER, write_stats_csv) \
-	ROW("perfetto", ".pftrace", "a timeline", HOLDS_ALL, write_perfetto) \
+	ROW("perfetto", ".pftrace", "a timeline", TAKES_FILTER | HOLDS_ALL, write_perfetto) \
 	ROW("pprof", ".pb.gz", "a pprof profile", TAKES_FILTER | HOLDS_SAMPLES, write_pprof) \
 	ROW("folded", ".folded", "a list of stacks", TAKES_FILTER | HOLDS_SAMPLES, write_folded) \
 	ROW("html", ".html", "a page", TAKES_FILTER | HOLDS_ALL, write_html) \

@@ -79,15 +79,29 @@ static struct code_address site_address(const struct index_reader *reader, u32 s
 	return reader->worker.site_sums.sites.items[site].address;
 }
 
+static u64 dispatch_number(const struct profile *profile, u32 stream, u32 launch)
+{
+	u32 window = profile->capture->streams.items[stream].window;
+
+	return launch == NO_INDEX ? NO_DISPATCH
+				  : profile->clock_map.windows[window].first_dispatch + launch;
+}
+
+bool profile_selects_wave(const struct profile *profile, u32 stream, u32 kernel, u32 launch)
+{
+	return kernel != NO_INDEX && profile->kernels.items[kernel].waves.seen &&
+	       profile_selects_dispatch(profile, launch != NO_INDEX,
+					dispatch_number(profile, stream, launch));
+}
+
 /* False if the filter leaves the wave out. */
 static bool describe_wave(const struct index_reader *reader, u32 track, struct timed_wave *timed)
 {
 	const struct profile *profile = reader->profile;
 	const struct roll_wave *rolled = &reader->roll.waves[track];
 	const struct traced_wave *wave = reader->states.waves[track];
-	u32 stream = reader->worker.stream, window = profile->capture->streams.items[stream].window;
+	u32 stream = reader->worker.stream;
 	u32 group_waves = rolled->group_waves ?: profile->index->streams[stream].group_waves;
-	bool is_numbered = rolled->wave.dispatch != NO_INDEX;
 
 	*timed = (struct timed_wave){
 		.serial = rolled->serial,
@@ -96,9 +110,7 @@ static bool describe_wave(const struct index_reader *reader, u32 track, struct t
 		.end = UINT64_MAX,
 		.kernel = profile_find_kernel(
 			profile, reader->worker.site_sums.sites.items[wave->last->kernel].kernel),
-		.dispatch = is_numbered ? profile->clock_map.windows[window].first_dispatch +
-						  rolled->wave.dispatch
-					: NO_DISPATCH,
+		.dispatch = dispatch_number(profile, stream, rolled->wave.dispatch),
 		.workgroup = group_waves && !target_is_rdna(reader->worker.target)
 				     ? rolled->rank / group_waves
 				     : NO_INDEX,
@@ -106,8 +118,7 @@ static bool describe_wave(const struct index_reader *reader, u32 track, struct t
 		.simd = rolled->wave.simd,
 		.slot = rolled->wave.slot,
 	};
-	return timed->kernel != NO_INDEX && profile->kernels.items[timed->kernel].waves.traced &&
-	       profile_selects_dispatch(profile, is_numbered, timed->dispatch);
+	return profile_selects_wave(profile, stream, timed->kernel, rolled->wave.dispatch);
 }
 
 static int flush_track(struct index_reader *reader, u32 index)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Perfetto's trace packets: tracks, and the slices, instants and counters on them. */
-#ifndef EXPORT_TRACK_H
-#define EXPORT_TRACK_H
+#ifndef EXPORT_PERFETTO_TRACK_H
+#define EXPORT_PERFETTO_TRACK_H
 
 #include "base/bytes.h"
 #include "base/io/output.h"
@@ -15,19 +15,17 @@ struct tracks {
 	struct output *output;
 	struct buffer packet;
 	struct map by_key;
-	struct map names;    /* interned, by address */
+	struct map names;    /* interned */
 	VEC(u64) busy_until; /* for each track */
 	bool started;
 };
 
-enum track_kind {
-	TRACK_SLICES,
-	TRACK_COUNTER,
-};
-
 /* The child of @parent with @key, made on first use. Siblings are shown in the order of their keys. */
-__printf(5, 6) u32 track_of(struct tracks *tracks, u32 parent, u32 key, enum track_kind kind,
-			    const char *format, ...);
+__printf(4, 5) u32 track_of(struct tracks *tracks, u32 parent, u32 key, const char *format, ...);
+
+/* The same for a counter. @unit is as derived_unit_name() gives it. */
+u32 counter_track_of(struct tracks *tracks, u32 parent, u32 key, const char *name,
+		     const char *unit);
 
 /* A list of these ends with a NULL name. */
 struct detail {
@@ -38,7 +36,7 @@ struct detail {
 
 #define DETAILS(...) ((const struct detail[]){ __VA_ARGS__, { 0 } })
 
-/* Times are nanoseconds. @name must stay at its address until the end; @details may be NULL. */
+/* Times are nanoseconds. @details may be NULL. */
 void track_slice(struct tracks *tracks, u32 track, u64 begin, u64 end, const char *name,
 		 const struct detail *details);
 

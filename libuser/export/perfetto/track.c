@@ -2,8 +2,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "capture/capture.h"
+#include "capture/counter.h"
+#include "export/perfetto/track.h"
 #include "export/protobuf.h"
-#include "export/track.h"
 
 #define TRACK_NAME_MAX 256
 /* Past this, slices share the last lane rather than make the search long. */
@@ -17,6 +19,8 @@ enum { PACKET_TIMESTAMP = 8, PACKET_SEQUENCE = 10, PACKET_EVENT, PACKET_INTERNED
 enum { FLAG_STATE_CLEARED = 1, FLAG_NEEDS_STATE };
 enum { DESCRIPTOR_UUID = 1, DESCRIPTOR_NAME, DESCRIPTOR_PARENT = 5, DESCRIPTOR_COUNTER = 8,
        DESCRIPTOR_CHILD_ORDERING = 11, DESCRIPTOR_RANK };
+enum { COUNTER_UNIT = 3, COUNTER_UNIT_NAME = 6 };
+enum { COUNTER_UNIT_COUNT = 2, COUNTER_UNIT_BYTES };
 enum { ORDERING_EXPLICIT = 3 };
 enum { EVENT_ANNOTATION = 4, EVENT_TYPE = 9, EVENT_NAME_ID, EVENT_TRACK, EVENT_DOUBLE_VALUE = 44 };
 enum event_type { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
@@ -46,26 +50,47 @@ static void end_packet(struct tracks *tracks, size_t begun)
 	tracks->packet.size = 0;
 }
 
-static void describe_track(struct tracks *tracks, u32 track, u32 parent, u32 key,
-			   enum track_kind kind, const char *name)
+/* Perfetto knows counts and bytes, and takes any other unit by its name. */
+static void describe_counter(struct buffer *packet, const char *unit)
+{
+	size_t begun = proto_begin(packet, DESCRIPTOR_COUNTER);
+
+	if (!strcmp(unit, derived_unit_name(UNIT_ITEMS)))
+		proto_number(packet, COUNTER_UNIT, COUNTER_UNIT_COUNT);
+	else if (!strcmp(unit, derived_unit_name(UNIT_BYTES)))
+		proto_number(packet, COUNTER_UNIT, COUNTER_UNIT_BYTES);
+	else
+		proto_string(packet, COUNTER_UNIT_NAME, unit);
+	proto_end(packet, begun);
+}
+
+/* @unit is NULL for a track of slices. */
+static u32 add_track(struct tracks *tracks, u32 parent, u32 key, const char *name, const char *unit)
 {
 	struct buffer *packet = &tracks->packet;
-	size_t begun = begin_packet(tracks), descriptor = proto_begin(packet, PACKET_DESCRIPTOR);
+	u32 track = tracks->busy_until.count + 1;
+	size_t begun, descriptor;
 
+	if (!vec_push(&tracks->busy_until) || map_set(&tracks->by_key, parent, key, track)) {
+		tracks->output->error = ENOMEM;
+		return track;
+	}
+	begun = begin_packet(tracks);
+	descriptor = proto_begin(packet, PACKET_DESCRIPTOR);
 	proto_number(packet, DESCRIPTOR_UUID, track);
 	proto_string(packet, DESCRIPTOR_NAME, name);
 	if (parent != NO_TRACK_PARENT)
 		proto_number(packet, DESCRIPTOR_PARENT, parent);
-	if (kind == TRACK_COUNTER)
-		proto_end(packet, proto_begin(packet, DESCRIPTOR_COUNTER));
+	if (unit)
+		describe_counter(packet, unit);
 	proto_number(packet, DESCRIPTOR_CHILD_ORDERING, ORDERING_EXPLICIT);
 	proto_number(packet, DESCRIPTOR_RANK, key & INT32_MAX);
 	proto_end(packet, descriptor);
 	end_packet(tracks, begun);
+	return track;
 }
 
-u32 track_of(struct tracks *tracks, u32 parent, u32 key, enum track_kind kind, const char *format,
-	     ...)
+u32 track_of(struct tracks *tracks, u32 parent, u32 key, const char *format, ...)
 {
 	u32 track = map_get(&tracks->by_key, parent, key);
 	char name[TRACK_NAME_MAX];
@@ -73,29 +98,30 @@ u32 track_of(struct tracks *tracks, u32 parent, u32 key, enum track_kind kind, c
 
 	if (track != NO_INDEX)
 		return track;
-	track = tracks->busy_until.count + 1;
-	if (!vec_push(&tracks->busy_until) || map_set(&tracks->by_key, parent, key, track)) {
-		tracks->output->error = ENOMEM;
-		return track;
-	}
 	va_start(arguments, format);
 	vsnprintf(name, sizeof(name), format, arguments);
 	va_end(arguments);
-	describe_track(tracks, track, parent, key, kind, name);
-	return track;
+	return add_track(tracks, parent, key, name, NULL);
+}
+
+u32 counter_track_of(struct tracks *tracks, u32 parent, u32 key, const char *name, const char *unit)
+{
+	u32 track = map_get(&tracks->by_key, parent, key);
+
+	return track != NO_INDEX ? track : add_track(tracks, parent, key, name, unit);
 }
 
 /* Puts a name into the present packet, the first time that it is used. */
 static u32 intern_name(struct tracks *tracks, const char *name)
 {
 	struct buffer *packet = &tracks->packet;
-	u32 id = map_get(&tracks->names, (uintptr_t)name, 0);
+	u32 id = map_get_text(&tracks->names, name);
 	size_t interned, entry;
 
 	if (id != NO_INDEX)
 		return id;
 	id = (u32)tracks->names.count + 1;
-	if (map_set(&tracks->names, (uintptr_t)name, 0, id))
+	if (map_set_text(&tracks->names, name, id))
 		packet->failed = true;
 	interned = proto_begin(packet, PACKET_INTERNED);
 	entry = proto_begin(packet, INTERNED_EVENT_NAME);
@@ -167,7 +193,7 @@ void track_slice_in_lane(struct tracks *tracks, u32 parent, u64 begin, u64 end, 
 	u32 lane = 0, track;
 
 	do
-		track = track_of(tracks, parent, lane, TRACK_SLICES, "%u", lane);
+		track = track_of(tracks, parent, lane, "%u", lane);
 	while (!tracks->output->error && tracks->busy_until.items[track - 1] > begin &&
 	       ++lane < LANES_MAX);
 	track_slice(tracks, track, begin, end, name, details);
