@@ -136,6 +136,7 @@ part_speed() {
 		against_report "$title: annotate" "$one" 1 annotate -i "$file"
 		against_report "$title: diff, for each trace," "$one" 2 diff "$file" "$file"
 		against_report "$title: HTML" "$one" 1 convert -i "$file" -o "$work/page.html"
+		against_report "$title: timeline" "$one" 1 timeline -i "$file"
 	done
 }
 
