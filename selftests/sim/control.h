@@ -121,8 +121,8 @@ struct sim_state {
 	__u32 tapes;	    /* Tapes that wait for a window. */
 
 	/* Totals since the GPU was plugged in. */
-	__u32 windows; /* Thread traces that have ended. */
-	__u32 wave_reads;
+	__u32 windows;	  /* Thread traces that have ended. */
+	__u32 wave_reads; /* Less those that repeat a spoilt one. */
 	__u32 debugfs_calls;
 	__u32 resets;
 };

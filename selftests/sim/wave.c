@@ -117,13 +117,19 @@ static bool spoil(struct sim_gpu *gpu, u32 *record)
 	return lost;
 }
 
+static bool is_second_try(const struct sim_gpu *gpu, const struct sim_slot *where)
+{
+	return gpu->misread.vmid && !memcmp(&gpu->misread.where, where, sizeof(*where));
+}
+
 /* A slot holds a new wave at each read, except straight after a read that was spoilt. */
 static void read_slot(struct sim_gpu *gpu, const struct sim_slot *where, u32 *record)
 {
+	bool same_wave = is_second_try(gpu, where);
 	struct sim_wave wave = gpu->misread;
 
 	gpu->misread.vmid = 0;
-	if (!wave.vmid || memcmp(&wave.where, where, sizeof(*where))) {
+	if (!same_wave) {
 		wave.where = *where;
 		if (!sim_wave_pick(gpu, &wave.vmid, &wave.pc))
 			return;
@@ -152,7 +158,7 @@ void sim_wave_read(struct sim_gpu *gpu, const struct sim_slot *where, u32 record
 	u32 junk;
 
 	check_conditions(gpu, where);
-	gpu->state.wave_reads++;
+	gpu->state.wave_reads += !is_second_try(gpu, where);
 	if (sim_is_unreachable(gpu, &junk))
 		memset32(record, junk, SIM_WAVE_DWORDS);
 	else if (!slot_exists(gpu, where))

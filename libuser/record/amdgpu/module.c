@@ -30,7 +30,7 @@ static const struct {
 	{ SQTRACE_IOC_DISARM, EBUSY, "has a trace unit that does not stop" },
 	{ SQTRACE_IOC_SNAPSHOT, EAGAIN, "kept starting and stopping traces; try again" },
 	{ SQTRACE_IOC_READ_SAMPLES, EIO,
-	  "was reset, or its registers can no longer be read, which ends the sampling" },
+	  "was reset, or has registers that cannot be read, which ends the sampling" },
 	{ 0, E2BIG,
 	  "needs this release's kernel module, and an older one is loaded; run \"sudo modprobe -r sqtrace && sudo modprobe sqtrace\"" },
 	{ 0, EIO,
