@@ -12,6 +12,7 @@
 
 #define RUN_TOKENS 20000
 #define PLACES 12
+#define HEADER_BYTES 64
 #define SHORT_SEGMENT KIB(1)
 #define ONE_SEGMENT GIB(1)
 #define ALL_INSNS UINT32_MAX
@@ -136,13 +137,37 @@ static void assert_same_stretch(struct subject *a, struct subject *b, struct tim
 	buffer_free(&second);
 }
 
-static void check_checkpoints(const char *path, u64 seed)
+/* Flips a bit in @count bytes of each stream, past its header. */
+static void damage(struct subject *subject, u64 seed, u32 count)
+{
+	vec_for_each(stream, &subject->capture.streams) {
+		u32 size = (u32)stream->source.size;
+		u8 *bytes;
+
+		if (!count || size <= HEADER_BYTES)
+			continue;
+		assert_ok(source_load(&stream->source, size, &bytes, &subject->diag),
+			  &subject->diag);
+		for (u32 i = 0; i < count; i++)
+			bytes[HEADER_BYTES + random_below(&seed, size - HEADER_BYTES)] ^=
+				(u8)BIT(random_below(&seed, 8));
+		stream->source = source_from_memory(stream->source.path,
+						    pool_adopt(&subject->capture.pool, bytes),
+						    size);
+	}
+}
+
+static void check_checkpoints(const char *path, u64 seed, u32 damaged_bytes)
 {
 	struct subject cut, whole;
 	u32 most_segments = 0;
 
-	open_subject(&cut, path, SHORT_SEGMENT);
-	open_subject(&whole, path, ONE_SEGMENT);
+	read_capture(&cut, path);
+	read_capture(&whole, path);
+	damage(&cut, seed, damaged_bytes);
+	damage(&whole, seed, damaged_bytes);
+	analyze(&cut, SHORT_SEGMENT);
+	analyze(&whole, ONE_SEGMENT);
 	for (u32 stream = 0; stream < cut.capture.streams.count; stream++) {
 		u32 segments = cut.profile->index->streams[stream].segments.count;
 		u64 cycles = cut.profile->summaries[stream].cycles;
@@ -161,7 +186,7 @@ static void check_checkpoints(const char *path, u64 seed)
 			assert_same_stretch(&cut, &whole, place);
 		}
 	}
-	assert_true(most_segments > 4);
+	assert_true(most_segments > 4 || damaged_bytes);
 	close_subject(&cut);
 	close_subject(&whole);
 }
@@ -184,11 +209,13 @@ static void checkpoints_change_nothing_in_random_traces(void **state __maybe_unu
 		struct random_run run;
 
 		make_random_run(&run, target_by_name(targets[i]), i + 1, RUN_TOKENS);
-		check_checkpoints(assemble(targets[i], &run.text), i + 1);
+		check_checkpoints(assemble(targets[i], &run.text), i + 1, 0);
+		check_checkpoints(scratch_path("%s", targets[i]), i + 1, 20);
 		random_run_free(&run);
 
 		make_random_gfx9_run(&text, i + 1);
-		check_checkpoints(assemble("gfx9", &text), i + 1);
+		check_checkpoints(assemble("gfx9", &text), i + 1, 0);
+		check_checkpoints(scratch_path("gfx9"), i + 1, 20);
 		buffer_free(&text);
 	}
 }
@@ -203,7 +230,7 @@ static void checkpoints_change_nothing_in_real_traces(void **state __maybe_unuse
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		check_checkpoints(reference_path("%s", names[i]), i + 1);
+		check_checkpoints(reference_path("%s", names[i]), i + 1, 0);
 }
 
 /* The stream is padded, so that it is long enough to be unpacked into a file. */
