@@ -133,12 +133,13 @@ static struct buffer describe_pass(const struct capture *capture, struct code_ca
 static void swap_features(u32 *features __maybe_unused)
 {
 #ifdef __x86_64__
-	/* Where libgcc and compiler-rt keep what __builtin_cpu_supports() reads. */
-	extern struct {
+	/* Where libgcc and compiler-rt keep what __builtin_cpu_supports() reads. Clang must not see the name. */
+	struct {
 		u32 vendor, type, subtype, features;
-	} __cpu_model; /* NOLINT(bugprone-reserved-identifier) */
+	} * model;
 
-	swap(__cpu_model.features, *features);
+	asm("lea __cpu_model(%%rip), %0" : "=r"(model));
+	swap(model->features, *features);
 #endif
 }
 
