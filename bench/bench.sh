@@ -22,12 +22,20 @@ ranking=("${report[@]}" --by instruction --format csv)
 baseline_name='the bare walk'
 [[ -z ${AMD_DECODER:-} ]] || baseline_name="AMD's parse call"
 
+work=$(mktemp -d "$build/bench.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+
 declare -A traces
 speed_traces=(gfx12 gfx9)
 if [[ -d $corpus ]]; then
 	traces[gfx12]=$corpus/gfx1200-gemm1024/d3_se0.att
 	traces[gfx9]=$corpus/gfx950-pytorch/382_26423_shader_engine_0_5.att
-	traces[MFMA]=$corpus/../field/gfx950-triton-barrier/49424_1026_shader_engine_0_20.att
+	# Under the name that rocprofv3 gave it, the code needs no pass of its own to be found.
+	triton=$corpus/../field/gfx950-triton-barrier
+	mkdir "$work/triton"
+	cp "$triton"/*_shader_engine_0_20.att "$work/triton/d1_se0.att"
+	cp "$triton"/*.hsaco "$work/triton/49424_gfx950_code_object_id_4.out"
+	traces[MFMA]=$work/triton/d1_se0.att
 	traces[WMMA]=$corpus/gfx1201-wmma/d1_se1.att
 	speed_traces+=(MFMA WMMA)
 	small=$corpus/gfx1100-gemm64
@@ -39,9 +47,6 @@ else
 	small=$build/tapes/navi31
 	small_trace=$small/d1_se0.att
 fi
-
-work=$(mktemp -d "$build/bench.XXXXXX")
-trap 'rm -rf "$work"' EXIT
 
 calc() {
 	awk "BEGIN { printf \"%.${2:-2}f\", $1 }"
@@ -67,7 +72,7 @@ measure() {
 # with_code TRACE FOLDER: makes a folder that holds the trace's code.
 with_code() {
 	mkdir "$2"
-	find "$(dirname "$1")" -maxdepth 1 \( -name '*.out' -o -name '*.hsaco' -o -name load_addresses.txt \) \
+	find "$(dirname "$1")" -maxdepth 1 \( -name '*.out' -o -name load_addresses.txt \) \
 		-exec cp -t "$2" {} +
 }
 
