@@ -139,6 +139,22 @@ struct breakdown {
 	struct share of[REASON_COUNT];
 };
 
+/* An instruction has only one or two of the reasons, so it keeps them as a chain in an array. */
+struct reason_link {
+	struct share share;
+	enum reason reason;
+	u32 next; /* an index plus 1; 0 ends the chain */
+};
+
+struct reason_links {
+	struct reason_link *items;
+	u32 count, capacity;
+};
+
+#define for_each_reason_link(link, links, first)                                            \
+	for (typeof(*(links)->items) *link = (first) ? &(links)->items[(first)-1] : NULL; link; \
+	     link = link->next ? &(links)->items[link->next - 1] : NULL)
+
 void breakdown_add(struct breakdown *sum, const struct breakdown *breakdown);
 struct share breakdown_group(const struct breakdown *breakdown, enum reason_group group);
 

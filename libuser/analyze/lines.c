@@ -83,6 +83,28 @@ static struct profile_line *find_line(struct profile_lines *lines, struct map *i
 			{ .kernel = kernel, .main_site = NO_INDEX, .source = *source });
 }
 
+/* A breakdown is large, so only those of one kernel's lines are held at a time. */
+static int find_main_reasons(struct profile_lines *lines, const struct profile *profile,
+			     const struct profile_kernel *kernel)
+{
+	const u32 *line_of = &lines->line_of_site[kernel->first_site];
+	VEC(struct breakdown) sums = { 0 };
+	u32 i;
+
+	for (i = 0; i < kernel->site_count; i++) {
+		struct breakdown reasons = site_reasons(profile, &profile->sites.items[kernel->first_site + i]);
+		u32 line = line_of[i] - line_of[0];
+
+		if (line == sums.count && !vec_push(&sums))
+			break;
+		breakdown_add(&sums.items[line], &reasons);
+	}
+	vec_for_each(sum, &sums)
+		lines->lines.items[line_of[0] + vec_index(&sums, sum)].main_reason = breakdown_main_reason(sum);
+	vec_free(&sums);
+	return i < kernel->site_count ? -ENOMEM : 0;
+}
+
 int profile_lines_build(struct profile_lines *lines, const struct profile *profile,
 			struct inspector *inspector, struct diag *diag)
 {
@@ -106,13 +128,15 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 			line->main_site = i;
 		cost_add(&line->cost, &sites[i].cost);
 		share_add(&line->blamed, &sites[i].blamed);
-		if (sites[i].reasons)
-			breakdown_add(&line->reasons, sites[i].reasons);
 		if (*source.file)
 			cost_add(&lines->placed, &sites[i].cost);
 	}
 	map_free(&index);
-	return i < profile->sites.count ? diag_no_memory(diag) : 0;
+	vec_for_each(kernel, &profile->kernels) {
+		if (i < profile->sites.count || find_main_reasons(lines, profile, kernel))
+			return diag_no_memory(diag);
+	}
+	return 0;
 }
 
 void profile_lines_free(struct profile_lines *lines)

@@ -12,7 +12,7 @@ struct profile_line {
 	u32 main_site;		    /* its costliest */
 	struct source_frame source; /* its strings are the inspector's */
 	struct cost cost;
-	struct breakdown reasons; /* PROFILE_REASONS */
+	enum reason main_reason; /* PROFILE_REASONS; or REASON_COUNT */
 	struct share blamed;
 };
 

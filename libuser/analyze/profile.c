@@ -16,6 +16,7 @@ void profile_free(struct profile *profile)
 	clock_map_free(&profile->clock_map);
 	vec_free(&profile->sites);
 	vec_free(&profile->kernels);
+	vec_free(&profile->reason_links);
 	vec_free(&profile->blames);
 	vec_free(&profile->charges);
 	vec_free(&profile->loops);
@@ -26,6 +27,25 @@ void profile_free(struct profile *profile)
 	compact_free(&profile->regions);
 	pool_free(&profile->pool);
 	*profile = (struct profile){ 0 };
+}
+
+struct breakdown site_reasons(const struct profile *profile, const struct profile_site *site)
+{
+	struct breakdown reasons = { 0 };
+
+	for_each_reason_link(link, &profile->reason_links, site->reasons)
+		reasons.of[link->reason] = link->share;
+	return reasons;
+}
+
+struct share site_share(const struct profile *profile, const struct profile_site *site,
+			enum reason reason)
+{
+	for_each_reason_link(link, &profile->reason_links, site->reasons) {
+		if (link->reason == reason)
+			return link->share;
+	}
+	return (struct share){ 0 };
 }
 
 struct profile_dispatch profile_longest_dispatch(const struct profile *profile,

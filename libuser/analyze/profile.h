@@ -143,7 +143,8 @@ struct profile_site {
 	struct cost cost;
 	u64 taken; /* of a branch, in traces */
 	/* PROFILE_REASONS */
-	struct breakdown *reasons;
+	u32 reasons;		 /* see site_reasons(); 0 if it has none */
+	enum reason main_reason; /* if it has any */
 	struct share blamed; /* of a load or store: the time of the waits for it */
 };
 
@@ -359,6 +360,7 @@ struct profile {
 
 	VEC(struct profile_site) sites;	      /* by kernel, then address */
 	VEC(struct profile_kernel) kernels;   /* by object, then address */
+	struct reason_links reason_links;
 	VEC(struct profile_blame) blames;     /* by wait, then costliest first */
 	VEC(struct profile_charge) charges;   /* PROFILE_WAVES; by kernel, then largest first */
 	VEC(struct profile_loop) loops;	      /* by kernel, then the most cycles first */
@@ -394,6 +396,17 @@ static inline bool kernel_was_seen(const struct profile_kernel *kernel)
 {
 	return kernel->site_count || kernel->waves.seen;
 }
+
+/* REASON_COUNT if it has none. */
+static inline enum reason site_main_reason(const struct profile_site *site)
+{
+	return site->reasons ? site->main_reason : REASON_COUNT;
+}
+
+/* PROFILE_REASONS: how the time of @site divides, and one part of that. */
+struct breakdown site_reasons(const struct profile *profile, const struct profile_site *site);
+struct share site_share(const struct profile *profile, const struct profile_site *site,
+			enum reason reason);
 
 /* All zeros if it has none. */
 struct profile_dispatch profile_longest_dispatch(const struct profile *profile,

@@ -64,7 +64,7 @@ int map_set(struct map *map, u64 key1, u64 key2, u32 index)
 {
 	struct map_entry *entry;
 
-	if (2 * map->count >= map->capacity && grow(map))
+	if (4 * map->count >= 3 * map->capacity && grow(map))
 		return -ENOMEM;
 	entry = find_slot(map, key1, key2);
 	map->count += !entry->used;

@@ -35,7 +35,7 @@ static int add_site(struct kernel_weights *weights, const struct profile *profil
 		    double scale)
 {
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-		struct share share = profile->sites.items[site].reasons->of[reason];
+		struct share share = site_share(profile, &profile->sites.items[site], reason);
 		u64 whole = weights->are_samples ? share.samples : stack_weight(profile, share);
 		struct weight weight = { site, reason, scale * (double)whole };
 

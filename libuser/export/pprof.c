@@ -258,7 +258,7 @@ static int add_site(struct pprof *pprof, u32 site)
 	int err = stack_of_site(&pprof->maker, pprof->exporter, site, &stack);
 
 	for (enum reason reason = 0; !err && reason < REASON_COUNT; reason++) {
-		struct share share = stack.site->reasons->of[reason];
+		struct share share = site_share(pprof->exporter->profile, stack.site, reason);
 
 		if (share.cycles || share.exposed || share.samples)
 			add_sample(pprof, &(struct pprof_sample){

@@ -89,9 +89,9 @@ void blamed_columns(struct view *view, struct share blamed)
 	       "Samples taken in those waits");
 }
 
-void main_reason_column(struct view *view, const struct breakdown *reasons)
+void main_reason_column(struct view *view, enum reason reason)
 {
-	COLUMN(view, "main_reason", COLUMN_NAME, main_reason_name(reasons),
+	COLUMN(view, "main_reason", COLUMN_NAME, main_reason_name(reason),
 	       "What most of its time went to, named as in 'report --by reason'",
 	       SHOWN_IF(has_cost(view->profile), "mostly"));
 }

@@ -17,7 +17,7 @@ enum cost_detail {
 void cost_columns(struct view *view, const struct cost *cost, enum cost_detail detail);
 void share_columns(struct view *view, struct share share);
 void blamed_columns(struct view *view, struct share blamed);
-void main_reason_column(struct view *view, const struct breakdown *reasons);
+void main_reason_column(struct view *view, enum reason reason);
 void wave_columns(struct view *view, const struct wave_sums *waves);
 void address_columns(struct view *view, struct code_address address);
 void code_columns(struct view *view, const struct analysis *analysis, struct code_address address);

@@ -68,7 +68,7 @@ static void figure_columns(struct view *view, const struct profile_site *site,
 	COLUMN(view, NULL, COLUMN_NUMBER, live_cell(site), SEE("live_registers"),
 	       SHOWN_UNLESS_EMPTY("live"));
 	COLUMN(view, NULL, COLUMN_NAME,
-	       CELL_IF(is_notable(cost, whole), main_reason_name(site->reasons)),
+	       CELL_IF(is_notable(cost, whole), main_reason_name(site_main_reason(site))),
 	       "Its main_reason, if it takes at least 1% of the kernel", SHOWN("mostly"));
 }
 
@@ -80,7 +80,7 @@ static void data_columns(struct view *view, const struct flow_step *step,
 	       "The kind of instruction, such as valu or branch");
 	cost_columns(view, &site->cost, COST_BRIEF);
 	blamed_columns(view, site->blamed);
-	main_reason_column(view, site->reasons);
+	main_reason_column(view, site_main_reason(site));
 	COLUMN(view, "branch_target", COLUMN_HEX,
 	       CELL_IF(step->target != NO_INDEX, branch_vaddr(step)),
 	       "The address that a branch goes to");

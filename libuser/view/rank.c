@@ -28,10 +28,8 @@ u32 rank_reasons(const struct breakdown *breakdown, enum reason order[REASON_COU
 	return count;
 }
 
-const char *main_reason_name(const struct breakdown *breakdown)
+const char *main_reason_name(enum reason reason)
 {
-	enum reason reason = breakdown ? breakdown_main_reason(breakdown) : REASON_COUNT;
-
 	return reason == REASON_COUNT ? NULL : reason_info(reason)->name;
 }
 

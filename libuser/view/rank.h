@@ -28,8 +28,8 @@ static inline bool is_notable(const struct cost *cost, const struct cost *whole)
 /* Costliest first, leaving out those that have no cost. Gives their number. */
 u32 rank_reasons(const struct breakdown *breakdown, enum reason order[REASON_COUNT]);
 
-/* NULL if there is none, or reasons were not asked for. */
-const char *main_reason_name(const struct breakdown *breakdown);
+/* NULL for REASON_COUNT. */
+const char *main_reason_name(enum reason reason);
 
 /* Each is a find_rows(). Those that rank give the kernels or sites that ran, costliest first. */
 int find_requested_kernel(struct view *view);

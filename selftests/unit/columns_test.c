@@ -122,9 +122,8 @@ static void overwrite_sites(void)
 	vec_for_each(site, &profile->sites) {
 		site->cost = site == load ? cost : (struct cost){ 0 };
 		site->blamed = site == load ? blamed : (struct share){ 0 };
-		*site->reasons = (struct breakdown){ 0 };
+		site->main_reason = site == load ? REASON_STALL_SCALAR : REASON_COUNT;
 	}
-	load->reasons->of[REASON_STALL_SCALAR] = blamed;
 
 	source = source_of(analysis->inspector, load->address);
 	snprintf(load_columns, sizeof(load_columns), "code_object=77 vaddr=%#" PRIx64 " ",
@@ -300,7 +299,7 @@ static void code_and_reasons(void **state __maybe_unused)
 						 .call_file = "src/main.hip",
 						 .call_line = 66 },
 				     .cost = cost,
-				     .reasons.of[REASON_IDLE] = blamed,
+				     .main_reason = REASON_IDLE,
 				     .blamed = blamed };
 
 	check_row(

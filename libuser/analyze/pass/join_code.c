@@ -103,8 +103,7 @@ static int gather(struct pass *pass, struct site_sums *site_sums, struct map *se
 
 		if (!site->cost.hits && !site->cost.exposed && !site->cost.samples && !site->named)
 			continue;
-		if (((pass->parts & PROFILE_REASONS) && !site_sums_reasons(site_sums, index)) ||
-		    add_site(profile, seen, site_sums, index))
+		if (add_site(profile, seen, site_sums, index))
 			return -ENOMEM;
 	}
 	for (u32 i = 0; (pass->parts & PROFILE_WAVES) && i < profile->capture->streams.count; i++) {
@@ -134,16 +133,16 @@ static void sum_sites(struct profile *profile)
 
 	vec_for_each(site, &profile->sites) {
 		struct profile_kernel *kernel = &profile->kernels.items[site->kernel];
+		struct breakdown reasons = site_reasons(profile, site);
 
 		if (!kernel->site_count++)
 			kernel->first_site = vec_index(&profile->sites, site);
 		cost_add(&kernel->cost, &site->cost);
 		cost_add(&profile->total, &site->cost);
 		kernel->matrix_cycles += site->cost.hits * site->insn.matrix_cycles;
-		if (site->reasons) {
-			breakdown_add(&kernel->reasons, site->reasons);
-			breakdown_add(&profile->reasons, site->reasons);
-		}
+		breakdown_add(&kernel->reasons, &reasons);
+		breakdown_add(&profile->reasons, &reasons);
+		site->main_reason = breakdown_main_reason(&reasons);
 	}
 }
 
@@ -193,8 +192,8 @@ int join_code(struct pass *pass)
 	map_free(&seen);
 	if (result)
 		return result;
-	/* The breakdowns stay where they are. The profile has put nothing in its pool yet. */
-	swap(profile->pool, site_sums->pool);
+	profile->reason_links = site_sums->reason_links;
+	site_sums->reason_links = (struct reason_links){ 0 };
 	sum_sites(profile);
 	return add_blames(profile, site_sums);
 }

@@ -66,15 +66,11 @@ static enum reason reason_of_sample(const struct site_sum *site, const struct sa
 int explain_sample(struct site_sums *site_sums, u32 index, const struct sample *sample)
 {
 	struct site_sum *site = &site_sums->sites.items[index];
-	struct breakdown *reasons = site_sums_reasons(site_sums, index);
 	enum reason reason = reason_of_sample(site, sample);
 
-	if (!reasons)
-		return -ENOMEM;
-	if (reason == REASON_COUNT)
-		site->waiting_samples++;
-	else
-		reasons->of[reason].samples++;
+	if (reason != REASON_COUNT)
+		return site_sums_explain(site_sums, index, reason, &(struct share){ .samples = 1 });
+	site->waiting_samples++;
 	return 0;
 }
 
@@ -90,7 +86,8 @@ static int charge_samples(struct site_sums *site_sums, u32 index, struct code_ad
 
 	if (!share.samples)
 		return 0;
-	site->reasons->of[critical ? critical->reason : reason].samples += share.samples;
+	if (site_sums_explain(site_sums, index, critical ? critical->reason : reason, &share))
+		return -ENOMEM;
 	site->waiting_samples = 0;
 	if (!critical)
 		return 0;

@@ -63,13 +63,21 @@ u32 site_sums_examine(struct site_sums *site_sums, struct code_address address)
 	return index;
 }
 
-struct breakdown *site_sums_reasons(struct site_sums *site_sums, u32 site)
+int site_sums_explain(struct site_sums *site_sums, u32 site, enum reason reason,
+		      const struct share *share)
 {
-	struct breakdown **reasons = &site_sums->sites.items[site].reasons;
+	u32 *first = &site_sums->sites.items[site].reasons;
 
-	if (!*reasons)
-		*reasons = pool_alloc(&site_sums->pool, 1, sizeof(**reasons));
-	return *reasons;
+	for_each_reason_link(link, &site_sums->reason_links, *first) {
+		if (link->reason == reason) {
+			share_add(&link->share, share);
+			return 0;
+		}
+	}
+	if (vec_add(&site_sums->reason_links, { *share, reason, *first }))
+		return -ENOMEM;
+	*first = site_sums->reason_links.count;
+	return 0;
 }
 
 int site_sums_blame(struct site_sums *site_sums, u32 wait, u32 access, const struct share *share)
@@ -88,26 +96,28 @@ int site_sums_blame(struct site_sums *site_sums, u32 wait, u32 access, const str
 	return 0;
 }
 
-static int merge_site(struct site_sums *sum, const struct site_sum *site)
+static int merge_site(struct site_sums *sum, const struct site_sums *from, const struct site_sum *site)
 {
 	u32 index = site_sums_add(sum, site->address);
 	struct site_sum *to;
 
-	if (index == NO_INDEX || (site->reasons && !site_sums_reasons(sum, index)))
+	if (index == NO_INDEX)
 		return -ENOMEM;
 	to = &sum->sites.items[index];
 	cost_add(&to->cost, &site->cost);
 	to->named |= site->named;
 	to->waiting_samples += site->waiting_samples;
-	if (site->reasons)
-		breakdown_add(to->reasons, site->reasons);
+	for_each_reason_link(link, &from->reason_links, site->reasons) {
+		if (site_sums_explain(sum, index, link->reason, &link->share))
+			return -ENOMEM;
+	}
 	return 0;
 }
 
 int site_sums_merge(struct site_sums *sum, const struct site_sums *site_sums)
 {
 	vec_for_each(site, &site_sums->sites) {
-		if (merge_site(sum, site))
+		if (merge_site(sum, site_sums, site))
 			return -ENOMEM;
 	}
 	return 0;
@@ -122,5 +132,5 @@ void site_sums_free(struct site_sums *site_sums)
 	map_free(&site_sums->selected_kernels);
 	map_free(&site_sums->searched_kernels);
 	map_free(&site_sums->loop_heads);
-	pool_free(&site_sums->pool);
+	vec_free(&site_sums->reason_links);
 }

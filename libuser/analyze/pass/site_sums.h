@@ -22,10 +22,10 @@ struct site_sum {
 	bool named;    /* by another item of the profile, so it is kept even without a cost */
 	struct code_address kernel;
 	struct wait_effect waits;
+	u32 reasons;	   /* the start of its chain of links */
 	u32 first_outcome; /* or 0 */
 
 	struct cost cost;
-	struct breakdown *reasons;
 	u64 taken;
 	u64 waiting_samples; /* that are yet to be charged to what they waited for */
 };
@@ -41,7 +41,7 @@ struct site_sums {
 	struct map blame_index;
 	struct map selected_kernels;
 	struct map searched_kernels, loop_heads; /* see traced/loop_heads.c */
-	struct pool pool;
+	struct reason_links reason_links;
 };
 
 /* NO_INDEX if it is not there. */
@@ -54,10 +54,9 @@ static inline u32 site_sums_find(const struct site_sums *site_sums, struct code_
 u32 site_sums_add(struct site_sums *site_sums, struct code_address address);
 u32 site_sums_examine(struct site_sums *site_sums, struct code_address address);
 
-/* NULL without memory. */
-struct breakdown *site_sums_reasons(struct site_sums *site_sums, u32 site);
-
 /* Each fails only with -ENOMEM. */
+int site_sums_explain(struct site_sums *site_sums, u32 site, enum reason reason,
+		      const struct share *share);
 int site_sums_blame(struct site_sums *site_sums, u32 wait, u32 access, const struct share *share);
 int site_sums_merge(struct site_sums *sum, const struct site_sums *site_sums);
 

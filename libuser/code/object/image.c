@@ -288,6 +288,9 @@ static int open_elf(struct code_image *image, const struct source *source, struc
 		return err;
 	image->target = elf_target(&image->file.header);
 	image->may_have_dwarf = find_dwarf(&image->file);
+	/* libelf's tables outweigh a small object, and the symbols' names lie in the file's bytes. */
+	elf_end(image->file.elf);
+	image->file.elf = NULL;
 	return 0;
 }
 

@@ -103,7 +103,7 @@ static int add_sites(struct flame *flame)
 		}
 		err = enter_site(flame, vec_index(&profile->sites, site), NULL);
 		for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-			weight = stack_weight(profile, site->reasons->of[reason]);
+			weight = stack_weight(profile, site_share(profile, site, reason));
 			if (weight)
 				add_leaf(flame, "state", reason_info(reason)->name, weight);
 		}

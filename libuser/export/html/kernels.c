@@ -100,7 +100,8 @@ static void write_parts(const struct listing_writer *writer, u32 index)
 		return;
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++)
 		write_part(output, state_of_reason(reason),
-			   stack_weight(writer->profile, site->reasons->of[reason]));
+			   stack_weight(writer->profile,
+					site_share(writer->profile, site, reason)));
 }
 
 static void write_remarks(const struct listing_writer *writer, const struct flow_step *step)

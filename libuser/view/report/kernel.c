@@ -78,7 +78,7 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, NULL, COLUMN_NAME, bound_cell(kernel), SEE("bound"),
 	       SHOWN_UNLESS_EMPTY("bound"));
 	view->data_only = view->profile->total.hits;
-	main_reason_column(view, &kernel->reasons);
+	main_reason_column(view, breakdown_main_reason(&kernel->reasons));
 	view->data_only = false;
 	DATA_ONLY(view, resource_columns(view, kernel));
 	kernel_name_columns(view, kernel);

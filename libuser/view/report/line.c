@@ -24,7 +24,7 @@ static void columns(struct view *view, const void *item)
 	LEADS_TO(view, site, line->main_site);
 	cost_columns(view, &line->cost, COST_BRIEF);
 	blamed_columns(view, line->blamed);
-	main_reason_column(view, &line->reasons);
+	main_reason_column(view, line->main_reason);
 	COLUMN(view, "line", COLUMN_NUMBER, line_cell(*source),
 	       "Its number. Text shows the file's name with it");
 	COLUMN(view, NULL, COLUMN_NAME, source_text(view, *source) ?: "[no line]", SEE("line"),

@@ -21,14 +21,11 @@ static enum reason reason_of_gap(enum bucket gap)
 static int add_share(struct pass *pass, const struct part *part, struct share share)
 {
 	struct site_sums *sums = &pass->workers->site_sums;
-	struct breakdown *reasons;
 
 	if (!(pass->parts & PROFILE_REASONS) || (!share.cycles && !share.exposed))
 		return 0;
-	reasons = site_sums_reasons(sums, part->site);
-	if (!reasons)
+	if (site_sums_explain(sums, part->site, part->reason, &share))
 		return -ENOMEM;
-	share_add(&reasons->of[part->reason], &share);
 	return part->access == NO_INDEX ? 0
 					: site_sums_blame(sums, part->site, part->access, &share);
 }
