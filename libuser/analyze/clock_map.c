@@ -4,6 +4,7 @@
 #include "analyze/clock_map.h"
 #include "base/map.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 
 int clock_map_init(struct clock_map *clock_map, const struct capture *capture, struct diag *diag)
 {
@@ -229,7 +230,7 @@ static int prescan_stream(void *context, u32 worker, u32 stream, struct diag *di
 }
 
 int clock_map_build(struct clock_map *clock_map, const struct capture *capture, u32 threads,
-		    struct progress *progress, struct diag *diag)
+		    struct diag *diag)
 {
 	u32 workers = parallel_workers(threads, capture->streams.count);
 	struct clock_prescan prescan = { clock_map,
@@ -239,12 +240,11 @@ int clock_map_build(struct clock_map *clock_map, const struct capture *capture, 
 	if (!prescan.decoders)
 		return diag_no_memory(diag);
 	for (u32 i = 0; !result && i < workers; i++) {
-		prescan.decoders[i] = trace_decoder_new(capture, NULL, progress);
+		prescan.decoders[i] = trace_decoder_new(capture, NULL);
 		if (!prescan.decoders[i])
 			result = diag_no_memory(diag);
 	}
-	vec_for_each(stream, &capture->streams)
-		progress_expect(progress, stream->source.size);
+	progress_begin(PHASE_CLOCKS, capture_trace_bytes(capture));
 	if (!result)
 		result = parallel_run(workers, capture->streams.count, prescan_stream, &prescan,
 				      diag);

@@ -34,9 +34,18 @@ struct clock_map {
 	u64 end_ns;
 };
 
-/* Decodes every stream for its clock alone, in silence. @progress may be NULL. */
+static inline u64 capture_trace_bytes(const struct capture *capture)
+{
+	u64 bytes = 0;
+
+	vec_for_each(stream, &capture->streams)
+		bytes += stream->source.size;
+	return bytes;
+}
+
+/* Decodes every stream for its clock alone, in silence. */
 int clock_map_build(struct clock_map *clock_map, const struct capture *capture, u32 threads,
-		    struct progress *progress, struct diag *diag);
+		    struct diag *diag);
 void clock_map_free(struct clock_map *clock_map);
 
 /* Never decreases as @cycle grows. */

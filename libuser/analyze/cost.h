@@ -151,7 +151,7 @@ struct reason_links {
 	u32 count, capacity;
 };
 
-#define for_each_reason_link(link, links, first)                                            \
+#define for_each_reason_link(link, links, first)                                                \
 	for (typeof(*(links)->items) *link = (first) ? &(links)->items[(first)-1] : NULL; link; \
 	     link = link->next ? &(links)->items[link->next - 1] : NULL)
 

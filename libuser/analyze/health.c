@@ -93,9 +93,9 @@ void health_add_counters(struct health *health, const struct counter_table *tabl
 }
 
 int health_scan(struct health *health, const struct capture *capture, struct code_cache *code,
-		u32 threads, struct progress *progress, struct diag *diag)
+		u32 threads, struct diag *diag)
 {
-	struct profile_request request = { .threads = threads, .progress = progress };
+	struct profile_request request = { .threads = threads };
 	struct counter_table counters = { 0 };
 	struct profile profile;
 	int err = profile_build(&profile, capture, code, &request, diag);

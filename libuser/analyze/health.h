@@ -37,7 +37,7 @@ void health_add_counters(struct health *health, const struct counter_table *tabl
 
 /* Both, for a caller that needs no profile of its own. Damage goes to @diag as it is met. */
 int health_scan(struct health *health, const struct capture *capture, struct code_cache *code,
-		u32 threads, struct progress *progress, struct diag *diag);
+		u32 threads, struct diag *diag);
 
 /* Reports the losses that the index shows: each bad verdict with its remedy, dropped samples. */
 void health_report_losses(const struct capture *capture, struct diag *diag);

@@ -3,6 +3,7 @@
 
 #include "analyze/lines.h"
 #include "base/map.h"
+#include "base/progress.h"
 
 #define WORD_BYTES 4
 #define FURTHEST_LOOK_BACK 256
@@ -92,7 +93,8 @@ static int find_main_reasons(struct profile_lines *lines, const struct profile *
 	u32 i;
 
 	for (i = 0; i < kernel->site_count; i++) {
-		struct breakdown reasons = site_reasons(profile, &profile->sites.items[kernel->first_site + i]);
+		struct breakdown reasons =
+			site_reasons(profile, &profile->sites.items[kernel->first_site + i]);
 		u32 line = line_of[i] - line_of[0];
 
 		if (line == sums.count && !vec_push(&sums))
@@ -100,7 +102,8 @@ static int find_main_reasons(struct profile_lines *lines, const struct profile *
 		breakdown_add(&sums.items[line], &reasons);
 	}
 	vec_for_each(sum, &sums)
-		lines->lines.items[line_of[0] + vec_index(&sums, sum)].main_reason = breakdown_main_reason(sum);
+		lines->lines.items[line_of[0] + vec_index(&sums, sum)].main_reason =
+			breakdown_main_reason(sum);
 	vec_free(&sums);
 	return i < kernel->site_count ? -ENOMEM : 0;
 }
@@ -116,12 +119,14 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 								sizeof(u32)) };
 	if (!lines->line_of_site)
 		return diag_no_memory(diag);
+	progress_begin(PHASE_LINES, profile->sites.count);
 	for (i = 0; i < profile->sites.count; i++) {
 		struct source_frame source = source_of(inspector, sites[i].address);
 		struct profile_line *line = find_line(lines, &index, sites[i].kernel, &source);
 
 		if (!line)
 			break;
+		progress_advance(1);
 		lines->line_of_site[i] = vec_index(&lines->lines, line);
 		if (line->main_site == NO_INDEX ||
 		    cost_compare(&sites[i].cost, &sites[line->main_site].cost) < 0)

@@ -80,9 +80,8 @@ struct listed_insn {
 struct profile_request {
 	u32 parts; /* enum profile_part */
 	struct profile_filter filter;
-	u32 threads;		   /* 0: one for each CPU */
-	u64 segment_bytes;	   /* PROFILE_INDEX; 0: to suit the capture */
-	struct progress *progress; /* may be NULL */
+	u32 threads;	   /* 0: one for each CPU */
+	u64 segment_bytes; /* PROFILE_INDEX; 0: to suit the capture */
 	/*
 	 * If set, it is given each instruction that the filter lets through, stream by stream and in the
 	 * decoder's order, until it gives false. Then one thread works, and the profile stays empty.
@@ -145,7 +144,7 @@ struct profile_site {
 	/* PROFILE_REASONS */
 	u32 reasons;		 /* see site_reasons(); 0 if it has none */
 	enum reason main_reason; /* if it has any */
-	struct share blamed; /* of a load or store: the time of the waits for it */
+	struct share blamed;	 /* of a load or store: the time of the waits for it */
 };
 
 /* The time of a wait in which one load or store was its critical access. Both index the sites. */
@@ -358,8 +357,8 @@ struct profile {
 	struct breakdown reasons; /* PROFILE_REASONS */
 	struct wave_sums waves;	  /* PROFILE_WAVES */
 
-	VEC(struct profile_site) sites;	      /* by kernel, then address */
-	VEC(struct profile_kernel) kernels;   /* by object, then address */
+	VEC(struct profile_site) sites;	    /* by kernel, then address */
+	VEC(struct profile_kernel) kernels; /* by object, then address */
 	struct reason_links reason_links;
 	VEC(struct profile_blame) blames;     /* by wait, then costliest first */
 	VEC(struct profile_charge) charges;   /* PROFILE_WAVES; by kernel, then largest first */

@@ -55,7 +55,7 @@ static int analyze(struct sqtrace_analysis *made, const struct sqtrace_analysis_
 {
 	const struct sqtrace_capture *capture = made->capture;
 	struct analysis_request request = {
-		.profile = { .threads = (u32)options->threads, .progress = capture->progress },
+		.profile = { .threads = (u32)options->threads },
 		.display = { .label_width = (size_t)options->name_width,
 			     .narrow = options->flags & SQTRACE_NARROW_PLOTS,
 			     .ascii = options->flags & SQTRACE_ASCII_PLOTS },

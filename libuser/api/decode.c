@@ -56,7 +56,7 @@ int sqtrace_decoder_open(const struct sqtrace_capture *capture, size_t stream,
 
 	*decoder = NULL;
 	if (made)
-		made->trace = trace_decoder_new(capture->index, capture->code, NULL);
+		made->trace = trace_decoder_new(capture->index, capture->code);
 	if (!made || !made->trace) {
 		free(made);
 		return api_result(diag_no_memory(&diag), &diag, error);

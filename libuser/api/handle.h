@@ -13,7 +13,6 @@ struct sqtrace_capture {
 	struct capture *index;
 	struct code_cache *code;
 	struct api_listener listener;
-	struct progress *progress; /* may be NULL */
 };
 
 struct sqtrace_analysis {

@@ -114,7 +114,6 @@ int trace_resume(struct trace_decoder *decoder, u32 number, const struct source 
 	struct trace_input *input = &decoder->input;
 	int err;
 
-	input->progress = NULL;
 	err = trace_start(decoder, checkpoint->stream, checkpoint->wanted, diag);
 	decoder->steps = checkpoint->step;
 	decoder->end_step = checkpoint->end_step;

@@ -2,11 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "decode/input.h"
 
-int trace_input_init(struct trace_input *input, struct progress *progress)
+int trace_input_init(struct trace_input *input)
 {
-	*input = (struct trace_input){ .read_size = INPUT_WINDOW_SIZE, .progress = progress };
+	*input = (struct trace_input){ .read_size = INPUT_WINDOW_SIZE };
 	input->bytes = malloc(INPUT_WINDOW_SIZE + INPUT_SLACK);
 	return input->bytes ? 0 : -ENOMEM;
 }
@@ -41,7 +42,7 @@ void trace_input_close(struct trace_input *input)
 {
 	if (!input->open)
 		return;
-	progress_advance(input->progress, unread_bytes(input));
+	progress_advance(unread_bytes(input));
 	source_close(&input->reader);
 	input->open = false;
 }
@@ -63,7 +64,7 @@ int trace_input_slide(struct trace_input *input, size_t used, struct diag *diag)
 		input->cut = true;
 	} else {
 		input->size += size;
-		progress_advance(input->progress, size);
+		progress_advance(size);
 	}
 	input->last = input->cut || !unread_bytes(input);
 	memset(input->bytes + input->size, 0, INPUT_SLACK);

@@ -4,7 +4,6 @@
 #define DECODE_INPUT_H
 
 #include "base/io/source.h"
-#include "base/progress.h"
 
 /* Small enough that the window, its tokens and what they decode to stay in the L2 cache. */
 #define INPUT_WINDOW_SIZE ((size_t)KIB(64))
@@ -19,13 +18,12 @@ struct trace_input {
 	bool last;	  /* the stream ends with the window */
 	bool cut;	  /* it ends early, for a reason that has been reported */
 	size_t read_size; /* the most that one step adds */
-	struct progress *progress;
 	struct source_reader reader;
 	bool open;
 };
 
 /* Fails only with -ENOMEM. */
-__must_check int trace_input_init(struct trace_input *input, struct progress *progress);
+__must_check int trace_input_init(struct trace_input *input);
 void trace_input_free(struct trace_input *input);
 
 /* Leaves the window empty, at the start of @source. */

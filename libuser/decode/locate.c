@@ -84,7 +84,7 @@ static void search_ahead(struct locator *locator)
 	if (locator->searched || locator->scope.process == NO_INDEX)
 		return;
 	locator->searched = true;
-	decoder = trace_decoder_new(locator->capture, NULL, NULL);
+	decoder = trace_decoder_new(locator->capture, NULL);
 	result = decoder ? trace_start(decoder, locator->stream, BIT(TRACE_MARKER), &ignored)
 			 : -ENOMEM;
 	while (result >= 0 && (result = trace_next(decoder, &event)) > 0) {

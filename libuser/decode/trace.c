@@ -11,8 +11,7 @@ static const struct trace_backend *backend_for(const struct capture *capture,
 								      : &gfx9_backend;
 }
 
-struct trace_decoder *trace_decoder_new(const struct capture *capture, struct code_cache *code,
-					struct progress *progress)
+struct trace_decoder *trace_decoder_new(const struct capture *capture, struct code_cache *code)
 {
 	struct trace_decoder *decoder = calloc(1, sizeof(*decoder));
 
@@ -22,7 +21,7 @@ struct trace_decoder *trace_decoder_new(const struct capture *capture, struct co
 	decoder->locator = (struct locator){ .capture = capture, .code = code };
 	decoder->insn_capacity = DECODER_MAX_INSNS;
 	decoder->insns = malloc(decoder->insn_capacity * sizeof(*decoder->insns));
-	if (!decoder->insns || trace_input_init(&decoder->input, progress) ||
+	if (!decoder->insns || trace_input_init(&decoder->input) ||
 	    site_table_init(&decoder->sites, code)) {
 		trace_decoder_free(decoder);
 		return NULL;
@@ -210,7 +209,7 @@ int token_for_each(const struct capture *capture, u32 stream, token_consumer *co
 	struct trace_input input;
 	int result;
 
-	if (trace_input_init(&input, NULL))
+	if (trace_input_init(&input))
 		return diag_no_memory(diag);
 	result = trace_input_open(&input, &from->source, diag);
 	if (!result)

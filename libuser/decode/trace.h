@@ -9,7 +9,6 @@
 #ifndef DECODE_TRACE_H
 #define DECODE_TRACE_H
 
-#include "base/progress.h"
 #include "code/cache.h"
 #include "code/isa/isa.h"
 
@@ -218,9 +217,8 @@ struct trace_summary {
 /* Belongs to one thread, and decodes one stream after another. Its sites outlast the streams. */
 struct trace_decoder;
 
-/* @progress may be NULL. With no @code, nothing has an address. NULL without memory. */
-struct trace_decoder *trace_decoder_new(const struct capture *capture, struct code_cache *code,
-					struct progress *progress);
+/* With no @code, nothing has an address. NULL without memory. */
+struct trace_decoder *trace_decoder_new(const struct capture *capture, struct code_cache *code);
 void trace_decoder_free(struct trace_decoder *decoder);
 
 /* How much of a stream to read at once, if less than the default. It changes no result. */

@@ -18,7 +18,6 @@ struct exporter {
 	struct analysis *analysis;     /* with the parts that the format asks for */
 	const struct profile *profile; /* its profile */
 	struct listings *listings;
-	struct progress *progress;	 /* may be NULL */
 	const struct messages *messages; /* what the user has been told of the inputs */
 	struct output *output;
 	struct diag *diag;

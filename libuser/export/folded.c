@@ -71,7 +71,8 @@ static int write_site(struct folded *folded, u32 site)
 	cut_line(folded, folded->root_size);
 	err = add_site(folded, site, NULL);
 	for (enum reason reason = 0; !err && reason < REASON_COUNT; reason++) {
-		u64 weight = stack_weight(profile, site_share(profile, &profile->sites.items[site], reason));
+		u64 weight = stack_weight(profile,
+					  site_share(profile, &profile->sites.items[site], reason));
 
 		if (weight)
 			err = write_line(folded, reason_info(reason)->name, weight);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/progress.h"
 #include "base/text.h"
 #include "format/att/att.h"
 #include "format/code/match.h"
@@ -309,6 +310,7 @@ static int read_inputs(struct reading *reading, const char *const *paths, struct
 	bool any_capture = false;
 	int err = 0;
 
+	progress_begin(PHASE_SEARCHING, 0);
 	for (size_t i = 0; !err && i < count; i++) {
 		if (inputs[i].is_gathered)
 			continue;
@@ -319,6 +321,7 @@ static int read_inputs(struct reading *reading, const char *const *paths, struct
 			err = take_code(reading, &inputs[i], &code);
 		any_capture |= !inputs[i].is_code;
 	}
+	progress_begin(PHASE_READING, 0);
 	reading->named_code = code.files.count ? &code : NULL;
 	for (enum turn turn = 0; turn < TURN_COUNT; turn++) {
 		for (size_t i = 0; !err && i < count; i++) {

@@ -232,8 +232,7 @@ int labelled_profile_build(struct profile *profile, const struct capture *captur
 {
 	const struct profile_request unfiltered = { .parts = PROFILE_WAVES |
 							     (request->parts & PROFILE_LAUNCHED),
-						    .threads = request->threads,
-						    .progress = request->progress };
+						    .threads = request->threads };
 	bool matched = !request->filter.kernel || is_plain_pattern(&request->filter);
 	int err = build(profile, capture, code, matched ? request : &unfiltered, width, diag);
 

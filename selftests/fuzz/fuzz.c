@@ -96,9 +96,8 @@ static int check_token(void *context __maybe_unused, const struct token *token)
 static void exercise_streams(const struct capture *capture, struct code_cache *code,
 			     struct diag *diag)
 {
-	struct trace_decoder *decoder = capture->streams.count
-						? trace_decoder_new(capture, code, NULL)
-						: NULL;
+	struct trace_decoder *decoder = capture->streams.count ? trace_decoder_new(capture, code)
+							       : NULL;
 
 	for (u32 stream = 0; decoder && stream < capture->streams.count; stream++) {
 		int result = trace_start(decoder, stream, BIT(TRACE_EVENT_KIND_COUNT) - 1, diag);

@@ -12,7 +12,7 @@
 
 static struct trace_summary summary_of(const struct capture *capture, u32 stream)
 {
-	struct trace_decoder *decoder = trace_decoder_new(capture, NULL, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(capture, NULL);
 	const struct trace_event *event;
 	struct trace_summary summary;
 	struct diag diag = { 0 };

@@ -47,8 +47,8 @@ static void assert_same_event(const struct trace_event *a, const struct trace_ev
 /* Reads at most @events events both ways, and gives how many messages came with them. */
 static u32 compare_ahead(const struct capture *capture, struct code_cache *code, u64 events)
 {
-	struct trace_decoder *plain = trace_decoder_new(capture, code, NULL);
-	struct trace_decoder *other = trace_decoder_new(capture, code, NULL);
+	struct trace_decoder *plain = trace_decoder_new(capture, code);
+	struct trace_decoder *other = trace_decoder_new(capture, code);
 	const u32 wanted = (ALL_EVENTS | BIT(TRACE_CHECKPOINT)) & ~BIT(TRACE_STATE);
 	struct heard plain_heard, other_heard;
 	struct trace_ahead *ahead;

@@ -173,7 +173,7 @@ static void model_simd(struct model *model, u32 dispatch, u32 simd)
 static void model_stream(struct model *model, u32 stream)
 {
 	const struct capture *capture = model->profile->capture;
-	struct trace_decoder *decoder = trace_decoder_new(capture, model->profile->code, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(capture, model->profile->code);
 	struct diag diag = { 0 };
 	struct decoded decoded;
 

@@ -81,11 +81,8 @@ int open_analysis(struct inputs *inputs, const char *const *views, struct displa
 		.index = &inputs->capture,
 		.code = inputs->code,
 		.listener = { show_message, NULL, ui_message_count(DIAG_DAMAGE) > 0 },
-		.progress = &inputs->progress,
 	};
-	ui_progress_start(&inputs->progress, "Decoding");
 	err = sqtrace_analysis_open(&inputs->handle, &options, analysis, &error);
-	ui_progress_stop();
 	return err ? diag_fail(&ui_diag, -err, "%s", error.message) : 0;
 }
 
@@ -95,10 +92,7 @@ int analyze_inputs(struct analysis *analysis, struct inputs *inputs,
 	int err;
 
 	request.profile.threads = inputs->threads;
-	request.profile.progress = &inputs->progress;
-	ui_progress_start(&inputs->progress, "Decoding");
 	err = analysis_build(analysis, &inputs->capture, inputs->code, &request, &ui_diag);
-	ui_progress_stop();
 	analysis->health.damaged |= ui_message_count(DIAG_DAMAGE) > 0;
 	return err;
 }

@@ -24,11 +24,11 @@ u32 chosen_limit(void);
 /* For text, what the terminal has room for. What programs read does not depend on that. */
 struct display display_for(enum table_format format, size_t label_width);
 
-/* sqtrace_analysis_open(), with the chosen filter, the inputs' threads and a progress bar. */
+/* sqtrace_analysis_open(), with the chosen filter and the inputs' threads. */
 int open_analysis(struct inputs *inputs, const char *const *views, struct display display,
 		  struct sqtrace_analysis **analysis);
 
-/* analysis_build(), with the inputs' threads and a progress bar. */
+/* analysis_build(), with the inputs' threads. */
 int analyze_inputs(struct analysis *analysis, struct inputs *inputs,
 		   struct analysis_request request);
 

@@ -106,6 +106,7 @@ int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count
 
 	ui_keep_messages();
 	*inputs = (struct inputs){ .threads = (u32)thread_count };
+	ui_progress_start();
 	if (bare_format != NO_INDEX) {
 		hints.bare_samples = true;
 		hints.sample_format = SAMPLES_HOST_TRAP + bare_format;
@@ -143,6 +144,7 @@ int inputs_open(struct inputs *inputs)
 
 void inputs_close(struct inputs *inputs)
 {
+	ui_progress_stop();
 	listings_report(&source_files, &ui_diag);
 	listings_free(&source_files);
 	if (inputs->code) {

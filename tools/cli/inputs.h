@@ -4,7 +4,6 @@
 #define TOOLS_CLI_INPUTS_H
 
 #include "api/handle.h"
-#include "base/progress.h"
 #include "cli/options.h"
 #include "code/cache.h"
 
@@ -30,12 +29,14 @@ const char *inputs_usage_problem(void);
 struct inputs {
 	struct capture capture;
 	struct code_cache *code;
-	u32 threads; /* -j; 0 is one for each CPU */
-	struct progress progress;
+	u32 threads;		       /* -j; 0 is one for each CPU */
 	struct sqtrace_capture handle; /* on the above, once open_analysis() has made it */
 };
 
-/* Call inputs_close() even if these fail. The first opens the paths of -i, or the default. */
+/*
+ * Call inputs_close() even if these fail. The first opens the paths of -i, or the default.
+ * They start the progress bar, which lasts until then, or until the first output.
+ */
 int inputs_open(struct inputs *inputs);
 int inputs_open_paths(struct inputs *inputs, const char *const *paths, u32 count);
 

@@ -80,7 +80,6 @@ static int write_export(struct inputs *inputs, const struct write_request *reque
 		.analysis = &analysis,
 		.profile = &analysis.profile,
 		.listings = &source_files,
-		.progress = &inputs->progress,
 		.messages = ui_keep_messages(),
 		.output = &output,
 		.diag = &ui_diag,
@@ -89,9 +88,8 @@ static int write_export(struct inputs *inputs, const struct write_request *reque
 
 	err = err ?: analyze_inputs(&analysis, inputs, wanted);
 	if (!err) {
-		ui_progress_start(exporter.progress, "Writing");
+		progress_begin(PHASE_WRITING, 0);
 		err = write(&exporter);
-		ui_progress_stop();
 	}
 	if (!err && !has_cost(&analysis.profile))
 		diag_warn(&ui_diag, "no instruction has a cost: %s", why_no_cost(&analysis));
@@ -168,6 +166,7 @@ int writer_run(const struct writer *writer, struct inputs *inputs,
 	struct capture *capture = &inputs->capture;
 	int err = refuse_overwrite(capture, request->path, &ui_diag);
 
+	progress_begin(PHASE_CONVERTING, 0);
 	if (!err && !(writer->flags & IS_NATIVE))
 		err = share_capture(capture, &ui_diag);
 	return err ?: writer->write(inputs, request);

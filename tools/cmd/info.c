@@ -306,13 +306,11 @@ static int examine(struct info *info, struct inputs *inputs)
 	struct printer printer = { .format = chosen_format };
 	int err;
 
-	ui_progress_start(&inputs->progress, "Checking");
-	err = health_scan(&info->health, &inputs->capture, inputs->code, inputs->threads,
-			  &inputs->progress, &ui_diag);
+	err = health_scan(&info->health, &inputs->capture, inputs->code, inputs->threads, &ui_diag);
+	progress_begin(PHASE_CHECKING, 0);
 	if (!err && check)
 		err = capture_verify(&inputs->capture, &ui_diag)
 			      ?: rgp_check(&info->rgp, &inputs->capture, &ui_diag);
-	ui_progress_stop();
 	if (err)
 		return err;
 	/* Code that never ran is otherwise not opened. */

@@ -53,6 +53,9 @@ struct output *ui_output_open(bool paged)
 {
 	if (output_to_fd(&standard_output, STDOUT_FILENO, "standard output", &ui_diag))
 		return NULL;
+	/* What goes into a pipe usually reaches the terminal too, and would mix with the bar. */
+	if (isatty(STDOUT_FILENO) || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
+		standard_output.before_write = ui_progress_stop;
 	if (paged && ui_is_terminal(STDOUT_FILENO))
 		standard_output.fd = start_pager();
 	return &standard_output;

@@ -72,10 +72,13 @@ int print_rows(struct printer *printer, struct sqtrace_view *view)
 
 	if (!info.rows && printer->format == FORMAT_TEXT)
 		return 0;
+	if (!printer->table)
+		progress_begin(PHASE_WRITING, info.rows);
 	printer->table = printer->table ?: begin_table(printer, view);
 	if (!printer->table)
 		return diag_no_memory(&ui_diag);
 	for (size_t row = 0; !err && row < info.rows && !printer->output->error; row++) {
+		progress_advance(1);
 		for (size_t i = 0; !err && i < info.columns; i++) {
 			if (printer->columns & BIT_ULL(i))
 				err = print_cell(printer, view, row, i);

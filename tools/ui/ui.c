@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Messages, and the progress bar that shares their line. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "command.h"
@@ -14,7 +16,7 @@
 
 /* A capture of many thousand streams can have as many complaints. */
 #define SHOWN_PER_LEVEL_MAX 20
-#define BAR_WIDTH 30
+#define BAR_WIDTH 20
 #define BAR_INTERVAL_NS (250 * NSEC_PER_MSEC)
 #define ERASE_LINE "\r\033[K"
 
@@ -27,9 +29,7 @@ static struct {
 	pthread_mutex_t lock; /* also keeps messages and the bar apart */
 	pthread_cond_t stopping;
 	pthread_t thread;
-	struct progress *progress; /* NULL while there is no bar */
-	const char *label;
-	bool drawn;
+	bool running, drawn;
 } bar = { .lock = PTHREAD_MUTEX_INITIALIZER, .stopping = PTHREAD_COND_INITIALIZER };
 
 static void erase_bar(void)
@@ -118,23 +118,55 @@ int ui_usage_error(const char *format, ...)
 	return EXIT_USAGE;
 }
 
-static void draw_bar(void)
+static const struct {
+	const char *label;
+	const char *items; /* what it counts; NULL for bytes */
+	bool counts_reads;
+} phases[PHASE_COUNT] = {
+	[PHASE_SEARCHING] = { "Searching folders", " files", false },
+	[PHASE_UNPACKING] = { "Unpacking", NULL, true },
+	[PHASE_READING] = { "Reading", NULL, true },
+	[PHASE_LOADING_CODE] = { "Loading code", NULL, true },
+	[PHASE_CLOCKS] = { "Reading clocks", NULL, false },
+	[PHASE_DECODING] = { "Decoding", NULL, false },
+	[PHASE_SUMMING] = { "Summing up", NULL, false },
+	[PHASE_DISASSEMBLING] = { "Disassembling", " kernels", false },
+	[PHASE_LINES] = { "Reading source lines", " instructions", false },
+	[PHASE_CHECKING] = { "Checking", NULL, true },
+	[PHASE_CONVERTING] = { "Converting", NULL, true },
+	[PHASE_TIMELINE] = { "Writing waves", NULL, false },
+	[PHASE_WRITING] = { "Writing", "", false },
+};
+
+/* The seconds go on even where nothing is counted, or the count has reached its total. */
+static void draw_bar(u64 seconds)
 {
-	u64 total = bar.progress->total, done = min((u64)bar.progress->done, total);
-	double share = total ? (double)done / (double)total : 0;
+	const typeof(*phases) *phase = &phases[process_progress.phase];
+	u64 done = phase->counts_reads ? process_progress.bytes_read : process_progress.done;
+	u64 total = process_progress.total, amount = total ?: done;
+	struct short_text text = phase->items ? count_text(amount) : size_text(amount);
 	char cells[BAR_WIDTH + 1] = { 0 };
 
-	for (int i = 0; i < BAR_WIDTH; i++)
-		cells[i] = i < share * BAR_WIDTH ? '#' : '.';
-	fprintf(stderr, ERASE_LINE "%s [%s] %3.0f%% of %s", bar.label, cells, 100 * share,
-		size_text(total).text);
+	if (done < total) {
+		for (u64 i = 0; i < BAR_WIDTH; i++)
+			cells[i] = i < done * BAR_WIDTH / total ? '#' : '.';
+		fprintf(stderr, ERASE_LINE "%s [%s] %2" PRIu64 "%% of %s%s", phase->label, cells,
+			done * 100 / total, text.text, phase->items ?: "");
+	} else if (done && !total) {
+		fprintf(stderr, ERASE_LINE "%s: %s%s", phase->label, text.text, phase->items ?: "");
+	} else {
+		fprintf(stderr, ERASE_LINE "%s", phase->label);
+	}
+	fprintf(stderr, " (%" PRIu64 " s)", seconds);
 	bar.drawn = true;
 }
 
 static void *keep_drawing(void *unused __maybe_unused)
 {
+	u64 start = clock_ns(CLOCK_MONOTONIC);
+
 	pthread_mutex_lock(&bar.lock);
-	while (bar.progress) {
+	while (bar.running) {
 		struct timespec next;
 
 		clock_gettime(CLOCK_MONOTONIC, &next);
@@ -142,30 +174,35 @@ static void *keep_drawing(void *unused __maybe_unused)
 		next.tv_sec += next.tv_nsec / (long)NSEC_PER_SEC;
 		next.tv_nsec %= (long)NSEC_PER_SEC;
 		if (pthread_cond_clockwait(&bar.stopping, &bar.lock, CLOCK_MONOTONIC, &next) &&
-		    bar.progress)
-			draw_bar();
+		    bar.running)
+			draw_bar((clock_ns(CLOCK_MONOTONIC) - start) / NSEC_PER_SEC);
 	}
 	erase_bar();
 	pthread_mutex_unlock(&bar.lock);
 	return NULL;
 }
 
-void ui_progress_start(struct progress *progress, const char *label)
+/* Writers hold signals back until their files are whole, so the bar's thread must take none. */
+void ui_progress_start(void)
 {
-	if (bar.progress || !ui_is_terminal(STDERR_FILENO))
+	sigset_t all, before;
+
+	if (bar.running || !ui_is_terminal(STDERR_FILENO))
 		return;
-	bar.progress = progress;
-	bar.label = label;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	bar.running = true;
 	if (pthread_create(&bar.thread, NULL, keep_drawing, NULL))
-		bar.progress = NULL;
+		bar.running = false;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void ui_progress_stop(void)
 {
-	if (!bar.progress)
+	if (!bar.running)
 		return;
 	pthread_mutex_lock(&bar.lock);
-	bar.progress = NULL;
+	bar.running = false;
 	pthread_cond_signal(&bar.stopping);
 	pthread_mutex_unlock(&bar.lock);
 	pthread_join(bar.thread, NULL);

@@ -52,8 +52,8 @@ void ui_style(struct output *output, enum ui_style style);
 /* The same with one of xterm's 256 colours, until the next style. */
 void ui_colour(struct output *output, u8 xterm);
 
-/* Draws a bar on stderr, if that is a terminal and the work lasts. */
-void ui_progress_start(struct progress *progress, const char *label);
+/* Shows the process's progress on stderr, if that is a terminal and the work lasts. */
+void ui_progress_start(void);
 void ui_progress_stop(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/budget.h"
 #include "base/number.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "decode/ahead.h"
 
 /* A shorter stream is done in the time that it takes to get a second thread going. */
@@ -164,8 +165,7 @@ static int read_stream(const struct schedule *schedule, struct worker *worker, u
 	int result;
 
 	if (!worker->decoder)
-		worker->decoder = trace_decoder_new(profile->capture, profile->code,
-						    schedule->pass.request->progress);
+		worker->decoder = trace_decoder_new(profile->capture, profile->code);
 	if (!worker->decoder)
 		return diag_no_memory(diag);
 
@@ -296,17 +296,21 @@ static int schedule_init(struct schedule *schedule, struct diag *diag)
 	}
 	if (choose_analyses(schedule) || ((pass->parts & PROFILE_INDEX) && index_create(pass)))
 		return diag_no_memory(diag);
-	for (u32 i = 0; i < streams; i++) {
-		if (needs_stream(schedule, i))
-			progress_expect(request->progress, capture->streams.items[i].source.size);
-	}
-	for (u32 i = 0; needs_samples(pass) && i < sets; i++)
-		progress_expect(request->progress, capture->sample_sets.items[i].source.size);
-
 	if (needs_clock_first(&request->filter))
-		return clock_map_build(&profile->clock_map, capture, request->threads,
-				       request->progress, diag);
+		return clock_map_build(&profile->clock_map, capture, request->threads, diag);
 	return pass->parts & PROFILE_WAVES ? clock_map_init(&profile->clock_map, capture, diag) : 0;
+}
+
+static u64 bytes_to_decode(const struct schedule *schedule)
+{
+	const struct capture *capture = schedule->pass.profile->capture;
+	u64 bytes = 0;
+
+	for (u32 i = 0; i < capture->streams.count; i++)
+		bytes += needs_stream(schedule, i) ? capture->streams.items[i].source.size : 0;
+	vec_for_each(set, &capture->sample_sets)
+		bytes += needs_samples(&schedule->pass) ? set->source.size : 0;
+	return bytes;
 }
 
 static void schedule_free(struct schedule *schedule)
@@ -349,8 +353,10 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 	result = schedule_init(&schedule, diag);
 	if (!result && needs_samples(&schedule.pass))
 		result = pass_find_sample_zeros(&schedule.pass, diag);
+	progress_begin(PHASE_DECODING, bytes_to_decode(&schedule));
 	if (!result)
 		result = parallel_run(schedule.pass.worker_count, tasks, run_task, &schedule, diag);
+	progress_begin(PHASE_SUMMING, 0);
 	for_each_stage(stage, &schedule) {
 		if (!result && !request->list && stage->analysis->join &&
 		    stage->analysis->join(&schedule.pass, stage->states))

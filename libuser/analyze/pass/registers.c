@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "analyze/pass/pass.h"
+#include "base/progress.h"
 #include "code/isa/operands.h"
 #include "code/symbolize/inspect.h"
 #include "decode/ahead.h"
@@ -298,6 +299,7 @@ static int join(struct pass *pass, void *context)
 {
 	struct registers *states = context;
 
+	progress_begin(PHASE_DISASSEMBLING, pass->profile->kernels.count);
 	vec_for_each(kernel, &pass->profile->kernels) {
 		struct path *longest = NULL;
 		u32 owner = 0;
@@ -312,6 +314,7 @@ static int join(struct pass *pass, void *context)
 		}
 		if (longest && finish_path(&pass->workers[owner], &states[owner], longest, kernel))
 			return -ENOMEM;
+		progress_advance(1);
 	}
 	return 0;
 }

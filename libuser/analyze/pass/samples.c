@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Sums one set of PC samples. */
 #include "analyze/pass/pass.h"
+#include "base/progress.h"
 
 struct sample_pass {
 	struct pass *pass;
@@ -135,6 +136,6 @@ int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct d
 				     diag);
 
 	serial_map_free(&state.group_index);
-	progress_advance(pass->request->progress, samples->source.size);
+	progress_advance(samples->source.size);
 	return compact_seal(&state.sums->groups) ? diag_no_memory(diag) : result;
 }

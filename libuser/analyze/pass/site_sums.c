@@ -96,7 +96,8 @@ int site_sums_blame(struct site_sums *site_sums, u32 wait, u32 access, const str
 	return 0;
 }
 
-static int merge_site(struct site_sums *sum, const struct site_sums *from, const struct site_sum *site)
+static int merge_site(struct site_sums *sum, const struct site_sums *from,
+		      const struct site_sum *site)
 {
 	u32 index = site_sums_add(sum, site->address);
 	struct site_sum *to;

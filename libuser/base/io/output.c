@@ -9,6 +9,7 @@
 #include "base/io/output.h"
 #include "base/io/permissions.h"
 #include "base/number.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 /* Below this, copying through the buffer costs less than flushing it. */
@@ -244,6 +245,8 @@ int output_finish(struct output *output, int result, struct diag *diag)
 
 static void write_through(struct output *output, const char *bytes, size_t size)
 {
+	if (size && output->before_write)
+		output->before_write();
 	output->flushed += size;
 	while (size && !output->error) {
 		ssize_t written = write(output->fd, bytes, size);
@@ -325,6 +328,7 @@ static u64 copy_in_kernel(struct output *output, const struct source *source, st
 		copied += (u64)step;
 	}
 	source_close(&reader);
+	progress_read(copied);
 	output->flushed += copied;
 	return copied;
 }

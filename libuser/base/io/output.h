@@ -26,7 +26,8 @@ struct output {
 	int error;  /* a positive errno */
 	bool owns_fd;
 	char *name;
-	char *temporary; /* what the file is called until it is committed */
+	char *temporary;	    /* what the file is called until it is committed */
+	void (*before_write)(void); /* may be NULL */
 };
 
 /*

@@ -11,6 +11,7 @@
 
 #include "base/bytes.h"
 #include "base/io/source.h"
+#include "base/progress.h"
 
 #define PIECE_SIZE ((size_t)KIB(128))
 /* A frame names the memory it needs. 32 MiB covers every level that zstd offers by default. */
@@ -186,6 +187,7 @@ static int read_stored(struct source_reader *reader, u64 offset, u8 *to, size_t 
 	const struct source *source = &reader->source;
 	int err = 0;
 
+	progress_read(size);
 	offset += source->offset;
 	if (!source->checked_size)
 		return read_file(reader, offset, to, size, diag);

@@ -4,6 +4,7 @@
 
 #include "analyze/place.h"
 #include "base/number.h"
+#include "base/progress.h"
 #include "capture/counter.h"
 #include "export/perfetto/perfetto.h"
 
@@ -313,13 +314,12 @@ int write_streams(struct perfetto *perfetto)
 	struct stream_writer writer = {
 		.perfetto = perfetto,
 		.tracks = &perfetto->tracks,
-		.decoder = trace_decoder_new(perfetto->capture, perfetto->profile->code,
-					     exporter->progress),
+		.decoder = trace_decoder_new(perfetto->capture, perfetto->profile->code),
 	};
 	int err = !writer.decoder || choose_marker_streams(&writer) ? diag_no_memory(exporter->diag)
 								    : open_timeline(&writer);
 
-	progress_expect(exporter->progress, exporter->analysis->health.trace_bytes);
+	progress_begin(PHASE_TIMELINE, exporter->analysis->health.trace_bytes);
 	for (; !err && writer.index < perfetto->capture->streams.count; writer.index++) {
 		writer.stream = &perfetto->capture->streams.items[writer.index];
 		if (perfetto->shown_windows[writer.stream->window])

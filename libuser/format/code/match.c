@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/progress.h"
 #include "base/text.h"
 #include "format/att/att.h"
 #include "format/code/match.h"
@@ -144,7 +145,7 @@ static int placement_fits(const struct matcher *matcher, const struct placement 
 	trial.loads.count = !matcher->missing->load.size;
 	trial.pipelines.count = 0;
 	code = code_cache_new(&trial);
-	decoder = code ? trace_decoder_new(&trial, code, NULL) : NULL;
+	decoder = code ? trace_decoder_new(&trial, code) : NULL;
 	result = decoder ? streams_fit(matcher->missing, decoder) : -ENOMEM;
 	trace_decoder_free(decoder);
 	code_cache_free(code);
@@ -340,6 +341,7 @@ int code_match(struct reading *reading, u32 first_stream, struct loose_code *bes
 
 	if (!reading->named_code && (!beside || !beside->files.count))
 		return 0;
+	progress_begin(PHASE_LOADING_CODE, 0);
 	if (missing_find(&missing, reading->capture, first_stream))
 		err = diag_no_memory(reading->diag);
 	vec_for_each(code, &missing.list) {
@@ -347,5 +349,6 @@ int code_match(struct reading *reading, u32 first_stream, struct loose_code *bes
 			err = match_one(reading, code, beside);
 	}
 	missing_free(&missing);
+	progress_begin(PHASE_READING, 0);
 	return err;
 }

@@ -86,7 +86,7 @@ static int survey_stream(struct missing_list *missing, struct trace_decoder *dec
 int missing_find(struct missing_list *missing, const struct capture *capture, u32 first_stream)
 {
 	struct code_cache *code = code_cache_new(capture);
-	struct trace_decoder *decoder = code ? trace_decoder_new(capture, code, NULL) : NULL;
+	struct trace_decoder *decoder = code ? trace_decoder_new(capture, code) : NULL;
 	int err = decoder ? 0 : -ENOMEM;
 
 	for (u32 i = first_stream; !err && i < capture->streams.count; i++) {

@@ -405,8 +405,8 @@ int stream_edit_write(const struct stream_edit *edit, const struct engine_survey
 	const struct stream *stream = &edit->survey->parts->capture->streams.items[engine->stream];
 	struct editor editor = { .edit = edit, .engine = engine, .output = output };
 	struct trace_input input;
-	int err = trace_input_init(&input, NULL) ? diag_no_memory(diag)
-						 : trace_input_open(&input, &stream->source, diag);
+	int err = trace_input_init(&input) ? diag_no_memory(diag)
+					   : trace_input_open(&input, &stream->source, diag);
 
 	rdna_cursor_start(&editor.cursor, &input);
 	err = err ? diag_contain(diag, err) : edit_stream(&editor, diag);

@@ -318,7 +318,7 @@ int survey_follow_tokens(struct window_survey *survey, struct engine_survey *eng
 {
 	struct follower *follower = calloc(1, sizeof(*follower));
 	struct trace_input input;
-	int err = trace_input_init(&input, NULL);
+	int err = trace_input_init(&input);
 
 	if (!err && follower) {
 		follower->survey = survey;

@@ -51,7 +51,7 @@ static int survey_engines(struct window_survey *survey, struct trace_decoder *de
 int survey_window(struct window_survey *survey, const struct window_parts *parts,
 		  struct code_cache *code, struct diag *diag)
 {
-	struct trace_decoder *decoder = trace_decoder_new(parts->capture, NULL, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(parts->capture, NULL);
 	int err;
 
 	*survey = (struct window_survey){ .parts = parts, .code = code };

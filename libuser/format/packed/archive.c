@@ -13,6 +13,7 @@
 #include <zlib.h>
 
 #include "base/number.h"
+#include "base/progress.h"
 #include "format/packed/archive.h"
 
 #define LIBRARY_NAME "libarchive.so.13"
@@ -243,10 +244,12 @@ int archive_unpack(const struct source *file, const struct archive_request *requ
 	locale = uselocale(utf8);
 	err = state->archive ? source_open(&state->reader, file, diag) : diag_no_memory(diag);
 	if (!err) {
+		progress_begin(PHASE_UNPACKING, file->size);
 		err = unpack_members(state);
 		if (!err && source_has_magic(file, 0, GZIP_MAGIC))
 			check_gzip(state);
 		source_close(&state->reader);
+		progress_begin(PHASE_READING, 0);
 	}
 	lib.read_free(state->archive);
 	uselocale(locale);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/budget.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "format/packed/archive.h"
 #include "format/packed/unpacked.h"
@@ -213,10 +214,13 @@ int unpacked_add_pipe(struct unpacked *unpacked, const char *path, int fd, struc
 	ssize_t size;
 	int err = 0;
 
-	while (!err && (size = TEMP_FAILURE_RETRY(read(fd, piece, sizeof(piece)))))
+	progress_begin(PHASE_READING, 0);
+	while (!err && (size = TEMP_FAILURE_RETRY(read(fd, piece, sizeof(piece))))) {
 		err = size < 0 ? diag_errno(diag, "%s", path)
 			       : spill_add(&unpacked->spill, &file.source, piece, (size_t)size,
 					   diag);
+		progress_read(err ? 0 : (u64)size);
+	}
 	unpacked->stored_size += file.source.size;
 	return err ?: add_file(unpacked, path, file, diag);
 }

@@ -28,7 +28,7 @@ static int prescan_stream(struct trace_decoder *decoder, u32 stream, struct pres
 
 int prescan_window(const struct window_parts *parts, struct prescan *prescan, struct diag *diag)
 {
-	struct trace_decoder *decoder = trace_decoder_new(parts->capture, NULL, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(parts->capture, NULL);
 	struct losses met = { 0 };
 	struct diag quiet = { 0 };
 	struct loss_watch watch;

@@ -102,7 +102,7 @@ struct census {
 static int take_census(const struct capture *capture, u32 first_stream, bool wants_instructions,
 		       struct census *census)
 {
-	struct trace_decoder *decoder = trace_decoder_new(capture, NULL, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(capture, NULL);
 	const struct trace_event *event;
 	struct diag ignored = {};
 

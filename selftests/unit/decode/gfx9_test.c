@@ -150,7 +150,7 @@ static struct decoded decode(const struct capture *capture, u32 stream, u32 want
 			     size_t read_size)
 {
 	struct code_cache *code = code_cache_new(capture);
-	struct trace_decoder *decoder = trace_decoder_new(capture, code, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(capture, code);
 	struct diag diag = { 0 };
 	struct decoded decoded;
 

@@ -77,7 +77,7 @@ struct way {
 
 static void decode(struct decoded *decoded, struct subject *subject, struct way way)
 {
-	struct trace_decoder *decoder = trace_decoder_new(&subject->capture, subject->code, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(&subject->capture, subject->code);
 
 	assert_non_null(decoder);
 	heard_init(&subject->heard);
@@ -282,7 +282,7 @@ static void damaged_bytes_keep_every_promise(void **state __maybe_unused)
 static void a_decoder_can_leave_a_stream_half_read(void **state __maybe_unused)
 {
 	struct subject *subject = &subjects[0];
-	struct trace_decoder *decoder = trace_decoder_new(&subject->capture, subject->code, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(&subject->capture, subject->code);
 	struct diag *diag = &subject->heard.diag;
 	const struct trace_event *event;
 	struct decoded want, got;
@@ -330,7 +330,7 @@ static void trial_walks_are_bounded_by_the_stream(void **state __maybe_unused)
 
 	assert_ok(assemble_trace("walks", text, NULL, scratch_path("walks"), &diag), &diag);
 	open_subject(&subject, scratch_path("walks"));
-	decoder = trace_decoder_new(&subject.capture, subject.code, NULL);
+	decoder = trace_decoder_new(&subject.capture, subject.code);
 	assert_ok(trace_start(decoder, 0, ROWS_AND_WAVES, &diag), &diag);
 	decode_all(&decoded, decoder);
 	assert_in_range(((struct rdna *)decoder->state)->walk_steps, 1000000, 2000000);

@@ -64,7 +64,7 @@ void trip_free(struct round_trip *trip)
 void decode_stream(struct decoded *decoded, const struct capture *capture, u32 stream)
 {
 	struct code_cache *code = code_cache_new(capture);
-	struct trace_decoder *decoder = trace_decoder_new(capture, code, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(capture, code);
 	u32 wanted = BIT(TRACE_INSNS) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END) |
 		     BIT(TRACE_REALTIME);
 	struct diag diag = { 0 };
@@ -152,7 +152,7 @@ static void take_marker(struct marked_dispatch *next, const struct trace_marker 
 
 marked_dispatches list_dispatches(const struct capture *capture, u32 stream)
 {
-	struct trace_decoder *decoder = trace_decoder_new(capture, NULL, NULL);
+	struct trace_decoder *decoder = trace_decoder_new(capture, NULL);
 	u32 wanted = BIT(TRACE_MARKER) | BIT(TRACE_DISPATCH) | BIT(TRACE_WAVE_BEGIN);
 	struct marked_dispatch coming[QUEUES] = { 0 }, *next;
 	const struct trace_event *event;

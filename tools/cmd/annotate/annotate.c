@@ -102,8 +102,11 @@ static int annotate(struct printer *printer, struct analysis *analysis, const ch
 	printer->output = ui_output_open(printer->format == FORMAT_TEXT);
 	if (!printer->output)
 		return view_close(&kernels, -ENOMEM);
-	for (u32 i = 0; !err && i < count; i++)
+	progress_begin(PHASE_WRITING, count);
+	for (u32 i = 0; !err && i < count; i++) {
 		err = print_kernel(printer, analysis, kernels.rows.items[i]);
+		progress_advance(1);
+	}
 	return view_close(&kernels, ui_output_close(print_end(printer, err)));
 }
 

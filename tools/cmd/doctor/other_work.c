@@ -202,7 +202,7 @@ enum doctor_result try_other_processes(struct trial *trial)
 	struct health health;
 
 	if (!excerpt_record(&excerpt, trial, EVENT_SQTT) &&
-	    !health_scan(&health, &excerpt.capture, excerpt.code, 1, NULL, &trial->diag))
+	    !health_scan(&health, &excerpt.capture, excerpt.code, 1, &trial->diag))
 		result = judge_waves(trial, &health);
 	excerpt_free(&excerpt);
 	return result;

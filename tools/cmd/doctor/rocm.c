@@ -88,7 +88,7 @@ static enum doctor_result judge_file(struct trial *trial, const char *path)
 
 	if (!capture_read(&capture, path, &(struct input_hints){}, &trial->diag))
 		code = code_cache_new(&capture);
-	if (code && !health_scan(&health, &capture, code, 1, NULL, &trial->diag)) {
+	if (code && !health_scan(&health, &capture, code, 1, &trial->diag)) {
 		const struct trace_summary *trace = &health.trace;
 
 		result = trial_result(

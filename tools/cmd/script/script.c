@@ -96,9 +96,9 @@ static int list(struct script *script, const struct script_view *view)
 	if (view->takes_filter)
 		table_widen(script->table);
 
-	/* On a terminal the rows themselves show progress. */
+	/* Rows can go into a pipe for minutes, so only a terminal ends the progress bar. */
 	if (!isatty(STDOUT_FILENO))
-		ui_progress_start(&script->inputs.progress, "Decoding");
+		script->output->before_write = NULL;
 	err = view->fill(script, view) ?: script->selection.error;
 	ui_progress_stop();
 

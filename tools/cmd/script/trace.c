@@ -93,11 +93,10 @@ static int list_events(struct script *script, const struct script_view *view)
 	struct inputs *inputs = &script->inputs;
 	int err = 0;
 
-	script->decoder = trace_decoder_new(&inputs->capture, inputs->code, &inputs->progress);
+	script->decoder = trace_decoder_new(&inputs->capture, inputs->code);
 	if (!script->decoder)
 		return diag_no_memory(&ui_diag);
-	vec_for_each(stream, &inputs->capture.streams)
-		progress_expect(&inputs->progress, stream->source.size);
+	progress_begin(PHASE_DECODING, capture_trace_bytes(&inputs->capture));
 	for (u32 i = 0; !err && !script->output->error && i < inputs->capture.streams.count; i++) {
 		script->stream = i;
 		err = list_stream(script, view);
@@ -213,7 +212,6 @@ static int list_instructions(struct script *script, const struct script_view *vi
 {
 	struct inputs *inputs = &script->inputs;
 	struct profile_request request = { .filter = script->selection.filter,
-					   .progress = &inputs->progress,
 					   .list = add_instruction,
 					   .context = script };
 	struct profile profile;
