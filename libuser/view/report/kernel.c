@@ -53,7 +53,9 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, NULL, COLUMN_COUNT, kernel->launches, SEE("launches"),
 	       SHOWN_IF(launched, "runs"));
 	/* Functions and sampled kernels have no GPU time, so people need their cost. */
-	view->data_only = !view->profile->total.samples && !any_function(view->profile);
+	/* This runs for every cell, so the kernels are searched only while columns are listed. */
+	view->data_only = view->wanted == NO_INDEX && !view->profile->total.samples &&
+			  !any_function(view->profile);
 	cost_columns(view, &kernel->cost, COST_BRIEF);
 	view->data_only = false;
 	COLUMN(view, "dispatches", COLUMN_COUNT, kernel->dispatches, "Its traced launches",
