@@ -9,7 +9,7 @@ set -euo pipefail
 shopt -s nullglob inherit_errexit
 export LC_ALL=C
 
-readonly PARTS=(speed threads memory many startup convert script viewer browser agent)
+readonly PARTS=(speed threads memory growth many startup convert script viewer browser agent)
 readonly MB=1000000 RUNS=3 SHORT_RUNS=21 STREAMS=8 MANY=2000 VIEWER_ENGINES=8
 
 build=${SQTRACE_BUILD:-build}
@@ -288,6 +288,8 @@ part_browser() {
 
 # shellcheck source=agent.sh
 source "$(dirname "$0")/agent.sh"
+# shellcheck source=growth.sh
+source "$(dirname "$0")/growth.sh"
 
 (($#)) || set -- "${PARTS[@]}"
 for part; do
