@@ -313,6 +313,17 @@ static u64 bytes_to_decode(const struct schedule *schedule)
 	return bytes;
 }
 
+/* A decoder holds much for each instruction that it has met, and few joins ask it for any. */
+static void free_idle_decoders(struct pass *pass)
+{
+	if (pass->parts & (PROFILE_REGISTERS | PROFILE_INDEX))
+		return;
+	for (u32 i = 0; i < pass->worker_count; i++) {
+		trace_decoder_free(pass->workers[i].decoder);
+		pass->workers[i].decoder = NULL;
+	}
+}
+
 static void schedule_free(struct schedule *schedule)
 {
 	struct pass *pass = &schedule->pass;
@@ -356,6 +367,7 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 	progress_begin(PHASE_DECODING, bytes_to_decode(&schedule));
 	if (!result)
 		result = parallel_run(schedule.pass.worker_count, tasks, run_task, &schedule, diag);
+	free_idle_decoders(&schedule.pass);
 	progress_begin(PHASE_SUMMING, 0);
 	for_each_stage(stage, &schedule) {
 		if (!result && !request->list && stage->analysis->join &&
