@@ -155,6 +155,10 @@ test_all_gpu_time_is_counted_once() {
 	pprof -top -cum -unit=ns out.pb.gz >top
 	expect_match top " ${total}ns +100% +main\$"
 	expect_match top " $(folded_sum ';solve;')ns +[0-9.]+% +solve\$"
+
+	sqtrace convert -o out.html
+	expect_match out.html "\"unit\":\"GPU time\".*\[\"main\",[0-9]+,$total,"
+	expect_match out.html "\[\"solve\",\"range\",$(folded_sum ';solve;'),"
 }
 
 # One range for each step would make a table as long as the run.
