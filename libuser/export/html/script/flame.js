@@ -36,7 +36,7 @@ function flameTab(side, place) {
 	const { flame } = side.capture;
 
 	if (!flame)
-		return [note('None: no instruction has a cost')];
+		return [note(`None: ${words(side.capture.timeline.whyNoStretch) || 'no instruction has a cost'}`)];
 
 	const { root, unit } = flame;
 	const amount = unit === 'GPU time' ? timeText : count;
