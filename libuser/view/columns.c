@@ -39,7 +39,7 @@ void cost_columns(struct view *view, const struct cost *cost, enum cost_detail d
 	bool sampled = total->samples && detail != COST_NO_SAMPLES;
 
 	COLUMN(view, NULL, COLUMN_PERCENT, rank_percent(share_of(cost), total),
-	       "Its share of all exposed cycles", SHOWN_IF(total->hits, "share"));
+	       "Its share of all exposed cycles", SHOWN_IF(total->hits, rank_heading(total)));
 	COLUMN(view, NULL, COLUMN_COUNT, cost->exposed, SEE("exposed"),
 	       SHOWN_IF(total->hits && timed, "exposed"));
 	COLUMN(view, NULL, COLUMN_COUNT, cost->latency, SEE("latency"),

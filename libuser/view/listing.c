@@ -33,9 +33,11 @@ static int find_steps(struct view *view)
 	return err;
 }
 
-static struct cell percent_cell(struct share part, const struct cost *whole)
+static struct cell percent_cell(const struct view *view, struct share part)
 {
-	return CELL_IF(rank_percent(part, whole) > 0, rank_percent(part, whole));
+	double percent = view->request.kernel ? kernel_percent(part, view->request.kernel) : 0;
+
+	return CELL_IF(percent > 0, percent);
 }
 
 static struct cell live_cell(const struct profile_site *site)
@@ -49,9 +51,9 @@ static void figure_columns(struct view *view, const struct profile_site *site,
 	const struct cost *cost = &site->cost;
 	bool sampled = !whole->hits && whole->samples;
 
-	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(share_of(cost), whole),
-	       "Its share of the kernel's exposed cycles, or of its samples", SHOWN("share"));
-	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(site->blamed, whole),
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(view, share_of(cost)),
+	       "Its share of the kernel's time, or of its samples", SHOWN("share"));
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(view, site->blamed),
 	       "The share that went into waits for this load or store", SHOWN("blame"));
 	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(cost->hits, cost->hits),
 	       "Times that traced waves ran it", SHOWN_IF(!sampled, "hits"));

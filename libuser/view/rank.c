@@ -15,6 +15,18 @@ double rank_percent(struct share part, const struct cost *whole)
 			      : time_percent(part, whole);
 }
 
+const char *rank_heading(const struct cost *whole)
+{
+	return whole->exposed ? "of exposed" : "share";
+}
+
+/* A called function, and a kernel with no trace, have no time but that of their instructions. */
+double kernel_percent(struct share part, const struct profile_kernel *kernel)
+{
+	return kernel->topdown.cycles ? percent_of(part.exposed, kernel->topdown.cycles)
+				      : rank_percent(part, &kernel->cost);
+}
+
 u32 rank_reasons(const struct breakdown *breakdown, enum reason order[REASON_COUNT])
 {
 	struct breakdown left = *breakdown;

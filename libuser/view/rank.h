@@ -13,6 +13,12 @@ static inline bool has_cost(const struct profile *profile)
 /* What rankings go by, in percent of @whole: exposed cycles, else all cycles, else samples. */
 double rank_percent(struct share part, const struct cost *whole);
 
+/* The heading of such percentages, which tells them from kernel_percent()'s. */
+const char *rank_heading(const struct cost *whole);
+
+/* An instruction's share wherever one kernel is shown: of its time, idle SIMDs included. */
+double kernel_percent(struct share part, const struct profile_kernel *kernel);
+
 /* A part of the waves' time, in percent: of cycles, else of samples. */
 double time_percent(struct share part, const struct cost *whole);
 

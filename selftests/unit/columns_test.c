@@ -32,7 +32,7 @@ static const struct wave_sums waves = {
 #define NAMED_COST                                                                    \
 	"hitcount=11 latency=700 stall=130 idle=70 exposed=300 samples=40 issued=17 " \
 	"sample_percent=25.0%% sample_margin=6.7 "
-#define COST "(share)=30.0%% (exposed)=300 (latency)=700 " NAMED_COST
+#define COST "(of exposed)=30.0%% (exposed)=300 (latency)=700 " NAMED_COST
 #define SHARE "cycles=154 exposed=50 samples=32 sample_percent=20.0%% sample_margin=6.2 "
 #define EFFECT "change_per_work= effect_percent=+15.0%% "
 #define CHANGE \
@@ -311,11 +311,12 @@ static void code_and_reasons(void **state __maybe_unused)
 	check_row(&instruction_view, NULL, "%s" COST "%skernel=short " NOT_INLINED, load_columns,
 		  code_columns);
 	check_row(&blame_view, NULL,
-		  "%s(share)=5.0%% " SHARE "hitcount=11 wait_code_object=77 wait_vaddr=%#" PRIx64
+		  "%s(of exposed)=5.0%% " SHARE
+		  "hitcount=11 wait_code_object=77 wait_vaddr=%#" PRIx64
 		  " %skernel=short " NOT_INLINED,
 		  load_columns, wait->address.vaddr, code_columns);
 	check_row(&reason_view, NULL,
-		  "reason=wait_lds group=lds (share)=5.0%% (of waves)=2.0%% " SHARE
+		  "reason=wait_lds group=lds (of exposed)=5.0%% (of waves)=2.0%% " SHARE
 		  "description=waiting for LDS ");
 }
 
@@ -354,7 +355,7 @@ static void listing(void **state __maybe_unused)
 	kernel->cost = (struct cost){ .hits = 22, .exposed = 400, .samples = 80 };
 	check_row(
 		&listing_view, &step,
-		"(share)=75.0%% (blame)=12.5%% (hits)=11 (cycles)=70 (samples)=40 (+/-)=10.7 "
+		"(share)=15.0%% (blame)=2.5%% (hits)=11 (cycles)=70 (samples)=40 (+/-)=10.7 "
 		"(live)=23 (mostly)=stall_scalar "
 		"%sclass=branch " NAMED_COST BLAMED
 		"main_reason=stall_scalar branch_target=%#" PRIx64
@@ -377,9 +378,9 @@ static void summary(void **state __maybe_unused)
 			LONE_INPUT);
 	check_row(&top_processes_view,
 		  &(struct profile_process){ capture.processes.count - 1, cost, waves },
-		  "(share)=30.0%% (+/-)=6.7 (samples)=40 pid=4242 command=train ");
+		  "(of exposed)=30.0%% (+/-)=6.7 (samples)=40 pid=4242 command=train ");
 	check_row(&top_instructions_view, NULL,
-		  "(share)=15.0%% (cycles/hit)=70.0 %s(line)=matmul.cl:%u "
+		  "(share)=15.0%% (+/-)=4.4 (samples)=40 (cycles/hit)=70.0 %s(line)=matmul.cl:%u "
 		  "(instruction)=%s kernel=short ",
 		  load_columns, source_of(analysis->inspector, load->address).line,
 		  instruction_at(analysis, load->address).text);

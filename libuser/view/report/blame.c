@@ -48,7 +48,7 @@ static void columns(struct view *view, const void *item)
 	address_columns(view, site->address);
 	COLUMN(view, NULL, COLUMN_PERCENT, rank_percent(access->blamed, total),
 	       "The share of all exposed cycles that went into waits for it",
-	       SHOWN_IF(total->hits, "share"));
+	       SHOWN_IF(total->hits, rank_heading(total)));
 	share_columns(view, access->blamed);
 	COLUMN(view, "hitcount", COLUMN_COUNT, site->cost.hits, "Times that traced waves ran it");
 	COLUMN(view, "wait_code_object", COLUMN_NUMBER,

@@ -27,7 +27,7 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "group", COLUMN_NAME, reason_group_name(info->group),
 	       "Where the summary counts it: executing, memory, lds, barrier, stalled or other");
 	COLUMN(view, NULL, COLUMN_PERCENT, rank_percent(share, total),
-	       "Its share of all exposed cycles", SHOWN_IF(total->hits, "share"));
+	       "Its share of all exposed cycles", SHOWN_IF(total->hits, rank_heading(total)));
 	COLUMN(view, NULL, COLUMN_PERCENT, time_percent(share, total),
 	       "Its share of the traced waves' time", SHOWN_IF(total->hits, "of waves"));
 	share_columns(view, share);

@@ -31,6 +31,7 @@ static int find_rows(struct view *view)
 
 static void columns(struct view *view, const void *item)
 {
+	const struct profile_kernel *only = view->request.kernel;
 	const struct wait_row *row = item;
 	const struct profile_wait *wait = &row->wait;
 	u32 kernel = view_site(view, wait->site)->kernel;
@@ -38,8 +39,11 @@ static void columns(struct view *view, const void *item)
 	LEADS_TO(view, site, wait->site);
 	DATA_ONLY(view, kernel_column(view, kernel, false));
 	COLUMN(view, NULL, COLUMN_PERCENT,
-	       rank_percent(share_of(&row->cost), &view->profile->total),
-	       "The wait's share of all exposed cycles", SHOWN("share"));
+	       only ? kernel_percent(share_of(&row->cost), only)
+		    : rank_percent(share_of(&row->cost), &view->profile->total),
+	       only ? "The wait's share of the kernel's time"
+		    : "The wait's share of all exposed cycles",
+	       SHOWN(only ? "share" : rank_heading(&view->profile->total)));
 	COLUMN(view, "vaddr", COLUMN_HEX, site_vaddr_cell(view, wait->site), "The wait's address",
 	       SHOWN("wait"));
 	COLUMN(view, "load_vaddr", COLUMN_HEX, site_vaddr_cell(view, wait->load),

@@ -10,14 +10,23 @@ static bool is_only_sampled(const struct profile *profile)
 	return !profile->total.hits && profile->total.samples;
 }
 
-static void rank_columns(struct view *view, const struct cost *cost, bool known)
+/* Within @kernel, or if that is NULL within the capture. */
+static void rank_columns(struct view *view, const struct profile_kernel *kernel,
+			 const struct cost *cost, bool known)
 {
-	const struct cost *total = &view->profile->total;
+	const struct cost *total = kernel ? &kernel->cost : &view->profile->total;
 	bool by_samples = is_only_sampled(view->profile);
 
-	COLUMN(view, NULL, COLUMN_PERCENT, CELL_IF(known, rank_percent(share_of(cost), total)),
-	       "Its share of all exposed cycles, or of all samples",
-	       SHOWN_IF(has_cost(view->profile), "share"));
+	if (kernel)
+		COLUMN(view, NULL, COLUMN_PERCENT,
+		       CELL_IF(known, kernel_percent(share_of(cost), kernel)),
+		       "Its share of the kernel's time, or of its samples",
+		       SHOWN_IF(has_cost(view->profile), "share"));
+	else
+		COLUMN(view, NULL, COLUMN_PERCENT,
+		       CELL_IF(known, rank_percent(share_of(cost), total)),
+		       "Its share of all exposed cycles, or of all samples",
+		       SHOWN_IF(has_cost(view->profile), rank_heading(total)));
 	COLUMN(view, NULL, COLUMN_NUMBER,
 	       CELL_IF(known, sample_margin(cost->samples, total->samples)),
 	       "That share's margin at 95% confidence, in points", SHOWN_IF(by_samples, "+/-"));
@@ -42,7 +51,7 @@ static void top_process_columns(struct view *view, const void *item)
 {
 	const struct profile_process *sums = item;
 
-	rank_columns(view, &sums->cost, true);
+	rank_columns(view, NULL, &sums->cost, true);
 	process_columns(view, sums->process);
 }
 
@@ -91,7 +100,7 @@ static void top_kernel_columns(struct view *view, const void *item)
 		COLUMN(view, NULL, COLUMN_PERCENT, CELL_IF(kernel->launches, kernel->time_percent),
 		       "Its share of the GPU time of all kernels", SHOWN("share"));
 	else
-		rank_columns(view, cost, true);
+		rank_columns(view, NULL, cost, true);
 	COLUMN(view, NULL, COLUMN_DURATION, CELL_IF(kernel->launches, kernel->launch_ns),
 	       "The time of its launches, summed",
 	       SHOWN_IF(profile->waves.seen || profile->launches, "time"));
@@ -198,16 +207,9 @@ static void top_instruction_columns(struct view *view, const void *item)
 {
 	const struct hot_spot *spot = item;
 	const struct profile_site *site = view_site(view, spot->site);
-	const struct profile_kernel *kernel = view->request.kernel;
 
 	LEADS_TO(view, site, spot->site);
-	if (kernel && kernel->topdown.cycles)
-		COLUMN(view, NULL, COLUMN_PERCENT,
-		       CELL_IF(!spot->accesses,
-			       percent_of(site->cost.exposed, kernel->topdown.cycles)),
-		       "Its share of the kernel's time", SHOWN("share"));
-	else
-		rank_columns(view, &site->cost, !spot->accesses);
+	rank_columns(view, view->request.kernel, &site->cost, !spot->accesses);
 	COLUMN(view, NULL, COLUMN_COUNT,
 	       CELL_IF(!spot->accesses, (double)cost_cycles(&site->cost) / (double)site->cost.hits),
 	       "Its cycles each time that it ran, with the idle time before it",

@@ -276,6 +276,19 @@ const checks = {
 };
 
 const checksOfRealCaptures = {
+	async 'an instruction has one share, where SIMDs are empty too'() {
+		const capture = `${reference}/field/gfx950-triton-barrier`;
+
+		await open([capture]);
+
+		const share = (await tableRows('main')).find(row => row.endsWith('s_waitcnt vmcnt(0)')).split(' ')[0];
+
+		await browser.click('td.code a', { text: 's_waitcnt vmcnt(0)' });
+		assert.equal((await browser.text('.chosen')).split(' ')[0], share);
+		assert.match(sqtrace('report', capture, '--by', 'topdown'), / empty /);
+		assert.match(sqtrace('report', capture, '--by', 'instruction'), /^of exposed /);
+	},
+
 	async 'a barrier leads to the late wave, and to what held it'() {
 		await open([`${reference}/field/gfx950-triton-barrier`]);
 		await browser.click('tr:not([hidden]) .actions a[href*="at=0x215c"]', { text: 'timeline' });

@@ -147,7 +147,7 @@ const struct command annotate_command = {
 		"Lists the instructions of the costliest kernel, or of those that KERNEL names: in "
 		"full, as a table prints it, in part or as a regular expression. Code compiled with -g is interleaved "
 		"with its source, inlined calls included.\n"
-		"'share' is an instruction's part of the kernel's exposed cycles, or of its "
+		"'share' is an instruction's part of the kernel's time, or of its "
 		"samples. 'blame' is the part spent in waits for that load or store. 'cycles' are "
 		"for each hit, with the idle time before it. 'live' counts the vector registers "
 		"that hold a value which is still needed.",
