@@ -18,6 +18,11 @@ class Browser {
 		this.replies = new Map();
 		this.sent = 0;
 		this.process = spawn('chromium', [...options, 'about:blank'], { stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
+		// Otherwise Node would end with success, once nothing was left to answer it.
+		this.process.on('exit', status => {
+			if (!this.isClosing)
+				throw new Error(`Chromium ended early, with status ${status}`);
+		});
 		this.process.stdio[4].setEncoding('utf8').on('data', text => {
 			const messages = (unread + text).split('\0');
 
@@ -66,6 +71,7 @@ class Browser {
 	async close() {
 		const ended = new Promise(resolve => this.process.on('exit', resolve));
 
+		this.isClosing = true;
 		this.session = undefined;
 		this.send('Browser.close');
 		await ended;

@@ -286,7 +286,7 @@ const checksOfRealCaptures = {
 		await browser.click('td.code a', { text: 's_waitcnt vmcnt(0)' });
 		assert.equal((await browser.text('.chosen')).split(' ')[0], share);
 		assert.match(sqtrace('report', capture, '--by', 'topdown'), / empty /);
-		assert.match(sqtrace('report', capture, '--by', 'instruction'), /^of exposed /);
+		assert.match(sqtrace('report', capture, '--by', 'instruction'), /^address +of exposed /);
 	},
 
 	async 'a barrier leads to the late wave, and to what held it'() {
