@@ -156,10 +156,10 @@ static void columns(struct view *view, const void *item)
 	const struct caller *caller = item;
 	const struct host_frame *frame = caller->frame;
 
-	COLUMN(view, NULL, COLUMN_PERCENT, percent_of(caller->ns, view->profile->calls.ns), NULL,
-	       SHOWN("share"));
-	COLUMN(view, NULL, COLUMN_DURATION, caller->ns, NULL, SHOWN("time"));
-	COLUMN(view, NULL, COLUMN_COUNT, caller->launches, NULL, SHOWN("runs"));
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_of(caller->ns, view->profile->calls.ns),
+	       SEE("time_percent"), SHOWN("share"));
+	COLUMN(view, NULL, COLUMN_DURATION, caller->ns, SEE("duration_ns"), SHOWN("time"));
+	COLUMN(view, NULL, COLUMN_COUNT, caller->launches, SEE("dispatches"), SHOWN("runs"));
 	COLUMN(view, "name", COLUMN_NAME, name_text(view, frame),
 	       "The function, or its binary and address if it has no symbol", SHOWN("caller"));
 	COLUMN(view, "dispatches", COLUMN_COUNT, caller->launches, "Its launches, traced or not");
@@ -167,7 +167,8 @@ static void columns(struct view *view, const void *item)
 	COLUMN(view, "time_percent", COLUMN_PERCENT,
 	       percent_of(caller->ns, view->profile->calls.ns),
 	       "Their share of the GPU time of all launches");
-	COLUMN(view, NULL, COLUMN_NAME, place_text(view, frame), NULL, SHOWN_UNLESS_EMPTY("at"));
+	COLUMN(view, NULL, COLUMN_NAME, place_text(view, frame), "The file and line of the call",
+	       SHOWN_UNLESS_EMPTY("at"));
 	COLUMN(view, "file", COLUMN_NAME, file_of(view, frame),
 	       "Its source file, or its binary if that was built without -g");
 	COLUMN(view, "line", COLUMN_NUMBER, CELL_IF(frame && frame->line, frame->line),

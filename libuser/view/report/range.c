@@ -129,14 +129,14 @@ static void columns(struct view *view, const void *item)
 	const struct profile *profile = view->profile;
 	const struct range *range = item;
 
-	COLUMN(view, NULL, COLUMN_PERCENT, percent_of(range->ns, profile->calls.ns), NULL,
-	       SHOWN("share"));
-	COLUMN(view, NULL, COLUMN_DURATION, range->ns, NULL, SHOWN("time"));
-	COLUMN(view, NULL, COLUMN_COUNT, range->launches, NULL, SHOWN("runs"));
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_of(range->ns, profile->calls.ns),
+	       SEE("time_percent"), SHOWN("share"));
+	COLUMN(view, NULL, COLUMN_DURATION, range->ns, SEE("duration_ns"), SHOWN("time"));
+	COLUMN(view, NULL, COLUMN_COUNT, range->launches, SEE("dispatches"), SHOWN("runs"));
 	COLUMN(view, NULL, COLUMN_NAME,
 	       view_printf(view, "%*s%s", (int)min(range->depth, (u32)HOST_DEPTH_MAX) * INDENT, "",
 			   name_of(profile->capture, range->frame)),
-	       NULL, SHOWN("range"));
+	       SEE("name"), SHOWN("range"));
 	COLUMN(view, "name", COLUMN_NAME, name_of(profile->capture, range->frame),
 	       "As the program gave it");
 	COLUMN(view, "dispatches", COLUMN_COUNT, range->launches, "Its launches, traced or not");
