@@ -49,7 +49,7 @@ TEST_F(chip, samples_describe_their_waves)
 		ASSERT_NE(0, sample->vmid);
 		ASSERT_EQ(0, sample->array);
 		ASSERT_EQ(sample->slot, sample->hw_id & (variant->slots > 16 ? 0x1f : 0xf));
-		ASSERT_EQ(0, sample->reserved | sample->reserved2 | sample->phase);
+		ASSERT_EQ(0, sample->xcc | sample->reserved2 | sample->phase);
 		ASSERT_EQ(i, sample->sequence);
 		ASSERT_LE(time, sample->timestamp_ns);
 		time = sample->timestamp_ns;
@@ -148,7 +148,7 @@ TEST_F(sampler, serves_a_caller_with_the_first_structures)
 	ASSERT_EQ(0, call_with_size(client->fd, SQTRACE_IOC_READ_SAMPLES, &read, 72));
 	EXPECT_EQ(1, read.count);
 	EXPECT_EQ(client_pasid(client), samples[0].pasid);
-	EXPECT_EQ(0, samples[0].reserved);
+	EXPECT_EQ(0, samples[0].xcc);
 }
 
 TEST_F(sampler, ends_at_a_reset_and_can_be_started_again)

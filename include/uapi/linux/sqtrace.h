@@ -365,7 +365,6 @@ struct sqtrace_sampler {
  * @simd: 0 to 3, within @cu
  * @slot: wave slot, within @simd
  * @xcc: 0 unless ATTACH had an xcc_count
- * @reserved: the earlier name of @xcc
  * @hw_id: SQ_WAVE_HW_ID on gfx9, else SQ_WAVE_HW_ID1
  * @hw_id2: SQ_WAVE_HW_ID2; 0 on gfx9
  * @phase: the phase word, or 0
@@ -386,10 +385,7 @@ struct sqtrace_wave_sample {
 	__u8 cu;
 	__u8 simd;
 	__u8 slot;
-	union {
-		__u16 xcc;
-		__u16 reserved;
-	};
+	__u16 xcc;
 	__u32 hw_id;
 	__u32 hw_id2;
 	__u32 phase;
