@@ -107,7 +107,6 @@ FIELD(wave_sample, cu, 27, 1);
 FIELD(wave_sample, simd, 28, 1);
 FIELD(wave_sample, slot, 29, 1);
 FIELD(wave_sample, xcc, 30, 2);
-FIELD(wave_sample, xcc, 30, 2);
 FIELD(wave_sample, hw_id, 32, 4);
 FIELD(wave_sample, hw_id2, 36, 4);
 FIELD(wave_sample, phase, 40, 4);
