@@ -6,9 +6,6 @@
 
 #define TICK_BIAS 4
 
-#define COMPUTE_REGISTER_BASE 0x2e00
-#define COMPUTE_REGISTER_SPAN 0x100
-
 /* A START's count is its lanes less one, from these bases, or else one of the codes between. */
 #define COUNT_WAVE64_LAST 63
 #define COUNT_WAVE32_FIRST 96
@@ -231,15 +228,6 @@ u32 rdna_start_lanes(u32 count)
 	if (count >= COUNT_WAVE32_FIRST)
 		return count - COUNT_WAVE32_FIRST + 1;
 	return count <= COUNT_WAVE64_LAST ? count + 1 : 0;
-}
-
-u32 rdna_compute_register(const struct rdna_format *format, u64 word)
-{
-	u32 reg = (u32)rdna_get(format, REG_NUMBER, word);
-
-	if (!rdna_get(format, REG_IS_COMPUTE, word))
-		reg -= COMPUTE_REGISTER_BASE;
-	return reg < COMPUTE_REGISTER_SPAN ? reg : NO_INDEX;
 }
 
 bool rdna_is_dispatch(const struct rdna_format *format, u64 word)

@@ -328,8 +328,18 @@ enum rdna_start_meaning rdna_start_meaning(u32 count);
 u8 rdna_start_wave_size(u32 count);
 u32 rdna_start_lanes(u32 count);
 
+#define COMPUTE_REGISTER_BASE 0x2e00
+#define COMPUTE_REGISTER_SPAN 0x100
+
 /* The register of a REG, counted from COMPUTE_DISPATCH_INITIATOR; NO_INDEX for any other. */
-u32 rdna_compute_register(const struct rdna_format *format, u64 word);
+static inline u32 rdna_compute_register(const struct rdna_format *format, u64 word)
+{
+	u32 reg = (u32)rdna_get(format, REG_NUMBER, word);
+
+	if (!rdna_get(format, REG_IS_COMPUTE, word))
+		reg -= COMPUTE_REGISTER_BASE;
+	return reg < COMPUTE_REGISTER_SPAN ? reg : NO_INDEX;
+}
 
 /* Whether an INITIATOR launches a dispatch. Many only restore a queue's state. */
 bool rdna_is_dispatch(const struct rdna_format *format, u64 word);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "base/bytes.h"
+#include "decode/decoder.h"
 #include "decode/rdna/scan.h"
 
 /*
@@ -81,11 +82,16 @@ static enum scan_stop take_header(struct rdna_scan *scan, u64 word)
 	return SCAN_GOES_ON;
 }
 
-/* Stamps and status tokens are frequent, and most say nothing but the time. */
-static bool is_only_time(const struct rdna_scan *scan, enum rdna_kind kind, u64 word)
+/* Register writes, stamps and status tokens are frequent, and most tell us nothing but the time. */
+static __always_inline bool is_only_time(const struct rdna_scan *scan, enum rdna_kind kind, u64 word)
 {
 	const struct rdna_format *format = &scan->format;
 
+	if (kind == RDNA_REG) {
+		u32 reg = rdna_compute_register(format, word);
+
+		return reg >= COMPUTE_REGISTER_COUNT && reg != COMPUTE_DISPATCH_END && reg != NO_INDEX;
+	}
 	if (kind == RDNA_STAMP) {
 		enum rdna_stamp meaning = rdna_stamp_meaning(format, word);
 
@@ -159,21 +165,54 @@ static __always_inline void scan_common(struct rdna_scan *scan, const u8 *bytes,
 	scan->clock = clock;
 }
 
+/* The same for tokens of one @kind. As their length is known, each need not wait for the last. */
+static __always_inline void scan_run(struct rdna_scan *scan, const u8 *bytes, u64 base, size_t end,
+				     enum rdna_kind kind)
+{
+	const struct rdna_format *format = &scan->format;
+	size_t at = (size_t)(scan->at - base), nibbles = format->shapes[format->prefixes[kind]].nibbles;
+	u64 clock = scan->clock;
+
+	for (; at < end; at += nibbles) {
+		u64 word = rdna_read(format, bytes, at);
+		const struct rdna_shape *shape = &format->shapes[(u8)word];
+
+		if (shape->kind != kind)
+			break;
+		clock = rdna_advance(format, clock, word);
+		if (!is_only_time(scan, kind, word))
+			scan->count += !!put_token(scan, &scan->tokens[scan->count], shape, 0, word,
+						   clock, base + at);
+	}
+	scan->at = base + at;
+	scan->clock = clock;
+}
+
 static __always_inline void scan_inside(struct rdna_scan *scan, const struct trace_input *input,
 					u64 end, bool use_skip_table)
 {
 	const u8 *bytes = input->bytes + (scan->at / 2 - input->offset);
 	u64 base = scan->at - scan->at % 2;
+	size_t size = (size_t)(end - base);
 
 #ifdef VECTOR_TARGET
 	if (use_skip_table)
-		rdna_find_skip_table(&scan->skip_table, bytes, (size_t)(end - base) / 2);
+		rdna_find_skip_table(&scan->skip_table, bytes, size / 2);
 #endif
-	while (!scan->stop) {
-		scan_common(scan, bytes, base, (size_t)(end - base), use_skip_table);
-		if (scan->at >= end)
-			break;
-		scan_any(scan, input);
+	while (!scan->stop && scan->at < end) {
+		u8 prefix = (u8)rdna_read(&scan->format, bytes, (size_t)(scan->at - base));
+		const struct rdna_shape *shape = &scan->format.shapes[prefix];
+
+		if (shape->is_common)
+			scan_common(scan, bytes, base, size, use_skip_table);
+		else if (shape->kind == RDNA_REG)
+			scan_run(scan, bytes, base, size, RDNA_REG);
+		else if (shape->kind == RDNA_STATUS)
+			scan_run(scan, bytes, base, size, RDNA_STATUS);
+		else if (shape->kind == RDNA_STAMP)
+			scan_run(scan, bytes, base, size, RDNA_STAMP);
+		else
+			scan_any(scan, input);
 	}
 }
 
