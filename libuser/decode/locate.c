@@ -85,7 +85,8 @@ static void search_ahead(struct locator *locator)
 		return;
 	locator->searched = true;
 	decoder = trace_decoder_new(locator->capture, NULL);
-	result = decoder ? trace_start(decoder, locator->stream, BIT(TRACE_MARKER), &ignored)
+	result = decoder ? trace_start(decoder, locator->stream, BIT(TRACE_MARKER) | TRACE_SKIM,
+				       &ignored)
 			 : -ENOMEM;
 	while (result >= 0 && (result = trace_next(decoder, &event)) > 0) {
 		if (event->marker.kind == MARKER_CODE_LOAD && event->marker.preloaded)

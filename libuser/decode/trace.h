@@ -224,7 +224,13 @@ void trace_decoder_free(struct trace_decoder *decoder);
 /* How much of a stream to read at once, if less than the default. It changes no result. */
 void trace_set_read_size(struct trace_decoder *decoder, size_t bytes);
 
-/* @wanted has BIT(kind) for each kind of event to deliver. @diag serves until the next start. */
+/* Passes over instructions as if the stream had none, for the summary too. Several times quicker. */
+#define TRACE_SKIM BIT(TRACE_EVENT_KIND_COUNT)
+
+/*
+ * @wanted has BIT(kind) for each kind of event to deliver, and may have TRACE_SKIM. @diag serves
+ * until the next start.
+ */
 int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct diag *diag);
 
 /*

@@ -249,6 +249,9 @@ static bool take_token(struct gfx9_stream *stream, u64 token)
 	if ((type == GFX9_WAVE_START || type == GFX9_WAVE_END) &&
 	    gfx9_field(GFX9_PLACE_SLOT, token) >= GFX9_SLOTS)
 		return false;
+	if ((stream->unit.decoder->wanted & TRACE_SKIM) &&
+	    (type == GFX9_INST || type == GFX9_ISSUE))
+		return true;
 
 	gfx9_commit_insns(&stream->unit);
 	switch (type) {

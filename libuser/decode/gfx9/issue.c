@@ -302,6 +302,8 @@ VECTOR_TARGET size_t gfx9_run(struct gfx9_unit *unit, const u8 *bytes, struct gf
 	u64 start = clock->now;
 
 	gfx9_scan(bytes, &block);
+	if (unit->decoder->wanted & TRACE_SKIM)
+		block.tokens = 0;
 	for (u64 tokens = block.tokens, issues = block.issues; tokens; tokens &= tokens - 1) {
 		u32 word = (u32)__builtin_ctzll(tokens);
 		u32 token = get_le32(bytes + word * GFX9_WORD);

@@ -9,15 +9,21 @@
  */
 #define MAX_OVERTAKEN 64
 
+static bool is_kept(const struct rdna_scan *scan, u32 op)
+{
+	enum rdna_action action = scan->format.ops[op].action;
+
+	if (action == ACTION_OTHER_SIMD)
+		return scan->wanted & BIT(TRACE_OTHER_SIMD);
+	if (action == ACTION_INSN || op == RDNA_KIND_OP(RDNA_READY))
+		return !(scan->wanted & TRACE_SKIM);
+	return action != ACTION_NONE;
+}
+
 static void choose_kept(struct rdna_scan *scan)
 {
-	for (u32 op = 0; op < RDNA_OP_COUNT; op++) {
-		enum rdna_action action = scan->format.ops[op].action;
-		bool kept = action == ACTION_OTHER_SIMD ? !!(scan->wanted & BIT(TRACE_OTHER_SIMD))
-							: action != ACTION_NONE;
-
-		scan->kept[op] = kept ? sizeof(struct rdna_token) : 0;
-	}
+	for (u32 op = 0; op < RDNA_OP_COUNT; op++)
+		scan->kept[op] = is_kept(scan, op) ? sizeof(struct rdna_token) : 0;
 }
 
 void rdna_scan_start(struct rdna_scan *scan, u32 wanted)
@@ -83,14 +89,16 @@ static enum scan_stop take_header(struct rdna_scan *scan, u64 word)
 }
 
 /* Register writes, stamps and status tokens are frequent, and most tell us nothing but the time. */
-static __always_inline bool is_only_time(const struct rdna_scan *scan, enum rdna_kind kind, u64 word)
+static __always_inline bool is_only_time(const struct rdna_scan *scan, enum rdna_kind kind,
+					 u64 word)
 {
 	const struct rdna_format *format = &scan->format;
 
 	if (kind == RDNA_REG) {
 		u32 reg = rdna_compute_register(format, word);
 
-		return reg >= COMPUTE_REGISTER_COUNT && reg != COMPUTE_DISPATCH_END && reg != NO_INDEX;
+		return reg >= COMPUTE_REGISTER_COUNT && reg != COMPUTE_DISPATCH_END &&
+		       reg != NO_INDEX;
 	}
 	if (kind == RDNA_STAMP) {
 		enum rdna_stamp meaning = rdna_stamp_meaning(format, word);
@@ -120,7 +128,7 @@ static void scan_any(struct rdna_scan *scan, const struct trace_input *input)
 		return;
 
 	scan->clock = rdna_advance(format, scan->clock, word);
-	if (shape.kind == RDNA_IMMED_MASK)
+	if (shape.kind == RDNA_IMMED_MASK && !(scan->wanted & TRACE_SKIM))
 		expand_immed_mask(scan, word);
 	else if (!is_only_time(scan, shape.kind, word))
 		scan->count += !!put_token(scan, &scan->tokens[scan->count], &shape,
@@ -170,7 +178,8 @@ static __always_inline void scan_run(struct rdna_scan *scan, const u8 *bytes, u6
 				     enum rdna_kind kind)
 {
 	const struct rdna_format *format = &scan->format;
-	size_t at = (size_t)(scan->at - base), nibbles = format->shapes[format->prefixes[kind]].nibbles;
+	size_t at = (size_t)(scan->at - base),
+	       nibbles = format->shapes[format->prefixes[kind]].nibbles;
 	u64 clock = scan->clock;
 
 	for (; at < end; at += nibbles) {

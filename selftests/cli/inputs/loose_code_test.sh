@@ -78,6 +78,23 @@ test_two_builds_that_fit_are_not_guessed_between() {
 	expect_match err 'different kernels in run/a.hsaco and run/twin.hsaco fit'
 }
 
+# The search stops decoding instructions once it has seen every kernel run.
+test_a_kernel_late_in_the_trace_gets_its_code() {
+	local target
+	for target in gfx942 gfx1100; do
+		printf '%s\n' "target $target" \
+			'code listed=0 {' 'early:' "${BODY//;/$'\n'}" s_endpgm '}' \
+			'code listed=0 {' 'late:' "${OTHER_KINDS//;/$'\n'}" s_endpgm '}' \
+			'stream d1_se0' 'code_marker 1' 'dispatch early' 'play early waves=2000' \
+			'code_marker 2' 'dispatch late' 'play late' >$target.trace
+		sqtrace-as $target.trace $target
+		mv $target/code_object_1.out $target/a.hsaco
+		mv $target/code_object_2.out $target/b.hsaco
+		rm -f $target/*.txt
+		expect_equal "$(sqtrace report -i $target --format csv | columns kernel | paste -sd ' ')" 'early late'
+	done
+}
+
 test_code_may_be_named_before_or_after_its_traces() {
 	build run gfx942 "$BODY"
 	build twin gfx942 "$OTHER_REGISTERS"
