@@ -66,6 +66,7 @@ static int analyze(struct sqtrace_analysis *made, const struct sqtrace_analysis_
 	for (const char *const *name = options->views; !err && name && *name; name++) {
 		err = api_add_parts(*name, &request.profile.parts, &made->diag);
 		states_conditions |= !strcmp(*name, "summary.capture");
+		request.shows_code |= !strcmp(*name, "summary.instructions");
 	}
 	err = err ?: make_filter(made, options, &request.profile.filter);
 	err = err

@@ -3,6 +3,7 @@
 
 #include "analyze/place.h"
 #include "base/number.h"
+#include "base/parallel.h"
 #include "view/labels.h"
 
 static void warn_of_unknown_matrix(const struct analysis *analysis)
@@ -33,6 +34,10 @@ int analysis_build(struct analysis *analysis, const struct capture *capture,
 	int err;
 
 	*analysis = (struct analysis){ .request = *request, .diag = diag };
+	if (request->shows_code && capture->objects.count && capture->streams.count &&
+	    parallel_workers(wanted->threads, UINT32_MAX) > 1)
+		disassembler_preload(code_cache_helper(code),
+				     stream_device(capture, capture->streams.items)->target);
 	err = labelled_profile_build(profile, capture, code, wanted, request->display.label_width,
 				     diag);
 	if (wanted->parts == PROFILE_COUNTERS)

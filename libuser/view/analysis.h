@@ -20,6 +20,7 @@ struct display {
 struct analysis_request {
 	struct profile_request profile;
 	struct display display;
+	bool shows_code; /* a hint that instructions will be disassembled */
 };
 
 struct analysis {

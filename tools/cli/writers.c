@@ -73,7 +73,8 @@ static int write_export(struct inputs *inputs, const struct write_request *reque
 			int (*write)(const struct exporter *exporter))
 {
 	struct analysis_request wanted = { .profile = { .parts = parts, .filter = request->filter },
-					   .display.counter_steps = HTML_PLOT_STEPS };
+					   .display.counter_steps = HTML_PLOT_STEPS,
+					   .shows_code = write == export_html };
 	struct analysis analysis = { 0 };
 	struct output output;
 	struct exporter exporter = {

@@ -23,6 +23,16 @@ int disassembler_check(struct helper *helper, const struct target *target, struc
 	return err;
 }
 
+void disassembler_preload(struct helper *helper, const struct target *target)
+{
+	struct text_request request = { .elf_mach = target->elf_mach };
+	struct buffer message = { 0 };
+
+	buffer_add(&message, &request, sizeof(request));
+	helper_tell(helper, SERVICE_TEXT, &message);
+	buffer_free(&message);
+}
+
 static bool is_supported(struct disassembler *disassembler, const struct target *target,
 			 struct diag *diag)
 {

@@ -22,6 +22,9 @@ struct disassembler {
 /* Fails, with the fix in the reason, if LLVM is missing (-ENOENT) or too old for @target. */
 int disassembler_check(struct helper *helper, const struct target *target, struct diag *diag);
 
+/* Has LLVM loaded for @target while the caller does something else, as that takes some 25 ms. */
+void disassembler_preload(struct helper *helper, const struct target *target);
+
 /*
  * Always gives text: where that check fails, which gets one warning, or LLVM rejects the words, it
  * is the class and the raw words, as in "<valu> 7e000280".

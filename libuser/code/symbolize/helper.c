@@ -33,6 +33,7 @@ struct helper {
 	pid_t pid; /* 0 if none is running */
 	pid_t parent;
 	int socket;
+	bool owes_reply; /* to helper_tell() */
 	u32 crashes[SERVICE_COUNT];
 };
 
@@ -50,6 +51,7 @@ static int stop(struct helper *helper)
 	}
 	close(helper->socket);
 	helper->pid = 0;
+	helper->owes_reply = false;
 	return status;
 }
 
@@ -124,6 +126,20 @@ static int start(struct helper *helper)
 	return error;
 }
 
+/* Leaves it running and idle. Gives 0 or an errno. */
+static int make_ready(struct helper *helper)
+{
+	struct buffer unwanted = { 0 };
+
+	if (helper->parent != getpid() ||
+	    (helper->owes_reply &&
+	     !message_receive(helper->socket, &(struct message_header){ 0 }, &unwanted)))
+		stop(helper);
+	helper->owes_reply = false;
+	buffer_free(&unwanted);
+	return helper->pid ? 0 : start(helper);
+}
+
 static int exchange(struct helper *helper, struct message_header header, struct buffer *message,
 		    struct diag *diag)
 {
@@ -133,9 +149,7 @@ static int exchange(struct helper *helper, struct message_header header, struct 
 	if (*crashes >= CRASHES_MAX)
 		return diag_fail(diag, ESRCH,
 				 "too much of the code has crashed the helper process");
-	if (helper->parent != getpid())
-		stop(helper);
-	error = helper->pid ? 0 : start(helper);
+	error = make_ready(helper);
 	if (error)
 		return diag_fail(diag, ESRCH, "cannot start the helper process: %s",
 				 strerror(error));
@@ -160,6 +174,17 @@ int helper_ask(struct helper *helper, enum service service, u64 input_size, stru
 	err = exchange(helper, header, message, diag);
 	pthread_mutex_unlock(&helper->lock);
 	return err;
+}
+
+void helper_tell(struct helper *helper, enum service service, const struct buffer *message)
+{
+	pthread_mutex_lock(&helper->lock);
+	if (!message->failed && !make_ready(helper)) {
+		message_send(helper->socket, (struct message_header){ .service = service },
+			     message);
+		helper->owes_reply = true;
+	}
+	pthread_mutex_unlock(&helper->lock);
 }
 
 struct helper *helper_new(void)

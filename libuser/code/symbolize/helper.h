@@ -23,4 +23,7 @@ void helper_free(struct helper *helper);
 int helper_ask(struct helper *helper, enum service service, u64 input_size, struct buffer *message,
 	       struct diag *diag);
 
+/* Sends a request and does not wait. Its reply is dropped, and so is any failure. */
+void helper_tell(struct helper *helper, enum service service, const struct buffer *message);
+
 #endif

@@ -65,6 +65,21 @@ static void every_target_has_text(void **state __maybe_unused)
 	disassembler_free(disassembler);
 }
 
+static void a_preload_changes_no_text(void **state __maybe_unused)
+{
+	struct disassembler *disassembler = disassembler_new();
+	struct heard heard;
+
+	heard_init(&heard);
+	disassembler_preload(disassembler->helper, target_by_name("gfx942"));
+	assert_text("gfx1100", MOVE, 0, "v_mov_b32_e32 v0, 0");
+	assert_text("gfx1100", MOVE + 1, 0, "v_mov_b32_e32 v0, 1");
+	assert_string_equal(heard.text, "");
+	/* Its reply is never read. */
+	disassembler_preload(disassembler->helper, target_by_name("gfx942"));
+	disassembler_free(disassembler);
+}
+
 static void words_that_crash_llvm_cost_only_themselves(void **state __maybe_unused)
 {
 	const u32 words[] = { htole32(MOVE + 1), htole32(0x7a9700f9), htole32(0x8f432215) };
@@ -367,6 +382,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(every_target_has_text, forget_choice),
+		cmocka_unit_test(a_preload_changes_no_text),
 		cmocka_unit_test(words_that_crash_llvm_cost_only_themselves),
 		cmocka_unit_test_teardown(without_llvm_there_are_raw_words, forget_choice),
 		cmocka_unit_test_teardown(an_old_llvm_serves_only_old_targets, forget_choice),

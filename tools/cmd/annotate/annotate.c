@@ -118,6 +118,7 @@ static int run(int argc, char **argv)
 			     .filter = chosen_filter },
 		.display = display_for(printer.format,
 				       max(ui_width(), 2 * HEADING_WIDTH) - HEADING_WIDTH),
+		.shows_code = true,
 	};
 	struct analysis analysis = { 0 };
 	struct inputs inputs;
