@@ -32,7 +32,10 @@ static int print_view(struct sqtrace_analysis *analysis, const char *name, const
 		if (!err)
 			err = sqtrace_view_cell(view, row, sqtrace_view_find(view, words), &text,
 						error);
-		if (!err)
+		/* PC samples, for one, do not say what a change would gain. */
+		if (!err && share.type == SQTRACE_CELL_NONE)
+			printf("%7s  %s\n", "-", text.text);
+		else if (!err)
 			printf("%6.1f%%  %s\n", share.real, text.text);
 	}
 	sqtrace_view_close(view);

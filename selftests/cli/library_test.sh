@@ -77,6 +77,13 @@ test_examples_build_and_run_against_the_installed_copy() {
 	expect_match err 'missing.rgp: No such file'
 }
 
+test_the_example_shows_no_gain_that_samples_do_not_give() {
+	need_reference
+	gcc -o explain-kernel -I "$source_root/include" "$source_root/examples/explain-kernel.c" -L "$build" -lsqtrace
+	LD_LIBRARY_PATH=$build expect_status 0 ./explain-kernel "$reference/corpus/gfx9-pcsampling-viewer" .
+	expect_match out '^ +-  .* samples go to vector memory'
+}
+
 # usage: expect_binding_agrees CAPTURE [KERNEL]
 expect_binding_agrees() {
 	local input=(-i "$1" ${2:+-k "$2"} --format json --asm) file view
