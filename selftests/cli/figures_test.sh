@@ -92,6 +92,17 @@ test_barriers() {
 	expect_match err 'the late wave is not seen'
 }
 
+test_the_summary_rounds_a_trip_as_the_table_does() {
+	local in
+
+	need_reference
+	in=$reference/field/gfx950-triton-barrier
+	sqtrace report "$in" --by loop >table
+	expect_match table ' 4,048 +4,104 '
+	sqtrace report "$in" >summary
+	expect_match summary '^Main loop .* 4,104 cycles a trip'
+}
+
 test_load_latency_and_lead() {
 	local names=vaddr,load_vaddr,blocked,waits,lead,latency_p50,latency_p90
 

@@ -28,17 +28,16 @@ static void describe_bound(const struct topdown *topdown, struct buffer *text)
 static void describe_loop(struct view *view, const struct profile_kernel *kernel)
 {
 	const struct profile_loop *loop = main_loop(view->profile, kernel_index(view, kernel));
+	u64 mean;
 
 	if (!loop)
 		return;
+	mean = (u64)llround((double)loop->cycles / (double)loop->trips);
 	buffer_printf(&view->text, "%.0f%% of a wave's life,",
 		      percent_of(loop->cycles, kernel->waves.traced_cycles));
 	add_place(view, loop->head);
-	buffer_printf(&view->text, "; %s cycles a trip, ideally %s (%s)",
-		      count_text(loop->cycles / loop->trips).text,
-		      count_text(min((u64)llround(loop->floors[loop->limit]),
-				     loop->cycles / loop->trips))
-			      .text,
+	buffer_printf(&view->text, "; %s cycles a trip, ideally %s (%s)", count_text(mean).text,
+		      count_text(min((u64)llround(loop->floors[loop->limit]), mean)).text,
 		      limit_name(loop->limit));
 }
 
