@@ -25,7 +25,21 @@ struct roll {
 	} waves[TRACE_TRACKS];
 };
 
+#define ROLL_EVENTS (BIT(TRACE_DISPATCH) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END))
+
 void roll_take_event(struct roll *roll, const struct trace_event *event);
+
+/*
+ * gfx9 traces whole workgroups, whose waves begin one after another; RDNA sees only parts, and gives
+ * NO_INDEX. @guessed_waves stands in for a launch that does not give their size, and may be 0.
+ */
+static inline u32 roll_workgroup(const struct target *target, const struct roll_wave *wave,
+				 u32 guessed_waves)
+{
+	u32 waves = wave->group_waves ?: guessed_waves;
+
+	return waves && !target_is_rdna(target) ? wave->rank / waves : NO_INDEX;
+}
 
 /* What a segment needs beside the decoder's checkpoint. */
 struct wave_states {

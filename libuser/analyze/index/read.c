@@ -101,7 +101,6 @@ static bool describe_wave(const struct index_reader *reader, u32 track, struct t
 	const struct roll_wave *rolled = &reader->roll.waves[track];
 	const struct traced_wave *wave = reader->states.waves[track];
 	u32 stream = reader->worker.stream;
-	u32 group_waves = rolled->group_waves ?: profile->index->streams[stream].group_waves;
 
 	*timed = (struct timed_wave){
 		.serial = rolled->serial,
@@ -111,9 +110,8 @@ static bool describe_wave(const struct index_reader *reader, u32 track, struct t
 		.kernel = profile_find_kernel(
 			profile, reader->worker.site_sums.sites.items[wave->last->kernel].kernel),
 		.dispatch = dispatch_number(profile, stream, rolled->wave.dispatch),
-		.workgroup = group_waves && !target_is_rdna(reader->worker.target)
-				     ? rolled->rank / group_waves
-				     : NO_INDEX,
+		.workgroup = roll_workgroup(reader->worker.target, rolled,
+					    profile->index->streams[stream].group_waves),
 		.rank = rolled->rank,
 		.simd = rolled->wave.simd,
 		.slot = rolled->wave.slot,

@@ -2,7 +2,7 @@
 /* Lists executed instructions in the decoder's order, each once the top-down has charged it. */
 #include <string.h>
 
-#include "analyze/pass/traced/traced.h"
+#include "analyze/index/build.h"
 
 struct queued_insn {
 	struct trace_insn insn;
@@ -14,40 +14,26 @@ struct queued_insn {
 struct listing {
 	VEC(struct queued_insn) queue;
 	u64 counts[TRACE_TRACKS]; /* of each wave's instructions */
-	u32 workgroups[TRACE_TRACKS];
-	VEC(u32) begun; /* traced waves, for each of the stream's dispatches */
-	u64 carried;	/* parts of a cycle that rounding has left */
+	struct roll roll;
+	u64 carried; /* parts of a cycle that rounding has left */
 };
-
-/* gfx9 traces whole workgroups, whose waves begin one after another. RDNA sees only parts. */
-static int begin_wave(struct worker *worker, struct listing *state, u8 track)
-{
-	u64 size = target_is_rdna(worker->target)
-			   ? 0
-			   : gfx9_group_waves(&wave_dispatch(worker)->launch);
-	u32 dispatch = worker->wave_dispatch;
-
-	if (dispatch >= state->begun.count &&
-	    !vec_extend(&state->begun, dispatch + 1 - state->begun.count))
-		return -ENOMEM;
-	state->counts[track] = 0;
-	state->workgroups[track] = size ? (u32)(state->begun.items[dispatch]++ / size) : NO_INDEX;
-	return 0;
-}
 
 static int take_event(struct worker *worker, void *context, const struct trace_event *event)
 {
 	struct listing *state = context;
 
-	if (event->kind == TRACE_WAVE_BEGIN)
-		return event->wave.track == NO_TRACK ? 0
-						     : begin_wave(worker, state, event->wave.track);
+	roll_take_event(&state->roll, event);
+	if (event->kind == TRACE_WAVE_BEGIN && event->wave.track != NO_TRACK)
+		state->counts[event->wave.track] = 0;
+	if (event->kind != TRACE_INSNS)
+		return 0;
 	for (const struct trace_insn *insn = event->insns.items;
 	     insn < event->insns.items + event->insns.count; insn++) {
 		struct traced_wave *wave = worker->tracks[insn->track].wave;
+		u32 workgroup = roll_workgroup(worker->target, &state->roll.waves[insn->track], 0);
 
-		if (wave && vec_add(&state->queue, { *insn, wave, state->counts[insn->track]++,
-						     state->workgroups[insn->track] }))
+		if (wave && vec_add(&state->queue,
+				    { *insn, wave, state->counts[insn->track]++, workgroup }))
 			return -ENOMEM;
 	}
 	return 0;
@@ -104,19 +90,18 @@ static int settle(struct worker *worker, void *context, const struct round *roun
 
 static void begin_stream(struct worker *worker __maybe_unused, void *state)
 {
-	((struct listing *)state)->begun.count = 0;
+	((struct listing *)state)->roll = (struct roll){ 0 };
 	((struct listing *)state)->carried = PARTS_PER_CYCLE / 2;
 }
 
 static void free_state(void *state)
 {
 	vec_free(&((struct listing *)state)->queue);
-	vec_free(&((struct listing *)state)->begun);
 }
 
 const struct pass_analysis listing_analysis = {
 	.parts = PASS_LISTING,
-	.events = BIT(TRACE_INSNS) | BIT(TRACE_WAVE_BEGIN),
+	.events = BIT(TRACE_INSNS) | ROLL_EVENTS,
 	.state_size = sizeof(struct listing),
 	.begin_stream = begin_stream,
 	.take_event = take_event,
