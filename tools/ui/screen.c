@@ -104,6 +104,7 @@ static void hold_message(void *context __maybe_unused, enum diag_level level, co
 
 static void take_screen(void (*restore)(void))
 {
+	ui_progress_stop();
 	restore_terminal = restore;
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
 		catch_signal(fatal_signals[i], die, (int)SA_RESETHAND);

@@ -187,6 +187,12 @@ test_names_from_strangers() {
 	[[ $(terminal display-message -p '#{pane_title}') != owned ]]
 }
 
+test_no_progress_bar_covers_the_keys() {
+	open_browser "$tapes/navi31"
+	sleep 0.6 # The bar is drawn four times a second.
+	see 'q quit$'
+}
+
 test_without_a_terminal() {
 	expect_status 2 sqtrace report --tui "$tapes/navi31"
 	expect_match err 'needs a terminal'
