@@ -38,11 +38,7 @@ int losses_add(struct losses *losses, const char *text)
 
 bool losses_hold(const struct losses *losses, const char *text)
 {
-	vec_for_each(loss, &losses->list) {
-		if (!strcmp(loss->text, text))
-			return true;
-	}
-	return false;
+	return vec_find(loss, &losses->list, !strcmp(loss->text, text));
 }
 
 void losses_free(struct losses *losses)

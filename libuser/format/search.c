@@ -130,11 +130,7 @@ static int rank_file(struct reading *reading, struct findings *found, u32 folder
 
 bool holds_traces(const struct folder *folder)
 {
-	vec_for_each(file, &folder->files) {
-		if (ends_with(*file, ATT_SUFFIX))
-			return true;
-	}
-	return false;
+	return vec_find(file, &folder->files, ends_with(*file, ATT_SUFFIX));
 }
 
 /* A trace inside a run's viewer folder is a copy of one of the run's. */

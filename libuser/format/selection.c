@@ -47,11 +47,7 @@ int selection_parse(struct selection *selection, const char *text, struct diag *
 
 static bool all_are_first(const struct capture *capture)
 {
-	vec_for_each(window, &capture->windows) {
-		if (window->number != 1)
-			return false;
-	}
-	return true;
+	return !vec_find(window, &capture->windows, window->number != 1);
 }
 
 int selection_apply(struct selection *selection, const struct capture *capture, struct diag *diag)

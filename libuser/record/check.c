@@ -342,10 +342,7 @@ int checks_run(u32 checks, const struct gpu_list *gpus, struct findings *finding
 
 bool checks_allow(const struct findings *findings, u32 gpu)
 {
-	vec_for_each(finding, &findings->list) {
-		if (finding->outcome == OUTCOME_FAILED &&
-		    (finding->gpu == gpu || finding->gpu == NO_INDEX))
-			return false;
-	}
-	return true;
+	return !vec_find(finding, &findings->list,
+			 finding->outcome == OUTCOME_FAILED &&
+				 (finding->gpu == gpu || finding->gpu == NO_INDEX));
 }

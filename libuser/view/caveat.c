@@ -8,20 +8,12 @@
 
 bool is_simulated(const struct capture *capture)
 {
-	vec_for_each(device, &capture->devices) {
-		if (device_is_simulated(device))
-			return true;
-	}
-	return false;
+	return vec_find(device, &capture->devices, device_is_simulated(device));
 }
 
 bool has_forced_clocks(const struct capture *capture)
 {
-	vec_for_each(window, &capture->windows) {
-		if (window->clocks_forced)
-			return true;
-	}
-	return false;
+	return vec_find(window, &capture->windows, window->clocks_forced);
 }
 
 void note_conditions(const struct analysis *analyses, u32 count)

@@ -196,11 +196,7 @@ struct parser {
 
 static bool was_given(const struct parser *parser, const struct option_spec *option)
 {
-	vec_for_each(given, &parser->given) {
-		if (*given == option)
-			return true;
-	}
-	return false;
+	return vec_find(given, &parser->given, *given == option);
 }
 
 static int set_value(struct parser *parser, const struct option_spec *option, const char *text)

@@ -194,11 +194,7 @@ static int write_totals(const struct count *count)
 
 static bool has_counted(const struct count *count)
 {
-	vec_for_each(totals, &count->gpus) {
-		if (totals->windows)
-			return true;
-	}
-	return false;
+	return vec_find(totals, &count->gpus, totals->windows);
 }
 
 static int run(int argc, char **argv)

@@ -56,11 +56,8 @@ void loose_code_free(struct loose_code *code)
 /* A file may be both named and found beside the traces, and be used as only one of those. */
 static bool is_in_use(const struct capture *capture, const struct loose_file *file)
 {
-	vec_for_each(object, &capture->objects) {
-		if (object->source.path && !strcmp(object->source.path, file->source.path))
-			return true;
-	}
-	return false;
+	return vec_find(object, &capture->objects,
+			object->source.path && !strcmp(object->source.path, file->source.path));
 }
 
 void loose_code_tell(const struct loose_code *code, const struct reading *reading)

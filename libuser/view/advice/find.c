@@ -31,11 +31,7 @@ const struct profile_loop *main_loop(const struct profile *profile, u32 kernel)
 
 const struct profile_wait *wait_at(const struct profile *profile, u32 site)
 {
-	vec_for_each(wait, &profile->waits) {
-		if (wait->site == site)
-			return wait;
-	}
-	return NULL;
+	return vec_find(wait, &profile->waits, wait->site == site);
 }
 
 struct wait_effect effect_at(const struct profile *profile, u32 site)

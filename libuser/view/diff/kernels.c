@@ -14,11 +14,7 @@ static int find_rows(struct view *view)
 static bool any_row(const struct view *view,
 		    bool (*test)(const struct view *view, const struct diff_kernel *pair))
 {
-	vec_for_each(row, &view->rows) {
-		if (test(view, *row))
-			return true;
-	}
-	return false;
+	return vec_find(row, &view->rows, test(view, *row));
 }
 
 static u64 dispatches_of(const struct view *view, const struct diff_kernel *pair, enum side side)

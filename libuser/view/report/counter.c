@@ -50,11 +50,7 @@ static const char *steps_text(struct view *view, const struct counter_sums *coun
 
 static bool any_has_steps(const struct counter_table *table)
 {
-	vec_for_each(counter, &table->counters) {
-		if (counter->steps)
-			return true;
-	}
-	return false;
+	return vec_find(counter, &table->counters, counter->steps);
 }
 
 static void columns(struct view *view, const void *item)

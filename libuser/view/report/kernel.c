@@ -4,20 +4,12 @@
 
 static bool any_uses_matrix_pipe(const struct profile *profile)
 {
-	vec_for_each(kernel, &profile->kernels) {
-		if (kernel->matrix_cycles)
-			return true;
-	}
-	return false;
+	return vec_find(kernel, &profile->kernels, kernel->matrix_cycles);
 }
 
 static bool any_function(const struct profile *profile)
 {
-	vec_for_each(kernel, &profile->kernels) {
-		if (kernel->cost.hits && !kernel->dispatches)
-			return true;
-	}
-	return false;
+	return vec_find(kernel, &profile->kernels, kernel->cost.hits && !kernel->dispatches);
 }
 
 static struct cell fill_cell(const struct profile_kernel *kernel, u64 cycles)

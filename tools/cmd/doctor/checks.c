@@ -73,12 +73,9 @@ static void add_findings(struct doctor *doctor)
 
 static const struct finding *first_failure(const struct doctor *doctor, u32 gpu, u32 checks)
 {
-	vec_for_each(finding, &doctor->findings.list) {
-		if (finding->outcome == OUTCOME_FAILED && (checks & BIT(finding->check)) &&
-		    (finding->gpu == gpu || finding->gpu == NO_INDEX))
-			return finding;
-	}
-	return NULL;
+	return vec_find(finding, &doctor->findings.list,
+			finding->outcome == OUTCOME_FAILED && (checks & BIT(finding->check)) &&
+				(finding->gpu == gpu || finding->gpu == NO_INDEX));
 }
 
 const struct finding *doctor_obstacle(const struct doctor *doctor, u32 gpu, u32 events)

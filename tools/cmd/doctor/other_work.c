@@ -128,11 +128,7 @@ static void excerpt_free(struct excerpt *excerpt)
 
 static bool has_code(const struct capture *capture, u32 process)
 {
-	vec_for_each(load, &capture->loads) {
-		if (load->process == process)
-			return true;
-	}
-	return false;
+	return vec_find(load, &capture->loads, load->process == process);
 }
 
 static enum doctor_result judge_samples(struct trial *trial, const struct capture *capture,
