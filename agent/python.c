@@ -71,11 +71,7 @@ static const struct layout *find_layout(const char *version)
 	if (sscanf(version, "3.%d.%*d%c", &minor, &after) != 2 || (after != ' ' && after != '+') ||
 	    strstr(version, "free-threading"))
 		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
-		if (layouts[i].minor == minor)
-			return &layouts[i];
-	}
-	return NULL;
+	return array_find(known, layouts, known->minor == minor);
 }
 
 void python_reset(void)

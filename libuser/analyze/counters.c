@@ -243,10 +243,8 @@ static const char *in_trace_event(struct builder *builder, u32 index)
 	const struct capture *capture = builder->capture;
 	const char *names = capture->windows.items->counter_names ?: "";
 
-	vec_for_each(window, &capture->windows) {
-		if (strcmp(window->counter_names ?: "", names))
-			return NULL;
-	}
+	if (vec_find(window, &capture->windows, strcmp(window->counter_names ?: "", names)))
+		return NULL;
 	for (; index && strchr(names, '\n'); index--)
 		names = strchr(names, '\n') + 1;
 	return *names ? pool_strndup(&builder->table->pool, names, strcspn(names, "\n")) : NULL;

@@ -34,11 +34,7 @@ const char *sqtrace_view_name(size_t index)
 
 static const struct named_view *find_view(const char *name)
 {
-	for (size_t i = 0; name && i < ARRAY_SIZE(named_views); i++) {
-		if (!strcmp(name, named_views[i].name))
-			return &named_views[i];
-	}
-	return NULL;
+	return name ? array_find(named, named_views, !strcmp(name, named->name)) : NULL;
 }
 
 static u32 parts_of(const struct named_view *named)

@@ -84,6 +84,19 @@ typedef int64_t s64;
 		at##_low;                                                       \
 	})
 
+/* The first of @count @items for which @wanted, an expression of the pointer @item, holds; or NULL. */
+#define find_first(item, items, count, wanted)                                                  \
+	({                                                                                      \
+		typeof(*(items)) *item##_found = NULL;                                          \
+		for (size_t item##_at = 0; !item##_found && item##_at < (count); item##_at++) { \
+			typeof(*(items)) *item = &(items)[item##_at];                           \
+			if (wanted)                                                             \
+				item##_found = item;                                            \
+		}                                                                               \
+		item##_found;                                                                   \
+	})
+#define array_find(item, array, wanted) find_first(item, array, ARRAY_SIZE(array), wanted)
+
 /* An index that refers to nothing. */
 #define NO_INDEX UINT32_MAX
 

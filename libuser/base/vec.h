@@ -45,18 +45,7 @@
 				  : NULL;                                                         \
 	     (item) && vec_index(vec, item) < (vec)->count && (item)->member == (key); (item)++)
 
-/* The first @item for which @wanted, an expression of it, is true; or NULL. */
-#define vec_find(item, vec, wanted)                       \
-	({                                                \
-		typeof(*(vec)->items) *found_item = NULL; \
-		vec_for_each(item, vec) {                 \
-			if (wanted) {                     \
-				found_item = (item);      \
-				break;                    \
-			}                                 \
-		}                                         \
-		found_item;                               \
-	})
+#define vec_find(item, vec, wanted) find_first(item, (vec)->items, (vec)->count, wanted)
 
 /* Drops each @item for which @wanted, an expression of it, is false. The order stays. */
 #define vec_keep(item, vec, wanted)                                   \

@@ -118,11 +118,7 @@ const char *derived_unit_name(u32 unit)
 
 static bool children_exist(const struct derived_item *item, u32 count)
 {
-	for (u32 i = 0; i < item->child_count; i++) {
-		if (item->children[i] >= count)
-			return false;
-	}
-	return true;
+	return !find_first(child, item->children, item->child_count, *child >= count);
 }
 
 bool derived_set_fits(const struct derived_set *set)

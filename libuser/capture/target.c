@@ -82,24 +82,16 @@ const struct target *target_by_name(const char *name)
 		if (is_named(families[i].name, name))
 			name = families[i].member;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
-		if (is_named(targets[i].name, name))
-			return &targets[i];
-	}
-	return NULL;
+	return array_find(target, targets, is_named(target->name, name));
 }
 
 const struct target *target_by_elf_mach(u8 elf_mach)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
-		if (targets[i].elf_mach == elf_mach)
-			return &targets[i];
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
 		if (families[i].elf_mach == elf_mach)
 			return target_by_name(families[i].member);
 	}
-	return NULL;
+	return array_find(target, targets, target->elf_mach == elf_mach);
 }
 
 const struct target *target_typical(enum generation generation)

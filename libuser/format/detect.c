@@ -61,11 +61,7 @@ static int read_head(const struct source *source, struct head *head, struct diag
 
 static const struct file_format *format_of(const struct head *head)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (formats[i].detect(head->bytes, head->size))
-			return &formats[i];
-	}
-	return NULL;
+	return array_find(format, formats, format->detect(head->bytes, head->size));
 }
 
 /* What a file that is no capture is, to follow "this is"; or NULL. It may be written into @text. */

@@ -69,12 +69,9 @@ void omissions_add(struct omissions *omissions, bool present, const char *what)
 
 void omissions_add_recording(struct omissions *omissions, const struct capture *capture)
 {
-	bool processes = false, status = capture->snapshots.count;
-
-	vec_for_each(process, &capture->processes)
-		processes |= process->pid != 0;
-	vec_for_each(stream, &capture->streams)
-		status |= stream->verdict != VERDICT_UNKNOWN;
+	bool processes = vec_find(process, &capture->processes, process->pid);
+	bool status = capture->snapshots.count ||
+		      vec_find(stream, &capture->streams, stream->verdict != VERDICT_UNKNOWN);
 	omissions_add(omissions, processes, "processes");
 	omissions_add(omissions, status, "trace status");
 	omissions_add(omissions, capture->launch_sets.count, "launch records");

@@ -185,11 +185,7 @@ static int keep_wave(struct stretch *stretch, struct read_wave *read)
 
 static const struct stretch_wave *wave_with_serial(const struct stretch *stretch, u32 serial)
 {
-	vec_for_each(wave, &stretch->waves) {
-		if (wave->serial == serial)
-			return wave;
-	}
-	return NULL;
+	return vec_find(wave, &stretch->waves, wave->serial == serial);
 }
 
 static int find_trips(struct stretch *stretch, const struct profile *profile,

@@ -12,11 +12,8 @@ u64 timeline_ns(const struct timeline *timeline, u32 stream, u64 cycle)
 static const struct cu_index *cu_in(const struct timeline *timeline, const struct timeline_cu *cu,
 				    u32 stream)
 {
-	const struct cu_index *found = timeline->profile->index->streams[stream].cus.items;
-
-	while (found->cu != cu->cu)
-		found++;
-	return found;
+	return vec_find(indexed, &timeline->profile->index->streams[stream].cus,
+			indexed->cu == cu->cu);
 }
 
 static int add_cu(struct timeline *timeline, struct map *known, u32 stream,
@@ -162,10 +159,8 @@ void timeline_cu_waves(const struct timeline *timeline, const struct timeline_cu
 bool timeline_cu_lives(const struct timeline *timeline, const struct timeline_cu *cu,
 		       void (*take)(void *context, const struct timeline_life *life), void *context)
 {
-	vec_for_each(stream, &cu->streams) {
-		if (!cu_in(timeline, cu, *stream)->lives.count)
-			return false;
-	}
+	if (vec_find(stream, &cu->streams, !cu_in(timeline, cu, *stream)->lives.count))
+		return false;
 	vec_for_each(stream, &cu->streams) {
 		const struct cu_index *indexed = cu_in(timeline, cu, *stream);
 

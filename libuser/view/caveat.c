@@ -105,11 +105,9 @@ u32 list_caveats(const struct analysis *analysis, const char *caveats[CAVEATS_MA
 	};
 	u32 count = 0;
 
-	vec_for_each(kernel, &profile->kernels) {
-		if (waves_are_untypical(&kernel->waves))
-			all[CAVEATS_MAX - 1] =
-				"the traced waves of some kernels are not typical of their others";
-	}
+	if (vec_find(kernel, &profile->kernels, waves_are_untypical(&kernel->waves)))
+		all[CAVEATS_MAX - 1] =
+			"the traced waves of some kernels are not typical of their others";
 	for (u32 i = 0; i < CAVEATS_MAX; i++) {
 		if (all[i])
 			caveats[count++] = all[i];

@@ -55,14 +55,12 @@ static u32 find_gpu(const struct gpus *gpus, const struct capture *capture, cons
 static const char *name_gpu(struct gpus *gpus, const struct capture *capture, u32 index, u32 gpu)
 {
 	const struct device *device = &capture->devices.items[index];
-	bool hosts_differ = false;
 
 	if (!*device->pci_address)
 		return gpus->names[index] ?: pool_printf(&gpus->pool, "%u", gpu);
-	vec_for_each(other, &capture->devices)
-		hosts_differ |= texts_differ(device->host, other->host);
-	return hosts_differ ? pool_printf(&gpus->pool, "%s/%s", device->host, device->pci_address)
-			    : device->pci_address;
+	if (vec_find(other, &capture->devices, texts_differ(device->host, other->host)))
+		return pool_printf(&gpus->pool, "%s/%s", device->host, device->pci_address);
+	return device->pci_address;
 }
 
 int gpus_find(struct gpus *gpus, const struct capture *capture)

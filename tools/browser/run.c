@@ -110,13 +110,9 @@ static void draw_cus(struct run_pane *run, struct area area, struct fields *deta
 static void take_life(void *context, const struct timeline_life *life)
 {
 	struct run_pane *run = context;
-	struct slot_lane *lane = NULL;
+	struct slot_lane *lane = vec_find(known, &run->slot_lanes,
+					  known->simd == life->simd && known->slot == life->slot);
 	u32 first;
-
-	vec_for_each(known, &run->slot_lanes) {
-		if (known->simd == life->simd && known->slot == life->slot)
-			lane = known;
-	}
 	lane = lane ?: vec_push(&run->slot_lanes);
 	if (!lane)
 		return;
@@ -308,10 +304,8 @@ int open_run(struct browser *browser, u32 stream, struct period shown, u64 curso
 	run->shown = length ? period_around(shown.begin + length / 2, length, whole) : whole;
 	run->cursor = min(max(cursor, run->shown.begin), run->shown.end - 1);
 	vec_for_each(cu, &timeline->cus) {
-		vec_for_each(held, &cu->streams) {
-			if (*held == stream && cu->is_traced)
-				run->cus.chosen = vec_index(&timeline->cus, cu);
-		}
+		if (cu->is_traced && vec_find(held, &cu->streams, *held == stream))
+			run->cus.chosen = vec_index(&timeline->cus, cu);
 	}
 	return pane_show(&run->pane, 0);
 }

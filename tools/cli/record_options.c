@@ -269,10 +269,7 @@ int recording_check_pids(void)
 
 bool recording_is_over(u64 start_time)
 {
-	bool pids_ended = recording.pids.count;
-
-	vec_for_each(pid, &recording.pids)
-		pids_ended = pids_ended && !is_alive(*pid);
+	bool pids_ended = recording.pids.count && !vec_find(pid, &recording.pids, is_alive(*pid));
 	return pids_ended || launch_has_ended() || launch_stop_requested() ||
 	       (recording.duration_ns && monotonic_ns() - start_time >= recording.duration_ns);
 }

@@ -173,11 +173,10 @@ static inline bool profile_selects_process(const struct profile *profile, u32 pr
 {
 	const struct profile_filter *filter = &profile->filter;
 
-	for (u32 i = 0; process != NO_INDEX && i < filter->pid_count; i++) {
-		if (profile->capture->processes.items[process].pid == filter->pids[i])
-			return true;
-	}
-	return !filter->pid_count;
+	return !filter->pid_count ||
+	       (process != NO_INDEX &&
+		find_first(pid, filter->pids, filter->pid_count,
+			   *pid == profile->capture->processes.items[process].pid));
 }
 
 static inline bool profile_selects_dispatch(const struct profile *profile, bool has_number,

@@ -62,13 +62,8 @@ static bool is_needed(const char *name)
 	static const char *const needed[] = { "info",	     "abbrev", "line",	 "line_str", "str",
 					      "str_offsets", "addr",   "ranges", "rnglists" };
 
-	if (!name || !starts_with(name, ".debug_"))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
-		if (!strcmp(name + strlen(".debug_"), needed[i]))
-			return true;
-	}
-	return false;
+	return name && starts_with(name, ".debug_") &&
+	       array_find(ending, needed, !strcmp(name + strlen(".debug_"), *ending));
 }
 
 /* The other sections are hidden from libdw, which would open any file that one of them names. */

@@ -142,11 +142,9 @@ enum isa_family isa_family_of(const struct target *target)
 
 static const struct format_row *find_format(enum isa_family family, u32 word)
 {
-	for (const struct format_row *row = formats; row < formats + ARRAY_SIZE(formats); row++) {
-		if (word >> (32 - row->prefix_bits) == row->prefix && (row->families & BIT(family)))
-			return row;
-	}
-	return NULL;
+	return array_find(row, formats,
+			  word >> (32 - row->prefix_bits) == row->prefix &&
+				  (row->families & BIT(family)));
 }
 
 static bool source_adds_word(enum isa_family family, u32 source)

@@ -78,11 +78,7 @@ static inline bool encoding_in(const struct encoding *encoding, const struct opc
 static inline bool encoding_among(const struct encoding *encoding,
 				  const struct opcode_range *ranges, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (encoding_in(encoding, &ranges[i]))
-			return true;
-	}
-	return false;
+	return find_first(range, ranges, count, encoding_in(encoding, range));
 }
 
 /* Parses the instruction at @bytes. One that does not fit in @size has FORMAT_UNKNOWN. */

@@ -26,11 +26,7 @@ static const char *const reads_first_operand[] = {
 
 static bool writes_first_operand(const char *text)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(reads_first_operand); i++) {
-		if (!fnmatch(reads_first_operand[i], text, FNM_EXTMATCH))
-			return false;
-	}
-	return true;
+	return !array_find(pattern, reads_first_operand, !fnmatch(*pattern, text, FNM_EXTMATCH));
 }
 
 static bool is_in_word(char c)

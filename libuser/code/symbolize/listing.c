@@ -290,15 +290,9 @@ const char *listings_line(struct listings *listings, const struct source_frame *
 
 static bool is_in_allowed_place(const struct listings *listings, const char *file)
 {
-	vec_for_each(remap, &listings->remaps) {
-		if (is_in_source_folder(file, remap->to))
-			return true;
-	}
-	vec_for_each(capture, &listings->captures) {
-		if (is_in_capture_folder(file, *capture))
-			return true;
-	}
-	return is_in_working_folder(file);
+	return vec_find(remap, &listings->remaps, is_in_source_folder(file, remap->to)) ||
+	       vec_find(capture, &listings->captures, is_in_capture_folder(file, *capture)) ||
+	       is_in_working_folder(file);
 }
 
 const char *listings_shared_line(struct listings *listings, const struct source_frame *frame,

@@ -19,10 +19,8 @@ bool is_named_as_source(const char *path)
 		".ttgir", ".glsl", ".hlsl", ".slang", ".comp", ".vert", ".frag",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		if (ends_with(path, endings[i]))
-			return true;
-	}
+	if (array_find(ending, endings, ends_with(path, *ending)))
+		return true;
 	/* The C++ library's headers have no ending. */
 	return starts_with(path, "/usr/include/") && !strstr(path, "/../");
 }

@@ -51,11 +51,8 @@ static bool add_candidate(struct rdna *rdna, struct rdna_track *track,
 
 	if (site == NO_SITE)
 		return !program->has_low || !program->low;
-	for (u32 i = 0; i < track->candidate_count; i++) {
-		if (track->candidates[i] == site)
-			return true;
-	}
-	track->candidates[track->candidate_count++] = site;
+	if (!find_first(known, track->candidates, track->candidate_count, *known == site))
+		track->candidates[track->candidate_count++] = site;
 	return true;
 }
 

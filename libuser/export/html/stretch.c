@@ -142,11 +142,9 @@ static void write_place(const struct stretch_writer *writer, const struct timeli
 	write_numbers(output, "cycles", (u64[]){ place->begin, place->end }, 2);
 	write_numbers(output, "opening", (u64[]){ opening->begin, opening->end }, 2);
 	vec_for_each(cu, &timeline->cus) {
-		vec_for_each(stream, &cu->streams) {
-			if (cu->is_traced && *stream == place->stream) {
-				json_u64(json_key(output, "cu"), vec_index(&timeline->cus, cu));
-				return;
-			}
+		if (cu->is_traced && vec_find(stream, &cu->streams, *stream == place->stream)) {
+			json_u64(json_key(output, "cu"), vec_index(&timeline->cus, cu));
+			return;
 		}
 	}
 }

@@ -153,11 +153,8 @@ static void write_run(struct page *page, const struct timeline *timeline)
 
 static bool is_detailed(const struct view *kernels, u32 kernel)
 {
-	for (u32 i = 0; i < min(kernels->rows.count, KERNELS_DETAILED); i++) {
-		if (kernels->rows.items[i] == &kernels->profile->kernels.items[kernel])
-			return true;
-	}
-	return false;
+	return find_first(row, kernels->rows.items, min(kernels->rows.count, KERNELS_DETAILED),
+			  *row == &kernels->profile->kernels.items[kernel]);
 }
 
 static int write_stretches(struct page *page, struct timeline *timeline, const struct view *kernels)

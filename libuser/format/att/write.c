@@ -342,10 +342,7 @@ static int put_in_place(const struct att_writer *writer)
 static void tell_of_omissions(const struct capture *capture, struct diag *diag)
 {
 	struct omissions omitted = { 0 };
-	bool facts = false;
-
-	vec_for_each(device, &capture->devices)
-		facts |= !device->facts_are_typical;
+	bool facts = vec_find(device, &capture->devices, !device->facts_are_typical);
 	omissions_add(&omitted, facts, "the GPU's description");
 	omissions_add(&omitted, capture->counter_sets.count || capture->derived_sets.count,
 		      "counters");

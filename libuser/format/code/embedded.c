@@ -49,11 +49,7 @@ bool may_embed_code(const struct source *file)
 	static const char *const starts[] = { ELFMAG, BUNDLE_MAGIC, COMPRESSED_MAGIC,
 					      OFFLOAD_BINARY_MAGIC, ARMAG };
 
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		if (source_has_magic(file, 0, starts[i]))
-			return true;
-	}
-	return false;
+	return array_find(magic, starts, source_has_magic(file, 0, *magic));
 }
 
 static int spend(struct search *search, const struct source *source, u64 bytes)

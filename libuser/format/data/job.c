@@ -68,17 +68,9 @@ int job_list_folder(struct folder_tree *tree, const char *first, struct diag *di
 
 static bool parts_are_orphans(const struct folder *folder, u32 id)
 {
-	bool has_parts = false;
-
-	vec_for_each(path, &folder->files)
-		has_parts |= job_of_part(*path) == id;
-	for (u32 i = 0; has_parts && i < folder->files.count; i++) {
-		const char *path = folder->files.items[i];
-
-		if (!job_of_part(path) && job_mark_of_file(path).id == id)
-			return false;
-	}
-	return has_parts;
+	return vec_find(path, &folder->files, job_of_part(*path) == id) &&
+	       !vec_find(path, &folder->files,
+			 !job_of_part(*path) && job_mark_of_file(*path).id == id);
 }
 
 void job_remove_parts(const char *first, u32 id)

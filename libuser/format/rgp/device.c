@@ -110,11 +110,8 @@ static void add_typical_memory(struct device *typical)
 
 static const struct memory_type *find_memory_type(u32 value, bool is_rgp)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(memory_types); i++) {
-		if ((is_rgp ? memory_types[i].rgp : memory_types[i].amdgpu) == value)
-			return &memory_types[i];
-	}
-	return &memory_types[0];
+	return array_find(type, memory_types, (is_rgp ? type->rgp : type->amdgpu) == value)
+		       ?: memory_types;
 }
 
 u32 rgp_memory_type_of_rdf(u32 rdf_type)

@@ -228,11 +228,9 @@ static int add_pipeline(struct planner *planner, u32 position, const struct pipe
 /* One without code would upset the order by which a reader ties hashes to the other objects. */
 static bool may_lack_code(const struct planner *planner)
 {
-	vec_for_each(planned, &planner->plan->objects) {
-		if (!planned->holds_hash && !rgp_hash_is_made(planned->hash))
-			return false;
-	}
-	return planner->treatment == RGP_KEEP_ALL;
+	return planner->treatment == RGP_KEEP_ALL &&
+	       !vec_find(planned, &planner->plan->objects,
+			 !planned->holds_hash && !rgp_hash_is_made(planned->hash));
 }
 
 static int add_known_pipelines(struct planner *planner)

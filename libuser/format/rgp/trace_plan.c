@@ -179,7 +179,7 @@ void trace_plan_add_caveats(const struct trace_plan *plan, struct rgp_conversion
 {
 	const struct device *device = device_of(plan);
 	u32 traced = trace_plan_engines(plan, false);
-	bool has_executions = false;
+	bool has_executions = vec_find(engine, &plan->survey.engines, engine->has_executions);
 
 	if (!target_is_rdna(device->target))
 		return;
@@ -188,8 +188,6 @@ void trace_plan_add_caveats(const struct trace_plan *plan, struct rgp_conversion
 		return;
 	}
 	conversion->graphics_waves += plan->survey.graphics_waves;
-	vec_for_each(engine, &plan->survey.engines)
-		has_executions |= engine->has_executions;
 	conversion->lacks_executions |= trace_plan_engines(plan, true) && !has_executions;
 	for (u32 engine = 0; engine < DEVICE_MAX_ENGINES; engine++)
 		conversion->lacks_engines |= !plan->survey.knows_grid &&

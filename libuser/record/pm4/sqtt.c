@@ -197,11 +197,7 @@ bool sqtt_has_bad_finish(const struct target *target)
 {
 	static const char *const names[] = { "gfx1032", "gfx1033", "gfx1034", "gfx1035" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(target->name, names[i]))
-			return true;
-	}
-	return false;
+	return array_find(name, names, !strcmp(target->name, *name));
 }
 
 /* The register also holds wave priorities. AMD traces an Instinct without touching it. */

@@ -33,10 +33,8 @@ static bool in_scope(const struct process_scope *scope, u32 pid)
 	if (!scope->count)
 		return true;
 	for (u32 depth = 0; pid && depth < MAX_ANCESTORS; depth++, pid = parent_of(pid)) {
-		for (u32 i = 0; i < scope->count; i++) {
-			if (scope->roots[i] == pid)
-				return true;
-		}
+		if (find_first(root, scope->roots, scope->count, *root == pid))
+			return true;
 	}
 	return false;
 }

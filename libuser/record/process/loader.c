@@ -196,12 +196,10 @@ static int apply(struct loader *loader, struct code_store *store, struct code_li
 		 struct diag *diag)
 {
 	u64 now = monotonic_ns();
-	bool came = false, went = false;
+	bool came = vec_find(entry, &list->entries, entry->uri), went = false;
 	int err = 0;
 
 	loader->read_before_poll = store->bytes_read;
-	vec_for_each(entry, &list->entries)
-		came |= entry->uri != NULL;
 	vec_for_each(entry, &loader->loaded.entries) {
 		if (err || find(list, entry))
 			continue;

@@ -211,7 +211,7 @@ static int accept_calls(struct rocm_session *session)
 
 int rocm_take_calls(struct rocm_session *session, int timeout_ms)
 {
-	u32 count = session->calls.count, kept = 0;
+	u32 count = session->calls.count;
 	struct pollfd *watched = calloc(count + 1, sizeof(*watched));
 	int ready, err = 0;
 
@@ -225,10 +225,8 @@ int rocm_take_calls(struct rocm_session *session, int timeout_ms)
 	for (u32 i = 0; i < count; i++) {
 		if (!err && watched[i].revents)
 			err = attend_call(session, &session->calls.items[i]);
-		if (session->calls.items[i].fd >= 0)
-			session->calls.items[kept++] = session->calls.items[i];
 	}
-	session->calls.count = kept;
+	vec_keep(call, &session->calls, call->fd >= 0);
 	/* In the order in which they came. */
 	vec_for_each(call, &session->calls) {
 		if (!err && call->waiting_since)

@@ -104,7 +104,8 @@ static int describe(struct rocm_gpu *gpu, struct device *device, struct diag *di
 static int plan_traces(struct rocm_gpu *gpu, const struct device *device,
 		       const struct trace_options *options, struct diag *diag)
 {
-	u32 cus_per_unit = target_is_rdna(device->target) ? 2 : 1, present = 0, cus;
+	u32 cus_per_unit = target_is_rdna(device->target) ? 2 : 1;
+	u32 present = chip_engine_mask(device), cus;
 	struct aql_plan plan = { .generation = device->target->generation,
 				 .bad_finish = sqtt_has_bad_finish(device->target),
 				 .engine_count = device->engines,
@@ -112,8 +113,6 @@ static int plan_traces(struct rocm_gpu *gpu, const struct device *device,
 				 .simd = options->detail_simd,
 				 .tokens = options->tokens ?: ALL_TOKEN_CLASSES };
 
-	for (u32 engine = 0; engine < device->engines; engine++)
-		present |= (u32)device_has_engine(device, engine) << engine;
 	if (options->engines & ~present)
 		return diag_fail(diag, EINVAL, "%s has no shader engine %d", device->name,
 				 __builtin_ctz(options->engines & ~present));

@@ -261,11 +261,7 @@ u32 runtime_needs(enum runtime_id runtime, struct need needs[RUNTIME_NEEDS_MAX])
 
 const struct need *first_unmet(const struct need *needs, u32 count)
 {
-	for (u32 i = 0; i < count; i++) {
-		if (needs[i].outcome == OUTCOME_FAILED)
-			return &needs[i];
-	}
-	return NULL;
+	return find_first(need, needs, count, need->outcome == OUTCOME_FAILED);
 }
 
 static bool program_mentions(const char *program, const char *text)

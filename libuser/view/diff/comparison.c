@@ -133,8 +133,6 @@ static u64 unseen_launches(const struct profile *profile)
 
 static void warn_of_captures(const struct comparison *comparison, struct diag *diag)
 {
-	bool unrepeated = false;
-
 	note_conditions(comparison->sides, SIDES);
 	warn_of_settings(comparison, diag);
 	for (enum side side = 0; side < SIDES; side++) {
@@ -149,9 +147,8 @@ static void warn_of_captures(const struct comparison *comparison, struct diag *d
 				"the capture %s also times kernels that were not traced; they are not compared, but 'report' ranks them",
 				side_names[side]);
 	}
-	vec_for_each(pair, &comparison->diff.kernels)
-		unrepeated |= pair_changed(pair) && isnan(diff_measure(pair)->noise);
-	if (unrepeated)
+	if (vec_find(pair, &comparison->diff.kernels,
+		     pair_changed(pair) && isnan(diff_measure(pair)->noise)))
 		diag_note(diag, "one dispatch on each side says nothing of noise; record several, "
 				"or repeat --before and --after");
 }
@@ -186,11 +183,9 @@ void comparison_free(struct comparison *comparison)
 
 bool kernels_are_same(const struct diff *diff)
 {
-	vec_for_each(pair, &diff->kernels) {
-		if (pair->verdict != DIFF_SAME && pair->verdict != DIFF_CALLED)
-			return false;
-	}
-	return diff->kernels.count;
+	return diff->kernels.count &&
+	       !vec_find(pair, &diff->kernels,
+			 pair->verdict != DIFF_SAME && pair->verdict != DIFF_CALLED);
 }
 
 const char *pair_label(const struct diff *diff, const struct diff_kernel *pair)

@@ -83,15 +83,12 @@ static int find_rows(struct view *view)
 {
 	const struct profile *profile = view->profile;
 	struct range *ranges;
-	bool any = false;
 
 	if (!profile_filter_is_set(&view->profile->filter) || view->profile->launches)
 		view->why_empty =
 			"no launch was in a ROCTx range; 'sqtrace record --via rocm' records those "
 			"that the program marks with roctxRangePush() or roctxRangeStart()";
-	vec_for_each(call, &profile->calls.by_range)
-		any |= call->range != NO_INDEX;
-	if (!any)
+	if (!vec_find(call, &profile->calls.by_range, call->range != NO_INDEX))
 		return 0;
 	ranges = pool_alloc(&view->pool, (size_t)profile->capture->frames.count + 1,
 			    sizeof(*ranges));

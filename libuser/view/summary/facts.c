@@ -27,13 +27,11 @@ static void describe_devices(const struct analysis *analysis, struct buffer *tex
 	const struct capture *capture = analysis->profile.capture;
 	u32 gpus = analysis->provenances.gpus.devices.count;
 	const struct device *device = capture->devices.items;
-	bool alike = true;
+	bool alike = !vec_find(other, &capture->devices, other->target != device->target);
 	const char *target;
 
 	if (!capture->devices.count)
 		return;
-	vec_for_each(other, &capture->devices)
-		alike &= other->target == device->target;
 	target = device_target_text(device);
 	if (device->facts_are_typical || !*device->name)
 		buffer_printf(text, "%s", target);

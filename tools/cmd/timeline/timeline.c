@@ -175,14 +175,11 @@ static int choose_loop(struct choice *choice)
 static int choose_time(struct choice *choice)
 {
 	const struct timeline *timeline = choice->timeline;
-	const struct timeline_cu *wanted = NULL;
+	const struct timeline_cu *wanted = vec_find(cu, &timeline->cus,
+						    cu->is_traced && cu->engine == chosen_engine);
 	enum timeline_scope scope = timeline->highlights.items->place.scope;
 	bool found;
 
-	vec_for_each(cu, &timeline->cus) {
-		if (!wanted && cu->is_traced && cu->engine == chosen_engine)
-			wanted = cu;
-	}
 	found = (wanted || chosen_engine == NOT_GIVEN) &&
 		timeline_place_at(timeline, wanted, timeline->begin_ns, timeline->end_ns + 1,
 				  &choice->place);

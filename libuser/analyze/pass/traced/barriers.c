@@ -171,17 +171,7 @@ static const struct arrival *next_arrival(const struct member *member)
 /* The number of the first instruction in the wave's history that reached beyond @time. */
 static u64 find_insn(const struct traced_wave *wave, u64 time)
 {
-	u64 low = wave->first, high = wave_count(wave);
-
-	while (low < high) {
-		u64 middle = low + (high - low) / 2;
-
-		if (wave_insn(wave, middle)->reached <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, wave->first, wave_count(wave), wave_insn(wave, i)->reached <= time);
 }
 
 /* An episode as far as the waves of its group have shown it. */
