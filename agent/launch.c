@@ -158,11 +158,8 @@ static void wait_for_room(struct queue *queue, u64 packets)
 /* Says which launch a signal of the program's is now for, or with 0 that it is for none. */
 static u32 assign_stand_in(u64 signal, u64 launch)
 {
-	u32 index = signal ? map_get(&stand_in_of, signal, 0) : NO_INDEX;
-
-	if (index == NO_INDEX && signal && launch && vec_push(&stand_ins) &&
-	    !map_set(&stand_in_of, signal, 0, stand_ins.count - 1))
-		index = stand_ins.count - 1;
+	u32 index = signal && launch ? map_index(&stand_ins, &stand_in_of, signal, 0, { 0 })
+				     : map_get(&stand_in_of, signal, 0);
 	if (index != NO_INDEX)
 		stand_ins.items[index] = (struct stand_in){ .launch = launch };
 	return index;

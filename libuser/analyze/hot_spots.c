@@ -19,22 +19,17 @@ static int count_sample(struct builder *builder, struct hot_list *list, struct m
 			u32 process, const struct code_symbol *symbol)
 {
 	u64 owner = (u64)builder->device << 32 | process;
-	u32 index = map_get(places, owner, (uintptr_t)symbol);
-	struct hot_spot spot = { .device = builder->device, .process = process, .samples = 1 };
+	struct hot_spot *spot = map_item(&list->spots, places, owner, (uintptr_t)symbol,
+					 { .device = builder->device, .process = process });
+	const char *name;
 
-	if (index != NO_INDEX) {
-		list->spots.items[index].samples++;
+	if (!spot)
+		return -ENOMEM;
+	if (spot->samples++ || !symbol)
 		return 0;
-	}
-	if (symbol) {
-		const char *name = code_demangle(builder->code, symbol->name);
-
-		spot.kernel = name ? pool_strdup(&builder->hot->pool, name) : NULL;
-		if (!spot.kernel)
-			return -ENOMEM;
-	}
-	return map_set(places, owner, (uintptr_t)symbol, list->spots.count)
-		       ?: vec_add(&list->spots, spot);
+	name = code_demangle(builder->code, symbol->name);
+	spot->kernel = name ? pool_strdup(&builder->hot->pool, name) : NULL;
+	return spot->kernel ? 0 : -ENOMEM;
 }
 
 static int add_sample(void *context, const struct sample *sample)

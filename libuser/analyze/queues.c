@@ -24,13 +24,7 @@ struct builder {
 /* A new one has no name yet. NULL without memory. */
 static struct profile_queue *find_queue(struct builder *builder, u64 key1, u64 key2)
 {
-	u32 index = map_get(&builder->index, key1, key2);
-
-	if (index != NO_INDEX)
-		return &builder->queues->queues.items[index];
-	if (map_set(&builder->index, key1, key2, builder->queues->queues.count))
-		return NULL;
-	return vec_push(&builder->queues->queues);
+	return map_item(&builder->queues->queues, &builder->index, key1, key2, { 0 });
 }
 
 static struct profile_queue *unknown_queue(struct builder *builder)

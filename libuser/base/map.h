@@ -26,16 +26,23 @@ __must_check int map_set_bytes(struct map *map, const void *bytes, size_t size, 
 #define map_set_text(map, text, index) map_set_bytes(map, text, strlen(text), index)
 
 /*
- * The item of @vec that @map has for the keys. If there is none, the value that follows is added.
- * NULL without memory.
+ * The index in @vec that @map has for the keys. If there is none, the value that follows is
+ * evaluated and added. NO_INDEX without memory.
  */
-#define map_item(vec, map, key1, key2, ...)                                           \
+#define map_index(vec, map, key1, key2, ...)                                          \
 	({                                                                            \
 		u32 item_index = map_get(map, key1, key2);                            \
 		if (unlikely(item_index == NO_INDEX) && !vec_add(vec, __VA_ARGS__) && \
 		    !map_set(map, key1, key2, (vec)->count - 1))                      \
 			item_index = (vec)->count - 1;                                \
-		item_index == NO_INDEX ? NULL : &(vec)->items[item_index];            \
+		item_index;                                                           \
+	})
+
+/* The same, but gives the item, or NULL. */
+#define map_item(vec, ...)                                                     \
+	({                                                                     \
+		u32 mapped_index = map_index(vec, __VA_ARGS__);                \
+		mapped_index == NO_INDEX ? NULL : &(vec)->items[mapped_index]; \
 	})
 
 void map_free(struct map *map);

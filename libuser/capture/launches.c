@@ -91,36 +91,29 @@ static u64 unzigzag(u64 stored)
 int launch_writer_name(struct launch_writer *writer, struct capture *capture, const char *text,
 		       u32 *name)
 {
-	struct hash hash = hash_bytes(text, strlen(text));
-
-	*name = map_get(&writer->name_by_hash, hash.low, hash.high);
+	*name = map_get_text(&writer->name_by_hash, text);
 	if (*name != NO_INDEX)
 		return 0;
 	*name = capture->names.count;
 	text = pool_strdup(&capture->pool, text);
 	if (!text || vec_add(&capture->names, text))
 		return -ENOMEM;
-	return map_set(&writer->name_by_hash, hash.low, hash.high, *name);
+	return map_set_text(&writer->name_by_hash, text, *name);
 }
 
 int launch_writer_frame(struct launch_writer *writer, struct capture *capture,
 			struct host_frame frame, u32 *index)
 {
-	*index = map_get_bytes(&writer->frame_by_hash, &frame, sizeof(frame));
-	if (*index != NO_INDEX)
-		return 0;
-	*index = capture->frames.count;
-	return vec_add(&capture->frames, frame)
-		       ?: map_set_bytes(&writer->frame_by_hash, &frame, sizeof(frame), *index);
+	struct hash key = hash_bytes(&frame, sizeof(frame));
+
+	*index = map_index(&capture->frames, &writer->frame_by_hash, key.low, key.high, frame);
+	return *index == NO_INDEX ? -ENOMEM : 0;
 }
 
 static int find_slot(struct used *used, u32 index, u64 *slot)
 {
-	*slot = map_get(&used->slots, index, 0);
-	if (*slot != NO_INDEX)
-		return 0;
-	*slot = used->indices.count;
-	return vec_add(&used->indices, index) ?: map_set(&used->slots, index, 0, (u32)*slot);
+	*slot = map_index(&used->indices, &used->slots, index, 0, index);
+	return *slot == NO_INDEX ? -ENOMEM : 0;
 }
 
 static int find_frame_slot(struct launch_batch *batch, u32 plus_one, u64 *value)
@@ -143,19 +136,6 @@ static void free_used(struct used *used)
 {
 	vec_free(&used->indices);
 	map_free(&used->slots);
-}
-
-static struct launch_batch *find_batch(struct launch_writer *writer, u32 process, u32 device)
-{
-	u32 index = map_get(&writer->batch_of, process, device);
-
-	if (index != NO_INDEX)
-		return &writer->batches.items[index];
-	if (vec_add(&writer->batches,
-		    (struct launch_batch){ .process = process, .device = device }) ||
-	    map_set(&writer->batch_of, process, device, writer->batches.count - 1))
-		return NULL;
-	return vec_last(&writer->batches);
 }
 
 static void empty_batch(struct launch_batch *batch)
@@ -187,7 +167,9 @@ static int end_batch(struct launch_batch *batch, struct capture *capture)
 int launch_writer_add(struct launch_writer *writer, struct capture *capture,
 		      const struct launch_record *launch)
 {
-	struct launch_batch *batch = find_batch(writer, launch->process, launch->device);
+	struct launch_batch *batch =
+		map_item(&writer->batches, &writer->batch_of, launch->process, launch->device,
+			 { .process = launch->process, .device = launch->device });
 	u64 values[VALUE_COUNT], changed = 0;
 	u32 name;
 

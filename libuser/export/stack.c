@@ -5,16 +5,10 @@
 static const char *short_name(struct stack_maker *maker, struct code_cache *code,
 			      const char *mangled)
 {
-	u32 index = map_get(&maker->by_name, (uintptr_t)mangled, 0);
-	const char *name;
+	const char *const *name = map_item(&maker->names, &maker->by_name, (uintptr_t)mangled, 0,
+					   pool_adopt(&maker->pool, function_label(code, mangled)));
 
-	if (index != NO_INDEX)
-		return maker->names.items[index];
-	name = pool_adopt(&maker->pool, function_label(code, mangled));
-	if (!name || vec_add(&maker->names, name) ||
-	    map_set(&maker->by_name, (uintptr_t)mangled, 0, maker->names.count - 1))
-		return NULL;
-	return name;
+	return name ? *name : NULL;
 }
 
 int stack_of_site(struct stack_maker *maker, const struct exporter *exporter, u32 site,

@@ -215,12 +215,10 @@ static int take_snapshot(struct lane *lane, struct diag *diag)
 
 		if (!(lane->tracer.sqtt.engine_mask & BIT(engine->engine)))
 			continue;
-		if (!vec_push(&lane->snapshots))
+		if (vec_add(&lane->snapshots, { .engine = engine->engine,
+						.time = taken.time,
+						.status = module_trace_status(engine) }))
 			return diag_no_memory(diag);
-		*vec_last(&lane->snapshots) =
-			(struct snapshot){ .engine = engine->engine,
-					   .time = taken.time,
-					   .status = module_trace_status(engine) };
 	}
 	return 0;
 }

@@ -26,16 +26,12 @@ static int add_cu(struct timeline *timeline, struct map *known, u32 stream,
 				   .engine = capture->streams.items[stream].engine,
 				   .cu = indexed->cu };
 	u64 gpu = (u64) new.origin << 32 | new.device, unit = (u64) new.engine << 32 | new.cu;
-	u32 index = map_get(known, gpu, unit);
-	struct timeline_cu *cu;
+	struct timeline_cu *cu = map_item(&timeline->cus, known, gpu, unit, new);
 
-	if (index == NO_INDEX) {
-		index = timeline->cus.count;
-		snprintf(new.name, sizeof(new.name), "SE %u CU %u", new.engine, new.cu);
-		if (map_set(known, gpu, unit, index) || vec_add(&timeline->cus, new))
-			return -ENOMEM;
-	}
-	cu = &timeline->cus.items[index];
+	if (!cu)
+		return -ENOMEM;
+	if (!cu->streams.count)
+		snprintf(cu->name, sizeof(cu->name), "SE %u CU %u", cu->engine, cu->cu);
 	cu->is_traced |= indexed->is_traced;
 	timeline->begin_ns = min(timeline->begin_ns, timeline_ns(timeline, stream, indexed->begin));
 	timeline->end_ns = max(timeline->end_ns, timeline_ns(timeline, stream, indexed->end));

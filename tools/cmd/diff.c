@@ -160,9 +160,8 @@ static int run(int argc, char **argv)
 	int err, status;
 
 	for (int i = 0; argc == SIDES && i < argc; i++) {
-		if (!vec_push(&paths[i].strings))
+		if (vec_add(&paths[i].strings, argv[i]))
 			return ui_exit_status(diag_no_memory(&ui_diag));
-		*vec_last(&paths[i].strings) = argv[i];
 	}
 	if ((argc && argc != SIDES) || !paths[BEFORE].strings.count || !paths[AFTER].strings.count)
 		return ui_usage_error("name two captures, or use --before and --after");

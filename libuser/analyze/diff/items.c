@@ -84,14 +84,11 @@ static int list_lines(struct sequence *sequence)
 		u64 operation = instruction_item(sequence, kernel->first_site + i).weak;
 		u32 at = line_of_site[i] - line_of_site[0];
 
-		if (at == sequence->items.count) {
-			if (!vec_push(&sequence->items))
-				return -ENOMEM;
-			*vec_last(&sequence->items) =
-				(struct align_item){ .strong = file,
-						     .weak = file | source->line,
-						     .index = line_of_site[i] };
-		}
+		if (at == sequence->items.count &&
+		    vec_add(&sequence->items, { .strong = file,
+						.weak = file | source->line,
+						.index = line_of_site[i] }))
+			return -ENOMEM;
 		sequence->items.items[at].strong += hash_bytes(&operation, sizeof(operation)).low;
 	}
 	vec_sort(&sequence->items, compare_weak);

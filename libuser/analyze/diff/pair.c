@@ -65,17 +65,13 @@ static int key_of(const struct profile *profile, const struct profile_kernel *ke
 
 static int add_pair(struct matcher *matcher, u32 before, u32 after, enum diff_match match)
 {
-	struct diff_kernel *pair = vec_push(&matcher->diff->kernels);
+	const u32 kernels[SIDES] = { before, after };
 
-	if (!pair)
-		return -ENOMEM;
-	*pair = (struct diff_kernel){ .kernel = { before, after }, .match = match };
 	for (enum side side = 0; side < SIDES; side++) {
-		if (pair->kernel[side] != NO_INDEX)
-			matcher->pair_of[side][pair->kernel[side]] =
-				vec_index(&matcher->diff->kernels, pair);
+		if (kernels[side] != NO_INDEX)
+			matcher->pair_of[side][kernels[side]] = matcher->diff->kernels.count;
 	}
-	return 0;
+	return vec_add(&matcher->diff->kernels, { .kernel = { before, after }, .match = match });
 }
 
 /* Files each kernel that is left under its key and its turn among those with that key. */

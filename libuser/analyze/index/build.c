@@ -76,9 +76,9 @@ static int compare_chances(const struct example *a, const struct example *b)
 int index_add_example(struct worker *worker, struct example example, u32 kernel, u32 site)
 {
 	struct index_builder *builder = worker->index_builder;
-	struct example *kept = keyed_item(&builder->examples, &builder->example_index,
-					  (u64)kernel << 32 | site,
-					  (u64)example.kind << 32 | histogram_bin(example.weight));
+	struct example *kept =
+		map_item(&builder->examples, &builder->example_index, (u64)kernel << 32 | site,
+			 (u64)example.kind << 32 | histogram_bin(example.weight), { 0 });
 
 	if (!kept)
 		return -ENOMEM;

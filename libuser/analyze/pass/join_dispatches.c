@@ -123,18 +123,14 @@ static int compare_dispatches(const void *first, const void *second)
 
 static int add_to_process(struct joiner *joiner, const struct profile_dispatch *dispatch)
 {
-	struct profile *profile = joiner->profile;
-	u32 index = map_get(&joiner->process_index, dispatch->process, 0);
+	struct profile_process *sum = map_item(&joiner->profile->processes, &joiner->process_index,
+					       dispatch->process, 0,
+					       { .process = dispatch->process });
 
-	if (index == NO_INDEX) {
-		index = profile->processes.count;
-		if (map_set(&joiner->process_index, dispatch->process, 0, index) ||
-		    !vec_push(&profile->processes))
-			return -ENOMEM;
-		profile->processes.items[index].process = dispatch->process;
-	}
-	cost_add(&profile->processes.items[index].cost, &dispatch->cost);
-	wave_sums_add(&profile->processes.items[index].waves, &dispatch->waves);
+	if (!sum)
+		return -ENOMEM;
+	cost_add(&sum->cost, &dispatch->cost);
+	wave_sums_add(&sum->waves, &dispatch->waves);
 	return 0;
 }
 

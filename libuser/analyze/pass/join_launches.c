@@ -32,19 +32,10 @@ struct launch_joiner {
 
 static const char SEVERAL[] = "";
 
-static u32 find_text(const struct map *map, const char *text)
-{
-	struct hash key = hash_bytes(text, strlen(text));
-
-	return map_get(map, key.low, key.high);
-}
-
 /* The first index for a text stays. */
 static int add_text(struct map *map, const char *text, u32 index)
 {
-	struct hash key = hash_bytes(text, strlen(text));
-
-	return find_text(map, text) == NO_INDEX ? map_set(map, key.low, key.high, index) : 0;
+	return map_get_text(map, text) == NO_INDEX ? map_set_text(map, text, index) : 0;
 }
 
 static int index_kernel(struct launch_joiner *joiner, const struct profile_kernel *kernel)
@@ -59,16 +50,16 @@ static int index_kernel(struct launch_joiner *joiner, const struct profile_kerne
 static struct launch_group *group_of(struct launch_joiner *joiner,
 				     const struct launch_record *launch)
 {
-	struct launch_group *group = keyed_item(&joiner->groups, &joiner->group_index,
-						launch->process, (uintptr_t)launch->kernel);
+	struct launch_group *group = map_item(&joiner->groups, &joiner->group_index,
+					      launch->process, (uintptr_t)launch->kernel,
+					      { .kernel = NO_INDEX });
 
 	if (!group || group->symbol)
 		return group;
 	if (add_text(&joiner->ordinals, launch->kernel, (u32)joiner->ordinals.count))
 		return NULL;
 	group->symbol = launch->kernel;
-	group->kernel = NO_INDEX;
-	group->ordinal = find_text(&joiner->ordinals, launch->kernel);
+	group->ordinal = map_get_text(&joiner->ordinals, launch->kernel);
 	return group;
 }
 
@@ -124,13 +115,13 @@ static int find_kernel(struct launch_joiner *joiner, struct launch_group *group)
 	struct profile_kernel new = { .entry = { NO_INDEX, group->ordinal },
 				      .longest_dispatch = NO_INDEX };
 
-	group->kernel = find_text(&joiner->kernels, group->symbol);
+	group->kernel = map_get_text(&joiner->kernels, group->symbol);
 	if (group->kernel != NO_INDEX)
 		return 0;
 	set_name(profile, &new, group->symbol);
 	if (!new.name)
 		return -ENOMEM;
-	group->kernel = find_text(&joiner->kernels, new.name);
+	group->kernel = map_get_text(&joiner->kernels, new.name);
 	if (group->kernel != NO_INDEX)
 		return 0;
 	group->left_out = !is_selected(&profile->filter, &new);

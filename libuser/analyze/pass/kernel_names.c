@@ -72,15 +72,12 @@ static int take_marker(struct worker *worker, void *context, const struct trace_
 
 static int add_launched(struct kernel_names *state, const struct launched *new)
 {
-	u32 index = map_get(&state->kernel_index, new->entry.object, new->entry.vaddr);
-	struct launched *known;
+	struct launched *known = map_item(&state->kernels, &state->kernel_index, new->entry.object,
+					  new->entry.vaddr, *new);
 	bool several;
 
-	if (index == NO_INDEX)
-		return map_set(&state->kernel_index, new->entry.object, new->entry.vaddr,
-			       state->kernels.count)
-			       ?: vec_add(&state->kernels, *new);
-	known = &state->kernels.items[index];
+	if (!known)
+		return -ENOMEM;
 	if (!new->label)
 		return 0;
 	several = known->several || new->several ||
@@ -131,12 +128,10 @@ static int name_kernel(struct profile *profile, const struct launched *launched,
 {
 	u32 index = profile_find_kernel(profile, launched->entry), variant;
 	const char *name = name_of(profile, launched);
-	struct hash key;
 
 	if (!name)
 		return -ENOMEM;
-	key = hash_bytes(name, strlen(name));
-	variant = map_get(counts, key.low, key.high);
+	variant = map_get_text(counts, name);
 	variant = variant == NO_INDEX ? 1 : variant + 1;
 	if (index != NO_INDEX) {
 		const struct code_symbol *symbol = kernel_symbol(profile->code, launched->entry);
@@ -146,7 +141,7 @@ static int name_kernel(struct profile *profile, const struct launched *launched,
 		kernel->label = kernel->name = name;
 		kernel->variant = variant;
 	}
-	return map_set(counts, key.low, key.high, variant);
+	return map_set_text(counts, name, variant);
 }
 
 static int compare_launched(const void *first, const void *second)

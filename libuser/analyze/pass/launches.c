@@ -134,10 +134,9 @@ static int add_launch(struct worker *worker, struct launches *state,
 
 static int add_event(struct worker *worker, struct launches *state, const struct trace_event *event)
 {
-	if (!vec_push(&state->event_times))
+	if (vec_add(&state->event_times, event->time))
 		return -ENOMEM;
 	worker->kept_bytes += sizeof(event->time);
-	*vec_last(&state->event_times) = event->time;
 	state->last_events[hardware_queue(event->marker.me, event->marker.pipe)] = ++worker->events;
 	return 0;
 }

@@ -261,16 +261,6 @@ static inline u32 worker_name_site(struct worker *worker, u32 site)
 u32 joined_site(const struct worker *worker, u32 site);
 u32 joined_kernel(const struct worker *worker, u32 entry);
 
-/* The item of @vec that @map has for the keys. A new one is all zeros. NULL without memory. */
-#define keyed_item(vec, map, key1, key2)                                              \
-	({                                                                            \
-		u32 keyed_index = map_get(map, key1, key2);                           \
-                                                                                      \
-		likely(keyed_index != NO_INDEX)		 ? &(vec)->items[keyed_index] \
-		: map_set(map, key1, key2, (vec)->count) ? NULL                       \
-							 : vec_push(vec);             \
-	})
-
 /* Markers repeat their names, so a text that was kept lately is not kept again. */
 struct recent_texts {
 	const char *texts[1024];

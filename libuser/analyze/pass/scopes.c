@@ -44,7 +44,7 @@ struct scopes {
 
 static struct marking_wave *wave_in(struct scopes *state, u32 cu, u32 simd, u32 slot)
 {
-	return keyed_item(&state->waves, &state->wave_index, cu, simd << 8 | slot);
+	return map_item(&state->waves, &state->wave_index, cu, simd << 8 | slot, { 0 });
 }
 
 /* NULL without memory. Damage to the object has been reported by whoever opened it. */
@@ -52,7 +52,8 @@ static const struct funcmap *funcmap_of(struct worker *worker, struct scopes *st
 {
 	const struct capture *capture = worker->pass->profile->capture;
 	u32 known = state->funcmaps.count;
-	struct funcmap *funcmap = keyed_item(&state->funcmaps, &state->funcmap_index, object, 0);
+	struct funcmap *funcmap = map_item(&state->funcmaps, &state->funcmap_index, object, 0,
+					   { 0 });
 
 	if (funcmap && state->funcmaps.count > known && object != NO_INDEX &&
 	    funcmap_read(funcmap, &capture->objects.items[object].source, &(struct diag){ 0 }) ==
@@ -91,7 +92,7 @@ static int enter(struct worker *worker, struct scopes *state, struct marking_wav
 				       new.kernel.vaddr },
 			      sizeof(u64[5]))
 			   .low;
-	scope = keyed_item(&state->scopes, &state->scope_index, new.stream, new.path);
+	scope = map_item(&state->scopes, &state->scope_index, new.stream, new.path, { 0 });
 	if (!scope)
 		return -ENOMEM;
 	if (!scope->path) {
@@ -181,7 +182,7 @@ static int add_part(struct scope_tree *tree, struct scope part)
 	part.begin = whole_ns(clock_map_ns(&profile->clock_map, part.stream, part.begin));
 	part.end = whole_ns(clock_map_ns(&profile->clock_map, part.stream, part.end));
 	part.stream = profile->capture->streams.items[part.stream].window;
-	scope = keyed_item(&tree->scopes, &tree->index, part.stream, part.path);
+	scope = map_item(&tree->scopes, &tree->index, part.stream, part.path, { 0 });
 	if (!scope)
 		return -ENOMEM;
 	if (scope->visits) {

@@ -89,13 +89,12 @@ static struct visit *find_visit(const struct worker *worker, struct simd *simd)
 static int add_shape(struct waves *state, const struct stream_dispatch *dispatch,
 		     const struct series *alive)
 {
-	struct kernel_shape *shape = keyed_item(&state->shapes, &state->shape_index,
-						dispatch->entry, 0);
+	struct kernel_shape *shape = map_item(&state->shapes, &state->shape_index, dispatch->entry,
+					      0, { .kernel = dispatch->entry });
 	double step = (double)(dispatch->end - dispatch->begin) / PROFILE_SHAPE_STEPS;
 
 	if (!shape)
 		return -ENOMEM;
-	shape->kernel = dispatch->entry;
 	for (u32 i = 0; i < PROFILE_SHAPE_STEPS; i++) {
 		double from = (double)dispatch->begin + i * step;
 		double cycles = series_sum(alive, from, from + step, dispatch->end);
@@ -245,34 +244,40 @@ static int end_stream(struct worker *worker, void *state)
 	return 0;
 }
 
+static int join_shape(struct waves *all, u32 kernel, const struct kernel_shape *shape)
+{
+	struct kernel_shape *sum = map_item(&all->shapes, &all->shape_index, kernel, 0,
+					    { .kernel = kernel });
+
+	if (!sum)
+		return -ENOMEM;
+	for (u32 step = 0; step < PROFILE_SHAPE_STEPS; step++)
+		sum->steps[step] += shape->steps[step];
+	return 0;
+}
+
 static int join(struct pass *pass, void *states)
 {
 	struct profile *profile = pass->profile;
-	typeof(((struct waves *)states)->shapes) sums = { 0 };
-	struct map index = { 0 };
+	struct waves all = { 0 };
 	int err = join_dispatches(pass);
 
 	for (u32 i = 0; i < pass->worker_count; i++) {
-		vec_for_each(shape, &((struct waves *)states)[i].shapes) {
-			u32 kernel = joined_kernel(&pass->workers[i], shape->kernel);
-			struct kernel_shape *sum = keyed_item(&sums, &index, kernel, 0);
-
-			err = err ?: sum ? 0 : -ENOMEM;
-			for (u32 step = 0; !err && step < PROFILE_SHAPE_STEPS; step++) {
-				sum->kernel = kernel;
-				sum->steps[step] += shape->steps[step];
-			}
-		}
+		vec_for_each(shape, &((struct waves *)states)[i].shapes)
+			err = err
+				      ?: join_shape(&all,
+						    joined_kernel(&pass->workers[i], shape->kernel),
+						    shape);
 	}
-	vec_for_each(sum, &sums) {
+	vec_for_each(sum, &all.shapes) {
 		struct profile_kernel *kernel = &profile->kernels.items[sum->kernel];
 
 		for (u32 i = 0; !err && kernel->used_simd_cycles && i < PROFILE_SHAPE_STEPS; i++)
 			kernel->shape[i] = (double)sum->steps[i] / SHAPE_PARTS *
 					   (PROFILE_SHAPE_STEPS / (double)kernel->used_simd_cycles);
 	}
-	vec_free(&sums);
-	map_free(&index);
+	vec_free(&all.shapes);
+	map_free(&all.shape_index);
 	return err;
 }
 

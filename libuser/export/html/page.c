@@ -102,13 +102,9 @@ static u32 add_frame(struct page *page, const struct source_frame *source, u32 c
 	u64 file = hash_bytes(source->file, strlen(source->file)).low +
 		   (source->md5 ? get_le64(source->md5) : 0);
 	u64 place = (u64)caller << 32 | source->line;
-	u32 index = map_get(&page->frame_index, file, place);
+	u32 index = map_index(&page->frames, &page->frame_index, file, place, { *source, caller });
 
-	if (index != NO_INDEX)
-		return index;
-	index = page->frames.count;
-	if (vec_add(&page->frames, (struct page_frame){ *source, caller }) ||
-	    map_set(&page->frame_index, file, place, index))
+	if (index == NO_INDEX)
 		page->output->error = ENOMEM;
 	return index;
 }

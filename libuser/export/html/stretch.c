@@ -37,16 +37,14 @@ static int write_insns(struct stretch_writer *writer)
 	for (u32 i = 0; i < stretch->insns.count; i++) {
 		const struct stretch_insn *insn = &stretch->insns.items[i];
 		struct code_address address = insn->timed.address;
-		u32 site = map_get(&writer->site_index, address.object, address.vaddr);
+		u32 site;
 
 		if (stretch->waves.items[insn->wave].lane == NO_INDEX)
 			continue;
-		if (site == NO_INDEX) {
-			site = writer->sites.count;
-			if (vec_add(&writer->sites, address) ||
-			    map_set(&writer->site_index, address.object, address.vaddr, site))
-				return -ENOMEM;
-		}
+		site = map_index(&writer->sites, &writer->site_index, address.object, address.vaddr,
+				 address);
+		if (site == NO_INDEX)
+			return -ENOMEM;
 		writer->numbers[i] = ++count;
 		output_char(output, '[');
 		json_u64(output, site);

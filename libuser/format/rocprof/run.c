@@ -189,11 +189,9 @@ static int on_entry_end(void *context, const struct json_key *key __maybe_unused
 	struct rocprof_text text = parser->text;
 
 	parser->text = (struct rocprof_text){ 0 };
-	if (!text.object || !text.index-- ||
-	    map_get(&parser->texts, text.object, text.vaddr) != NO_INDEX)
+	if (!text.object || !text.index--)
 		return 0;
-	if (map_set(&parser->texts, text.object, text.vaddr, 0) ||
-	    vec_add(&parser->run.texts, text))
+	if (!map_item(&parser->run.texts, &parser->texts, text.object, text.vaddr, text))
 		return diag_no_memory(parser->diag);
 	return 0;
 }

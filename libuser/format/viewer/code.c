@@ -98,17 +98,11 @@ int viewer_code_init(struct viewer_code *code, const struct capture *capture)
 static int find_draft(struct viewer_dispatch *dispatch, u64 number, struct transcript_draft **draft)
 {
 	struct viewer_code *code = dispatch->code;
-	u32 index = map_get(&code->by_number, number, dispatch->process);
+	u32 index = map_index(&code->objects, &code->by_number, number, dispatch->process,
+			      { dispatch->process, number, dispatch->path, { .whole = true } });
 
-	if (index == NO_INDEX) {
-		index = code->objects.count;
-		if (vec_add(&code->objects, (struct viewer_object){ dispatch->process,
-								    number,
-								    dispatch->path,
-								    { .whole = true } }) ||
-		    map_set(&code->by_number, number, dispatch->process, index))
-			return -ENOMEM;
-	}
+	if (index == NO_INDEX)
+		return -ENOMEM;
 	*draft = index == ELF_OBJECT ? NULL : &code->objects.items[index].draft;
 	return 0;
 }

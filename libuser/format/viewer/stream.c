@@ -201,13 +201,12 @@ static int put_begin(struct merger *merger, u64 time, u16 place, struct viewer_p
 		     bool traced)
 {
 	struct viewer_dispatch *dispatch = merger->dispatch;
-	u32 launch = map_get(&dispatch->launches_by_entry, kernel.object_plus_one, kernel.vaddr);
+	u32 launch = NO_INDEX;
 
-	if (launch == NO_INDEX && kernel.object_plus_one) {
-		launch = dispatch->launches.count;
-		if (vec_add(&dispatch->launches, kernel) ||
-		    map_set(&dispatch->launches_by_entry, kernel.object_plus_one, kernel.vaddr,
-			    launch))
+	if (kernel.object_plus_one) {
+		launch = map_index(&dispatch->launches, &dispatch->launches_by_entry,
+				   kernel.object_plus_one, kernel.vaddr, kernel);
+		if (launch == NO_INDEX)
 			return diag_no_memory(dispatch->reading->diag);
 	}
 	while (launch != NO_INDEX && merger->launches <= launch) {

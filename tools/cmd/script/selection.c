@@ -112,16 +112,14 @@ static const char *shorten(struct selection *selection, const char *name)
 	char *text = name_shorten(name, DEFAULT_LABEL_WIDTH);
 	const char *label = text ? pool_strdup(&selection->pool, text) : NULL;
 	u32 owner = (u32)hash_bytes(name, strlen(name)).low >> 1, known;
-	struct hash key;
 
 	free(text);
 	if (!label)
 		return NULL;
-	key = hash_bytes(label, strlen(label));
-	known = map_get(&selection->short_names, key.low, key.high);
+	known = map_get_text(&selection->short_names, label);
 	if (known != NO_INDEX)
 		return known == owner ? label : name;
-	return map_set(&selection->short_names, key.low, key.high, owner) ? NULL : label;
+	return map_set_text(&selection->short_names, label, owner) ? NULL : label;
 }
 
 /* NULL without memory. */

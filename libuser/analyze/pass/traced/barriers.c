@@ -47,26 +47,16 @@ struct barriers {
 
 static struct barrier_sums *find_sums(struct barriers *state, u32 kernel)
 {
-	struct kernel_barriers *found = keyed_item(&state->kernels, &state->kernel_index, kernel,
-						   0);
+	struct kernel_barriers *found = map_item(&state->kernels, &state->kernel_index, kernel, 0,
+						 { .kernel = kernel });
 
-	if (!found)
-		return NULL;
-	found->kernel = kernel;
-	return &found->sums;
+	return found ? &found->sums : NULL;
 }
 
 static struct profile_barrier *find_stretch(struct barriers *state, u32 kernel, u32 from, u32 site)
 {
-	struct profile_barrier *stretch = keyed_item(&state->stretches, &state->stretch_index,
-						     (u64)from << 32 | site, kernel);
-
-	if (stretch) {
-		stretch->kernel = kernel;
-		stretch->from = from;
-		stretch->site = site;
-	}
-	return stretch;
+	return map_item(&state->stretches, &state->stretch_index, (u64)from << 32 | site, kernel,
+			{ .kernel = kernel, .from = from, .site = site });
 }
 
 static struct roster *find_roster(struct worker *worker, struct barriers *state)

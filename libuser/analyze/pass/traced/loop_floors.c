@@ -5,12 +5,11 @@
 int loops_merge(struct loop_table *all, const struct worker *worker, const struct loop *loop)
 {
 	u32 kernel = joined_kernel(worker, loop->kernel), head = joined_site(worker, loop->head);
-	struct loop *sum = keyed_item(&all->loops, &all->index, kernel, head);
+	struct loop *sum = map_item(&all->loops, &all->index, kernel, head,
+				    { .kernel = kernel, .head = head });
 
 	if (!sum)
 		return -ENOMEM;
-	sum->kernel = kernel;
-	sum->head = head;
 	sum->latch = max(sum->latch, joined_site(worker, loop->latch));
 	sum->cycles += loop->cycles;
 	sum->simd_cycles += loop->simd_cycles;

@@ -210,8 +210,8 @@ static struct loop *find_loop(struct worker *worker, struct loops *state, struct
 			      const struct outcome *head, u32 latch)
 {
 	struct loop *loop = trip->loop == NO_INDEX
-				    ? keyed_item(&state->table.loops, &state->table.index,
-						 head->kernel, head->site)
+				    ? map_item(&state->table.loops, &state->table.index,
+					       head->kernel, head->site, { 0 })
 				    : &state->table.loops.items[trip->loop];
 
 	if (!loop)
@@ -276,11 +276,9 @@ static struct open_trip *find_trip(struct loop_track *track, u32 head)
 
 	if (track->latest < track->trips.count && track->trips.items[track->latest].head == head)
 		return &track->trips.items[track->latest];
-	trip = keyed_item(&track->trips, &track->index, head, 0);
-	if (trip) {
-		trip->head = head;
+	trip = map_item(&track->trips, &track->index, head, 0, { .head = head });
+	if (trip)
 		track->latest = vec_index(&track->trips, trip);
-	}
 	return trip;
 }
 

@@ -159,13 +159,12 @@ static int sweep_account(struct worker *worker, struct topdown_state *state,
 			 struct account *account, u64 horizon)
 {
 	struct stream_dispatch *dispatch = dispatch_at(worker, account->dispatch);
-	struct kernel_pipes *pipes = keyed_item(&state->kernels, &state->kernel_index,
-						dispatch->entry, 0);
+	struct kernel_pipes *pipes = map_item(&state->kernels, &state->kernel_index,
+					      dispatch->entry, 0, { .kernel = dispatch->entry });
 	struct sweep *sweep = &state->sweep;
 
 	if (!pipes)
 		return -ENOMEM;
-	pipes->kernel = dispatch->entry;
 	sweep->lists = worker->pass->request->list;
 	sweep->charged = 0;
 	memset(sweep->pipes, 0, sizeof(sweep->pipes));
