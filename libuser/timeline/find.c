@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * From code to time. The runs of some instructions are ordered by stream, then wave, then time, so
+ * From code to time. The runs of an instruction are ordered by stream, then wave, then time, so
  * stepping on follows one wave to its end, and stepping back undoes it. Only segments in which the
  * code ran are read.
  */
-#include "analyze/lines.h"
 #include "analyze/place.h"
 #include "timeline/inside.h"
 
@@ -16,7 +15,7 @@ struct moment {
 struct search {
 	struct segment_visitor visitor;
 	struct timeline *timeline;
-	VEC(struct code_address) addresses;
+	struct code_address address;
 	bool ends_trip; /* only runs that came by a backward branch count */
 
 	u64 flip; /* all ones to search backwards */
@@ -40,16 +39,13 @@ static int take_insn(struct segment_visitor *visitor, const struct timed_wave *w
 	struct search *search = container_of(visitor, struct search, visitor);
 	struct moment moment = { wave->serial ^ search->flip, insn->time ^ search->flip };
 
-	if ((search->ends_trip && !insn->came_back) || compare_moments(moment, search->from) <= 0 ||
+	if (address_compare(search->address, insn->address) ||
+	    (search->ends_trip && !insn->came_back) || compare_moments(moment, search->from) <= 0 ||
 	    compare_moments(moment, search->best) >= 0)
 		return 0;
-	vec_for_each(address, &search->addresses) {
-		if (!address_compare(*address, insn->address)) {
-			search->best = moment;
-			search->has_best = true;
-			search->simd = wave->simd;
-		}
-	}
+	search->best = moment;
+	search->has_best = true;
+	search->simd = wave->simd;
 	return 0;
 }
 
@@ -65,11 +61,7 @@ static bool may_improve(const struct search *search, u32 stream, const struct se
 	first = max(first, search->from.serial + (end < search->from.time));
 	if (search->has_best ? first >= search->best.serial : first > search->best.serial)
 		return false;
-	vec_for_each(address, &search->addresses) {
-		if (segment_ran(search->timeline->profile->index, stream, segment, *address))
-			return true;
-	}
-	return false;
+	return segment_ran(search->timeline->profile->index, stream, segment, search->address);
 }
 
 /* Moves to the first run after @from and before @limit. Gives 1, 0 if there is none, or a failure. */
@@ -149,15 +141,12 @@ int timeline_step_trip(struct timeline *timeline, struct timeline_place *place,
 	struct search search = search_from(timeline, place,
 					   direction == TIMELINE_ON ? place->end
 								    : place->begin + 1);
-	struct code_address head;
 	int result;
 	u64 end;
 
 	if (place->loop == NO_INDEX)
 		return 0;
-	head = profile->sites.items[profile->loops.items[place->loop].head].address;
-	search.addresses.items = &head;
-	search.addresses.count = 1;
+	search.address = profile->sites.items[profile->loops.items[place->loop].head].address;
 	search.ends_trip = true;
 	result = search_wave(&search, direction)
 			 ?: search_others(&search, direction ?: TIMELINE_ON);
@@ -171,29 +160,6 @@ int timeline_step_trip(struct timeline *timeline, struct timeline_place *place,
 	return result;
 }
 
-/* Adds the other instructions of its kernel that have the source line of the one at @address. */
-static int add_line(struct search *search, struct code_address address)
-{
-	const struct analysis *analysis = search->timeline->analysis;
-	const struct profile *profile = &analysis->profile;
-	u32 index = profile_find_kernel(profile, kernel_entry(profile->code, address));
-	struct source_frame line = source_of(analysis->inspector, address);
-	const struct profile_kernel *kernel;
-
-	if (index == NO_INDEX || !line.line)
-		return 0;
-	kernel = &profile->kernels.items[index];
-	for (u32 i = kernel->first_site; i < kernel->first_site + kernel->site_count; i++) {
-		struct code_address other = profile->sites.items[i].address;
-		struct source_frame source = source_of(analysis->inspector, other);
-
-		if (source.line == line.line && !strcmp(source.file, line.file) &&
-		    vec_add(&search->addresses, other))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 static int search_near(struct search *search)
 {
 	search->time -= search->time > 0;
@@ -202,20 +168,17 @@ static int search_near(struct search *search)
 }
 
 int timeline_find_code(struct timeline *timeline, struct timeline_place *place, u64 *time,
-		       struct code_address address, bool whole_line,
-		       enum timeline_direction direction)
+		       struct code_address address, enum timeline_direction direction)
 {
 	struct search search = search_from(timeline, place, *time);
 	u64 length = place->end - place->begin, begin;
 	int result;
 
-	if (vec_add(&search.addresses, address) || (whole_line && add_line(&search, address)))
-		result = diag_no_memory(timeline->analysis->diag);
-	else if (direction == TIMELINE_NEAR)
+	search.address = address;
+	if (direction == TIMELINE_NEAR)
 		result = search_near(&search);
 	else
 		result = search_wave(&search, direction) ?: search_others(&search, direction);
-	vec_free(&search.addresses);
 	if (result <= 0)
 		return result;
 

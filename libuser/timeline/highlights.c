@@ -76,18 +76,6 @@ bool timeline_place_of_loop(const struct timeline *timeline, u32 index,
 	return trip;
 }
 
-bool timeline_place_of_kernel(const struct timeline *timeline, u32 kernel,
-			      struct timeline_place *place)
-{
-	vec_for_each(highlight, &timeline->highlights) {
-		if (highlight->kernel == kernel) {
-			*place = highlight->place;
-			return true;
-		}
-	}
-	return false;
-}
-
 static int add_highlight(struct timeline *timeline, const struct example *example,
 			 enum highlight_kind kind)
 {

@@ -153,8 +153,6 @@ static int keep_wave(struct stretch *stretch, struct read_wave *read)
 	const struct timeline_place *place = &stretch->place;
 	const struct timed_wave *wave = &read->wave;
 	struct stretch_wave kept = { .serial = wave->serial,
-				     .begin = wave->begin,
-				     .end = wave->end <= place->end ? wave->end : UINT64_MAX,
 				     .kernel = wave->kernel,
 				     .dispatch = wave->dispatch,
 				     .workgroup = wave->workgroup,

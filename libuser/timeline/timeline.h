@@ -103,11 +103,9 @@ bool timeline_cu_lives(const struct timeline *timeline, const struct timeline_cu
 bool timeline_place_at(const struct timeline *timeline, const struct timeline_cu *cu, u64 begin_ns,
 		       u64 end_ns, struct timeline_place *place);
 
-/* The median trip of one of the profile's loops; the first highlight of one of its kernels. */
+/* The median trip of one of the profile's loops. */
 bool timeline_place_of_loop(const struct timeline *timeline, u32 loop,
 			    struct timeline_place *place);
-bool timeline_place_of_kernel(const struct timeline *timeline, u32 kernel,
-			      struct timeline_place *place);
 
 /* Finding. Each gives 1 and moves @place, 0 if there is nothing there, or a failure. */
 
@@ -122,20 +120,17 @@ int timeline_step_trip(struct timeline *timeline, struct timeline_place *place,
 		       enum timeline_direction direction);
 
 /*
- * To a run of the instruction at @address or, with @whole_line, of any on its source line. Starts
- * from *@time in the place's wave, and goes on to other waves and streams. Then *@time and
- * @place->wave name the instruction, for stretch_find_insn(). The place keeps its length.
+ * To a run of the instruction at @address. Starts from *@time in the place's wave, and goes on to
+ * other waves and streams. Then *@time and @place->wave name the instruction, for
+ * stretch_find_insn(). The place keeps its length.
  */
 int timeline_find_code(struct timeline *timeline, struct timeline_place *place, u64 *time,
-		       struct code_address address, bool whole_line,
-		       enum timeline_direction direction);
+		       struct code_address address, enum timeline_direction direction);
 
 /* A stretch. Its items refer to each other by index, and NO_INDEX is none. */
 
 struct stretch_wave {
-	u32 serial; /* counts the traced waves of its stream */
-	u64 begin;
-	u64 end;       /* UINT64_MAX if it outlives the stretch */
+	u32 serial;    /* counts the traced waves of its stream */
 	u32 kernel;    /* in the profile */
 	u64 dispatch;  /* its number, or NO_DISPATCH */
 	u32 workgroup; /* counted among its dispatch's on this compute unit */

@@ -106,8 +106,8 @@ static void describe_stretch(struct buffer *text, struct subject *subject,
 	load(&stretch, subject, place);
 	buffer_printf(text, "%s", stretch.title);
 	vec_for_each(wave, &stretch.waves)
-		describe(text, wave->serial, wave->begin, wave->end, wave->kernel, wave->dispatch,
-			 wave->workgroup, wave->lane, wave->insn_count);
+		describe(text, wave->serial, wave->kernel, wave->dispatch, wave->workgroup,
+			 wave->lane, wave->insn_count);
 	vec_for_each(insn, &stretch.insns) {
 		describe_insn(text, &insn->timed);
 		describe(text, insn->wave, insn->load, insn->episode);
@@ -373,7 +373,7 @@ static u64 count_places(struct subject *subject, struct timeline_place place,
 
 		counts[leg % 2] = 1;
 		while ((result = address ? timeline_find_code(&subject->timeline, &place, &time,
-							      *address, false, direction)
+							      *address, direction)
 					 : timeline_step_trip(&subject->timeline, &place,
 							      direction))) {
 			assert_int_equal(result, 1);
@@ -408,7 +408,7 @@ static void finding_visits_every_trip_and_run(void **state __maybe_unused)
 		site = subject.profile->sites.items;
 		time = place.begin;
 		assert_int_equal(timeline_find_code(&subject.timeline, &place, &time, site->address,
-						    false, TIMELINE_NEAR),
+						    TIMELINE_NEAR),
 				 1);
 		load(&stretch, &subject, place);
 		assert_int_equal(stretch.insns.items[stretch_find_insn(&stretch, place.wave, time)]

@@ -236,7 +236,7 @@ static int step_trip(struct stretch_pane *pane, enum timeline_direction directio
 static int find(struct stretch_pane *pane, struct timeline_place place, u64 time,
 		struct code_address address, enum timeline_direction direction)
 {
-	int found = timeline_find_code(timeline_of(pane), &place, &time, address, false, direction);
+	int found = timeline_find_code(timeline_of(pane), &place, &time, address, direction);
 
 	if (found > 0)
 		return reveal(pane, place, time, address.vaddr);

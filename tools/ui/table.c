@@ -77,8 +77,6 @@ struct table *table_begin(struct output *output, enum table_format format,
 			  const struct column *columns, u32 count)
 {
 	struct table *table = calloc(1, sizeof(*table) + count * sizeof(table->columns[0]));
-	enum column_use also_shown = format == FORMAT_TEXT ? COLUMN_TEXT_ONLY : COLUMN_DATA_ONLY;
-	bool first = true;
 
 	if (!table)
 		return NULL;
@@ -95,11 +93,9 @@ struct table *table_begin(struct output *output, enum table_format format,
 	}
 	for (u32 i = 0; i < count; i++) {
 		table->columns[i].style = columns[i].style;
-		table->columns[i].shown = columns[i].use == COLUMN_ALWAYS ||
-					  columns[i].use == also_shown;
+		table->columns[i].shown = format != FORMAT_TEXT || !columns[i].data_only;
 		if (table->columns[i].shown)
-			begin_column(table, &table->columns[i], &columns[i], first);
-		first &= !table->columns[i].shown;
+			begin_column(table, &table->columns[i], &columns[i], !i);
 	}
 	if (table->format != FORMAT_TEXT)
 		output_char(output, table->format == FORMAT_CSV ? '\n' : '[');
@@ -134,13 +130,13 @@ static inline void end_cell(struct table *table)
 		output_char(table->output, table->format == FORMAT_CSV ? '\n' : '}');
 }
 
-/* A cell of text that is short and needs no escaping. */
+/* Unless it goes to the grid, @text must be short and need no escaping. */
 static void add_plain(struct table *table, const char *text)
 {
-	if (table->next->shown && table->grid)
-		grid_add_cell(table->grid, text);
-	else if (table->next->shown)
+	if (!table->grid)
 		table->output->at = mempcpy(begin_cell(table), text, strlen(text));
+	else if (table->next->shown)
+		grid_add_cell(table->grid, text);
 	end_cell(table);
 }
 
@@ -158,8 +154,7 @@ void table_u64(struct table *table, u64 value)
 		add_for_people(table, integer_cell(value));
 		return;
 	}
-	if (likely(table->next->shown))
-		table->output->at = format_u64(begin_cell(table), value);
+	table->output->at = format_u64(begin_cell(table), value);
 	end_cell(table);
 }
 
@@ -186,16 +181,14 @@ void table_text(struct table *table, const char *text)
 {
 	if (!text) {
 		table_empty(table);
-		return;
-	}
-	if (table->next->shown && table->grid) {
-		grid_add_cell(table->grid, text);
-	} else if (table->next->shown) {
+	} else if (table->grid) {
+		add_plain(table, text);
+	} else {
 		table->output->at = begin_cell(table);
 		output_text(table->output, text,
 			    table->format == FORMAT_CSV ? TEXT_CSV : TEXT_JSON);
+		end_cell(table);
 	}
-	end_cell(table);
 }
 
 __cold static bool keep_label(struct label *label, const char *text, enum table_format format)
@@ -218,7 +211,7 @@ void table_label(struct table *table, const char *text)
 	struct label *label = &table->labels[(address ^ address / LABELS_KEPT) % LABELS_KEPT];
 	char *at;
 
-	if (!text || table->grid || !table->next->shown ||
+	if (!text || table->grid ||
 	    (label->source != text && !keep_label(label, text, table->format))) {
 		table_text(table, text);
 		return;

@@ -20,17 +20,10 @@ enum table_format {
 extern const struct option_spec format_options[];
 extern u32 chosen_format;
 
-enum column_use {
-	COLUMN_ALWAYS,
-	COLUMN_TEXT_ONLY,
-	COLUMN_DATA_ONLY, /* CSV and JSON */
-	COLUMN_HIDDEN,
-};
-
 struct column {
 	const char *name; /* public for ever */
 	enum column_style style;
-	enum column_use use;
+	bool data_only;	     /* for CSV and JSON, not text */
 	const char *heading; /* in text, if not @name */
 };
 

@@ -158,13 +158,6 @@ static enum wait_counter vector_counter(const struct access *access)
 	return operation == MEMORY_BVH ? WAIT_BVH : WAIT_LOAD;
 }
 
-/* Whether it may finish out of order. From gfx10 on, flat accesses do not. */
-static bool is_unordered(const struct access *access)
-{
-	return access->space == SPACE_SCALAR || access->space == SPACE_MESSAGE ||
-	       access->uses_gds || (access->space == SPACE_FLAT && access->family == ISA_GFX9);
-}
-
 static u32 counters_raised(const struct access *access)
 {
 	if (access->operation == MEMORY_UNCOUNTED)
@@ -194,12 +187,10 @@ struct wait_effect access_effect(const struct access *access)
 						[MEMORY_BVH] = ACCESS_LOAD,
 						[MEMORY_STORE] = ACCESS_STORE,
 						[MEMORY_ATOMIC] = ACCESS_ATOMIC };
-	u8 raises = (u8)counters_raised(access);
 
 	return (struct wait_effect){ .space = (u8)access->space,
 				     .kind = kinds[access->operation],
-				     .raises = raises,
-				     .unordered = is_unordered(access) ? raises : 0 };
+				     .raises = (u8)counters_raised(access) };
 }
 
 struct wait_effect isa_wait_effect(const struct target *target, const u8 *bytes, size_t size)

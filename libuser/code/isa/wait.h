@@ -41,12 +41,11 @@ enum access_kind {
 	ACCESS_KIND_COUNT,
 };
 
-/* @raises, @unordered and @awaits are masks, with a bit for each enum wait_counter. */
+/* @raises and @awaits are masks, with a bit for each enum wait_counter. */
 struct wait_effect {
-	u8 space;     /* enum access_space */
-	u8 kind;      /* enum access_kind */
-	u8 raises;    /* the counters that it adds one to */
-	u8 unordered; /* those of @raises in which it may finish out of order */
+	u8 space;  /* enum access_space */
+	u8 kind;   /* enum access_kind */
+	u8 raises; /* the counters that it adds one to */
 	u8 awaits;
 	u8 thresholds[WAIT_COUNTER_COUNT]; /* for each of @awaits, how many may stay outstanding */
 };

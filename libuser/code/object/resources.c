@@ -65,7 +65,6 @@ static const struct {
 	KEY(".sgpr_count", sgprs),
 	KEY(".vgpr_spill_count", spilled_vgprs),
 	KEY(".sgpr_spill_count", spilled_sgprs),
-	KEY(".max_flat_workgroup_size", max_workgroup_size),
 	KEY(".group_segment_fixed_size", lds_bytes),
 	KEY(".private_segment_fixed_size", scratch_bytes),
 	KEY(".lds_size", lds_bytes),

@@ -19,8 +19,7 @@ struct kernel_resources {
 	u32 spilled_vgprs;
 	u32 spilled_sgprs;
 	u32 workgroup_size; /* where the kernel requires one */
-	u32 max_workgroup_size;
-	bool wgp_mode; /* RDNA: a workgroup may use both compute units of a processor */
+	bool wgp_mode;	    /* RDNA: a workgroup may use both compute units of a processor */
 };
 
 /* In address order. All zeros is an empty one. */

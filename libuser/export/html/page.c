@@ -123,7 +123,6 @@ void page_write_frames(struct page *page)
 {
 	struct output *output = page->output;
 
-	json_u64(json_key(output, "frameCount"), page->frames.count);
 	output_char(json_key(output, "frames"), '[');
 	for (u32 i = 0; i < page->frames.count && page_room(page); i++) {
 		const struct page_frame *frame = &page->frames.items[i];

@@ -102,7 +102,7 @@ struct builder {
 	for (u32 engine = 0; (engine) < (plan)->engine_count; (engine)++) \
 		if ((plan)->engines & BIT(engine))
 
-u64 aql_buffer_size(const struct aql_plan *plan, u32 engine)
+static u64 aql_buffer_size(const struct aql_plan *plan, u32 engine)
 {
 	if (!(plan->engines & BIT(engine)))
 		return SQTT_PAGE_SIZE;

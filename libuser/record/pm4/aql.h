@@ -22,8 +22,7 @@ struct aql_plan {
 	u64 detail_size, other_size; /* of an engine's buffer, in whole pages */
 };
 
-/* Of one engine's buffer, and of all together. Every engine has one, traced or not. */
-u64 aql_buffer_size(const struct aql_plan *plan, u32 engine);
+/* Of all the engines' buffers together. Every engine has one, traced or not. */
 u64 aql_data_size(const struct aql_plan *plan);
 
 /* @data_size is that of the allocation at @addresses.data. Fails only with -ENOMEM. */

@@ -96,7 +96,6 @@ static void resources_are_those_compiled(void **state __maybe_unused)
 		assert_int_equal(tiled.lds_bytes, 4096);
 		assert_int_equal(tiled.workgroup_size, 128);
 		assert_int_equal(hungry.workgroup_size, 0);
-		assert_int_equal(hungry.max_workgroup_size, 256);
 		assert_in_range(hungry.scratch_bytes, 400, 416);
 		assert_in_range(hungry.sgprs, 41, 48);
 		assert_int_equal(hungry.wave_size, cases[i].wave_size);

@@ -28,7 +28,8 @@ static void check_text(const struct target *target, const u8 *bytes, size_t size
 			 insn.matrix_cycles, insn.access_bytes, insn.immediate);
 	/* LLVM hides the GDS bit from MI200 on, and has no name for some policies of atomics. */
 	if (memcmp(&effect, &spelled_effect, sizeof(effect)) && !strstr(text, "th:0x") &&
-	    !(target->cdna >= CDNA2 && effect.space == SPACE_LDS && effect.unordered) &&
+	    !(target->cdna >= CDNA2 && effect.space == SPACE_LDS &&
+	      (effect.raises & BIT(WAIT_EXPORT))) &&
 	    !strstr(text, "ATOMIC_0x") && !strstr(text, "CASCADE"))
 		fail_msg("%s: %s is not of space %u and kind %u, raising %#x and awaiting %#x",
 			 target->name, text, effect.space, effect.kind, effect.raises,

@@ -45,43 +45,41 @@ static void accesses_raise_their_counters(void **state __maybe_unused)
 	static const struct {
 		const char *target;
 		u32 word;
-		u8 raises, unordered;
+		u8 raises;
 	} cases[] = {
-		{ "gfx942", 0xdc508000, BIT(WAIT_LOAD), 0 },		/* global_load_dword */
-		{ "gfx942", 0xdc708000, BIT(WAIT_LOAD), 0 },		/* global_store_dword */
-		{ "gfx942", 0xdc500000, BIT(WAIT_LOAD) | BIT(WAIT_LDS), /* flat_load_dword */
-		  BIT(WAIT_LOAD) | BIT(WAIT_LDS) },
-		{ "gfx942", 0xc0020000, BIT(WAIT_LDS), BIT(WAIT_LDS) }, /* s_load_dword */
-		{ "gfx942", 0xd86c0000, BIT(WAIT_LDS), 0 },		/* ds_read_b32 */
-		{ "gfx942", 0x7e000280, 0, 0 },				/* v_mov_b32 */
-		{ "gfx1030", 0xdc708000, BIT(WAIT_STORE), 0 },		/* global_store_dword */
-		{ "gfx1030", 0xdc300000, BIT(WAIT_LOAD) | BIT(WAIT_LDS), 0 },  /* flat_load_dword */
-		{ "gfx1201", 0xec068000, BIT(WAIT_STORE) | BIT(WAIT_LDS), 0 }, /* flat_store_b32 */
-		{ "gfx900", 0xd8010000, GDS, GDS },			       /* ds_add_u32 gds */
-		{ "gfx1030", 0xd8020000, GDS, GDS },
-		{ "gfx1100", 0xd8020000, GDS, GDS },
-		{ "gfx1100", 0xd8000000, BIT(WAIT_LDS), 0 },	/* ds_add_u32 */
-		{ "gfx1201", 0xee0ac000, BIT(WAIT_LOAD), 0 },	/* global_inv */
-		{ "gfx1201", 0xee0b0000, BIT(WAIT_STORE), 0 },	/* global_wb */
-		{ "gfx1201", 0xe4060000, BIT(WAIT_SAMPLE), 0 }, /* image_msaa_load */
-		{ "gfx1201", 0xbe804fc1, BIT(WAIT_SCALAR),
-		  BIT(WAIT_SCALAR) },				/* s_barrier_signal_isfirst */
-		{ "gfx1100", 0xe0ac0000, 0, 0 },		/* buffer_gl0_inv */
-		{ "gfx1100", 0xf8000000, BIT(WAIT_EXPORT), 0 }, /* exp */
-		{ "gfx1100", 0xce000000, BIT(WAIT_EXPORT), 0 }, /* lds_param_load */
-		{ "gfx1201", 0xf4000000, BIT(WAIT_SCALAR), BIT(WAIT_SCALAR) }, /* s_load_b32 */
-		{ "gfx1201", 0xf404c000, 0, 0 },			       /* s_prefetch_data */
-		{ "gfx1201", 0xee068000, BIT(WAIT_STORE), 0 },	/* global_store_b32 */
-		{ "gfx1201", 0xe406c000, BIT(WAIT_SAMPLE), 0 }, /* image_sample */
-		{ "gfx1201", 0xd0064000, BIT(WAIT_BVH), 0 },	/* image_bvh_intersect_ray */
+		{ "gfx942", 0xdc508000, BIT(WAIT_LOAD) },		    /* global_load_dword */
+		{ "gfx942", 0xdc708000, BIT(WAIT_LOAD) },		    /* global_store_dword */
+		{ "gfx942", 0xdc500000, BIT(WAIT_LOAD) | BIT(WAIT_LDS) },   /* flat_load_dword */
+		{ "gfx942", 0xc0020000, BIT(WAIT_LDS) },		    /* s_load_dword */
+		{ "gfx942", 0xd86c0000, BIT(WAIT_LDS) },		    /* ds_read_b32 */
+		{ "gfx942", 0x7e000280, 0 },				    /* v_mov_b32 */
+		{ "gfx1030", 0xdc708000, BIT(WAIT_STORE) },		    /* global_store_dword */
+		{ "gfx1030", 0xdc300000, BIT(WAIT_LOAD) | BIT(WAIT_LDS) },  /* flat_load_dword */
+		{ "gfx1201", 0xec068000, BIT(WAIT_STORE) | BIT(WAIT_LDS) }, /* flat_store_b32 */
+		{ "gfx900", 0xd8010000, GDS },				    /* ds_add_u32 gds */
+		{ "gfx1030", 0xd8020000, GDS },
+		{ "gfx1100", 0xd8020000, GDS },
+		{ "gfx1100", 0xd8000000, BIT(WAIT_LDS) },    /* ds_add_u32 */
+		{ "gfx1201", 0xee0ac000, BIT(WAIT_LOAD) },   /* global_inv */
+		{ "gfx1201", 0xee0b0000, BIT(WAIT_STORE) },  /* global_wb */
+		{ "gfx1201", 0xe4060000, BIT(WAIT_SAMPLE) }, /* image_msaa_load */
+		{ "gfx1201", 0xbe804fc1, BIT(WAIT_SCALAR) }, /* s_barrier_signal_isfirst */
+		{ "gfx1100", 0xe0ac0000, 0 },		     /* buffer_gl0_inv */
+		{ "gfx1100", 0xf8000000, BIT(WAIT_EXPORT) }, /* exp */
+		{ "gfx1100", 0xce000000, BIT(WAIT_EXPORT) }, /* lds_param_load */
+		{ "gfx1201", 0xf4000000, BIT(WAIT_SCALAR) }, /* s_load_b32 */
+		{ "gfx1201", 0xf404c000, 0 },		     /* s_prefetch_data */
+		{ "gfx1201", 0xee068000, BIT(WAIT_STORE) },  /* global_store_b32 */
+		{ "gfx1201", 0xe406c000, BIT(WAIT_SAMPLE) }, /* image_sample */
+		{ "gfx1201", 0xd0064000, BIT(WAIT_BVH) },    /* image_bvh_intersect_ray */
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct wait_effect effect = effect_of(cases[i].target, cases[i].word);
 
-		if (effect.raises != cases[i].raises || effect.unordered != cases[i].unordered)
-			fail_msg("%s: %08x raises %#x, %#x out of order", cases[i].target,
-				 cases[i].word, effect.raises, effect.unordered);
+		if (effect.raises != cases[i].raises)
+			fail_msg("%s: %08x raises %#x", cases[i].target, cases[i].word,
+				 effect.raises);
 	}
 }
 

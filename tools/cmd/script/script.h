@@ -55,8 +55,8 @@ struct script_view {
 #define NUMBER(text) { .name = (text), .style = COLUMN_NUMBER }
 #define HEX(text) { .name = (text), .style = COLUMN_HEX }
 #define NAME(text) { .name = (text), .style = COLUMN_NAME }
-#define DATA_NUMBER(text) { .name = (text), .style = COLUMN_NUMBER, .use = COLUMN_DATA_ONLY }
-#define DATA_NAME(text) { .name = (text), .style = COLUMN_NAME, .use = COLUMN_DATA_ONLY }
+#define DATA_NUMBER(text) { .name = (text), .style = COLUMN_NUMBER, .data_only = true }
+#define DATA_NAME(text) { .name = (text), .style = COLUMN_NAME, .data_only = true }
 #define ADDRESS NUMBER("code_object"), HEX("vaddr") /* for address_cells() */
 #define CODE NAME("instruction"), NAME("file"), NUMBER("line") /* for code_cells() */
 /* clang-format on */

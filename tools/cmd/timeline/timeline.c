@@ -235,7 +235,7 @@ static int find_code(struct choice *choice)
 	choice->found_time = choice->place.begin;
 	if (best)
 		result = timeline_find_code(choice->timeline, &choice->place, &choice->found_time,
-					    best->address, false, TIMELINE_NEAR);
+					    best->address, TIMELINE_NEAR);
 	snprintf(choice->subject.text, sizeof(choice->subject.text), "a run of %s",
 		 wanted_code.text);
 	return result ? min(result, 0)

@@ -110,7 +110,6 @@
  * @property {Words[]} messages
  * @property {number} messagesLeftOut
  * @property {Frame[]} frames
- * @property {number} frameCount
  * @property {string[]} texts
  * @property {string} version
  */
