@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "base/bytes.h"
+#include "base/text.h"
 #include "cli/help.h"
 
 #define HELP_WIDTH 80
@@ -8,28 +9,15 @@
 /* Breaks lines at spaces. The cursor stands at @indent already. */
 static void write_wrapped(struct output *output, const char *text, size_t indent)
 {
-	size_t column = indent;
+	char *paragraphs = strdup(text), *rest = paragraphs;
 
-	while (*text) {
-		size_t word = strcspn(text, " \n");
-
-		if (column > indent && column + 1 + word > HELP_WIDTH) {
-			output_printf(output, "\n%*s", (int)indent, "");
-			column = indent;
-		} else if (column > indent) {
-			output_char(output, ' ');
-			column++;
-		}
-		output_write(output, text, word);
-		column += word;
-		text += word;
-		if (*text == '\n' && text[1]) {
-			output_printf(output, "\n\n%*s", (int)indent, "");
-			column = indent;
-		}
-		text += strspn(text, " \n");
+	if (!paragraphs)
+		output->error = ENOMEM;
+	while (rest) {
+		output_text_wrapped(output, strsep(&rest, "\n"), indent, HELP_WIDTH - indent);
+		output_string(output, rest ? "\n\n" : "\n");
 	}
-	output_char(output, '\n');
+	free(paragraphs);
 }
 
 void help_overview(struct output *output)
