@@ -10,8 +10,6 @@
 #include "record/rocm/session.h"
 #include "record/system.h"
 
-#define DEFAULT_SAMPLE_RATE 1000
-#define USEC_PER_SEC 1000000U
 #define LEAST_PATIENCE_NS (100 * NSEC_PER_MSEC)
 
 int rocm_listen(struct rocm_session *session)
@@ -55,7 +53,7 @@ static int welcome(struct rocm_session *session, const struct rocm_call *call, c
 	const struct via_request *request = session->request;
 	struct rocm_process *process = pool_alloc(&session->pool, 1, sizeof(*process));
 	struct agent_settings settings = { .process = session->processes.count,
-					   .traces = rocm_events(request) & BIT(EVENT_SQTT),
+					   .traces = via_events(request) & BIT(EVENT_SQTT),
 					   .stacks = !request->no_stacks };
 	const char *path = pool_printf(&session->pool, "%s/%u.log", session->folder,
 				       settings.process);
@@ -70,8 +68,7 @@ static int welcome(struct rocm_session *session, const struct rocm_call *call, c
 	if (log < 0 || close(log))
 		return diag_errno(session->diag, "cannot create %s", path);
 	if (request->events & BIT(EVENT_PC))
-		settings.sample_interval_us =
-			max(USEC_PER_SEC / (request->sample_rate ?: DEFAULT_SAMPLE_RATE), 1U);
+		settings.sample_interval_us = via_sample_interval_us(request);
 	snprintf(settings.log_path, sizeof(settings.log_path), "%s", path);
 	snprintf(settings.range_pattern, sizeof(settings.range_pattern), "%s",
 		 request->range ?: "");

@@ -163,7 +163,7 @@ static int add_gpu(struct rocm_session *session, struct rocm_gpu *gpu)
 	if (err)
 		return err;
 	gpu->device = session->capture.devices.count - 1;
-	if (!(rocm_events(session->request) & BIT(EVENT_SQTT)))
+	if (!(via_events(session->request) & BIT(EVENT_SQTT)))
 		return 0;
 	if (plan_traces(gpu, &device, &session->request->trace, diag))
 		return rocm_lose(session, "%s, so it is not traced", diag->error);

@@ -158,11 +158,6 @@ struct rocm_session {
 	struct pool pool;
 };
 
-static inline u32 rocm_events(const struct via_request *request)
-{
-	return request->events ?: BIT(EVENT_SQTT);
-}
-
 /* session.c. @request, @folder and @diag must outlast it. */
 int rocm_open(struct rocm_session **opened, const struct via_request *request, const char *folder,
 	      struct diag *diag);

@@ -28,8 +28,6 @@
 #define WRONG_POWER_LEVEL \
 	"Mesa cancelled a trace because the GPU's power level is not one for profiling; as root, write profile_peak to /sys/class/drm/card*/device/power_dpm_force_performance_level"
 
-#define set_variable(via, ...) via_add_word(via, &(via)->environment, __VA_ARGS__)
-
 static const char *mesa_problem(const struct via_request *request)
 {
 	const struct trace_options *trace = &request->trace;

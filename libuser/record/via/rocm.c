@@ -5,8 +5,6 @@
 #include "record/via/needs.h"
 #include "record/via/runtime.h"
 
-#define add_variable(via, ...) via_add_word(via, &(via)->environment, __VA_ARGS__)
-
 static bool is_pattern(const char *text)
 {
 	regex_t compiled;
@@ -25,7 +23,7 @@ static const char *rocm_problem(const struct via_request *request)
 		return "ROCm traces launches, so it takes no --frame, --trigger or --per-submit; use --kernel, --range, --skip and --count";
 	if (request->extra_count)
 		return "--via-option is for --via rocprofv3 and --via mesa";
-	if (!(rocm_events(request) & BIT(EVENT_SQTT)) &&
+	if (!(via_events(request) & BIT(EVENT_SQTT)) &&
 	    (request->kernel || request->range || request->skip || request->count ||
 	     request->max_size))
 		return "ROCm samples the whole run, so --kernel, --range, --skip, --count and --max-size need -e sqtt";
@@ -45,13 +43,11 @@ static void extend_variable(struct via *via, const char *name, const char *separ
 {
 	const char *old = getenv(name) ?: "";
 
-	add_variable(via, "%s=%s%s%s", name, old, *old ? separator : "", value);
+	set_variable(via, "%s=%s%s%s", name, old, *old ? separator : "", value);
 }
 
 static int rocm_prepare(struct via *via, struct diag *diag)
 {
-	/* Beside the capture: traces are too large for a /tmp in memory. */
-	const char *prefix = pool_printf(&via->pool, "%s.parts-", via->request->data_path);
 	struct need needs[RUNTIME_NEEDS_MAX], agent;
 	const struct need *unmet = first_unmet(needs, runtime_needs(RUNTIME_ROCM, needs));
 	int err;
@@ -59,16 +55,16 @@ static int rocm_prepare(struct via *via, struct diag *diag)
 	if (unmet)
 		return diag_fail(diag, ENOENT, "%s; %s", unmet->detail, unmet->fix);
 	rocm_agent_need(&agent);
-	err = prefix ? via_make_folder(via, prefix, diag) : diag_no_memory(diag);
+	err = via_make_folder(via, NULL, diag);
 	err = err ?: rocm_open(&via->rocm, via->request, via->folder, diag);
 	if (err)
 		return err;
-	add_variable(via, AGENT_VARIABLE "=%s", via->rocm->socket_name);
+	set_variable(via, AGENT_VARIABLE "=%s", via->rocm->socket_name);
 	/* Preloading is for ROCTx's calls, and for a program that clears HSA_TOOLS_LIB. */
 	extend_variable(via, "LD_PRELOAD", ":", agent.detail);
 	extend_variable(via, "HSA_TOOLS_LIB", " ", agent.detail);
 	/* Else AMD's builds of ROCr load no such tool once the program uses rocprofiler-sdk. */
-	add_variable(via, "HSA_TOOLS_ROCPROFILER_V1_TOOLS=1");
+	set_variable(via, "HSA_TOOLS_ROCPROFILER_V1_TOOLS=1");
 	/* Else a program that was built with ASan refuses to start after a preloaded library. */
 	extend_variable(via, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
 	return 0;
@@ -103,7 +99,7 @@ static int explain_no_trace(const struct rocm_session *session, struct diag *dia
 	}
 	if (session->capture.losses.list.count)
 		return diag_fail(diag, ENODATA, "%s", session->capture.losses.list.items[0].text);
-	if (!(rocm_events(request) & BIT(EVENT_SQTT)))
+	if (!(via_events(request) & BIT(EVENT_SQTT)))
 		return diag_fail(diag, ENODATA,
 				 "the kernels were too short for any sample; raise --rate");
 	if (!session->choices.count && request->range)

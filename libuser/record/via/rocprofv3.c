@@ -11,8 +11,6 @@
 #include "record/via/needs.h"
 #include "record/via/runtime.h"
 
-#define DEFAULT_HOST_TRAP_RATE 1000
-#define USEC_PER_SEC 1000000U
 #define KFD_NODES "/sys/devices/virtual/kfd/kfd/topology/nodes"
 #define FIRST_RDNA_VERSION 100000 /* as gfx_target_version counts */
 
@@ -25,16 +23,12 @@
 #define NO_SAMPLES \
 	"rocprofv3 wrote no samples; \"rocprofv3 --list-avail\" shows whether the GPU can be sampled, and -e sqtt works on more"
 
-#define add_argument(via, ...) via_add_word(via, &(via)->argv, __VA_ARGS__)
-
-static u32 events_of(const struct via_request *request)
-{
-	return request->events ?: BIT(EVENT_SQTT);
-}
+#define add_argument(via, ...) \
+	via_add_word(via, &(via)->argv, pool_printf(&(via)->pool, __VA_ARGS__))
 
 static bool traces(const struct via_request *request)
 {
-	return events_of(request) & BIT(EVENT_SQTT);
+	return via_events(request) & BIT(EVENT_SQTT);
 }
 
 static const char *rocprofv3_problem(const struct via_request *request)
@@ -126,26 +120,22 @@ static void ask_for_traces(struct via *via)
 
 static void ask_for_samples(struct via *via)
 {
-	u32 rate = via->request->sample_rate ?: DEFAULT_HOST_TRAP_RATE;
-
 	add_argument(via, "--pc-sampling-beta-enabled");
 	add_argument(via, "--pc-sampling-method=host_trap");
 	add_argument(via, "--pc-sampling-unit=time");
-	add_argument(via, "--pc-sampling-interval=%u", max(USEC_PER_SEC / rate, 1U));
+	add_argument(via, "--pc-sampling-interval=%u", via_sample_interval_us(via->request));
 }
 
 static int rocprofv3_prepare(struct via *via, struct diag *diag)
 {
 	const struct via_request *request = via->request;
-	bool samples = events_of(request) & BIT(EVENT_PC);
-	/* The folder goes beside the capture, since traces are too large for a /tmp in memory. */
-	const char *prefix = pool_printf(&via->pool, "%s.parts-", request->data_path);
+	bool samples = via_events(request) & BIT(EVENT_PC);
 	char program[PATH_MAX];
 	int err;
 
 	if (!rocprofv3_find(program))
 		return diag_fail(diag, ENOENT, ROCPROFV3_MISSING "; " ROCPROFV3_FIX);
-	err = prefix ? via_make_folder(via, prefix, diag) : diag_no_memory(diag);
+	err = via_make_folder(via, NULL, diag);
 	if (err)
 		return err;
 

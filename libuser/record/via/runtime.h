@@ -22,10 +22,15 @@ struct runtime {
 extern const struct runtime rocm_runtime, mesa_runtime, rocprofv3_runtime;
 
 /* A failure sets @via->out_of_memory. */
-__printf(3, 4) void via_add_word(struct via *via, struct word_list *list, const char *format, ...);
+void via_add_word(struct via *via, struct word_list *list, char *word);
+#define set_variable(via, ...) \
+	via_add_word(via, &(via)->environment, pool_printf(&(via)->pool, __VA_ARGS__))
 void via_add_input(struct via *via, const char *path);
 
-/* Makes @via->folder, named @prefix and a random ending. */
+/*
+ * Makes @via->folder, named @prefix and a random ending. With NULL it lies beside the capture, as
+ * traces are too large for a /tmp in memory.
+ */
 int via_make_folder(struct via *via, const char *prefix, struct diag *diag);
 
 /* Reads the inputs into @capture, leaving out damaged ones. -ENODATA if all are empty. */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/io/tree.h"
@@ -12,24 +11,9 @@ static const struct runtime *const runtimes[RUNTIME_COUNT] = {
 	[RUNTIME_ROCPROFV3] = &rocprofv3_runtime,
 };
 
-static void push_word(struct via *via, struct word_list *list, char *word)
+void via_add_word(struct via *via, struct word_list *list, char *word)
 {
-	if (vec_add(&list->words, word))
-		via->out_of_memory = true;
-}
-
-void via_add_word(struct via *via, struct word_list *list, const char *format, ...)
-{
-	va_list arguments;
-	char *word;
-	int length;
-
-	va_start(arguments, format);
-	length = vasprintf(&word, format, arguments);
-	va_end(arguments);
-	if (length >= 0 && pool_adopt(&via->pool, word))
-		push_word(via, list, word);
-	else
+	if (!word || vec_add(&list->words, word))
 		via->out_of_memory = true;
 }
 
@@ -42,7 +26,8 @@ void via_add_input(struct via *via, const char *path)
 
 int via_make_folder(struct via *via, const char *prefix, struct diag *diag)
 {
-	char *name = pool_printf(&via->pool, "%sXXXXXX", prefix);
+	char *name = prefix ? pool_printf(&via->pool, "%sXXXXXX", prefix)
+			    : pool_printf(&via->pool, "%s.parts-XXXXXX", via->request->data_path);
 
 	if (!name)
 		return diag_no_memory(diag);
@@ -77,9 +62,9 @@ int via_prepare(struct via *via, const struct via_request *request, struct diag 
 	*via = (struct via){ .request = request };
 	err = runtimes[request->runtime]->prepare(via, diag);
 	for (char *const *word = request->command; *word; word++)
-		push_word(via, &via->argv, *word);
-	push_word(via, &via->argv, NULL);
-	push_word(via, &via->environment, NULL);
+		via_add_word(via, &via->argv, *word);
+	/* Each list ends with NULL. */
+	via->out_of_memory |= !vec_push(&via->argv.words) || !vec_push(&via->environment.words);
 	return !err && via->out_of_memory ? diag_no_memory(diag) : err;
 }
 

@@ -12,6 +12,9 @@
 
 #include "record/recorder.h"
 
+#define DEFAULT_HOST_TRAP_RATE 1000
+#define USEC_PER_SEC 1000000U
+
 enum runtime_id {
 	RUNTIME_ROCM,
 	RUNTIME_MESA,
@@ -44,6 +47,16 @@ struct via_request {
 	const char *const *extras; /* variables for Mesa, arguments for rocprofv3 */
 	u32 extra_count;
 };
+
+static inline u32 via_events(const struct via_request *request)
+{
+	return request->events ?: BIT(EVENT_SQTT);
+}
+
+static inline u32 via_sample_interval_us(const struct via_request *request)
+{
+	return max(USEC_PER_SEC / (request->sample_rate ?: DEFAULT_HOST_TRAP_RATE), 1U);
+}
 
 struct word_list {
 	VEC(char *) words;
