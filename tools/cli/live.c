@@ -8,12 +8,7 @@
 
 int live_start(struct live *live, struct recorder_options *options, bool has_command)
 {
-	struct findings findings = {};
-	int err = recording_survey(options->events, &live->gpus, &findings);
-
-	err = err ?: recording_choose(&live->gpus, &findings);
-	vec_free(&findings.list);
-	err = err ?: recording_check_pids();
+	int err = recording_choose(recorder_checks(options->events), &live->gpus);
 	if (err)
 		return err;
 

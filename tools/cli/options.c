@@ -112,32 +112,24 @@ static int find_choice(const struct option_spec *option, const char *text, struc
 static int set_choice(const struct option_spec *option, const char *text, struct diag *diag)
 {
 	int index = find_choice(option, text, diag);
+	u32 *value = option->variable;
 
 	if (index < 0)
 		return index;
-	*(u32 *)option->variable = (u32)index;
+	*value = option->kind == OPTION_SET ? *value | BIT(index) : (u32)index;
 	return 0;
 }
 
-/* The first use of the option replaces the default set, and later ones add to it. */
-static int add_to_set(const struct option_spec *option, const char *text, bool again,
-		      struct diag *diag)
+static int take_items(const struct option_spec *option, const char *text, struct diag *diag)
 {
-	char *copy = strdup(text), *rest = copy;
-	u32 *set = option->variable;
-	int index = 0;
+	char *items = strdup(text), *rest = items, *item;
+	int err = items ? 0 : diag_no_memory(diag);
 
-	if (!copy)
-		return diag_no_memory(diag);
-	if (!again)
-		*set = 0;
-	while (rest && index >= 0) {
-		index = find_choice(option, strsep(&rest, ","), diag);
-		if (index >= 0)
-			*set |= BIT(index);
-	}
-	free(copy);
-	return min(index, 0);
+	while (!err && (item = strsep(&rest, ",")))
+		err = option->parse ? option->parse(item, option->variable, diag)
+				    : set_choice(option, item, diag);
+	free(items);
+	return err;
 }
 
 struct quantity {
@@ -194,11 +186,6 @@ struct parser {
 	struct diag *diag;
 };
 
-static bool was_given(const struct parser *parser, const struct option_spec *option)
-{
-	return vec_find(given, &parser->given, *given == option);
-}
-
 static int set_value(struct parser *parser, const struct option_spec *option, const char *text)
 {
 	switch (option->kind) {
@@ -212,7 +199,12 @@ static int set_value(struct parser *parser, const struct option_spec *option, co
 	case OPTION_CHOICE:
 		return set_choice(option, text, parser->diag);
 	case OPTION_SET:
-		return add_to_set(option, text, was_given(parser, option), parser->diag);
+		/* Its first use replaces the default, and later ones add to that. */
+		if (!vec_find(given, &parser->given, *given == option))
+			*(u32 *)option->variable = 0;
+		fallthrough;
+	case OPTION_ITEMS:
+		return take_items(option, text, parser->diag);
 	case OPTION_CUSTOM:
 		return option->parse(text, option->variable, parser->diag);
 	case OPTION_SIZE:

@@ -20,6 +20,7 @@ enum option_kind {
 	OPTION_REAL,	 /* double, not negative */
 	OPTION_CHOICE,	 /* u32, the index in @choices */
 	OPTION_SET,	 /* u32, a bit for each of @choices named, with commas between */
+	OPTION_ITEMS,	 /* as OPTION_CUSTOM, for each item of a list with commas */
 	OPTION_CUSTOM,
 };
 

@@ -13,20 +13,7 @@ struct recording_settings recording;
 
 static u64 spm_interval, detail_simd, detail_cu = NO_INDEX;
 
-/* Passes each item of a list with commas to @take. */
-static int parse_items(const char *text, int (*take)(char *item, void *variable, struct diag *diag),
-		       void *variable, struct diag *diag)
-{
-	char *items = strdup(text), *rest = items;
-	int err = items ? 0 : diag_no_memory(diag);
-
-	while (!err && rest)
-		err = take(strsep(&rest, ","), variable, diag);
-	free(items);
-	return err;
-}
-
-static int take_pid(char *item, void *variable __maybe_unused, struct diag *diag)
+static int take_pid(const char *item, void *variable __maybe_unused, struct diag *diag)
 {
 	u64 pid;
 
@@ -35,11 +22,13 @@ static int take_pid(char *item, void *variable __maybe_unused, struct diag *diag
 	return vec_add(&recording.pids, (u32)pid) ? diag_no_memory(diag) : 0;
 }
 
-static int take_engines(char *item, void *mask, struct diag *diag)
+static int take_engines(const char *item, void *mask, struct diag *diag)
 {
-	const char *from = strsep(&item, "-"), *to = item ?: from;
+	const char *dash = strchr(item, '-'), *to = dash ? dash + 1 : item;
+	char from[U64_TEXT_MAX];
 	u64 first, last;
 
+	snprintf(from, sizeof(from), "%.*s", (int)strcspn(item, "-"), item);
 	if (!parse_u64(from, &first) || !parse_u64(to, &last) || first > last ||
 	    last >= DEVICE_MAX_ENGINES)
 		return diag_fail(diag, EINVAL, "give engines from 0 to %u, as in 0,2-3",
@@ -48,7 +37,7 @@ static int take_engines(char *item, void *mask, struct diag *diag)
 	return 0;
 }
 
-static int take_counter(char *item, void *mask, struct diag *diag)
+static int take_counter(const char *item, void *mask, struct diag *diag)
 {
 	struct suggestion suggestion = { .typed = item };
 	enum counter_id id = counter_by_name(item);
@@ -66,27 +55,12 @@ static int take_counter(char *item, void *mask, struct diag *diag)
 			 item);
 }
 
-static int parse_pids(const char *text, void *variable, struct diag *diag)
+static int take_detail_engines(const char *item, void *mask, struct diag *diag)
 {
-	return parse_items(text, take_pid, variable, diag);
-}
-
-static int parse_engines(const char *text, void *mask, struct diag *diag)
-{
-	return parse_items(text, take_engines, mask, diag);
-}
-
-static int parse_detail_engines(const char *text, void *mask, struct diag *diag)
-{
-	if (strcmp(text, "all"))
-		return parse_engines(text, mask, diag);
+	if (strcmp(item, "all"))
+		return take_engines(item, mask, diag);
 	*(u32 *)mask = UINT32_MAX;
 	return 0;
-}
-
-static int parse_counters(const char *text, void *mask, struct diag *diag)
-{
-	return parse_items(text, take_counter, mask, diag);
 }
 
 const struct option_spec scope_options[] = {
@@ -97,8 +71,8 @@ const struct option_spec scope_options[] = {
 	  .help = "Every process [without -p or a command]" },
 	{ .letter = 'p',
 	  .name = "pid",
-	  .kind = OPTION_CUSTOM,
-	  .parse = parse_pids,
+	  .kind = OPTION_ITEMS,
+	  .parse = take_pid,
 	  .argument = "PID,...",
 	  .help = "These processes and their children, until they end" },
 	{ .name = "gpu",
@@ -132,8 +106,8 @@ const struct option_spec sampling_options[] = {
 
 const struct option_spec counter_options[] = {
 	{ .name = "counters",
-	  .kind = OPTION_CUSTOM,
-	  .parse = parse_counters,
+	  .kind = OPTION_ITEMS,
+	  .parse = take_counter,
 	  .variable = &recording.trace.counters,
 	  .argument = "NAME,...",
 	  .help = "Counters to collect [all that the GPU has]" },
@@ -157,14 +131,14 @@ static const char *const token_classes[TOKEN_CLASS_COUNT + 1] = {
 
 const struct option_spec tracing_options[] = {
 	{ .name = "engines",
-	  .kind = OPTION_CUSTOM,
-	  .parse = parse_engines,
+	  .kind = OPTION_ITEMS,
+	  .parse = take_engines,
 	  .variable = &recording.trace.engines,
 	  .argument = "LIST",
 	  .help = "Shader engines to trace, such as 0,2-3 [all]" },
 	{ .name = "detail-engines",
-	  .kind = OPTION_CUSTOM,
-	  .parse = parse_detail_engines,
+	  .kind = OPTION_ITEMS,
+	  .parse = take_detail_engines,
 	  .variable = &recording.trace.detail_engines,
 	  .argument = "LIST",
 	  .help = "Those to trace by instruction, or 'all' [the first]" },
@@ -216,11 +190,6 @@ void recording_apply(struct recorder_options *options, bool has_command)
 		options->scope = (struct process_scope){ &self, 1 };
 }
 
-int recording_survey(u32 events, struct gpu_list *gpus, struct findings *findings)
-{
-	return gpus_chosen(gpus) ?: checks_run(recorder_checks(events), gpus, findings, &ui_diag);
-}
-
 bool recording_is_possible(const struct gpu_list *gpus, const struct findings *findings)
 {
 	u32 usable = 0;
@@ -230,7 +199,7 @@ bool recording_is_possible(const struct gpu_list *gpus, const struct findings *f
 	return usable && (!gpu_choice || usable == gpus->nodes.count);
 }
 
-int recording_choose(struct gpu_list *gpus, const struct findings *findings)
+static int keep_usable(struct gpu_list *gpus, const struct findings *findings)
 {
 	bool possible = recording_is_possible(gpus, findings);
 	int err = 0;
@@ -258,13 +227,18 @@ static bool is_alive(u32 pid)
 	return read_text(size, sizeof(size), "/proc/%u/statm", pid) && size[0] != '0';
 }
 
-int recording_check_pids(void)
+int recording_choose(u32 checks, struct gpu_list *gpus)
 {
+	struct findings findings = {};
+	int err = gpus_chosen(gpus) ?: checks_run(checks, gpus, &findings, &ui_diag);
+
+	err = err ?: keep_usable(gpus, &findings);
+	vec_free(&findings.list);
 	vec_for_each(pid, &recording.pids) {
-		if (!is_alive(*pid))
-			return diag_fail(&ui_diag, ESRCH, "there is no process %u", *pid);
+		if (!err && !is_alive(*pid))
+			err = diag_fail(&ui_diag, ESRCH, "there is no process %u", *pid);
 	}
-	return 0;
+	return err;
 }
 
 bool recording_is_over(u64 start_time)

@@ -27,17 +27,14 @@ const char *recording_usage_problem(void);
 /* Applies those options. Without -a or -p, the scope is the command and its descendants. */
 void recording_apply(struct recorder_options *options, bool has_command);
 
-/* Lists the GPUs that --gpu chose, and runs the checks for @events on them. Prints nothing. */
-int recording_survey(u32 events, struct gpu_list *gpus, struct findings *findings);
-
 /* Whether enough GPUs passed: all that --gpu named, or without it at least one. */
 bool recording_is_possible(const struct gpu_list *gpus, const struct findings *findings);
 
-/* Keeps the GPUs that passed, and prints each failure with its fix. Fails if too few are left. */
-int recording_choose(struct gpu_list *gpus, const struct findings *findings);
-
-/* Fails if a process of -p does not exist. */
-int recording_check_pids(void);
+/*
+ * Lists the chosen GPUs that pass @checks, and prints each failure with its fix. Fails if too few
+ * are left, or if a process of -p does not exist.
+ */
+int recording_choose(u32 checks, struct gpu_list *gpus);
 
 /* Whether a signal, --duration, or the end of the command or of -p's processes says to stop. */
 bool recording_is_over(u64 start_time);

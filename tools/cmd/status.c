@@ -153,14 +153,9 @@ static int show(const struct gpu_list *gpus)
 
 static int run(int argc __maybe_unused, char **argv __maybe_unused)
 {
-	struct findings findings = {};
 	struct gpu_list gpus = {};
-	int err = gpus_chosen(&gpus), status;
-
-	err = err ?: checks_run(STATUS_CHECKS, &gpus, &findings, &ui_diag);
-	err = err ?: recording_choose(&gpus, &findings);
-	status = err ? ui_exit_status(err) : show(&gpus);
-	vec_free(&findings.list);
+	int err = recording_choose(STATUS_CHECKS, &gpus);
+	int status = err ? ui_exit_status(err) : show(&gpus);
 	vec_free(&gpus.nodes);
 	return status;
 }

@@ -130,12 +130,7 @@ static void announce(const struct session *session)
 /* Everything that can be refused is, before the command starts or an earlier file is touched. */
 static int prepare(struct session *session)
 {
-	struct findings findings = {};
-	int err = recording_survey(events, &session->gpus, &findings)
-			  ?: recording_choose(&session->gpus, &findings);
-
-	vec_free(&findings.list);
-	err = err ?: recording_check_pids();
+	int err = recording_choose(recorder_checks(events), &session->gpus);
 	err = err ?: launch_create_files_as_sudo_user(&ui_diag);
 	err = err ?: record_output_open(&session->output, &ui_diag);
 	if (!err && session->command)

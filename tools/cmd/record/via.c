@@ -167,8 +167,8 @@ bool via_stands_in(struct via_request *request)
 	const char *obstacle = NULL;
 	bool stands_in;
 
-	if (request->events == BIT(EVENT_PC) && !scope_problem(request) &&
-	    !recording_survey(BIT(EVENT_PC), &gpus, &findings))
+	if (request->events == BIT(EVENT_PC) && !scope_problem(request) && !gpus_chosen(&gpus) &&
+	    !checks_run(recorder_checks(BIT(EVENT_PC)), &gpus, &findings, &ui_diag))
 		obstacle = module_obstacle(&gpus, &findings);
 	stands_in = obstacle && !complete(request) && request->runtime == RUNTIME_ROCM &&
 		    !first_unmet(needs, runtime_needs(RUNTIME_ROCM, needs));
@@ -338,7 +338,7 @@ int record_via(struct via_request *request, struct record_output *output)
 
 	if (problem)
 		return ui_usage_error("%s", problem);
-	if (record_output_problem(output, request->events ?: BIT(EVENT_SQTT), &ui_diag))
+	if (record_output_problem(output, via_events(request), &ui_diag))
 		return ui_usage_error("%s", ui_diag.error);
 
 	/* Root must not move and delete files on the word of a user's program. */
