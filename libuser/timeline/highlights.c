@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Where to open: the stretches that tell most about each kernel, from the index's examples. */
 #include "analyze/place.h"
-#include "base/number.h"
 #include "timeline/inside.h"
 #include "view/caveat.h"
-#include "view/rank.h"
 #include "view/views.h"
 
 /* A kernel whose loops take less of its waves' lives is better shown by a whole wave. */

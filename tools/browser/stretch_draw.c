@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "base/text.h"
 #include "browser/stretch.h"
 
 #define LEGEND_ROWS 2

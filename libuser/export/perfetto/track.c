@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "capture/capture.h"
-#include "capture/counter.h"
 #include "export/perfetto/track.h"
 #include "export/protobuf.h"
 

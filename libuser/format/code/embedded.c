@@ -12,7 +12,6 @@
 #include "base/bytes.h"
 #include "base/number.h"
 #include "code/object/elf_file.h"
-#include "code/object/image.h"
 #include "format/code/embedded.h"
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"

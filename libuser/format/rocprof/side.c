@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Sorts side files into runs by their names, and finds the process that each run belongs to. */
-#include <strings.h>
 
-#include "base/number.h"
 #include "base/text.h"
 #include "format/att/att.h"
 #include "format/rocprof/results.h"

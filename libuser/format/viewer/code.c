@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The listing of a dispatch's code, with the sums for each instruction: code.json, or the CSV. */
-#include <stdio.h>
 
 #include "base/number.h"
 #include "base/text.h"

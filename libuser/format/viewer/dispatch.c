@@ -2,9 +2,6 @@
 /* The list of a viewer folder's files, by their names and by filenames.json. */
 #include "format/viewer/dispatch.h"
 
-#include <stdio.h>
-
-#include "base/number.h"
 #include "base/text.h"
 
 struct index_reader {

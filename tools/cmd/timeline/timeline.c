@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "analyze/lines.h"
-#include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/filter.h"
 #include "cmd/timeline/print.h"
