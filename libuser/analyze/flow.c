@@ -49,15 +49,11 @@ static void drop_padding(struct flow *flow)
 		flow->steps.count--;
 }
 
-static int compare_step(const void *key, const void *item)
-{
-	return cmp_int(*(const u64 *)key, ((const struct flow_step *)item)->address.vaddr);
-}
-
 const struct flow_step *flow_step_at(const struct flow *flow, u64 vaddr)
 {
-	return bsearch(&vaddr, flow->steps.items, flow->steps.count, sizeof(struct flow_step),
-		       compare_step);
+	vec_for_each_with(step, &flow->steps, address.vaddr, vaddr)
+		return step;
+	return NULL;
 }
 
 static void link_branches(struct flow *flow)

@@ -201,17 +201,11 @@ void transcript_close(struct transcript *transcript)
 	free(transcript->bytes);
 }
 
-static int locate_insn(const void *key, const void *item)
-{
-	return cmp_int(*(const u64 *)key, ((const struct transcript_insn *)item)->vaddr);
-}
-
 const struct transcript_insn *transcript_insn_at(const struct transcript *transcript, u64 vaddr)
 {
-	if (!transcript->insns.count)
-		return NULL;
-	return bsearch(&vaddr, transcript->insns.items, transcript->insns.count,
-		       sizeof(struct transcript_insn), locate_insn);
+	vec_for_each_with(insn, &transcript->insns, vaddr, vaddr)
+		return insn;
+	return NULL;
 }
 
 u32 transcript_frames(const struct transcript *transcript, u64 vaddr, struct source_frame *frames,
