@@ -4,10 +4,7 @@
 
 #include "decode/decoder.h"
 
-#define NUMBER_SIZE_MAX 10
-#define RECORD_SIZE_MAX (1 + (1 + REPLAY_FIELDS_MAX) * NUMBER_SIZE_MAX)
-#define NUMBER_BITS GENMASK(6, 0)
-#define NUMBER_GOES_ON BIT(7)
+#define RECORD_SIZE_MAX (1 + (1 + REPLAY_FIELDS_MAX) * VARINT_SIZE_MAX)
 #define RECORDS_PER_STEP 1024
 #define GFX9_SLOTS 16
 
@@ -27,36 +24,14 @@ struct replay {
 	} tracks[TRACE_TRACKS];
 };
 
-static u8 *put_number(u8 *to, u64 value)
-{
-	for (; value > NUMBER_BITS; value >>= 7)
-		*to++ = (u8)(value | NUMBER_GOES_ON);
-	*to++ = (u8)value;
-	return to;
-}
-
-static u64 get_number(struct cursor *in)
-{
-	u64 value = 0;
-
-	for (u32 shift = 0; in->left && shift < 64; shift += 7) {
-		in->left--;
-		value |= (u64)(*in->at & NUMBER_BITS) << shift;
-		if (!(*in->at++ & NUMBER_GOES_ON))
-			return value;
-	}
-	in->overrun = true;
-	return 0;
-}
-
 void replay_put(struct buffer *out, u64 *time, const struct replay_record *record)
 {
-	u8 bytes[RECORD_SIZE_MAX] = { record->kind }, *end;
+	u8 bytes[RECORD_SIZE_MAX] = { record->kind }, *end = bytes + 1;
 	u64 now = record->time & REPLAY_TIME_MASK;
 
-	end = put_number(bytes + 1, now < *time ? (*time - now) << 1 | 1 : (now - *time) << 1);
+	end += put_varint(end, now < *time ? (*time - now) << 1 | 1 : (now - *time) << 1);
 	for (u32 i = 0; i < field_counts[record->kind]; i++)
-		end = put_number(end, record->fields[i]);
+		end += put_varint(end, record->fields[i]);
 	buffer_add(out, bytes, (size_t)(end - bytes));
 	*time = now;
 }
@@ -66,11 +41,11 @@ bool replay_get(struct cursor *in, struct replay_record *record)
 	u64 change;
 
 	record->kind = cursor_u8(in);
-	change = get_number(in);
+	change = cursor_varint(in);
 	record->time = (record->time + (change & 1 ? -(change >> 1) : change >> 1)) &
 		       REPLAY_TIME_MASK;
 	for (u32 i = 0; record->kind < REPLAY_KIND_COUNT && i < field_counts[record->kind]; i++)
-		record->fields[i] = get_number(in);
+		record->fields[i] = cursor_varint(in);
 	return record->kind < REPLAY_KIND_COUNT && !in->overrun;
 }
 
