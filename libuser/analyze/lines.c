@@ -39,11 +39,7 @@ static bool is_system_file(const char *path)
 					       "/include/hip/",	 "/lib/clang/",	  "/site-packages/",
 					       "/dist-packages/" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-		if (strstr(path, folders[i]))
-			return true;
-	}
-	return false;
+	return array_find(folder, folders, strstr(path, *folder));
 }
 
 /* The outermost frame that is the user's, or the outermost if none is. */

@@ -53,11 +53,8 @@ static int read_one_file(struct reading *reading, const char *path)
 /* A part may be both named and found. Its name is unique. */
 static bool is_part_already_read(const struct capture *capture, const char *path)
 {
-	for (u32 i = 0; job_of_part(path) && i < capture->files.count; i++) {
-		if (!strcmp(path_leaf(capture->files.items[i]), path_leaf(path)))
-			return true;
-	}
-	return false;
+	return job_of_part(path) &&
+	       vec_find(file, &capture->files, !strcmp(path_leaf(*file), path_leaf(path)));
 }
 
 /* @folder lists the files beside @first, or is NULL for those on the disk. */

@@ -80,9 +80,6 @@ bool selection_has(const struct selection *selection, const struct window *windo
 {
 	u64 number = selection_number(selection, window);
 
-	for (u32 i = 0; i < selection->count; i++) {
-		if (number >= selection->ranges[i].first && number <= selection->ranges[i].last)
-			return true;
-	}
-	return !selection->count;
+	return !selection->count || find_first(range, selection->ranges, selection->count,
+					       number >= range->first && number <= range->last);
 }

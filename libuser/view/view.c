@@ -64,7 +64,8 @@ int view_close(struct view *view, int result)
 	return result;
 }
 
-const void *view_item(struct view *view, u32 row)
+/* What a row stands for. That of a dispatch or a marker lasts only until another row is read. */
+static const void *view_item(struct view *view, u32 row)
 {
 	const struct rank *rank = view->rows.items[row];
 
@@ -150,10 +151,7 @@ const char *view_text(const struct view *view)
 
 void view_add_row(struct view *view, const void *item)
 {
-	if (item && vec_push(&view->rows))
-		*vec_last(&view->rows) = item;
-	else
-		view->failed = true;
+	view->failed |= !item || vec_add(&view->rows, item);
 }
 
 void view_add_rows(struct view *view, const void *items, u32 count)
@@ -177,10 +175,7 @@ void view_copy_row(struct view *view, const void *item)
 
 void view_note(struct view *view, const char *text)
 {
-	if (vec_push(&view->notes))
-		*vec_last(&view->notes) = text;
-	else
-		view->failed = true;
+	view->failed |= vec_add(&view->notes, text) != 0;
 }
 
 struct order {

@@ -97,9 +97,6 @@ int view_open_blank(struct view *view, const struct view_spec *spec, struct diag
 /* Gives @result, or else a failure if a cell could not be made. */
 int view_close(struct view *view, int result);
 
-/* What a row stands for. That of a dispatch or a marker lasts only until another row is read. */
-const void *view_item(struct view *view, u32 row);
-
 /* None outside the table. A text lasts until the next cell of @view is read. */
 struct cell view_cell(struct view *view, u32 row, u32 column);
 

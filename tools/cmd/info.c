@@ -8,6 +8,7 @@
 #include "command.h"
 #include "format/rgp/check.h"
 #include "ui/row.h"
+#include "view/caveat.h"
 #include "view/provenance.h"
 
 #define LABEL_WIDTH 14
@@ -130,19 +131,16 @@ static void write_list(struct info *info, const char *label, u32 count,
 static void write_windows(struct info *info)
 {
 	const struct health *health = &info->health;
-	bool forced = false;
 
 	if (!info->capture->windows.count)
 		return;
-	vec_for_each(window, &info->capture->windows)
-		forced |= window->clocks_forced;
 	buffer_printf(&info->line, "%s", count_text(info->capture->windows.count).text);
 	if (health->covered_ns)
 		buffer_printf(&info->line, ", covering %s", duration_text(health->covered_ns).text);
 	if (health->uncovered_ns)
 		buffer_printf(&info->line, ", with gaps of %s in all",
 			      duration_text(health->uncovered_ns).text);
-	if (forced)
+	if (has_forced_clocks(info->capture))
 		buffer_printf(&info->line, "; clocks were forced");
 	end_line(info, "Windows");
 }

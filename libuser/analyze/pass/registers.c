@@ -220,18 +220,16 @@ static int end_wave(struct worker *worker, struct registers *state, const struct
 {
 	const struct stream_dispatch *dispatch = wave_dispatch(worker);
 	struct path *path = &state->paths[wave->track];
-	struct path *longest = longest_of(state, dispatch->kernel);
+	struct path *longest;
 
 	if (!wave_is_selected(worker, wave) || !dispatch->kernel_selected)
 		return 0;
 	path->kernel = dispatch->kernel;
 	path->stream = worker->stream;
-	if (!longest) {
-		longest = vec_push(&state->longest);
-		if (!longest || map_set(&state->longest_index, path->kernel.object,
-					path->kernel.vaddr, state->longest.count - 1))
-			return -ENOMEM;
-	}
+	longest = map_item(&state->longest, &state->longest_index, path->kernel.object,
+			   path->kernel.vaddr, { 0 });
+	if (!longest)
+		return -ENOMEM;
 	if (is_longer(path, longest))
 		swap(*path, *longest);
 	return 0;

@@ -362,10 +362,7 @@ void resources_free(struct resource_table *table)
 
 const struct kernel_resources *resources_at(const struct resource_table *table, u64 vaddr)
 {
-	const struct kernel_resources key = { .vaddr = vaddr };
-
-	if (!table->kernels.count)
-		return NULL;
-	return bsearch(&key, table->kernels.items, table->kernels.count, sizeof(key),
-		       compare_kernels);
+	vec_for_each_with(kernel, &table->kernels, vaddr, vaddr)
+		return kernel;
+	return NULL;
 }

@@ -75,11 +75,8 @@ bool is_packed(const struct source *file)
 		GZIP_MAGIC, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18", "\3757zXZ", "BZh", "PK\x03\x04"
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(magics); i++) {
-		if (source_has_magic(file, 0, magics[i]))
-			return true;
-	}
-	return source_has_magic(file, TAR_MAGIC_OFFSET, "ustar");
+	return array_find(magic, magics, source_has_magic(file, 0, *magic)) ||
+	       source_has_magic(file, TAR_MAGIC_OFFSET, "ustar");
 }
 
 static la_ssize_t read_packed(struct archive *archive __maybe_unused, void *context,

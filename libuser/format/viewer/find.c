@@ -65,12 +65,9 @@ static bool is_stats_file(struct reading *reading, const char *path)
 bool viewer_found(const struct folder_tree *tree)
 {
 	vec_for_each(folder, &tree->folders) {
-		if (is_viewer_folder(folder))
+		if (is_viewer_folder(folder) ||
+		    vec_find(path, &folder->files, is_named_as_stats(*path)))
 			return true;
-		vec_for_each(path, &folder->files) {
-			if (is_named_as_stats(*path))
-				return true;
-		}
 	}
 	return false;
 }

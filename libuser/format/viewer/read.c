@@ -84,11 +84,7 @@ static bool has_content(const struct viewer_engine *engine)
 /* Whether it has files of an engine that has no trace. */
 static bool has_untraced_files(const struct viewer_dispatch *dispatch)
 {
-	for (u32 i = 0; i < STREAM_ENGINE_LIMIT; i++) {
-		if (has_content(&dispatch->engines[i]))
-			return true;
-	}
-	return false;
+	return find_first(engine, dispatch->engines, STREAM_ENGINE_LIMIT, has_content(engine));
 }
 
 static void mark_traced_engines(struct viewer_dispatch *dispatch)

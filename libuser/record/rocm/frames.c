@@ -14,7 +14,7 @@
 static const char *const plumbing[] = {
 	AGENT_LIBRARY,	 "libhsa-runtime*", "libamdhip*", "libamdocl*",	    "librocprofiler*",
 	"libroctracer*", "libc.so*",	    "libc-2*",	  "libpthread*",    "ld-*.so*",
-	"libstdc++*",	 "libffi*",	    "_ctypes.*",  "lib[at]san.so*", NULL,
+	"libstdc++*",	 "libffi*",	    "_ctypes.*",  "lib[at]san.so*",
 };
 
 /* clang puts such a function between <<<...>>> and HIP. */
@@ -57,11 +57,7 @@ static enum frame_kind kind_of_path(const char *path)
 
 static bool is_plumbing(const char *path)
 {
-	for (const char *const *pattern = plumbing; *pattern; pattern++) {
-		if (!fnmatch(*pattern, path_leaf(path), 0))
-			return true;
-	}
-	return false;
+	return array_find(pattern, plumbing, !fnmatch(*pattern, path_leaf(path), 0));
 }
 
 static int name_frame(struct rocm_session *session, struct host_frame *frame, const char *name,
