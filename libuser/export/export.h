@@ -44,6 +44,7 @@ int export_summary(const struct exporter *exporter); /* needs SUMMARY_PARTS */
 #define HTML_PLOT_STEPS 240
 u32 html_parts(void);
 int export_html(const struct exporter *exporter);
-int export_html_diff(const struct exporter *exporter, struct comparison *comparison);
+/* The same, or with a @comparison the page of its two captures. */
+int export_html_page(const struct exporter *exporter, struct comparison *comparison);
 
 #endif

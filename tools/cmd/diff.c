@@ -120,7 +120,7 @@ static int write_page(struct comparison *comparison)
 	int err = output_create(&output, page_path, OUTPUT_MODE, &ui_diag);
 
 	comparison_explain(comparison);
-	return output_finish(&output, err ?: export_html_diff(&exporter, comparison), &ui_diag);
+	return output_finish(&output, err ?: export_html_page(&exporter, comparison), &ui_diag);
 }
 
 static int read_side(struct analysis *analysis, struct inputs *inputs, enum side side)

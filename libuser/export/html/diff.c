@@ -7,37 +7,6 @@
 #define PAIRS_MAX 300
 #define SUMMARY_ROWS 12
 
-static void write_address(struct page *page, struct view *view, u32 row, const char *column,
-			  const char *key)
-{
-	struct cell cell = view_cell(view, row, view_find(view, column));
-
-	if (cell.type == CELL_INTEGER)
-		json_u64(json_key(page->output, key), cell.integer);
-}
-
-/* A row leads to a pair of kernels, and perhaps to an instruction on each side. */
-static void link_row(struct page *page, struct view *view, u32 row)
-{
-	struct cell kernel = view_cell(view, row, view_find(view, "kernel"));
-
-	if (kernel.type == CELL_TEXT)
-		page_text_member(page, "pair", kernel.text);
-	write_address(page, view, row, "vaddr_before", "before");
-	write_address(page, view, row, "vaddr_after", "after");
-}
-
-static int write_view(struct page *page, const char *key, const struct view_spec *spec,
-		      const struct view_request *request)
-{
-	struct view view;
-	int err = view_open(&view, spec, request);
-
-	if (!err)
-		html_write_rows(page, key, &view, link_row);
-	return view_close(&view, err);
-}
-
 static int write_pair(struct page *page, struct view_request request)
 {
 	const struct diff_kernel *pair = request.pair;
@@ -52,11 +21,11 @@ static int write_pair(struct page *page, struct view_request request)
 	json_close(output, ']');
 	if (pair_changed(pair)) {
 		request.limit = SUMMARY_ROWS;
-		err = write_view(page, "facts", &diff_facts_view, &request);
+		err = html_write_view(page, "facts", &diff_facts_view, &request);
 		output_char(json_key(output, "changes"), '[');
-		err = err ?: write_view(page, NULL, &diff_topdown_view, &request);
-		err = err ?: write_view(page, NULL, &diff_line_view, &request);
-		err = err ?: write_view(page, NULL, &diff_instruction_view, &request);
+		err = err ?: html_write_view(page, NULL, &diff_topdown_view, &request);
+		err = err ?: html_write_view(page, NULL, &diff_line_view, &request);
+		err = err ?: html_write_view(page, NULL, &diff_instruction_view, &request);
 		json_close(output, ']');
 	}
 	json_close(output, '}');
@@ -73,7 +42,7 @@ int html_write_comparison(struct page *page, struct comparison *comparison)
 	int err;
 
 	output_char(json_key(output, "diff"), '{');
-	err = write_view(page, "kernels", &diff_kernel_view, &request);
+	err = html_write_view(page, "kernels", &diff_kernel_view, &request);
 	output_char(json_key(output, "pairs"), '[');
 	for (u32 i = 0; !err && i < diff->kernels.count && i < PAIRS_MAX && page_room(page); i++) {
 		request.pair = &diff->kernels.items[i];

@@ -96,7 +96,7 @@ static int write_overview(struct page *page, struct view *kernels)
 	page_begin_part(page, KERNELS_SHARE);
 	err = html_write_view(page, "facts", &capture_facts_view, &request);
 	err = err ?: html_write_view(page, "processes", &top_processes_view, &request);
-	html_write_rows(page, "kernels", kernels, html_link_row);
+	html_write_rows(page, "kernels", kernels);
 	json_u64(json_key(page->output, "isSimulated"), is_simulated(analysis->profile.capture));
 	json_u64(json_key(page->output, "isWhole"), !health_problem(&analysis->health));
 	return err ?: html_write_waves_plot(page, &analysis->profile);
@@ -148,7 +148,7 @@ static void write_messages(struct page *page)
 	json_u64(json_key(page->output, "messagesLeftOut"), left_out);
 }
 
-static int write_page(const struct exporter *exporter, struct comparison *comparison)
+int export_html_page(const struct exporter *exporter, struct comparison *comparison)
 {
 	struct output *output = exporter->output;
 	struct page page = { .exporter = exporter, .output = output, .end = DATA_BYTES_MAX };
@@ -190,10 +190,5 @@ static int write_page(const struct exporter *exporter, struct comparison *compar
 
 int export_html(const struct exporter *exporter)
 {
-	return write_page(exporter, NULL);
-}
-
-int export_html_diff(const struct exporter *exporter, struct comparison *comparison)
-{
-	return write_page(exporter, comparison);
+	return export_html_page(exporter, NULL);
 }

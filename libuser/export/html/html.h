@@ -55,10 +55,8 @@ void page_write_frames(struct page *page);
 int html_write_view(struct page *page, const char *key, const struct view_spec *spec,
 		    const struct view_request *request);
 
-/* The same for a view that is open. @add_link writes the members that say where a row leads. */
-void html_write_rows(struct page *page, const char *key, struct view *view,
-		     void (*add_link)(struct page *page, struct view *view, u32 row));
-void html_link_row(struct page *page, struct view *view, u32 row); /* as view_link() says */
+/* The same for a view that is open. */
+void html_write_rows(struct page *page, const char *key, struct view *view);
 
 /* Its members but for the rows. Gives a bit for each column that is shown. */
 u64 html_describe_view(struct page *page, struct view *view);

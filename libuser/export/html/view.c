@@ -52,7 +52,27 @@ u64 html_describe_view(struct page *page, struct view *view)
 	return shown;
 }
 
-void html_link_row(struct page *page, struct view *view, u32 row)
+static void write_address(struct page *page, struct view *view, u32 row, const char *column,
+			  const char *key)
+{
+	struct cell cell = view_cell(view, row, view_find(view, column));
+
+	if (cell.type == CELL_INTEGER)
+		json_u64(json_key(page->output, key), cell.integer);
+}
+
+/* A row leads to a pair of kernels, and perhaps to an instruction on each side. */
+static void link_change(struct page *page, struct view *view, u32 row)
+{
+	struct cell kernel = view_cell(view, row, view_find(view, "kernel"));
+
+	if (kernel.type == CELL_TEXT)
+		page_text_member(page, "pair", kernel.text);
+	write_address(page, view, row, "vaddr_before", "before");
+	write_address(page, view, row, "vaddr_after", "after");
+}
+
+static void link_row(struct page *page, struct view *view, u32 row)
 {
 	struct view_link link = view_link(view, row);
 
@@ -66,8 +86,7 @@ void html_link_row(struct page *page, struct view *view, u32 row)
 	}
 }
 
-void html_write_rows(struct page *page, const char *key, struct view *view,
-		     void (*add_link)(struct page *page, struct view *view, u32 row))
+void html_write_rows(struct page *page, const char *key, struct view *view)
 {
 	struct output *output = page->output;
 	struct short_text room;
@@ -87,7 +106,10 @@ void html_write_rows(struct page *page, const char *key, struct view *view,
 							    view->columns[i].style, &room));
 		}
 		json_close(output, ']');
-		add_link(page, view, row);
+		if (view->request.comparison)
+			link_change(page, view, row);
+		else
+			link_row(page, view, row);
 		json_close(output, '}');
 	}
 	json_close(output, ']');
@@ -102,6 +124,6 @@ int html_write_view(struct page *page, const char *key, const struct view_spec *
 	int err = view_open(&view, spec, request);
 
 	if (!err)
-		html_write_rows(page, key, &view, html_link_row);
+		html_write_rows(page, key, &view);
 	return view_close(&view, err);
 }
