@@ -52,8 +52,7 @@ void sqtrace_capture_close(struct sqtrace_capture *capture)
 {
 	if (!capture)
 		return;
-	if (capture->code)
-		code_cache_free(capture->code);
+	code_cache_free(capture->code);
 	if (capture->index)
 		capture_free(capture->index);
 	free(capture->index);

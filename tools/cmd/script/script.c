@@ -131,8 +131,7 @@ static int show(struct script *script, const struct script_view *view)
 	err = selection_init(&script->selection, &script->inputs, &chosen_filter)
 		      ?: list(script, view);
 	selection_free(&script->selection);
-	if (script->inspector)
-		inspector_free(script->inspector);
+	inspector_free(script->inspector);
 	return ui_exit_status(err);
 }
 
