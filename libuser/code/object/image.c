@@ -12,6 +12,7 @@
 /* No GPU address has more bits, and sums of smaller numbers cannot overflow. */
 #define VADDR_LIMIT BIT_ULL(48)
 #define EXTENT_SEGMENTS_MAX 32
+#define SMALL_FILE_MAX KIB(256)
 
 struct code_range {
 	u64 vaddr;
@@ -30,6 +31,9 @@ struct code_image {
 	struct transcript transcript;
 	pthread_mutex_t lock; /* for reading more of @file */
 	struct elf_file file;
+	const u8 *code; /* if set, the bytes from @code_offset on, and @file has none */
+	u64 code_offset;
+	struct pool pool;
 	_Atomic(char *) damage;
 };
 
@@ -279,6 +283,35 @@ static bool find_dwarf(struct elf_file *file)
 	return false;
 }
 
+/* A JIT leaves thousands of small files, of which the code and the names are a small part. */
+static int keep_only_code(struct code_image *image, struct diag *diag)
+{
+	struct elf_file *file = &image->file;
+	u64 begin = UINT64_MAX, end = 0;
+
+	vec_for_each(range, &image->ranges) {
+		if (range->absent)
+			continue;
+		begin = min(begin, range->offset);
+		end = max(end, range->offset + range->size);
+	}
+	/* What cannot be read is reported if it is ever wanted. */
+	if (begin > end || elf_file_read(file, begin, end - begin, &(struct diag){ 0 }))
+		return 0;
+	image->code_offset = begin;
+	image->code = pool_copy(&image->pool, file->bytes + begin, end - begin);
+	if (!image->code)
+		return diag_no_memory(diag);
+	vec_for_each(symbol, &image->symbols) {
+		symbol->name = pool_strdup(&image->pool, symbol->name);
+		if (!symbol->name)
+			return diag_no_memory(diag);
+	}
+	free(file->bytes);
+	file->bytes = NULL;
+	return 0;
+}
+
 static int open_elf(struct code_image *image, const struct source *source, struct diag *diag)
 {
 	int err = elf_file_open(&image->file, source, diag);
@@ -291,7 +324,7 @@ static int open_elf(struct code_image *image, const struct source *source, struc
 	/* libelf's tables outweigh a small object, and the symbols' names lie in the file's bytes. */
 	elf_end(image->file.elf);
 	image->file.elf = NULL;
-	return 0;
+	return source->size <= SMALL_FILE_MAX ? keep_only_code(image, diag) : 0;
 }
 
 static int open_transcript(struct code_image *image, const struct source *source, struct diag *diag)
@@ -334,6 +367,7 @@ void image_close(struct code_image *image)
 		return;
 	elf_file_close(&image->file);
 	transcript_close(&image->transcript);
+	pool_free(&image->pool);
 	pthread_mutex_destroy(&image->lock);
 	vec_free(&image->ranges);
 	vec_free(&image->symbols);
@@ -408,11 +442,12 @@ const u8 *image_code_at(const struct code_image *image, u64 vaddr, size_t *size)
 	offset = range->offset + (vaddr - range->vaddr);
 	wanted = (symbol ? symbol->vaddr + symbol->size - vaddr : 0) + INSN_MAX_LENGTH;
 	wanted = min(wanted, range->vaddr + range->size - vaddr);
-	if (!elf_file_has_read(&image->file, offset, wanted) &&
+	if (!image->code && !elf_file_has_read(&image->file, offset, wanted) &&
 	    !read_code((struct code_image *)image, offset, wanted))
 		return NULL;
 	*size = wanted;
-	return image->file.bytes + offset;
+	return image->code ? image->code + (offset - image->code_offset)
+			   : image->file.bytes + offset;
 }
 
 bool image_insn(const struct code_image *image, const struct target *target, u64 vaddr,
