@@ -61,8 +61,9 @@ static void add_leaf(struct flame *flame, const char *kind, const char *name, u6
 	flame->at = parent;
 }
 
-/* @above is the kernel whose box has been entered already, if any. */
-static int enter_site(struct flame *flame, u32 site, const struct profile_kernel *above)
+/* @above is the kernel whose box has been entered already, if any. A thin site ends at its line. */
+static int enter_site(struct flame *flame, u32 site, const struct profile_kernel *above,
+		      bool is_thin)
 {
 	struct stack stack;
 	int err = stack_of_site(&flame->maker, &flame->exporter, site, &stack);
@@ -78,7 +79,7 @@ static int enter_site(struct flame *flame, u32 site, const struct profile_kernel
 			 stack.frames[i].line, stack.frames[i].function);
 		enter(flame, "line", name, NO_INDEX);
 	}
-	if (stack.site->address.object != NO_INDEX)
+	if (stack.site->address.object != NO_INDEX && !is_thin)
 		enter(flame, "instruction", stack.instruction.text, site);
 	return 0;
 }
@@ -93,6 +94,7 @@ static int add_sites(struct flame *flame)
 	vec_for_each(site, &profile->sites) {
 		const struct cost *kernel_cost = &profile->kernels.items[site->kernel].cost;
 		u64 weight = stack_weight(profile, share_of(&site->cost));
+		bool is_thin = (double)weight < least;
 
 		flame->at = 0;
 		/* A kernel that is too thin to see need not be disassembled. */
@@ -101,10 +103,12 @@ static int add_sites(struct flame *flame)
 			flame->boxes.items->weight += weight;
 			continue;
 		}
-		err = enter_site(flame, vec_index(&profile->sites, site), NULL);
+		err = enter_site(flame, vec_index(&profile->sites, site), NULL, is_thin);
 		for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
 			weight = stack_weight(profile, site_share(profile, site, reason));
-			if (weight)
+			if (is_thin)
+				flame->boxes.items[flame->at].weight += weight;
+			else if (weight)
 				add_leaf(flame, "state", reason_info(reason)->name, weight);
 		}
 	}
@@ -141,7 +145,8 @@ static int add_call_part(void *context, const struct call_part *part)
 	}
 	err = err
 		      ?: enter_site(flame, part->site,
-				    &flame->exporter.profile->kernels.items[part->call->kernel]);
+				    &flame->exporter.profile->kernels.items[part->call->kernel],
+				    false);
 	add_leaf(flame, "state", reason_info(part->reason)->name, part->ns);
 	return err;
 }
