@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,9 @@
 #include "cli/inputs.h"
 #include "command.h"
 #include "ui/ui.h"
+
+/* More than the buffers that each stream needs anew. */
+#define LARGE_ARRAY_BYTES MIB(2)
 
 static const char *const help_words[] = { "help", "--help", "-h", NULL };
 static const char *const version_words[] = { "version", "--version", NULL };
@@ -110,12 +114,20 @@ static void reserve_standard_descriptors(void)
 	}
 }
 
+/* Else glibc moves ever larger arrays to the heap, where each leaves a hole when it grows. */
+static void map_large_arrays(void)
+{
+	mallopt(M_MMAP_THRESHOLD, (int)LARGE_ARRAY_BYTES);
+	mallopt(M_TRIM_THRESHOLD, (int)(2 * LARGE_ARRAY_BYTES));
+}
+
 int main(int argc, char **argv)
 {
 	const struct command *command;
 	bool wants_help;
 
 	reserve_standard_descriptors();
+	map_large_arrays();
 	/* A file size limit becomes a write error. Unlike SIG_IGN, a handler ends at exec. */
 	signal(SIGXFSZ, ignore_signal);
 

@@ -3,7 +3,6 @@
 
 #include "base/vec.h"
 
-#define VEC_FIRST_CAPACITY 4U
 /* Every index stays clear of NO_INDEX, and fits an int. */
 #define VEC_MAX_COUNT ((size_t)INT32_MAX)
 
@@ -16,7 +15,7 @@ void *vec_grow(void *items, u32 *count, u32 *capacity, size_t item_size, size_t 
 		return NULL;
 	memcpy(&base, items, sizeof(base));
 	if (!base || *count + extra > *capacity) {
-		size_t doubled = max(2 * (size_t)*capacity, (size_t)VEC_FIRST_CAPACITY);
+		size_t doubled = 2 * (size_t)*capacity ?: 1;
 		size_t wanted = min(max(doubled, *count + extra), VEC_MAX_COUNT);
 
 		base = reallocarray(base, wanted, item_size);

@@ -35,8 +35,24 @@ test_a_launch_costs_little_memory() {
 	expect_bytes_each records 20000 100 dispatch
 }
 
-test_an_instruction_costs_under_a_kilobyte() {
-	expect_bytes_each instructions 5000 900 instruction
+test_an_instruction_costs_little_memory() {
+	expect_bytes_each instructions 10000 500 instruction
+}
+
+# There are so many that a thread retires its outcomes after the first stream, and then meets them again.
+test_code_that_runs_again_keeps_its_earlier_costs() {
+	local threads
+	make_instructions big 10000
+	sqtrace report --by instruction --format csv -i big | columns hitcount,latency,idle,exposed >once
+	awk -F, -v OFS=, '{ print 3 * $1, 3 * $2, 3 * $3, 3 * $4 }' once >want
+	expect_match want '^3,'
+	cp big/d1_se0.att big/d2_se0.att
+	cp big/d1_se0.att big/d3_se0.att
+	for threads in 1 2; do
+		sqtrace report -j$threads --by instruction --format csv -i big |
+			columns hitcount,latency,idle,exposed >got
+		expect_same got want
+	done
 }
 
 # Prints the bytes and the calls with which a command read. A shell inherits its children's counts.

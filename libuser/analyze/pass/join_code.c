@@ -43,7 +43,7 @@ u32 profile_find_site(const struct profile *profile, struct code_address address
 u32 joined_site(const struct worker *worker, u32 site)
 {
 	return profile_find_site(worker->pass->profile,
-				 worker->site_sums.sites.items[site].address);
+				 site_sums_address(&worker->site_sums, site));
 }
 
 u32 joined_kernel(const struct worker *worker, u32 entry)
@@ -51,7 +51,7 @@ u32 joined_kernel(const struct worker *worker, u32 entry)
 	const struct profile *profile = worker->pass->profile;
 
 	return profile_find_kernel(
-		profile, kernel_entry(profile->code, worker->site_sums.sites.items[entry].address));
+		profile, kernel_entry(profile->code, site_sums_address(&worker->site_sums, entry)));
 }
 
 const struct profile_blame *profile_blame_of(const struct profile *profile, u32 site, u32 *count)
@@ -82,12 +82,12 @@ static int add_site(struct profile *profile, struct map *seen, struct site_sums 
 	struct site_sum *from = &site_sums->sites.items[index];
 	struct profile_site *site = vec_push(&profile->sites);
 
-	if (!site || site_sums_examine(site_sums, from->address) == NO_INDEX)
+	if (!site || site_sums_fill(site_sums, from))
 		return -ENOMEM;
 	site->address = from->address;
 	site->insn = from->insn;
-	site->cost = from->cost;
-	site->taken = from->taken;
+	if (index < site_sums->costs.count)
+		site->cost = site_sums->costs.items[index];
 	site->reasons = from->reasons;
 	return add_kernel(profile, seen, from->kernel);
 }
@@ -98,12 +98,10 @@ static int gather(struct pass *pass, struct site_sums *site_sums, struct map *se
 
 	vec_for_each(blame, &site_sums->blames)
 		site_sums->sites.items[blame->access].named = true;
-	vec_for_each(site, &site_sums->sites) {
-		u32 index = vec_index(&site_sums->sites, site);
-
-		if (!site->cost.hits && !site->cost.exposed && !site->cost.samples && !site->named)
-			continue;
-		if (add_site(profile, seen, site_sums, index))
+	map_free(&site_sums->blame_index);
+	for (u32 i = site_sums->sites.count; i--;) {
+		if ((site_sums->sites.items[i].named && add_site(profile, seen, site_sums, i)) ||
+		    site_sums_release(site_sums))
 			return -ENOMEM;
 	}
 	for (u32 i = 0; (pass->parts & PROFILE_WAVES) && i < profile->capture->streams.count; i++) {
@@ -123,20 +121,27 @@ static int compare_sites(const void *first, const void *second)
 	return cmp_int(a->kernel, b->kernel) ?: address_compare(a->address, b->address);
 }
 
-static void sum_sites(struct profile *profile)
+static void sort_sites(struct profile *profile)
 {
 	vec_sort(&profile->kernels, compare_addresses);
 	vec_for_each(site, &profile->sites)
 		site->kernel = profile_find_kernel(profile,
 						   kernel_entry(profile->code, site->address));
 	vec_sort(&profile->sites, compare_sites);
+	vec_for_each(site, &profile->sites) {
+		struct profile_kernel *kernel = &profile->kernels.items[site->kernel];
 
+		if (!kernel->site_count++)
+			kernel->first_site = vec_index(&profile->sites, site);
+	}
+}
+
+static void sum_sites(struct profile *profile)
+{
 	vec_for_each(site, &profile->sites) {
 		struct profile_kernel *kernel = &profile->kernels.items[site->kernel];
 		struct breakdown reasons = site_reasons(profile, site);
 
-		if (!kernel->site_count++)
-			kernel->first_site = vec_index(&profile->sites, site);
 		cost_add(&kernel->cost, &site->cost);
 		cost_add(&profile->total, &site->cost);
 		kernel->matrix_cycles += site->cost.hits * site->insn.matrix_cycles;
@@ -154,46 +159,52 @@ static int compare_blames(const void *first, const void *second)
 	       cmp_int(a->access, b->access);
 }
 
-static int add_blames(struct profile *profile, const struct site_sums *site_sums)
+static void join_blames(struct profile *profile, struct worker *worker)
 {
-	vec_for_each(from, &site_sums->blames) {
-		struct profile_blame *blame = vec_push(&profile->blames);
+	struct site_sums *site_sums = &worker->site_sums;
 
-		if (!blame)
-			return -ENOMEM;
-		blame->wait = profile_find_site(profile,
-						site_sums->sites.items[from->wait].address);
-		blame->access = profile_find_site(profile,
-						  site_sums->sites.items[from->access].address);
-		blame->share = from->share;
+	swap(profile->blames.items, site_sums->blames.items);
+	swap(profile->blames.count, site_sums->blames.count);
+	swap(profile->blames.capacity, site_sums->blames.capacity);
+	vec_for_each(blame, &profile->blames) {
+		blame->wait = joined_site(worker, blame->wait);
+		blame->access = joined_site(worker, blame->access);
 		share_add(&profile->sites.items[blame->access].blamed, &blame->share);
 	}
 	vec_sort(&profile->blames, compare_blames);
+}
+
+int merge_sites(struct pass *pass)
+{
+	for (u32 i = 1; i < pass->worker_count; i++) {
+		if (site_sums_merge(&pass->workers->site_sums, &pass->workers[i].site_sums))
+			return -ENOMEM;
+	}
+	return explain_waiting_samples(&pass->workers->site_sums);
+}
+
+int join_sites(struct pass *pass)
+{
+	struct map seen = { 0 };
+	int result = gather(pass, &pass->workers->site_sums, &seen);
+
+	map_free(&seen);
+	if (result)
+		return result;
+	swap(pass->profile->reason_links, pass->workers->site_sums.reason_links);
+	sort_sites(pass->profile);
+	join_blames(pass->profile, pass->workers);
 	return 0;
 }
 
-int join_code(struct pass *pass)
+void join_code(struct pass *pass)
 {
-	struct site_sums *site_sums = &pass->workers[0].site_sums;
 	struct profile *profile = pass->profile;
-	struct map seen = { 0 };
-	int result;
 
-	for (u32 i = 1; i < pass->worker_count; i++) {
-		if (site_sums_merge(site_sums, &pass->workers[i].site_sums))
-			return -ENOMEM;
-	}
 	for (u32 i = 0; i < profile->capture->sample_sets.count; i++) {
 		profile->samples.valid += pass->sets[i].samples.valid;
 		profile->samples.invalid += pass->sets[i].samples.invalid;
 		profile->samples.with_reason += pass->sets[i].samples.with_reason;
 	}
-	result = explain_waiting_samples(site_sums) ?: gather(pass, site_sums, &seen);
-	map_free(&seen);
-	if (result)
-		return result;
-	profile->reason_links = site_sums->reason_links;
-	site_sums->reason_links = (struct reason_links){ 0 };
 	sum_sites(profile);
-	return add_blames(profile, site_sums);
 }

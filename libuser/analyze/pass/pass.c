@@ -10,6 +10,9 @@
 /* A shorter stream is done in the time that it takes to get a second thread going. */
 #define LEAST_SPLIT_SIZE KIB(256)
 
+/* About 2 MiB of a decoder's sites and their outcomes. */
+#define RETIRING_SITES 8192
+
 /* At every stage they run in this order, so each can use what those before it have made. */
 static const struct pass_analysis *const analyses[] = {
 	&clock_analysis,    &counter_analysis, &launch_analysis, &traced_analysis,
@@ -158,6 +161,31 @@ static int read_events(const struct schedule *schedule, struct worker *worker, s
 	return result;
 }
 
+/* Few joins ask a decoder for anything. */
+static void free_idle_decoder(struct worker *worker)
+{
+	if (worker->pass->parts & (PROFILE_REGISTERS | PROFILE_INDEX))
+		return;
+	trace_decoder_free(worker->decoder);
+	worker->decoder = NULL;
+	vec_free(&worker->sites);
+}
+
+/*
+ * A decoder and the outcomes hold much for each instruction, and a JIT's code is seldom seen again.
+ * So they start afresh between streams, but only after much new code, which bounds the work redone.
+ */
+static int retire_code(struct worker *worker)
+{
+	u32 sites = worker->site_sums.sites.count;
+
+	if (worker->site_sums.is_kept || sites - worker->sites_when_retired < RETIRING_SITES)
+		return 0;
+	worker->sites_when_retired = sites;
+	free_idle_decoder(worker);
+	return outcomes_retire(worker);
+}
+
 static int read_stream(const struct schedule *schedule, struct worker *worker, u32 stream,
 		       struct diag *diag)
 {
@@ -180,7 +208,8 @@ static int read_stream(const struct schedule *schedule, struct worker *worker, u
 		    stage->analysis->end_stream(worker, state_of(stage, worker)))
 			return diag_no_memory(diag);
 	}
-	if (compact_seal(&worker->sums->dispatches) || compact_seal(&worker->sums->regions))
+	if (retire_code(worker) || compact_seal(&worker->sums->dispatches) ||
+	    compact_seal(&worker->sums->regions))
 		return diag_no_memory(diag);
 	return result;
 }
@@ -292,7 +321,9 @@ static int schedule_init(struct schedule *schedule, struct diag *diag)
 		pass->workers[i].pass = pass;
 		pass->workers[i].site_sums = (struct site_sums){ .capture = capture,
 								 .code = profile->code,
-								 .filter = &request->filter };
+								 .filter = &request->filter,
+								 .is_kept = request->parts &
+									    PROFILE_INDEX };
 	}
 	if (choose_analyses(schedule) || ((pass->parts & PROFILE_INDEX) && index_create(pass)))
 		return diag_no_memory(diag);
@@ -311,17 +342,6 @@ static u64 bytes_to_decode(const struct schedule *schedule)
 	vec_for_each(set, &capture->sample_sets)
 		bytes += needs_samples(&schedule->pass) ? set->source.size : 0;
 	return bytes;
-}
-
-/* A decoder holds much for each instruction that it has met, and few joins ask it for any. */
-static void free_idle_decoders(struct pass *pass)
-{
-	if (pass->parts & (PROFILE_REGISTERS | PROFILE_INDEX))
-		return;
-	for (u32 i = 0; i < pass->worker_count; i++) {
-		trace_decoder_free(pass->workers[i].decoder);
-		pass->workers[i].decoder = NULL;
-	}
 }
 
 static void schedule_free(struct schedule *schedule)
@@ -367,7 +387,8 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 	progress_begin(PHASE_DECODING, bytes_to_decode(&schedule));
 	if (!result)
 		result = parallel_run(schedule.pass.worker_count, tasks, run_task, &schedule, diag);
-	free_idle_decoders(&schedule.pass);
+	for (u32 i = 0; i < schedule.pass.worker_count; i++)
+		free_idle_decoder(&schedule.pass.workers[i]);
 	progress_begin(PHASE_SUMMING, 0);
 	for_each_stage(stage, &schedule) {
 		if (!result && !request->list && stage->analysis->join &&

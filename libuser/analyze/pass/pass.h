@@ -99,7 +99,8 @@ struct set_sums {
 struct outcomes {
 	VEC(struct outcome *) blocks;
 	u32 count;
-	struct map index; /* of those that are not the first of their site */
+	struct map index;		 /* of those that are not the first of their site */
+	COMPACT(struct outcome) retired; /* no wave adds to these any more */
 };
 
 /* One thread of the pass. */
@@ -109,6 +110,7 @@ struct worker {
 	struct site_sums site_sums;
 	VEC(u32) sites; /* for each of the decoder's sites, its index in @site_sums */
 	struct outcomes outcomes;
+	u32 sites_when_retired;		     /* in @site_sums, when it last retired its outcomes */
 	struct index_builder *index_builder; /* PROFILE_INDEX, else NULL */
 
 	/* The stream that it is reading: */
@@ -257,7 +259,7 @@ static inline u32 worker_name_site(struct worker *worker, u32 site)
 	return site;
 }
 
-/* From a worker's site_sums to the profile, once join_code() has run. NO_INDEX if it is not there. */
+/* From a worker's site_sums to the profile, once join_sites() has run. NO_INDEX if it is not there. */
 u32 joined_site(const struct worker *worker, u32 site);
 u32 joined_kernel(const struct worker *worker, u32 entry);
 
@@ -279,7 +281,14 @@ int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct d
 int explain_sample(struct site_sums *site_sums, u32 index, const struct sample *sample);
 int explain_waiting_samples(struct site_sums *site_sums);
 
-int join_code(struct pass *pass);
+/*
+ * In this order: all workers' sites go to the first one's sums, those that are named go to the
+ * profile, and once they have their costs there, the kernels are summed.
+ */
+int merge_sites(struct pass *pass);
+int join_sites(struct pass *pass);
+void join_code(struct pass *pass);
+
 int join_dispatches(struct pass *pass);
 
 #endif

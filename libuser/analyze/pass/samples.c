@@ -110,7 +110,8 @@ static int add_sample(void *context, const struct sample *sample)
 	if (!site->selected)
 		return 0;
 
-	cost_add(&site->cost, &cost);
+	if (site_sums_count(state->site_sums, index, &cost))
+		return diag_no_memory(state->diag);
 	state->sums->samples.with_reason += has_reason;
 	if ((state->pass->parts & PROFILE_WAVES) &&
 	    add_to_group(state, sample, site->kernel, &cost))

@@ -12,19 +12,18 @@ static int take_totals(struct worker *worker, void *state __maybe_unused,
 						    &capture->streams.items[worker->stream]);
 	const struct trace_totals *totals = &event->totals;
 	u32 index = worker_site(worker, totals->site);
-	struct site_sum *site;
 
 	if (index == NO_INDEX)
 		return -ENOMEM;
-	site = &worker->site_sums.sites.items[index];
-	if (site->selected && !pass->request->filter.by_time &&
-	    profile_selects_process(pass->profile, window->process) &&
-	    profile_selects_dispatch(pass->profile, true, window->number))
-		cost_add(&site->cost, &(struct cost){ .hits = totals->hits,
-						      .latency = totals->latency,
-						      .stall = totals->stall,
-						      .idle = totals->idle });
-	return 0;
+	if (!worker->site_sums.sites.items[index].selected || pass->request->filter.by_time ||
+	    !profile_selects_process(pass->profile, window->process) ||
+	    !profile_selects_dispatch(pass->profile, true, window->number))
+		return 0;
+	return site_sums_count(&worker->site_sums, index,
+			       &(struct cost){ .hits = totals->hits,
+					       .latency = totals->latency,
+					       .stall = totals->stall,
+					       .idle = totals->idle });
 }
 
 const struct pass_analysis totals_analysis = {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Adds the outcomes of all threads to their sites, and rounds the top-down's charges to cycles. */
+#include <malloc.h>
+
 #include "analyze/pass/traced/traced.h"
 
 /* A charge before rounding. Its indices are those of the first worker's site_sums. */
@@ -13,68 +15,118 @@ struct parts {
 	VEC(struct part) list;
 };
 
+/* An outcome has a part for its gap, one for its state, and one for its busy pipe. */
+#define OUTCOME_PARTS 3
+
+struct outcome_parts {
+	struct part of[OUTCOME_PARTS];
+	u64 cycles[OUTCOME_PARTS]; /* the waves' own time in each */
+};
+
 static enum reason reason_of_gap(enum bucket gap)
 {
 	return gap == BUCKET_BARRIER ? REASON_BARRIER : REASON_IDLE;
 }
 
-static int add_share(struct pass *pass, const struct part *part, struct share share)
+static struct outcome_parts split_outcome(const struct outcome *outcome, u32 kernel, u32 site,
+					  u32 access)
 {
-	struct site_sums *sums = &pass->workers->site_sums;
+	const struct insn_sums *sums = &outcome->sums;
+	u64 executing = outcome->unit < PIPE_UNITS ? sums->latency - sums->stall : 0;
 
-	if (!(pass->parts & PROFILE_REASONS) || (!share.cycles && !share.exposed))
-		return 0;
-	if (site_sums_explain(sums, part->site, part->reason, &share))
-		return -ENOMEM;
-	return part->access == NO_INDEX ? 0
-					: site_sums_blame(sums, part->site, part->access, &share);
+	return (struct outcome_parts){
+		.of = {
+			{ outcome->gap_charge, kernel, site, NO_INDEX, outcome->gap, (u8)reason_of_gap(outcome->gap) },
+			{ outcome->state_charge, kernel, site, access, outcome->state, outcome->reason },
+			{ outcome->busy_charge, kernel, site, NO_INDEX, outcome->unit, REASON_EXECUTING },
+		},
+		.cycles = { sums->idle, sums->latency - executing, executing },
+	};
 }
 
-/* @cycles is the waves' own time in it. */
-static int add_part(struct pass *pass, struct parts *parts, struct part part, u64 cycles)
+static bool needs_reason(const struct pass *pass, struct share share)
 {
-	return add_share(pass, &part, (struct share){ .cycles = cycles })
-		       ?: part.parts ? vec_add(&parts->list, part)
-				     : 0;
+	return (pass->parts & PROFILE_REASONS) && (share.cycles || share.exposed);
+}
+
+static int blame(struct pass *pass, const struct part *part, struct share share)
+{
+	if (part->access == NO_INDEX || !needs_reason(pass, share))
+		return 0;
+	return site_sums_blame(&pass->workers->site_sums, part->site, part->access, &share);
+}
+
+static int explain(struct pass *pass, struct profile_site *site, enum reason reason,
+		   struct share share)
+{
+	if (!needs_reason(pass, share))
+		return 0;
+	return add_reason(&pass->profile->reason_links, &site->reasons, reason, &share);
 }
 
 static u32 merged_site(const struct worker *worker, u32 site)
 {
-	return site_sums_add(&worker->pass->workers->site_sums,
-			     worker->site_sums.sites.items[site].address);
+	if (site == NO_INDEX || worker == worker->pass->workers)
+		return site;
+	return site_sums_find(&worker->pass->workers->site_sums,
+			      site_sums_address(&worker->site_sums, site));
 }
 
-static int add_outcome(const struct worker *worker, const struct outcome *outcome,
-		       struct parts *parts)
+static int add_parts(const struct worker *worker, const struct outcome *outcome,
+		     struct parts *parts)
 {
 	struct pass *pass = worker->pass;
-	u32 kernel = merged_site(worker, outcome->kernel),
-	    site = merged_site(worker, outcome->site);
-	u32 access = outcome->access == NO_INDEX ? NO_INDEX : merged_site(worker, outcome->access);
-	u64 executing = outcome->unit < PIPE_UNITS ? outcome->sums.latency - outcome->sums.stall
-						   : 0;
-	struct site_sum *sum;
+	u32 site = merged_site(worker, outcome->site);
+	struct outcome_parts split = split_outcome(outcome, merged_site(worker, outcome->kernel),
+						   site, merged_site(worker, outcome->access));
 
-	if (kernel == NO_INDEX || site == NO_INDEX ||
-	    (access == NO_INDEX && outcome->access != NO_INDEX))
-		return -ENOMEM;
-	sum = &pass->workers->site_sums.sites.items[site];
-	add_insn_sums(&sum->cost, &outcome->sums);
-	sum->taken += outcome->category == CATEGORY_JUMP ? outcome->sums.hits : 0;
+	if (outcome->sums.hits)
+		worker_name_site(pass->workers, site);
+	for (u32 i = 0; i < OUTCOME_PARTS; i++) {
+		if (blame(pass, &split.of[i], (struct share){ .cycles = split.cycles[i] }) ||
+		    (split.of[i].parts && vec_add(&parts->list, split.of[i])))
+			return -ENOMEM;
+	}
+	return 0;
+}
 
-	if (add_part(pass, parts,
-		     (struct part){ outcome->gap_charge, kernel, site, NO_INDEX, outcome->gap,
-				    (u8)reason_of_gap(outcome->gap) },
-		     outcome->sums.idle) ||
-	    add_part(pass, parts,
-		     (struct part){ outcome->state_charge, kernel, site, access, outcome->state,
-				    outcome->reason },
-		     outcome->sums.latency - executing))
-		return -ENOMEM;
-	return add_part(pass, parts,
-			(struct part){ outcome->busy_charge, kernel, site, NO_INDEX, outcome->unit,
-				       REASON_EXECUTING },
-			executing);
+static int add_cost(const struct worker *worker, const struct outcome *outcome,
+		    struct parts *parts __maybe_unused)
+{
+	struct outcome_parts split = split_outcome(outcome, NO_INDEX, NO_INDEX, NO_INDEX);
+	u32 index = joined_site(worker, outcome->site);
+	struct profile_site *site;
+
+	if (index == NO_INDEX)
+		return 0;
+	site = &worker->pass->profile->sites.items[index];
+	add_insn_sums(&site->cost, &outcome->sums);
+	site->taken += outcome->category == CATEGORY_JUMP ? outcome->sums.hits : 0;
+	for (u32 i = 0; i < OUTCOME_PARTS; i++) {
+		if (explain(worker->pass, site, split.of[i].reason,
+			    (struct share){ .cycles = split.cycles[i] }))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* Gives @take every outcome that the filter lets through, retired or not. */
+static int take_outcomes(const struct pass *pass, typeof(add_parts) *take, struct parts *parts)
+{
+	for (const struct worker *worker = pass->workers;
+	     worker < pass->workers + pass->worker_count; worker++) {
+		compact_for_each(outcome, &worker->outcomes.retired) {
+			if (outcome->selected && take(worker, outcome, parts))
+				return -ENOMEM;
+		}
+		for (u32 i = 1; i <= worker->outcomes.count; i++) {
+			const struct outcome *outcome = outcome_at(&worker->outcomes, i);
+
+			if (outcome->selected && take(worker, outcome, parts))
+				return -ENOMEM;
+		}
+	}
+	return 0;
 }
 
 static int compare_sites(const struct site_sums *sums, u32 a, u32 b)
@@ -111,8 +163,9 @@ static int round_parts(struct pass *pass, struct parts *parts)
 		carried += part->parts;
 		part->parts = carried / PARTS_PER_CYCLE;
 		carried %= PARTS_PER_CYCLE;
-		sums->sites.items[part->site].cost.exposed += part->parts;
-		if (add_share(pass, part, (struct share){ .exposed = part->parts }))
+		if (part->parts)
+			worker_name_site(pass->workers, part->site);
+		if (blame(pass, part, (struct share){ .exposed = part->parts }))
 			return -ENOMEM;
 	}
 	return 0;
@@ -126,48 +179,61 @@ static int compare_charges(const void *first, const void *second)
 	       cmp_int(a->site, b->site) ?: cmp_int(a->bucket, b->bucket);
 }
 
-static int publish_charges(struct pass *pass, const struct parts *parts)
+/* It frees the parts as it goes. Those of one charge are neighbours. */
+static int charge_sites(struct pass *pass, struct parts *parts)
 {
 	struct profile *profile = pass->profile;
-	const struct part *last = NULL;
+	struct part last = { .kernel = NO_INDEX };
 
-	vec_for_each(part, &parts->list) {
+	for (; parts->list.count; drop_last(&parts->list)) {
+		const struct part *part = vec_last(&parts->list);
+		u32 site;
+
 		if (!part->parts)
 			continue;
-		if ((!last || last->kernel != part->kernel || last->bucket != part->bucket ||
-		     last->site != part->site) &&
+		site = joined_site(pass->workers, part->site);
+		profile->sites.items[site].cost.exposed += part->parts;
+		if (explain(pass, &profile->sites.items[site], part->reason,
+			    (struct share){ .exposed = part->parts }))
+			return -ENOMEM;
+		if (!(pass->parts & PROFILE_WAVES))
+			continue;
+		if ((last.kernel != part->kernel || last.bucket != part->bucket ||
+		     last.site != part->site) &&
 		    vec_add(&profile->charges,
 			    { .kernel = joined_kernel(pass->workers, part->kernel),
-			      .site = joined_site(pass->workers, part->site),
+			      .site = site,
 			      .bucket = part->bucket }))
 			return -ENOMEM;
 		vec_last(&profile->charges)->cycles += part->parts;
-		last = part;
+		last = *part;
 	}
-	vec_sort(&profile->charges, compare_charges);
 	return 0;
 }
 
+/*
+ * The outcomes are read twice: first to learn which sites the profile needs, and then for their
+ * costs. So the costs of all sites are in memory only once. The profile's large arrays are mapped
+ * on their own, and gain from what the heap has free only once that has gone back to the system.
+ */
 int join_outcomes(struct pass *pass, void *states __maybe_unused)
 {
 	struct parts parts = { 0 };
-	int err = 0;
+	int err;
 
-	/* Room for growth counts against a limit on address space. */
-	vec_shrink(&pass->workers->site_sums.sites);
-	for (struct worker *worker = pass->workers; worker < pass->workers + pass->worker_count;
-	     worker++) {
-		for (u32 i = 1; !err && i <= worker->outcomes.count; i++) {
-			if (outcome_at(&worker->outcomes, i)->selected)
-				err = add_outcome(worker, outcome_at(&worker->outcomes, i), &parts);
-		}
-		/* The index reads the trace again with them. */
-		if (!(pass->parts & PROFILE_INDEX))
-			outcomes_free(&worker->outcomes);
-	}
-	err = err ?: round_parts(pass, &parts) ?: join_code(pass);
-	if (!err && (pass->parts & PROFILE_WAVES))
-		err = publish_charges(pass, &parts);
+	malloc_trim(0);
+	err = merge_sites(pass) ?: take_outcomes(pass, add_parts, &parts);
+	err = err ?: round_parts(pass, &parts) ?: join_sites(pass);
+	err = err ?: take_outcomes(pass, add_cost, NULL);
+	/* The index reads the trace again with them. */
+	for (u32 i = 0; !(pass->parts & PROFILE_INDEX) && i < pass->worker_count; i++)
+		outcomes_free(&pass->workers[i].outcomes);
+	malloc_trim(0);
+	err = err ?: charge_sites(pass, &parts);
 	vec_free(&parts.list);
-	return err;
+	if (err)
+		return err;
+	vec_sort(&pass->profile->charges, compare_charges);
+	join_code(pass);
+	return 0;
 }

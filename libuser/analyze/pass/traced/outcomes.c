@@ -136,13 +136,37 @@ static struct outcome *new_outcome(struct outcomes *outcomes)
 	return outcome_at(outcomes, ++outcomes->count);
 }
 
-void outcomes_free(struct outcomes *outcomes)
+static void forget_outcomes(struct outcomes *outcomes)
 {
 	vec_for_each(block, &outcomes->blocks)
 		free(*block);
 	vec_free(&outcomes->blocks);
 	map_free(&outcomes->index);
 	outcomes->count = 0;
+}
+
+int outcomes_retire(struct worker *worker)
+{
+	struct outcomes *outcomes = &worker->outcomes;
+
+	for (u32 i = 1; i <= outcomes->count; i++) {
+		struct outcome *outcome = outcome_at(outcomes, i);
+
+		worker->site_sums.sites.items[outcome->site].first_outcome = 0;
+		/* What is the same in all takes no room. */
+		outcome->next[0] = outcome->next[1] = NULL;
+		outcome->decoder_site = 0;
+		if (compact_add(&outcomes->retired, *outcome))
+			return -ENOMEM;
+	}
+	forget_outcomes(outcomes);
+	return compact_status(&outcomes->retired);
+}
+
+void outcomes_free(struct outcomes *outcomes)
+{
+	forget_outcomes(outcomes);
+	compact_free(&outcomes->retired);
 }
 
 /* With its kernel and site, this tells an outcome from all others. */

@@ -90,6 +90,8 @@ static inline struct outcome *outcome_at(const struct outcomes *outcomes, u32 nu
 	return &outcomes->blocks.items[number / BLOCK_OUTCOMES][number % BLOCK_OUTCOMES];
 }
 
+/* Between streams: packs them away, and leaves none to be found. Fails only with -ENOMEM. */
+int outcomes_retire(struct worker *worker);
 void outcomes_free(struct outcomes *outcomes);
 
 /* A wave in such a state waits for others, and is charged only when no other is on its SIMD. */

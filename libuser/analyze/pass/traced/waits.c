@@ -127,32 +127,43 @@ static int compare_waits(const void *first, const void *second)
 	return cmp_int(a->site, b->site);
 }
 
+static void drop_last_wait(struct load_waits *state)
+{
+	struct load_wait *wait = vec_last(&state->waits);
+
+	vec_free(&wait->leads.bins);
+	vec_free(&wait->latencies.bins);
+	vec_free(&wait->loads);
+	drop_last(&state->waits);
+}
+
 static void free_state(void *context)
 {
 	struct load_waits *state = context;
 
-	vec_for_each(wait, &state->waits) {
-		vec_free(&wait->leads.bins);
-		vec_free(&wait->latencies.bins);
-		vec_free(&wait->loads);
-	}
+	while (state->waits.count)
+		drop_last_wait(state);
 	vec_free(&state->waits);
 	vec_free(&state->numbers);
 }
 
+/* Each wait is dropped once it has been passed on, so that none is in memory twice. */
 static int join(struct pass *pass, void *states)
 {
 	struct load_waits all = { 0 };
 	int err = 0;
 
 	for (u32 i = 0; i < pass->worker_count; i++) {
-		vec_for_each(wait, &((struct load_waits *)states)[i].waits)
-			err = err ?: merge_wait(&all, &pass->workers[i], wait);
+		struct load_waits *state = (struct load_waits *)states + i;
+
+		vec_free(&state->numbers);
+		for (; !err && state->waits.count; drop_last_wait(state))
+			err = merge_wait(&all, &pass->workers[i], vec_last(&state->waits));
 	}
-	vec_for_each(wait, &all.waits)
-		err = err ?: publish(pass->profile, wait);
-	vec_sort(&pass->profile->waits, compare_waits);
+	for (; !err && all.waits.count; drop_last_wait(&all))
+		err = publish(pass->profile, vec_last(&all.waits));
 	free_state(&all);
+	vec_sort(&pass->profile->waits, compare_waits);
 	return err;
 }
 
