@@ -51,6 +51,17 @@ static const char *input_name(struct pool *pool, struct map *uses, const char *p
 	return number == 1 ? name : pool_printf(pool, "%s #%u", name, number);
 }
 
+/*
+ * Host code lies in folders that nobody chose to show, such as /tmp/torchinductor_USER or the home
+ * folder on another machine. Python's name for generated code, "<...> from PATH", can hold one too.
+ */
+static const char *shared_frame_file(const char *file)
+{
+	const char *shared = *file == '/' ? shared_source_path(file) : file;
+
+	return *shared == '/' || *shared == '<' ? path_leaf(shared) : shared;
+}
+
 int share_capture(struct capture *capture, struct diag *diag)
 {
 	struct map uses = { 0 };
@@ -70,8 +81,7 @@ int share_capture(struct capture *capture, struct diag *diag)
 	vec_for_each(frame, &capture->frames) {
 		const char **file = &capture->names.items[frame->file];
 
-		if (**file == '/')
-			*file = shared_source_path(*file);
+		*file = shared_frame_file(*file);
 	}
 	map_free(&uses);
 	return err;
