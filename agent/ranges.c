@@ -39,14 +39,20 @@ static regex_t pattern;
 static _Atomic u64 start_count;
 static atomic_bool paused;
 
-/* Python opens libraries privately, and then ROCTx is found only by its name. It stays open. */
+/*
+ * Python opens libraries privately, and then ROCTx is found only by its name. Whichever library has
+ * the call is kept open, since the program's dlclose() would leave us a pointer to nothing.
+ */
 static void *find_next(const char *name)
 {
 	static const char *const libraries[] = { "libroctx64.so.4", "libroctx64.so",
 						 "librocprofiler-sdk-roctx.so.1",
 						 "librocprofiler-sdk-roctx.so.0" };
 	void *call = dlsym(RTLD_NEXT, name);
+	Dl_info found;
 
+	if (call && dladdr(call, &found))
+		dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
 	for (size_t i = 0; !call && i < ARRAY_SIZE(libraries); i++) {
 		void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
 
