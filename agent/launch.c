@@ -325,7 +325,7 @@ static void intercept(const struct aql_packet *packets, u64 count, u64 index __m
 {
 	struct aql_packet room[MOST_PACKETS_PER_LAUNCH];
 	struct rewrite rewrite = { .queue = queue, .packets = room, .stack = NO_INDEX };
-	int saved_errno = errno;
+	int saved_errno = errno, cancel_state;
 
 	if (count > 1)
 		rewrite.packets = calloc(count, sizeof(room));
@@ -334,10 +334,13 @@ static void intercept(const struct aql_packet *packets, u64 count, u64 index __m
 		write(packets, count);
 		return;
 	}
+	/* A thread that was cancelled in one of our waits or reads would keep the locks. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	rewrite_packets(&rewrite, packets, count);
 	write(rewrite.packets, rewrite.count);
 	if (rewrite.trace)
 		trace_release(rewrite.trace);
+	pthread_setcancelstate(cancel_state, NULL);
 	if (count > 1)
 		free(rewrite.packets);
 	errno = saved_errno;
