@@ -144,6 +144,8 @@ void python_reset(void);
 uintptr_t python_address(void);
 /* Whether this thread may be running Python. Its innermost frame is NULL if it is unsafe to read. */
 bool python_find_frame(const void **innermost);
+/* Only for a thread that runs Python. */
+bool python_has_gil(void);
 void python_add_places(struct places *places, const void *innermost);
 
 /* ranges.c */

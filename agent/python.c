@@ -103,6 +103,11 @@ static const u8 *pointer_at(const u8 *object, size_t offset)
 	return (const u8 *)(uintptr_t)get_le64(object + offset);
 }
 
+bool python_has_gil(void)
+{
+	return python.state_with_gil() == python.own_state();
+}
+
 /*
  * As Python ends, its main thread frees the frames of any other thread that is still running, and
  * holds the GIL while it does. So another thread's frames are safe only while it has the GIL.
@@ -112,7 +117,7 @@ bool python_find_frame(const void **innermost)
 	const u8 *state = layout && !python.is_finalizing() ? python.own_state() : NULL, *frame;
 
 	*innermost = NULL;
-	if (!state || (agent_thread() != main_thread && python.state_with_gil() != state))
+	if (!state || (agent_thread() != main_thread && !python_has_gil()))
 		return state;
 	frame = pointer_at(state, layout->frame);
 	*innermost = frame && layout->cframe >= 0 ? pointer_at(frame, (size_t)layout->cframe)

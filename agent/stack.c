@@ -10,6 +10,8 @@
 
 #define STACKS_MAX 65536
 #define NOTE_ALIGNMENT 4
+/* glibc takes an unlimited stack to reach down to the heap, which then grows into that room. */
+#define DEEPEST_STACK GIB(64)
 
 /* What is known of a return address. */
 struct site {
@@ -188,13 +190,15 @@ static uintptr_t stack_end(uintptr_t sp)
 	static __thread size_t size;
 	static __thread bool asked;
 	pthread_attr_t attributes;
+	uintptr_t end;
 
 	if (!asked && !pthread_getattr_np(pthread_self(), &attributes)) {
 		pthread_attr_getstack(&attributes, &start, &size);
 		pthread_attr_destroy(&attributes);
 	}
 	asked = true;
-	return sp - (uintptr_t)start < size ? (uintptr_t)start + size : 0;
+	end = (uintptr_t)start + size;
+	return end - sp < min((u64)size, DEEPEST_STACK) ? end : 0;
 }
 
 /* The caller's. Asking for this function's frame address makes the compiler push the caller's. */
@@ -213,11 +217,16 @@ __attribute__((noinline)) static struct unwind_frame own_frame(void)
 }
 
 /* The interpreter's own frames say nothing, so Python's take over from the first of those. */
-static void walk(struct places *places)
+static void walk(struct places *places, bool runs_python, const void *python_frame)
 {
 	struct unwind_frame frame = own_frame();
-	const void *python_frame;
-	bool runs_python = python_find_frame(&python_frame), is_whole = false;
+	bool is_whole = false;
+	u64 changes = 0;
+
+	visit_modules(count_changes, &changes);
+	if (changes != loader_changes)
+		forget_sites();
+	loader_changes = changes;
 
 	while (frame.stack_end) {
 		u32 index = map_get(&site_at, frame.pc, 0);
@@ -237,23 +246,21 @@ static void walk(struct places *places)
 	}
 	if (!is_whole)
 		places_add(places, NO_INDEX);
-	python_add_places(places, python_frame);
 }
 
 u32 stack_of_launch(void)
 {
 	struct fingerprint key = {};
+	const void *python_frame;
+	bool runs_python = python_find_frame(&python_frame);
 	struct places places;
-	u64 changes = 0;
 	u32 index;
 
-	visit_modules(count_changes, &changes);
-	if (changes != loader_changes)
-		forget_sites();
-	loader_changes = changes;
-
 	places.count = 0;
-	walk(&places);
+	/* The walk takes the loader's lock, under which threadpoolctl waits for the GIL. */
+	if (!python_frame || !python_has_gil())
+		walk(&places, runs_python, python_frame);
+	python_add_places(&places, python_frame);
 	fingerprint_add(&key, places.items, places.count * sizeof(places.items[0]));
 	index = map_get(&stack_of, key.low, key.high);
 	if (index != NO_INDEX || stack_of.count == STACKS_MAX)
