@@ -150,6 +150,7 @@ test_perfetto_narrows_to_a_time() {
 	perfetto_events out.pftrace | grep -E '\|CU .* (state|instructions)\|' >events
 	expect_match events '^BEGIN\|.* instructions\|'
 	expect_equal "$(grep ' state|' events | awk -F'|' '$1 == "BEGIN" ? $4 >= 2000 : $4 < 1000')" ''
+	expect_equal "$(grep ' instructions|' events | awk -F'|' '$1 == "END" && $4 < 999' | wc -l)" 0
 }
 
 test_perfetto_counters_sum_to_the_raw_values() {

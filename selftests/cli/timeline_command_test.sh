@@ -79,6 +79,31 @@ test_options_choose_the_place() {
 	expect_status 2 sqtrace timeline "$in" --show run --trip 1
 }
 
+test_a_time_is_shown_from_its_beginning() {
+	sqtrace timeline "$tapes/navi31" --time 20us,21us >out 2>err
+	expect_match out '^When .*\(1 us long, 20 us into the run\)'
+	sqtrace timeline "$tapes/navi31" --time 20us,21us --show run >out 2>err
+	expect_match out '^Shows +the whole run, 1 us from 20 us on'
+}
+
+test_an_engine_shows_every_workgroup_that_script_lists() {
+	local in
+
+	need_reference
+	in=$reference/field/gfx950-triton-barrier
+	sqtrace timeline "$in" --engine 0 --format csv | columns workgroup,simd,slot | sort -u >drawn
+	sqtrace script "$in" --show instructions --format csv | grep -E '^stream,|_engine_0_' |
+		columns workgroup,simd,slot | sort -u >listed
+	expect_equal "$(wc -l <listed)" 24
+	expect_same drawn listed
+}
+
+test_a_file_is_found_by_whole_parts_of_its_path() {
+	expect_status 0 sqtrace timeline "$tapes/navi31" --find matmul.cl:41
+	expect_status 1 sqtrace timeline "$tapes/navi31" --find mul.cl:41
+	expect_match err 'no traced wave ran mul.cl:41'
+}
+
 test_the_whole_run_has_kernels_and_compute_units() {
 	sqtrace timeline "$tapes/navi31" --show run >out 2>err
 	expect_match out '^kernel 1 +[:+*#]+$'

@@ -184,7 +184,7 @@ static struct cu_index *find_cu(struct stream_index *stream, const struct trace_
 		if (cu->cu == wave->cu)
 			return cu;
 	}
-	return vec_add(&stream->cus, { .cu = wave->cu, .begin = wave->begin })
+	return vec_add(&stream->cus, { .cu = wave->cu, .begin = UINT64_MAX })
 		       ? NULL
 		       : vec_last(&stream->cus);
 }
@@ -374,8 +374,7 @@ static void free_state(void *state)
 
 const struct pass_analysis index_analysis = {
 	.parts = PROFILE_INDEX,
-	.events = BIT(TRACE_CHECKPOINT) | BIT(TRACE_INSNS) | BIT(TRACE_DISPATCH) | BIT(TRACE_GAP) |
-		  BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END),
+	.events = BIT(TRACE_CHECKPOINT) | BIT(TRACE_INSNS) | BIT(TRACE_GAP) | ROLL_EVENTS,
 	.state_size = sizeof(struct index_builder),
 	.begin_stream = begin_stream,
 	.take_event = take_event,

@@ -112,7 +112,8 @@ static const struct option_spec options[] = {
 	  .kind = OPTION_CHOICE,
 	  .variable = &chosen_scope,
 	  .argument = "OF",
-	  .help = "Whose waves get lanes [workgroup if they meet at barriers, else simd]",
+	  .help = "Whose waves get lanes [simd; if they meet at barriers, workgroup, or cu with --engine "
+		  "or --time]",
 	  .choices = (const char *const[]){ "simd", "workgroup", "cu", NULL } },
 	{ .name = "cells",
 	  .kind = OPTION_NUMBER,
@@ -170,7 +171,7 @@ static int choose_loop(struct choice *choice)
 				chosen_loop);
 }
 
-/* All that --engine and the filter of time leave, with the waves that a highlight would show. */
+/* All that --engine and the filter of time leave. One workgroup would fill only a part of that. */
 static int choose_time(struct choice *choice)
 {
 	const struct timeline *timeline = choice->timeline;
@@ -182,7 +183,7 @@ static int choose_time(struct choice *choice)
 	found = (wanted || chosen_engine == NOT_GIVEN) &&
 		timeline_place_at(timeline, wanted, timeline->begin_ns, timeline->end_ns + 1,
 				  &choice->place);
-	choice->place.scope = scope;
+	choice->place.scope = scope == SCOPE_WORKGROUP ? SCOPE_CU : scope;
 	return found ? 0
 		     : diag_fail(&ui_diag, ENOENT,
 				 "no wave was traced there; '--show run' marks the traced units");
@@ -209,15 +210,16 @@ static int step_trips(struct choice *choice)
 static bool is_wanted(const struct analysis *analysis, struct code_address address)
 {
 	struct source_frame source;
-	size_t length;
+	const char *tail;
 
 	if (address.object == NO_INDEX || !wanted_code.file_length)
 		return address.object != NO_INDEX && address.vaddr == wanted_code.number;
 	source = source_of(analysis->inspector, address);
-	length = strlen(source.file);
-	return source.line == wanted_code.number && length >= wanted_code.file_length &&
-	       !strncmp(source.file + length - wanted_code.file_length, wanted_code.text,
-			wanted_code.file_length);
+	/* Whole parts of the path must fit: "gemm.py" is not "batched_gemm.py". */
+	tail = source.file + strlen(source.file) -
+	       min(strlen(source.file), wanted_code.file_length);
+	return source.line == wanted_code.number && (tail == source.file || tail[-1] == '/') &&
+	       !strncmp(tail, wanted_code.text, wanted_code.file_length);
 }
 
 /* Of several instructions that fit, the costliest is taken. */
