@@ -73,7 +73,6 @@ struct listed_insn {
 	enum unit unit;
 	/* The wave was in @gap from the end of its last state, or from its begin, and then in @state. */
 	enum bucket gap, state;
-	u64 state_begin, state_end;
 	u64 exposed; /* rounded so that the sum is right; a wave's last has that of its ending too */
 };
 

@@ -21,7 +21,6 @@
 #define RGP_KIND GENMASK(3, 0)
 #define RGP_EXTRA_WORDS GENMASK(6, 4)
 #define RGP_COMMAND_BUFFER GENMASK(26, 7)
-#define RGP_QUEUE GENMASK(31, 27)
 #define RGP_EVENT_TYPE GENMASK(30, 7)
 #define RGP_EVENT_HAS_GRID BIT(31)
 #define RGP_EVENT_VULKAN_DISPATCH 6
@@ -141,7 +140,6 @@ static void describe_rgp(struct marker_queue *queue, struct trace_marker *marker
 		break;
 	case RGP_COMMAND_BUFFER_BEGIN:
 		marker->kind = MARKER_COMMAND_BUFFER_BEGIN;
-		marker->queue = (u8)FIELD_GET(RGP_QUEUE, words[0]);
 		break;
 	case RGP_COMMAND_BUFFER_END:
 		marker->kind = MARKER_COMMAND_BUFFER_END;

@@ -121,7 +121,6 @@ struct trace_marker {
 	u64 address, size; /* of a code object */
 	u32 grid[3];	   /* of a dispatch event, where given */
 	u8 me, pipe;
-	u8 queue;	/* at a command buffer's begin: the driver's queue family */
 	bool preloaded; /* of a code object: it was there before the trace began */
 };
 

@@ -61,8 +61,6 @@ static void list(struct worker *worker, struct listing *state, const struct queu
 		.unit = outcome->unit,
 		.gap = outcome->gap,
 		.state = outcome->state,
-		.state_begin = state_begin(insn),
-		.state_end = insn->reached,
 		.exposed = state->carried / PARTS_PER_CYCLE,
 	};
 	state->carried %= PARTS_PER_CYCLE;
