@@ -55,8 +55,7 @@ int analysis_build(struct analysis *analysis, const struct capture *capture,
 
 void analysis_free(struct analysis *analysis)
 {
-	if (analysis->inspector)
-		inspector_free(analysis->inspector);
+	inspector_free(analysis->inspector);
 	gpus_free(&analysis->provenances.gpus);
 	counter_table_free(&analysis->counters);
 	profile_free(&analysis->profile);

@@ -67,11 +67,8 @@ bool segment_ran(const struct trace_index *index, u32 stream, const struct segme
 	const struct stream_index *indexed = &index->streams[stream];
 	u32 site = trace_find_site(index->readers.items[indexed->reader]->worker.decoder, address);
 
-	for (u32 i = segment->first_range; i < segment->first_range + segment->range_count; i++) {
-		if (site >= indexed->ranges.items[i].first && site < indexed->ranges.items[i].end)
-			return true;
-	}
-	return false;
+	return find_first(range, indexed->ranges.items + segment->first_range, segment->range_count,
+			  site >= range->first && site < range->end);
 }
 
 static struct code_address site_address(const struct index_reader *reader, u32 site)

@@ -243,12 +243,10 @@ static bool has_rivals(const struct side_file *file, const struct side_file *fil
 {
 	size_t length = (size_t)(path_leaf(file->path) - file->path);
 
-	for (const struct side_file *other = files; other < files + count; other++) {
-		if (other->kind != SIDE_AGENTS && !strncmp(file->path, other->path, length) &&
-		    path_leaf(other->path) == other->path + length && compare_runs(file, other))
-			return true;
-	}
-	return false;
+	return find_first(other, files, count,
+			  other->kind != SIDE_AGENTS && !strncmp(file->path, other->path, length) &&
+				  path_leaf(other->path) == other->path + length &&
+				  compare_runs(file, other));
 }
 
 static int read_runs(struct reading *reading, struct side_file *files, u32 count, const char *named)
