@@ -219,8 +219,7 @@ struct profile_wait {
 	u32 load; /* the youngest that it retired, most often */
 	u64 waits;
 	u64 blocked; /* of @waits: the load was not done yet */
-	u64 blocked_cycles;
-	u64 lead; /* the median, from the load's issue to the wait's begin */
+	u64 lead;    /* the median, from the load's issue to the wait's begin */
 	/* From the load's issue to the end of a blocked wait. Too high if few were blocked. */
 	u64 latency_p50, latency_p90;
 };

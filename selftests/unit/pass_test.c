@@ -122,7 +122,7 @@ static struct buffer describe_pass(const struct capture *capture, struct code_ca
 			buffer_printf(&text, "%a ", loop->floors[limit]);
 	}
 	vec_for_each(wait, &profile.waits)
-		describe(&text, wait->site, wait->load, wait->blocked_cycles, wait->lead);
+		describe(&text, wait->site, wait->load, wait->blocked, wait->lead);
 	vec_for_each(barrier, &profile.barriers)
 		describe(&text, barrier->site, barrier->from, barrier->cycles);
 	profile_free(&profile);

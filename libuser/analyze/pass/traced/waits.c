@@ -13,7 +13,6 @@ struct critical_load {
 
 struct load_wait {
 	u32 site; /* in the worker's site_sums, like those of @loads; when joined, in the profile */
-	u64 blocked_cycles;
 	struct histogram leads, latencies;
 	VEC(struct critical_load) loads;
 };
@@ -70,7 +69,6 @@ static int take_batch(struct worker *worker, void *state, const struct wave_batc
 		if (note->end - note->time <= UNBLOCKED_CYCLES)
 			continue;
 		load->blocked++;
-		wait->blocked_cycles += note->end - note->time;
 		if (histogram_add(&wait->latencies, note->end - min(note->load_issue, note->end)))
 			return -ENOMEM;
 	}
@@ -84,7 +82,6 @@ static int merge_wait(struct load_waits *all, const struct worker *worker,
 
 	if (!sum)
 		return -ENOMEM;
-	sum->blocked_cycles += wait->blocked_cycles;
 	vec_for_each(part, &wait->loads) {
 		struct critical_load *load = find_load(sum, joined_site(worker, part->site));
 
@@ -113,7 +110,6 @@ static int publish(struct profile *profile, struct load_wait *wait)
 			       .load = wait->loads.items->site,
 			       .waits = wait->leads.count,
 			       .blocked = wait->latencies.count,
-			       .blocked_cycles = wait->blocked_cycles,
 			       .lead = histogram_median(&wait->leads),
 			       .latency_p50 = histogram_median(&wait->latencies),
 			       .latency_p90 = histogram_percentile(&wait->latencies, 90),
