@@ -66,13 +66,10 @@ const struct profile_blame *profile_blame_of(const struct profile *profile, u32 
 
 static int add_kernel(struct profile *profile, struct map *seen, struct code_address entry)
 {
-	if (map_get(seen, entry.object, entry.vaddr) != NO_INDEX)
-		return 0;
-	if (map_set(seen, entry.object, entry.vaddr, 0) || !vec_push(&profile->kernels))
-		return -ENOMEM;
-	vec_last(&profile->kernels)->entry = entry;
-	vec_last(&profile->kernels)->longest_dispatch = NO_INDEX;
-	return 0;
+	u32 kernel = map_index(&profile->kernels, seen, entry.object, entry.vaddr,
+			       { .entry = entry, .longest_dispatch = NO_INDEX });
+
+	return kernel == NO_INDEX ? -ENOMEM : 0;
 }
 
 /* Until the kernels are in order, a site's is not set. */

@@ -54,9 +54,8 @@ u32 worker_site(struct worker *worker, u32 site)
 								 worker->sites.count);
 		u32 index = site_sums_examine(&worker->site_sums, address);
 
-		if (index == NO_INDEX || !vec_push(&worker->sites))
+		if (index == NO_INDEX || vec_add(&worker->sites, index))
 			return NO_INDEX;
-		*vec_last(&worker->sites) = index;
 	}
 	return worker->sites.items[site];
 }

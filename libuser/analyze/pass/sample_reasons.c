@@ -172,13 +172,8 @@ int explain_waiting_samples(struct site_sums *site_sums)
 	int result = 0;
 
 	vec_for_each(site, &site_sums->sites) {
-		if (!site->waiting_samples)
-			continue;
-		if (!vec_push(&waits)) {
-			result = -ENOMEM;
-			break;
-		}
-		*vec_last(&waits) = site->address;
+		if (!result && site->waiting_samples)
+			result = vec_add(&waits, site->address);
 	}
 	vec_sort(&waits, compare_descending);
 	if (!result)

@@ -3,20 +3,10 @@
 
 u32 site_sums_add(struct site_sums *site_sums, struct code_address address)
 {
-	u32 index;
-
 	if (address.object == NO_INDEX)
 		address.vaddr = 0;
-	index = site_sums_find(site_sums, address);
-	if (index != NO_INDEX)
-		return index;
-
-	index = site_sums->sites.count;
-	if (!vec_push(&site_sums->sites) ||
-	    map_set(&site_sums->site_index, address.object, address.vaddr, index))
-		return NO_INDEX;
-	site_sums->sites.items[index].address = address;
-	return index;
+	return map_index(&site_sums->sites, &site_sums->site_index, address.object, address.vaddr,
+			 { .address = address });
 }
 
 /* 1 if it matches, 0 if not, or -ENOMEM. */
@@ -103,17 +93,12 @@ int site_sums_explain(struct site_sums *site_sums, u32 site, enum reason reason,
 
 int site_sums_blame(struct site_sums *site_sums, u32 wait, u32 access, const struct share *share)
 {
-	u32 index = map_get(&site_sums->blame_index, wait, access);
+	struct profile_blame *blame = map_item(&site_sums->blames, &site_sums->blame_index, wait,
+					       access, { .wait = wait, .access = access });
 
-	if (index == NO_INDEX) {
-		index = site_sums->blames.count;
-		if (!vec_push(&site_sums->blames) ||
-		    map_set(&site_sums->blame_index, wait, access, index))
-			return -ENOMEM;
-		site_sums->blames.items[index].wait = wait;
-		site_sums->blames.items[index].access = access;
-	}
-	share_add(&site_sums->blames.items[index].share, share);
+	if (!blame)
+		return -ENOMEM;
+	share_add(&blame->share, share);
 	return 0;
 }
 

@@ -152,20 +152,13 @@ static int find_code(struct code_image *image, struct diag *diag)
 	return 0;
 }
 
-static int locate_range(const void *key, const void *item)
-{
-	const struct code_range *range = item;
-	u64 vaddr = *(const u64 *)key;
-
-	return vaddr < range->vaddr ? -1 : vaddr - range->vaddr >= range->size;
-}
-
 static const struct code_range *range_at(const struct code_image *image, u64 vaddr)
 {
-	if (!image->ranges.count)
-		return NULL;
-	return bsearch(&vaddr, image->ranges.items, image->ranges.count, sizeof(struct code_range),
-		       locate_range);
+	const struct code_range *ranges = image->ranges.items;
+	u32 next = bisect(i, 0, image->ranges.count, ranges[i].vaddr <= vaddr);
+
+	return next && vaddr - ranges[next - 1].vaddr < ranges[next - 1].size ? &ranges[next - 1]
+									      : NULL;
 }
 
 /*
@@ -482,20 +475,13 @@ const struct code_symbol *image_symbols(const struct code_image *image, u32 *cou
 	return image->symbols.items;
 }
 
-static int locate_symbol(const void *key, const void *item)
-{
-	const struct code_symbol *symbol = item;
-	u64 vaddr = *(const u64 *)key;
-
-	return vaddr < symbol->vaddr ? -1 : vaddr - symbol->vaddr >= symbol->size;
-}
-
 const struct code_symbol *image_symbol_at(const struct code_image *image, u64 vaddr)
 {
-	if (!image->symbols.count)
-		return NULL;
-	return bsearch(&vaddr, image->symbols.items, image->symbols.count,
-		       sizeof(struct code_symbol), locate_symbol);
+	const struct code_symbol *symbols = image->symbols.items;
+	u32 next = bisect(i, 0, image->symbols.count, symbols[i].vaddr <= vaddr);
+
+	return next && vaddr - symbols[next - 1].vaddr < symbols[next - 1].size ? &symbols[next - 1]
+										: NULL;
 }
 
 int image_identify(const struct source *source, const struct target **target, struct diag *diag)
