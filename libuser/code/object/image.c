@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <pthread.h>
-#include <stdatomic.h>
 
-#include "base/bytes.h"
 #include "base/vec.h"
 #include "code/isa/mnemonic.h"
 #include "code/object/elf_file.h"

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/budget.h"
