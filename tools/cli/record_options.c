@@ -100,7 +100,7 @@ const struct option_spec sampling_options[] = {
 	  .variable = &recording.sample_rate,
 	  .least = 1,
 	  .most = UINT32_MAX,
-	  .help = "Wave slots to probe each second [5000]; through ROCm, times to sample [1000]" },
+	  .help = "Wave slots to probe each second [5000]; with record --via, times to sample [1000]" },
 	{ 0 },
 };
 
