@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * How far long work has come. The process has one account, which any thread may count in, so that
- * nothing has to be passed down. Only a progress bar reads it; no result depends on it.
+ * How far long work has come. The command has one account, which any thread may count in, so that
+ * nothing has to be passed down. Only its progress bar reads it. Other programs define none, so
+ * there the library counts nothing, and keeps no global state.
  */
 #ifndef BASE_PROGRESS_H
 #define BASE_PROGRESS_H
@@ -35,19 +36,31 @@ struct progress {
 	_Atomic u64 bytes_read; /* from any source, which counts by itself */
 };
 
-extern struct progress process_progress;
+extern struct progress sqtrace_command_progress __attribute__((weak, visibility("hidden")));
 
 /* Ends the phase before. */
-void progress_begin(enum phase phase, u64 total);
+static inline void progress_begin(enum phase phase, u64 total)
+{
+	struct progress *progress = &sqtrace_command_progress;
+
+	if (!progress)
+		return;
+	progress->done = 0;
+	progress->bytes_read = 0;
+	progress->total = total;
+	progress->phase = phase;
+}
 
 static inline void progress_advance(u64 amount)
 {
-	atomic_fetch_add_explicit(&process_progress.done, amount, memory_order_relaxed);
+	if (&sqtrace_command_progress)
+		sqtrace_command_progress.done += amount;
 }
 
 static inline void progress_read(u64 bytes)
 {
-	atomic_fetch_add_explicit(&process_progress.bytes_read, bytes, memory_order_relaxed);
+	if (&sqtrace_command_progress)
+		sqtrace_command_progress.bytes_read += bytes;
 }
 
 #endif

@@ -20,6 +20,8 @@
 #define BAR_INTERVAL_NS (250 * NSEC_PER_MSEC)
 #define ERASE_LINE "\r\033[K"
 
+struct progress sqtrace_command_progress;
+
 static const char *command_name;
 static u64 message_counts[DIAG_DAMAGE + 1];
 static struct messages kept;
@@ -141,9 +143,10 @@ static const struct {
 /* The seconds go on even where nothing is counted, or the count has reached its total. */
 static void draw_bar(u64 seconds)
 {
-	const typeof(*phases) *phase = &phases[process_progress.phase];
-	u64 done = phase->counts_reads ? process_progress.bytes_read : process_progress.done;
-	u64 total = process_progress.total, amount = total ?: done;
+	const typeof(*phases) *phase = &phases[sqtrace_command_progress.phase];
+	u64 done = phase->counts_reads ? sqtrace_command_progress.bytes_read
+				       : sqtrace_command_progress.done;
+	u64 total = sqtrace_command_progress.total, amount = total ?: done;
 	struct short_text text = phase->items ? count_text(amount) : size_text(amount);
 	char cells[BAR_WIDTH + 1] = { 0 };
 
