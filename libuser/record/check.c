@@ -11,7 +11,7 @@
 #include "record/check.h"
 #include "record/system.h"
 
-#define RUNTIME_ROUTE "trace one program through its runtime, with --via mesa or --via rocprofv3"
+#define RUNTIME_ROUTE "trace one program through its runtime, with \"sqtrace record -- COMMAND\""
 
 /* The machine or GPU being checked. A check that lacks what it needs gives OUTCOME_SKIPPED. */
 struct subject {
