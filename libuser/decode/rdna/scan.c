@@ -80,7 +80,9 @@ static void expand_immed_mask(struct rdna_scan *scan, u64 word)
 
 static enum scan_stop take_header(struct rdna_scan *scan, u64 word)
 {
-	if (scan->count && word != scan->format.header)
+	if (word == scan->format.header)
+		return SCAN_GOES_ON;
+	if (scan->count)
 		return SCAN_AT_HEADER;
 	if (!rdna_format_load(&scan->format, word))
 		return SCAN_AT_BAD_VERSION;
