@@ -59,7 +59,7 @@ test_says_what_it_cannot_do_there() {
 	use_gpu mi300x
 	expect_refusal 'can only sample.*sqtrace record -- COMMAND' -a -e sqtt --experimental
 	use_gpu mi300x partitioned
-	expect_refusal 'partitions \(CPX\).*--via rocprofv3' -a
+	expect_refusal 'partitions \(CPX\).*record -- COMMAND' -a
 	use_gpu gfx1170
 	expect_refusal 'gfx1170.*can only sample' -a -e spm
 }
