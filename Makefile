@@ -3,7 +3,7 @@
 # Everything built goes to $(BUILD). Each folder with rules of its own has a rules.mk, which adds
 # to TESTS (programs that print TAP), TEST_DEPS (what they need built) and LINT_TARGETS.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 BUILD ?= build
 export SQTRACE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sqtrace
