@@ -39,7 +39,7 @@ SQTRACE_API int sqtrace_capture_open(const char *const *paths, size_t count,
 				     const struct sqtrace_open_options *options,
 				     struct sqtrace_capture **capture, struct sqtrace_error *error);
 
-/* Close its decoders first. NULL is allowed. */
+/* Close its decoders and analyses first. NULL is allowed. */
 SQTRACE_API void sqtrace_capture_close(struct sqtrace_capture *capture);
 
 /*

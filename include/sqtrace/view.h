@@ -30,7 +30,10 @@ enum sqtrace_analysis_flags {
 
 struct sqtrace_analysis_options {
 	size_t size;
-	/* The views that will be opened, and then NULL. Fewer take less time. [all] */
+	/*
+	 * The views that will be opened, and then NULL. Fewer take less time, and
+	 * sqtrace_analysis_instructions() needs none. [all]
+	 */
 	const char *const *views;
 	uint64_t threads;    /* [one for each CPU] */
 	uint64_t name_width; /* of kernels' short names, in bytes; at least 16 [64] */
@@ -49,6 +52,7 @@ struct sqtrace_analysis_options {
  *
  * -ENOENT  no such view
  * -EINVAL  a bad option, or a kernel that is neither a name nor a regular expression
+ * -E2BIG   a flag that this version does not know
  */
 SQTRACE_API int sqtrace_analysis_open(const struct sqtrace_capture *capture,
 				      const struct sqtrace_analysis_options *options,
@@ -104,7 +108,7 @@ struct sqtrace_column {
 SQTRACE_API int sqtrace_view_column(const struct sqtrace_view *view, size_t index,
 				    struct sqtrace_column *column, struct sqtrace_error *error);
 
-/* The index of the column with this name, or SIZE_MAX. */
+/* The index of the column with this name. SIZE_MAX if there is none, or @name is NULL. */
 SQTRACE_API size_t sqtrace_view_find(const struct sqtrace_view *view, const char *name);
 
 /* 1 if the column tells people something about this capture, else 0. It may read every row. */
@@ -141,15 +145,19 @@ struct sqtrace_instruction {
 	const struct sqtrace_event *event; /* its wave, times, category and address */
 	uint64_t exposed;		   /* its part of the SIMD's cycles */
 	const char *kernel;		   /* the short name of its wave's */
-	const char *unit;		   /* that executes it, as in the view "pipe" */
-	const char *state; /* of its wave while it is held there, as in the view "topdown" */
-	const char *text;  /* its disassembly; "" without code */
+	/* That executes it, as in the view "pipe"; else "wait", "nop", "barrier" or "end". */
+	const char *unit;
+	/* The bucket of "topdown" that its wave is in while it is held there, even if it never is. */
+	const char *state;
+	/* Its disassembly; its class and words without LLVM; "" without code. */
+	const char *text;
 };
 
 /*
  * Reads the capture again, and gives @visit each instruction that the analysis's filters let
  * through, stream by stream. A batch lasts until @visit returns, and anything but 0 stops it.
  *
+ * -EINVAL     the analysis was opened for the view "counter" alone
  * -ECANCELED  @visit stopped it
  */
 SQTRACE_API int sqtrace_analysis_instructions(

@@ -37,9 +37,12 @@ static const struct named_view *find_view(const char *name)
 	return name ? array_find(named, named_views, !strcmp(name, named->name)) : NULL;
 }
 
+/* Views take the costs for granted, but a request that names only the counters gets none. */
 static u32 parts_of(const struct named_view *named)
 {
-	return named->spec->parts | named->more_parts;
+	u32 parts = named->spec->parts | named->more_parts;
+
+	return parts == PROFILE_COUNTERS ? parts : parts | PROFILE_COSTS;
 }
 
 int api_add_parts(const char *name, u32 *parts, struct diag *diag)
@@ -156,7 +159,7 @@ int sqtrace_view_column(const struct sqtrace_view *handle, size_t index,
 	const struct sqtrace_column ours = {
 		.name = stated->name,
 		.heading = stated->heading,
-		.meaning = stated->help,
+		.meaning = err ? NULL : view_meaning(view, (u32)index),
 		.flags = (stated->style == COLUMN_NAME ? SQTRACE_COLUMN_WORDS : 0U) |
 			 (stated->is_code ? SQTRACE_COLUMN_CODE : 0U),
 	};
@@ -166,7 +169,7 @@ int sqtrace_view_column(const struct sqtrace_view *handle, size_t index,
 
 size_t sqtrace_view_find(const struct sqtrace_view *handle, const char *name)
 {
-	u32 column = view_find(&handle->view, name);
+	u32 column = name ? view_find(&handle->view, name) : NO_INDEX;
 
 	return column == NO_INDEX ? SIZE_MAX : column;
 }

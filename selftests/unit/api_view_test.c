@@ -70,17 +70,36 @@ static void a_view_needs_its_analysis(void **state __maybe_unused)
 	sqtrace_analysis_close(analysis);
 }
 
-static size_t dispatches(const struct sqtrace_analysis_options *options)
+static size_t rows_of(const char *name, const struct sqtrace_analysis_options *options)
 {
 	struct sqtrace_analysis *analysis = analyze(options);
 	struct sqtrace_view_info info = { .size = sizeof(info) };
 	struct sqtrace_view *view;
 
-	assert_int_equal(sqtrace_view_open(analysis, "dispatch", 0, &view, &error), 0);
+	assert_int_equal(sqtrace_view_open(analysis, name, 0, &view, &error), 0);
 	assert_int_equal(sqtrace_view_info(view, &info, &error), 0);
 	sqtrace_view_close(view);
 	sqtrace_analysis_close(analysis);
 	return info.rows;
+}
+
+static size_t dispatches(const struct sqtrace_analysis_options *options)
+{
+	return rows_of("dispatch", options);
+}
+
+/* Counters alone are summed without the costs of the code. */
+static void counters_take_no_rows_from_another_view(void **state __maybe_unused)
+{
+	struct sqtrace_analysis *analysis = analyze(OPTIONS(.views = VIEWS("counter")));
+	size_t rows = rows_of("instruction", NULL);
+	struct sqtrace_view *view;
+
+	assert_true(rows > 0);
+	assert_int_equal(rows_of("instruction", OPTIONS(.views = VIEWS("counter", "instruction"))),
+			 rows);
+	assert_int_equal(sqtrace_view_open(analysis, "instruction", 0, &view, &error), -EINVAL);
+	sqtrace_analysis_close(analysis);
 }
 
 /* The tape's one dispatch is number 1. */
@@ -122,6 +141,25 @@ static void cells_are_read_by_name(void **state __maybe_unused)
 	sqtrace_analysis_close(analysis);
 }
 
+static void a_column_for_people_has_a_meaning_and_no_name(void **state __maybe_unused)
+{
+	struct sqtrace_analysis *analysis = analyze(OPTIONS(.views = VIEWS("topdown")));
+	struct sqtrace_column share = { .size = sizeof(share) }, percent = share;
+	struct sqtrace_view *view;
+
+	assert_int_equal(sqtrace_view_open(analysis, "topdown", 0, &view, &error), 0);
+	for (size_t i = 0; !share.heading || strcmp(share.heading, "share"); i++)
+		assert_int_equal(sqtrace_view_column(view, i, &share, &error), 0);
+	assert_int_equal(
+		sqtrace_view_column(view, sqtrace_view_find(view, "percent"), &percent, &error), 0);
+	assert_non_null(share.meaning);
+	assert_string_equal(share.meaning, percent.meaning);
+	assert_null(share.name);
+	assert_int_equal(sqtrace_view_find(view, share.name), SIZE_MAX);
+	sqtrace_view_close(view);
+	sqtrace_analysis_close(analysis);
+}
+
 static int stop_at_once(void *calls, const struct sqtrace_instruction *const *batch, size_t count)
 {
 	assert_true(count > 1);
@@ -145,8 +183,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(bad_options_are_refused),
 		cmocka_unit_test(a_view_needs_its_analysis),
+		cmocka_unit_test(counters_take_no_rows_from_another_view),
 		cmocka_unit_test(filters_narrow_a_view),
 		cmocka_unit_test(cells_are_read_by_name),
+		cmocka_unit_test(a_column_for_people_has_a_meaning_and_no_name),
 		cmocka_unit_test(a_listing_can_be_stopped),
 	};
 
