@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Prints where a kernel's time goes, and what would gain most.
+ * Prints where the time goes in each kernel that matches, and what would gain most.
  *
  *   cc explain-kernel.c $(pkg-config --cflags --libs sqtrace)
  *   ./a.out sqtrace.data gemm
@@ -14,12 +14,30 @@ static void warn(void *context, enum sqtrace_level level, const char *message)
 	fprintf(context, "%s: %s\n", level == SQTRACE_NOTE ? "note" : "warning", message);
 }
 
-/* A line for each row: a share of the kernel's time, and the words that go with it. */
+/* A cell's text lasts only until the next is read, so each is printed at once. */
+static int print_cell(struct sqtrace_view *view, size_t row, const char *column,
+		      struct sqtrace_error *error)
+{
+	struct sqtrace_cell cell = { .size = sizeof(cell) };
+	int err = sqtrace_view_cell(view, row, sqtrace_view_find(view, column), &cell, error);
+
+	if (err)
+		return err;
+	if (cell.type == SQTRACE_CELL_TEXT)
+		printf("  %s", cell.text);
+	else if (cell.type == SQTRACE_CELL_REAL)
+		printf("%6.1f%%", cell.real);
+	else /* PC samples, for one, do not say what a change would gain. */
+		printf("%7s", "-");
+	return 0;
+}
+
+/* A line for each row: a share of a kernel's time, that kernel, and the words that go with it. */
 static int print_view(struct sqtrace_analysis *analysis, const char *name, const char *percent,
 		      const char *words, struct sqtrace_error *error)
 {
+	const char *columns[] = { percent, "kernel", words, NULL };
 	struct sqtrace_view_info info = { .size = sizeof(info) };
-	struct sqtrace_cell share = { .size = sizeof(share) }, text = { .size = sizeof(text) };
 	struct sqtrace_view *view;
 	int err = sqtrace_view_open(analysis, name, 0, &view, error);
 
@@ -28,15 +46,9 @@ static int print_view(struct sqtrace_analysis *analysis, const char *name, const
 	if (!err)
 		printf("%s: %s\n", name, info.rows ? "" : info.why_empty);
 	for (size_t row = 0; !err && row < info.rows; row++) {
-		err = sqtrace_view_cell(view, row, sqtrace_view_find(view, percent), &share, error);
-		if (!err)
-			err = sqtrace_view_cell(view, row, sqtrace_view_find(view, words), &text,
-						error);
-		/* PC samples, for one, do not say what a change would gain. */
-		if (!err && share.type == SQTRACE_CELL_NONE)
-			printf("%7s  %s\n", "-", text.text);
-		else if (!err)
-			printf("%6.1f%%  %s\n", share.real, text.text);
+		for (const char **column = columns; !err && *column; column++)
+			err = print_cell(view, row, *column, error);
+		putchar('\n');
 	}
 	sqtrace_view_close(view);
 	return err;

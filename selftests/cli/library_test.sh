@@ -70,7 +70,7 @@ test_examples_build_and_run_against_the_installed_copy() {
 	expect_match summary 'longest: [0-9]+ cycles at 0x[0-9a-f]+ in matmul_tiled'
 	gcc -o explain-kernel $examples/explain-kernel.c "${shared[@]}"
 	LD_LIBRARY_PATH=prefix/lib expect_status 0 ./explain-kernel "$tape" matmul
-	expect_match out '^ +[0-9.]+%  wait_memory$'
+	expect_match out '^ +[0-9.]+%  matmul_tiled  wait_memory$'
 	grep -qF "$(sqtrace report -i "$tape" --by advice --format json | jq -r '.[0].advice')" out
 	expect_status 1 bash -c './decode-capture out.rgp >/dev/full'
 	expect_status 1 ./decode-capture missing.rgp
