@@ -46,6 +46,9 @@ test_a_program_builds_against_the_library() {
 	gcc -Iroot/usr/include root/usr/share/doc/libsqtrace-dev/examples/decode-capture.c -L"$libraries" -lsqtrace
 	LD_LIBRARY_PATH=$libraries ./a.out "$build/tapes/navi31" >summary
 	expect_match summary matmul_tiled
+	# Its views disassemble, with or without the command's package.
+	dpkg-deb -f "$build"/deb/libsqtrace0_*.deb Recommends >recommends
+	expect_match recommends libllvm
 }
 
 check_dkms() {
