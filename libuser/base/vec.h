@@ -20,6 +20,12 @@
 	((typeof((vec)->items))vec_grow(&(vec)->items, &(vec)->count, &(vec)->capacity, \
 					sizeof(*(vec)->items), n))
 
+/* The same for a hot path that fills the items in. They are seldom zeroed, and @n is not 0. */
+#define vec_append(vec, n)                                    \
+	(likely((vec)->capacity - (vec)->count >= (n))        \
+		 ? (vec)->items + ((vec)->count += (n)) - (n) \
+		 : vec_extend(vec, n))
+
 #define vec_push(vec) vec_extend(vec, 1)
 
 /* Appends a value, which is evaluated before the array grows. Gives 0 or -ENOMEM. */

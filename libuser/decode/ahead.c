@@ -132,7 +132,7 @@ static int fill_chunk(struct trace_ahead *ahead)
 	ahead->filling.size = 0;
 	while (result > 0 && ahead->filling.size < CHUNK_SIZE && !ahead->filling.failed) {
 		result = trace_next(ahead->decoder, &event);
-		/* The summary changes only in a back end's step, and so before its first event. */
+		/* The summary changes only while the queue is filled, and so before its first event. */
 		if (result <= 0 || ahead->decoder->events_delivered == 1)
 			add_record(ahead, RECORD_SUMMARY, &ahead->decoder->summary,
 				   sizeof(ahead->summary), NULL, 0);

@@ -125,6 +125,6 @@ int trace_resume(struct trace_decoder *decoder, u32 number, const struct source 
 		err = diag_no_memory(diag);
 	err = err ?: source_read(&input->reader, input->offset, input->bytes, input->size, diag);
 	memset(input->bytes + input->size, 0, INPUT_SLACK);
-	decoder->running = !err;
+	decoder->result = !err;
 	return err;
 }

@@ -9,13 +9,11 @@
 
 #include "decode/checkpoint.h"
 #include "decode/input.h"
+#include "decode/lane.h"
 #include "decode/locate.h"
 #include "decode/marker.h"
 #include "decode/site.h"
 #include "decode/token.h"
-
-/* The most instructions that can be asked for at once. */
-#define DECODER_MAX_INSNS 4096
 
 #define BAD_TOKEN_CAUSE "not a valid token, so the rest cannot be read"
 
@@ -29,8 +27,8 @@ struct trace_backend {
 	void (*start)(struct trace_decoder *decoder, void *state);
 
 	/*
-	 * Decodes some hundreds of instructions, so that they are still in the cache when they are
-	 * read. Gives 1 if there is more, 0 once all is queued, or trace_input_slide()'s failure.
+	 * Decodes some hundreds of instructions. Gives 1 if there is more, 0 once all is queued, or
+	 * trace_input_slide()'s failure.
 	 */
 	int (*step)(struct trace_decoder *decoder, void *state);
 
@@ -84,7 +82,7 @@ struct pc_cache {
 
 struct queued_event {
 	struct trace_event event;
-	size_t offset; /* of its instructions or its name, which may move until it is delivered */
+	size_t offset; /* of its name, which may move until it is delivered */
 };
 
 struct checkpoint {
@@ -108,7 +106,7 @@ struct trace_decoder {
 	const struct capture *capture;
 	const struct trace_backend *backend;
 	void *state; /* never moves, since checkpoints hold pointers into it */
-	bool running;
+	int result;  /* of the latest step */
 	bool failed;
 	struct compute_pipe pipes[DECODER_MES][DECODER_PIPES];
 	struct locator locator;
@@ -122,9 +120,7 @@ struct trace_decoder {
 	VEC(struct queued_event) events;
 	u32 events_delivered;
 	struct buffer names;
-	struct trace_insn *insns;
-	size_t insn_count, insn_capacity;
-	size_t insns_queued; /* those that an event already covers */
+	struct lanes lanes;
 };
 
 static inline bool decoder_wants(const struct trace_decoder *decoder, enum trace_event_kind kind)
@@ -135,21 +131,9 @@ static inline bool decoder_wants(const struct trace_decoder *decoder, enum trace
 /* Events are delivered in the order of these calls. One that is not wanted is dropped. */
 void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event);
 
-/*
- * Room for @count instructions, to be filled in place and then committed up to @end. It lasts until
- * more are reserved or added, and an event comes after those committed so far. @unresolved is how
- * many of them have NO_SITE.
- */
-struct trace_insn *decoder_reserve_insns(struct trace_decoder *decoder, u32 count);
-
-static inline void decoder_commit_insns(struct trace_decoder *decoder, const struct trace_insn *end,
-					u64 unresolved)
+static inline struct lane *decoder_lane(struct trace_decoder *decoder, u32 track)
 {
-	size_t count = (size_t)(end - decoder->insns);
-
-	decoder->summary.rows += count - decoder->insn_count;
-	decoder->summary.unresolved_rows += unresolved;
-	decoder->insn_count = count;
+	return &decoder->lanes.of[decoder->wanted & TRACE_BY_WAVE ? track : 0];
 }
 
 /* Each of these also keeps the summary. Its cycles are the back end's to set. */
@@ -188,6 +172,7 @@ static inline u32 saturate_u32(u64 value)
 bool checkpoint_is_due(const struct trace_decoder *decoder);
 void checkpoint_take(struct trace_decoder *decoder);
 void queue_clear(struct trace_decoder *decoder);
+void queue_push(struct trace_decoder *decoder, const struct trace_event *event);
 const struct trace_event *queue_pop(struct trace_decoder *decoder);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The events of one step of a back end, held until the caller has pulled them. */
+/* The events of one step or round, held until the caller has pulled them. */
 #include "decode/decoder.h"
 
 /* Kernels start at multiples of 256 bytes, and other code at multiples of 4. */
@@ -10,83 +10,46 @@ void queue_clear(struct trace_decoder *decoder)
 	decoder->events.count = 0;
 	decoder->events_delivered = 0;
 	decoder->names.size = 0;
-	decoder->insn_count = 0;
-	decoder->insns_queued = 0;
+	lanes_clear(&decoder->lanes);
 }
 
-static void push(struct trace_decoder *decoder, const struct trace_event *event, size_t offset)
+void queue_push(struct trace_decoder *decoder, const struct trace_event *event)
 {
-	struct queued_event *queued = vec_push(&decoder->events);
+	struct queued_event *queued;
 
+	if (!decoder_wants(decoder, event->kind))
+		return;
+	queued = vec_append(&decoder->events, 1);
 	if (queued)
-		*queued = (struct queued_event){ *event, offset };
-	else
-		decoder->failed = true;
-}
-
-static void push_new_insns(struct trace_decoder *decoder)
-{
-	struct trace_event event = { .kind = TRACE_INSNS };
-
-	event.insns.count = (u32)(decoder->insn_count - decoder->insns_queued);
-	if (event.insns.count && decoder_wants(decoder, TRACE_INSNS))
-		push(decoder, &event, decoder->insns_queued);
-	decoder->insns_queued = decoder->insn_count;
+		*queued = (struct queued_event){ *event, decoder->names.size };
+	if (event->kind == TRACE_MARKER)
+		buffer_add(&decoder->names, event->marker.name, strlen(event->marker.name) + 1);
+	decoder->failed |= !queued || decoder->names.failed;
 }
 
 const struct trace_event *queue_pop(struct trace_decoder *decoder)
 {
 	struct queued_event *queued;
 
-	if (decoder->insns_queued < decoder->insn_count)
-		push_new_insns(decoder);
 	if (decoder->failed || decoder->events_delivered == decoder->events.count)
 		return NULL;
-
 	queued = &decoder->events.items[decoder->events_delivered++];
-	if (queued->event.kind == TRACE_INSNS)
-		queued->event.insns.items = decoder->insns + queued->offset;
-	else if (queued->event.kind == TRACE_MARKER)
+	if (queued->event.kind == TRACE_MARKER)
 		queued->event.marker.name = (const char *)decoder->names.bytes + queued->offset;
 	return &queued->event;
 }
 
 void decoder_emit(struct trace_decoder *decoder, const struct trace_event *event)
 {
-	if (!decoder_wants(decoder, event->kind))
-		return;
-	push_new_insns(decoder);
-	push(decoder, event, decoder->names.size);
-	if (event->kind == TRACE_MARKER) {
-		buffer_add(&decoder->names, event->marker.name, strlen(event->marker.name) + 1);
-		decoder->failed |= decoder->names.failed;
-	}
-}
-
-struct trace_insn *decoder_reserve_insns(struct trace_decoder *decoder, u32 count)
-{
-	if (unlikely(decoder->insn_capacity - decoder->insn_count < count)) {
-		size_t capacity = 2 * decoder->insn_capacity;
-		struct trace_insn *insns = reallocarray(decoder->insns, capacity, sizeof(*insns));
-
-		if (insns) {
-			decoder->insns = insns;
-			decoder->insn_capacity = capacity;
-		} else {
-			/* Nothing more will be delivered, so the old instructions can make room. */
-			decoder->failed = true;
-			queue_clear(decoder);
-		}
-	}
-	return decoder->insns + decoder->insn_count;
+	if (decoder_wants(decoder, event->kind) && !(decoder->wanted & TRACE_BY_WAVE))
+		lanes_flush(decoder);
+	queue_push(decoder, event);
 }
 
 void decoder_insn(struct trace_decoder *decoder, const struct trace_insn *insn)
 {
-	struct trace_insn *place = decoder_reserve_insns(decoder, 1);
-
-	*place = *insn;
-	decoder_commit_insns(decoder, place + 1, insn->site == NO_SITE);
+	*lane_append(decoder, decoder_lane(decoder, insn->track)) = *insn;
+	decoder->lanes.has_unresolved |= insn->site == NO_SITE;
 }
 
 void decoder_wave_begin(struct trace_decoder *decoder, const struct trace_wave *wave)
@@ -110,6 +73,8 @@ void decoder_wave_end(struct trace_decoder *decoder, const struct trace_wave *wa
 		decoder->summary.untimed_waves += first != INSN_END && first != INSN_INVALID;
 	}
 	decoder->summary.incomplete_waves += wave->incomplete;
+	if (wave->track != NO_TRACK)
+		lane_flush(decoder, decoder_lane(decoder, wave->track));
 	decoder_emit(decoder, &event);
 }
 
@@ -119,6 +84,7 @@ void decoder_state(struct trace_decoder *decoder, u8 track, enum wave_state stat
 	struct trace_event event = { .kind = TRACE_STATE, .time = begin };
 
 	event.state = (struct trace_state){ end - begin, track, (u8)state };
+	lane_flush(decoder, decoder_lane(decoder, track));
 	decoder_emit(decoder, &event);
 }
 
@@ -130,6 +96,7 @@ void decoder_gap(struct trace_decoder *decoder, u64 time, struct trace_gap gap)
 		decoder->first_gaps[gap.kind] = gap.offset;
 	if (gap.kind == GAP_DATA_LOST)
 		marker_parser_resync(&decoder->markers);
+	lanes_flush(decoder);
 	decoder_emit(decoder, &event);
 }
 

@@ -2,6 +2,9 @@
 #include "base/number.h"
 #include "decode/decoder.h"
 
+/* A round of a stream with few instructions ends at this many events. */
+#define ROUND_EVENTS 1024
+
 static const struct trace_backend *backend_for(const struct capture *capture,
 					       const struct stream *stream)
 {
@@ -19,9 +22,7 @@ struct trace_decoder *trace_decoder_new(const struct capture *capture, struct co
 		return NULL;
 	decoder->capture = capture;
 	decoder->locator = (struct locator){ .capture = capture, .code = code };
-	decoder->insn_capacity = DECODER_MAX_INSNS;
-	decoder->insns = malloc(decoder->insn_capacity * sizeof(*decoder->insns));
-	if (!decoder->insns || trace_input_init(&decoder->input) ||
+	if (lanes_init(&decoder->lanes) || trace_input_init(&decoder->input) ||
 	    site_table_init(&decoder->sites, code)) {
 		trace_decoder_free(decoder);
 		return NULL;
@@ -41,7 +42,7 @@ void trace_decoder_free(struct trace_decoder *decoder)
 	vec_free(&decoder->checkpoints);
 	vec_free(&decoder->events);
 	buffer_free(&decoder->names);
-	free(decoder->insns);
+	lanes_free(&decoder->lanes);
 	free(decoder->state);
 	free(decoder);
 }
@@ -75,7 +76,7 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 	decoder->target = stream_device(decoder->capture, decoder->stream)->target;
 	decoder->wanted = wanted;
 	decoder->diag = diag;
-	decoder->running = false;
+	decoder->result = 0;
 	decoder->unreadable = NULL;
 	decoder->steps = decoder->next_checkpoint = 0;
 	decoder->end_step = UINT64_MAX;
@@ -95,7 +96,7 @@ int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct di
 	if (result)
 		return result;
 	decoder->backend->start(decoder, decoder->state);
-	decoder->running = true;
+	decoder->result = 1;
 	return 0;
 }
 
@@ -152,11 +153,38 @@ static void finish(struct trace_decoder *decoder)
 						NO_TRACK });
 }
 
+static bool round_goes_on(const struct trace_decoder *decoder, u64 rows_before)
+{
+	return decoder_wants(decoder, TRACE_ROUND) && decoder->result > 0 && !decoder->failed &&
+	       decoder->steps != decoder->end_step && !checkpoint_is_due(decoder) &&
+	       decoder->events.count < ROUND_EVENTS &&
+	       decoder->summary.rows - rows_before + lanes_pending(&decoder->lanes) < ROUND_INSNS;
+}
+
+/* Takes one step, or those of a round if rounds are wanted. */
+static void fill_queue(struct trace_decoder *decoder)
+{
+	u64 rows = decoder->summary.rows;
+
+	queue_clear(decoder);
+	if (checkpoint_is_due(decoder))
+		checkpoint_take(decoder);
+	do {
+		decoder->steps++;
+		decoder->result = decoder->backend->step(decoder, decoder->state);
+		decoder->failed |= decoder->sites.failed || decoder->locator.failed;
+	} while (round_goes_on(decoder, rows));
+	lanes_flush(decoder);
+	if (!decoder->result)
+		finish(decoder);
+	if (decoder->result <= 0)
+		trace_input_close(&decoder->input);
+	decoder_emit(decoder, &(struct trace_event){ .kind = TRACE_ROUND });
+}
+
 int trace_next(struct trace_decoder *decoder, const struct trace_event **event)
 {
 	while (!(*event = queue_pop(decoder))) {
-		int result;
-
 		/* It ends all streams, since which of them meets the limit depends on the threads. */
 		if (decoder->sites.full)
 			return diag_fail(
@@ -166,22 +194,9 @@ int trace_next(struct trace_decoder *decoder, const struct trace_event **event)
 				size_text(code_cache_stored_size(decoder->sites.code)).text);
 		if (decoder->failed)
 			return diag_no_memory(decoder->diag);
-		if (!decoder->running || decoder->steps == decoder->end_step)
-			return 0;
-		queue_clear(decoder);
-		if (checkpoint_is_due(decoder))
-			checkpoint_take(decoder);
-		decoder->steps++;
-		result = decoder->backend->step(decoder, decoder->state);
-		decoder->failed |= decoder->sites.failed || decoder->locator.failed;
-		if (result > 0)
-			continue;
-		if (!result)
-			finish(decoder);
-		decoder->running = false;
-		trace_input_close(&decoder->input);
-		if (result)
-			return result;
+		if (decoder->result <= 0 || decoder->steps == decoder->end_step)
+			return min(decoder->result, 0);
+		fill_queue(decoder);
 	}
 	return 1;
 }

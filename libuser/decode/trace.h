@@ -15,6 +15,12 @@
 /* Waves traced by instruction that can be alive at once. */
 #define TRACE_TRACKS 64
 
+/* The most instructions in one event. */
+#define BATCH_INSNS 256
+
+/* A round has about this many: few enough to stay in the L2 cache. */
+#define ROUND_INSNS 4096
+
 /* gfx9's in-trace counters. */
 #define TRACE_BANKS 4
 #define TRACE_BANK_COUNTERS 4
@@ -158,6 +164,7 @@ enum trace_event_kind {
 	TRACE_GAP,
 	TRACE_TOTALS,
 	TRACE_CHECKPOINT, /* see trace_resume(); each stream begins with one */
+	TRACE_ROUND,	  /* all that has been decoded has now been delivered */
 	TRACE_EVENT_KIND_COUNT,
 };
 
@@ -227,7 +234,13 @@ void trace_set_read_size(struct trace_decoder *decoder, size_t bytes);
 #define TRACE_SKIM BIT(TRACE_EVENT_KIND_COUNT)
 
 /*
- * @wanted has BIT(kind) for each kind of event to deliver, and may have TRACE_SKIM. @diag serves
+ * Gives each TRACE_INSNS the instructions of a single wave. They then keep their order only with
+ * that wave's other events, gaps, checkpoints and rounds.
+ */
+#define TRACE_BY_WAVE BIT(TRACE_EVENT_KIND_COUNT + 1)
+
+/*
+ * @wanted has BIT(kind) for each kind of event to deliver, and may have the flags above. @diag serves
  * until the next start.
  */
 int trace_start(struct trace_decoder *decoder, u32 stream, u32 wanted, struct diag *diag);

@@ -100,7 +100,10 @@ static void exercise_streams(const struct capture *capture, struct code_cache *c
 							       : NULL;
 
 	for (u32 stream = 0; decoder && stream < capture->streams.count; stream++) {
-		int result = trace_start(decoder, stream, BIT(TRACE_EVENT_KIND_COUNT) - 1, diag);
+		/* Either order of instructions gets half of the inputs. */
+		u32 order = capture->streams.items[stream].source.size % 2 ? TRACE_BY_WAVE : 0;
+		int result = trace_start(decoder, stream, (BIT(TRACE_EVENT_KIND_COUNT) - 1) | order,
+					 diag);
 		const struct trace_event *event;
 		struct tally tally = { 0 };
 

@@ -5,16 +5,12 @@
  */
 #include "analyze/index/build.h"
 
-#define READ_BATCH 64
-
 /* A compressed stream can only be read from its start. A longer one than this is unpacked, once. */
 #define MOST_SKIPPED_BYTES MIB(4)
 
 struct reader_track {
 	struct traced_wave wave;
 	struct wave_past past;
-	u32 count;
-	struct trace_insn arrived[READ_BATCH];
 };
 
 struct index_reader {
@@ -28,6 +24,7 @@ struct index_reader {
 	struct roll roll;
 	struct wave_states states;
 	struct reader_track tracks[TRACE_TRACKS];
+	struct insn_note notes[BATCH_INSNS];
 };
 
 struct index_reader *index_reader_new(struct worker *worker)
@@ -116,31 +113,28 @@ static bool describe_wave(const struct index_reader *reader, u32 track, struct t
 	return profile_selects_wave(profile, stream, timed->kernel, rolled->wave.dispatch);
 }
 
-static int flush_track(struct index_reader *reader, u32 index)
+static int take_batch(struct index_reader *reader, const struct trace_insn *insns, u32 count)
 {
 	struct segment_visitor *visitor = reader->visitor;
-	struct reader_track *track = &reader->tracks[index];
-	struct traced_wave *wave = reader->states.waves[index];
-	u32 count = track->count, *barriers = &reader->roll.waves[index].barriers;
-	struct insn_note notes[READ_BATCH];
-	const struct insn_note *note = notes;
+	struct traced_wave *wave = reader->states.waves[insns->track];
+	u32 *barriers = &reader->roll.waves[insns->track].barriers;
+	const struct insn_note *notes = reader->notes, *note = notes;
 	struct timed_wave timed_wave;
 	u64 reached;
 	bool is_shown;
 	int note_count;
 
-	track->count = 0;
-	if (!wave || !count)
+	if (!wave)
 		return 0;
-	is_shown = describe_wave(reader, index, &timed_wave);
+	is_shown = describe_wave(reader, insns->track, &timed_wave);
 	reached = wave->reached;
 	wave->history.count = 0;
-	note_count = classify(&reader->worker, wave, wave->past, track->arrived, count, notes);
+	note_count = classify(&reader->worker, wave, insns, count, reader->notes);
 	if (note_count < 0)
 		return -ENOMEM;
 
 	for (u32 i = 0; i < count; reached = wave_insn(wave, i++)->reached) {
-		const struct trace_insn *decoded = &track->arrived[i];
+		const struct trace_insn *decoded = &insns[i];
 		const struct wave_insn *insn = wave_insn(wave, i);
 		const struct outcome *outcome = insn->outcome;
 		const struct insn_note *own = note < notes + note_count && note->index == i ? note++
@@ -177,18 +171,6 @@ static int flush_track(struct index_reader *reader, u32 index)
 	return 0;
 }
 
-static int take_insns(struct index_reader *reader, const struct trace_insn *insns, u32 count)
-{
-	for (const struct trace_insn *insn = insns; insn < insns + count; insn++) {
-		struct reader_track *track = &reader->tracks[insn->track];
-
-		track->arrived[track->count++] = *insn;
-		if (track->count == READ_BATCH && flush_track(reader, insn->track))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 static int begin_wave(struct index_reader *reader, const struct trace_wave *begun)
 {
 	struct worker *worker = &reader->worker;
@@ -203,7 +185,7 @@ static int begin_wave(struct index_reader *reader, const struct trace_wave *begu
 	dispatch_at(worker, 0)->entry = entry;
 	reader->states.waves[begun->track] = wave;
 	wave->reached = begun->begin;
-	return classify_begin(worker, wave, wave->past);
+	return classify_begin(worker, wave);
 }
 
 /* A wave that never showed an instruction is not traced. */
@@ -212,9 +194,9 @@ static int end_wave(struct index_reader *reader, const struct trace_wave *ended)
 	struct segment_visitor *visitor = reader->visitor;
 	struct traced_wave *wave = reader->states.waves[ended->track];
 	struct timed_wave timed;
-	int err = flush_track(reader, ended->track);
+	int err = 0;
 
-	if (!err && wave && visitor->take_end && wave->last->next_gap != BUCKET_LAUNCH &&
+	if (wave && visitor->take_end && wave->last->next_gap != BUCKET_LAUNCH &&
 	    describe_wave(reader, ended->track, &timed)) {
 		timed.end = max(ended->end, ended->begin);
 		timed.reached = min(timed.reached, timed.end);
@@ -229,11 +211,8 @@ static int take_gap(struct index_reader *reader, const struct trace_event *event
 	struct segment_visitor *visitor = reader->visitor;
 
 	for (u32 track = 0; track < TRACE_TRACKS; track++) {
-		if (event->gap.track != NO_TRACK && event->gap.track != track)
-			continue;
-		if (flush_track(reader, track))
-			return -ENOMEM;
-		in_flight_clear(&reader->tracks[track].past.in_flight);
+		if (event->gap.track == NO_TRACK || event->gap.track == track)
+			in_flight_clear(&reader->tracks[track].past.in_flight);
 	}
 	return event->gap.track == NO_TRACK && visitor->take_loss
 		       ? visitor->take_loss(visitor, event->time)
@@ -245,7 +224,7 @@ static int take_event(struct index_reader *reader, const struct trace_event *eve
 	roll_take_event(&reader->roll, event);
 	switch (event->kind) {
 	case TRACE_INSNS:
-		return take_insns(reader, event->insns.items, event->insns.count);
+		return take_batch(reader, event->insns.items, event->insns.count);
 	case TRACE_WAVE_BEGIN:
 		return event->wave.track == NO_TRACK ? 0 : begin_wave(reader, &event->wave);
 	case TRACE_WAVE_END:
@@ -263,7 +242,6 @@ static int restore_waves(struct index_reader *reader, const struct segment *segm
 	for (u32 i = 0; i < TRACE_TRACKS; i++) {
 		struct reader_track *track = &reader->tracks[i];
 
-		track->count = 0;
 		track->wave.past = &track->past;
 		reader->states.waves[i] = segment->waves.bytes ? &track->wave : NULL;
 	}
@@ -321,8 +299,6 @@ int segment_read(const struct profile *profile, u32 stream, const struct segment
 			      seekable_source(profile, stream), &quiet);
 	while (!err && result >= 0 && (result = trace_next(worker->decoder, &event)) > 0)
 		err = take_event(reader, event);
-	for (u32 track = 0; !err && track < TRACE_TRACKS; track++)
-		err = flush_track(reader, track);
 	if (result < 0)
 		diag_set(diag, "%s", quiet.error);
 	return err ? diag_no_memory(diag) : result;

@@ -278,6 +278,8 @@ static int choose_analyses(struct schedule *schedule)
 	}
 	if (!(pass->parts & PROFILE_INDEX))
 		schedule->events &= ~BIT(TRACE_CHECKPOINT);
+	if ((pass->parts & PROFILE_COSTS) && !pass->request->list)
+		schedule->events |= TRACE_BY_WAVE;
 	return 0;
 }
 

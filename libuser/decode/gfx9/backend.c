@@ -7,12 +7,8 @@
 #define CUS 16
 #define WAVE_SIZE 64
 
-/* What one step decodes. It can release every record that it opens, and all that were held. */
-#define STEP_SIZE 1024
-_Static_assert((STEP_SIZE + GFX9_BLOCK_SIZE) / 4 * GFX9_SLOTS +
-			       GFX9_SIMDS * GFX9_SLOTS * GFX9_RING <=
-		       DECODER_MAX_INSNS,
-	       "a step's instructions fit in one reservation");
+/* The bytes that one step decodes. */
+#define STEP_SIZE 4096
 
 struct gfx9_stream {
 	struct gfx9_unit unit;
@@ -66,7 +62,6 @@ static void begin_wave(struct gfx9_stream *stream, u64 token, struct trace_wave 
 
 	if (is_occupied(stream, place))
 		end_wave(stream, place, false);
-	gfx9_commit_insns(&stream->unit);
 	if (traced)
 		gfx9_wave_begin(&stream->unit, traced, wave.begin, wave.site);
 	wave.cu = cu_of(token);
@@ -228,7 +223,6 @@ static void finish(struct gfx9_stream *stream)
 {
 	u32 interval = counter_interval(stream);
 
-	gfx9_commit_insns(&stream->unit);
 	for (u32 word = 0; word < ARRAY_SIZE(stream->occupied); word++)
 		while (stream->occupied[word])
 			end_wave(stream, word * 64 + (u32)__builtin_ctzll(stream->occupied[word]),
@@ -253,7 +247,6 @@ static bool take_token(struct gfx9_stream *stream, u64 token)
 	    (type == GFX9_INST || type == GFX9_ISSUE))
 		return true;
 
-	gfx9_commit_insns(&stream->unit);
 	switch (type) {
 	case GFX9_INST:
 		return gfx9_inst(&stream->unit, (u32)token, stream->clock.now);
@@ -337,14 +330,12 @@ static int gfx9_step(struct trace_decoder *decoder, void *state)
 	bool ended;
 	size_t used;
 
-	stream->unit.insns = decoder_reserve_insns(decoder, DECODER_MAX_INSNS);
 	result = decode_piece(stream, &decoder->input);
 	ended = result == TOKEN_BAD || (result == WINDOW_USED && decoder->input.last);
 	if (result == TOKEN_BAD)
 		gfx9_gap(&stream->unit, GAP_BAD_TOKEN, NO_TRACK, stream->clock.now);
 	if (ended)
 		finish(stream);
-	gfx9_commit_insns(&stream->unit);
 	if (ended || result == STEP_DONE)
 		return !ended;
 

@@ -51,7 +51,7 @@ static __always_inline void advance(struct gfx9_unit *unit, struct gfx9_wave *wa
 	}
 	wave->head = record;
 	wave->latest = end;
-	*unit->insns++ = (struct trace_insn){
+	*lane_append(unit->decoder, wave->lane) = (struct trace_insn){
 		.time = time,
 		.stall = (u32)(previous->issue - time),
 		.duration = (u32)(end - time),

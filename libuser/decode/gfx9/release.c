@@ -83,18 +83,11 @@ void gfx9_walk(struct gfx9_unit *unit, struct gfx9_wave *wave, struct gfx9_recor
 	wave->next_site = site;
 }
 
-void gfx9_commit_insns(struct gfx9_unit *unit)
-{
-	decoder_commit_insns(unit->decoder, unit->insns, unit->unresolved);
-	unit->unresolved = 0;
-}
-
 void gfx9_gap(struct gfx9_unit *unit, enum gap_kind kind, u8 track, u64 time)
 {
 	const struct trace_input *input = &unit->decoder->input;
 	u64 offset = input->offset + (u64)(unit->token - input->bytes);
 
-	gfx9_commit_insns(unit);
 	decoder_gap(unit->decoder, time, (struct trace_gap){ kind, offset, track });
 }
 
@@ -165,8 +158,7 @@ static void add_insn(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		     const struct gfx9_record *record)
 {
 	u64 time = record->start, end = record->end;
-
-	*unit->insns++ = (struct trace_insn){
+	struct trace_insn insn = {
 		.time = time,
 		.stall = saturate_u32(min(record->issue, end) - time),
 		.duration = saturate_u32(end - time),
@@ -175,7 +167,8 @@ static void add_insn(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		.track = wave->track,
 		.category = record->category,
 	};
-	unit->unresolved += record->site == NO_SITE;
+
+	decoder_insn(unit->decoder, &insn);
 	wave->latest = max(wave->latest, end);
 	wave->had_insns = true;
 }

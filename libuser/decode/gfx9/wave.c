@@ -8,7 +8,6 @@
 void gfx9_unit_start(struct gfx9_unit *unit, struct trace_decoder *decoder)
 {
 	unit->decoder = decoder;
-	unit->unresolved = 0;
 	unit->phase = FIRST_PHASE;
 	unit->wants_states = decoder_wants(decoder, TRACE_STATE);
 	memset(unit->waves, 0, sizeof(unit->waves));
@@ -54,6 +53,7 @@ void gfx9_wave_begin(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, u
 		.track = track,
 		.spans = &unit->spans[track],
 		.ring = ring,
+		.lane = decoder_lane(unit->decoder, track),
 	};
 	*wave->spans = (struct gfx9_spans){ .current = { STATE_IDLE, time } };
 	forget_stall(wave);
@@ -62,7 +62,6 @@ void gfx9_wave_begin(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, u
 
 static void report_finished_span(struct gfx9_unit *unit, struct gfx9_wave *wave)
 {
-	gfx9_commit_insns(unit);
 	if (wave->spans->finished.state != STATE_EMPTY)
 		decoder_state(unit->decoder, wave->track, wave->spans->finished.state,
 			      wave->spans->finished.begin, wave->spans->current.begin);
@@ -127,7 +126,6 @@ void gfx9_wave_end(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time, boo
 	if (finished)
 		stretch_last_message(unit, wave);
 	gfx9_release_all(unit, wave, time);
-	gfx9_commit_insns(unit);
 	/* Many buffers have no instruction tokens, and that does not make their waves idle. */
 	if (unit->wants_states && wave->had_insns) {
 		report_finished_span(unit, wave);

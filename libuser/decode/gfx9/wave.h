@@ -67,12 +67,13 @@ struct gfx9_wave {
 	bool lost_data;
 	bool has_gap; /* its lack of addresses has been explained */
 	enum gfx9_life life;
+	u32 late_pcs; /* INST_PC tokens to come, for records that could wait no longer */
+	struct lane *lane;
 
 	u64 earlier_stall;
 	u64 message_stall; /* where the latest MESSAGE would have started */
 	struct gfx9_record *ring;
 	struct gfx9_spans *spans;
-	u64 late_pcs; /* INST_PC tokens to come, for records that could wait no longer */
 };
 
 #define GFX9_NEVER UINT64_MAX
@@ -85,10 +86,8 @@ struct gfx9_simd {
 
 struct gfx9_unit {
 	struct trace_decoder *decoder;
-	struct trace_insn *insns; /* the next, in room that the decoder has reserved */
-	u64 unresolved;		  /* instructions without a site, since the last commit */
-	const u8 *token;	  /* the one being decoded, for messages */
-	u32 phase;		  /* of the delay of INST tokens, which has to be estimated */
+	const u8 *token; /* the one being decoded, for messages */
+	u32 phase;	 /* of the delay of INST tokens, which has to be estimated */
 	bool wants_states;
 	struct gfx9_simd simds[GFX9_SIMDS];
 	struct gfx9_wave waves[TRACE_TRACKS];
@@ -132,8 +131,6 @@ void gfx9_release(struct gfx9_unit *unit, struct gfx9_wave *wave);
 void gfx9_release_oldest(struct gfx9_unit *unit, struct gfx9_wave *wave);
 void gfx9_release_all(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 time);
 
-/* Passes on the instructions so far, so that the next event comes after them. */
-void gfx9_commit_insns(struct gfx9_unit *unit);
 void gfx9_gap(struct gfx9_unit *unit, enum gap_kind kind, u8 track, u64 time);
 
 /* wave.c: what else happens to a wave. */

@@ -35,7 +35,8 @@ struct rdna_timing {
 	u64 latest_end;		   /* of any of its instructions; at first, its begin */
 	u32 site;		   /* of its next instruction, or of the first that is held */
 	u32 quick;		   /* all ones while the hot loop may take its instructions */
-	u64 padding[2];		   /* to a size that takes one shift to index */
+	struct lane *lane;
+	u64 padding; /* to a size that takes one shift to index */
 };
 
 /* What an op means for timing, laid out so that the hot loop needs no branch. */

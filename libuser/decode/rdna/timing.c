@@ -28,7 +28,8 @@ void rdna_start_timing(struct rdna *rdna, u32 slot, u64 time, u32 site)
 {
 	rdna->timing[slot] = (struct rdna_timing){ .starts = { NEVER, NEVER },
 						   .latest_end = time,
-						   .site = site };
+						   .site = site,
+						   .lane = decoder_lane(rdna->decoder, slot) };
 }
 
 /* Times the instruction that issues at @token. Unless @careful, its counts are taken to fit. */
@@ -107,15 +108,13 @@ static __always_inline void take_ready(struct rdna *rdna, const struct rdna_toke
 static __attribute__((noinline)) const struct rdna_token *run_quickly(
 	struct rdna *rdna, const struct rdna_token *token, const struct rdna_token *end)
 {
-	u32 most = (u32)min(end - token, DECODER_MAX_INSNS);
 	const struct site_link *links = rdna->decoder->sites.links.items;
 	const struct rdna_step *steps = opaque(&rdna->steps[0]);
-	struct trace_insn *first = decoder_reserve_insns(rdna->decoder, most), *insn = first;
-	u64 unresolved = 0;
 
-	for (end = token + most; token < end; token++) {
+	for (; token < end; token++) {
 		const struct rdna_step *step;
 		struct rdna_timing *wave;
+		struct trace_insn *insn;
 		size_t site;
 
 		if (unlikely(token->op == RDNA_KIND_OP(RDNA_READY))) {
@@ -128,13 +127,10 @@ static __attribute__((noinline)) const struct rdna_token *run_quickly(
 		if (unlikely(!(step->fit & wave->quick & links[site].note)))
 			break;
 		wave->site = links[site].exits[step->exit];
+		insn = lane_append(rdna->decoder, wave->lane);
 		insn->site = (u32)site;
-		time_insn(insn++, wave, step, token, false);
+		time_insn(insn, wave, step, token, false);
 	}
-	/* The loop takes an instruction without an address only once the slow way has met one. */
-	for (; links[NO_SITE].note && first < insn; first++)
-		unresolved += first->site == NO_SITE;
-	decoder_commit_insns(rdna->decoder, insn, unresolved);
 	return token;
 }
 

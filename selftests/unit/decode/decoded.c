@@ -59,9 +59,21 @@ static void add_row(struct collector *collector, const struct trace_insn *row)
 	assert_true(row->site < collector->decoder->sites.sites.count);
 	assert_in_range(row->category, 0, CATEGORY_COUNT - 1);
 	assert_true(row->stall <= row->duration);
-	*vec_push(&collector->decoded->rows) =
-		(struct decoded_row){ *row, trace_site(collector->decoder, row->site),
-				      wave_on_track(collector, row->track) };
+	assert_int_equal(vec_add(&collector->decoded->rows,
+				 { *row, trace_site(collector->decoder, row->site),
+				   wave_on_track(collector, row->track),
+				   collector->decoded->rows.count }),
+			 0);
+}
+
+static void add_rows(struct collector *collector, const struct trace_insn *rows, u32 count)
+{
+	assert_in_range(count, 1, BATCH_INSNS);
+	for (u32 i = 0; i < count; i++) {
+		if (collector->decoder->wanted & TRACE_BY_WAVE)
+			assert_int_equal(rows[i].track, rows->track);
+		add_row(collector, &rows[i]);
+	}
 }
 
 static void add_other(struct collector *collector, const struct trace_event *event)
@@ -94,13 +106,12 @@ void decode_all(struct decoded *decoded, struct trace_decoder *decoder)
 	buffer_printf(&decoded->others, "events");
 	while ((result = trace_next(decoder, &event)) > 0) {
 		if (event->kind == TRACE_INSNS) {
-			for (u32 i = 0; i < event->insns.count; i++)
-				add_row(&collector, &event->insns.items[i]);
+			add_rows(&collector, event->insns.items, event->insns.count);
 		} else if (event->kind == TRACE_WAVE_BEGIN) {
 			begin_wave(&collector, &event->wave);
 		} else if (event->kind == TRACE_WAVE_END) {
 			end_wave(&collector, &event->wave);
-		} else {
+		} else if (event->kind != TRACE_ROUND) {
 			add_other(&collector, event);
 		}
 	}
@@ -150,4 +161,18 @@ void assert_same_decoding(const struct decoded *a, const struct decoded *b)
 		assert_int_equal(a->waves.items[i].end, b->waves.items[i].end);
 	}
 	assert_string_equal(a->others.bytes, b->others.bytes);
+}
+
+static int by_wave(const void *left, const void *right)
+{
+	const struct decoded_row *a = left, *b = right;
+
+	return cmp_int(a->wave, b->wave) ?: cmp_int(a->order, b->order);
+}
+
+void assert_same_by_wave(struct decoded *a, struct decoded *b)
+{
+	vec_sort(&a->rows, by_wave);
+	vec_sort(&b->rows, by_wave);
+	assert_same_decoding(a, b);
 }

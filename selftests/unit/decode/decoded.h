@@ -7,12 +7,16 @@
 #include "decode/trace.h"
 
 /* Where checkpoints fall depends on how the stream is read. */
-#define ALL_EVENTS ((BIT(TRACE_EVENT_KIND_COUNT) - 1) & ~BIT(TRACE_CHECKPOINT))
+#define ALL_EVENTS ((BIT(TRACE_EVENT_KIND_COUNT) - 1) & ~(BIT(TRACE_CHECKPOINT) | BIT(TRACE_ROUND)))
+
+/* As the analyses read a stream. */
+#define IN_ROUNDS_BY_WAVE (BIT(TRACE_ROUND) | TRACE_BY_WAVE)
 
 struct decoded_row {
 	struct trace_insn row;
 	struct trace_site site;
-	u32 wave; /* an index into the waves */
+	u32 wave;  /* an index into the waves */
+	u32 order; /* in which it was delivered */
 };
 
 struct decoded {
@@ -28,5 +32,8 @@ void decoded_free(struct decoded *decoded);
 
 void assert_same_rows(const struct decoded *a, const struct decoded *b);
 void assert_same_decoding(const struct decoded *a, const struct decoded *b);
+
+/* For streams decoded with and without TRACE_BY_WAVE. Sorts the rows of both by wave. */
+void assert_same_by_wave(struct decoded *a, struct decoded *b);
 
 #endif

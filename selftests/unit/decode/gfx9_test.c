@@ -206,6 +206,10 @@ static void check_every_way(const struct capture *capture, u32 stream, u64 *seed
 	assert_same_rows(&got, &want);
 	assert_memory_equal(&got.summary, &want.summary, sizeof(want.summary));
 	decoded_free(&got);
+
+	got = decode(capture, stream, NO_STATES | IN_ROUNDS_BY_WAVE, 0);
+	assert_same_by_wave(&got, &want);
+	decoded_free(&got);
 	decoded_free(&want);
 }
 

@@ -73,6 +73,7 @@ struct way {
 	u32 unwanted;
 	size_t read_size;
 	bool portable;
+	u32 flags;
 };
 
 static void decode(struct decoded *decoded, struct subject *subject, struct way way)
@@ -83,7 +84,7 @@ static void decode(struct decoded *decoded, struct subject *subject, struct way 
 	heard_init(&subject->heard);
 	if (way.read_size)
 		trace_set_read_size(decoder, way.read_size);
-	assert_ok(trace_start(decoder, way.stream, ALL_EVENTS & ~way.unwanted,
+	assert_ok(trace_start(decoder, way.stream, (ALL_EVENTS & ~way.unwanted) | way.flags,
 			      &subject->heard.diag),
 		  &subject->heard.diag);
 	if (way.portable)
@@ -151,7 +152,7 @@ static void for_real_captures(void (*check)(struct subject *), const char *large
 /* However the stream is read, whichever instructions scan it, and whichever loop takes its rows. */
 static void check_all_ways(struct subject *subject, u32 stream, size_t read_size)
 {
-	struct way way = { stream, quickly.unwanted, 0, false };
+	struct way way = { stream, .unwanted = quickly.unwanted };
 	struct decoded want, got;
 
 	decode(&want, subject, (struct way){ stream, .unwanted = ~ROWS_AND_WAVES });
@@ -170,6 +171,10 @@ static void check_all_ways(struct subject *subject, u32 stream, size_t read_size
 
 	decode(&got, subject, (struct way){ .stream = stream });
 	assert_same_rows(&got, &want);
+	decoded_free(&got);
+
+	decode(&got, subject, (struct way){ stream, quickly.unwanted, .flags = IN_ROUNDS_BY_WAVE });
+	assert_same_by_wave(&got, &want);
 	decoded_free(&got);
 	decoded_free(&want);
 }

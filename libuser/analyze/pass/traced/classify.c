@@ -112,15 +112,6 @@ static __always_inline void take_access(struct wave_past *past, const struct out
 		past->smem_issue = issue + 1;
 }
 
-/* Unlike vec_extend(), this seldom clears what is about to be filled in. */
-static struct wave_insn *extend_history(struct traced_wave *wave, u32 count)
-{
-	if (wave->history.capacity - wave->history.count < count)
-		return vec_extend(&wave->history, count);
-	wave->history.count += count;
-	return wave->history.items + wave->history.count - count;
-}
-
 static __always_inline u64 place_in_word(u64 time, u32 shift)
 {
 	return (time >> shift) % WORD_STEPS;
@@ -295,8 +286,8 @@ static VECTOR_COPY void sum_all_insns(const struct job *job, struct insn_sums *s
 	sum_insns(job, sums, false);
 }
 
-int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *past,
-	     const struct trace_insn *insns, u32 count, struct insn_note *notes)
+int classify(struct worker *worker, struct traced_wave *wave, const struct trace_insn *insns,
+	     u32 count, struct insn_note *notes)
 {
 	const struct profile_filter *filter = worker->site_sums.filter;
 	const struct wave_insn *last;
@@ -308,11 +299,11 @@ int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *
 	job.wave = wave;
 	job.insns = insns;
 	job.end = insns + count;
-	job.out = extend_history(wave, count);
+	job.out = vec_append(&wave->history, count);
 	if (!job.out ||
 	    (has_vectors() ? time_insns_quickly(&job) : time_insns(&job, worker->step_shift)))
 		return -ENOMEM;
-	note_count = take_notable(&job, past, notes);
+	note_count = take_notable(&job, wave->past, notes);
 	if (note_count < 0)
 		return note_count;
 	if (has_vectors() && !filter->by_time && !filter->kernel)
@@ -328,8 +319,9 @@ int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *
 	return note_count;
 }
 
-int classify_begin(struct worker *worker, struct traced_wave *wave, struct wave_past *past)
+int classify_begin(struct worker *worker, struct traced_wave *wave)
 {
+	struct wave_past *past = wave->past;
 	u32 kernel = dispatch_at(worker, wave->dispatch)->entry;
 
 	past->lds_issue = past->smem_issue = 0;

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Sorts a stream's instructions out by wave, keeps the waves' histories, and runs the rounds. */
+/* Keeps the histories of a stream's traced waves, and runs the rounds. */
 #include <string.h>
 
 #include "analyze/pass/traced/traced.h"
 
-/* Few enough that a round's instructions stay in the L2 cache. A wave's end counts for some too. */
-#define ROUND_INSNS 4096
+/* What the end of a wave counts for in a round. */
 #define INSNS_PER_END 16
 
 /* The deadline lies this many rounds back, so about 8 MiB of instructions can wait to be settled. */
@@ -13,11 +12,6 @@
 
 /* Histories that are kept for new waves to use. */
 #define SPARE_BYTES MIB(8)
-
-struct track {
-	struct trace_insn arrived[BATCH_INSNS];
-	struct wave_past past;
-};
 
 struct traced {
 	VEC(struct traced_wave *) waves; /* alive, or kept by an analysis */
@@ -31,25 +25,22 @@ struct traced {
 	u64 round_times[DEADLINE_ROUNDS]; /* @latest at the end of the last rounds */
 
 	struct insn_note notes[BATCH_INSNS];
-	struct trace_insn *next[TRACE_TRACKS], *end[TRACE_TRACKS]; /* in each track's @arrived */
-	struct track tracks[TRACE_TRACKS];
+	struct wave_past pasts[TRACE_TRACKS];
 };
 
-static int flush_track(struct worker *worker, struct traced *state, u32 index)
+static int take_batch(struct worker *worker, struct traced *state, const struct trace_insn *insns,
+		      u32 count)
 {
-	struct traced_wave *wave = worker->tracks[index].wave;
-	struct track *track = &state->tracks[index];
-	struct wave_batch batch = { .wave = wave,
-				    .count = (u32)(state->next[index] - track->arrived),
-				    .notes = state->notes };
+	struct traced_wave *wave = worker->tracks[insns->track].wave;
+	struct wave_batch batch = { .wave = wave, .count = count, .notes = state->notes };
 	int notes;
 
-	state->next[index] = track->arrived;
-	if (!wave || !batch.count)
+	state->round_insns += count;
+	if (!wave)
 		return 0;
 	batch.first = wave_count(wave);
-	notes = classify(worker, wave, &track->past, track->arrived, batch.count, state->notes);
-	if (notes < 0 || (worker->pass->request->list && !vec_extend(&wave->charges, batch.count)))
+	notes = classify(worker, wave, insns, count, state->notes);
+	if (notes < 0 || (worker->pass->request->list && !vec_extend(&wave->charges, count)))
 		return -ENOMEM;
 	batch.insns = wave_insn(wave, batch.first);
 	batch.note_count = (u32)notes;
@@ -57,13 +48,20 @@ static int flush_track(struct worker *worker, struct traced *state, u32 index)
 	return pass_take_batch(worker, &batch);
 }
 
-static int flush_tracks(struct worker *worker, struct traced *state)
+/* A listing keeps the order of the trace, so its batches end wherever another wave comes. */
+static int take_insns(struct worker *worker, struct traced *state, const struct trace_insn *insns,
+		      u32 count)
 {
-	for (u32 track = 0; track < TRACE_TRACKS; track++) {
-		if (worker->tracks[track].wave && flush_track(worker, state, track))
+	u32 first = 0;
+
+	for (u32 i = 1; worker->pass->request->list && i < count; i++) {
+		if (insns[i].track == insns[first].track)
+			continue;
+		if (take_batch(worker, state, insns + first, i - first))
 			return -ENOMEM;
+		first = i;
 	}
-	return 0;
+	return take_batch(worker, state, insns + first, count - first);
 }
 
 static u64 wave_bytes(const struct traced_wave *wave)
@@ -108,8 +106,6 @@ static int end_round(struct worker *worker, struct traced *state, bool is_last)
 	u64 *oldest = &state->round_times[state->rounds++ % DEADLINE_ROUNDS];
 	u32 kept = 0;
 
-	if (flush_tracks(worker, state))
-		return -ENOMEM;
 	for (u32 i = 0; i < state->waves.count; i++)
 		state->waves.items[i]->needed = UINT64_MAX;
 	if (pass_settle(worker, &(struct round){ *oldest, is_last }))
@@ -131,24 +127,6 @@ static int end_round(struct worker *worker, struct traced *state, bool is_last)
 	return 0;
 }
 
-static int take_insns(struct worker *worker, struct traced *state, const struct trace_insn *insns,
-		      u32 count)
-{
-	if (state->round_insns >= ROUND_INSNS && end_round(worker, state, false))
-		return -ENOMEM;
-	state->round_insns += count;
-	for (const struct trace_insn *insn = insns, *end = insns + count; insn < end; insn++) {
-		size_t track = insn->track;
-		struct trace_insn *place = state->next[track]++;
-
-		*place = *insn;
-		if (unlikely(place + 1 == state->end[track]) &&
-		    flush_track(worker, state, (u32)track))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 static struct traced_wave *new_wave(struct traced *state)
 {
 	struct traced_wave *wave;
@@ -167,9 +145,6 @@ static int begin_wave(struct worker *worker, struct traced *state, const struct 
 	struct traced_wave *wave;
 
 	worker->tracks[begun->track].wave = NULL;
-	state->next[begun->track] = state->tracks[begun->track].arrived;
-	if (state->round_insns >= ROUND_INSNS && end_round(worker, state, false))
-		return -ENOMEM;
 	if (!wave_dispatch(worker)->selected)
 		return 0;
 	wave = new_wave(state);
@@ -182,9 +157,9 @@ static int begin_wave(struct worker *worker, struct traced *state, const struct 
 	wave->dispatch = worker->wave_dispatch;
 	wave->epoch = ++state->epochs;
 	wave->reached = wave->last_issue = begun->begin;
-	wave->past = &state->tracks[begun->track].past;
+	wave->past = &state->pasts[begun->track];
 	worker->tracks[begun->track].wave = wave;
-	return classify_begin(worker, wave, wave->past);
+	return classify_begin(worker, wave);
 }
 
 static int end_wave(struct worker *worker, struct traced *state, u32 track, u64 end)
@@ -192,8 +167,6 @@ static int end_wave(struct worker *worker, struct traced *state, u32 track, u64 
 	struct traced_wave *wave = worker->tracks[track].wave;
 
 	state->round_insns += INSNS_PER_END;
-	if (flush_track(worker, state, track))
-		return -ENOMEM;
 	worker->tracks[track].wave = NULL;
 	worker->tracks[track].had_insns = wave && wave_count(wave);
 	if (!wave)
@@ -212,37 +185,27 @@ static int take_gap(struct worker *worker, struct traced *state, const struct tr
 
 		if (!wave || (gap->track != NO_TRACK && gap->track != track))
 			continue;
-		if (flush_track(worker, state, track))
-			return -ENOMEM;
-		in_flight_clear(&state->tracks[track].past.in_flight);
+		in_flight_clear(&wave->past->in_flight);
 		wave->epoch = ++state->epochs;
 	}
 	return 0;
 }
 
-static int take_event(struct worker *worker, void *state, const struct trace_event *event)
+static int take_event(struct worker *worker, void *context, const struct trace_event *event)
 {
+	struct traced *state = context;
+
 	if (event->kind == TRACE_INSNS)
 		return take_insns(worker, state, event->insns.items, event->insns.count);
 	if (event->kind == TRACE_GAP)
 		return take_gap(worker, state, &event->gap);
-	if (event->kind == TRACE_CHECKPOINT)
-		return flush_tracks(worker, state);
+	if (event->kind == TRACE_ROUND)
+		return state->round_insns < ROUND_INSNS ? 0 : end_round(worker, state, false);
 	if (event->wave.track == NO_TRACK)
 		return 0;
 	if (event->kind == TRACE_WAVE_BEGIN)
 		return begin_wave(worker, state, &event->wave);
 	return end_wave(worker, state, event->wave.track, event->wave.end);
-}
-
-static void begin_stream(struct worker *worker __maybe_unused, void *context)
-{
-	struct traced *state = context;
-
-	for (u32 track = 0; track < TRACE_TRACKS; track++) {
-		state->next[track] = state->tracks[track].arrived;
-		state->end[track] = state->tracks[track].arrived + BATCH_INSNS;
-	}
 }
 
 /* Waves are still alive only if the stream was given up half way. */
@@ -253,9 +216,7 @@ static int end_stream(struct worker *worker, void *context)
 
 	for (u32 track = 0; !err && track < TRACE_TRACKS; track++) {
 		if (worker->tracks[track].wave)
-			err = flush_track(worker, state, track)
-				      ?: end_wave(worker, state, track,
-						  worker->tracks[track].wave->reached);
+			err = end_wave(worker, state, track, worker->tracks[track].wave->reached);
 	}
 	err = err ?: end_round(worker, state, true);
 	state->latest = state->rounds = 0;
@@ -278,9 +239,8 @@ static void free_state(void *context)
 const struct pass_analysis traced_analysis = {
 	.parts = PROFILE_COSTS,
 	.events = BIT(TRACE_INSNS) | BIT(TRACE_GAP) | BIT(TRACE_WAVE_BEGIN) | BIT(TRACE_WAVE_END) |
-		  BIT(TRACE_CHECKPOINT),
+		  BIT(TRACE_ROUND),
 	.state_size = sizeof(struct traced),
-	.begin_stream = begin_stream,
 	.take_event = take_event,
 	.end_stream = end_stream,
 	.join = join_outcomes,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Traced waves, as the analyses of instructions see them. The decoder interleaves the instructions
- * of all waves. traced.c sorts them out by wave, classify.c gives each its outcome and its times,
- * and analyses get them in batches of one wave.
+ * Traced waves, as the analyses of instructions see them. The decoder gives instructions in batches
+ * of one wave, classify.c gives each its outcome and its times, and traced.c keeps them and passes
+ * them on to the analyses.
  *
  * What involves several waves has to wait until all of them have got that far. So after each round
  * of a few thousand instructions the analyses are asked to settle what they can, and a wave's
@@ -182,8 +182,6 @@ static inline u64 gfx9_group_waves(const struct trace_dispatch *launch)
 	return DIV_ROUND_UP((u64)size[0] * size[1] * size[2], GFX9_WAVE_SIZE);
 }
 
-#define BATCH_INSNS 256
-
 /* The newest instructions of one wave. */
 struct wave_batch {
 	struct traced_wave *wave;
@@ -231,15 +229,15 @@ struct wave_past {
 };
 
 /* Each fails only with -ENOMEM. */
-int classify_begin(struct worker *worker, struct traced_wave *wave, struct wave_past *past);
+int classify_begin(struct worker *worker, struct traced_wave *wave);
 int classify_end(struct worker *worker, struct traced_wave *wave);
 
 /*
  * Appends 1 to BATCH_INSNS instructions to the wave's history, and adds them to the sums of their outcomes
  * and their dispatch. Gives the number of @notes, which has room for @count, or -ENOMEM.
  */
-int classify(struct worker *worker, struct traced_wave *wave, struct wave_past *past,
-	     const struct trace_insn *insns, u32 count, struct insn_note *notes);
+int classify(struct worker *worker, struct traced_wave *wave, const struct trace_insn *insns,
+	     u32 count, struct insn_note *notes);
 
 /* loop_heads.c: 1 if a backward branch of its kernel leads to @site, 0 if none does, or -ENOMEM. */
 int is_loop_head(struct site_sums *site_sums, const struct site_sum *site);
