@@ -36,19 +36,34 @@ static const struct op_timing ops[GFX9_OP_COUNT] = {
 	[GFX9_OP_EXPORT] = { CATEGORY_NONE, true, { 0 } },
 };
 
+/* Makes the head of a plain wave ready for release, unless that takes the careful way. */
+static __always_inline bool finish_plainly(struct gfx9_wave *wave, struct gfx9_record *head)
+{
+	if (unlikely(head->end - wave->latest > UINT32_MAX - GFX9_STEP))
+		return false;
+	if (likely(head->plain & BIT(head->category)))
+		return true;
+	if (head->plain != GFX9_PLAIN_ONCE_WIDENED || head->category != CATEGORY_VALU ||
+	    gfx9_before(wave, head)->end != wave->latest)
+		return false;
+	gfx9_widen(head, wave->latest, head->next->start);
+	return true;
+}
+
 /* The wave's oldest open record has closed, so the one before it is final. */
 static __always_inline void advance(struct gfx9_unit *unit, struct gfx9_wave *wave,
-				    const struct gfx9_record *previous, bool careful)
+				    struct gfx9_record *previous, bool careful)
 {
 	struct gfx9_record *record = wave->open;
-	u64 time = previous->start, end = previous->end, latest = wave->latest;
+	u64 time, end, latest = wave->latest;
 
 	wave->open = record->next;
-	if (careful ||
-	    unlikely(!(previous->plain & BIT(previous->category)) || end - latest > UINT32_MAX)) {
+	if (careful || !finish_plainly(wave, previous)) {
 		gfx9_release(unit, wave);
 		return;
 	}
+	time = previous->start;
+	end = previous->end;
 	wave->head = record;
 	wave->latest = end;
 	*lane_append(unit->decoder, wave->lane) = (struct trace_insn){

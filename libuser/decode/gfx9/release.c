@@ -5,9 +5,6 @@
 #define FITS(category) BIT(CATEGORY_##category)
 #define FITS_CONTROL (FITS(IMMED) | FITS(MESSAGE))
 
-/* A note with no category. */
-#define NOTE_NEVER_PLAIN BIT(16)
-
 /* The categories that an instruction's record can have. */
 static const u16 fitting[INSN_CLASS_COUNT] = {
 	[INSN_OPTIONAL] = FITS_CONTROL,
@@ -48,7 +45,7 @@ static u32 follow(struct gfx9_unit *unit, u32 site, enum trace_category category
 
 /*
  * A site's note has its records' plain categories, and promises that its next site is known. Those
- * with none always take the careful way.
+ * with no note always take the careful way.
  */
 static u16 plain_categories(struct gfx9_unit *unit, u32 site)
 {
@@ -57,7 +54,7 @@ static u16 plain_categories(struct gfx9_unit *unit, u32 site)
 	if (link.note || link.class == INSN_BARRIER)
 		return (u16)link.note;
 	follow(unit, site, CATEGORY_NEXT);
-	link.note = link.flags & INSN_SCALED_MATRIX ? NOTE_NEVER_PLAIN : fitting[link.class];
+	link.note = link.flags & INSN_SCALED_MATRIX ? GFX9_PLAIN_ONCE_WIDENED : fitting[link.class];
 	link_of(unit, site)->note = link.note;
 	return (u16)link.note;
 }
@@ -141,19 +138,6 @@ static bool join_barrier(struct gfx9_unit *unit, struct gfx9_wave *wave,
 	return false;
 }
 
-/* The first half of a scaled MFMA has no token, so its record takes the room that there is. */
-static void widen(struct gfx9_record *record, u64 earliest, u64 latest)
-{
-	if (record->start > earliest) {
-		record->start -= GFX9_STEP;
-		record->issue -= GFX9_STEP;
-		if (record->end < latest)
-			record->end += GFX9_STEP;
-	} else if (record->end + GFX9_STEP <= latest) {
-		record->end += GFX9_STEP;
-	}
-}
-
 static void add_insn(struct gfx9_unit *unit, struct gfx9_wave *wave,
 		     const struct gfx9_record *record)
 {
@@ -188,7 +172,7 @@ static void release_head(struct gfx9_unit *unit, struct gfx9_wave *wave, u64 lim
 		record->category = CATEGORY_NONE;
 	}
 	if (link_of(unit, record->site)->flags & INSN_SCALED_MATRIX)
-		widen(record, gfx9_before(wave, record)->end, next ? next->start : limit);
+		gfx9_widen(record, gfx9_before(wave, record)->end, next ? next->start : limit);
 	if (!join_barrier(unit, wave, record, next))
 		add_insn(unit, wave, record);
 	if (wave->open == record)

@@ -15,6 +15,9 @@
 /* The category of a record that no INST has closed yet. */
 #define CATEGORY_OPEN CATEGORY_COUNT
 
+/* In place of a record's plain categories: it is a scaled MFMA. */
+#define GFX9_PLAIN_ONCE_WIDENED BIT(CATEGORY_OPEN + 1)
+
 enum gfx9_exit {
 	GFX9_EXIT_BY_CODE,
 	GFX9_EXIT_AWAITED, /* it wrote the PC, and the INST_PC has not come */
@@ -110,6 +113,19 @@ static inline bool gfx9_is_running(const struct gfx9_wave *wave)
 static inline void gfx9_clip(struct gfx9_record *record, u64 limit)
 {
 	record->end = min(record->end, max(limit, record->start + GFX9_STEP));
+}
+
+/* The first half of a scaled MFMA has no token, so its record takes the room that there is. */
+static inline void gfx9_widen(struct gfx9_record *record, u64 earliest, u64 latest)
+{
+	if (record->start > earliest) {
+		record->start -= GFX9_STEP;
+		record->issue -= GFX9_STEP;
+		if (record->end < latest)
+			record->end += GFX9_STEP;
+	} else if (record->end + GFX9_STEP <= latest) {
+		record->end += GFX9_STEP;
+	}
 }
 
 /* issue.c: the two tokens that nearly all the time goes to. False for one that is not valid. */
