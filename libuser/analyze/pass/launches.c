@@ -18,6 +18,12 @@ struct launches {
 	COMPACT(struct launch) launches;
 	VEC(u64) event_times;
 	u32 last_events[HARDWARE_QUEUES];
+
+	/* Waves come in long runs from one launch, so the last answer is kept. */
+	struct {
+		u32 launch, decoder_site;
+		u32 dispatch; /* plus 1; 0 if there is none */
+	} last;
 };
 
 static int index_owners(struct map *owners, const struct profile *profile)
@@ -95,8 +101,8 @@ static u32 event_before(const struct launches *state, u64 time)
 }
 
 /* Waves whose launch the trace does not show are gathered by RGP event and entry point. */
-static int find_dispatch(struct worker *worker, struct launches *state,
-			 const struct trace_wave *wave)
+static int look_up_dispatch(struct worker *worker, struct launches *state,
+			    const struct trace_wave *wave)
 {
 	u32 site = worker_site(worker, wave->site);
 	u32 index = wave->dispatch < state->launches.count ? wave->dispatch : NO_INDEX;
@@ -114,6 +120,23 @@ static int find_dispatch(struct worker *worker, struct launches *state,
 	    add_dispatch(worker, state, index, event, site))
 		return -ENOMEM;
 	wave_dispatch(worker)->wave_size = wave->size;
+	return 0;
+}
+
+static int find_dispatch(struct worker *worker, struct launches *state,
+			 const struct trace_wave *wave)
+{
+	if (state->last.dispatch && state->last.launch == wave->dispatch &&
+	    state->last.decoder_site == wave->site) {
+		worker->wave_dispatch = state->last.dispatch - 1;
+		return 0;
+	}
+	if (look_up_dispatch(worker, state, wave))
+		return -ENOMEM;
+	state->last.launch = wave->dispatch;
+	state->last.decoder_site = wave->site;
+	state->last.dispatch = wave->dispatch < state->launches.count ? worker->wave_dispatch + 1
+								      : 0;
 	return 0;
 }
 
@@ -189,6 +212,7 @@ static void forget_stream(struct launches *state)
 	compact_free(&state->launches);
 	vec_free(&state->event_times);
 	memset(state->last_events, 0, sizeof(state->last_events));
+	state->last.dispatch = 0;
 }
 
 static int end_stream(struct worker *worker, void *state)
