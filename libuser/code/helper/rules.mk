@@ -16,3 +16,6 @@ $(BUILD)/obj/libhelper.a: $(call objects,$(wildcard libuser/base/*.c libuser/bas
 $(call objects,$(HELPER_CARRIER)): $(HELPER)
 $(call objects,$(HELPER_CARRIER)) $(BUILD)/lint/$(HELPER_CARRIER).tidy: \
 	private ALL_CPPFLAGS += -DHELPER_PATH='"$(HELPER)"'
+
+# Some distributions optimize at link time, which loses the symbols of top-level assembly.
+$(call objects,$(HELPER_CARRIER)): private ALL_CFLAGS += -fno-lto
