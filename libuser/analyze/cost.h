@@ -127,6 +127,13 @@ static inline void share_add(struct share *sum, const struct share *share)
 	sum->samples += share->samples;
 }
 
+static inline void share_subtract(struct share *rest, const struct share *share)
+{
+	rest->cycles -= share->cycles;
+	rest->exposed -= share->exposed;
+	rest->samples -= share->samples;
+}
+
 static inline struct share share_of(const struct cost *cost)
 {
 	return (struct share){ cost_cycles(cost), cost->exposed, cost->samples };

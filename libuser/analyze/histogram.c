@@ -43,6 +43,33 @@ int histogram_merge(struct histogram *sum, const struct histogram *histogram)
 	return 0;
 }
 
+void histogram_pack(const struct histogram *histogram, struct buffer *packed)
+{
+	buffer_varint(packed, histogram->count);
+	if (!histogram->count)
+		return;
+	buffer_varint(packed, histogram->least);
+	buffer_varint(packed, histogram->greatest);
+	vec_for_each(bin, &histogram->bins)
+		buffer_varint(packed, *bin);
+}
+
+int histogram_merge_packed(struct histogram *sum, struct cursor *packed)
+{
+	u64 count = cursor_varint(packed), least, greatest;
+
+	if (!count)
+		return 0;
+	least = cursor_varint(packed);
+	greatest = cursor_varint(packed);
+	if (histogram_cover(sum, least, greatest))
+		return -ENOMEM;
+	for (u32 bin = histogram_bin(least); bin <= histogram_bin(greatest); bin++)
+		sum->bins.items[bin - sum->first_bin] += cursor_varint(packed);
+	sum->count += count;
+	return 0;
+}
+
 u64 histogram_percentile(const struct histogram *histogram, u32 percent)
 {
 	u64 below = (histogram->count - 1) * percent / 100;

@@ -3,6 +3,7 @@
 #ifndef ANALYZE_HISTOGRAM_H
 #define ANALYZE_HISTOGRAM_H
 
+#include "base/bytes.h"
 #include "base/vec.h"
 
 /* All zeros is an empty one. Only the bins from the least value's to the greatest's are kept. */
@@ -25,7 +26,7 @@ static inline u32 histogram_bin(u64 value)
 	return (shift << HISTOGRAM_BIN_BITS) + (u32)(value >> shift);
 }
 
-/* These three fail only with -ENOMEM. The first makes room for values from @least to @greatest. */
+/* These four fail only with -ENOMEM. The first makes room for values from @least to @greatest. */
 __must_check int histogram_cover(struct histogram *histogram, u64 least, u64 greatest);
 
 static inline __must_check int histogram_add(struct histogram *histogram, u64 value)
@@ -40,6 +41,10 @@ static inline __must_check int histogram_add(struct histogram *histogram, u64 va
 }
 
 __must_check int histogram_merge(struct histogram *sum, const struct histogram *histogram);
+
+/* Merges what histogram_pack() wrote, which takes about a byte for each bin. */
+__must_check int histogram_merge_packed(struct histogram *sum, struct cursor *packed);
+void histogram_pack(const struct histogram *histogram, struct buffer *packed);
 
 /* The value at (count - 1) * @percent / 100 in sorted order, rounded down; 0 if there is none. */
 u64 histogram_percentile(const struct histogram *histogram, u32 percent);

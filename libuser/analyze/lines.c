@@ -119,6 +119,7 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 	for (i = 0; i < profile->sites.count; i++) {
 		struct source_frame source = source_of(inspector, sites[i].address);
 		struct profile_line *line = find_line(lines, &index, sites[i].kernel, &source);
+		struct share blamed = site_blamed(profile, &sites[i]);
 
 		if (!line)
 			break;
@@ -128,7 +129,7 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 		    cost_compare(&sites[i].cost, &sites[line->main_site].cost) < 0)
 			line->main_site = i;
 		cost_add(&line->cost, &sites[i].cost);
-		share_add(&line->blamed, &sites[i].blamed);
+		share_add(&line->blamed, &blamed);
 		if (*source.file)
 			cost_add(&lines->placed, &sites[i].cost);
 	}

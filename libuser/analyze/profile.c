@@ -17,6 +17,7 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->sites);
 	vec_free(&profile->kernels);
 	vec_free(&profile->reason_links);
+	vec_free(&profile->blamed);
 	vec_free(&profile->blames);
 	vec_free(&profile->charges);
 	vec_free(&profile->loops);
@@ -29,23 +30,45 @@ void profile_free(struct profile *profile)
 	*profile = (struct profile){ 0 };
 }
 
+static struct share rest_of(const struct profile *profile, const struct profile_site *site)
+{
+	struct share rest = share_of(&site->cost);
+
+	for_each_reason_link(link, &profile->reason_links, site->reasons)
+		share_subtract(&rest, &link->share);
+	return rest;
+}
+
 struct breakdown site_reasons(const struct profile *profile, const struct profile_site *site)
 {
 	struct breakdown reasons = { 0 };
 
+	if (site->rest_reason != REASON_COUNT)
+		reasons.of[site->rest_reason] = rest_of(profile, site);
 	for_each_reason_link(link, &profile->reason_links, site->reasons)
-		reasons.of[link->reason] = link->share;
+		share_add(&reasons.of[link->reason], &link->share);
 	return reasons;
 }
 
 struct share site_share(const struct profile *profile, const struct profile_site *site,
 			enum reason reason)
 {
+	struct share share = { 0 };
+
+	if (site->rest_reason == reason)
+		share = rest_of(profile, site);
 	for_each_reason_link(link, &profile->reason_links, site->reasons) {
 		if (link->reason == reason)
-			return link->share;
+			share_add(&share, &link->share);
 	}
-	return (struct share){ 0 };
+	return share;
+}
+
+enum reason site_main_reason(const struct profile *profile, const struct profile_site *site)
+{
+	struct breakdown reasons = site_reasons(profile, site);
+
+	return breakdown_main_reason(&reasons);
 }
 
 struct profile_dispatch profile_longest_dispatch(const struct profile *profile,

@@ -135,15 +135,15 @@ struct profile_site {
 	struct code_address address;
 	struct insn insn;
 	/* PROFILE_REGISTERS: the most before it, if its kernel's longest traced wave ran it. */
-	bool has_live_registers;
 	u16 live_registers;
+	bool has_live_registers;
+	/* PROFILE_REASONS. Most have one reason, so that of all that @reasons leaves takes no link. */
+	u8 rest_reason; /* REASON_COUNT if nothing is left */
+	u32 reasons;	/* see site_reasons() */
+	u32 blamed;	/* see site_blamed() */
 	u32 kernel;
 	struct cost cost;
 	u64 taken; /* of a branch, in traces */
-	/* PROFILE_REASONS */
-	u32 reasons;		 /* see site_reasons(); 0 if it has none */
-	enum reason main_reason; /* if it has any */
-	struct share blamed;	 /* of a load or store: the time of the waits for it */
 };
 
 /* The time of a wait in which one load or store was its critical access. Both index the sites. */
@@ -358,6 +358,7 @@ struct profile {
 	VEC(struct profile_site) sites;	    /* by kernel, then address */
 	VEC(struct profile_kernel) kernels; /* by object, then address */
 	struct reason_links reason_links;
+	VEC(struct share) blamed;
 	VEC(struct profile_blame) blames;     /* by wait, then costliest first */
 	VEC(struct profile_charge) charges;   /* PROFILE_WAVES; by kernel, then largest first */
 	VEC(struct profile_loop) loops;	      /* by kernel, then the most cycles first */
@@ -394,16 +395,20 @@ static inline bool kernel_was_seen(const struct profile_kernel *kernel)
 	return kernel->site_count || kernel->waves.seen;
 }
 
-/* REASON_COUNT if it has none. */
-static inline enum reason site_main_reason(const struct profile_site *site)
+/* PROFILE_REASONS: the time of the waits for a load or store. */
+static inline struct share site_blamed(const struct profile *profile,
+				       const struct profile_site *site)
 {
-	return site->reasons ? site->main_reason : REASON_COUNT;
+	return site->blamed ? profile->blamed.items[site->blamed - 1] : (struct share){ 0 };
 }
 
 /* PROFILE_REASONS: how the time of @site divides, and one part of that. */
 struct breakdown site_reasons(const struct profile *profile, const struct profile_site *site);
 struct share site_share(const struct profile *profile, const struct profile_site *site,
 			enum reason reason);
+
+/* REASON_COUNT if it has none. */
+enum reason site_main_reason(const struct profile *profile, const struct profile_site *site);
 
 /* All zeros if it has none. */
 struct profile_dispatch profile_longest_dispatch(const struct profile *profile,

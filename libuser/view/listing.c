@@ -53,7 +53,7 @@ static void figure_columns(struct view *view, const struct profile_site *site,
 
 	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(view, share_of(cost)),
 	       "Its share of the kernel's time, or of its samples", SHOWN("share"));
-	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(view, site->blamed),
+	COLUMN(view, NULL, COLUMN_PERCENT, percent_cell(view, site_blamed(view->profile, site)),
 	       "The share that went into waits for this load or store", SHOWN("blame"));
 	COLUMN(view, NULL, COLUMN_COUNT, CELL_IF(cost->hits, cost->hits),
 	       "Times that traced waves ran it", SHOWN_IF(!sampled, "hits"));
@@ -70,7 +70,8 @@ static void figure_columns(struct view *view, const struct profile_site *site,
 	COLUMN(view, NULL, COLUMN_NUMBER, live_cell(site), SEE("live_registers"),
 	       SHOWN_UNLESS_EMPTY("live"));
 	COLUMN(view, NULL, COLUMN_NAME,
-	       CELL_IF(is_notable(cost, whole), main_reason_name(site_main_reason(site))),
+	       CELL_IF(is_notable(cost, whole),
+		       main_reason_name(site_main_reason(view->profile, site))),
 	       "Its main_reason, if it takes at least 1% of the kernel", SHOWN("mostly"));
 }
 
@@ -81,8 +82,8 @@ static void data_columns(struct view *view, const struct flow_step *step,
 	COLUMN(view, "class", COLUMN_NAME, insn_class_name(step->insn.class),
 	       "The kind of instruction, such as valu or branch");
 	cost_columns(view, &site->cost, COST_BRIEF);
-	blamed_columns(view, site->blamed);
-	main_reason_column(view, site_main_reason(site));
+	blamed_columns(view, site_blamed(view->profile, site));
+	main_reason_column(view, site_main_reason(view->profile, site));
 	COLUMN(view, "branch_target", COLUMN_HEX,
 	       CELL_IF(step->target != NO_INDEX, branch_vaddr(step)),
 	       "The address that a branch goes to");

@@ -117,12 +117,14 @@ static void overwrite_sites(void)
 	struct source_frame source;
 
 	profile->blames.count = 1;
+	*profile->blamed.items = blamed;
 	load = &profile->sites.items[profile->blames.items->access];
 	wait = &profile->sites.items[profile->blames.items->wait];
 	vec_for_each(site, &profile->sites) {
 		site->cost = site == load ? cost : (struct cost){ 0 };
-		site->blamed = site == load ? blamed : (struct share){ 0 };
-		site->main_reason = site == load ? REASON_STALL_SCALAR : REASON_COUNT;
+		site->blamed = site == load;
+		site->reasons = 0;
+		site->rest_reason = site == load ? REASON_STALL_SCALAR : REASON_COUNT;
 	}
 
 	source = source_of(analysis->inspector, load->address);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Puts the summed sites in order as a profile's kernels, sites and blame. */
+#include <malloc.h>
 #include <string.h>
 
 #include "analyze/pass/pass.h"
@@ -86,6 +87,7 @@ static int add_site(struct profile *profile, struct map *seen, struct site_sums 
 	if (index < site_sums->costs.count)
 		site->cost = site_sums->costs.items[index];
 	site->reasons = from->reasons;
+	site->rest_reason = REASON_COUNT;
 	return add_kernel(profile, seen, from->kernel);
 }
 
@@ -144,7 +146,6 @@ static void sum_sites(struct profile *profile)
 		kernel->matrix_cycles += site->cost.hits * site->insn.matrix_cycles;
 		breakdown_add(&kernel->reasons, &reasons);
 		breakdown_add(&profile->reasons, &reasons);
-		site->main_reason = breakdown_main_reason(&reasons);
 	}
 }
 
@@ -156,7 +157,18 @@ static int compare_blames(const void *first, const void *second)
 	       cmp_int(a->access, b->access);
 }
 
-static void join_blames(struct profile *profile, struct worker *worker)
+static int add_blamed(struct profile *profile, const struct profile_blame *blame)
+{
+	struct profile_site *access = &profile->sites.items[blame->access];
+
+	if (!access->blamed && !vec_push(&profile->blamed))
+		return -ENOMEM;
+	access->blamed = access->blamed ?: profile->blamed.count;
+	share_add(&profile->blamed.items[access->blamed - 1], &blame->share);
+	return 0;
+}
+
+static int join_blames(struct profile *profile, struct worker *worker)
 {
 	struct site_sums *site_sums = &worker->site_sums;
 
@@ -166,9 +178,11 @@ static void join_blames(struct profile *profile, struct worker *worker)
 	vec_for_each(blame, &profile->blames) {
 		blame->wait = joined_site(worker, blame->wait);
 		blame->access = joined_site(worker, blame->access);
-		share_add(&profile->sites.items[blame->access].blamed, &blame->share);
+		if (add_blamed(profile, blame))
+			return -ENOMEM;
 	}
 	vec_sort(&profile->blames, compare_blames);
+	return 0;
 }
 
 int merge_sites(struct pass *pass)
@@ -189,9 +203,9 @@ int join_sites(struct pass *pass)
 	if (result)
 		return result;
 	swap(pass->profile->reason_links, pass->workers->site_sums.reason_links);
+	malloc_trim(0);
 	sort_sites(pass->profile);
-	join_blames(pass->profile, pass->workers);
-	return 0;
+	return join_blames(pass->profile, pass->workers);
 }
 
 void join_code(struct pass *pass)

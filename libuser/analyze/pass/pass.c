@@ -182,6 +182,11 @@ static int retire_code(struct worker *worker)
 		return 0;
 	worker->sites_when_retired = sites;
 	free_idle_decoder(worker);
+	for_each_stage(stage, container_of(worker->pass, struct schedule, pass)) {
+		if (stage->analysis->retire &&
+		    stage->analysis->retire(worker, state_of(stage, worker)))
+			return -ENOMEM;
+	}
 	return outcomes_retire(worker);
 }
 

@@ -161,6 +161,8 @@ struct pass_analysis {
 	int (*take_batch)(struct worker *worker, void *state, const struct wave_batch *batch);
 	int (*settle)(struct worker *worker, void *state, const struct round *round);
 	int (*end_stream)(struct worker *worker, void *state);
+	/* Between streams, after much new code: packs away what it holds for each instruction. */
+	int (*retire)(struct worker *worker, void *state);
 	/* @states is an array, with one for each of the pass's workers. */
 	int (*join)(struct pass *pass, void *states);
 	void (*free)(void *state);

@@ -226,6 +226,7 @@ static int end_stream(struct worker *worker, void *state)
 {
 	if (close_series(worker, state, true))
 		return -ENOMEM;
+	vec_shrink(&worker->pass->profile->alive[worker->stream].wave_cycles);
 	for (u32 i = 0; i < worker->sums->dispatches.count; i++) {
 		struct stream_dispatch *dispatch = dispatch_at(worker, i);
 		u64 end = clip(worker, dispatch->end), span;

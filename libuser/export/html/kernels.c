@@ -96,7 +96,8 @@ static void write_parts(const struct listing_writer *writer, u32 index)
 
 	for (enum bucket bucket = 0; bucket < BUCKET_COUNT; bucket++)
 		write_part(output, bucket, charges[bucket]);
-	if (writer->profile->total.exposed || !site->reasons)
+	if (writer->profile->total.exposed ||
+	    site_main_reason(writer->profile, site) == REASON_COUNT)
 		return;
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++)
 		write_part(output, state_of_reason(reason),

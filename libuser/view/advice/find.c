@@ -143,7 +143,7 @@ static void find_in_topdown(const struct profile *profile, u32 kernel,
 static enum bucket untimed_bucket(const struct profile *profile, u32 index)
 {
 	const struct profile_site *site = &profile->sites.items[index];
-	enum reason reason = site_main_reason(site);
+	enum reason reason = site_main_reason(profile, site);
 
 	/* Samples know what a wait was for even where their PC has slid past it. */
 	if (reason >= REASON_WAIT_LOAD && reason <= REASON_BARRIER)

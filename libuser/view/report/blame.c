@@ -29,8 +29,10 @@ static int find_rows(struct view *view)
 		if (!access->main)
 			view_add_row(view, access);
 		if (!access->main || share_compare(&blame->share, &access->main->share) < 0)
-			*access = (struct access){ blame->access,
-						   view_site(view, blame->access)->blamed, blame };
+			*access = (struct access){
+				blame->access, site_blamed(profile, view_site(view, blame->access)),
+				blame
+			};
 	}
 	view_sort(view, most_blamed_first);
 	if (profile->sites.count)

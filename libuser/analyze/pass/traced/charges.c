@@ -61,6 +61,10 @@ static int explain(struct pass *pass, struct profile_site *site, enum reason rea
 {
 	if (!needs_reason(pass, share))
 		return 0;
+	if (site->rest_reason == REASON_COUNT)
+		site->rest_reason = (u8)reason;
+	if (site->rest_reason == reason)
+		return 0;
 	return add_reason(&pass->profile->reason_links, &site->reasons, reason, &share);
 }
 

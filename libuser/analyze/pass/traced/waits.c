@@ -17,9 +17,17 @@ struct load_wait {
 	VEC(struct critical_load) loads;
 };
 
+struct packed_wait {
+	u32 site; /* as in a load_wait */
+	u32 worker;
+	size_t offset; /* in that worker's bytes */
+};
+
 struct load_waits {
 	VEC(u32) numbers; /* for each site, its place in @waits plus 1, or 0 */
 	VEC(struct load_wait) waits;
+	VEC(struct packed_wait) retired;
+	struct buffer bytes;
 };
 
 static __attribute__((noinline)) struct load_wait *add_wait(struct load_waits *state, u32 site)
@@ -75,23 +83,55 @@ static int take_batch(struct worker *worker, void *state, const struct wave_batc
 	return 0;
 }
 
-static int merge_wait(struct load_waits *all, const struct worker *worker,
-		      const struct load_wait *wait)
+static void free_wait(struct load_wait *wait)
 {
-	struct load_wait *sum = find_wait(all, joined_site(worker, wait->site));
+	vec_free(&wait->leads.bins);
+	vec_free(&wait->latencies.bins);
+	vec_free(&wait->loads);
+}
 
-	if (!sum)
-		return -ENOMEM;
-	vec_for_each(part, &wait->loads) {
-		struct critical_load *load = find_load(sum, joined_site(worker, part->site));
+static void pack_wait(const struct load_wait *wait, struct buffer *bytes)
+{
+	buffer_varint(bytes, wait->loads.count);
+	vec_for_each(load, &wait->loads) {
+		buffer_varint(bytes, load->site);
+		buffer_varint(bytes, load->blocked);
+		buffer_varint(bytes, load->waits);
+	}
+	histogram_pack(&wait->leads, bytes);
+	histogram_pack(&wait->latencies, bytes);
+}
+
+static int merge_wait(struct load_wait *sum, const struct worker *worker, struct cursor packed)
+{
+	for (u64 left = cursor_varint(&packed); left; left--) {
+		struct critical_load *load =
+			find_load(sum, joined_site(worker, (u32)cursor_varint(&packed)));
 
 		if (!load)
 			return -ENOMEM;
-		load->blocked += part->blocked;
-		load->waits += part->waits;
+		load->blocked += cursor_varint(&packed);
+		load->waits += cursor_varint(&packed);
 	}
-	return histogram_merge(&sum->leads, &wait->leads)
-		       ?: histogram_merge(&sum->latencies, &wait->latencies);
+	return histogram_merge_packed(&sum->leads, &packed)
+		       ?: histogram_merge_packed(&sum->latencies, &packed);
+}
+
+static int retire(struct worker *worker, void *context)
+{
+	struct load_waits *state = context;
+	u32 number = (u32)(worker - worker->pass->workers);
+
+	for (; state->waits.count; state->waits.count--) {
+		struct load_wait *wait = vec_last(&state->waits);
+
+		if (vec_add(&state->retired, { wait->site, number, state->bytes.size }))
+			return -ENOMEM;
+		pack_wait(wait, &state->bytes);
+		state->numbers.items[wait->site] = 0;
+		free_wait(wait);
+	}
+	return state->bytes.failed ? -ENOMEM : 0;
 }
 
 static int compare_loads(const void *first, const void *second)
@@ -118,48 +158,60 @@ static int publish(struct profile *profile, struct load_wait *wait)
 
 static int compare_waits(const void *first, const void *second)
 {
-	const struct profile_wait *a = first, *b = second;
+	const struct packed_wait *a = first, *b = second;
 
 	return cmp_int(a->site, b->site);
-}
-
-static void drop_last_wait(struct load_waits *state)
-{
-	struct load_wait *wait = vec_last(&state->waits);
-
-	vec_free(&wait->leads.bins);
-	vec_free(&wait->latencies.bins);
-	vec_free(&wait->loads);
-	drop_last(&state->waits);
 }
 
 static void free_state(void *context)
 {
 	struct load_waits *state = context;
 
-	while (state->waits.count)
-		drop_last_wait(state);
+	vec_for_each(wait, &state->waits)
+		free_wait(wait);
 	vec_free(&state->waits);
 	vec_free(&state->numbers);
+	vec_free(&state->retired);
+	buffer_free(&state->bytes);
 }
 
-/* Each wait is dropped once it has been passed on, so that none is in memory twice. */
-static int join(struct pass *pass, void *states)
+/* Retires every wait to the first worker's list, with its site in the profile. */
+static int gather_waits(struct pass *pass, struct load_waits *states)
 {
-	struct load_waits all = { 0 };
-	int err = 0;
-
 	for (u32 i = 0; i < pass->worker_count; i++) {
-		struct load_waits *state = (struct load_waits *)states + i;
-
-		vec_free(&state->numbers);
-		for (; !err && state->waits.count; drop_last_wait(state))
-			err = merge_wait(&all, &pass->workers[i], vec_last(&state->waits));
+		if (retire(&pass->workers[i], &states[i]))
+			return -ENOMEM;
+		vec_for_each(wait, &states[i].retired) {
+			wait->site = joined_site(&pass->workers[i], wait->site);
+			if (i && vec_add(&states->retired, *wait))
+				return -ENOMEM;
+		}
 	}
-	for (; !err && all.waits.count; drop_last_wait(&all))
-		err = publish(pass->profile, vec_last(&all.waits));
-	free_state(&all);
-	vec_sort(&pass->profile->waits, compare_waits);
+	vec_sort(&states->retired, compare_waits);
+	return 0;
+}
+
+static int join(struct pass *pass, void *context)
+{
+	struct load_waits *states = context;
+	int err = gather_waits(pass, states);
+
+	for (u32 i = 0; !err && i < states->retired.count;) {
+		struct load_wait sum = { .site = states->retired.items[i].site };
+
+		for (;
+		     !err && i < states->retired.count && states->retired.items[i].site == sum.site;
+		     i++) {
+			const struct packed_wait *wait = &states->retired.items[i];
+			const struct buffer *bytes = &states[wait->worker].bytes;
+
+			err = merge_wait(&sum, &pass->workers[wait->worker],
+					 cursor_over(bytes->bytes + wait->offset,
+						     bytes->size - wait->offset));
+		}
+		err = err ?: publish(pass->profile, &sum);
+		free_wait(&sum);
+	}
 	return err;
 }
 
@@ -167,6 +219,7 @@ const struct pass_analysis wait_analysis = {
 	.parts = PROFILE_WAITS,
 	.state_size = sizeof(struct load_waits),
 	.take_batch = take_batch,
+	.retire = retire,
 	.join = join,
 	.free = free_state,
 };
