@@ -37,6 +37,7 @@ enum profile_part {
 	PROFILE_UNTRACED = BIT(11), /* such dispatches; needs PROFILE_LAUNCHED */
 	PROFILE_CALLS = BIT(15),    /* all launches by their callers; needs PROFILE_LAUNCHED */
 	PROFILE_INDEX = BIT(16),    /* see index/index.h; implies PROFILE_WAVES */
+	PROFILE_SEARCH = BIT(17),   /* with PROFILE_INDEX: it will be searched, or read often */
 };
 
 /* All zeros lets everything through. What is set must all hold. */

@@ -107,7 +107,7 @@ bool timeline_place_at(const struct timeline *timeline, const struct timeline_cu
 bool timeline_place_of_loop(const struct timeline *timeline, u32 loop,
 			    struct timeline_place *place);
 
-/* Finding. Each gives 1 and moves @place, 0 if there is nothing there, or a failure. */
+/* Finding needs PROFILE_SEARCH. Each gives 1 and moves @place, 0 if nothing is there, or a failure. */
 
 enum timeline_direction {
 	TIMELINE_BACK = -1,

@@ -27,7 +27,8 @@ struct subject {
 
 static void analyze(struct subject *subject, u64 segment_bytes)
 {
-	struct analysis_request request = { .profile = { .parts = TIMELINE_PARTS | PROFILE_WAITS,
+	struct analysis_request request = { .profile = { .parts = TIMELINE_PARTS | PROFILE_SEARCH |
+								  PROFILE_WAITS,
 							 .segment_bytes = segment_bytes } };
 
 	assert_ok(analysis_build(&subject->analysis, &subject->capture,

@@ -333,7 +333,7 @@ int browse(const struct view_spec *first, size_t label_width)
 	if (!ui_is_terminal(STDOUT_FILENO))
 		return ui_usage_error(
 			"--tui needs a terminal: standard output is not one, or TERM is unset or dumb");
-	request.profile.parts |= TIMELINE_PARTS;
+	request.profile.parts |= TIMELINE_PARTS | PROFILE_SEARCH;
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
 		request.profile.parts |= specs[i]->parts;
 	ui_keep_messages();

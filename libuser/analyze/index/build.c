@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The analysis that builds the index. It runs last, and ends by taking over the pass's workers. */
+#include <math.h>
+
 #include "analyze/index/build.h"
 
 #include "analyze/histogram.h"
@@ -7,6 +9,9 @@
 /* A segment is read again in a few milliseconds, and all the checkpoints take some megabytes. */
 #define LEAST_SEGMENT_BYTES KIB(128)
 #define MOST_SEGMENTS 4096
+
+/* The cost of a checkpoint in bytes decoded, over the number of segments that a page reads again. */
+#define CHECKPOINT_BYTES_PER_READ KIB(1)
 
 /* What all streams together keep of their waves: single lives, or else steps of a series. */
 #define ALL_LIVES (1U << 18)
@@ -250,7 +255,9 @@ static int take_event(struct worker *worker, void *state, const struct trace_eve
 	roll_take_event(&builder->roll, event);
 	switch (event->kind) {
 	case TRACE_INSNS:
-		return mark_sites(builder, event->insns.items, event->insns.count);
+		return worker->pass->parts & PROFILE_SEARCH
+			       ? mark_sites(builder, event->insns.items, event->insns.count)
+			       : 0;
 	case TRACE_CHECKPOINT:
 		return begin_segment(worker, builder, event->checkpoint);
 	case TRACE_WAVE_BEGIN:
@@ -271,13 +278,16 @@ static int take_event(struct worker *worker, void *state, const struct trace_eve
 	}
 }
 
+/* Where only a few are read again, that should cost as much as all the checkpoints did. */
 static u64 segment_bytes(const struct pass *pass)
 {
-	u64 bytes = 0;
+	u64 bytes = capture_trace_bytes(pass->profile->capture);
+	u64 wanted = pass->parts & PROFILE_SEARCH
+			     ? 0
+			     : (u64)sqrt((double)bytes * CHECKPOINT_BYTES_PER_READ);
 
-	vec_for_each(stream, &pass->profile->capture->streams)
-		bytes += stream->source.size;
-	return pass->request->segment_bytes ?: max(bytes / MOST_SEGMENTS, LEAST_SEGMENT_BYTES);
+	return pass->request->segment_bytes
+		       ?: max(wanted, max(bytes / MOST_SEGMENTS, LEAST_SEGMENT_BYTES));
 }
 
 static void begin_stream(struct worker *worker, void *state)

@@ -113,7 +113,7 @@ void index_free(struct trace_index *index);
 /* Whether a wave of this kernel and of the stream's @launch-th dispatch passes the filter, but for time. */
 bool profile_selects_wave(const struct profile *profile, u32 stream, u32 kernel, u32 launch);
 
-/* Whether the instruction at @address ran in that segment. */
+/* Whether the instruction at @address ran in that segment. Needs PROFILE_SEARCH. */
 bool segment_ran(const struct trace_index *index, u32 stream, const struct segment *segment,
 		 struct code_address address);
 

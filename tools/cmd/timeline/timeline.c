@@ -339,8 +339,9 @@ static const char *usage_problem(void)
 
 static int run(int argc __maybe_unused, char **argv __maybe_unused)
 {
+	u32 search = chosen_trip || wanted_code.text ? PROFILE_SEARCH : 0;
 	struct analysis_request request = {
-		.profile = { .parts = TIMELINE_PARTS, .filter = chosen_filter },
+		.profile = { .parts = TIMELINE_PARTS | search, .filter = chosen_filter },
 		.display = display_for(chosen_format, 0),
 	};
 	struct analysis analysis = { 0 };
