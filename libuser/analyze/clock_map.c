@@ -244,7 +244,7 @@ int clock_map_build(struct clock_map *clock_map, const struct capture *capture, 
 		if (!prescan.decoders[i])
 			result = diag_no_memory(diag);
 	}
-	progress_begin(PHASE_CLOCKS, capture_trace_bytes(capture));
+	progress_begin(PHASE_CLOCKS, TALLY_DECODED, capture_trace_bytes(capture));
 	if (!result)
 		result = parallel_run(workers, capture->streams.count, prescan_stream, &prescan,
 				      diag);

@@ -109,13 +109,14 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 {
 	const struct profile_site *sites = profile->sites.items;
 	struct map index = { 0 };
+	struct progress_goal outer;
 	u32 i;
 
 	*lines = (struct profile_lines){ .line_of_site = calloc(profile->sites.count + 1,
 								sizeof(u32)) };
 	if (!lines->line_of_site)
 		return diag_no_memory(diag);
-	progress_begin(PHASE_LINES, profile->sites.count);
+	outer = progress_begin(PHASE_LINES, TALLY_INSNS, profile->sites.count);
 	for (i = 0; i < profile->sites.count; i++) {
 		struct source_frame source = source_of(inspector, sites[i].address);
 		struct profile_line *line = find_line(lines, &index, sites[i].kernel, &source);
@@ -123,7 +124,7 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 
 		if (!line)
 			break;
-		progress_advance(1);
+		progress_count(TALLY_INSNS, 1);
 		lines->line_of_site[i] = vec_index(&lines->lines, line);
 		if (line->main_site == NO_INDEX ||
 		    cost_compare(&sites[i].cost, &sites[line->main_site].cost) < 0)
@@ -133,6 +134,7 @@ int profile_lines_build(struct profile_lines *lines, const struct profile *profi
 		if (*source.file)
 			cost_add(&lines->placed, &sites[i].cost);
 	}
+	progress_resume(outer);
 	map_free(&index);
 	vec_for_each(kernel, &profile->kernels) {
 		if (i < profile->sites.count || find_main_reasons(lines, profile, kernel))

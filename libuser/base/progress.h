@@ -11,56 +11,88 @@
 
 #include "base/util.h"
 
-/* Each counts what is named here. */
 enum phase {
-	PHASE_SEARCHING,     /* files */
-	PHASE_UNPACKING,     /* bytes read */
-	PHASE_READING,	     /* bytes read */
-	PHASE_LOADING_CODE,  /* bytes read */
-	PHASE_CLOCKS,	     /* bytes decoded */
-	PHASE_DECODING,	     /* bytes decoded */
-	PHASE_SUMMING,	     /* nothing */
-	PHASE_DISASSEMBLING, /* kernels */
-	PHASE_LINES,	     /* instructions */
-	PHASE_CHECKING,	     /* bytes read */
-	PHASE_CONVERTING,    /* bytes read */
-	PHASE_TIMELINE,	     /* bytes decoded */
-	PHASE_WRITING,	     /* rows, or nothing */
+	PHASE_SEARCHING,
+	PHASE_UNPACKING,
+	PHASE_READING,
+	PHASE_LOADING_CODE,
+	PHASE_CLOCKS,
+	PHASE_DECODING,
+	PHASE_SUMMING,
+	PHASE_DISASSEMBLING,
+	PHASE_LINES,
+	PHASE_CHECKING,
+	PHASE_CONVERTING,
+	PHASE_TIMELINE,
+	PHASE_WRITING,
 	PHASE_COUNT,
+};
+
+/* Work is counted wherever it is done, and a phase goes by one of the counts. */
+enum tally {
+	TALLY_FILES,
+	TALLY_READ,    /* bytes, from any source */
+	TALLY_DECODED, /* bytes */
+	TALLY_KERNELS,
+	TALLY_INSNS,
+	TALLY_ROWS,
+	TALLY_STEPS, /* of work that has no better measure */
+	TALLY_COUNT,
+};
+
+struct progress_goal {
+	enum phase phase;
+	enum tally tally;
+	u64 start; /* the tally when the phase began */
+	u64 total; /* 0 if it is not known */
 };
 
 struct progress {
 	_Atomic enum phase phase;
-	_Atomic u64 total; /* 0 if it is not known */
-	_Atomic u64 done;
-	_Atomic u64 bytes_read; /* from any source, which counts by itself */
+	_Atomic enum tally tally;
+	_Atomic u64 start, total;
+	_Atomic u64 tallies[TALLY_COUNT];
 };
 
 extern struct progress sqtrace_command_progress __attribute__((weak, visibility("hidden")));
 
-/* Ends the phase before. */
-static inline void progress_begin(enum phase phase, u64 total)
+static inline struct progress_goal progress_goal(const struct progress *progress)
+{
+	return (struct progress_goal){ progress->phase, progress->tally, progress->start,
+				       progress->total };
+}
+
+/* Goes back to a phase that another has interrupted. */
+static inline void progress_resume(struct progress_goal goal)
 {
 	struct progress *progress = &sqtrace_command_progress;
 
 	if (!progress)
 		return;
-	progress->done = 0;
-	progress->bytes_read = 0;
-	progress->total = total;
-	progress->phase = phase;
+	progress->phase = goal.phase;
+	progress->tally = goal.tally;
+	progress->start = goal.start;
+	progress->total = goal.total;
 }
 
-static inline void progress_advance(u64 amount)
+/* Gives the phase before, for progress_resume(). */
+static inline struct progress_goal progress_begin(enum phase phase, enum tally tally, u64 total)
 {
-	if (&sqtrace_command_progress)
-		sqtrace_command_progress.done += amount;
+	struct progress *progress = &sqtrace_command_progress;
+	struct progress_goal before = { 0 };
+
+	if (progress) {
+		before = progress_goal(progress);
+		progress_resume(
+			(struct progress_goal){ phase, tally, progress->tallies[tally], total });
+	}
+	return before;
 }
 
-static inline void progress_read(u64 bytes)
+static inline void progress_count(enum tally tally, u64 amount)
 {
 	if (&sqtrace_command_progress)
-		sqtrace_command_progress.bytes_read += bytes;
+		sqtrace_command_progress.tallies[tally] += amount;
 }
 
 #endif

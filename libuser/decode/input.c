@@ -42,7 +42,7 @@ void trace_input_close(struct trace_input *input)
 {
 	if (!input->open)
 		return;
-	progress_advance(unread_bytes(input));
+	progress_count(TALLY_DECODED, unread_bytes(input));
 	source_close(&input->reader);
 	input->open = false;
 }
@@ -64,7 +64,7 @@ int trace_input_slide(struct trace_input *input, size_t used, struct diag *diag)
 		input->cut = true;
 	} else {
 		input->size += size;
-		progress_advance(size);
+		progress_count(TALLY_DECODED, size);
 	}
 	input->last = input->cut || !unread_bytes(input);
 	memset(input->bytes + input->size, 0, INPUT_SLACK);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Divides the GPU time of each call among the instructions of its kernel, and their reasons. */
+#include "base/progress.h"
 #include "export/stack.h"
 
 /* Calls times instructions can be many millions. Past this, the smallest parts are gathered. */
@@ -112,6 +113,7 @@ int for_each_call_part(const struct exporter *exporter, call_part_consumer *cons
 	vec_for_each(call, &profile->calls.by_both)
 		parts += divider.kernels[call->kernel].all.count;
 	divider.least_ns = parts > PARTS_MAX ? DIV_ROUND_UP(profile->calls.ns, PARTS_MAX) : 0;
+	progress_begin(PHASE_WRITING, TALLY_STEPS, profile->calls.by_both.count);
 	vec_for_each(call, &profile->calls.by_both) {
 		const struct kernel_weights *weights = &divider.kernels[call->kernel];
 		u64 estimated = weights->are_samples || !weights->all.count
@@ -120,6 +122,7 @@ int for_each_call_part(const struct exporter *exporter, call_part_consumer *cons
 
 		err = err ?: divide(&divider, call, call->ns - estimated, false)
 			  ?: divide(&divider, call, estimated, true);
+		progress_count(TALLY_STEPS, 1);
 	}
 	for (u32 i = 0; i < profile->kernels.count; i++)
 		vec_free(&divider.kernels[i].all);

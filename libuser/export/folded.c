@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Folded stacks: a line for each instruction and reason, root first, then the weight. */
+#include "base/progress.h"
 #include "base/text.h"
 #include "export/stack.h"
 
@@ -123,8 +124,11 @@ int export_folded(const struct exporter *exporter)
 	if (stacks_are_timed(profile)) {
 		err = for_each_call_part(exporter, write_part, &folded);
 	} else {
-		for (u32 site = 0; !err && site < profile->sites.count; site++)
+		progress_begin(PHASE_WRITING, TALLY_INSNS, profile->sites.count);
+		for (u32 site = 0; !err && site < profile->sites.count; site++) {
 			err = write_site(&folded, site);
+			progress_count(TALLY_INSNS, 1);
+		}
 	}
 	buffer_free(&folded.line);
 	stack_maker_free(&folded.maker);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <zlib.h>
 
+#include "base/progress.h"
 #include "export/protobuf.h"
 #include "export/stack.h"
 #include "format/sharing.h"
@@ -329,8 +330,11 @@ int export_pprof(const struct exporter *exporter)
 			 GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		return diag_no_memory(exporter->diag);
 	add_header(&pprof, &caveat);
-	for (u32 site = 0; !err && site < exporter->profile->sites.count; site++)
+	progress_begin(PHASE_WRITING, TALLY_INSNS, exporter->profile->sites.count);
+	for (u32 site = 0; !err && site < exporter->profile->sites.count; site++) {
 		err = add_site(&pprof, site);
+		progress_count(TALLY_INSNS, 1);
+	}
 	if (!err && stacks_are_timed(exporter->profile))
 		err = for_each_call_part(exporter, add_part, &pprof);
 	compress_message(&pprof, Z_FINISH);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* rocprofv3's statistics: every instruction of each kernel that ran, under a row that names it. */
 #include "analyze/flow.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "export/export.h"
 #include "format/sharing.h"
@@ -69,8 +70,10 @@ static int write_kernel(struct row_writer *writer, u32 index)
 			      strcmp(kernel->name, kernel->symbol) ? kernel->name : "");
 		write_row(writer, kernel->entry, &(struct cost){ 0 });
 	}
-	vec_for_each(step, &flow.steps)
+	vec_for_each(step, &flow.steps) {
 		write_instruction(writer, step->address, step->site);
+		progress_count(TALLY_INSNS, step->site != NO_INDEX);
+	}
 	flow_free(&flow);
 	return err;
 }
@@ -92,6 +95,7 @@ int export_stats_csv(const struct exporter *exporter)
 		buffer_printf(&writer.instruction, "; %s", caveat.text);
 		write_row(&writer, (struct code_address){ NO_INDEX, 0 }, &(struct cost){ 0 });
 	}
+	progress_begin(PHASE_WRITING, TALLY_INSNS, exporter->profile->sites.count);
 	for (u32 i = 0; !err && i < exporter->profile->kernels.count; i++) {
 		if (exporter->profile->kernels.items[i].cost.hits)
 			err = write_kernel(&writer, i);

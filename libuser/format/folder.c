@@ -52,7 +52,7 @@ static int list_entries(struct folder_tree *tree, DIR *dir, struct subfolders *b
 
 		if (entry->d_name[0] == '.')
 			continue;
-		progress_advance(1);
+		progress_count(TALLY_FILES, 1);
 		path = pool_printf(&tree->pool, "%s%s%s", folder->path, slash, entry->d_name);
 		if (!is_folder(dir, entry, &is_link) || (is_link && !tree->follows_links))
 			err = vec_add(&folder->files, path);

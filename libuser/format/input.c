@@ -307,7 +307,7 @@ static int read_inputs(struct reading *reading, const char *const *paths, struct
 	bool any_capture = false;
 	int err = 0;
 
-	progress_begin(PHASE_SEARCHING, 0);
+	progress_begin(PHASE_SEARCHING, TALLY_FILES, 0);
 	for (size_t i = 0; !err && i < count; i++) {
 		if (inputs[i].is_gathered)
 			continue;
@@ -318,7 +318,7 @@ static int read_inputs(struct reading *reading, const char *const *paths, struct
 			err = take_code(reading, &inputs[i], &code);
 		any_capture |= !inputs[i].is_code;
 	}
-	progress_begin(PHASE_READING, 0);
+	progress_begin(PHASE_READING, TALLY_READ, 0);
 	reading->named_code = code.files.count ? &code : NULL;
 	for (enum turn turn = 0; turn < TURN_COUNT; turn++) {
 		for (size_t i = 0; !err && i < count; i++) {

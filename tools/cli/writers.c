@@ -89,7 +89,7 @@ static int write_export(struct inputs *inputs, const struct write_request *reque
 
 	err = err ?: analyze_inputs(&analysis, inputs, wanted);
 	if (!err) {
-		progress_begin(PHASE_WRITING, 0);
+		progress_begin(PHASE_WRITING, TALLY_STEPS, 0);
 		err = write(&exporter);
 	}
 	if (!err && !has_cost(&analysis.profile))
@@ -167,7 +167,7 @@ int writer_run(const struct writer *writer, struct inputs *inputs,
 	struct capture *capture = &inputs->capture;
 	int err = refuse_overwrite(capture, request->path, &ui_diag);
 
-	progress_begin(PHASE_CONVERTING, 0);
+	progress_begin(PHASE_CONVERTING, TALLY_READ, 0);
 	if (!err && !(writer->flags & IS_NATIVE))
 		err = share_capture(capture, &ui_diag);
 	return err ?: writer->write(inputs, request);

@@ -305,7 +305,7 @@ static int examine(struct info *info, struct inputs *inputs)
 	int err;
 
 	err = health_scan(&info->health, &inputs->capture, inputs->code, inputs->threads, &ui_diag);
-	progress_begin(PHASE_CHECKING, 0);
+	progress_begin(PHASE_CHECKING, TALLY_READ, 0);
 	if (!err && check)
 		err = capture_verify(&inputs->capture, &ui_diag)
 			      ?: rgp_check(&info->rgp, &inputs->capture, &ui_diag);

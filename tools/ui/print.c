@@ -72,13 +72,11 @@ int print_rows(struct printer *printer, struct sqtrace_view *view)
 
 	if (!info.rows && printer->format == FORMAT_TEXT)
 		return 0;
-	if (!printer->table)
-		progress_begin(PHASE_WRITING, info.rows);
 	printer->table = printer->table ?: begin_table(printer, view);
 	if (!printer->table)
 		return diag_no_memory(&ui_diag);
 	for (size_t row = 0; !err && row < info.rows && !printer->output->error; row++) {
-		progress_advance(1);
+		progress_count(TALLY_ROWS, 1);
 		for (size_t i = 0; !err && i < info.columns; i++) {
 			if (printer->columns & BIT_ULL(i))
 				err = print_cell(printer, view, row, i);
@@ -108,12 +106,15 @@ void print_notes(const struct sqtrace_view *view)
 int as_table(struct printer *printer, struct sqtrace_view *view)
 {
 	struct sqtrace_view_info info = info_of(view);
+	struct progress_goal outer;
 	int err;
 
 	print_notes(view);
 	if (!info.rows)
 		diag_note(&ui_diag, "no rows: %s", info.why_empty);
+	outer = progress_begin(PHASE_WRITING, TALLY_ROWS, info.rows);
 	err = print_end(printer, print_rows(printer, view));
+	progress_resume(outer);
 	if (info.left_out && printer->format == FORMAT_TEXT)
 		output_printf(printer->output, "and %s more; -n 0 shows all\n",
 			      count_text(info.left_out).text);

@@ -120,45 +120,47 @@ int ui_usage_error(const char *format, ...)
 	return EXIT_USAGE;
 }
 
-static const struct {
-	const char *label;
-	const char *items; /* what it counts; NULL for bytes */
-	bool counts_reads;
-} phases[PHASE_COUNT] = {
-	[PHASE_SEARCHING] = { "Searching folders", " files", false },
-	[PHASE_UNPACKING] = { "Unpacking", NULL, true },
-	[PHASE_READING] = { "Reading", NULL, true },
-	[PHASE_LOADING_CODE] = { "Loading code", NULL, true },
-	[PHASE_CLOCKS] = { "Reading clocks", NULL, false },
-	[PHASE_DECODING] = { "Decoding", NULL, false },
-	[PHASE_SUMMING] = { "Summing up", NULL, false },
-	[PHASE_DISASSEMBLING] = { "Disassembling", " kernels", false },
-	[PHASE_LINES] = { "Reading source lines", " instructions", false },
-	[PHASE_CHECKING] = { "Checking", NULL, true },
-	[PHASE_CONVERTING] = { "Converting", NULL, true },
-	[PHASE_TIMELINE] = { "Writing waves", NULL, false },
-	[PHASE_WRITING] = { "Writing", "", false },
+static const char *const phase_labels[PHASE_COUNT] = {
+	[PHASE_SEARCHING] = "Searching folders",
+	[PHASE_UNPACKING] = "Unpacking",
+	[PHASE_READING] = "Reading",
+	[PHASE_LOADING_CODE] = "Loading code",
+	[PHASE_CLOCKS] = "Reading clocks",
+	[PHASE_DECODING] = "Decoding",
+	[PHASE_SUMMING] = "Summing up",
+	[PHASE_DISASSEMBLING] = "Disassembling",
+	[PHASE_LINES] = "Reading source lines",
+	[PHASE_CHECKING] = "Checking",
+	[PHASE_CONVERTING] = "Converting",
+	[PHASE_TIMELINE] = "Writing waves",
+	[PHASE_WRITING] = "Writing",
+};
+
+/* NULL for bytes. */
+static const char *const tally_units[TALLY_COUNT] = {
+	[TALLY_FILES] = " files", [TALLY_KERNELS] = " kernels", [TALLY_INSNS] = " instructions",
+	[TALLY_ROWS] = " rows",	  [TALLY_STEPS] = " steps",
 };
 
 /* The seconds go on even where nothing is counted, or the count has reached its total. */
 static void draw_bar(u64 seconds)
 {
-	const typeof(*phases) *phase = &phases[sqtrace_command_progress.phase];
-	u64 done = phase->counts_reads ? sqtrace_command_progress.bytes_read
-				       : sqtrace_command_progress.done;
-	u64 total = sqtrace_command_progress.total, amount = total ?: done;
-	struct short_text text = phase->items ? count_text(amount) : size_text(amount);
+	struct progress_goal goal = progress_goal(&sqtrace_command_progress);
+	const char *label = phase_labels[goal.phase], *unit = tally_units[goal.tally];
+	u64 tally = sqtrace_command_progress.tallies[goal.tally];
+	u64 done = tally - min(tally, goal.start), total = goal.total, amount = total ?: done;
+	struct short_text text = unit ? count_text(amount) : size_text(amount);
 	char cells[BAR_WIDTH + 1] = { 0 };
 
 	if (done < total) {
 		for (u64 i = 0; i < BAR_WIDTH; i++)
 			cells[i] = i < done * BAR_WIDTH / total ? '#' : '.';
-		fprintf(stderr, ERASE_LINE "%s [%s] %2" PRIu64 "%% of %s%s", phase->label, cells,
-			done * 100 / total, text.text, phase->items ?: "");
+		fprintf(stderr, ERASE_LINE "%s [%s] %2" PRIu64 "%% of %s%s", label, cells,
+			done * 100 / total, text.text, unit ?: "");
 	} else if (done && !total) {
-		fprintf(stderr, ERASE_LINE "%s: %s%s", phase->label, text.text, phase->items ?: "");
+		fprintf(stderr, ERASE_LINE "%s: %s%s", label, text.text, unit ?: "");
 	} else {
-		fprintf(stderr, ERASE_LINE "%s", phase->label);
+		fprintf(stderr, ERASE_LINE "%s", label);
 	}
 	fprintf(stderr, " (%" PRIu64 " s)", seconds);
 	bar.drawn = true;

@@ -390,16 +390,17 @@ int profile_build(struct profile *profile, const struct capture *capture, struct
 	result = schedule_init(&schedule, diag);
 	if (!result && needs_samples(&schedule.pass))
 		result = pass_find_sample_zeros(&schedule.pass, diag);
-	progress_begin(PHASE_DECODING, bytes_to_decode(&schedule));
+	progress_begin(PHASE_DECODING, TALLY_DECODED, bytes_to_decode(&schedule));
 	if (!result)
 		result = parallel_run(schedule.pass.worker_count, tasks, run_task, &schedule, diag);
 	for (u32 i = 0; i < schedule.pass.worker_count; i++)
 		free_idle_decoder(&schedule.pass.workers[i]);
-	progress_begin(PHASE_SUMMING, 0);
+	progress_begin(PHASE_SUMMING, TALLY_STEPS, schedule.count);
 	for_each_stage(stage, &schedule) {
 		if (!result && !request->list && stage->analysis->join &&
 		    stage->analysis->join(&schedule.pass, stage->states))
 			result = diag_no_memory(diag);
+		progress_count(TALLY_STEPS, 1);
 	}
 	result = result ?: pass_check_totals(&schedule.pass, diag);
 	schedule_free(&schedule);

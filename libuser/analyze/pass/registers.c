@@ -296,8 +296,9 @@ static int finish_path(struct worker *worker, struct registers *state, struct pa
 static int join(struct pass *pass, void *context)
 {
 	struct registers *states = context;
+	struct progress_goal outer = progress_begin(PHASE_DISASSEMBLING, TALLY_KERNELS,
+						    pass->profile->kernels.count);
 
-	progress_begin(PHASE_DISASSEMBLING, pass->profile->kernels.count);
 	vec_for_each(kernel, &pass->profile->kernels) {
 		struct path *longest = NULL;
 		u32 owner = 0;
@@ -312,8 +313,9 @@ static int join(struct pass *pass, void *context)
 		}
 		if (longest && finish_path(&pass->workers[owner], &states[owner], longest, kernel))
 			return -ENOMEM;
-		progress_advance(1);
+		progress_count(TALLY_KERNELS, 1);
 	}
+	progress_resume(outer);
 	return 0;
 }
 

@@ -137,6 +137,6 @@ int pass_sum_samples(struct pass *pass, struct worker *worker, u32 set, struct d
 				     diag);
 
 	serial_map_free(&state.group_index);
-	progress_advance(samples->source.size);
+	progress_count(TALLY_DECODED, samples->source.size);
 	return compact_seal(&state.sums->groups) ? diag_no_memory(diag) : result;
 }

@@ -328,7 +328,7 @@ static u64 copy_in_kernel(struct output *output, const struct source *source, st
 		copied += (u64)step;
 	}
 	source_close(&reader);
-	progress_read(copied);
+	progress_count(TALLY_READ, copied);
 	output->flushed += copied;
 	return copied;
 }

@@ -187,7 +187,7 @@ static int read_stored(struct source_reader *reader, u64 offset, u8 *to, size_t 
 	const struct source *source = &reader->source;
 	int err = 0;
 
-	progress_read(size);
+	progress_count(TALLY_READ, size);
 	offset += source->offset;
 	if (!source->checked_size)
 		return read_file(reader, offset, to, size, diag);

@@ -2,6 +2,7 @@
 /* One page that needs no server: its styles, the data of one or two captures, and its script. */
 #include "export/html/html.h"
 
+#include "base/progress.h"
 #include "format/sharing.h"
 #include "view/diff/comparison.h"
 #include "view/views.h"
@@ -25,6 +26,10 @@ enum {
 	MESSAGES_SHARE = 10,
 	SOURCE_SHARE = 100,
 };
+
+/* Of those, the comparison, the messages and the source come once, and the rest for each capture. */
+#define PAGE_PARTS 3
+#define CAPTURE_PARTS 8
 
 static const struct view_spec *const tables[] = { REPORT_VIEWS(VIEW_ADDRESS) };
 
@@ -166,6 +171,7 @@ int export_html_page(const struct exporter *exporter, struct comparison *compari
 		      page_styles);
 	write_states(output);
 	page_begin_part(&page, COMPARISON_SHARE);
+	progress_begin(PHASE_WRITING, TALLY_STEPS, PAGE_PARTS + count * CAPTURE_PARTS);
 	if (comparison)
 		err = html_write_comparison(&page, comparison);
 	output_char(json_key(output, "captures"), '[');

@@ -2,6 +2,7 @@
 /* What the parts of the page share: its room, and its tables of texts and source lines. */
 #include <ctype.h>
 
+#include "base/progress.h"
 #include "export/html/html.h"
 #include "format/sharing.h"
 
@@ -29,6 +30,7 @@ u64 page_room(const struct page *page)
 void page_begin_part(struct page *page, u32 percent)
 {
 	page->part_end = page_size(page) + room_until(page, page->end) * percent / 100;
+	progress_count(TALLY_STEPS, 1);
 }
 
 void page_free(struct page *page)

@@ -319,7 +319,7 @@ int write_streams(struct perfetto *perfetto)
 	int err = !writer.decoder || choose_marker_streams(&writer) ? diag_no_memory(exporter->diag)
 								    : open_timeline(&writer);
 
-	progress_begin(PHASE_TIMELINE, exporter->analysis->health.trace_bytes);
+	progress_begin(PHASE_TIMELINE, TALLY_DECODED, exporter->analysis->health.trace_bytes);
 	for (; !err && writer.index < perfetto->capture->streams.count; writer.index++) {
 		writer.stream = &perfetto->capture->streams.items[writer.index];
 		if (perfetto->shown_windows[writer.stream->window])

@@ -334,11 +334,12 @@ int code_match(struct reading *reading, u32 first_stream, struct loose_code *bes
 {
 	u32 first_load = reading_next(reading, loads);
 	struct missing_list missing = { 0 };
+	struct progress_goal outer;
 	int err = 0;
 
 	if (!reading->named_code && (!beside || !beside->files.count))
 		return 0;
-	progress_begin(PHASE_LOADING_CODE, 0);
+	outer = progress_begin(PHASE_LOADING_CODE, TALLY_READ, 0);
 	if (missing_find(&missing, reading->capture, first_stream))
 		err = diag_no_memory(reading->diag);
 	vec_for_each(code, &missing.list) {
@@ -346,6 +347,6 @@ int code_match(struct reading *reading, u32 first_stream, struct loose_code *bes
 			err = match_one(reading, code, beside);
 	}
 	missing_free(&missing);
-	progress_begin(PHASE_READING, 0);
+	progress_resume(outer);
 	return err;
 }

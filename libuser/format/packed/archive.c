@@ -241,12 +241,14 @@ int archive_unpack(const struct source *file, const struct archive_request *requ
 	locale = uselocale(utf8);
 	err = state->archive ? source_open(&state->reader, file, diag) : diag_no_memory(diag);
 	if (!err) {
-		progress_begin(PHASE_UNPACKING, file->size);
+		struct progress_goal outer = progress_begin(PHASE_UNPACKING, TALLY_READ,
+							    file->size);
+
 		err = unpack_members(state);
 		if (!err && source_has_magic(file, 0, GZIP_MAGIC))
 			check_gzip(state);
 		source_close(&state->reader);
-		progress_begin(PHASE_READING, 0);
+		progress_resume(outer);
 	}
 	lib.read_free(state->archive);
 	uselocale(locale);

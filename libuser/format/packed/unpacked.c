@@ -212,12 +212,12 @@ int unpacked_add_pipe(struct unpacked *unpacked, const char *path, int fd, struc
 	ssize_t size;
 	int err = 0;
 
-	progress_begin(PHASE_READING, 0);
+	progress_begin(PHASE_READING, TALLY_READ, 0);
 	while (!err && (size = TEMP_FAILURE_RETRY(read(fd, piece, sizeof(piece))))) {
 		err = size < 0 ? diag_errno(diag, "%s", path)
 			       : spill_add(&unpacked->spill, &file.source, piece, (size_t)size,
 					   diag);
-		progress_read(err ? 0 : (u64)size);
+		progress_count(TALLY_READ, err ? 0 : (u64)size);
 	}
 	unpacked->stored_size += file.source.size;
 	return err ?: add_file(unpacked, path, file, diag);

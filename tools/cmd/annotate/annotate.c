@@ -102,10 +102,10 @@ static int annotate(struct printer *printer, struct analysis *analysis, const ch
 	printer->output = ui_output_open(printer->format == FORMAT_TEXT);
 	if (!printer->output)
 		return view_close(&kernels, -ENOMEM);
-	progress_begin(PHASE_WRITING, count);
+	progress_begin(PHASE_WRITING, TALLY_KERNELS, count);
 	for (u32 i = 0; !err && i < count; i++) {
 		err = print_kernel(printer, analysis, kernels.rows.items[i]);
-		progress_advance(1);
+		progress_count(TALLY_KERNELS, 1);
 	}
 	return view_close(&kernels, ui_output_close(print_end(printer, err)));
 }

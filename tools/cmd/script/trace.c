@@ -96,7 +96,7 @@ static int list_events(struct script *script, const struct script_view *view)
 	script->decoder = trace_decoder_new(&inputs->capture, inputs->code);
 	if (!script->decoder)
 		return diag_no_memory(&ui_diag);
-	progress_begin(PHASE_DECODING, capture_trace_bytes(&inputs->capture));
+	progress_begin(PHASE_DECODING, TALLY_DECODED, capture_trace_bytes(&inputs->capture));
 	for (u32 i = 0; !err && !script->output->error && i < inputs->capture.streams.count; i++) {
 		script->stream = i;
 		err = list_stream(script, view);
