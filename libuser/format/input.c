@@ -340,7 +340,11 @@ int capture_read_all(struct capture *capture, const char *const *paths, size_t c
 {
 	struct unpacked unpacked = { .spill.owner = &capture->pool, .diag = diag };
 	struct reading reading = {
-		.capture = capture, .hints = hints, .diag = diag, .unpacked = &unpacked
+		.capture = capture,
+		.hints = hints,
+		.diag = diag,
+		.unpacked = &unpacked,
+		.replays.owner = &capture->pool,
 	};
 	struct findings *inputs = calloc(count, sizeof(*inputs));
 	struct capture before = *capture;

@@ -16,6 +16,9 @@ struct reading {
 	const char *unsupported;       /* why traces of too new a GPU were left out, or NULL */
 	struct loose_code *named_code; /* the inputs that hold only code, or NULL */
 	bool repeats_traces;	       /* it has viewer files for the traces of another input */
+	/* Not the spill of @unpacked, to which a file may go while a replay is half made. */
+	struct spill replays;
+	u64 replay_bytes_in_memory;
 };
 
 /* Appends an item, given as its value, to one of the capture's lists. Gives 0 or -ENOMEM. */

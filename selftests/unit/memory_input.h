@@ -11,8 +11,8 @@ static inline int read_memory(struct capture *capture, const struct source *sour
 			      struct diag *diag)
 {
 	struct unpacked unpacked = { .spill.owner = &capture->pool, .diag = diag };
-	struct reading reading = { capture, &(struct input_hints){ 0 }, diag,
-				   .unpacked = &unpacked };
+	struct reading reading = { capture, &(struct input_hints){ 0 }, diag, .unpacked = &unpacked,
+				   .replays.owner = &capture->pool };
 	struct loss_watch watch;
 	int err;
 

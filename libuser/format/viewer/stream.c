@@ -11,6 +11,9 @@
 #define SLOTS (FIELD_GET(REPLAY_PLACE_SIMD | REPLAY_PLACE_SLOT, UINT32_MAX) + 1)
 #define NEVER UINT64_MAX
 
+/* Of all replays, compressed. The rest go to a temporary file, which most folders never need. */
+#define MOST_BYTES_IN_MEMORY MIB(4)
+
 enum insn_column {
 	INSN_TIME,
 	INSN_CATEGORY,
@@ -49,6 +52,8 @@ struct merger {
 	struct viewer_dispatch *dispatch;
 	const struct viewer_engine *engine;
 	struct packer packer;
+	struct source spilled; /* the packer's bytes so far, once they are too many to keep */
+	int spill_error;
 	u64 time;
 	u32 launches; /* of the dispatch's, how many are in the stream */
 	u32 detail_cu;
@@ -58,10 +63,27 @@ struct merger {
 	u32 used_count;
 };
 
+/* Takes the next bytes of the packed replay, unless it may still stay in memory. */
+static bool spill_packed(struct merger *merger, const u8 *bytes, size_t size)
+{
+	struct reading *reading = merger->dispatch->reading;
+
+	if (!merger->spilled.size && reading->replay_bytes_in_memory + size <= MOST_BYTES_IN_MEMORY)
+		return false;
+	if (!merger->spill_error)
+		merger->spill_error = spill_add(&reading->replays, &merger->spilled, bytes, size,
+						reading->diag);
+	return true;
+}
+
 static void put(struct merger *merger, const struct replay_record *record)
 {
+	struct buffer *packed = &merger->packer.packed;
+
 	replay_put(&merger->packer.plain, &merger->time, record);
 	packer_drain(&merger->packer);
+	if (!merger->packer.plain.size && spill_packed(merger, packed->bytes, packed->size))
+		packed->size = 0;
 }
 
 static void queue_add(struct record_queue *queue, const struct replay_record *record)
@@ -315,7 +337,7 @@ static int merge(struct merger *merger)
 	const struct wave_edge *end = edge + merger->engine->edges.count;
 	int err = 0;
 
-	while (!err) {
+	while (!err && !merger->spill_error) {
 		u64 time;
 		struct traced_wave *wave = next_traced_wave(merger, &time);
 
@@ -384,6 +406,26 @@ static void put_totals(struct merger *merger)
 	}
 }
 
+static int finish(struct merger *merger, struct source *source)
+{
+	struct reading *reading = merger->dispatch->reading;
+	struct pool tail = { 0 };
+	int err = packer_finish(&merger->packer, &tail, merger->dispatch->path, source);
+
+	if (!err && spill_packed(merger, source->memory, source->zstd_size)) {
+		merger->spilled.zstd_size = merger->spilled.size;
+		merger->spilled.size = source->size;
+		*source = merger->spilled;
+	} else if (!err) {
+		reading->replay_bytes_in_memory += source->zstd_size;
+		source->memory = pool_copy(&reading->capture->pool, source->memory,
+					   source->zstd_size);
+		err = source->memory ? 0 : -ENOMEM;
+	}
+	pool_free(&tail);
+	return merger->spill_error ?: err ? diag_no_memory(reading->diag) : 0;
+}
+
 int viewer_add_stream(struct viewer_dispatch *dispatch, u32 engine, bool totals)
 {
 	struct reading *reading = dispatch->reading;
@@ -399,12 +441,11 @@ int viewer_add_stream(struct viewer_dispatch *dispatch, u32 engine, bool totals)
 	merger->dispatch = dispatch;
 	merger->engine = &dispatch->engines[engine];
 	merger->detail_cu = NO_INDEX;
+	merger->spilled = spill_begin(&reading->replays, dispatch->path);
 	err = load(merger) ?: merge(merger);
 	if (totals)
 		put_totals(merger);
-	if (!err &&
-	    packer_finish(&merger->packer, &reading->capture->pool, dispatch->path, &stream.source))
-		err = diag_no_memory(reading->diag);
+	err = err ?: finish(merger, &stream.source);
 	stream.detail_cu = merger->detail_cu;
 
 	for (u32 i = 0; i < merger->used_count; i++) {
