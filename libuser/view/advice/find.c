@@ -31,7 +31,9 @@ const struct profile_loop *main_loop(const struct profile *profile, u32 kernel)
 
 const struct profile_wait *wait_at(const struct profile *profile, u32 site)
 {
-	return vec_find(wait, &profile->waits, wait->site == site);
+	vec_for_each_with(wait, &profile->waits, site, site)
+		return wait;
+	return NULL;
 }
 
 struct wait_effect effect_at(const struct profile *profile, u32 site)
