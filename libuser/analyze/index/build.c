@@ -197,7 +197,7 @@ static struct cu_index *find_cu(struct stream_index *stream, const struct trace_
 static int add_life(const struct worker *worker, struct cu_index *cu, struct wave_life life)
 {
 	u32 streams = worker->pass->profile->index->stream_count;
-	int err = 0;
+	int err;
 
 	cu->is_traced |= life.is_traced;
 	cu->begin = min(cu->begin, life.begin);
@@ -207,10 +207,12 @@ static int add_life(const struct worker *worker, struct cu_index *cu, struct wav
 		return vec_add(&cu->lives, life);
 
 	cu->alive.most_steps = max(ALL_STEPS / USUAL_CUS / streams, LEAST_KEPT);
+	/* The latest first, so that the others do not pass through steps that are about to double. */
+	err = series_add(&cu->alive, life.begin, life.end);
 	vec_for_each(kept, &cu->lives)
 		err = err ?: series_add(&cu->alive, kept->begin, kept->end);
 	vec_free(&cu->lives);
-	return err ?: series_add(&cu->alive, life.begin, life.end);
+	return err;
 }
 
 static int end_wave(struct worker *worker, struct index_builder *builder,
