@@ -57,33 +57,27 @@ test_code_that_runs_again_keeps_its_earlier_costs() {
 
 # Waits are packed away with the outcomes, so each stream's must be merged again.
 test_waits_that_run_again_keep_their_earlier_counts() {
-	local threads
+	local threads fields=waits,vaddr,load_vaddr,lead,latency_p50
 	make_kernels many 3000
-	sqtrace report --by wait --format csv -i many >out
-	columns waits,vaddr,load_vaddr,lead,latency_p50 <out | awk -F, -v OFS=, '{ $1 *= 3; print }' >want
+	sqtrace report --by wait --format csv -i many | columns $fields | awk -F, -v OFS=, '{ $1 *= 3; print }' >want
 	expect_match want '^3,'
 	cp many/d1_se0.att many/d2_se0.att
 	cp many/d1_se0.att many/d3_se0.att
 	for threads in 1 2; do
-		sqtrace report -j$threads --by wait --format csv -i many | columns waits,vaddr,load_vaddr,lead,latency_p50 >got
+		sqtrace report -j$threads --by wait --format csv -i many | columns $fields >got
 		expect_same got want
 	done
 }
 
-# usage: viewer_of FOLDER ENGINES    Each engine has the same 8 MB of waves.
-viewer_of() {
-	local file
-	mkdir "$1"
-	awk -v folder="$1" -v bytes=8000000 -f "$source_root/bench/viewer.awk"
-	for file in "$1"/se0_*; do
-		seq -f "$1/se%.0f_${file##*/se0_}" $(($2 - 1)) | sqtrace-bench link "$file"
-	done
-}
-
+# Six engines have the same waves, and their replays together are too large to stay in memory.
 test_a_large_viewer_folder_goes_to_a_temporary_file() {
-	local input
-	viewer_of ui_output_one 1
-	viewer_of ui_output_six 6
+	local file input
+	mkdir ui_output_one
+	awk -v folder=ui_output_one -v bytes=8000000 -f "$source_root/bench/viewer.awk"
+	cp -rl ui_output_one ui_output_six
+	for file in ui_output_six/se0_*; do
+		seq -f "ui_output_six/se%.0f_${file##*/se0_}" 5 | sqtrace-bench link "$file"
+	done
 	TMPDIR=missing sqtrace report --by instruction --format csv -i ui_output_one |
 		columns hitcount,latency | awk -F, -v OFS=, '{ print 6 * $1, 6 * $2 }' | sort >want
 	expect_match want '^[1-9]'
