@@ -5,7 +5,7 @@
 
 #include "analyze/place.h"
 #include "base/map.h"
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 
 struct builder {
 	struct hot_spots *hot;

@@ -4,7 +4,7 @@
 
 #include "api/handle.h"
 #include "capture/counter.h"
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 #include "decode/spm.h"
 #include "decode/trace.h"
 

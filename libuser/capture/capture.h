@@ -184,7 +184,7 @@ enum sample_format {
 	SAMPLES_HOST_TRAP, /* ROCr's records, in three layouts */
 	SAMPLES_STOCHASTIC,
 	SAMPLES_STOCHASTIC_MEMORY,
-	SAMPLES_RESOLVED, /* what a runtime has decoded already: see decode/sample_record.c */
+	SAMPLES_RESOLVED, /* what a runtime has decoded already: see decode/pc/sample_record.c */
 	SAMPLE_FORMAT_COUNT,
 };
 

@@ -41,11 +41,11 @@ check_case() {
 	check_command "$command"
 }
 
-for file in "$source_root"/selftests/traces/cases/*.trace; do
-	name=$(basename "$file" .trace)
+for file in "$source_root"/selftests/traces/cases/{,*/}*.trace; do
+	name=${file##*/cases/} name=${name%.trace}
 	read -ra targets < <(sed -n 's/^target //p' "$file")
 	for target in "${targets[@]}"; do
-		eval "test_${name//-/_}_$target() { check_case ${file@Q} $target; }"
+		eval "test_${name//[-\/]/_}_$target() { check_case ${file@Q} $target; }"
 	done
 done
 

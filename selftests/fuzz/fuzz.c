@@ -7,7 +7,7 @@
 #include "base/io/tree.h"
 #include "capture/launches.h"
 #include "decode/decoder.h"
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 #include "decode/spm.h"
 #include "decode/token.h"
 #include "fuzz/fuzz.h"

@@ -36,7 +36,7 @@ add_trace() {
 	done
 }
 
-for file in "$here"/../traces/cases/*.trace; do
+for file in "$here"/../traces/cases/{,*/}*.trace; do
 	add_trace "$file" "$(awk '$1 == "target" { print $2 }' "$file")"
 done
 for target in gfx900 gfx1030 gfx1100 gfx1201; do

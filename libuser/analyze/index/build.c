@@ -4,7 +4,7 @@
 
 #include "analyze/index/build.h"
 
-#include "analyze/histogram.h"
+#include "base/histogram.h"
 
 /* A segment is read again in a few milliseconds, and all the checkpoints take some megabytes. */
 #define LEAST_SEGMENT_BYTES KIB(128)

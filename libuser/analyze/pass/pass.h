@@ -9,7 +9,7 @@
 
 #include "analyze/pass/site_sums.h"
 #include "base/serial_map.h"
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 
 /* On RDNA, of a workgroup processor. */
 #define SIMDS_PER_CU 4

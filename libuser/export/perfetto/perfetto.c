@@ -5,7 +5,7 @@
 #include "analyze/counters.h"
 #include "analyze/place.h"
 #include "base/number.h"
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 #include "export/perfetto/perfetto.h"
 
 #define COUNTER_STEPS_MAX 4096

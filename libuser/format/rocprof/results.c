@@ -9,7 +9,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "code/object/transcript.h"
-#include "decode/sample_record.h"
+#include "decode/pc/sample_record.h"
 #include "format/rocprof/run.h"
 
 /* One of a run's agents, with the samples that ran on it. */

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "decode/sample_record.h"
+#include "decode/pc/sample_record.h"
 #include "format/json.h"
 
 #define ISSUE_TYPE_PREFIX "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_"

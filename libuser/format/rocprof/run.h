@@ -4,7 +4,7 @@
 #define FORMAT_ROCPROF_RUN_H
 
 #include "capture/launches.h"
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 #include "format/rocprof/agent.h"
 
 #define ROCPROF_JSON_ROOT "rocprofiler-sdk-tool"

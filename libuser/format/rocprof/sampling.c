@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "code/isa/mnemonic.h"
 #include "code/object/transcript.h"
-#include "decode/sample_record.h"
+#include "decode/pc/sample_record.h"
 #include "format/rocprof/run.h"
 #include "format/rocprof/side_run.h"
 

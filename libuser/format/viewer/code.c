@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "code/isa/mnemonic.h"
-#include "decode/sample_record.h"
+#include "decode/pc/sample_record.h"
 #include "format/csv.h"
 #include "format/viewer/dispatch.h"
 

@@ -3,7 +3,7 @@
 
 #include <linux/sqtrace.h>
 
-#include "decode/sample_record.h"
+#include "decode/pc/sample_record.h"
 #include "traces/assembler.h"
 
 #define PC 0x7f0012345678

@@ -2,7 +2,7 @@
 /* The table of PC samples. */
 #include "analyze/place.h"
 #include "cmd/script/script.h"
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 #include "ui/ui.h"
 
 /* clang-format off */

@@ -9,7 +9,7 @@
 
 #include "analyze/profile.h"
 #include "cli/inputs.h"
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 
 struct selection {
 	struct inputs *inputs;

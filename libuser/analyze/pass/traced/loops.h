@@ -3,8 +3,8 @@
 #ifndef ANALYZE_PASS_TRACED_LOOPS_H
 #define ANALYZE_PASS_TRACED_LOOPS_H
 
-#include "analyze/histogram.h"
 #include "analyze/pass/traced/traced.h"
+#include "base/histogram.h"
 
 struct totals {
 	u64 insns[UNIT_COUNT];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* For each wait for vector loads: how early its critical load was issued, and how long it took. */
-#include "analyze/histogram.h"
 #include "analyze/pass/traced/traced.h"
+#include "base/histogram.h"
 
 /* A wait that is over this soon found its loads done. */
 #define UNBLOCKED_CYCLES 16

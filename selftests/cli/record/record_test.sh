@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # The mistakes that "sqtrace record" catches before it looks for a GPU. The rest runs in selftests/vm.
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib.sh
+source "$(dirname "$0")/../lib.sh"
 
 # usage: expect_usage_error REGEX OPTION...
 expect_usage_error() {

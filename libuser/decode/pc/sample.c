@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 
-#include "decode/sample_record.h"
+#include "decode/pc/sample_record.h"
 
 #define RECORDS_PER_READ 256
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The layouts of 64-byte PC sample records. */
-#ifndef DECODE_SAMPLE_RECORD_H
-#define DECODE_SAMPLE_RECORD_H
+#ifndef DECODE_PC_SAMPLE_RECORD_H
+#define DECODE_PC_SAMPLE_RECORD_H
 
-#include "decode/sample.h"
+#include "decode/pc/sample.h"
 
 /* Fills all of @sample but its process and address, which need the capture. */
 void sample_unpack(struct sample *sample, const u8 *record, enum sample_format format,

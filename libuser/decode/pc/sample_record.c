@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "decode/sample_record.h"
+#include "decode/pc/sample_record.h"
 
 #include <linux/sqtrace.h>
 

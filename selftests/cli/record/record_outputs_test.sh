@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # What "record" leaves on disk: every format, and the captures of recorders that share a name.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib.sh
+. "$(dirname "$0")/../lib.sh"
 
 PATH=$source_root/selftests/cli/stand-ins:$PATH
 export TAPE=$build/tapes/navi31

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "analyze/histogram.h"
+#include "base/histogram.h"
 
 #define BINS_PER_DOUBLING BIT(HISTOGRAM_BIN_BITS)
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # What "record --via mesa" tells Mesa, and makes of its messages. The guest's via_test.sh runs RADV.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=../lib.sh
+. "$(dirname "$0")/../lib.sh"
 
 unset SUDO_UID AMD_DEBUG
 

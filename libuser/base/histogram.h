@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Counts values so that their percentiles can be had to within 1%, in a few kilobytes. */
-#ifndef ANALYZE_HISTOGRAM_H
-#define ANALYZE_HISTOGRAM_H
+#ifndef BASE_HISTOGRAM_H
+#define BASE_HISTOGRAM_H
 
 #include "base/bytes.h"
 #include "base/vec.h"

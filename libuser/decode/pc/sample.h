@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* PC samples of every layout, as one structure, each traced to its process and code. */
-#ifndef DECODE_SAMPLE_H
-#define DECODE_SAMPLE_H
+#ifndef DECODE_PC_SAMPLE_H
+#define DECODE_PC_SAMPLE_H
 
 #include "code/cache.h"
 

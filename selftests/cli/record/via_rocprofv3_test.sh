@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # "record --via rocprofv3", against a stand-in for that tool.
-# shellcheck source=../rocm/lib.sh
-. "$(dirname "$0")/../rocm/lib.sh"
+# shellcheck source=../../rocm/lib.sh
+. "$(dirname "$0")/../../rocm/lib.sh"
 
 PATH=$source_root/selftests/cli/stand-ins:$PATH
 export TAPE=$build/tapes/navi31 LAUNCHES=5
