@@ -263,15 +263,14 @@ viewer_folder() {
 }
 
 part_viewer() {
-	local size folder times=() target='< 128'
+	local size folder times=()
 	for size in "$megabytes" $((10 * megabytes)); do
 		folder=$(viewer_folder "$size")
 		measure 2 "${report[@]}" -j1 -i "$folder"
 		rm -r "$folder"
 		figure "viewer folder, $size MB: report -j1" "$(calc "$size / $cpu" 0)" MB/s
-		figure "viewer folder, $size MB: peak memory" "$(calc "$peak_kib / 1024" 1)" MiB "$target"
+		figure "viewer folder, $size MB: peak memory" "$(calc "$peak_kib / 1024" 1)" MiB '< 64'
 		times+=("$cpu")
-		target=''
 	done
 	figure "viewer folder: time for 10 times the size" "$(calc "${times[1]} / ${times[0]}" 1)" times '< 12'
 }
