@@ -276,6 +276,17 @@ const checks = {
 };
 
 const checksOfRealCaptures = {
+	async 'the bars of two captures have their states in one order'() {
+		sqtrace('diff', ...['before', 'after'].map(side => `${reference}/field/gfx950-triton-${side}`), '-o', 'out.html');
+		await browser.open('out.html');
+
+		const [before, after] = await browser.run(() => [...document.querySelectorAll('.large:not(.side *)')]
+			.map(bar => [...bar.children].map(part => part.textContent)));
+
+		assert(before.length > 3);
+		assert.deepEqual(after.filter(state => before.includes(state)), before.filter(state => after.includes(state)));
+	},
+
 	async 'an instruction has one share, where SIMDs are empty too'() {
 		const capture = `${reference}/field/gfx950-triton-barrier`;
 

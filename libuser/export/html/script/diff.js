@@ -14,7 +14,7 @@ function eachSide(draw) {
 const absentKernel = side => note(`Not in the capture ${side.name}, or it did not fit in this page`);
 
 /**
- * The two top-downs on one scale of time.
+ * The two top-downs on one scale of time, with their states in one order.
  * @param {View} kernels The comparison's.
  * @param {string} key
  */
@@ -24,10 +24,12 @@ function topdownsCard(kernels, key) {
 	const lengths = times.map(text => Number(text.replace(/,/g, '')));
 	const pair = sides.flatMap(side => kernelWithKey(side, key) || []);
 	const states = new Set(pair.flatMap(kernel => causesOf(kernel).map(([state]) => state)));
+	const order = [...states];
+	const causes = pair.map(kernel => causesOf(kernel).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b)));
 
 	return pair.length === sides.length && lengths.every(Boolean) && states.size > 0 && card('Where the time goes, to scale',
 		factList(pair.map((kernel, i) =>
-			[`${kernel.side.name}: ${times[i]}`, causesBar(kernel, lengths[i] / Math.max(...lengths))])),
+			[`${kernel.side.name}: ${times[i]}`, causesBar(causes[i], lengths[i] / Math.max(...lengths))])),
 		legend(states));
 }
 

@@ -15,11 +15,10 @@ function causesOf({ summary: { views: { causes } } }) {
 
 /**
  * A wide bar whose parts are named.
- * @param {Kernel} kernel
+ * @param {[state: string, percent: number][]} causes
  * @param {number} scale Its width, as a fraction of the room.
  */
-function causesBar(kernel, scale = 1) {
-	const causes = causesOf(kernel);
+function causesBar(causes, scale = 1) {
 	const bar = stateBar(causes.map(([state, percent]) => [state, scale * percent]));
 
 	bar.classList.add('large');
@@ -104,7 +103,8 @@ function kernelSummary(kernel) {
 
 	return [
 		element('div', 'tiles halves',
-			views.causes.rows.length > 0 && card('Where the time goes', causesBar(kernel), ...show(views.causes)),
+			views.causes.rows.length > 0 &&
+				card('Where the time goes', causesBar(causesOf(kernel)), ...show(views.causes)),
 			findingsCard(kernel)),
 		tableCard('Loops', views.loops),
 		tableCard('Barriers, and the wave that was late', views.barriers),
