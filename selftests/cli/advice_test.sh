@@ -126,7 +126,7 @@ test_the_readme_and_the_walk_through_are_true() {
 	need_reference
 	ln -s "$reference/field/gfx950-triton-before" before
 	ln -s "$reference/field/gfx950-triton-after" after
-	ln -s "$reference/field/gfx950-triton-barrier" gemm_afp4
+	ln -s "$reference/field/gfx950-triton-barrier" third
 	while IFS= read -r line; do
 		if [[ $line == '$ '* ]]; then
 			LC_ALL=C.UTF-8 bash -c "${line:2}" >printed 2>err || fail "$line: $(<err)"
