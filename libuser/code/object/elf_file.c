@@ -332,10 +332,14 @@ int elf_file_data(struct elf_file *file, Elf_Scn *section, Elf_Data **data, stru
 
 int elf_file_strings(struct elf_file *file, size_t index, Elf_Data **strings, struct diag *diag)
 {
-	int err = elf_file_data(file, elf_getscn(file->elf, index), strings, diag);
+	Elf_Scn *section = elf_getscn(file->elf, index);
+	int err = elf_file_data(file, section, strings, diag);
+	GElf_Shdr header;
 
 	if (err)
 		return err;
+	/* Names outlive libelf's tables, and it gives a copy of a section whose type is wrong. */
+	(*strings)->d_buf = file->bytes + gelf_getshdr(section, &header)->sh_offset;
 	if (!(*strings)->d_size || *elf_string(*strings, (*strings)->d_size - 1))
 		return elf_bad(&file->source, file->header.e_shoff + index * sizeof(Elf64_Shdr),
 			       "a string table has no end", diag);
