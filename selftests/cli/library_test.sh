@@ -11,8 +11,12 @@ declared() {
 	grep -ohP 'SQTRACE_API [^(]*\K\bsqtrace_\w+(?=\()' -z "$source_root"/include/sqtrace/*.h | tr '\0' '\n' | sort
 }
 
-install_here() {
+need_plain_library() {
 	[[ -z ${SANITIZE:-} ]] || skip "programs cannot link a sanitized library"
+}
+
+install_here() {
+	need_plain_library
 	env -u MAKEFLAGS make -C "$source_root" install BUILD="$build" PREFIX="$PWD/prefix" >install.log
 	export PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig
 }
@@ -79,6 +83,7 @@ test_examples_build_and_run_against_the_installed_copy() {
 
 test_the_example_shows_no_gain_that_samples_do_not_give() {
 	need_reference
+	need_plain_library
 	gcc -o explain-kernel -I "$source_root/include" "$source_root/examples/explain-kernel.c" -L "$build" -lsqtrace
 	LD_LIBRARY_PATH=$build expect_status 0 ./explain-kernel "$reference/corpus/gfx9-pcsampling-viewer" .
 	expect_match out '^ +-  .* samples go to vector memory'
@@ -88,7 +93,7 @@ test_the_example_shows_no_gain_that_samples_do_not_give() {
 expect_binding_agrees() {
 	local input=(-i "$1" ${2:+-k "$2"} --format json --asm) file view
 
-	[[ -z ${SANITIZE:-} ]] || skip "programs cannot link a sanitized library"
+	need_plain_library
 	"$source_root/selftests/cli/binding.py" "$build/libsqtrace.so" "$@"
 	mv view-code.json code.json
 	for file in view-*.json; do
