@@ -65,18 +65,18 @@ static void offer_wider(const struct advisor *advisor)
 {
 	const struct profile_site *site = view_site(advisor->view, advisor->found->site);
 	enum access_kind kind = effect_at(advisor->profile, advisor->found->site).kind;
-	const char *text = instruction_at(advisor->view->analysis, site->address).text;
+	struct insn_text code = instruction_at(advisor->view->analysis, site->address);
 	u32 bytes = site->insn.access_bytes;
 
 	if (advisor->found->group != BOUND_MEMORY && advisor->found->group != BOUND_LDS)
 		return;
-	if (starts_with(text, "scratch_")) {
+	if (starts_with(code.text, "scratch_")) {
 		say(advisor, ", or keep its data in registers: it goes to scratch memory");
 		return;
 	}
 	/* Transposing reads and loads straight into LDS have widths of their own. */
 	if ((kind == ACCESS_LOAD || kind == ACCESS_STORE) && bytes && bytes < WIDEST_ACCESS_BYTES &&
-	    !strstr(text, "_tr") && !strstr(text, "lds"))
+	    !strstr(code.text, "_tr") && !strstr(code.text, "lds"))
 		say(advisor, ", or widen it from %u byte%s a lane", bytes, plural(bytes));
 }
 
@@ -191,12 +191,13 @@ static bool could_use_matrix_pipe(const struct advisor *advisor, const struct pr
 		return false;
 	for (u32 i = loop->head; i <= loop->latch; i++) {
 		const struct profile_site *site = view_site(advisor->view, i);
-		const char *text = instruction_at(advisor->view->analysis, site->address).text;
+		struct insn_text code = instruction_at(advisor->view->analysis, site->address);
 
 		if (site->insn.class != INSN_VALU)
 			continue;
 		all += site->cost.hits;
-		products += strstr(text, "_fma") || strstr(text, "_dot") ? site->cost.hits : 0;
+		products += strstr(code.text, "_fma") || strstr(code.text, "_dot") ? site->cost.hits
+										   : 0;
 	}
 	return 2 * products > all;
 }
