@@ -5,7 +5,7 @@
 
 /* The first match counts, since the mark of UTF-32LE starts with that of UTF-16LE. */
 static const struct {
-	char bytes[4];
+	const char *bytes;
 	u8 size;
 	const char *encoding;
 } marks[] = {

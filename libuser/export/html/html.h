@@ -79,7 +79,7 @@ int html_write_comparison(struct page *page, struct comparison *comparison);
 /* A state's index in the member "states": the buckets, and then the reasons. */
 static inline u32 state_of_reason(enum reason reason)
 {
-	return BUCKET_COUNT + reason;
+	return BUCKET_COUNT + (u32)reason;
 }
 
 #endif

@@ -143,8 +143,8 @@ struct rates {
 	struct derived_set set;
 	enum cache_id caches[CACHE_ID_COUNT];
 	struct derived_item group, counters[CACHE_ID_COUNT];
-	struct derived_item components[CACHE_ID_COUNT * COMPONENT_COUNT];
-	u32 indices[CACHE_ID_COUNT * COMPONENT_COUNT];
+	struct derived_item components[CACHE_ID_COUNT * (u32)COMPONENT_COUNT];
+	u32 indices[CACHE_ID_COUNT * (u32)COMPONENT_COUNT];
 };
 
 static void describe_rates(struct rates *rates, u32 present)
