@@ -5,6 +5,8 @@
 
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
+# Many functions return their text in a struct. Only a new clang sees a pointer that outlives one.
+NEW_CLANG ?= clang-22
 
 FILES ?= $(shell find .ci $(wildcard agent bench examples include kmod libuser packaging scripts selftests tools) \
 	-name '*.[ch]' -o -name '*.cl' -o -name '*.sh' -o -name '*.bash' -o -path .ci/run)
@@ -41,6 +43,7 @@ $(BUILD)/lint/%.tidy: % .clang-tidy
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
+	$(Q)$(NEW_CLANG) $(ALL_CPPFLAGS) -std=gnu11 -Wno-everything -Werror=dangling -fsyntax-only $<
 	$(Q)$(CLANG_TIDY) --quiet $< -- $(ALL_CPPFLAGS) -std=gnu11 >$@ 2>&1 || { cat $@; exit 1; }
 
 # clang-format settles alignment and where lines break, so checkpatch's views on those are off.
