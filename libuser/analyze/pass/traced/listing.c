@@ -31,10 +31,15 @@ static int take_event(struct worker *worker, void *context, const struct trace_e
 	     insn < event->insns.items + event->insns.count; insn++) {
 		struct traced_wave *wave = worker->tracks[insn->track].wave;
 		u32 workgroup = roll_workgroup(worker->target, &state->roll.waves[insn->track], 0);
+		struct queued_insn *queued;
 
-		if (wave && vec_add(&state->queue,
-				    { *insn, wave, state->counts[insn->track]++, workgroup }))
+		if (!wave)
+			continue;
+		queued = vec_append(&state->queue, 1);
+		if (!queued)
 			return -ENOMEM;
+		*queued = (struct queued_insn){ *insn, wave, state->counts[insn->track]++,
+						workgroup };
 	}
 	return 0;
 }
