@@ -69,6 +69,18 @@ test_waits_that_run_again_keep_their_earlier_counts() {
 	done
 }
 
+test_live_registers_outlast_the_decoder() {
+	make_kernels many 3000
+	SQTRACE_LLVM='' sqtrace annotate -k k2999 -i many >out
+	expect_match out '^Registers +1 live at the peak'
+}
+
+test_live_registers_cost_little_memory() {
+	[[ -z ${SANITIZE:-} ]] || skip "sanitizers keep freed memory"
+	make_objects jit 600
+	(($(peak_bytes annotate -i jit) - $(peak_bytes report -i jit) < 3 << 20))
+}
+
 # Six engines have the same waves, and their replays together are too large to stay in memory.
 test_a_large_viewer_folder_goes_to_a_temporary_file() {
 	local file input

@@ -160,10 +160,10 @@ static int read_events(const struct schedule *schedule, struct worker *worker, s
 	return result;
 }
 
-/* Few joins ask a decoder for anything. */
+/* An index reads the trace again, with the same decoder. */
 static void free_idle_decoder(struct worker *worker)
 {
-	if (worker->pass->parts & (PROFILE_REGISTERS | PROFILE_INDEX))
+	if (worker->pass->parts & PROFILE_INDEX)
 		return;
 	trace_decoder_free(worker->decoder);
 	worker->decoder = NULL;

@@ -15,11 +15,10 @@
 #include "base/progress.h"
 #include "code/isa/operands.h"
 #include "code/symbolize/inspect.h"
-#include "decode/ahead.h"
 
 #define PIECE_RUNS 4096
 
-/* Steps at sites with consecutive numbers, as those of straight code mostly are. */
+/* Steps at consecutive sites of the worker's site_sums, as those of straight code mostly are. */
 struct run {
 	u32 first_site, count;
 };
@@ -48,7 +47,7 @@ struct path {
 
 struct site_operands {
 	struct operands operands;
-	bool known;
+	u32 site;
 	bool has_text; /* LLVM could disassemble it */
 	u32 candidate; /* where the walk under way may have put its latest one */
 };
@@ -57,7 +56,8 @@ struct registers {
 	struct path paths[TRACE_TRACKS];
 	VEC(struct path) longest; /* for each kernel */
 	struct map longest_index;
-	VEC(struct site_operands) sites; /* by the decoder's numbers */
+	VEC(struct site_operands) operands;
+	VEC(u32) numbers; /* for each site, its place in @operands plus 1, or 0 */
 	struct inspector *inspector;
 	struct diag unheard; /* the views disassemble the same code, and report what fails */
 };
@@ -84,35 +84,51 @@ static void path_free(struct path *path)
 	path->steps = 0;
 }
 
-/* NULL without memory. */
-static const struct operands *operands_at(struct worker *worker, struct registers *state, u32 site)
+static int learn_operands(struct worker *worker, struct registers *state, u32 site)
 {
 	const struct profile *profile = worker->pass->profile;
-	struct code_address address;
+	struct code_address address = site_sums_address(&worker->site_sums, site);
+	struct site_operands learnt = { .site = site };
 	struct insn_text code;
 
-	if (site >= state->sites.count && !vec_extend(&state->sites, site + 1 - state->sites.count))
-		return NULL;
-	if (state->sites.items[site].known || site == NO_SITE)
-		return &state->sites.items[site].operands;
 	state->inspector = state->inspector ?: inspector_new(profile->code, &state->unheard);
-	if (!state->inspector)
+	if (!state->inspector || (site >= state->numbers.count &&
+				  !vec_extend(&state->numbers, site + 1 - state->numbers.count)))
+		return -ENOMEM;
+	if (address.object != NO_INDEX) {
+		code = inspect_text(state->inspector, address,
+				    code_target(profile->capture, profile->code, address));
+		learnt.has_text = isalpha((u8)*code.text);
+		if (learnt.has_text)
+			learnt.operands = operands_of_text(code.text);
+	}
+	if (vec_add(&state->operands, learnt))
+		return -ENOMEM;
+	state->numbers.items[site] = state->operands.count;
+	return 0;
+}
+
+/* NULL without memory. */
+static struct site_operands *operands_at(struct worker *worker, struct registers *state, u32 site)
+{
+	if ((site >= state->numbers.count || !state->numbers.items[site]) &&
+	    learn_operands(worker, state, site))
 		return NULL;
-	address = trace_site_address(worker->decoder, site);
-	code = inspect_text(state->inspector, address,
-			    code_target(profile->capture, profile->code, address));
-	state->sites.items[site].known = true;
-	state->sites.items[site].has_text = isalpha((u8)*code.text);
-	if (state->sites.items[site].has_text)
-		state->sites.items[site].operands = operands_of_text(code.text);
-	return &state->sites.items[site].operands;
+	return &state->operands.items[state->numbers.items[site] - 1];
+}
+
+static void forget_operands(struct registers *state)
+{
+	vec_for_each(known, &state->operands)
+		state->numbers.items[known->site] = 0;
+	state->operands.count = 0;
 }
 
 /* Takes a step that came before all those in @walked, and that @settled is for. */
-static int add_candidate(struct registers *state, struct walked *walked, struct candidate new,
+static int add_candidate(struct site_operands *at, struct walked *walked, struct candidate new,
 			 const struct register_set *settled)
 {
-	u32 *latest = &state->sites.items[new.site].candidate;
+	u32 *latest = &at->candidate;
 	struct candidate *rival = *latest < walked->candidates.count
 					  ? &walked->candidates.items[*latest]
 					  : NULL;
@@ -140,17 +156,17 @@ struct walk {
 
 static int step_back(struct worker *worker, struct registers *state, struct walk *walk, u32 site)
 {
-	const struct operands *operands = operands_at(worker, state, site);
+	struct site_operands *at = operands_at(worker, state, site);
 
-	if (!operands)
+	if (!at)
 		return -ENOMEM;
 	for (u32 i = 0; i < REGISTER_SET_WORDS; i++) {
-		u64 written = operands->written.words[i], read = operands->read.words[i];
+		u64 written = at->operands.written.words[i], read = at->operands.read.words[i];
 
 		walk->live.words[i] = (walk->live.words[i] & ~written) | read;
 		walk->touched.words[i] |= written | read;
 	}
-	return add_candidate(state, &walk->walked,
+	return add_candidate(at, &walk->walked,
 			     (struct candidate){ .step = --walk->step,
 						 .site = site,
 						 .live = count_registers(&walk->live) },
@@ -158,17 +174,19 @@ static int step_back(struct worker *worker, struct registers *state, struct walk
 }
 
 /* A register that was not settled at a step was live there if it is live where @walk has ended. */
-static int carry_over(struct registers *state, struct walk *walk, const struct walked *earlier,
+static int carry_over(struct site_operands *at, struct walk *walk, const struct walked *earlier,
 		      struct candidate candidate)
 {
 	struct register_set settled = earlier->settled.items[candidate.settled], gained;
 
+	if (!at)
+		return -ENOMEM;
 	for (u32 i = 0; i < REGISTER_SET_WORDS; i++) {
 		gained.words[i] = walk->live.words[i] & ~settled.words[i];
 		settled.words[i] |= walk->touched.words[i];
 	}
 	candidate.live = (u16)(candidate.live + count_registers(&gained));
-	return add_candidate(state, &walk->walked, candidate, &settled);
+	return add_candidate(at, &walk->walked, candidate, &settled);
 }
 
 static int walk_piece(struct worker *worker, struct registers *state, struct path *path)
@@ -183,7 +201,9 @@ static int walk_piece(struct worker *worker, struct registers *state, struct pat
 			err = step_back(worker, state, &walk, run->first_site + i);
 	}
 	vec_for_each(candidate, &path->walked.candidates)
-		err = err ?: carry_over(state, &walk, &path->walked, *candidate);
+		err = err
+			      ?: carry_over(operands_at(worker, state, candidate->site), &walk,
+					    &path->walked, *candidate);
 	walked_free(&path->walked);
 	path->walked = walk.walked;
 	return err;
@@ -193,11 +213,14 @@ static int add_step(struct worker *worker, struct registers *state, const struct
 {
 	struct path *path = &state->paths[insn->track];
 	struct run *run = path->piece.count ? vec_last(&path->piece) : NULL;
+	u32 site = likely(insn->site < worker->sites.count) ? worker->sites.items[insn->site]
+							    : worker_site(worker, insn->site);
 
-	if (likely(run && insn->site == run->first_site + run->count))
+	if (likely(run && site == run->first_site + run->count))
 		run->count++;
-	else if ((path->piece.count == PIECE_RUNS && walk_piece(worker, state, path)) ||
-		 vec_add(&path->piece, (struct run){ insn->site, 1 }))
+	else if (site == NO_INDEX ||
+		 (path->piece.count == PIECE_RUNS && walk_piece(worker, state, path)) ||
+		 vec_add(&path->piece, (struct run){ site, 1 }))
 		return -ENOMEM;
 	path->steps++;
 	return 0;
@@ -262,16 +285,19 @@ static int finish_path(struct worker *worker, struct registers *state, struct pa
 	const struct candidate *peak = NULL;
 	bool has_text = false;
 
+	/* A JIT's kernels are many, and share no code. */
+	forget_operands(state);
 	if (walk_piece(worker, state, path))
 		return -ENOMEM;
 	/* Without LLVM no operand is known, and every figure would be 0. */
-	vec_for_each(candidate, &path->walked.candidates)
-		has_text |= state->sites.items[candidate->site].has_text;
+	vec_for_each(known, &state->operands)
+		has_text |= known->has_text;
 	vec_for_each(candidate, &path->walked.candidates) {
-		struct code_address address = trace_site(worker->decoder, candidate->site).address;
+		struct code_address address = site_sums_address(&worker->site_sums,
+								candidate->site);
 		u32 index = profile_find_site(profile, address);
 
-		if (!has_text || candidate->site == NO_SITE)
+		if (!has_text || address.object == NO_INDEX)
 			continue;
 		if (!peak || candidate->live > peak->live ||
 		    (candidate->live == peak->live && candidate->step < peak->step)) {
@@ -329,7 +355,8 @@ static void free_state(void *context)
 		path_free(path);
 	vec_free(&state->longest);
 	map_free(&state->longest_index);
-	vec_free(&state->sites);
+	vec_free(&state->operands);
+	vec_free(&state->numbers);
 	inspector_free(state->inspector);
 }
 
