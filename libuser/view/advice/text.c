@@ -191,10 +191,11 @@ static bool could_use_matrix_pipe(const struct advisor *advisor, const struct pr
 		return false;
 	for (u32 i = loop->head; i <= loop->latch; i++) {
 		const struct profile_site *site = view_site(advisor->view, i);
-		struct insn_text code = instruction_at(advisor->view->analysis, site->address);
+		struct insn_text code;
 
 		if (site->insn.class != INSN_VALU)
 			continue;
+		code = instruction_at(advisor->view->analysis, site->address);
 		all += site->cost.hits;
 		products += strstr(code.text, "_fma") || strstr(code.text, "_dot") ? site->cost.hits
 										   : 0;
