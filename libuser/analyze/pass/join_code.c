@@ -203,6 +203,7 @@ int join_sites(struct pass *pass)
 	if (result)
 		return result;
 	swap(pass->profile->reason_links, pass->workers->site_sums.reason_links);
+	/* The sums are gone. Giving their pages back now lowers the peak. */
 	malloc_trim(0);
 	sort_sites(pass->profile);
 	return join_blames(pass->profile, pass->workers);

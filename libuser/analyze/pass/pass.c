@@ -47,7 +47,7 @@ static void *state_of(const struct stage *stage, const struct worker *worker)
 	       (size_t)(worker - worker->pass->workers) * stage->analysis->state_size;
 }
 
-u32 worker_site(struct worker *worker, u32 site)
+u32 worker_add_sites(struct worker *worker, u32 site)
 {
 	while (worker->sites.count <= site) {
 		struct code_address address = trace_site_address(worker->decoder,

@@ -251,8 +251,14 @@ static inline u32 hardware_queue(u32 me, u32 pipe)
 void worker_set_stream(struct worker *worker, const struct capture *capture, u32 stream);
 void worker_free(struct worker *worker);
 
+u32 worker_add_sites(struct worker *worker, u32 site);
+
 /* The index in the worker's site_sums of one of its decoder's sites, or NO_INDEX without memory. */
-u32 worker_site(struct worker *worker, u32 site);
+static inline u32 worker_site(struct worker *worker, u32 site)
+{
+	return likely(site < worker->sites.count) ? worker->sites.items[site]
+						  : worker_add_sites(worker, site);
+}
 
 /* Gives @site, and sees to it that the profile has it, even if it costs nothing. */
 static inline u32 worker_name_site(struct worker *worker, u32 site)

@@ -174,9 +174,10 @@ static int step_back(struct worker *worker, struct registers *state, struct walk
 }
 
 /* A register that was not settled at a step was live there if it is live where @walk has ended. */
-static int carry_over(struct site_operands *at, struct walk *walk, const struct walked *earlier,
-		      struct candidate candidate)
+static int carry_over(struct worker *worker, struct registers *state, struct walk *walk,
+		      const struct walked *earlier, struct candidate candidate)
 {
+	struct site_operands *at = operands_at(worker, state, candidate.site);
 	struct register_set settled = earlier->settled.items[candidate.settled], gained;
 
 	if (!at)
@@ -201,9 +202,7 @@ static int walk_piece(struct worker *worker, struct registers *state, struct pat
 			err = step_back(worker, state, &walk, run->first_site + i);
 	}
 	vec_for_each(candidate, &path->walked.candidates)
-		err = err
-			      ?: carry_over(operands_at(worker, state, candidate->site), &walk,
-					    &path->walked, *candidate);
+		err = err ?: carry_over(worker, state, &walk, &path->walked, *candidate);
 	walked_free(&path->walked);
 	path->walked = walk.walked;
 	return err;
@@ -213,8 +212,7 @@ static int add_step(struct worker *worker, struct registers *state, const struct
 {
 	struct path *path = &state->paths[insn->track];
 	struct run *run = path->piece.count ? vec_last(&path->piece) : NULL;
-	u32 site = likely(insn->site < worker->sites.count) ? worker->sites.items[insn->site]
-							    : worker_site(worker, insn->site);
+	u32 site = worker_site(worker, insn->site);
 
 	if (likely(run && site == run->first_site + run->count))
 		run->count++;
